@@ -1,0 +1,34 @@
+"""The two ways in which input can be wrong, and a tally that keeps the log quiet."""
+
+import logging
+import time
+from collections import Counter
+
+_LOG_INTERVAL = 5.0  # seconds between two log lines about one kind of rejection
+
+
+class UserError(Exception):
+    """A mistake that the user can mend. Its text is one line: the cause, then the remedy."""
+
+
+class BadMessage(ValueError):
+    """Data from outside the process that breaks its format or its limits."""
+
+
+class Rejections:
+    """Counts dropped messages by kind, and logs each kind at a limited rate."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.last = ""  # the newest reason
+        self._logged: dict[str, float] = {}
+
+    def add(self, kind: str, reason: object) -> None:
+        self.counts[kind] += 1
+        self.last = str(reason)
+        now = time.monotonic()
+        if now - self._logged.get(kind, -_LOG_INTERVAL) >= _LOG_INTERVAL:
+            self._logged[kind] = now
+            logging.getLogger("shieldwall").warning(
+                "dropped a %s (%d so far): %s", kind, self.counts[kind], reason
+            )

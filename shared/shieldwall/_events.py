@@ -1,0 +1,44 @@
+"""Events: things that happen once, and what a display shows and plays for them."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+from shieldwall import _wire as wire
+from shieldwall._looks import WHITE, Colour, Point, pack_colour, unpack_colour
+
+Effect = Literal["", "sparks", "flash", "ring", "fire", "fireworks"]
+Sound = Literal["", "launch", "hit", "bounce", "destruction", "fireworks", "chime"]
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: str  # the app's own word for what happened
+    at: Point  # mm
+    _: KW_ONLY
+    effect: Effect = ""
+    sound: Sound = ""
+    colour: Colour = WHITE
+    size: float = 20.0  # mm: how far the effect reaches, or the length that burns
+    angle: float = 0.0  # of the line that burns
+
+
+def event_row(event: Event) -> list[Any]:
+    """Whole millimetres and hundredths of a radian: enough for sparks."""
+    numbers = round(event.at[0]), round(event.at[1]), round(event.size), round(event.angle * 100)
+    return [event.kind, event.effect, event.sound, pack_colour(event.colour), *map(int, numbers)]
+
+
+def read_event(row: list[Any]) -> Event:
+    kind, effect, sound, colour, *rest = wire.items(row, "an event", 32, 8)
+    x, y, size, angle = (wire.number(value, "an event's place", -1e6, 1e6) for value in rest[:4])
+    for word in (kind, effect, sound):
+        wire.text(word, "an event's name")
+    return Event(
+        kind,
+        (x, y),
+        effect=effect,
+        sound=sound,
+        colour=unpack_colour(colour),
+        size=size,
+        angle=angle / 100,
+    )

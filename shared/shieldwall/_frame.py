@@ -1,0 +1,192 @@
+"""A frame: one source's whole present state.
+
+Positions run from 0 to 1 across the table, origin top left. Angles are radians, clockwise from +x,
+as measured on the real table. docs/formats.md has the layout on the wire.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+import numpy.typing as npt
+
+from shieldwall import _wire as wire
+from shieldwall._errors import BadMessage
+
+MAX_FRAME_BYTES = 512 * 1024
+MAX_CONTACTS = 256
+MAX_SHIELDS = 128
+MAX_HOLES = 32  # in one shield
+MAX_RING_VERTICES = 2048
+MAX_VERTICES = 8192  # in one frame
+MAX_KEYS = 32
+_LOW, _HIGH = -1.0, 2.0  # a hand may hang over the table's edge
+_MAX_RATE = 1e4  # of any velocity or spin
+
+Origin = Literal["person", "demo", "replay"]
+Points = npt.NDArray[np.float64]  # one (x, y) a row
+
+
+@dataclass(frozen=True, slots=True)
+class Contact:
+    """A fingertip on the table."""
+
+    id: int
+    x: float
+    y: float
+    size: float = 0.0  # diameter, in table widths; 0 if unknown
+    vx: float = 0.0  # table widths a second
+    vy: float = 0.0  # table heights a second
+    angle: float | None = None  # where the finger points
+    hand: int | None = None  # the id of the shield that it belongs to
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shield:
+    """The outline of a hand or an object."""
+
+    id: int
+    outline: Points
+    holes: tuple[Points, ...] = ()
+    vx: float = 0.0
+    vy: float = 0.0
+    spin: float = 0.0  # radians a second
+    flow: Points | None = None  # the velocity at each vertex of the outline
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    source: str
+    start: int  # any number that changes when the source restarts
+    seq: int
+    time: float  # of capture, in seconds
+    origin: Origin = "person"
+    contacts: tuple[Contact, ...] = ()
+    shields: tuple[Shield, ...] = ()
+    keys: tuple[str, ...] = ()
+
+
+RingWriter = Callable[[Points], Any]
+RingReader = Callable[[object, str], Points]
+
+
+def encode_frame(frame: Frame) -> bytes:
+    header = {"source": frame.source, "start": frame.start, "seq": frame.seq}
+    state = state_fields(frame, lambda ring: np.asarray(ring, "<f4").tobytes())
+    return wire.pack("frame", {**header, "time": frame.time, "origin": frame.origin, **state})
+
+
+def decode_frame(data: bytes) -> Frame:
+    fields = wire.unpack(data, "frame", MAX_FRAME_BYTES)
+    return Frame(
+        wire.text(fields.get("source"), "source"),
+        wire.integer(fields.get("start"), "start"),
+        wire.integer(fields.get("seq"), "seq"),
+        wire.number(fields.get("time"), "time"),
+        read_origin(fields.get("origin", "person")),
+        *read_state(fields, lambda ring, name: wire.array(ring, name, "<f4", 2).astype(float)),
+    )
+
+
+def state_fields(frame: Frame, write_ring: RingWriter) -> dict[str, Any]:
+    """Contacts, shields and keys as plain data. The wire and JSON differ only in their rings."""
+    return {
+        "contacts": [
+            {
+                "id": int(c.id),
+                "x": float(c.x),
+                "y": float(c.y),
+                "size": float(c.size),
+                "vx": float(c.vx),
+                "vy": float(c.vy),
+                "angle": None if c.angle is None else float(c.angle),
+                "hand": None if c.hand is None else int(c.hand),
+            }
+            for c in frame.contacts
+        ],
+        "shields": [
+            {
+                "id": int(s.id),
+                "outline": write_ring(s.outline),
+                "holes": [write_ring(hole) for hole in s.holes],
+                "vx": float(s.vx),
+                "vy": float(s.vy),
+                "spin": float(s.spin),
+                **({} if s.flow is None else {"flow": write_ring(s.flow)}),
+            }
+            for s in frame.shields
+        ],
+        "keys": list(frame.keys),
+    }
+
+
+def read_origin(value: Any) -> Origin:
+    if value not in get_args(Origin):
+        raise wire.refusal("origin", "person, demo or replay", value)
+    origin: Origin = value
+    return origin
+
+
+def read_state(
+    fields: wire.Fields, read_ring: RingReader
+) -> tuple[tuple[Contact, ...], tuple[Shield, ...], tuple[str, ...]]:
+    contacts = tuple(
+        _read_contact(wire.mapping(item, "a contact"))
+        for item in wire.items(fields.get("contacts", []), "contacts", MAX_CONTACTS)
+    )
+    shields = tuple(
+        _read_shield(wire.mapping(item, "a shield"), read_ring)
+        for item in wire.items(fields.get("shields", []), "shields", MAX_SHIELDS)
+    )
+    for name, things in (("contacts", contacts), ("shields", shields)):
+        if len({thing.id for thing in things}) < len(things):
+            raise BadMessage(f"two {name} have the same id")
+    vertices = sum(len(ring) for shield in shields for ring in (shield.outline, *shield.holes))
+    if vertices > MAX_VERTICES:
+        raise BadMessage(f"{vertices} vertices is over the limit of {MAX_VERTICES}")
+    keys = wire.items(fields.get("keys", []), "keys", MAX_KEYS)
+    return contacts, shields, tuple(wire.text(key, "a key", 32) for key in keys)
+
+
+def _rate(fields: wire.Fields, name: str) -> float:
+    return wire.number(fields.get(name, 0.0), name, -_MAX_RATE, _MAX_RATE)
+
+
+def _read_contact(fields: wire.Fields) -> Contact:
+    angle, hand = fields.get("angle"), fields.get("hand")
+    return Contact(
+        wire.integer(fields.get("id"), "a contact's id"),
+        wire.number(fields.get("x"), "a contact's x", _LOW, _HIGH),
+        wire.number(fields.get("y"), "a contact's y", _LOW, _HIGH),
+        wire.number(fields.get("size", 0.0), "a contact's size", 0, 1),
+        _rate(fields, "vx"),
+        _rate(fields, "vy"),
+        None if angle is None else wire.number(angle, "a contact's angle", -1e6, 1e6),
+        None if hand is None else wire.integer(hand, "a contact's hand"),
+    )
+
+
+def _read_shield(fields: wire.Fields, read_ring: RingReader) -> Shield:
+    def ring(value: object, name: str) -> Points:
+        points = read_ring(value, name)
+        if not 3 <= len(points) <= MAX_RING_VERTICES:
+            raise BadMessage(f"{name} has {len(points)} points, not from 3 to {MAX_RING_VERTICES}")
+        if points.min() < _LOW or points.max() > _HIGH:
+            raise BadMessage(f"{name} lies far off the table, where x and y run from 0 to 1")
+        return points
+
+    outline = ring(fields.get("outline"), "a shield's outline")
+    holes = wire.items(fields.get("holes", []), "holes", MAX_HOLES)
+    flow = None if fields.get("flow") is None else read_ring(fields["flow"], "flow")
+    if flow is not None and (len(flow) != len(outline) or np.abs(flow).max() > _MAX_RATE):
+        raise BadMessage("flow must have one plausible velocity for each point of the outline")
+    return Shield(
+        wire.integer(fields.get("id"), "a shield's id"),
+        outline,
+        tuple(ring(hole, "a hole") for hole in holes),
+        _rate(fields, "vx"),
+        _rate(fields, "vy"),
+        _rate(fields, "spin"),
+        flow,
+    )

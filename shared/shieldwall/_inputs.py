@@ -1,0 +1,116 @@
+"""What enters the simulation, and the files that hold it: recordings and JSON lines."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from shieldwall import _wire as wire
+from shieldwall._errors import BadMessage, UserError
+from shieldwall._frame import Frame, decode_frame, encode_frame
+from shieldwall._jsonl import hold_frames, read_lines
+from shieldwall._recording import Record, RecordingReader, is_mcap
+from shieldwall._text import decode_text, read_bytes
+
+_MAX_BYTES = 128 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class RunStart:
+    """All that a run starts from. The same start and the same inputs give the same run."""
+
+    app: str
+    scene: str
+    seed: int
+    config: wire.Fields
+    tick: int = 0  # the last tick before the run
+    held: tuple[Frame, ...] = ()  # each source's present frame
+    pending: tuple[Frame, ...] = ()  # frames that the run's first tick takes before its own
+    demo: bool = True  # whether the demo's frames are heeded
+    unattended: int = 0  # ticks since a person did anything
+    versions: wire.Fields = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StateHash:
+    digest: str
+
+
+Input = Frame
+Entry = Input | RunStart | StateHash
+
+
+def to_record(tick: int, entry: Entry) -> Record:
+    if isinstance(entry, Frame):
+        return Record(tick, "frame", encode_frame(entry))
+    fields: dict[str, Any] = dict(vars(entry))
+    if isinstance(entry, RunStart):
+        fields["held"] = [encode_frame(frame) for frame in entry.held]
+        fields["pending"] = [encode_frame(frame) for frame in entry.pending]
+    topic = _TOPICS[type(entry)]
+    return Record(tick, topic, wire.pack(topic, fields))
+
+
+_TOPICS: dict[type, str] = {RunStart: "run", StateHash: "hash"}
+
+
+def from_record(record: Record) -> Entry | None:
+    """None for a topic that a later release added."""
+    if record.topic == "frame":
+        return decode_frame(record.data)
+    if record.topic not in _TOPICS.values():
+        return None
+    fields = wire.unpack(record.data, record.topic, _MAX_BYTES, max_items=65536)
+    if record.topic == "hash":
+        return StateHash(wire.text(fields.get("digest"), "digest"))
+
+    def frames(name: str) -> tuple[Frame, ...]:
+        packed = wire.items(fields.get(name), name, 65536)
+        return tuple(decode_frame(wire.blob(data, name)) for data in packed)
+
+    return RunStart(
+        app=wire.text(fields.get("app"), "app", 4096),
+        scene=wire.text(fields.get("scene"), "scene"),
+        seed=wire.integer(fields.get("seed"), "seed"),
+        config=wire.mapping(fields.get("config"), "config"),
+        tick=wire.integer(fields.get("tick"), "tick"),
+        held=frames("held"),
+        pending=frames("pending"),
+        demo=bool(fields.get("demo")),
+        unattended=wire.integer(fields.get("unattended"), "unattended"),
+        versions=wire.mapping(fields.get("versions"), "versions"),
+    )
+
+
+class InputFile:
+    """A recording or a file of JSON lines, as entries with their ticks, in order."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.recording = RecordingReader(path) if is_mcap(path) else None
+        self.lines: list[Frame] = []
+        if self.recording is None:
+            head = decode_text(read_bytes(path, 4096)).lstrip()
+            if not head:
+                raise UserError(f"{path} is empty; give a recording or a file of JSON lines")
+            if not head.startswith("{") and path.suffix.lower() != ".jsonl":
+                raise UserError(
+                    f"{path} is neither a recording nor JSON lines; make one with `run --record`, "
+                    "or from footage with `track --json`"
+                )
+            self.lines = read_lines(path)
+
+    def __iter__(self) -> Iterator[tuple[int, Entry]]:
+        if self.recording is None:
+            for frame in hold_frames(self.lines):
+                # Tick 1 takes t = 0. The margin keeps a rounded 1/60 from landing a tick early.
+                yield math.floor(frame.time * wire.TICK_RATE + 0.05) + 1, frame
+            return
+        for record in self.recording:
+            try:
+                entry = from_record(record)
+            except BadMessage as error:
+                raise UserError(f"{self.path} is damaged at tick {record.tick}: {error}") from None
+            if entry is not None:
+                yield record.tick, entry

@@ -1,0 +1,61 @@
+"""How an outline moved between two frames. Points are complex numbers, x + iy."""
+
+import cmath
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+from shieldwall._frame import Points
+
+Ring = npt.NDArray[np.complex128]
+
+_LONG = 0.6  # elongation from which a shape's axis is trusted: about 2.4 times as long as wide
+_SAME_SHAPE = 0.18  # the largest change of perimeter that is not a merge or a split
+
+
+def to_complex(points: npt.ArrayLike, size: tuple[float, float] = (1.0, 1.0)) -> Ring:
+    scaled: Points = np.multiply(np.reshape(points, (-1, 2)), size, dtype=float, order="C")
+    return scaled.view(np.complex128).reshape(-1)
+
+
+def to_points(ring: Ring) -> Points:
+    return np.ascontiguousarray(ring).view(np.float64).reshape(-1, 2)
+
+
+def edges_of(ring: Ring) -> Ring:
+    """The step from each vertex to the next."""
+    return np.concatenate([ring[1:], ring[:1]]) - ring
+
+
+@dataclass(frozen=True, slots=True)
+class Stance:
+    """Where an outline is and how it lies, taken from its perimeter.
+
+    Moments of area do for a fat shape, but a pixel of jitter throws them far along a thin one.
+    """
+
+    centre: complex
+    perimeter: float
+    axis: complex  # its phase is twice the long axis's angle; its length the elongation, 0 to 1
+
+    @staticmethod
+    def of(ring: Ring) -> "Stance":
+        edges = edges_of(ring)
+        lengths = np.abs(edges)
+        perimeter = float(lengths.sum())
+        if perimeter < 1e-9:
+            return Stance(complex(ring[0]), 0.0, 0j)
+        middles = ring + edges / 2
+        centre = complex((middles * lengths).sum()) / perimeter
+        middles -= centre
+        spread = ((np.abs(middles) ** 2 + lengths**2 / 12) * lengths).sum()
+        axis = ((middles**2 + edges**2 / 12) * lengths).sum() / spread
+        return Stance(centre, perimeter, complex(axis))
+
+    def motion_to(self, new: "Stance") -> tuple[complex, float] | None:
+        """The shift and the turn, or None where outlines merged or split and nothing moved so."""
+        if abs(new.perimeter - self.perimeter) > _SAME_SHAPE * max(new.perimeter, self.perimeter):
+            return None
+        long = min(abs(self.axis), abs(new.axis)) >= _LONG
+        return new.centre - self.centre, cmath.phase(new.axis / self.axis) / 2 if long else 0.0
