@@ -1,0 +1,1 @@
+"""The server: the one true world and its rules. Apps use `shieldwall_server.api`."""

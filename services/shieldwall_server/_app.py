@@ -1,0 +1,49 @@
+"""The base class of apps."""
+
+from typing import Any, ClassVar
+
+from pymunk import Vec2d
+
+from shieldwall._settings import Settings
+from shieldwall_server._entity import Ball, Entity
+from shieldwall_server._shield import Shield
+from shieldwall_server._touch import Touch
+from shieldwall_server._world import World
+
+
+class App:
+    """The rules of one game. A new instance, in a new world, is made for each run.
+
+    A run must replay exactly: count time in `world.tick`, draw from `world.random`, never iterate
+    over a set, and touch no file, socket or clock.
+    """
+
+    scenes: ClassVar[tuple[str, ...]] = ("default",)
+    Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
+
+    def __init__(self, world: World, scene: str, rules: Any) -> None:
+        self.world = world
+        self.scene = scene
+        self.rules = rules
+
+    def start(self) -> None:
+        """Fill the empty world."""
+
+    def on_press(self, touch: Touch) -> None:
+        """A finger came down."""
+
+    def on_lift(self, touch: Touch) -> None:
+        """A finger lifted. It may be one that was already down when the run began."""
+
+    def on_tick(self) -> None:
+        """Once a tick: after presses and lifts, before the physics."""
+
+    def on_hit(self, entity: Entity, other: Entity, at: Vec2d) -> None:
+        """`other` began to touch `entity`, whose `reports_hits` is set."""
+
+    def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
+        """A ball bounced off a hand or an object."""
+
+    def status(self) -> dict[str, Any]:
+        """Plain data for `simulate --json` and `status`."""
+        return {}

@@ -1,0 +1,95 @@
+"""Entities: the things in a world."""
+
+from typing import Any
+
+import pymunk
+from pymunk import Vec2d
+
+from shieldwall._looks import WHITE, Colour, Look, Point
+
+
+class Entity:
+    """Something to draw, to collide with, or both. Set `body` and `shapes` before adding it."""
+
+    kind = "scenery"
+    reports_hits = False  # whether the app's `on_hit` hears of what touches it
+    live = False  # set it where `look` keeps changing: the look then travels in every snapshot
+
+    def __init__(
+        self, look: Look | None = None, at: Point = (0, 0), *, angle: float = 0.0, layer: int = 0
+    ) -> None:
+        self.id = 0  # given by the world
+        self.alive = False  # whether it is in a world
+        self.look = look
+        self.layer = layer  # -128 to 127; shields lie between layers 9 and 10
+        self.scale: Point = (1.0, 1.0)
+        self.tint: Colour = WHITE
+        self.body: pymunk.Body | None = None
+        self.shapes: tuple[pymunk.Shape, ...] = ()
+        self._position = Vec2d(*at)
+        self._angle = angle
+
+    @property
+    def position(self) -> Vec2d:
+        return self._position if self.body is None else self.body.position
+
+    @position.setter
+    def position(self, at: Point) -> None:
+        self._position = Vec2d(*at)
+        if self.body is not None:
+            self.body.position = self._position
+
+    @property
+    def angle(self) -> float:
+        return self._angle if self.body is None else self.body.angle
+
+    @angle.setter
+    def angle(self, angle: float) -> None:
+        self._angle = angle
+        if self.body is not None:
+            self.body.angle = angle
+
+    def attach(self, body: pymunk.Body, *shapes: pymunk.Shape) -> None:
+        """Give it a body, which is moved to where the entity is."""
+        body.position, body.angle = self.position, self.angle
+        self.body, self.shapes = body, shapes
+
+    def details(self) -> dict[str, Any]:
+        """Further keys for `simulate --json`."""
+        return {}
+
+
+class Ball(Entity):
+    """A disc that bounces off shields, however fast it flies and however thin they are."""
+
+    kind = "ball"
+    body: pymunk.Body
+
+    def __init__(
+        self,
+        look: Look | None,
+        at: Point,
+        radius: float,
+        *,
+        velocity: Point = (0, 0),
+        bounce: float = 0.98,
+        layer: int = 0,
+    ) -> None:
+        super().__init__(look, at, layer=layer)
+        self.radius = radius
+        self.bounce = bounce  # the share of its speed that a head-on bounce keeps
+        mass = radius**2 / 100
+        body = pymunk.Body(mass, pymunk.moment_for_circle(mass, 0, radius))
+        body.velocity = velocity
+        shape = pymunk.Circle(body, radius)
+        shape.elasticity = bounce
+        self.attach(body, shape)
+
+    @property
+    def velocity(self) -> Vec2d:
+        velocity: Vec2d = self.body.velocity
+        return velocity
+
+    @velocity.setter
+    def velocity(self, velocity: Point) -> None:
+        self.body.velocity = velocity

@@ -1,0 +1,106 @@
+"""The thin loop around the simulation: sockets, the clock and the recording."""
+
+import gc
+import os
+import secrets
+import time
+from collections import deque
+from threading import Event
+
+from shieldwall import _wire as wire
+from shieldwall._clock import Metronome, sleep_until
+from shieldwall._errors import Rejections
+from shieldwall._inputs import Input
+from shieldwall._snapshot import encode_snapshot
+from shieldwall_server._picture import Picture
+from shieldwall_server._ports import Handlers, Ports
+from shieldwall_server._recorder import Recorder
+from shieldwall_server._simulation import Simulation
+
+_CATCH_UP = 5  # ticks
+_MAX_FRAMES = 256  # in one tick; the rest wait for the next
+_OVERTIME = 0.003  # seconds past a deadline for which waiting frames are still read
+_MAX_LOOKS = 256  # in one answer
+
+
+class Server:
+    def __init__(self, simulation: Simulation, port: int, share: str | None) -> None:
+        self._simulation = simulation
+        self._rejections = Rejections()
+        self._ports = Ports(port, share, self._rejections)
+        self._picture = Picture(simulation, first_run=secrets.randbits(31))
+        self._ticks: deque[tuple[float, float]] = deque(maxlen=2 * wire.TICK_RATE)  # start, cost
+        self._commands: Handlers = {}
+        self._queries: Handlers = {"status": self._status, "looks": self._looks}
+        self.recorder: Recorder | None = None
+
+    def close(self) -> None:
+        self._ports.close()
+        if self.recorder:
+            self.recorder.close()
+
+    def serve(self, stop: Event) -> None:
+        gc.freeze()  # a full collection that walks every imported module costs a whole tick
+        metronome = Metronome(wire.TICK_RATE, _CATCH_UP, time.monotonic())
+        while not stop.is_set():
+            self._tick(self._gather(metronome.deadline))
+            metronome.beat(time.monotonic())
+
+    def _gather(self, deadline: float) -> list[Input]:
+        """Decode frames and answer questions while waiting, so that the tick itself is short."""
+        inputs: list[Input] = []
+        cutoff = max(deadline, time.monotonic()) + _OVERTIME
+        while (now := time.monotonic()) < cutoff and len(inputs) < _MAX_FRAMES:
+            frames = self._ports.serve(deadline - now, self._commands, self._queries)
+            if frames is not None:
+                inputs += frames
+            elif now >= deadline:
+                break
+            elif deadline - time.monotonic() < 0.001:  # a poll counts in whole milliseconds
+                sleep_until(deadline)
+        sleep_until(deadline)
+        return inputs
+
+    def _tick(self, inputs: list[Input]) -> None:
+        began = time.monotonic()
+        outcome = self._simulation.step(inputs)
+        self._ports.publish(encode_snapshot(self._picture.snapshot(outcome.events)))
+        if self.recorder:
+            self.recorder.add(outcome)
+        for error in outcome.rejected:
+            self._rejections.add("frame", error)
+        self._ticks.append((began, time.monotonic() - began))
+
+    def _looks(self, request: wire.Fields) -> wire.Fields:
+        ids = [wire.integer(n, "a look's id") for n in wire.items(request.get("ids"), "ids", 4096)]
+        current = request.get("run") == self._picture.run_id
+        looks = self._picture.looks(ids[:_MAX_LOOKS]) if current else []
+        return {"run": self._picture.run_id, "looks": looks}
+
+    def _status(self, _request: wire.Fields) -> wire.Fields:
+        simulation, ticks = self._simulation, self._ticks
+        span = ticks[-1][0] - ticks[0][0] if ticks else 0.0
+        return {
+            "tick": simulation.tick,
+            "app": simulation.start.app,
+            "scene": simulation.start.scene,
+            "tick_rate": round((len(ticks) - 1) / span, 2) if span else 0.0,
+            "tick_ms": round(1000 * sum(cost for _, cost in ticks) / max(len(ticks), 1), 3),
+            "sources": [
+                {
+                    "name": frame.source,
+                    "origin": frame.origin,
+                    "frames": frame.seq,
+                    "contacts": len(frame.contacts),
+                    "shields": len(frame.shields),
+                }
+                for frame in simulation.sources.frames.values()
+            ],
+            "contacts": len(simulation.run.world.touches),
+            "shields": len(simulation.run.world.shields),
+            "rejected": self._rejections.counts.total(),
+            "demo": simulation.demo_is_playing,
+            "pid": os.getpid(),
+            "score": "".join(text for text, _ in simulation.run.world.score),
+            "status": simulation.run.app.status(),
+        }

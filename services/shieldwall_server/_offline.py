@@ -1,0 +1,122 @@
+"""The simulation without sockets, at full speed, on the input of a file."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from shieldwall._config import Config
+from shieldwall._errors import UserError
+from shieldwall._inputs import Entry, Input, InputFile, RunStart, StateHash
+from shieldwall_server._catalogue import parse_app
+from shieldwall_server._recorder import versions
+from shieldwall_server._simulation import Outcome, Simulation, first_start
+
+log = logging.getLogger("shieldwall")
+_REPEAT_TICKS = 12
+
+
+class Playback:
+    """Iterate over it to step `simulation`, to the input's end or for `ticks` ticks."""
+
+    def __init__(
+        self,
+        file: InputFile | None,
+        config: Config,
+        app: str | None = None,
+        seed: int | None = None,
+        ticks: int | None = None,
+        verify: bool = False,
+    ) -> None:
+        self._file = file
+        self._ticks = ticks
+        self._entries: Iterator[tuple[int, Entry]] = iter(file or ())
+        self.compares = verify
+        self.hashes_compared = 0
+        if file and file.recording:
+            start = self._recorded_start(file, app, seed)
+        elif verify:
+            raise UserError(
+                "--verify needs a recording, which holds hashes; make one with --record"
+            )
+        else:
+            start = first_start(config, app, seed or 0)
+        self.simulation = Simulation(start)
+
+    def _recorded_start(self, file: InputFile, app: str | None, seed: int | None) -> RunStart:
+        _, start = next(self._entries, (0, None))
+        if not isinstance(start, RunStart):
+            raise UserError(f"{file.path} is damaged: it does not begin with the start of a run")
+        if self.compares and (app is not None or seed is not None):
+            raise UserError("--verify plays the recorded app and seed; leave out --app and --seed")
+        differences = [
+            f"{name} {start.versions.get(name)}, here {ours}"
+            for name, ours in versions().items()
+            if start.versions.get(name) != ours
+        ]
+        if differences:
+            self.compares = False
+            log.warning(
+                "%s is from another release or platform (%s); "
+                "it plays, but hashes were not compared",
+                file.path,
+                "; ".join(differences),
+            )
+        name, scene = parse_app(app) if app else (start.app, start.scene)
+        return replace(start, app=name, scene=scene, seed=start.seed if seed is None else seed)
+
+    def __iter__(self) -> Iterator[Outcome]:
+        simulation = self.simulation
+        last = None if self._ticks is None else simulation.tick + self._ticks
+        upcoming = next(self._entries, None)
+        while upcoming is not None if last is None else simulation.tick < last:
+            entries: list[Entry] = [] if upcoming else self._held()
+            while upcoming is not None and upcoming[0] <= simulation.tick + 1:
+                if upcoming[0] > simulation.tick:
+                    entries.append(upcoming[1])
+                upcoming = next(self._entries, None)
+            outcome = simulation.step([entry for entry in entries if isinstance(entry, Input)])
+            if self.compares:
+                self._compare(entries, outcome)
+            yield outcome
+
+    def _held(self) -> list[Entry]:
+        """A line holds until the next, so past the last one each source repeats itself."""
+        simulation = self.simulation
+        if not (self._file and self._file.lines) or simulation.tick % _REPEAT_TICKS:
+            return []
+        return [replace(frame, seq=frame.seq + 1) for frame in simulation.sources.frames.values()]
+
+    def _compare(self, entries: list[Entry], outcome: Outcome) -> None:
+        for entry in entries:
+            if isinstance(entry, StateHash):
+                self.hashes_compared += 1
+                if (digest := self.simulation.run.digest()) != entry.digest:
+                    raise self._difference(f"the state's hash is {digest}, not {entry.digest}")
+            elif isinstance(entry, RunStart) and outcome.started is None:
+                raise self._difference("a new run was recorded here, and none began")
+
+    def _difference(self, what: str) -> UserError:
+        assert self._file
+        return UserError(f"{self._file.path} differs at tick {self.simulation.tick}: {what}")
+
+
+def tick_json(simulation: Simulation, outcome: Outcome) -> dict[str, Any]:
+    """One line of `simulate --json`."""
+    run = simulation.run
+    width, height = run.world.size
+
+    def place(at: tuple[float, float]) -> dict[str, float]:
+        return {"x": round(at[0] / width, 6), "y": round(at[1] / height, 6)}
+
+    return {
+        "tick": simulation.tick,
+        "hash": run.digest(),
+        "status": run.app.status(),
+        "entities": [
+            {"id": e.id, "kind": e.kind, **place(e.position), "angle": round(e.angle, 6)}
+            | e.details()
+            for e in run.world.entities
+        ],
+        "events": [{"kind": event.kind, **place(event.at)} for event in outcome.events],
+    }

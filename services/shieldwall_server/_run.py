@@ -1,0 +1,58 @@
+"""One run: an app in its world, tick by tick."""
+
+import hashlib
+from typing import Any
+
+import pymunk.batch
+from pymunk import Vec2d
+
+from shieldwall._events import Event
+from shieldwall._frame import Frame
+from shieldwall_server._app import App
+from shieldwall_server._world import World
+
+_Fields = pymunk.batch.BodyFields
+_STATE = _Fields.POSITION | _Fields.ANGLE | _Fields.VELOCITY | _Fields.ANGULAR_VELOCITY
+
+
+class Run:
+    def __init__(self, app: App, held: list[Frame]) -> None:
+        self.app = app
+        self.world: World = app.world
+        for frame in held:
+            self.world._hands.take(frame)
+        self.world._hands.advance()  # what was already down is no press
+        app.start()
+
+    def step(self, active: bool) -> list[Event]:
+        """Run a tick on the frames that the hands have taken since the last."""
+        app, world = self.app, self.world
+        world.tick += 1
+        world.idle_ticks = 0 if active else world.idle_ticks + 1
+        for touch, pressed in world._hands.advance():
+            (app.on_press if pressed else app.on_lift)(touch)
+        app.on_tick()
+        solid = [shield for shield in world.shields if shield.solid]
+        hits, bounces = world._physics.step(solid, world.substeps, world.top_speed)
+        for bounce in bounces:
+            if bounce.ball.alive:
+                app.on_shield_hit(bounce.ball, bounce.shield, Vec2d(bounce.at.real, bounce.at.imag))
+        for hit in hits:
+            if hit.entity.alive and hit.other.alive:
+                app.on_hit(hit.entity, hit.other, hit.at)
+        events, world._events = world._events, []
+        return events
+
+    def digest(self) -> str:
+        """A hash of the state, to the last bit of every body."""
+        world = self.world
+        state: list[Any] = [world.tick, hash(world.random.getstate()[1]), self.app.status()]
+        state += [
+            (e.id, e.kind, e.details(), None if e.body else (*e.position, e.angle))
+            for e in world._entities.values()
+        ]
+        state += [touch.position for touch in world.touches]
+        state += [(shield.position, shield.solid) for shield in world.shields]
+        digest = hashlib.blake2b(repr(state).encode(), digest_size=8)
+        digest.update(world._physics.read(_STATE)[1].tobytes())
+        return digest.hexdigest()

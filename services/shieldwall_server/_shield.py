@@ -1,0 +1,192 @@
+"""A shield, as the world sees it: the newest outline, carried along by the motion it reported."""
+
+import cmath
+from collections import deque
+from functools import cached_property
+
+import numpy as np
+import shapely
+from pymunk import Vec2d
+
+from shieldwall._frame import Points
+from shieldwall._looks import Colour, Point
+from shieldwall._motion import Ring, Stance, edges_of, to_complex, to_points
+
+_MAX_VERTICES = 160  # of an outline in the physics; finer ones are simplified
+_MAX_SPEED = 6000.0  # mm/s; a faster shield was put down elsewhere, and sweeps nothing on its way
+_MOVING_MM = 9.0  # how far a shield must get within the window to count as moving
+_MOVING_WINDOW = 0.15  # seconds
+_STIRRED_MM = 20.0
+_SAME_EDGE_MM = 2.5
+
+
+class Contour:
+    """An outline about its own centre."""
+
+    def __init__(self, ring: Ring, holes: tuple[Ring, ...] = (), flow: Ring | None = None) -> None:
+        if len(ring) > _MAX_VERTICES:
+            kept = _simplified(ring)
+            ring, flow = ring[kept], None if flow is None else flow[kept]
+        self.stance = Stance.of(ring)
+        self.ring = ring - self.stance.centre
+        self.holes = tuple(hole - self.stance.centre for hole in holes)
+        self.flow = flow
+        self.edges = edges_of(self.ring)
+        self.radius = float(np.abs(self.ring).max())
+
+    @cached_property
+    def polygon(self) -> shapely.Polygon:
+        """Without its holes."""
+        polygon = shapely.polygons(to_points(self.ring))
+        shapely.prepare(polygon)
+        assert isinstance(polygon, shapely.Polygon)
+        return polygon
+
+    def distance_to_edge(self, point: complex) -> float:
+        return float(np.abs(offsets_from_edges(point - self.ring, self.edges)).min())
+
+
+def offsets_from_edges(offsets: Ring, edges: Ring) -> Ring:
+    """Given a point's offsets from the edges' starts, its offsets from their nearest points."""
+    along = (offsets * edges.conj()).real / (edges.real**2 + edges.imag**2 + 1e-12)
+    nearest: Ring = offsets - np.minimum(np.maximum(along, 0), 1) * edges
+    return nearest
+
+
+def _simplified(ring: Ring) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+    """The indices of the vertices to keep."""
+    line = shapely.LineString(np.column_stack([to_points(ring), np.arange(len(ring))]))
+    tolerance = 0.5
+    while True:
+        kept = shapely.get_coordinates(line.simplify(tolerance, False), include_z=True)[:, 2]
+        if len(kept) < 3:
+            return np.linspace(0, len(ring) - 1, _MAX_VERTICES).astype(np.intp)
+        if len(kept) <= _MAX_VERTICES:
+            return kept.astype(np.intp)
+        tolerance *= 2
+
+
+class Shield:
+    """A hand or an object on the table. An app may change `solid` and `colour`."""
+
+    def __init__(self, number: int, source: str, contour: Contour) -> None:
+        self.id = number
+        self.source = source
+        self.solid = True  # a hollow shield is drawn as such, and balls pass through it
+        self.colour: Colour = (150, 255, 235)
+        self.is_finger = False  # the disc of a touch that came without a hand
+        self._contour = self._previous = contour
+        self._time = 0.0  # seconds of its source's time since it appeared
+        self._interval = 1.0
+        # Its pose now, and at the start of this tick. The angle is 0 once it has caught up.
+        self._centre = self._centre_before = contour.stance.centre
+        self._angle = self._angle_before = 0.0
+        self._ticks_left = 0
+        self._velocity, self._spin = 0j, 0.0
+        self._moving = False
+        self._turned = 0.0  # in all
+        self._recent = deque([(0.0, self._centre, 0.0)], maxlen=32)
+        self._anchor = (self._centre, 0.0)
+        self._stirs = 0
+
+    @property
+    def position(self) -> Vec2d:
+        return Vec2d(self._centre.real, self._centre.imag)
+
+    @property
+    def velocity(self) -> Vec2d:
+        """mm/s; exactly zero while it only trembles."""
+        return Vec2d(self._velocity.real, self._velocity.imag) * self._moving
+
+    @property
+    def outline(self) -> Points:
+        return self._placed(self._contour.ring)
+
+    @property
+    def holes(self) -> tuple[Points, ...]:
+        return tuple(self._placed(hole) for hole in self._contour.holes)
+
+    @property
+    def stirs(self) -> int:
+        """A count that grows each time that it is really moved, and stands while it is parked."""
+        return self._stirs
+
+    def is_near(self, start: Point, end: Point, distance: float) -> bool:
+        """Whether it, holes included, comes within `distance` of a line (which may be a point)."""
+        a, b = complex(*start) - self._centre, complex(*end) - self._centre
+        along = min(max(-(a * (b - a).conjugate()).real / (abs(b - a) ** 2 or 1), 0), 1)
+        if abs(a + along * (b - a)) > self._contour.radius + distance:
+            return False
+        ends = to_points(np.array([a, b]) * cmath.rect(1, -self._angle))
+        line = shapely.points(ends[0]) if a == b else shapely.linestrings(ends)
+        return bool(shapely.dwithin(self._contour.polygon, line, distance))
+
+    def _placed(self, ring: Ring) -> Points:
+        return to_points(ring * cmath.rect(1, self._angle) + self._centre)
+
+    def _report(self, contour: Contour, interval: float, ticks: int) -> bool:
+        """Take a new outline, to be reached in `ticks`. True if it was really moved."""
+        motion = self._contour.stance.motion_to(contour.stance)
+        self._previous, self._contour, self._interval = self._contour, contour, interval
+        self._time += interval
+        centre = contour.stance.centre
+        if motion is None or abs(motion[0]) > _MAX_SPEED * max(interval, 1 / 60):
+            motion = 0j, 0.0
+            self._centre, self._angle = centre, 0.0
+            self._recent.clear()
+        shift, turn = motion
+        self._angle -= turn
+        self._turned += turn
+        if shift or turn:
+            self._ticks_left = ticks
+        self._velocity, self._spin = shift / interval, turn / interval
+
+        def gone_from(place: complex, turned: float) -> float:
+            return abs(centre - place) + abs(self._turned - turned) * contour.radius
+
+        self._recent.append((self._time, centre, self._turned))
+        while len(self._recent) > 2 and self._recent[0][0] < self._time - _MOVING_WINDOW:
+            self._recent.popleft()
+        self._moving = any(
+            gone_from(*self._recent[index][1:]) > _MOVING_MM
+            for index in (0, max(len(self._recent) - 2, 0))
+        )
+        if stirred := gone_from(*self._anchor) > _STIRRED_MM:
+            self._anchor = centre, self._turned
+            self._stirs += 1
+        return stirred
+
+    def _advance(self) -> None:
+        self._centre_before, self._angle_before = self._centre, self._angle
+        share = 1 / max(self._ticks_left, 1)
+        self._centre += (self._contour.stance.centre - self._centre) * share
+        self._angle -= self._angle * share
+        self._ticks_left = max(self._ticks_left - 1, 0)
+
+    def _surface_speed(self, point: complex, normal: complex, edge: int) -> float:
+        """How fast the surface at `point` moves along `normal`, both in the contour's terms."""
+        contour = self._contour
+        if contour.flow is not None:
+            flow = (contour.flow[edge] + contour.flow[(edge + 1) % len(contour.flow)]) / 2
+            speed = float((flow * normal.conjugate()).real)
+            if abs(speed) > _MOVING_MM / _MOVING_WINDOW:
+                return speed
+        if not self._moving:
+            return 0.0
+        speed = ((self._velocity + 1j * self._spin * point) * normal.conjugate()).real
+        # A wrist that comes into view shifts the centre, though the fingers lie where they lay.
+        if abs(speed) * self._interval > 2 * _SAME_EDGE_MM:
+            before = point + contour.stance.centre - self._previous.stance.centre
+            if self._previous.distance_to_edge(before) < _SAME_EDGE_MM:
+                return 0.0
+        return speed
+
+
+def contour_of(
+    outline: Points, holes: tuple[Points, ...], flow: Points | None, size: Vec2d
+) -> Contour:
+    return Contour(
+        to_complex(outline, size),
+        tuple(to_complex(hole, size) for hole in holes),
+        None if flow is None else to_complex(flow, size),
+    )

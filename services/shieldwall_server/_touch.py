@@ -1,0 +1,58 @@
+"""A contact, as the world sees it."""
+
+from collections import deque
+
+from pymunk import Vec2d
+
+from shieldwall._frame import Contact
+from shieldwall._wire import TICK_RATE
+from shieldwall_server._shield import Shield
+
+_DIRECTIONS_KEPT = 20
+_STIRRED_MM = 12.0
+
+
+class Touch:
+    """One finger, from its press to its lift."""
+
+    def __init__(self, number: int, source: str, contact: Contact, size: Vec2d) -> None:
+        self.id = number
+        self.source = source
+        self.position = self.pressed_at = Vec2d(contact.x * size.x, contact.y * size.y)
+        self.velocity = Vec2d.zero()  # mm/s, over this tick
+        self.size = 0.0  # its diameter; 0 if unknown
+        self.angle: float | None = None  # where it points
+        self.angles: deque[float] = deque(maxlen=_DIRECTIONS_KEPT)  # its last known directions
+        self.shield: Shield | None = None  # its hand, or else a small disc of its own
+        self.down = True
+        self.cancelled = False  # it ended because its source fell silent or restarted
+        self._table = size
+        self._target = self._anchor = self.position
+        self._ticks_left = 0
+        self._report(contact, 1)
+
+    @property
+    def is_mouse(self) -> bool:
+        return self.source.startswith("mouse")
+
+    def _report(self, contact: Contact, ticks: int) -> bool:
+        """Head for where the source now has it. True if that is more than a tremble."""
+        target = Vec2d(contact.x * self._table.x, contact.y * self._table.y)
+        if target != self._target:
+            self._target, self._ticks_left = target, ticks
+        self.size = contact.size * self._table.x
+        self.angle = contact.angle
+        if contact.angle is not None:
+            self.angles.append(contact.angle)
+        if stirred := self._anchor.get_distance(target) > _STIRRED_MM:
+            self._anchor = target
+        return stirred
+
+    def _advance(self) -> None:
+        step = (self._target - self.position) / max(self._ticks_left, 1)
+        self._ticks_left = max(self._ticks_left - 1, 0)
+        self.position = self.position + step if self._ticks_left else self._target
+        self.velocity = step * TICK_RATE
+
+    def _lift(self, cancelled: bool) -> None:
+        self.position, self.down, self.cancelled = self._target, False, cancelled

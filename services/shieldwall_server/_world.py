@@ -1,0 +1,84 @@
+"""The world of one run, as an app sees it."""
+
+import random
+from collections.abc import Sequence
+from typing import TypeVar
+
+import pymunk
+from pymunk import Vec2d
+
+from shieldwall._events import Event
+from shieldwall._looks import Colour
+from shieldwall_server._entity import Entity
+from shieldwall_server._hands import Hands
+from shieldwall_server._physics import Physics
+from shieldwall_server._shield import Shield
+from shieldwall_server._touch import Touch
+
+E = TypeVar("E", bound=Entity)
+
+
+class World:
+    def __init__(self, size: tuple[float, float], seed: int) -> None:
+        self.size = Vec2d(*size)  # mm
+        self.random = random.Random(seed)
+        self.tick = 0  # since the run began
+        self.idle_ticks = 0  # since anyone pressed, put down or moved anything
+        self.substeps = 4  # pymunk steps in a tick
+        self.top_speed = 2200.0  # mm/s, of any ball
+        self.score: Sequence[tuple[str, Colour]] = ()  # spectators see it above the table
+        self._entities: dict[int, Entity] = {}
+        self._last_id = 0
+        self._events: list[Event] = []
+        self._hands = Hands(self.size)
+        self._physics = Physics(self.size)
+        self._finished = False
+
+    @property
+    def space(self) -> pymunk.Space:
+        return self._physics.space
+
+    @property
+    def entities(self) -> list[Entity]:
+        """In the order in which they were added."""
+        return list(self._entities.values())
+
+    @property
+    def touches(self) -> Sequence[Touch]:
+        return self._hands.touches
+
+    @property
+    def shields(self) -> Sequence[Shield]:
+        return self._hands.shields
+
+    @property
+    def keys(self) -> Sequence[str]:
+        """The names of the keys held at any display, such as "left" or "space"."""
+        return self._hands.keys
+
+    def add(self, entity: E) -> E:
+        if entity.alive:
+            raise ValueError(f"this {entity.kind} is already in the world")
+        self._last_id += 1
+        entity.id, entity.alive = self._last_id, True
+        self._entities[entity.id] = entity
+        self._physics.add(entity)
+        return entity
+
+    def remove(self, entity: Entity) -> None:
+        """Does nothing if it is gone already."""
+        if entity.alive:
+            entity.alive = False
+            del self._entities[entity.id]
+            self._physics.remove(entity)
+
+    def add_walls(self, bounce: float = 1.0, friction: float = 0.0) -> None:
+        """Close the table's four edges."""
+        self._physics.add_walls(bounce, friction)
+
+    def emit(self, event: Event) -> None:
+        self._events.append(event)
+
+    def restart(self) -> None:
+        """End this run after this tick, and begin the app again in a fresh world."""
+        self._finished = True

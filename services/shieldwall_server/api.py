@@ -1,0 +1,32 @@
+"""All that an app is written with. Lengths are millimetres; y runs down the table."""
+
+from pymunk import Vec2d
+
+from shieldwall._events import Event
+from shieldwall._looks import Circle, Colour, Look, Polygon, Stroke, Text
+from shieldwall._settings import Settings
+from shieldwall._wire import TICK_RATE
+from shieldwall_server._app import App
+from shieldwall_server._entity import Ball, Entity
+from shieldwall_server._shield import Shield
+from shieldwall_server._touch import Touch
+from shieldwall_server._world import World
+
+__all__ = [
+    "TICK_RATE",
+    "App",
+    "Ball",
+    "Circle",
+    "Colour",
+    "Entity",
+    "Event",
+    "Look",
+    "Polygon",
+    "Settings",
+    "Shield",
+    "Stroke",
+    "Text",
+    "Touch",
+    "Vec2d",
+    "World",
+]
