@@ -1,0 +1,1 @@
+"""The apps that come with Shieldwall, a folder each."""

@@ -1,0 +1,219 @@
+"""The game's looks. Sizes are those of the default table; entities scale them to others."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, Vec2d
+
+RED: Colour = (255, 70, 84)
+BLUE: Colour = (56, 160, 255)
+GOLD: Colour = (255, 208, 80)
+GREEN: Colour = (70, 235, 120)
+VIOLET: Colour = (205, 130, 255)
+WHITE: Colour = (255, 255, 255)
+INK: Colour = (10, 12, 22)
+
+CANNON_RADIUS = 27.0
+BARREL = 40.0
+BASE_DEPTH = 20.0
+POWERUP_RADIUS = 21.0
+BAR_LENGTH = 130.0
+GUARD_LENGTH = 64.0
+GUARD_RADIUS = 9.0
+
+_Part = Circle | Polygon | Stroke | Text
+
+
+def faded(colour: Colour, share: float) -> Colour:
+    return colour[0], colour[1], colour[2], round(255 * min(max(share, 0), 1))
+
+
+def mixed(a: Colour, b: Colour, share: float) -> Colour:
+    red, green, blue = (round(a[i] + (b[i] - a[i]) * share) for i in range(3))
+    return red, green, blue
+
+
+def box(width: float, height: float) -> list[tuple[float, float]]:
+    x, y = width / 2, height / 2
+    return [(-x, -y), (x, -y), (x, y), (-x, y)]
+
+
+def arc(radius: float, share: float, width: float, colour: Colour) -> Stroke:
+    """`share` of a ring, clockwise from its top."""
+    angles = np.linspace(0, math.tau * share, 2 + round(40 * share)) - math.pi / 2
+    points = radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return Stroke(points, width, colour=colour, glow=6)
+
+
+@cache
+def half(colour: Colour, width: float, height: float) -> Look:
+    """One side of the field, with its centre line at the bottom."""
+    line = [(-width / 2, height / 2 - 6), (width / 2, height / 2 - 6)]
+    return Look(
+        Polygon(box(width, height), colour=mixed(INK, colour, 0.07)),
+        Polygon(box(width, height), stripes=22, colour=mixed(INK, colour, 0.15)),
+        Stroke(line, 2.2, colour=colour, glow=9),
+    )
+
+
+@cache
+def veil(width: float, height: float) -> Look:
+    return Look(Polygon(box(width, height), colour=faded(INK, 0.62)))
+
+
+@cache
+def cannon(colour: Colour) -> Look:
+    return Look(
+        Stroke([(0, 0), (BARREL - 7, 0)], 17, colour=colour, glow=8),
+        Stroke([(0, 0), (BARREL - 7, 0)], 11, colour=INK),
+        Circle(CANNON_RADIUS, colour=colour, glow=18),
+        Circle(CANNON_RADIUS - 4, colour=mixed(INK, colour, 0.12)),
+        Circle(17, width=1.2, colour=faded(colour, 0.7)),
+    )
+
+
+@cache
+def shot(colour: Colour, turned: bool = False) -> Look:
+    """Of radius 10. A shot that a shield has turned can hurt either side, and wears a gold ring."""
+    ring = [Circle(10, width=3, colour=GOLD)] if turned else []
+    core = Circle(5.5, colour=mixed(colour, WHITE, 0.85))
+    return Look(Circle(10, colour=colour, glow=18), core, *ring, trail=17)
+
+
+@cache
+def base(length: float, hits: int, full: int) -> Look:
+    """White, to be tinted; a lit cell for each hit that it can still take."""
+    cells = min(full, 20)
+    lit, pitch = math.ceil(hits * cells / full), (length - 8) / cells
+    parts: list[_Part] = [
+        Stroke(box(length, BASE_DEPTH), 4, closed=True, glow=16),
+        Polygon(box(length, BASE_DEPTH), colour=(30, 30, 30)),
+    ]
+    for cell in range(cells):
+        middle = (cell - (cells - 1) / 2) * pitch
+        points = [(x + middle, y) for x, y in box(pitch - 3, BASE_DEPTH - 9)]
+        parts.append(Polygon(points, colour=WHITE if cell < lit else (65, 65, 65)))
+    return Look(*parts)
+
+
+@cache
+def ruin(length: float) -> Look:
+    steps = np.linspace(-length / 2, length / 2, round(length / 11))
+    crack = [(x, 5 * math.sin(i * i * 1.7)) for i, x in enumerate(steps.tolist())]
+    return Look(
+        Polygon(box(length, BASE_DEPTH), colour=(0, 0, 0, 130)),
+        Stroke(box(length, BASE_DEPTH), 1, closed=True, colour=(90, 80, 80, 150)),
+        Stroke(crack, 1.2, colour=(200, 80, 30, 130), glow=4),
+    )
+
+
+@cache
+def bar_track(colour: Colour) -> Look:
+    """The power bar when empty, with an arrowhead and dots that carry the aim on."""
+    end = BARREL + 8 + BAR_LENGTH
+    dots = [Circle(2, (end + 22 * n, 0), colour=faded(colour, 1 - n / 8)) for n in range(2, 8)]
+    return Look(
+        Stroke([(BARREL + 8, 0), (end, 0)], 13, colour=faded(colour, 0.8), glow=6),
+        Stroke([(BARREL + 8, 0), (end, 0)], 10, colour=INK),
+        Stroke([(end + 12, -10), (end + 23, 0), (end + 12, 10)], 3.5, colour=colour, glow=6),
+        *dots,
+    )
+
+
+BAR_FILL = Look(Polygon([(0, -3.5), (BAR_LENGTH, -3.5), (BAR_LENGTH, 3.5), (0, 3.5)], glow=7))
+RIPPLE = Look(Circle(50, width=2.5, glow=8))
+
+
+def _badge(colour: Colour, *parts: _Part) -> Look:
+    rim = Circle(POWERUP_RADIUS - 1, width=2.5, colour=colour, glow=20)
+    return Look(Circle(POWERUP_RADIUS, colour=mixed(INK, colour, 0.18)), rim, *parts)
+
+
+SCATTER_BOMB = _badge(
+    GOLD,
+    Circle(4, colour=WHITE),
+    *(Circle(3.3, Vec2d(11.5, 0).rotated(n * math.tau / 7), colour=GOLD) for n in range(7)),
+)
+REPAIR = _badge(
+    GREEN, *(Stroke([-end, end], 7, colour=GREEN) for end in (Vec2d(9, 0), Vec2d(0, 9)))
+)
+OVERDRIVE = _badge(
+    VIOLET, Polygon([(4, -14), (-8, 2), (-1, 2), (-4, 14), (8, -3), (1, -3)], colour=WHITE, glow=4)
+)
+
+
+def _robot(colour: Colour, k: float) -> list[_Part]:
+    return [
+        Stroke([(0, -9 * k), (0, -15 * k)], 1.6 * k, colour=colour),
+        Circle(2.2 * k, (0, -16 * k), colour=colour),
+        Polygon(box(24 * k, 18 * k), colour=INK),
+        Stroke(box(24 * k, 18 * k), 2 * k, closed=True, colour=colour, glow=5),
+        *(Circle(2.7 * k, (x * k, -2 * k), colour=WHITE) for x in (-5.5, 5.5)),
+        Stroke([(-5 * k, 4.5 * k), (5 * k, 4.5 * k)], 1.5 * k, colour=WHITE),
+    ]
+
+
+@cache
+def robot(colour: Colour) -> Look:
+    return Look(*_robot(colour, 1.7), upright=True)
+
+
+@cache
+def guard(colour: Colour) -> Look:
+    ends = [(-GUARD_LENGTH / 2, 0), (GUARD_LENGTH / 2, 0)]
+    return Look(
+        Stroke(ends, 2 * GUARD_RADIUS, colour=colour, glow=12),
+        Stroke(ends, 2 * GUARD_RADIUS - 5, colour=mixed(INK, colour, 0.3)),
+        *_robot(colour, 1.0),
+        upright=True,
+    )
+
+
+@cache
+def invitation(colour: Colour) -> Look:
+    """A pointing hand on a button."""
+    fingers = [((-6, -26), (-6, 12)), ((5, -4), (5, 12)), ((15, -1), (15, 12)), ((24, 4), (24, 14))]
+    bones = [*fingers, ((-23, 8), (-8, 27))]
+    palm = [(-8, 10), (25, 10), (25, 24), (19, 34), (-2, 34), (-8, 26)]
+    return Look(
+        Circle(56, colour=mixed(INK, colour, 0.25)),
+        Circle(56, width=4, colour=colour, glow=26),
+        Circle(13, (-6, -27), width=2.2, colour=colour, glow=5),
+        *(Stroke(bone, 9) for bone in bones),
+        Polygon(palm),
+        Stroke(palm, 7, closed=True),
+    )
+
+
+@cache
+def ready(colour: Colour) -> Look:
+    return Look(
+        Circle(56, colour=colour, glow=34),
+        Stroke([(-24, 2), (-7, 20), (26, -19)], 11),
+        upright=True,
+    )
+
+
+@cache
+def verdict(won: bool, colour: Colour) -> Look:
+    """A crown or a broken shield, and the word for it."""
+    if won:
+        crown = [(-38, -18), (-46, -72), (-21, -48), (0, -82), (21, -48), (46, -72), (38, -18)]
+        emblem: list[_Part] = [
+            Polygon(crown, colour=GOLD, glow=22),
+            *(Circle(5.5, crown[n], colour=WHITE) for n in (1, 3, 5)),
+        ]
+    else:
+        crack = [(0, -80), (-7, -62), (6, -48), (-4, -34), (0, -14)]
+        rim = [(-20, -28), (-29, -48), (-29, -72)]
+        emblem = [
+            Polygon([(x - 4, y) for x, y in crack + rim], colour=(150, 156, 175)),
+            Polygon(
+                [(x + 4, y + 3) for x, y in crack + [(-x, y) for x, y in rim]],
+                colour=(110, 116, 135),
+            ),
+        ]
+    word = Text("VICTORY" if won else "DEFEAT", 74, (0, 34), colour=colour, glow=12 if won else 0)
+    return Look(*emblem, word, upright=True)

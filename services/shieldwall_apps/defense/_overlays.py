@@ -1,0 +1,88 @@
+"""What is laid over the field before and after a match."""
+
+import math
+
+from shieldwall_apps.defense import _art as art
+from shieldwall_apps.defense._pieces import Team, zoom
+from shieldwall_server.api import Entity, Event, Look, Vec2d, World
+
+_VEIL, _ABOVE = 20, 21  # layers
+
+
+class _Overlay:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._entities = [world.add(Entity(art.veil(*world.size), world.size / 2, layer=_VEIL))]
+
+    def _add(self, look: Look | None, team: Team, aside: float = 0.0) -> Entity:
+        """In the middle of the team's half, upright for them."""
+        world, k = self._world, zoom(self._world)
+        at = team.place(world.size.x / 2 + aside * k, world.size.y * 0.26)
+        entity = world.add(Entity(look, at, angle=team.facing, layer=_ABOVE))
+        entity.scale = (k, k)
+        self._entities.append(entity)
+        return entity
+
+    def remove(self) -> None:
+        for entity in self._entities:
+            self._world.remove(entity)
+
+
+class StartOverlay(_Overlay):
+    """A beckoning hand on each half, a tick once it is touched, and a clock for the computer."""
+
+    def __init__(self, world: World, teams: tuple[Team, Team]) -> None:
+        super().__init__(world)
+        self._parts = {
+            team: (
+                self._add(None, team),
+                self._add(None, team),
+                self._add(None, team, 135),
+                self._add(None, team, 135),
+            )
+            for team in teams
+        }
+
+    def update(self, joined: list[Team], waited: float | None) -> None:
+        """`waited` is the share that has passed of the wait for the computer, if it is coming."""
+        tick, k = self._world.tick, zoom(self._world)
+        phase = tick % 80 / 80
+        for team, (ripple, button, robot, clock) in self._parts.items():
+            waiting = team not in joined
+            button.look = (art.invitation if waiting else art.ready)(team.colour)
+            button.scale = (k * (1 + 0.05 * waiting * math.cos(phase * math.tau)),) * 2
+            ripple.look = art.RIPPLE if waiting else None
+            ripple.scale = (k * (1.15 + 1.1 * phase),) * 2
+            ripple.tint = art.faded(team.colour, 1 - phase)
+            robot.look = clock.look = None
+            if waiting and waited is not None:
+                robot.look, clock.live = art.robot(team.colour), True
+                clock.look = Look(art.arc(42, waited, 4, team.colour), upright=True)
+
+
+class GameOverOverlay(_Overlay):
+    def __init__(self, world: World, winner: Team, loser: Team) -> None:
+        super().__init__(world)
+        self._winner, self._began = winner, world.tick
+        self._verdicts = [self._add(art.verdict(t is winner, t.colour), t) for t in (winner, loser)]
+        self._again = [(self._add(None, t, 290 * t.forward * -1), t) for t in (winner, loser)]
+
+    def update(self, may_restart: bool) -> None:
+        world, k = self._world, zoom(self._world)
+        age = world.tick - self._began
+        for verdict in self._verdicts:
+            verdict.scale = (k * (1 - math.exp(-age / 7) * math.cos(age / 5)),) * 2
+        for button, team in self._again:
+            button.look = art.invitation(team.colour) if may_restart else None
+            button.scale = (k * (0.55 + 0.03 * math.cos(age / 12)),) * 2
+        if age % (20 if age < 360 else 75) == 0:  # a burst of joy, then calm
+            chance = world.random
+            at = Vec2d(
+                chance.uniform(0.1, 0.9) * world.size.x, chance.uniform(0.15, 0.85) * world.size.y
+            )
+            colour, size = self._winner.colour, chance.uniform(90, 170) * k
+            world.emit(
+                Event(
+                    "fireworks", at, effect="fireworks", sound="fireworks", colour=colour, size=size
+                )
+            )

@@ -1,0 +1,83 @@
+"""Power-ups. To add one, write a class like these and list it in KINDS."""
+
+import math
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pymunk
+
+from shieldwall_apps.defense import _art as art
+from shieldwall_apps.defense._pieces import Projectile, Team, zoom
+from shieldwall_apps.defense._rules import ticks
+from shieldwall_server.api import Colour, Entity, Event, Look, Vec2d, World
+
+if TYPE_CHECKING:
+    from shieldwall_apps.defense._game import Defense
+
+_LIFETIME = ticks(14)
+_GROWTH = ticks(0.3)
+
+
+class PowerUp(Entity):
+    """Only a shot sets it off: if touching did, hands would clash over it."""
+
+    kind = "powerup"
+    reports_hits = True
+    name: ClassVar[str]
+    badge: ClassVar[Look]
+    colour: ClassVar[Colour]
+
+    def __init__(self, world: World, at: Vec2d) -> None:
+        super().__init__(self.badge, at, layer=11)
+        self._world, self._born = world, world.tick
+        body = pymunk.Body(body_type=pymunk.Body.STATIC)
+        self.attach(body, pymunk.Circle(body, art.POWERUP_RADIUS * zoom(world)))
+        self.shapes[0].sensor = True
+        self.age()
+
+    def apply(self, game: "Defense", team: Team) -> None:
+        """What it does for the team whose shot hit it."""
+        raise NotImplementedError
+
+    def age(self) -> None:
+        age = self._world.tick - self._born
+        grown = min(age / _GROWTH, (_LIFETIME - age) / _GROWTH, 1)
+        self.scale = (zoom(self._world) * grown * (1 + 0.07 * math.sin(age / 8)),) * 2
+        if age >= _LIFETIME:
+            self._world.remove(self)
+
+    def details(self) -> dict[str, Any]:
+        return {"power": self.name}
+
+
+class ScatterBomb(PowerUp):
+    name, badge, colour = "scatter", art.SCATTER_BOMB, art.GOLD
+
+    def apply(self, game: "Defense", team: Team) -> None:
+        chance = game.world.random
+        for _ in range(10):
+            angle = chance.uniform(0, math.tau)
+            at = self.position + Vec2d(chance.uniform(15, 40) * zoom(game.world), 0).rotated(angle)
+            game.launch(Projectile(team, at, angle, power=chance.random())).turn()
+
+
+class Repair(PowerUp):
+    name, badge, colour = "repair", art.REPAIR, art.GREEN
+
+    def apply(self, game: "Defense", team: Team) -> None:
+        for base in team.standing:
+            base.hits_left = min(base.hits_left + 3, base.full)
+            game.world.emit(
+                Event("repaired", base.position, effect="ring", colour=self.colour, size=90)
+            )
+
+
+class Overdrive(PowerUp):
+    """For a while, every shot is fully charged at once."""
+
+    name, badge, colour = "overdrive", art.OVERDRIVE, art.VIOLET
+
+    def apply(self, game: "Defense", team: Team) -> None:
+        team.overdrive_until = game.world.tick + ticks(5)
+
+
+KINDS: tuple[type[PowerUp], ...] = (ScatterBomb, ScatterBomb, Repair, Overdrive)  # repeats weigh

@@ -1,0 +1,30 @@
+"""What an operator can change, under [apps.defense] in the config."""
+
+from pydantic import Field
+
+from shieldwall_server.api import TICK_RATE, Settings
+
+
+class Rules(Settings):
+    short_base_hits: int = Field(default=8, ge=1, description="Hits that a short base takes.")
+    long_base_hits: int = Field(default=14, ge=1, description="Hits that a long base takes.")
+    shield_hits: int = Field(
+        default=120, ge=1, description="Hits that a parked shield takes before it wears out."
+    )
+    projectiles: int = Field(
+        default=100, ge=2, le=1000, description="Shots in flight; each team has half."
+    )
+    charge_seconds: float = Field(default=1.2, gt=0, description="Holding time for full power.")
+    reload_seconds: float = Field(default=0.25, ge=0, description="The pause after each shot.")
+    powerup_seconds: float = Field(
+        default=9.0, ge=0, description="The mean wait for a power-up; 0 for none."
+    )
+    computer: bool = Field(default=True, description="Whether a person alone gets an opponent.")
+    computer_seconds: float = Field(default=5.0, ge=0, description="The wait for that opponent.")
+    abandon_seconds: float = Field(
+        default=45.0, gt=0, description="A match left this long returns to the start."
+    )
+
+
+def ticks(seconds: float) -> int:
+    return round(seconds * TICK_RATE)
