@@ -1,0 +1,1 @@
+"""The sensor: images in, frames out."""
