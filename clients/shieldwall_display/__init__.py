@@ -1,0 +1,1 @@
+"""The display: draws snapshots and sends touches back."""

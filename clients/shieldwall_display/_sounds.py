@@ -1,0 +1,110 @@
+"""Sounds, synthesised at start-up and rationed so that a busy table is never a din."""
+
+import io
+import logging
+import wave
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+RATE = 44100
+_MAX_VOICES = 8
+_SAME_SOUND_GAP = 0.07  # seconds
+Samples = npt.NDArray[np.float64]
+
+
+def _tone(seconds: float, start: float, end: float, decay: float) -> Samples:
+    """A sine that glides from one pitch to another as it dies away."""
+    count = round(seconds * RATE)
+    phase = np.geomspace(start, end, count).cumsum() * (2 * np.pi / RATE)
+    return np.asarray(np.sin(phase) * np.exp(-np.linspace(0, decay, count)))
+
+
+def _noise(seconds: float, cutoff: float, decay: float) -> Samples:
+    count = round(seconds * RATE)
+    spectrum = np.fft.rfft(np.random.default_rng(1).normal(size=count))
+    noise = np.fft.irfft(spectrum / (1 + (np.fft.rfftfreq(count, 1 / RATE) / cutoff) ** 2), count)
+    return np.asarray(noise / np.abs(noise).max() * np.exp(-np.linspace(0, decay, count)))
+
+
+def synthesise() -> dict[str, Samples]:
+    crackle = _noise(1.0, 7000, 3) * (np.random.default_rng(2).random(250) < 0.2).repeat(177)[:RATE]
+    notes = [_tone(0.09, pitch, pitch, 1.5) for pitch in (659, 831)] + [_tone(0.4, 988, 988, 5)]
+    recipes = {
+        "launch": (0.30, _tone(0.22, 820, 130, 5) + 0.4 * _noise(0.22, 2500, 9)),
+        "hit": (0.42, _tone(0.25, 190, 70, 6) + 0.9 * _noise(0.25, 1800, 8)),
+        "bounce": (0.16, _tone(0.09, 720, 640, 6) + 0.3 * _tone(0.09, 1450, 1300, 8)),
+        "destruction": (0.62, _tone(1.6, 95, 32, 5) + 1.6 * _noise(1.6, 520, 4.5)),
+        "fireworks": (0.32, _tone(1.0, 150, 45, 14) + _noise(1.0, 900, 12) + 0.5 * crackle),
+        "chime": (0.26, np.concatenate(notes)),
+    }
+    sounds = {}
+    for name, (peak, samples) in recipes.items():
+        from_ends = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1])
+        sounds[name] = samples / np.abs(samples).max() * peak * np.minimum(from_ends / 60, 1)
+    return sounds
+
+
+class Mixer:
+    """Decides which sounds play, and how loud: the peaks of all voices never add up past 1."""
+
+    def __init__(self, sounds: dict[str, Samples], play: Callable[[str, float], None]) -> None:
+        self._shapes = {name: (np.abs(s).max(), len(s) / RATE) for name, s in sounds.items()}
+        self._play = play
+        self._voices: list[tuple[str, float, float]] = []  # name, start, peak
+
+    def request(self, name: str, now: float) -> None:
+        if name not in self._shapes:
+            return
+        self._voices = [v for v in self._voices if now - v[1] < self._shapes[v[0]][1]]
+        if any(other == name and now - start < _SAME_SOUND_GAP for other, start, _ in self._voices):
+            return
+        peak = self._shapes[name][0]
+        # Every sound dies away at least this fast.
+        level = sum(p * (1 - (now - s) / self._shapes[n][1]) ** 2 for n, s, p in self._voices)
+        room = (1.0 if name == "destruction" else 0.7) - level  # a base's fall is always heard
+        if room > 0.05 and (len(self._voices) < _MAX_VOICES or name == "destruction"):
+            gain = min(1.0, room / peak)
+            self._voices.append((name, now, peak * gain))
+            self._play(name, gain)
+
+
+class Speaker:
+    """Without a working audio device it is silent."""
+
+    def __init__(self, volume: float) -> None:
+        self._volume = volume
+        sounds = synthesise()
+        self.mixer = Mixer(sounds, self._play)
+        self._sources: dict[str, Any] = {}
+        try:
+            from pyglet import media
+
+            driver = media.get_audio_driver()  # type: ignore[no-untyped-call]
+            if volume and "Silent" not in type(driver).__name__:
+                for name, samples in sounds.items():
+                    self._sources[name] = media.load(f"{name}.wav", _wav(samples), streaming=False)
+        except Exception as error:  # each audio driver has exceptions of its own
+            self._give_up(error)
+
+    def _play(self, name: str, gain: float) -> None:
+        try:
+            if name in self._sources:
+                self._sources[name].play().volume = gain * self._volume
+        except Exception as error:
+            self._give_up(error)
+
+    def _give_up(self, error: Exception) -> None:
+        self._sources.clear()
+        logging.getLogger("shieldwall").info("playing without sound: %s", error)
+
+
+def _wav(samples: Samples) -> io.BytesIO:
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, RATE, 0, "NONE", ""))
+        writer.writeframes((samples * 32767).astype("<i2").tobytes())
+    file.seek(0)
+    return file

@@ -1,0 +1,185 @@
+"""The arcade window of a table or a spectator."""
+
+import math
+import time
+
+import arcade
+from pyglet.window import key as keys
+
+from shieldwall._config import Config
+from shieldwall._looks import Look
+from shieldwall._snapshot import Snapshot
+from shieldwall._sockets import Address, FrameSender
+from shieldwall_display import _debug as debug
+from shieldwall_display import _overlays as overlays
+from shieldwall_display._link import Link
+from shieldwall_display._meshes import join, look_mesh
+from shieldwall_display._mouse import Mouse
+from shieldwall_display._painter import Batch, Painter
+from shieldwall_display._sounds import Speaker
+from shieldwall_display._stage import Stage
+from shieldwall_display._timeline import Timeline
+from shieldwall_display._view import View
+
+_TABLE_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks: a network needs more slack than loopback
+_HINT_SECONDS = 4.0
+_LOOKS_PATIENCE = 0.3  # seconds for which the last run's picture waits for the new run's looks
+
+
+class TableWindow(arcade.Window):
+    def __init__(
+        self,
+        config: Config,
+        address: Address,
+        spectator: bool,
+        fullscreen: bool,
+        size: tuple[int, int],
+    ) -> None:
+        title = f"Shieldwall: watching {address.host}" if spectator else "Shieldwall"
+        super().__init__(*size, title, resizable=True, antialiasing=False, vsync=True)
+        self._spectator = spectator
+        self._link = Link(address)
+        self._timeline = Timeline(_SPECTATOR_DELAY if spectator else _TABLE_DELAY)
+        # A spectator has no socket for playing at all.
+        self._sender = None if spectator else FrameSender(address)
+        self._pointer = Mouse()
+        self._pointer.table = config.size
+        self._painter = Painter(self.ctx)
+        self._stage = Stage(self._painter, upright=spectator)
+        self._speaker = Speaker(config.display.volume)
+        self._meter = debug.Meter()
+        self._marks, self._writing = Batch(self.ctx), Batch(self.ctx)
+        self._shown: tuple[Snapshot, dict[int, Look], float] | None = None  # picture, looks, when
+        self._helping = self._debugging = False
+        self._pointer_moved = -math.inf
+        self._knows_help = False
+        self.closing = False
+        self.set_minimum_size(160, 90)
+        if fullscreen:
+            self.set_fullscreen(True)
+
+    def disconnect(self) -> None:
+        self._link.close()
+        if self._sender:
+            self._sender.close()
+
+    @property
+    def _table_view(self) -> View:
+        headroom = overlays.SCORE_HEIGHT * View.of_window(self.size).zoom if self._spectator else 0
+        return View.fit(self.size, self._pointer.table, headroom)
+
+    def on_update(self, delta_time: float) -> None:
+        self._pointer.advance(delta_time)
+        self._send()
+        now = time.monotonic()
+        if snapshot := self._link.poll(now, time.time()):
+            self._timeline.add(snapshot, now)
+            self._pointer.table = snapshot.size
+
+    def on_draw(self) -> None:
+        now, context = time.monotonic(), self.ctx
+        self.clear()
+        context.enable_only(context.BLEND)
+        context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
+        if moment := self._timeline.at(now):
+            picture, events = moment
+            last = self._shown
+            new_run = (
+                last is not None and last[0].run != picture.run and now - last[2] < _LOOKS_PATIENCE
+            )
+            if last is None or self._link.has_every_look or not new_run:
+                last = self._shown = picture, self._link.looks, now
+            view = self._table_view
+            context.scissor = view.scissor(self.get_pixel_ratio())
+            self._stage.draw(view, last[0], last[1], events, now)
+            if self._debugging:
+                self._painter.begin(view)
+                self._painter.draw(self._marks.load(debug.marks(picture)))
+            context.scissor = None
+            for event in events:
+                self._speaker.mixer.request(event.sound, now)
+        self._write(now)
+
+    def _write(self, now: float) -> None:
+        view, newest, looks = View.of_window(self.size), self._timeline.newest, []
+        if newest and self._spectator:
+            looks.append(overlays.score(view.table, newest.score, self._painter.glyphs))
+        if newest:
+            self._meter.count_frame(now, newest, self._link)
+        if not self._link.is_up(now):
+            headline = "Link down: reconnecting" if newest else "Waiting for the table"
+            detail = self._link.receiver.rejections.last or str(self._link.address)
+            looks.append(overlays.link_down(view.table, headline, detail))
+        if self._debugging:
+            looks.append(overlays.figures(view.table, self._meter.lines))
+        if self._helping:
+            looks.append(overlays.help_page(view.table, self._spectator))
+        elif now - self._pointer_moved < _HINT_SECONDS and not self._knows_help:
+            looks.append(overlays.hint(view.table))
+        if self._writing.key != (key := tuple(looks)):
+            self._writing.key = key
+            self._writing.load(join([look_mesh(look, self._painter.glyphs) for look in looks]))
+        if looks:
+            self._painter.begin(view)
+            self._painter.draw(self._writing)
+
+    def _send(self) -> None:
+        """Called at every press and release too, so that a click between two frames counts."""
+        if self._sender:
+            self._sender.send(self._pointer.frame())
+
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
+        self._pointer_moved = time.monotonic()
+        self._pointer.move(self._table_view.to_table(x, y))
+
+    def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
+        self._pointer.move(self._table_view.to_table(x, y))
+
+    def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
+        self._helping = False
+        self._set_button(x, y, button, True)
+
+    def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
+        self._set_button(x, y, button, False)
+
+    def _set_button(self, x: int, y: int, button: int, down: bool) -> None:
+        self._pointer.move(self._table_view.to_table(x, y))
+        if not down:
+            self._send()  # where it was let go is what aims
+        if button == arcade.MOUSE_BUTTON_LEFT:
+            self._pointer.set_finger(down)
+        elif button == arcade.MOUSE_BUTTON_RIGHT:
+            self._pointer.set_hand(down)
+        self._send()
+
+    def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
+        self._pointer.scroll(scroll_y)
+
+    def on_key_press(self, symbol: int, modifiers: int) -> None:
+        if symbol in (keys.H, keys.F1, keys.QUESTION):
+            self._helping, self._knows_help = not self._helping, True
+        elif symbol == keys.D:
+            self._debugging = not self._debugging
+        elif symbol in (keys.F, keys.F11):
+            self.set_fullscreen(not self.fullscreen)
+        elif symbol == keys.ESCAPE and self._helping:
+            self._helping = False
+        elif symbol == keys.ESCAPE:
+            self.on_close()
+        else:
+            self._pointer.press(_key_name(symbol))
+            self._send()
+
+    def on_key_release(self, symbol: int, modifiers: int) -> None:
+        self._pointer.release(_key_name(symbol))
+        self._send()
+
+    def on_deactivate(self) -> None:
+        self._pointer.release_all()
+
+    def on_close(self) -> None:
+        self.closing = True  # the loop still needs the window, for a screenshot
+
+
+def _key_name(symbol: int) -> str:
+    return keys.symbol_string(symbol).lower().lstrip("_")[:32]
