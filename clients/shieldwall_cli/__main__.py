@@ -1,0 +1,3 @@
+from shieldwall_cli._main import main
+
+main()

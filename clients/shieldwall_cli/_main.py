@@ -1,0 +1,70 @@
+"""The `shieldwall` command. Each command imports its service only when it runs."""
+
+import logging
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+# Our arrays are small, and BLAS's idle threads would spin on the cores that the services share.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import typer
+
+from shieldwall._errors import UserError
+from shieldwall_cli._options import EVERY_ADDRESS
+from shieldwall_cli._replay import replay
+from shieldwall_cli._reports import info, status
+from shieldwall_cli._run import run
+from shieldwall_cli._services import display, sensor, server
+from shieldwall_cli._simulate import simulate
+from shieldwall_cli._switch import app
+from shieldwall_cli._track import track
+
+cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for command in (run, sensor, server, display, track, replay, simulate, info, status, app):
+    cli.command()(command)
+
+
+@cli.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """An interactive table. Start with `shieldwall run`."""
+    if show_version:
+        print(f"shieldwall {version('shieldwall')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def _with_share_address(arguments: list[str]) -> list[str]:
+    """typer has no option whose value may be left out."""
+    following = [*arguments[1:], "-"]
+    return [
+        f"--share={EVERY_ADDRESS}" if word == "--share" and after.startswith("-") else word
+        for word, after in zip(arguments, following, strict=False)
+    ]
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("shieldwall: %(message)s"))
+    log = logging.getLogger("shieldwall")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        sys.exit(cli(_with_share_address(sys.argv[1:]), "shieldwall", standalone_mode=False))
+    except UserError as error:
+        log.error("%s", error)
+    except typer.Abort:
+        sys.exit(130)
+    except OSError as error:
+        log.error("%s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # typer does not export its usage errors
+            raise
+        log.error("%s (see --help)", error.format_message())
+        sys.exit(2)
+    sys.exit(1)

@@ -1,0 +1,67 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from shieldwall._config import Config
+from shieldwall._errors import UserError
+from shieldwall._sockets import LOOPBACK, Address
+
+EVERY_ADDRESS = "0.0.0.0"
+SOURCES = "demo, camera:INDEX_OR_PATH, a video or a folder of images"
+
+ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML config file.")]
+BasePort = Annotated[
+    int | None,
+    Option(
+        "--port",
+        metavar="BASE",
+        min=1024,
+        max=65532,
+        help="The first of the table's four ports (7460).",
+    ),
+]
+Host = Annotated[str, Argument(metavar="[HOST]", help="The table's name or address.")]
+Source = Annotated[str | None, Option("--source", metavar="SOURCE", help=f"{SOURCES}.")]
+AppName = Annotated[str | None, Option("--app", metavar="NAME[:SCENE]", help="The app to run.")]
+Seed = Annotated[
+    int | None, Option("--seed", min=0, max=2**62, help="The seed of the app's random choices.")
+]
+Record = Annotated[
+    Path | None, Option("--record", metavar="FILE", help="Record all input to this file.")
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Let --record replace a file.")]
+Share = Annotated[
+    str | None,
+    Option(
+        "--share",
+        metavar="[ADDRESS]",
+        help="Let spectators watch from the network, on every address or on one.",
+    ),
+]
+Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill the screen.")]
+Seconds = Annotated[
+    float | None, Option("--seconds", metavar="N", min=0, help="Stop after this long.")
+]
+Screenshot = Annotated[
+    Path | None, Option("--screenshot", metavar="FILE", help="Save the last picture, at exit.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def address_of(config: Config, port: int | None, host: str = LOOPBACK) -> Address:
+    if host.count(":") == 1 or "/" in host:
+        raise UserError(
+            f"{host!r} is not a host; give a bare name or address, and the port with --port"
+        )
+    return Address(host.strip("[]"), port or config.network.port)
+
+
+def check_screenshot(path: Path | None) -> None:
+    """Refuse now what would otherwise fail at exit."""
+    if path and path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise UserError(f"--screenshot {path}: the name must end in .png or .jpg")
+    if path and not path.parent.is_dir():
+        raise UserError(f"--screenshot {path}: the folder {path.parent} does not exist")

@@ -1,0 +1,109 @@
+"""`shieldwall replay`: a file's frames, into a running server."""
+
+import logging
+import math
+import os
+import time
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from threading import Event
+from typing import Annotated
+
+from typer import Argument, Option
+
+from shieldwall._config import load_config
+from shieldwall._errors import UserError
+from shieldwall._frame import Frame
+from shieldwall._inputs import InputFile
+from shieldwall._sockets import FrameSender, no_server
+from shieldwall._wire import TICK_RATE
+from shieldwall_cli import _options as o
+from shieldwall_cli._lifetime import stop_event
+
+_REPEAT = 0.3  # seconds; a slowed replay must not look like a silent source
+_SILENCE = 0.5  # seconds of the file, after which the server had released a source
+_SERVER_PATIENCE = 5.0
+
+
+def replay(
+    file: Annotated[Path, Argument(metavar="FILE", help="A recording, or JSON lines.")],
+    rate: Annotated[float, Option(min=0.01, max=100, help="The speed; 2 is twice as fast.")] = 1.0,
+    loop: Annotated[bool, Option("--loop", help="Play it over and over.")] = False,
+    start: Annotated[float, Option("--from", metavar="SECONDS", min=0, help="Begin here.")] = 0.0,
+    end: Annotated[float | None, Option("--to", metavar="SECONDS", min=0, help="End here.")] = None,
+    port: o.BasePort = None,
+    config: o.ConfigFile = None,
+) -> None:
+    """Play the frames of a recording into a running server."""
+    stop = stop_event()
+    address = o.address_of(load_config(config), port)
+    if end is not None and end <= start:
+        raise UserError(f"--to {end:g} must come after --from {start:g}")
+    entries = InputFile(file)
+    next(iter(entries), None)  # a foreign file is refused before a missing server is
+    with FrameSender(address) as sender:
+        if not sender.wait_for_server(_SERVER_PATIENCE):
+            raise no_server(address)
+        while not stop.is_set():
+            sent = _Pass(sender, rate, stop).play(entries, start, math.inf if end is None else end)
+            if not sent and not stop.is_set():
+                where = f" from {start:g} s on; `shieldwall info` shows its length" if start else ""
+                raise UserError(f"{file} has no frames{where}")
+            if not loop or stop.wait(1 / TICK_RATE):
+                logging.getLogger("shieldwall").info("played %d frames of %s", sent, file)
+                break
+
+
+class _Pass:
+    """Once through the file."""
+
+    def __init__(self, sender: FrameSender, rate: float, stop: Event) -> None:
+        self._sender, self._rate, self._stop = sender, rate, stop
+        self._start, self._seq = time.time_ns(), count()
+        self._clocks: dict[tuple[str, int], tuple[float, float]] = {}
+        self._held: dict[str, tuple[Frame, float, float]] = {}  # frame, its file time, when sent
+
+    def play(self, entries: InputFile, start: float, end: float) -> int:
+        sent, first, began = 0, None, None
+        for tick, frame in entries:
+            first = tick if first is None and entries.recording else first
+            at = (tick - (1 if first is None else first)) / TICK_RATE
+            if not isinstance(frame, Frame) or at < start:
+                continue
+            began = began or time.monotonic()
+            if at > end or not self._wait(began + (at - start) / self._rate, at):
+                break
+            self._send(frame, at)
+            sent += 1
+        self._stop.wait(2 / TICK_RATE)  # the last frame gets its tick
+        for frame, at, _ in list(self._held.values()):
+            self._send(replace(frame, start=frame.start + 1, contacts=(), shields=(), keys=()), at)
+        return sent
+
+    def _wait(self, until: float, at: float) -> bool:
+        while not self._stop.wait(min(max(until - time.monotonic(), 0), _REPEAT / 4)):
+            if (now := time.monotonic()) >= until:
+                return True
+            file_time = at - (until - now) * self._rate
+            for frame, frame_at, sent_at in list(self._held.values()):
+                if now - sent_at > _REPEAT and file_time - frame_at < _SILENCE:
+                    self._send(frame, frame_at)
+        return False
+
+    def _send(self, frame: Frame, at: float) -> None:
+        self._held[frame.source] = frame, at, time.monotonic()
+        # The source's own intervals are kept, since speeds are worked out from them.
+        epoch, first = self._clocks.setdefault(
+            (frame.source, frame.start), (time.time(), frame.time)
+        )
+        copy = replace(
+            frame,
+            source=f"{frame.source[:100]} (replay {os.getpid()})",
+            start=(frame.start + self._start) % 2**63,
+            seq=next(self._seq),
+            time=epoch + (frame.time - first) / self._rate,
+            origin="demo" if frame.origin == "demo" else "replay",
+        )
+        self._sender.wait_for_server(0.02)  # a full queue empties in a moment; a lost tap is lost
+        self._sender.send(copy)

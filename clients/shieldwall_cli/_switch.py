@@ -1,0 +1,30 @@
+"""`shieldwall app`: switch a running table to another app."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from shieldwall._config import load_config
+from shieldwall._sockets import Port, ask
+from shieldwall_cli import _options as o
+
+
+def app(
+    name: Annotated[
+        str | None, Argument(metavar="[NAME[:SCENE]]", help="Leave it out to list the apps.")
+    ] = None,
+    port: o.BasePort = None,
+    config: o.ConfigFile = None,
+) -> None:
+    """Switch a running table to another app or scene."""
+    address = o.address_of(load_config(config), port)
+    if name is None:
+        from shieldwall_server._catalogue import installed_apps
+
+        for known, kind in installed_apps().items():
+            print(f"{known:<10} {', '.join(kind.scenes) if len(kind.scenes) > 1 else ''}".rstrip())
+        return
+    if ".py" in name:  # the server may have another working directory
+        name = str(Path(name).absolute())
+    ask(address, "command", {"name": "app", "value": name}, Port.CONTROL, seconds=10)

@@ -1,0 +1,62 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support.processes import Processes
+from support.screen import Screen
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """No test sees the user's config, saved data or screen."""
+    home = tmp_path_factory.mktemp("home")
+    for name in ("CONFIG", "DATA", "STATE", "CACHE"):
+        monkeypatch.setenv(f"XDG_{name}_HOME", str(home / name.lower()))
+    monkeypatch.delenv("DISPLAY", raising=False)
+    return home
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Third-party recordings, which are kept beside the checkout and never in it."""
+    default = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("SHIELDWALL_TEST_DATA", default))
+    if not folder.is_dir():
+        pytest.skip(f"no real recordings at {folder}; set SHIELDWALL_TEST_DATA")
+    return folder
+
+
+@pytest.fixture
+def processes(tmp_path):
+    """Runs `shieldwall` commands on ports of this test's own, and ends them afterwards."""
+    with Processes(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def screen(monkeypatch, private_home):
+    """An X server of this test's own, named in DISPLAY."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool, which scripts/test installs on Debian")
+    reader, writer = os.pipe()
+    size = "x".join(map(str, Screen.size))
+    command = ["Xvfb", "-displayfd", str(writer), "-screen", "0", f"{size}x24", "-noreset"]
+    with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
+        os.close(writer)
+        try:
+            with os.fdopen(reader) as number:
+                display = ":" + number.readline().strip()
+            monkeypatch.setenv("DISPLAY", display)
+            yield Screen(display)
+        finally:
+            server.terminate()

@@ -1,0 +1,102 @@
+"""Real `shieldwall` processes for tests. Nothing here measures time: it only waits for things."""
+
+import contextlib
+import random
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+from shieldwall._errors import UserError
+from shieldwall._sockets import Address, ask
+
+COMMAND = [sys.executable, "-m", "shieldwall_cli"]
+PATIENCE = 90
+
+
+def wait_for(condition, what="the condition", seconds=PATIENCE):
+    """Poll until `condition()` is true, and return its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.03)
+    return value
+
+
+def shieldwall(*arguments, **options):
+    """Run a command to its end."""
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def assert_refused(result, *words):
+    """A user's mistake gets one line that names it, and a non-zero exit."""
+    assert result.returncode != 0
+    assert len(result.stderr.strip().splitlines()) == 1, result.stderr
+    for word in words:
+        assert str(word) in result.stderr
+
+
+def reserve_ports():
+    """Ten free ports below the ephemeral range. Holding the last keeps other tests off them."""
+    while True:
+        base = random.SystemRandom().randrange(10000, 30000, 10)
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            for port in range(base, base + 9):
+                stack.enter_context(socket.create_server(("127.0.0.1", port)))
+            return base, socket.create_server(("127.0.0.1", base + 9))
+
+
+class Processes:
+    def __init__(self, folder):
+        self.port, self._reservation = reserve_ports()
+        self.address = Address(port=self.port)
+        self._folder = folder
+        self._logs = {}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._logs:
+            process.terminate()
+        for process in self._logs:
+            try:
+                process.wait(20)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+            print(process.args[3:], self.log(process), sep="\n")
+        self._reservation.close()
+
+    def start(self, *arguments, **options):
+        log = self._folder / f"process-{len(self._logs)}.log"
+        with log.open("w") as file:
+            command = [*COMMAND, *map(str, arguments), "--port", str(self.port)]
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, **options
+            )
+        self._logs[process] = log
+        return process
+
+    def log(self, process):
+        return self._logs[process].read_text()
+
+    def interrupt(self, process):
+        """Ctrl-C. Returns the exit code."""
+        process.send_signal(signal.SIGINT)
+        return process.wait(PATIENCE)
+
+    def status(self):
+        try:
+            return ask(self.address, "status", seconds=0.5)
+        except UserError:
+            return None
+
+    def wait_for_status(self, condition=bool, what="the table's status"):
+        def met():
+            status = self.status()
+            return status if status and condition(status) else None
+
+        return wait_for(met, what)
