@@ -52,7 +52,7 @@ def help_page(size: Size, spectator: bool) -> Look:
 
 @lru_cache(4)
 def hint(size: Size) -> Look:
-    x, y = size[0] - 112, size[1] / 2
+    x, y = size[0] - 112, size[1] / 2 + 60
     return Look(*_panel(x, y - 17, 100, 34, 200), Text("H  help", 18, (x + 50, y), colour=_DIM))
 
 

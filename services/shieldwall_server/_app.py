@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 from pymunk import Vec2d
 
+from shieldwall._looks import Look, Text
 from shieldwall._settings import Settings
 from shieldwall_server._entity import Ball, Entity
 from shieldwall_server._shield import Shield
@@ -20,11 +21,20 @@ class App:
 
     scenes: ClassVar[tuple[str, ...]] = ("default",)
     Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
+    plays_demo: ClassVar[bool] = False  # whether the demo's scripted hands reach it
+    keeps_work: ClassVar[bool] = (
+        False  # whether a replay gets a run of its own, apart from people's
+    )
 
     def __init__(self, world: World, scene: str, rules: Any) -> None:
         self.world = world
         self.scene = scene
         self.rules = rules
+
+    @classmethod
+    def picture(cls, scene: str) -> Look:
+        """For the launcher: about 100 mm across, centred on the origin."""
+        return Look(Text((scene if len(cls.scenes) > 1 else cls.__name__)[:1].upper(), 80, glow=6))
 
     def start(self) -> None:
         """Fill the empty world."""
@@ -43,6 +53,12 @@ class App:
 
     def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
         """A ball bounced off a hand or an object."""
+
+    def on_command(self, name: str, value: Any) -> None:
+        """A command came from the command line."""
+
+    def on_stop(self) -> None:
+        """Save now: the run or the server is ending, or a replay is about to touch this world."""
 
     def status(self) -> dict[str, Any]:
         """Plain data for `simulate --json` and `status`."""

@@ -1,12 +1,20 @@
-"""Finding apps by name, through the `shieldwall.apps` entry points."""
+"""Finding apps: installed ones through the `shieldwall.apps` entry points, and users' files."""
 
-from functools import cache
+import hashlib
+import sys
+import traceback
+from functools import cache, lru_cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
 
 from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall._settings import Settings, check_settings, suggest
+from shieldwall._text import read_text
 from shieldwall_server._app import App
+
+LAUNCHER = "launcher"
 
 
 @cache
@@ -15,30 +23,85 @@ def _installed() -> dict[str, EntryPoint]:
 
 
 def find_app(name: str) -> type[App]:
+    if name.endswith(".py"):
+        return _load_file(name, read_text(Path(name)))
     if name not in _installed():
         raise UserError(f"there is no app named {name!r}; {suggest(name, _installed())}")
-    app: type[App] = _installed()[name].load()
+    try:
+        app = _installed()[name].load()
+    except Exception as error:
+        raise UserError(f"the app {name} cannot be loaded ({error!r}); reinstall it") from error
+    if not (isinstance(app, type) and issubclass(app, App)):
+        raise UserError(f"the entry point of the app {name} must name a subclass of App")
     return app
 
 
+@lru_cache(8)
+def _load_file(path: str, source: str) -> type[App]:
+    """Cached by its text, so that an edit shows at the app's next run."""
+    module = ModuleType(
+        f"shieldwall_app_{hashlib.blake2b(path.encode(), digest_size=4).hexdigest()}"
+    )
+    module.__file__, sys.modules[module.__name__] = path, module
+    if (folder := str(Path(path).parent)) not in sys.path:
+        sys.path.append(folder)  # for the modules beside it
+    try:
+        exec(compile(source, path, "exec"), module.__dict__)
+    except (Exception, SystemExit) as error:
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == path]
+        line = lines[-1] if lines else getattr(error, "lineno", "?")
+        reason = error.msg if isinstance(error, SyntaxError) else error
+        raise UserError(f"{path}, line {line}: {type(error).__name__}: {reason}") from error
+    apps = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, App)
+        and value.__module__ == module.__name__
+    ]
+    if not apps:
+        raise UserError(f"{path} defines no app; it needs a subclass of shieldwall_server.api.App")
+    return apps[-1]
+
+
 def installed_apps() -> dict[str, type[App]]:
-    return {name: find_app(name) for name in _installed()}
+    """Every app that the launcher offers, by name. One that cannot be loaded is left out."""
+    apps = {}
+    for name in _installed():
+        try:
+            apps[name] = find_app(name)
+        except UserError:
+            continue
+    apps.pop(LAUNCHER, None)
+    return apps
 
 
 def parse_app(choice: str) -> tuple[str, str]:
     """NAME or NAME:SCENE, as an app's name and one of its scenes."""
-    name, _, scene = choice.partition(":")
+    name, scene = choice, ""
+    if ":" in choice and not choice.endswith(".py"):
+        name, _, scene = choice.rpartition(":")
+    if name.endswith(".py"):
+        name = str(Path(name).expanduser().resolve())
     scenes = find_app(name).scenes
     if scene and scene not in scenes:
         raise UserError(f"{name} has no scene {scene!r}; {suggest(scene, scenes)}")
     return name, scene or scenes[0]
 
 
-def rules_for(name: str, config: Config) -> Settings:
-    return check_settings(find_app(name).Rules, config.apps.get(name, {}), f"config [apps.{name}]")
+def rules_for(name: str, app: type[App], config: Config) -> Settings:
+    table = Path(name).stem
+    return check_settings(app.Rules, config.apps.get(table, {}), f"config [apps.{table}]")
 
 
-def check_app_settings(config: Config) -> None:
+def check_app_settings(config: Config, running: str) -> None:
     """Find a mistake in any app's table now, not when someone switches to that app."""
+    rules_for(running, find_app(running), config)
     for name in config.apps:
-        rules_for(name, config)
+        if name in _installed():
+            rules_for(name, find_app(name), config)
+        elif name != Path(running).stem and suggest(name, _installed()).startswith("did"):
+            # Any other table may belong to a user's file that is switched to later.
+            raise UserError(
+                f"config: there is no app for [apps.{name}]; {suggest(name, _installed())}"
+            )

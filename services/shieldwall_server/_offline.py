@@ -7,8 +7,10 @@ from typing import Any
 
 from shieldwall._config import Config
 from shieldwall._errors import UserError
-from shieldwall._inputs import Entry, Input, InputFile, RunStart, StateHash
+from shieldwall._frame import Frame
+from shieldwall._inputs import Answer, Command, Entry, Input, InputFile, RunStart, StateHash
 from shieldwall_server._catalogue import parse_app
+from shieldwall_server._clerk import log_failure, serve
 from shieldwall_server._recorder import versions
 from shieldwall_server._simulation import Outcome, Simulation, first_start
 
@@ -33,6 +35,7 @@ class Playback:
         self._entries: Iterator[tuple[int, Entry]] = iter(file or ())
         self.compares = verify
         self.hashes_compared = 0
+        self._as_recorded = bool(file and file.recording) and app is None and seed is None
         if file and file.recording:
             start = self._recorded_start(file, app, seed)
         elif verify:
@@ -51,7 +54,7 @@ class Playback:
             raise UserError("--verify plays the recorded app and seed; leave out --app and --seed")
         differences = [
             f"{name} {start.versions.get(name)}, here {ours}"
-            for name, ours in versions().items()
+            for name, ours in versions(start.app).items()
             if start.versions.get(name) != ours
         ]
         if differences:
@@ -69,15 +72,28 @@ class Playback:
         simulation = self.simulation
         last = None if self._ticks is None else simulation.tick + self._ticks
         upcoming = next(self._entries, None)
+        answers: list[Answer] = []
         while upcoming is not None if last is None else simulation.tick < last:
             entries: list[Entry] = [] if upcoming else self._held()
             while upcoming is not None and upcoming[0] <= simulation.tick + 1:
                 if upcoming[0] > simulation.tick:
                     entries.append(upcoming[1])
                 upcoming = next(self._entries, None)
-            outcome = simulation.step([entry for entry in entries if isinstance(entry, Input)])
+            inputs: list[Input] = [e for e in entries if isinstance(e, Frame | Command)]
+            if self._as_recorded:
+                inputs = [e for e in entries if isinstance(e, Input)]
+            outcome = simulation.step([*inputs, *answers])
+            for failure in outcome.failures:
+                log_failure(failure)
             if self.compares:
                 self._compare(entries, outcome)
+            elif self._as_recorded:
+                # Another release may play differently; each run still begins as it did.
+                for start in (entry for entry in entries if isinstance(entry, RunStart)):
+                    simulation.begin(start, outcome)
+                    outcome.started = start
+            if not (self._as_recorded and upcoming):
+                answers = [serve(request, None) for request in outcome.requests]
             yield outcome
 
     def _held(self) -> list[Entry]:

@@ -18,8 +18,14 @@ from shieldwall_server._simulation import Outcome, Simulation
 _FLUSH_TICKS = TICK_RATE // 2
 
 
+def versions(app: str) -> dict[str, str]:
+    if not (app.endswith(".py") and Path(app).is_file()):
+        return _release()
+    return _release() | {"app": hashlib.blake2b(Path(app).read_bytes(), digest_size=8).hexdigest()}
+
+
 @cache
-def versions() -> dict[str, str]:
+def _release() -> dict[str, str]:
     """A checkout changes without its version number, so the code itself is part of the name."""
     code = hashlib.blake2b(digest_size=8)
     for package in ("shieldwall", "shieldwall_server", "shieldwall_apps"):
@@ -47,9 +53,9 @@ class Recorder:
         entries: list[Entry] = [*outcome.accepted]
         if outcome.started:
             entries.append(outcome.started)
+        self._write(entries, flush=tick % TICK_RATE == _FLUSH_TICKS)
         if tick % TICK_RATE == 0:
-            entries.append(StateHash(self._simulation.run.digest()))
-        self._write(entries, flush=tick % _FLUSH_TICKS == 0)
+            self._write([StateHash(self._simulation.run.digest())], flush=True)
 
     def close(self) -> None:
         if self._simulation.tick % TICK_RATE:
@@ -62,7 +68,7 @@ class Recorder:
         try:
             for entry in entries:
                 if isinstance(entry, RunStart):
-                    entry = replace(entry, versions=versions())
+                    entry = replace(entry, versions=versions(entry.app))
                 writer.write(to_record(self._simulation.tick, entry))
             if flush:
                 writer.flush()

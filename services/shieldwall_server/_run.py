@@ -9,6 +9,7 @@ from pymunk import Vec2d
 from shieldwall._events import Event
 from shieldwall._frame import Frame
 from shieldwall_server._app import App
+from shieldwall_server._menu_button import MenuButton, add_menu_buttons
 from shieldwall_server._world import World
 
 _Fields = pymunk.batch.BodyFields
@@ -16,13 +17,18 @@ _STATE = _Fields.POSITION | _Fields.ANGLE | _Fields.VELOCITY | _Fields.ANGULAR_V
 
 
 class Run:
-    def __init__(self, app: App, held: list[Frame]) -> None:
+    def __init__(self, app: App) -> None:
         self.app = app
         self.world: World = app.world
+        self._buttons: list[MenuButton] = []
+
+    def start(self, held: list[Frame], with_menu: bool) -> None:
         for frame in held:
             self.world._hands.take(frame)
         self.world._hands.advance()  # what was already down is no press
-        app.start()
+        self.app.start()
+        if with_menu:
+            self._buttons = add_menu_buttons(self.world)
 
     def step(self, active: bool) -> list[Event]:
         """Run a tick on the frames that the hands have taken since the last."""
@@ -30,7 +36,10 @@ class Run:
         world.tick += 1
         world.idle_ticks = 0 if active else world.idle_ticks + 1
         for touch, pressed in world._hands.advance():
-            (app.on_press if pressed else app.on_lift)(touch)
+            if not any(button.takes(touch, pressed) for button in self._buttons):
+                (app.on_press if pressed else app.on_lift)(touch)
+        for button in self._buttons:
+            button.update()
         app.on_tick()
         solid = [shield for shield in world.shields if shield.solid]
         hits, bounces = world._physics.step(solid, world.substeps, world.top_speed)

@@ -12,6 +12,7 @@ from shieldwall._looks import Colour
 from shieldwall_server._entity import Entity
 from shieldwall_server._hands import Hands
 from shieldwall_server._physics import Physics
+from shieldwall_server._requests import Outside
 from shieldwall_server._shield import Shield
 from shieldwall_server._touch import Touch
 
@@ -27,12 +28,17 @@ class World:
         self.substeps = 4  # pymunk steps in a tick
         self.top_speed = 2200.0  # mm/s, of any ball
         self.score: Sequence[tuple[str, Colour]] = ()  # spectators see it above the table
+        self.demo = False  # whether the hands are the demo's
+        self.outside = Outside()
         self._entities: dict[int, Entity] = {}
         self._last_id = 0
         self._events: list[Event] = []
         self._hands = Hands(self.size)
         self._physics = Physics(self.size)
         self._finished = False
+        self._next_app: str | None = None
+        self._came_from = ""  # for the launcher
+        self._locked = False
 
     @property
     def space(self) -> pymunk.Space:
@@ -82,3 +88,7 @@ class World:
     def restart(self) -> None:
         """End this run after this tick, and begin the app again in a fresh world."""
         self._finished = True
+
+    def switch(self, app: str) -> None:
+        """End this run after this tick, and begin another app: NAME or NAME:SCENE."""
+        self._next_app = app

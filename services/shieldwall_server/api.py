@@ -3,10 +3,12 @@
 from pymunk import Vec2d
 
 from shieldwall._events import Event
+from shieldwall._inputs import Answer
 from shieldwall._looks import Circle, Colour, Look, Polygon, Stroke, Text
 from shieldwall._settings import Settings
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._app import App
+from shieldwall_server._catalogue import installed_apps
 from shieldwall_server._entity import Ball, Entity
 from shieldwall_server._shield import Shield
 from shieldwall_server._touch import Touch
@@ -14,6 +16,7 @@ from shieldwall_server._world import World
 
 __all__ = [
     "TICK_RATE",
+    "Answer",
     "App",
     "Ball",
     "Circle",
@@ -29,4 +32,5 @@ __all__ = [
     "Touch",
     "Vec2d",
     "World",
+    "installed_apps",
 ]

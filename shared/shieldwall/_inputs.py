@@ -27,8 +27,9 @@ class RunStart:
     tick: int = 0  # the last tick before the run
     held: tuple[Frame, ...] = ()  # each source's present frame
     pending: tuple[Frame, ...] = ()  # frames that the run's first tick takes before its own
-    demo: bool = True  # whether the demo's frames are heeded
+    demo: bool = True  # whether the frames of the demo, or another stand-in for people, are heeded
     unattended: int = 0  # ticks since a person did anything
+    previous: str = ""  # the app and scene before, to which the launcher returns
     versions: wire.Fields = field(default_factory=dict)
 
 
@@ -37,7 +38,25 @@ class StateHash:
     digest: str
 
 
-Input = Frame
+@dataclass(frozen=True)
+class Command:
+    """From the command line, through the control port."""
+
+    name: str
+    value: Any = None  # plain data
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The outcome of a load, a save or a computation that an app asked for."""
+
+    run: int  # the tick at which the run that asked began
+    ticket: int
+    value: Any = None  # plain data
+    error: str | None = None
+
+
+Input = Frame | Command | Answer
 Entry = Input | RunStart | StateHash
 
 
@@ -52,7 +71,23 @@ def to_record(tick: int, entry: Entry) -> Record:
     return Record(tick, topic, wire.pack(topic, fields))
 
 
-_TOPICS: dict[type, str] = {RunStart: "run", StateHash: "hash"}
+_TOPICS: dict[type, str] = {
+    RunStart: "run",
+    StateHash: "hash",
+    Command: "command",
+    Answer: "answer",
+}
+
+
+def as_recorded(answer: Answer) -> Answer:
+    """With lists for tuples, and so on: an app must see live what it will see in a replay."""
+    recorded = from_record(to_record(0, answer))
+    assert isinstance(recorded, Answer)
+    return recorded
+
+
+def read_command(fields: wire.Fields) -> Command:
+    return Command(wire.text(fields.get("name"), "a command's name"), fields.get("value"))
 
 
 def from_record(record: Record) -> Entry | None:
@@ -64,6 +99,12 @@ def from_record(record: Record) -> Entry | None:
     fields = wire.unpack(record.data, record.topic, _MAX_BYTES, max_items=65536)
     if record.topic == "hash":
         return StateHash(wire.text(fields.get("digest"), "digest"))
+    if record.topic == "command":
+        return read_command(fields)
+    if record.topic == "answer":
+        run, ticket = (wire.integer(fields.get(name), name) for name in ("run", "ticket"))
+        error = fields.get("error")
+        return Answer(run, ticket, fields.get("value"), None if error is None else str(error))
 
     def frames(name: str) -> tuple[Frame, ...]:
         packed = wire.items(fields.get(name), name, 65536)
@@ -79,6 +120,7 @@ def from_record(record: Record) -> Entry | None:
         pending=frames("pending"),
         demo=bool(fields.get("demo")),
         unattended=wire.integer(fields.get("unattended"), "unattended"),
+        previous=wire.text(fields.get("previous"), "previous", 4096),
         versions=wire.mapping(fields.get("versions"), "versions"),
     )
 

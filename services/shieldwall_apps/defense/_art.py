@@ -217,3 +217,13 @@ def verdict(won: bool, colour: Colour) -> Look:
         ]
     word = Text("VICTORY" if won else "DEFEAT", 74, (0, 34), colour=colour, glow=12 if won else 0)
     return Look(*emblem, word, upright=True)
+
+
+PICTURE = Look(
+    Stroke([(-26, -38), (26, -38)], 8, colour=RED, glow=8),
+    Stroke([(-26, 38), (26, 38)], 8, colour=BLUE, glow=8),
+    Stroke([(-34, -16), (0, 10), (24, -10)], 3, colour=faded(RED, 0.55)),
+    Circle(7, (28, -14), colour=RED, glow=12),
+    Circle(3.5, (28, -14)),
+    Stroke([(-22, 19), (22, 19)], 5, colour=(150, 255, 235), glow=8),
+)

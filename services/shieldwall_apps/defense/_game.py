@@ -6,12 +6,12 @@ from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._cannon import Cannon
 from shieldwall_apps.defense._computer import Computer
 from shieldwall_apps.defense._fair_play import FairPlay
-from shieldwall_apps.defense._overlays import GameOverOverlay, StartOverlay
+from shieldwall_apps.defense._overlays import DemoSign, GameOverOverlay, StartOverlay
 from shieldwall_apps.defense._pieces import Base, Projectile, Team, zoom
 from shieldwall_apps.defense._powerups import KINDS, PowerUp
 from shieldwall_apps.defense._rules import Rules as DefenseRules
 from shieldwall_apps.defense._rules import ticks
-from shieldwall_server.api import App, Ball, Colour, Entity, Event, Shield, Touch, Vec2d
+from shieldwall_server.api import App, Ball, Colour, Entity, Event, Look, Shield, Touch, Vec2d
 
 _RESULT_STANDS = ticks(3)
 _MAX_POWERUPS = 2
@@ -20,6 +20,11 @@ _MAX_POWERUPS = 2
 class Defense(App):
     Rules = DefenseRules
     rules: DefenseRules
+    plays_demo = True
+
+    @classmethod
+    def picture(cls, scene: str) -> Look:
+        return art.PICTURE
 
     def start(self) -> None:
         world = self.world
@@ -36,6 +41,7 @@ class Defense(App):
         self._next_powerup = 0
         self._fair_play = FairPlay(world, self.teams, self.rules.shield_hits)
         self._start_overlay = StartOverlay(world, self.teams)
+        self._demo_sign = DemoSign(world, self.teams)
         self._show()
 
     def _set_up(self, name: str, colour: Colour, forward: int) -> Team:
@@ -263,6 +269,7 @@ class Defense(App):
             self._start_overlay.update(list(self._last_touch), waited if coming else None)
         elif self.phase == "over":
             self._game_over.update(may_restart=self._phase_age >= _RESULT_STANDS)
+        self._demo_sign.update(shown=self.world.demo and self.phase == "playing")
         red, blue = self.teams
         self.world.score = (
             (f"RED {len(red.standing)}", red.colour),

@@ -57,7 +57,24 @@ class StartOverlay(_Overlay):
             robot.look = clock.look = None
             if waiting and waited is not None:
                 robot.look, clock.live = art.robot(team.colour), True
+                robot.angle = clock.angle = joined[0].facing
                 clock.look = Look(art.arc(42, waited, 4, team.colour), upright=True)
+
+
+class DemoSign:
+    """Tells a passer-by that the match on show is only waiting to be interrupted."""
+
+    def __init__(self, world: World, teams: tuple[Team, Team]) -> None:
+        self._world = world
+        self._hands: dict[Team, Entity] = {}
+        for team in teams:
+            at = team.place(world.size.x * (0.5 - 0.36 * team.forward), world.size.y * 0.37)
+            self._hands[team] = world.add(Entity(None, at, angle=team.facing, layer=_ABOVE))
+
+    def update(self, shown: bool) -> None:
+        for team, hand in self._hands.items():
+            hand.look = art.invitation(team.colour) if shown else None
+            hand.scale = (zoom(self._world) * (0.5 + 0.04 * math.cos(self._world.tick / 12)),) * 2
 
 
 class GameOverOverlay(_Overlay):

@@ -1,0 +1,136 @@
+"""Tiles in a ring, so that some are near every side; each is named for both long sides."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from shieldwall_server.api import (
+    TICK_RATE,
+    App,
+    Circle,
+    Entity,
+    Event,
+    Look,
+    Polygon,
+    Stroke,
+    Text,
+    Touch,
+    Vec2d,
+    installed_apps,
+)
+
+_Choice = tuple[str, Look, Callable[[], None]]
+_PATIENCE = 30 * TICK_RATE  # after which an untouched menu gives the table back
+_LOCKED_PATIENCE = 3 * TICK_RATE
+_RADIUS = 72.0
+_ACCENT = (150, 255, 235)
+_PLATE = Look(
+    Circle(_RADIUS, colour=(110, 135, 200), glow=14), Circle(_RADIUS - 1.5, colour=(20, 25, 44))
+)
+_PRESSED = Look(Circle(_RADIUS, colour=_ACCENT, glow=26), Circle(_RADIUS - 3, colour=(30, 44, 66)))
+_BACK = Look(*(Stroke([(-26, y), (26, -y)], 9, colour=(200, 210, 230)) for y in (-26, 26)))
+
+
+class Tile(Entity):
+    kind = "tile"
+
+    def __init__(self, name: str, at: Vec2d, size: float, choose: Callable[[], None]) -> None:
+        super().__init__(_PLATE, at)
+        self.name, self.size, self.choose = name, size, choose
+        self.parts: list[tuple[Entity, float]] = [(self, 1.0)]  # each with its share of the scale
+
+    def covers(self, at: Vec2d) -> bool:
+        return at.get_distance(self.position) <= _RADIUS * self.size
+
+    def details(self) -> dict[str, Any]:
+        return {"name": self.name}
+
+
+class Launcher(App):
+    def start(self) -> None:
+        world, (width, height) = self.world, self.world.size
+        corners = [(0, 0), (width, 0), (width, height), (0, height)]
+        floor = Look(
+            Polygon(corners, colour=(9, 11, 22)), Polygon(corners, stripes=22, colour=(13, 16, 31))
+        )
+        world.add(Entity(floor, layer=-1))
+        self._apps = {} if world._locked else installed_apps()
+        self._tiles: list[Tile] = []
+        self._pressed: dict[Touch, Tile] = {}
+        self._show_apps()
+
+    def on_press(self, touch: Touch) -> None:
+        for tile in self._tiles:
+            if tile.covers(touch.pressed_at):
+                self._pressed[touch] = tile
+
+    def on_lift(self, touch: Touch) -> None:
+        tile = self._pressed.pop(touch, None)
+        if tile and tile.covers(touch.position) and not touch.cancelled:
+            self.world.emit(Event("chosen", tile.position, effect="ring", sound="chime", size=110))
+            tile.choose()
+
+    def on_tick(self) -> None:
+        world = self.world
+        age = world.tick - self._shown_at
+        for tile in self._tiles:
+            tile.look = _PRESSED if tile in self._pressed.values() else _PLATE
+            for part, share in tile.parts:
+                part.scale = (tile.size * share * min(0.6 + age * 0.05, 1),) * 2
+        if min(world.idle_ticks, world.tick) >= (_LOCKED_PATIENCE if world._locked else _PATIENCE):
+            self._leave()
+
+    def status(self) -> dict[str, Any]:
+        return {"phase": self._page}
+
+    def _leave(self) -> None:
+        if self.world._came_from:
+            self.world.switch(self.world._came_from)
+
+    def _show_apps(self) -> None:
+        choices: list[_Choice] = [
+            (name, app.picture(app.scenes[0]), partial(self._open, name))
+            for name, app in self._apps.items()
+        ]
+        came_from = self.world._came_from
+        if ".py:" in came_from:  # a user's own file
+            name = Path(came_from.rpartition(":")[0]).stem
+            choices.append((name, Look(Text("</>", 48, colour=_ACCENT)), self._leave))
+        self._show("apps", choices, self._leave if came_from else None)
+
+    def _open(self, name: str) -> None:
+        app = self._apps[name]
+        if len(app.scenes) == 1:
+            self.world.switch(name)
+            return
+        choices: list[_Choice] = [
+            (s, app.picture(s), partial(self.world.switch, f"{name}:{s}")) for s in app.scenes
+        ]
+        self._show(name, choices, self._show_apps)
+
+    def _show(self, page: str, choices: list[_Choice], back: Callable[[], None] | None) -> None:
+        world = self.world
+        for tile in self._tiles:
+            for part, _ in tile.parts:
+                world.remove(part)
+        self._page, self._shown_at, self._tiles = page, world.tick, []
+        self._pressed.clear()
+        zoom = min(world.size.x / 885, world.size.y / 498)
+        size = zoom * min(1.15, 8 / max(len(choices), 1))
+        for index, (name, picture, choose) in enumerate(choices):
+            way = Vec2d(0, 1).rotated(math.tau * index / len(choices))
+            at = world.size / 2 + (way.x * world.size.x * 0.34, way.y * world.size.y * 0.3)
+            tile = self._add(Tile(name, at, size, choose), picture, 0.82)
+            label = Look(Text(name.replace("_", " "), min(15, 130 / len(name)), (0, 55)))
+            tile.parts += [
+                (world.add(Entity(label, at, angle=a, layer=2)), 1) for a in (0, math.pi)
+            ]
+        if back:
+            self._add(Tile("back", world.size / 2, zoom * 0.42, back), _BACK, 1.0)
+
+    def _add(self, tile: Tile, picture: Look, share: float) -> Tile:
+        self._tiles.append(self.world.add(tile))
+        tile.parts.append((self.world.add(Entity(picture, tile.position, layer=1)), share))
+        return tile

@@ -1,0 +1,185 @@
+"""Testing an app with scripted fingers and hands: no sockets, no window, no waiting.
+
+    table = Table("defense")
+    finger = table.press(45, 45)
+    table.wait(1.0)
+    finger.lift()
+
+Lengths are millimetres. Nothing happens until the table is stepped.
+"""
+
+import cmath
+from collections.abc import Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from shieldwall import _silhouettes as silhouettes
+from shieldwall._config import Config
+from shieldwall._events import Event
+from shieldwall._frame import Contact, Frame, decode_frame, encode_frame
+from shieldwall._inputs import Command, Input, RunStart
+from shieldwall._looks import Point
+from shieldwall._motion import to_complex
+from shieldwall._snapshot import encode_snapshot
+from shieldwall._wire import TICK_RATE
+from shieldwall_server._app import App
+from shieldwall_server._catalogue import find_app, parse_app
+from shieldwall_server._clerk import serve
+from shieldwall_server._entity import Entity
+from shieldwall_server._picture import Picture
+from shieldwall_server._simulation import Simulation
+from shieldwall_server._world import World
+
+__all__ = ["Table", "Thing"]
+
+
+class Thing:
+    """A finger, a hand or an object that a test has put on the table."""
+
+    def __init__(
+        self,
+        table: "Table",
+        at: Point,
+        angle: float | None,
+        shape: silhouettes.Silhouette | None,
+        source: str,
+    ) -> None:
+        self.x, self.y = at
+        self.angle = angle
+        self._table, self._shape, self._source = table, shape, source
+        self._id = next(table._ids) * 8  # its fingertips take the next ids
+        self._step, self._turn, self._ticks_left = 0j, 0.0, 0
+        table._things.append(self)
+        table._sources.setdefault(source, count())
+
+    def glide(self, x: float, y: float, seconds: float, angle: float | None = None) -> None:
+        """Set off at a steady speed, without stepping the table: several can move at once."""
+        self._ticks_left = max(round(seconds * TICK_RATE), 1)
+        self._step = complex(x - self.x, y - self.y) / self._ticks_left
+        self._turn = 0.0 if angle is None else (angle - (self.angle or 0.0)) / self._ticks_left
+
+    def move(self, x: float, y: float, seconds: float = 0.25, angle: float | None = None) -> None:
+        """Glide, and step the table until it is there."""
+        self.glide(x, y, seconds, angle)
+        self._table.step(self._ticks_left)
+
+    def lift(self) -> None:
+        """Take it off the table, and step once."""
+        self._table._things.remove(self)
+        self._table.step()
+
+    def _advance(self) -> None:
+        if self._ticks_left:
+            self._ticks_left -= 1
+            self.x, self.y = self.x + self._step.real, self.y + self._step.imag
+            if self._turn:
+                self.angle = (self.angle or 0.0) + self._turn
+
+
+class Table:
+    """An app on the default table, fed through the same frames as on a real one.
+
+    An exception in the app is raised, not logged. Saved data goes to `folder`, or nowhere.
+    """
+
+    __test__ = False
+
+    def __init__(
+        self,
+        app: str | type[App],
+        *,
+        scene: str | None = None,
+        seed: int = 0,
+        rules: Mapping[str, Any] | None = None,
+        folder: Path | None = None,
+    ) -> None:
+        own = {} if isinstance(app, str) else {app.__name__: app}
+        name, first = parse_app(app) if isinstance(app, str) else (app.__name__, app.scenes[0])
+        config = Config(apps={Path(name).stem: dict(rules or {})})
+        start = RunStart(
+            name, scene or first, seed, config.model_dump(include={"table", "server", "apps"})
+        )
+        self._simulation = Simulation(start, lambda name: own.get(name) or find_app(name))
+        self._picture = Picture(self._simulation)
+        self._folder = folder
+        self._ids = count(1)
+        self._things: list[Thing] = []
+        self._sources: dict[str, count[int]] = {}
+        self._inputs: list[Input] = []
+        self.events: list[Event] = []  # all so far
+        self.keys: list[str] = []  # change it to hold and release keys
+        self.step()
+
+    @property
+    def app(self) -> Any:
+        return self._simulation.run.app
+
+    @property
+    def world(self) -> World:
+        return self._simulation.run.world
+
+    def entities(self, kind: str) -> list[Any]:
+        found: list[Entity] = self.world.entities
+        return [entity for entity in found if entity.kind == kind]
+
+    def press(self, x: float, y: float, angle: float | None = None, source: str = "test") -> Thing:
+        """Put a finger down, and step once."""
+        return self._put(Thing(self, (x, y), angle, None, source))
+
+    def tap(self, x: float, y: float, angle: float | None = None, source: str = "test") -> None:
+        self.press(x, y, angle, source).lift()
+
+    def put(self, outline: Sequence[Point], x: float, y: float, angle: float = 0.0) -> Thing:
+        """Put down an object whose outline is given about (x, y), and step once."""
+        return self._put(
+            Thing(self, (x, y), angle, silhouettes.Silhouette(to_complex(outline)), "test")
+        )
+
+    def put_hand(self, x: float, y: float, angle: float = -cmath.pi / 2) -> Thing:
+        """Lay down an open hand with its five fingertips, and step once."""
+        return self._put(Thing(self, (x, y), angle, silhouettes.open_hand(), "test"))
+
+    def command(self, name: str, value: Any = None) -> None:
+        self._inputs.append(Command(name, value))
+        self.step()
+
+    def wait(self, seconds: float) -> None:
+        self.step(round(seconds * TICK_RATE))
+
+    def step(self, ticks: int = 1) -> None:
+        for _ in range(ticks):
+            for thing in self._things:
+                thing._advance()
+            if self.keys:
+                self._sources.setdefault("test", count())
+            inputs, self._inputs = [*self._inputs, *map(self._frame, self._sources)], []
+            outcome = self._simulation.step(inputs)
+            if outcome.failures:
+                raise outcome.failures[0]
+            self.events += outcome.events
+            self._inputs += [serve(request, self._folder) for request in outcome.requests]
+        encode_snapshot(self._picture.snapshot([]))  # what cannot be drawn fails here too
+
+    def _put(self, thing: Thing) -> Thing:
+        self.step()
+        return thing
+
+    def _frame(self, source: str) -> Frame:
+        contacts, shields, (width, height) = [], [], self.world.size
+        for thing in (thing for thing in self._things if thing._source == source):
+            if thing._shape is None:
+                contacts.append(
+                    Contact(thing._id, thing.x / width, thing.y / height, angle=thing.angle)
+                )
+                continue
+            shape = thing._shape.placed(complex(thing.x, thing.y), thing.angle or 0.0)
+            shields.append(shape.shield(thing._id, (width, height)))
+            for number, (tip, angle) in enumerate(shape.tips, thing._id + 1):
+                x, y = tip.real / width, tip.imag / height
+                contacts.append(Contact(number, x, y, angle=angle, hand=thing._id))
+        keys = tuple(self.keys) if source == "test" else ()
+        header = source, 0, next(self._sources[source]), self._simulation.tick / TICK_RATE
+        return decode_frame(
+            encode_frame(Frame(*header, "person", tuple(contacts), tuple(shields), keys))
+        )
