@@ -7,7 +7,26 @@ from shieldwall import _wire as wire
 from shieldwall._looks import WHITE, Colour, Point, pack_colour, unpack_colour
 
 Effect = Literal["", "sparks", "flash", "ring", "fire", "fireworks"]
-Sound = Literal["", "launch", "hit", "bounce", "destruction", "fireworks", "chime"]
+Sound = Literal[
+    "",
+    "launch",
+    "hit",
+    "bounce",
+    "destruction",
+    "fireworks",
+    "chime",
+    "knock",  # soft, of wood on wood
+    "click",  # of a button or a switch
+    "thump",
+    "bell",
+    "blip",
+    "zap",
+    "spring",
+    "whoosh",
+    "hum",
+    "fanfare",
+    "loss",
+]
 
 
 @dataclass(frozen=True)
