@@ -11,7 +11,9 @@ from shieldwall._frame import MAX_KEYS, Contact, Frame
 from shieldwall._silhouettes import Silhouette, mug, open_hand, ruler
 
 _MAX_OBJECTS = 12
-_PICK_MM = 45.0
+_MAX_PINNED = 9
+_PIN_KEYS = {"lctrl", "rctrl", "lalt", "ralt", "loption", "roption"}
+_PICK_MM, _UNPIN_MM = 45.0, 15.0
 _KEY_TURN = 3.0  # radians a second
 _WHEEL_TURN = math.radians(12)
 _OBJECTS: dict[str, Callable[[], Silhouette]] = {"r": ruler, "m": mug}
@@ -34,6 +36,7 @@ class Mouse:
         self._name, self._start = f"mouse-{os.getpid()}", time.time_ns()
         self._ids, self._seq = count(1), count()
         self._finger: int | None = None
+        self._pinned: dict[int, complex] = {}
         self._hand: _Held | None = None
         self._objects: list[_Held] = []
         self._keys: list[str] = []
@@ -45,7 +48,15 @@ class Mouse:
             held.at = at
 
     def set_finger(self, down: bool) -> None:
-        self._finger = next(self._ids) if down else None
+        """With Ctrl or Alt held, the finger stays where it is let go, until it is clicked again."""
+        if down:
+            under = [n for n, at in self._pinned.items() if abs(at - self.at) < _UNPIN_MM]
+            self._finger = under[0] if under else next(self._ids)
+            self._pinned.pop(self._finger, None)
+            return
+        if self._finger is not None and _PIN_KEYS & set(self._keys) and len(self._pinned) < _MAX_PINNED:
+            self._pinned[self._finger] = self.at
+        self._finger = None
 
     def set_hand(self, down: bool) -> None:
         # It comes from the nearer long side, as its owner's would.
@@ -62,7 +73,7 @@ class Mouse:
         if key == "s":
             self.set_hand(True)
         elif key == "c":
-            self._objects, self._carried = [], None
+            self._objects, self._carried, self._pinned = [], None, {}
         elif key in _OBJECTS:
             held = _Held(next(self._ids), _OBJECTS[key](), self.at, 0.0)
             self._objects, self._carried = [*self._objects, held][-_MAX_OBJECTS:], (key, held)
@@ -82,8 +93,9 @@ class Mouse:
         self._turn((("e" in self._keys) - ("q" in self._keys)) * _KEY_TURN * seconds)
 
     def frame(self) -> Frame:
-        x, y = self.at.real / self.table[0], self.at.imag / self.table[1]
-        contacts = () if self._finger is None else (Contact(self._finger, x, y),)
+        fingers = self._pinned | ({} if self._finger is None else {self._finger: self.at})
+        width, height = self.table
+        contacts = tuple(Contact(n, at.real / width, at.imag / height) for n, at in fingers.items())
         shields = tuple(
             held.shape.placed(held.at, held.angle).shield(held.id, self.table)
             for held in (*self._objects, self._hand)

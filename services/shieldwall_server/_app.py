@@ -21,6 +21,7 @@ class App:
 
     scenes: ClassVar[tuple[str, ...]] = ("default",)
     Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
+    controls: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the help overlay: control, meaning
     plays_demo: ClassVar[bool] = False  # whether the demo's scripted hands reach it
     keeps_work: ClassVar[bool] = (
         False  # whether a replay gets a run of its own, apart from people's

@@ -21,6 +21,7 @@ class Defense(App):
     Rules = DefenseRules
     rules: DefenseRules
     plays_demo = True
+    controls = (("Hold a cannon", "charge it; drag to aim, let go to fire"),)
 
     @classmethod
     def picture(cls, scene: str) -> Look:
