@@ -12,6 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import typer
 
 from shieldwall._errors import UserError
+from shieldwall_cli._config_file import config
 from shieldwall_cli._options import EVERY_ADDRESS
 from shieldwall_cli._replay import replay
 from shieldwall_cli._reports import info, status
@@ -24,6 +25,8 @@ from shieldwall_cli._track import track
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (run, sensor, server, display, track, replay, simulate, info, status, app):
     cli.command()(command)
+for chore in (config,):
+    cli.command()(chore)
 
 
 @cli.callback(invoke_without_command=True)

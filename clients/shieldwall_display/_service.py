@@ -8,9 +8,9 @@ from threading import Event
 
 from shieldwall._clock import Metronome, sleep_until
 from shieldwall._config import Config
-from shieldwall._errors import UserError
 from shieldwall._sockets import Address
 from shieldwall._wire import TICK_RATE
+from shieldwall_display._equipment import needing_a_screen
 
 
 def show(
@@ -24,7 +24,7 @@ def show(
     seconds: float | None,
     screenshot: Path | None,
 ) -> None:
-    try:
+    with needing_a_screen():
         # Importing arcade already needs the screen and the OpenGL libraries.
         import arcade
         import pyglet
@@ -32,11 +32,6 @@ def show(
         from shieldwall_display._window import TableWindow
 
         window = TableWindow(config, address, spectator, fullscreen, size)
-    except Exception as error:  # pyglet has no common base class for these
-        raise UserError(
-            f"cannot open a window ({str(error).strip() or type(error).__name__}); a display needs "
-            "a screen and OpenGL 3.3 (on Debian: libgl1 libglu1-mesa libgl1-mesa-dri fontconfig)"
-        ) from error
     gc.freeze()
     last = time.monotonic()
     end = last + (math.inf if seconds is None else seconds)

@@ -12,6 +12,7 @@ from shieldwall._snapshot import Snapshot
 from shieldwall._sockets import Address, FrameSender
 from shieldwall_display import _debug as debug
 from shieldwall_display import _overlays as overlays
+from shieldwall_display._equipment import screen_for
 from shieldwall_display._link import Link
 from shieldwall_display._meshes import join, look_mesh
 from shieldwall_display._mouse import Mouse
@@ -19,7 +20,7 @@ from shieldwall_display._painter import Batch, Painter
 from shieldwall_display._sounds import Speaker
 from shieldwall_display._stage import Stage
 from shieldwall_display._timeline import Timeline
-from shieldwall_display._view import View
+from shieldwall_display._view import PLAIN, View
 
 _TABLE_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks: a network needs more slack than loopback
 _HINT_SECONDS = 4.0
@@ -36,7 +37,12 @@ class TableWindow(arcade.Window):
         size: tuple[int, int],
     ) -> None:
         title = f"Shieldwall: watching {address.host}" if spectator else "Shieldwall"
-        super().__init__(*size, title, resizable=True, antialiasing=False, vsync=True)
+        # The monitor, rotation and margins are those of the table's own screen.
+        self._layout = PLAIN if spectator else config.display
+        screen = screen_for(self._layout.monitor)
+        super().__init__(
+            *size, title, resizable=True, antialiasing=False, vsync=True, screen=screen
+        )
         self._spectator = spectator
         self._link = Link(address)
         self._timeline = Timeline(_SPECTATOR_DELAY if spectator else _TABLE_DELAY)
@@ -66,7 +72,7 @@ class TableWindow(arcade.Window):
     @property
     def _table_view(self) -> View:
         headroom = overlays.SCORE_HEIGHT * View.of_window(self.size).zoom if self._spectator else 0
-        return View.fit(self.size, self._pointer.table, headroom)
+        return View.fit(self.size, self._pointer.table, headroom, self._layout)
 
     def on_update(self, delta_time: float) -> None:
         self._pointer.advance(delta_time)
@@ -101,7 +107,7 @@ class TableWindow(arcade.Window):
         self._write(now)
 
     def _write(self, now: float) -> None:
-        view, newest, looks = View.of_window(self.size), self._timeline.newest, []
+        view, newest, looks = View.of_window(self.size, self._layout), self._timeline.newest, []
         if newest and self._spectator:
             looks.append(overlays.score(view.table, newest.score, self._painter.glyphs))
         if newest:

@@ -1,32 +1,112 @@
 """The TOML config: its keys and their defaults."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import Field
 
+from shieldwall._errors import UserError
 from shieldwall._server_config import ServerConfig
 from shieldwall._settings import Settings, check_settings, read_toml
 from shieldwall._tracker_config import TrackerConfig
 
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Mask = Annotated[tuple[tuple[_Share, _Share], ...], Field(min_length=2)]
+
 
 class TableConfig(Settings):
-    width_mm: float = Field(default=885.0, ge=200, le=5000)
-    height_mm: float = Field(default=498.0, ge=150, le=5000)
+    """The picture on the surface, as a tape measure finds it."""
+
+    width_mm: float = Field(default=885.0, ge=200, le=5000, description="From left to right.")
+    height_mm: float = Field(default=498.0, ge=150, le=5000, description="From top to bottom.")
 
 
 class NetworkConfig(Settings):
-    port: int = Field(default=7460, ge=1024, le=65532)
+    """Where the services meet."""
+
+    port: int = Field(
+        default=7460, ge=1024, le=65532, description="The first of the table's four TCP ports."
+    )
 
 
 class SensorConfig(Settings):
-    source: str = "demo"
+    """What watches the surface. Paths start from this file's folder."""
+
+    source: str = Field(
+        default="demo",
+        min_length=1,
+        description="demo, camera:INDEX_OR_PATH, a video, a folder of images or a raw recording.",
+    )
+    calibration: str = Field(
+        default="calibration.json",
+        min_length=1,
+        description="The file in which `shieldwall calibrate` keeps each source's calibration.",
+    )
+    masks: tuple[_Mask, ...] = Field(
+        default=(),
+        description="Parts of the table to ignore, each a list of [x, y] from 0 to 1: "
+        "two opposite corners of a rectangle, or the corners of a polygon.",
+        examples=[[[[0.0, 0.0], [0.1, 0.2]]]],
+    )
+
+
+class CameraConfig(Settings):
+    """What to ask of a camera. The sensor warns of whatever the driver refuses."""
+
+    width: int = Field(default=640, ge=64, le=8192, description="The image's width in pixels.")
+    height: int = Field(default=480, ge=64, le=8192, description="The image's height in pixels.")
+    rate: float = Field(default=60.0, ge=1, le=1000, description="Images a second.")
+    exposure_ms: float | None = Field(
+        default=None,
+        gt=0,
+        le=1000,
+        description="The fixed exposure; if unset, the camera's present one is held.",
+        examples=[8.0],
+    )
+    gain: float | None = Field(
+        default=None,
+        ge=0,
+        description="The gain, in the driver's own units; if unset, it is left alone.",
+        examples=[16],
+    )
+    pixel_format: str | None = Field(
+        default=None,
+        min_length=3,
+        max_length=4,
+        pattern="^[ -~]*$",
+        description="The driver's code for a format; many webcams reach full rate only in MJPG.",
+        examples=["MJPG"],
+    )
+
+
+def _margin(edge: str) -> Any:
+    return Field(
+        default=0, ge=0, le=8192, description=f"Pixels left black at the screen's {edge} edge."
+    )
 
 
 class DisplayConfig(Settings):
-    fullscreen: bool = False
-    volume: float = Field(default=0.7, ge=0, le=1)
+    """The table's window. Calibrate again after changing its rotation or margins."""
+
+    fullscreen: bool = Field(default=False, description="Fill the monitor.")
+    monitor: Annotated[int, Field(ge=1)] | str | None = Field(
+        default=None,
+        description="A name or number from `shieldwall doctor`; if unset, the main monitor.",
+        examples=["HDMI-1"],
+    )
+    rotation: Literal[0, 90, 180, 270] = Field(
+        default=0, description="Degrees by which the picture is turned clockwise on the screen."
+    )
+    margin_left: int = _margin("left")
+    margin_top: int = _margin("top")
+    margin_right: int = _margin("right")
+    margin_bottom: int = _margin("bottom")
+    volume: float = Field(default=0.7, ge=0, le=1, description="How loud sounds are; 0 for none.")
+
+    @property
+    def margins(self) -> tuple[int, int, int, int]:
+        return self.margin_left, self.margin_top, self.margin_right, self.margin_bottom
 
 
 class Config(Settings):
@@ -34,14 +114,20 @@ class Config(Settings):
     table: TableConfig = TableConfig()
     network: NetworkConfig = NetworkConfig()
     sensor: SensorConfig = SensorConfig()
+    camera: CameraConfig = CameraConfig()
     tracker: TrackerConfig = TrackerConfig()
     server: ServerConfig = ServerConfig()
     display: DisplayConfig = DisplayConfig()
-    apps: dict[str, dict[str, Any]] = {}  # each app checks its own table
+    apps: dict[str, dict[str, Any]] = Field(default={})  # each app checks its own table
 
     @property
     def size(self) -> tuple[float, float]:
         return self.table.width_mm, self.table.height_mm
+
+    @property
+    def calibration_path(self) -> Path:
+        # A config that was read from a file has made this path absolute already.
+        return default_config_path().parent / self.sensor.calibration
 
 
 def default_config_path() -> Path:
@@ -54,4 +140,20 @@ def load_config(path: Path | None) -> Config:
         path = default_config_path()
         if not path.exists():
             return Config()
-    return check_settings(Config, read_toml(path), str(path))
+    return check_config(read_toml(path), path)
+
+
+def check_config(values: dict[str, Any], path: Path) -> Config:
+    """The config that a file at `path` would give if it held `values`."""
+    if type(version := values.get("version")) is int and version > 1:
+        raise UserError(f"{path} has version = {version}, and this release reads 1; upgrade it")
+    config = check_settings(Config, values, str(path))
+    paths = {"calibration": str(_beside(path, config.sensor.calibration))}
+    source = config.sensor.source
+    if source not in ("demo", "camera") and _beside(path, source).exists():
+        paths["source"] = str(_beside(path, source))
+    return config.model_copy(update={"sensor": config.sensor.model_copy(update=paths)})
+
+
+def _beside(config: Path, name: str) -> Path:
+    return config.absolute().parent / (Path.home() / name[2:] if name.startswith("~/") else name)

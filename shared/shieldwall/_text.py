@@ -1,6 +1,8 @@
-"""Reading text files as people's editors save them."""
+"""Reading text files as people's editors save them, and replacing files safely."""
 
 import codecs
+import os
+import shutil
 from pathlib import Path
 
 from shieldwall._errors import UserError
@@ -16,19 +18,55 @@ def read_bytes(path: Path, count: int = -1) -> bytes:
         raise UserError(f"{path} cannot be read: {error.strerror}") from None
 
 
-def decode_text(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     """UTF-8 or UTF-16, with or without a byte-order mark, or else Windows' Western code page."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    elif b"\0" in data[:2] and len(data) > 1:
-        text = data.decode("utf-16-le" if data[1] == 0 else "utf-16-be", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
+    if data.startswith(codecs.BOM_UTF16_LE) or (data[1:2] == b"\0" and data[0]):
+        return "utf-16-le"
+    if data.startswith((codecs.BOM_UTF16_BE, b"\0")):
+        return "utf-16-be"
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return "utf-8" if data.startswith(codecs.BOM_UTF8) else "cp1252"
+    return "utf-8"
+
+
+def decode_text(data: bytes) -> str:
+    text = data.decode(encoding_of(data), "replace").lstrip("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encode_like(text: str, original: bytes) -> bytes:
+    """With the encoding, the byte-order mark and the line ends of `original`."""
+    encoding = encoding_of(original)
+    old = original.decode(encoding, "replace")
+    text = text.replace("\n", "\r\n") if "\r\n" in old else text
+    try:
+        return ("\ufeff" * old.startswith("\ufeff") + text).encode(encoding)
+    except UnicodeEncodeError:
+        return text.encode()
 
 
 def read_text(path: Path) -> str:
     return decode_text(read_bytes(path))
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """A crash or a full disk leaves the old file or the new, whole. The old stays as NAME.bak."""
+    path = path.resolve()  # a link stays a link
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
+                shutil.copyfile(path, path.with_name(f"{path.name}.bak"))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written, and is unchanged: {error.strerror}") from None
