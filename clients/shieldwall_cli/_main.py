@@ -12,12 +12,15 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import typer
 
 from shieldwall._errors import UserError
+from shieldwall_cli._calibrate import calibrate
 from shieldwall_cli._config_file import config
+from shieldwall_cli._doctor import doctor
 from shieldwall_cli._options import EVERY_ADDRESS
 from shieldwall_cli._replay import replay
 from shieldwall_cli._reports import info, status
 from shieldwall_cli._run import run
 from shieldwall_cli._services import display, sensor, server
+from shieldwall_cli._setup import setup
 from shieldwall_cli._simulate import simulate
 from shieldwall_cli._switch import app
 from shieldwall_cli._track import track
@@ -25,8 +28,8 @@ from shieldwall_cli._track import track
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (run, sensor, server, display, track, replay, simulate, info, status, app):
     cli.command()(command)
-for chore in (config,):
-    cli.command()(chore)
+for chore in (setup, calibrate, doctor, config):
+    cli.command(rich_help_panel="Setting up a table")(chore)
 
 
 @cli.callback(invoke_without_command=True)

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from shieldwall._errors import UserError
 from shieldwall._sockets import LOOPBACK, Address
 
 EVERY_ADDRESS = "0.0.0.0"
-SOURCES = "demo, camera:INDEX_OR_PATH, a video or a folder of images"
+SOURCES = "demo, camera:INDEX_OR_PATH, a video, a folder of images or a raw recording"
 
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML config file.")]
 BasePort = Annotated[
@@ -31,6 +32,10 @@ Seed = Annotated[
 ]
 Record = Annotated[
     Path | None, Option("--record", metavar="FILE", help="Record all input to this file.")
+]
+RecordImages = Annotated[
+    Path | None,
+    Option("--record", metavar="FILE", help="Record the raw images, to be used as a SOURCE."),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Let --record replace a file.")]
 Share = Annotated[
@@ -57,6 +62,12 @@ def address_of(config: Config, port: int | None, host: str = LOOPBACK) -> Addres
             f"{host!r} is not a host; give a bare name or address, and the port with --port"
         )
     return Address(host.strip("[]"), port or config.network.port)
+
+
+def pixel_size(flag: str, size: str) -> tuple[int, int]:
+    if not (pixels := re.fullmatch(r"([1-9]\d{1,3})[xX×]([1-9]\d{1,3})", size)):
+        raise UserError(f"{flag} {size} is not a size; write it like 1280x720")
+    return int(pixels[1]), int(pixels[2])
 
 
 def check_screenshot(path: Path | None) -> None:

@@ -1,7 +1,6 @@
 """The commands that run one service each."""
 
 import logging
-import re
 import secrets
 import socket
 from contextlib import closing
@@ -10,8 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from shieldwall._config import load_config
-from shieldwall._errors import UserError
-from shieldwall._sockets import LOOPBACK, Address, Port
+from shieldwall._sockets import LOOPBACK, Address, FrameSender, Port
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event
 
@@ -20,18 +18,44 @@ log = logging.getLogger("shieldwall")
 
 def sensor(
     source: o.Source = None,
+    preview: Annotated[
+        bool, Option("--preview", help="Show what the camera sees and what the tracker finds.")
+    ] = False,
+    record: o.RecordImages = None,
+    overwrite: o.Overwrite = False,
     seconds: o.Seconds = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
     """Turn images into fingertips and outlines, and send them to the server."""
     stop = stop_event(seconds)
-    from shieldwall_sensor._service import publish
-    from shieldwall_sensor._sources import open_source
+    from shieldwall_cli._preview import Preview
+    from shieldwall_sensor._service import Sighting
+    from shieldwall_sensor._sources import open_feed, recording_to
 
     settings = load_config(config)
-    images = open_source(source or settings.sensor.source, settings)
-    publish(images, settings, o.address_of(settings, port), stop)
+    source = source or settings.sensor.source
+    address, feed = o.address_of(settings, port), open_feed(source, settings)
+    window = Preview(feed) if preview else None
+
+    def sense() -> None:
+        with (
+            recording_to(record, overwrite, source, feed) as writer,
+            FrameSender(address) as sender,
+        ):
+
+            def watch(sighting: Sighting, lap: int) -> None:
+                if window:
+                    window.add(sighting)
+                if writer and lap == 0:
+                    writer.add(sighting.image)
+
+            feed.publish(sender, stop, watch)
+
+    if window:
+        window.run(sense, stop)
+    else:
+        sense()
 
 
 def server(
@@ -93,8 +117,7 @@ def display(
     settings = load_config(config)
     address = o.address_of(settings, port, host)
     o.check_screenshot(screenshot)
-    if not (pixels := re.fullmatch(r"([1-9]\d{1,3})[xX×]([1-9]\d{1,3})", size)):
-        raise UserError(f"--size {size} is not a size; write it like 1280x720")
+    pixels = o.pixel_size("--size", size)
     if not spectator and host not in (LOOPBACK, "localhost"):
         log.warning("only the table's own machine can play, so this display watches")
         spectator = True
@@ -104,7 +127,7 @@ def display(
         stop,
         spectator=spectator,
         fullscreen=fullscreen or settings.display.fullscreen,
-        size=(int(pixels[1]), int(pixels[2])),
+        size=pixels,
         seconds=seconds,
         screenshot=screenshot,
     )

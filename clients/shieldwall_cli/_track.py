@@ -24,15 +24,17 @@ def track(
     seconds: Annotated[
         float | None, Option(metavar="N", min=0, help="Stop this far into the source (demo: 60).")
     ] = None,
+    record: o.RecordImages = None,
+    overwrite: o.Overwrite = False,
     config: o.ConfigFile = None,
 ) -> None:
     """Find the fingertips and outlines in every image of a source, offline."""
-    from shieldwall_sensor import _service as sensor
     from shieldwall_sensor._render import Film, annotate
-    from shieldwall_sensor._sources import open_source
+    from shieldwall_sensor._sources import open_feed, recording_to
 
     settings = load_config(config)
-    images = open_source(source, settings)
+    feed = open_feed(source, settings)
+    images = feed.source
     if render and render.resolve() == Path(source).resolve():
         raise UserError(f"--render {render} would write over the source; choose another name")
     if seconds is None and images.origin == "demo":
@@ -42,13 +44,17 @@ def track(
     shields: set[int] = set()
     with ExitStack() as stack:
         film = stack.enter_context(closing(Film(render))) if render else None
-        for image, frame in sensor.track(images, settings):
+        writer = stack.enter_context(recording_to(record, overwrite, source, feed))
+        for sighting in feed.track():
+            image, frame = sighting.image, sighting.frame
             if seconds is not None and image.time >= seconds:
                 break
             if json:
                 print(frame_to_json(frame), flush=images.live)
+            if writer:
+                writer.add(image)
             if film:
-                film.add(annotate(image, frame, settings.size), image.time)
+                film.add(annotate(image, sighting.seen, sighting.picture_mm), image.time)
             count, most = count + 1, max(most, len(frame.contacts))
             contacts.update(contact.id for contact in frame.contacts)
             shields.update(shield.id for shield in frame.shields)

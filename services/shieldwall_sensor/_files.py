@@ -3,10 +3,13 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+import numpy.typing as npt
 
 from shieldwall._errors import UserError
 from shieldwall._frame import Origin
@@ -14,7 +17,8 @@ from shieldwall._text import read_bytes
 from shieldwall_sensor._images import Image, to_grey
 
 _ASSUMED_RATE = 30.0
-_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"}
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"}
+_DEPTH_SAMPLES = 300  # images that are looked at to find how many bits a folder uses
 
 
 class Video:
@@ -42,29 +46,51 @@ class Video:
 
 
 class Folder:
+    """Or a single image."""
+
     origin: Origin = "replay"
     live = False
 
     def __init__(self, path: Path) -> None:
         self.name = path.resolve().name
-        files = (p for p in path.iterdir() if p.suffix.lower() in _SUFFIXES and p.name[0] != ".")
-        self._paths = sorted(files, key=_natural_order)
+        self._paths = [path]
+        if path.is_dir():
+            files = (p for p in path.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES)
+            shown = (p for p in files if p.name[0] != "." and not p.is_dir())
+            self._paths = sorted(shown, key=_natural_order)
         if not self._paths:
             raise UserError(f"{path} holds no images; it needs files such as 1.png, 2.png")
 
     def images(self) -> Iterator[Image]:
         shape = None
         for number, path in enumerate(self._paths):
-            data = np.frombuffer(read_bytes(path), np.uint8)
-            pixels = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH) if len(data) else None
-            if pixels is None:
-                raise UserError(f"{path} is not a readable image; mend or remove it")
+            pixels = _decode(path)
             if pixels.shape != (shape := shape or pixels.shape):
                 raise UserError(f"{path} differs in size from {self._paths[0].name}; remove it")
-            yield Image(to_grey(pixels), number / _ASSUMED_RATE)
+            grey = pixels if pixels.dtype == np.uint8 else to_grey(pixels, self._white)
+            yield Image(grey, number / _ASSUMED_RATE)
+
+    @cached_property
+    def _white(self) -> float:
+        """Cameras put 10 or 12 bits in 16-bit files without saying so. All get one scale."""
+        sample = self._paths[:: math.ceil(len(self._paths) / _DEPTH_SAMPLES)]
+        brightest = max(float(np.nan_to_num(_decode(path)).max()) for path in sample)
+        depths = (2**bits - 1 for bits in (1, 8, 10, 12, 14, 16))  # floats run from 0 to 1
+        return next((white for white in depths if brightest <= white), brightest)
 
 
-def _natural_order(path: Path) -> list[str | int]:
+def _decode(path: Path) -> npt.NDArray[Any]:
+    data = np.frombuffer(read_bytes(path), np.uint8)
+    try:
+        pixels = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH) if len(data) else None
+    except cv2.error:
+        pixels = None
+    if pixels is None:
+        raise UserError(f"{path} is not a readable image; mend or remove it")
+    return pixels
+
+
+def _natural_order(path: Path) -> tuple[list[str | int], str]:
     """2.png comes before 10.png."""
-    pieces = re.split(r"([0-9]+)", path.name.lower())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+    pieces = re.split(r"([0-9]+)", path.stem.lower())
+    return [int(piece) if n % 2 else piece for n, piece in enumerate(pieces)], path.name

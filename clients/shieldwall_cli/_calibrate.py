@@ -1,0 +1,117 @@
+"""`shieldwall calibrate`: targets to touch on the table, or another tracker's calibration."""
+
+import logging
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from shieldwall._config import Config, load_config
+from shieldwall._errors import UserError
+from shieldwall_cli import _options as o
+from shieldwall_cli._lifetime import stop_event
+
+if TYPE_CHECKING:
+    from shieldwall_display._page import Page
+    from shieldwall_sensor._calibration import Calibration
+
+log = logging.getLogger("shieldwall")
+_LINGER = 1.2  # seconds for which the outcome stays on the table
+
+
+def calibrate(
+    source: Annotated[
+        str | None,
+        Option("--source", metavar="SOURCE", help="The camera, if not the config's."),
+    ] = None,
+    imported: Annotated[
+        Path | None,
+        Option("--import", metavar="FILE", help="Read Community Core Vision's calibration.xml."),
+    ] = None,
+    camera_size: Annotated[
+        str | None,
+        Option(metavar="WIDTHxHEIGHT", help="With --import: the image size that CCV used."),
+    ] = None,
+    config: o.ConfigFile = None,
+) -> None:
+    """Line the camera up with the picture, by touching targets on the table."""
+    from shieldwall_sensor._calibration import check_replaceable
+    from shieldwall_sensor._ccv import import_ccv
+
+    settings = load_config(config)
+    if source == "demo":
+        raise UserError("the demo is never calibrated; give a camera, such as --source camera:0")
+    if camera_size and not imported:
+        raise UserError("--camera-size goes with --import; set a camera's size under [camera]")
+    source = source or ("camera" if settings.sensor.source == "demo" else settings.sensor.source)
+    check_replaceable(settings.calibration_path)
+    if imported:
+        size = o.pixel_size("--camera-size", camera_size) if camera_size else None
+        calibration = import_ccv(imported, settings, size)
+        _save(source, calibration, settings)
+        if size is None:
+            log.info("took CCV's image to be %d×%d; if not, give --camera-size", *calibration.image)
+        if any(settings.display.margins):
+            log.warning("CCV's points span the whole screen, so set the display's margins to 0")
+    else:
+        calibrate_by_touch(source, settings)
+    if settings.sensor.source == "demo":
+        print(f"The config's source is the demo. To play: shieldwall run --source {source}")
+
+
+def calibrate_by_touch(source: str, config: Config) -> None:
+    from shieldwall_cli._calibration_page import calibration_page
+    from shieldwall_cli._joined import run_joined
+    from shieldwall_sensor._service import Feed
+    from shieldwall_sensor._sources import open_source
+    from shieldwall_sensor._targets import Targets
+
+    stop = stop_event()
+    # Masks are places on the table, which cannot be found in the image yet.
+    unmasked = config.model_copy(update={"sensor": config.sensor.model_copy(update={"masks": ()})})
+    feed = Feed(open_source(source, config), unmasked)
+    targets, lock, gone = Targets(config), Lock(), False
+
+    def sense() -> None:
+        nonlocal gone
+        for sighting in feed.play(stop):
+            with lock:
+                gone = sighting.image.missing
+                targets.update(sighting.image.time, sighting.image.size, sighting.seen.contacts)
+                if targets.phase == "saved" and targets.calibration:
+                    _save(source, targets.calibration, config)
+            if targets.phase in ("saved", "cancelled"):
+                break
+        with lock:
+            targets.cancel("" if stop.is_set() else f"{feed.source.name} ended")
+        stop.wait(_LINGER)
+
+    def page() -> "Page":
+        with lock:
+            return calibration_page(targets, config.size, gone)
+
+    log.info("touch the targets on the table; Esc or Ctrl-C cancels")
+    layout = config.display.model_copy(update={"fullscreen": True})
+    run_joined("Shieldwall: calibration", layout, sense, page, stop)
+    if targets.phase != "saved":
+        cause = f" ({targets.reason})" if targets.reason else ""
+        remedy = "; `shieldwall sensor --preview` shows what the camera sees" if cause else ""
+        raise UserError(f"calibration was cancelled{cause}, and the old one is unchanged{remedy}")
+    if skipped := sorted(targets.skipped):
+        numbers = ", ".join(map(str, skipped))
+        log.warning("no touch was seen at %s; check that the camera sees that far", numbers)
+
+
+def _save(source: str, calibration: "Calibration", config: Config) -> None:
+    from shieldwall_sensor._calibration import save_calibration
+    from shieldwall_sensor._sources import names_of
+
+    names = names_of(source)
+    save_calibration(config.calibration_path, names, calibration)
+    print("point      x      y    error")
+    for point in calibration.points:
+        x, y = point.target
+        print(f"{point.number:5} {x:6.3f} {y:6.3f} {point.error_mm:5.1f} mm")
+    print(f"Saved the calibration of {names[0]} in {config.calibration_path}")
+    print(f"The camera's image is {calibration.orientation(config.size)}.")

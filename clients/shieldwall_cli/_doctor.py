@@ -1,0 +1,198 @@
+"""`shieldwall doctor`: what this machine has, and what to do about what it lacks."""
+
+import json as jsonlib
+import os
+import socket
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from typer import Exit
+
+from shieldwall._config import Config, default_config_path, load_config
+from shieldwall._errors import UserError
+from shieldwall._sockets import LOOPBACK, Address, Port, ask
+from shieldwall_cli import _options as o
+from shieldwall_cli._config_file import toml_value
+from shieldwall_display import _equipment as equipment
+
+Level = Literal["ok", "warning", "problem"]  # a problem stops the table as it is configured
+Findings = Iterator[tuple[Level, str]]
+_SLOW = 0.85  # of the rate that a driver claims
+_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
+
+
+@dataclass(frozen=True)
+class _Finding:
+    topic: str
+    level: Level
+    text: str
+
+
+def doctor(json: o.Json = False, port: o.BasePort = None, config: o.ConfigFile = None) -> None:
+    """Check the config, cameras, calibration, OpenGL, monitors, audio and ports."""
+    try:
+        settings = load_config(config)
+    except UserError:
+        settings = Config()  # reported below; the rest can still be checked
+    address = o.address_of(settings, port)
+    running = _running_table(address)
+    checks: dict[str, Callable[[], Findings]] = {
+        "config": lambda: _config(config),
+        "cameras": lambda: _cameras(settings, running),
+        "source": lambda: _source(settings),
+        "display": lambda: _display(settings),
+        "audio": lambda: _audio(settings),
+        "ports": lambda: _ports(address, running),
+    }
+    findings: list[_Finding] = []
+    for topic, check in checks.items():
+        for row, (level, text) in enumerate(_guarded(check)):
+            findings.append(_Finding(topic, level, text))
+            if not json:
+                print(f"{'' if row else topic:<8} {level:<8} {text}", flush=True)
+    if json:
+        print(jsonlib.dumps({"findings": [asdict(finding) for finding in findings]}))
+    if any(finding.level == "problem" for finding in findings):
+        raise Exit(1)
+
+
+def _guarded(check: Callable[[], Findings]) -> Findings:
+    try:
+        yield from check()
+    except UserError as error:
+        yield "problem", str(error)
+
+
+def _config(path: Path | None) -> Findings:
+    from shieldwall_server._simulation import Simulation, first_start
+
+    config = load_config(path)
+    if path or default_config_path().exists():
+        yield "ok", str(path or default_config_path())
+    else:
+        yield "ok", f"the defaults; `shieldwall setup` writes {default_config_path()}"
+    usual = dict(_flat(Config().model_dump()))
+    for key, value in _flat(config.model_dump()):
+        if value != usual.get(key) and key != "sensor.calibration":
+            yield "ok", f"{key} = {toml_value(value)}"
+    Simulation(first_start(config, None, 0))  # the app and its rules, as the server checks them
+
+
+def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _cameras(config: Config, running: bool) -> Findings:
+    from shieldwall_sensor._probe import probe_camera, probe_cameras
+    from shieldwall_sensor._sources import camera_device
+
+    probes, ours = probe_cameras(config.camera), camera_device(config.sensor.source)
+    if ours and all(probe.device != ours for probe in probes):
+        probes.append(probe_camera(ours, config.camera))
+    if not probes:
+        yield "warning", "none found; plug one in and run `shieldwall setup`, or play with a mouse"
+    for probe in probes:
+        if probe.failure and running and probe.device == ours:
+            yield "warning", f"{ours.sources[0]} is not free; stop the running table to measure it"
+        elif probe.failure:
+            yield "problem" if probe.device == ours else "warning", probe.failure
+        else:
+            yield "ok", str(probe)
+        if probe.failure or ours not in (None, probe.device):
+            continue
+        yield from (("warning", refusal) for refusal in probe.refusals)
+        if probe.claimed_rate and probe.rate < _SLOW * probe.claimed_rate:
+            remedy = "shorten camera.exposure_ms, or give it a USB port of its own"
+            yield "warning", f"its driver promised {probe.claimed_rate:.4g} a second; {remedy}"
+        if probe.device == ours:
+            yield from _fit(config, probe.size)
+
+
+def _fit(config: Config, size: tuple[int, int]) -> Findings:
+    from shieldwall_sensor._calibration import load_calibration
+    from shieldwall_sensor._sources import names_of
+
+    try:
+        calibration = load_calibration(config.calibration_path, names_of(config.sensor.source))
+    except UserError:
+        return  # reported with the source
+    if calibration and (misfit := calibration.misfit("it", size)):
+        yield "problem", misfit
+
+
+def _source(config: Config) -> Findings:
+    from shieldwall_sensor._calibration import calibrated_sources, load_calibration
+    from shieldwall_sensor._sources import camera_device, names_of, open_source
+
+    source, path = config.sensor.source, config.calibration_path
+    if not (camera := camera_device(source)):
+        open_source(source, config)
+    yield "ok", source
+    if calibration := source != "demo" and load_calibration(path, names_of(source)):
+        worst = max((point.error_mm for point in calibration.points), default=0.0)
+        yield "ok", f"calibrated, with its worst point {worst:.1f} mm off ({path})"
+        if stale := calibration.staleness("it", config):
+            yield "warning", stale
+    elif camera:
+        others = ", ".join(calibrated_sources(path))
+        known = f" (only {others})" if others else ""
+        yield "warning", f"it is not calibrated{known}; run `shieldwall calibrate`"
+
+
+def _display(config: Config) -> Findings:
+    version, renderer = equipment.opengl()
+    yield "ok", f"OpenGL {version} on {renderer}"
+    if any(word in renderer.lower() for word in _SOFTWARE):
+        yield "warning", "that draws in software, slowly; install the graphics card's driver"
+    found, choice = equipment.monitors(), config.display.monitor
+    for monitor in found:
+        yield "ok", f"monitor {monitor.number}: {monitor}"
+    if choice is not None and not equipment.find_monitor(choice, found):
+        yield "warning", f"monitor {choice} is not connected; switch it on, or `shieldwall setup`"
+
+
+def _audio(config: Config) -> Findings:
+    if not config.display.volume:
+        yield "ok", "off, since display.volume is 0"
+    elif driver := equipment.audio_driver():
+        yield "ok", f"{driver}, at volume {config.display.volume:g}"
+    else:
+        remedy = "connect a speaker, and on Linux start PulseAudio or PipeWire (Debian: libpulse0)"
+        yield "warning", f"no device, so the table is silent; {remedy}"
+
+
+def _ports(address: Address, running: bool) -> Findings:
+    span = f"{address.port} to {address.port + max(Port)}"
+    if running:
+        yield "ok", f"a table is running on {span}; `shieldwall status` tells how"
+    elif taken := _taken(address):
+        remedy = "stop that, or choose another network.port"
+        yield "problem", f"another program holds {', '.join(map(str, taken))}; {remedy}"
+    else:
+        yield "ok", f"{span} are free"
+
+
+def _taken(address: Address) -> list[int]:
+    taken = []
+    for port in (address.port + offset for offset in Port):
+        with socket.socket() as trial:
+            # As the server binds: a port that was only just given up is free.
+            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+            try:
+                trial.bind((LOOPBACK, port))
+            except OSError:
+                taken.append(port)
+    return taken
+
+
+def _running_table(address: Address) -> bool:
+    try:
+        return len(_taken(address)) == len(Port) and bool(ask(address, "status"))
+    except UserError:
+        return False

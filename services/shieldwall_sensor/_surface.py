@@ -1,0 +1,139 @@
+"""Where the table lies in a source's images: what to ignore, and where the rest belongs."""
+
+import cmath
+import math
+from dataclasses import replace
+from itertools import compress
+
+import cv2
+import numpy as np
+import shapely
+
+from shieldwall._config import Config
+from shieldwall._frame import Contact, Shield
+from shieldwall._motion import Ring, Stance, to_complex, to_points
+from shieldwall_sensor._images import Pixels
+from shieldwall_sensor._mapping import Mapping, handedness, stretched
+
+State = tuple[tuple[Contact, ...], tuple[Shield, ...]]
+
+_RIM = 8.0  # mm beyond the edge that the tracker still sees, so that a fingertip there is whole
+_EDGE = 2.0  # mm beyond the edge at which a contact still counts, as on the edge
+_GRID = 4  # pixels between the points at which the mapping is worked out for the ignored area
+_MAX_RATE = 1e3  # table widths a second; the mapping is steep far off the table
+
+
+class Surface:
+    def __init__(self, config: Config, mapping: Mapping | None, image: tuple[int, int]) -> None:
+        self._table, self._mapping = config.size, mapping
+        self._masks = shapely.union_all([_mask_shape(mask) for mask in config.sensor.masks])
+        shapely.prepare(self._masks)
+        self.ignored: Pixels | None = None
+        # The tracker takes the picture for a whole table. Told the picture's true size, it measures
+        # true lengths and angles, even through a camera that lies on its side.
+        self.picture_mm = config.size
+        self._mirrored = False
+        if mapping or config.sensor.masks:
+            self._survey(image)
+
+    def place(self, contacts: tuple[Contact, ...], shields: tuple[Shield, ...]) -> State:
+        """From the tracker's picture to the table, without what is to be ignored."""
+        if self.ignored is None or not (contacts or shields):
+            return contacts, shields
+        if self._mapping:
+            contacts, shields = self._mapped(self._mapping, contacts, shields)
+        shields = tuple(s for s in shields if self._counts(s))
+        hands = {shield.id for shield in shields}
+        kept = self._usable(np.array([complex(c.x, c.y) for c in contacts], complex), _EDGE)
+        return tuple(_within(c, hands) for c in compress(contacts, kept)), shields
+
+    def _survey(self, image: tuple[int, int]) -> None:
+        columns, rows = (max(side // _GRID, 2) for side in image)
+        grid = np.add.outer(
+            (np.arange(rows) + 0.5) / rows * 1j, (np.arange(columns) + 0.5) / columns
+        )
+        at = self._mapping(grid) if self._mapping else grid
+        usable = self._usable(at, _RIM)
+        coarse = np.where(usable, 0, 255).astype(np.uint8)
+        self.ignored = np.where(cv2.resize(coarse, image) > 127, 255, 0).astype(np.uint8)
+        if self._mapping and usable.any():
+            _, along_x, along_y = self._mapping.slopes(grid[usable][:: usable.sum() // 200 + 1])
+            wide, high = (np.median(np.abs(stretched(a, self._table))) for a in (along_x, along_y))
+            self.picture_mm = float(wide), float(high)
+            self._mirrored = bool(np.median(handedness(along_x, along_y)) < 0)
+
+    def _usable(self, at: Ring, slack: float) -> np.typing.NDArray[np.bool_]:
+        wide, high = (0.5 + slack / side for side in self._table)
+        inside = (np.abs(at.real - 0.5) <= wide) & (np.abs(at.imag - 0.5) <= high)
+        if self._masks.is_empty:
+            return inside
+        # A mask that reaches the edge goes on across the rim.
+        masked = shapely.intersects_xy(self._masks, at.real.clip(0, 1), at.imag.clip(0, 1))
+        return np.asarray(inside & ~masked)
+
+    def _counts(self, shield: Shield) -> bool:
+        ring = to_complex(shield.outline)
+        return bool(self._usable(np.append(ring, ring.mean()), 0.0).any())
+
+    def _mapped(
+        self, mapping: Mapping, contacts: tuple[Contact, ...], shields: tuple[Shield, ...]
+    ) -> State:
+        # One call for every point of the frame: the calls are what costs.
+        parts = [np.array([complex(c.x, c.y) for c in contacts], complex)]
+        for shield in shields:
+            rings = [to_complex(ring) for ring in (shield.outline, *shield.holes)]
+            parts += [np.array([Stance.of(rings[0]).centre]), *rings]
+        rows = np.array(mapping.slopes(np.concatenate(parts)))
+        pieces = iter(np.split(rows, np.cumsum([len(part) for part in parts])[:-1], axis=1))
+        tips = zip(contacts, next(pieces).T.tolist(), strict=True)
+        return tuple(self._contact(contact, *row) for contact, row in tips), tuple(
+            self._shield(shield, [next(pieces) for _ in range(len(shield.holes) + 2)])
+            for shield in shields
+        )
+
+    def _contact(self, seen: Contact, at: complex, along_x: complex, along_y: complex) -> Contact:
+        (width, height), (wide, high) = self._table, self.picture_mm
+        velocity = _limited(along_x * seen.vx + along_y * seen.vy)
+        # What one of the tracker's millimetres, across and down, is on the table.
+        across = complex(along_x.real * width, along_x.imag * height) / wide
+        down = complex(along_y.real * width, along_y.imag * height) / high
+        size = seen.size * wide * math.sqrt(abs((across.conjugate() * down).imag)) / width
+        angle = seen.angle
+        if angle is not None:
+            angle = cmath.phase(across * math.cos(angle) + down * math.sin(angle))
+        vx, vy = velocity.real, velocity.imag
+        return replace(seen, x=at.real, y=at.imag, size=min(size, 1.0), vx=vx, vy=vy, angle=angle)
+
+    def _shield(self, seen: Shield, pieces: list[Ring]) -> Shield:
+        centre, *rings = pieces
+        velocity = _limited(complex(centre[1, 0] * seen.vx + centre[2, 0] * seen.vy))
+        way = -1 if self._mirrored else 1  # so that outlines wind as they did
+        outline, *holes = (to_points(ring[0, ::way]).clip(-1, 2) for ring in rings)
+        flow = seen.flow
+        if flow is not None:
+            moved = rings[0][1] * flow[:, 0] + rings[0][2] * flow[:, 1]
+            flow = to_points(moved[::way]).clip(-_MAX_RATE, _MAX_RATE)
+        return replace(
+            seen,
+            outline=outline,
+            holes=tuple(holes),
+            vx=velocity.real,
+            vy=velocity.imag,
+            spin=seen.spin * way,
+            flow=flow,
+        )
+
+
+def _within(contact: Contact, hands: set[int]) -> Contact:
+    x, y = (min(max(value, 0.0), 1.0) for value in (contact.x, contact.y))
+    return replace(contact, x=x, y=y, hand=contact.hand if contact.hand in hands else None)
+
+
+def _limited(velocity: complex) -> complex:
+    return velocity if abs(velocity) < _MAX_RATE else velocity / abs(velocity) * _MAX_RATE
+
+
+def _mask_shape(corners: tuple[tuple[float, float], ...]) -> shapely.Geometry:
+    if len(corners) == 2:
+        return shapely.MultiPoint(corners).envelope
+    return shapely.make_valid(shapely.Polygon(corners))
