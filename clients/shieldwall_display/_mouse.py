@@ -54,7 +54,11 @@ class Mouse:
             self._finger = under[0] if under else next(self._ids)
             self._pinned.pop(self._finger, None)
             return
-        if self._finger is not None and _PIN_KEYS & set(self._keys) and len(self._pinned) < _MAX_PINNED:
+        if (
+            self._finger is not None
+            and _PIN_KEYS & set(self._keys)
+            and len(self._pinned) < _MAX_PINNED
+        ):
             self._pinned[self._finger] = self.at
         self._finger = None
 

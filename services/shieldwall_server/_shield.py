@@ -27,20 +27,25 @@ class Contour:
         if len(ring) > _MAX_VERTICES:
             kept = _simplified(ring)
             ring, flow = ring[kept], None if flow is None else flow[kept]
-        self.stance = Stance.of(ring)
+        self.edges = edges_of(ring)
+        self.stance = Stance.of(ring, self.edges)
         self.ring = ring - self.stance.centre
         self.holes = tuple(hole - self.stance.centre for hole in holes)
         self.flow = flow
-        self.edges = edges_of(self.ring)
-        self.radius = float(np.abs(self.ring).max())
+        self.radius = float(max(np.abs(self.ring).tolist()))
 
     @cached_property
     def polygon(self) -> shapely.Polygon:
         """Without its holes."""
-        polygon = shapely.polygons(to_points(self.ring))
+        polygon = shapely.polygons(shapely.linearrings(to_points(self.ring)))
         shapely.prepare(polygon)
         assert isinstance(polygon, shapely.Polygon)
         return polygon
+
+    @cached_property
+    def box(self) -> tuple[complex, complex]:
+        x, y = self.ring.real.tolist(), self.ring.imag.tolist()
+        return complex(min(x), min(y)), complex(max(x), max(y))
 
     def distance_to_edge(self, point: complex) -> float:
         return float(np.abs(offsets_from_edges(point - self.ring, self.edges)).min())
@@ -117,12 +122,22 @@ class Shield:
         along = min(max(-(a * (b - a).conjugate()).real / (abs(b - a) ** 2 or 1), 0), 1)
         if abs(a + along * (b - a)) > self._contour.radius + distance:
             return False
-        ends = to_points(np.array([a, b]) * cmath.rect(1, -self._angle))
+        turn = cmath.rect(1, -self._angle)
+        a, b, (low, high) = a * turn, b * turn, self._contour.box
+        if (
+            min(a.real, b.real) > high.real + distance
+            or max(a.real, b.real) < low.real - distance
+            or min(a.imag, b.imag) > high.imag + distance
+            or max(a.imag, b.imag) < low.imag - distance
+        ):
+            return False
+        ends = [(a.real, a.imag), (b.real, b.imag)]
         line = shapely.points(ends[0]) if a == b else shapely.linestrings(ends)
         return bool(shapely.dwithin(self._contour.polygon, line, distance))
 
     def _placed(self, ring: Ring) -> Points:
-        return to_points(ring * cmath.rect(1, self._angle) + self._centre)
+        turned = ring * cmath.rect(1, self._angle) if self._angle else ring
+        return to_points(turned + self._centre)
 
     def _report(self, contour: Contour, interval: float, ticks: int) -> bool:
         """Take a new outline, to be reached in `ticks`. True if it was really moved."""

@@ -160,8 +160,8 @@ def _read_contact(fields: wire.Fields) -> Contact:
         wire.number(fields.get("x"), "a contact's x", _LOW, _HIGH),
         wire.number(fields.get("y"), "a contact's y", _LOW, _HIGH),
         wire.number(fields.get("size", 0.0), "a contact's size", 0, 1),
-        _rate(fields, "vx"),
-        _rate(fields, "vy"),
+        wire.number(fields.get("vx", 0.0), "vx", -_MAX_RATE, _MAX_RATE),
+        wire.number(fields.get("vy", 0.0), "vy", -_MAX_RATE, _MAX_RATE),
         None if angle is None else wire.number(angle, "a contact's angle", -1e6, 1e6),
         None if hand is None else wire.integer(hand, "a contact's hand"),
     )
@@ -172,7 +172,7 @@ def _read_shield(fields: wire.Fields, read_ring: RingReader) -> Shield:
         points = read_ring(value, name)
         if not 3 <= len(points) <= MAX_RING_VERTICES:
             raise BadMessage(f"{name} has {len(points)} points, not from 3 to {MAX_RING_VERTICES}")
-        if points.min() < _LOW or points.max() > _HIGH:
+        if np.count_nonzero((points < _LOW) | (points > _HIGH)):
             raise BadMessage(f"{name} lies far off the table, where x and y run from 0 to 1")
         return points
 

@@ -15,7 +15,7 @@ _SAME_SHAPE = 0.18  # the largest change of perimeter that is not a merge or a s
 
 
 def to_complex(points: npt.ArrayLike, size: tuple[float, float] = (1.0, 1.0)) -> Ring:
-    scaled: Points = np.multiply(np.reshape(points, (-1, 2)), size, dtype=float, order="C")
+    scaled: Points = np.multiply(np.asarray(points).reshape(-1, 2), size, dtype=float, order="C")
     return scaled.view(np.complex128).reshape(-1)
 
 
@@ -40,18 +40,21 @@ class Stance:
     axis: complex  # its phase is twice the long axis's angle; its length the elongation, 0 to 1
 
     @staticmethod
-    def of(ring: Ring) -> "Stance":
-        edges = edges_of(ring)
+    def of(ring: Ring, edges: Ring | None = None) -> "Stance":
+        edges = edges_of(ring) if edges is None else edges
         lengths = np.abs(edges)
-        perimeter = float(lengths.sum())
+        perimeter = sum(lengths.tolist())
         if perimeter < 1e-9:
             return Stance(complex(ring[0]), 0.0, 0j)
-        middles = ring + edges / 2
-        centre = complex((middles * lengths).sum()) / perimeter
-        middles -= centre
-        spread = ((np.abs(middles) ** 2 + lengths**2 / 12) * lengths).sum()
-        axis = ((middles**2 + edges**2 / 12) * lengths).sum() / spread
-        return Stance(centre, perimeter, complex(axis))
+        middles = ring + edges * 0.5
+        weighted, heavy = middles * lengths, edges * lengths
+        centre = complex(middles.dot(lengths)) / perimeter
+        # Second moments about the origin, less those of the centre.
+        axis = (
+            complex(weighted.dot(middles)) + complex(heavy.dot(edges)) / 12 - centre**2 * perimeter
+        )
+        spread = float(np.vdot(weighted, middles).real + np.vdot(heavy, edges).real / 12)
+        return Stance(centre, perimeter, axis / max(spread - abs(centre) ** 2 * perimeter, 1e-6))
 
     def motion_to(self, new: "Stance") -> tuple[complex, float] | None:
         """The shift and the turn, or None where outlines merged or split and nothing moved so."""

@@ -53,6 +53,8 @@ def refusal(name: str, expected: str, value: object) -> BadMessage:
 
 
 def number(value: object, name: str, low: float = -1e12, high: float = 1e12) -> float:
+    if type(value) is float and low <= value <= high:
+        return value
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise refusal(name, "a number", value)
     if not low <= value <= high:  # NaN fails this too
@@ -62,7 +64,7 @@ def number(value: object, name: str, low: float = -1e12, high: float = 1e12) -> 
 
 
 def integer(value: object, name: str, low: int = 0, high: int = 2**63 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, int):
+    if type(value) is not int:
         raise refusal(name, "a whole number", value)
     if not low <= value <= high:
         raise refusal(name, f"from {low} to {high}", value)
@@ -101,6 +103,6 @@ def array(value: object, name: str, dtype: npt.DTypeLike, columns: int = 1) -> n
     if len(data) % (kind.itemsize * columns):
         raise BadMessage(f"{name} is not a whole number of rows")
     values = np.frombuffer(data, kind)
-    if kind.kind == "f" and not np.isfinite(values).all():
+    if kind.kind == "f" and np.count_nonzero(np.isfinite(values)) < len(values):
         raise BadMessage(f"{name} must hold finite numbers")
     return values if columns == 1 else values.reshape(-1, columns)

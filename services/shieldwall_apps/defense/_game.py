@@ -143,8 +143,8 @@ class Defense(App):
 
     def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
         assert isinstance(ball, Projectile)
-        self._fair_play.count_hit(shield)
-        self._deflect(ball, at)
+        if self._fair_play.count_hit(shield):
+            self._deflect(ball, at)
         ball.turn()
 
     def status(self) -> dict[str, Any]:

@@ -89,6 +89,7 @@ class Base(Entity):
         self.hits_left = self.full = hits
         self.scale = (k, k)
         self._struck = -math.inf
+        self._shown = (-1, False)
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
         # It reaches back to the wall, so that no shot can lodge behind it.
         front, back = -art.BASE_DEPTH / 2 * k, 60 * k
@@ -114,6 +115,11 @@ class Base(Entity):
 
     def show(self) -> None:
         tick, length = self.team.world.tick, self.length / self.scale[0]
+        # Under three flashes a second, the limit for people with photosensitive epilepsy.
+        white = (self.hits_left <= 2 and tick % 24 < 10) or tick - self._struck < 3
+        if self._shown == (self.hits_left, white):
+            return
+        self._shown = self.hits_left, white
         if not self.hits_left:
             self.look, self.tint = art.ruin(length), art.WHITE
             return
@@ -123,8 +129,7 @@ class Base(Entity):
             self.tint = art.mixed(art.GREEN, (255, 215, 50), damage * 2)
         else:
             self.tint = art.mixed((255, 215, 50), (255, 45, 35), damage * 2 - 1)
-        # Under three flashes a second, the limit for people with photosensitive epilepsy.
-        if (self.hits_left <= 2 and tick % 24 < 10) or tick - self._struck < 3:
+        if white:
             self.tint = art.WHITE
 
     def details(self) -> dict[str, Any]:
