@@ -1,11 +1,17 @@
 """Entities: the things in a world."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pymunk
 from pymunk import Vec2d
 
 from shieldwall._looks import WHITE, Colour, Look, Point
+
+if TYPE_CHECKING:
+    from shieldwall_server._world import World
+
+_DRAWN = frozenset(("look", "live", "layer", "scale", "tint", "body", "_position", "_angle"))
+_HANDLED = frozenset(("pushable", "draggable", "table_friction"))
 
 
 class Entity:
@@ -14,6 +20,12 @@ class Entity:
     kind = "scenery"
     reports_hits = False  # whether the app's `on_hit` hears of what touches it
     live = False  # set it where `look` keeps changing: the look then travels in every snapshot
+    pushable = False  # whether hands and objects push its body from the side, and grasp it
+    draggable = False  # whether what lands on top of it drags its body by friction
+    table_friction = 0.0  # with the table under it: about 0.3 for wood, 0.02 for what rolls
+
+    _watcher: "World | None" = None
+    _grip_count = 0
 
     def __init__(
         self, look: Look | None = None, at: Point = (0, 0), *, angle: float = 0.0, layer: int = 0
@@ -28,6 +40,22 @@ class Entity:
         self.shapes: tuple[pymunk.Shape, ...] = ()
         self._position = Vec2d(*at)
         self._angle = angle
+
+    if not TYPE_CHECKING:  # or mypy would let any misspelt attribute pass
+
+        def __setattr__(self, name, value):
+            """The world hears of changes, so that it need not look at every entity every tick."""
+            object.__setattr__(self, name, value)
+            if (world := self._watcher) is not None:
+                if name in _DRAWN:
+                    world._roster.changed[self.id] = self
+                elif name in _HANDLED:
+                    world._handling.pieces.note(self)
+
+    @property
+    def gripped(self) -> bool:
+        """Whether a finger, a hand or an object grips its top."""
+        return self._grip_count > 0
 
     @property
     def position(self) -> Vec2d:

@@ -9,6 +9,7 @@ from pymunk import Vec2d
 from shieldwall._events import Event
 from shieldwall._frame import Frame
 from shieldwall_server._app import App
+from shieldwall_server._entity import Entity
 from shieldwall_server._menu_button import MenuButton, add_menu_buttons
 from shieldwall_server._world import World
 
@@ -16,11 +17,17 @@ _Fields = pymunk.batch.BodyFields
 _STATE = _Fields.POSITION | _Fields.ANGLE | _Fields.VELOCITY | _Fields.ANGULAR_VELOCITY
 
 
+class _Feedback(Entity):
+    kind = "feedback"
+    live = True
+
+
 class Run:
     def __init__(self, app: App) -> None:
         self.app = app
         self.world: World = app.world
         self._buttons: list[MenuButton] = []
+        self._feedback = _Feedback(layer=100)
 
     def start(self, held: list[Frame], with_menu: bool) -> None:
         for frame in held:
@@ -41,16 +48,38 @@ class Run:
         for button in self._buttons:
             button.update()
         app.on_tick()
+        substeps = self._handle()
         solid = [shield for shield in world.shields if shield.solid]
-        hits, bounces = world._physics.step(solid, world.substeps, world.top_speed)
+        hits, bounces = world._physics.step(solid, substeps, world.top_speed)
         for bounce in bounces:
             if bounce.ball.alive:
                 app.on_shield_hit(bounce.ball, bounce.shield, Vec2d(bounce.at.real, bounce.at.imag))
         for hit in hits:
             if hit.entity.alive and hit.other.alive:
                 app.on_hit(hit.entity, hit.other, hit.at)
+        self._show_feedback()
         events, world._events = world._events, []
         return events
+
+    def _handle(self) -> int:
+        """Let hands act on what answers to them. Returns the substeps that this tick needs."""
+        world, handling = self.world, self.world._handling
+        if not (handling.pieces or handling.traces):
+            return world.substeps
+        if handling.pieces:
+            handling.follow(world.touches, world.shields)
+        else:
+            handling.follow((), ())
+        return handling.act(world.substeps, world.top_speed)
+
+    def _show_feedback(self) -> None:
+        world, feedback = self.world, self._feedback
+        if look := world._handling.feedback() if world.feedback else None:
+            feedback.look = look
+            if not feedback.alive:
+                world.add(feedback)
+        else:
+            world.remove(feedback)
 
     def digest(self) -> str:
         """A hash of the state, to the last bit of every body."""

@@ -9,10 +9,13 @@ from pymunk import Vec2d
 
 from shieldwall._events import Event
 from shieldwall._looks import Colour
+from shieldwall._settings import suggest
 from shieldwall_server._entity import Entity
+from shieldwall_server._handling import TECHNIQUES, Handling, Technique
 from shieldwall_server._hands import Hands
 from shieldwall_server._physics import Physics
 from shieldwall_server._requests import Outside
+from shieldwall_server._roster import Roster
 from shieldwall_server._shield import Shield
 from shieldwall_server._touch import Touch
 
@@ -29,12 +32,15 @@ class World:
         self.top_speed = 2200.0  # mm/s, of any ball
         self.score: Sequence[tuple[str, Colour]] = ()  # spectators see it above the table
         self.demo = False  # whether the hands are the demo's
+        self.feedback = False  # whether to draw where the technique acts
         self.outside = Outside()
         self._entities: dict[int, Entity] = {}
         self._last_id = 0
         self._events: list[Event] = []
         self._hands = Hands(self.size)
         self._physics = Physics(self.size)
+        self._handling = Handling(self.space)
+        self._roster = Roster(self.space)
         self._finished = False
         self._next_app: str | None = None
         self._came_from = ""  # for the launcher
@@ -43,6 +49,17 @@ class World:
     @property
     def space(self) -> pymunk.Space:
         return self._physics.space
+
+    @property
+    def technique(self) -> Technique:
+        """How hands move the entities that are `pushable` or `draggable`."""
+        return self._handling.technique
+
+    @technique.setter
+    def technique(self, technique: Technique) -> None:
+        if technique not in TECHNIQUES:
+            raise ValueError(f"{technique!r} is no technique; {suggest(technique, TECHNIQUES)}")
+        self._handling.technique = technique
 
     @property
     def entities(self) -> list[Entity]:
@@ -69,6 +86,9 @@ class World:
         entity.id, entity.alive = self._last_id, True
         self._entities[entity.id] = entity
         self._physics.add(entity)
+        self._roster.changed[entity.id] = entity
+        self._handling.pieces.note(entity)
+        entity._watcher = self
         return entity
 
     def remove(self, entity: Entity) -> None:
@@ -77,6 +97,9 @@ class World:
             entity.alive = False
             del self._entities[entity.id]
             self._physics.remove(entity)
+            self._roster.forget(entity)
+            self._handling.pieces.note(entity)
+            entity._watcher = None
 
     def add_walls(self, bounce: float = 1.0, friction: float = 0.0) -> None:
         """Close the table's four edges."""

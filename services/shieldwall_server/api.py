@@ -10,6 +10,7 @@ from shieldwall._wire import TICK_RATE
 from shieldwall_server._app import App
 from shieldwall_server._catalogue import installed_apps
 from shieldwall_server._entity import Ball, Entity
+from shieldwall_server._handling import Technique
 from shieldwall_server._shield import Shield
 from shieldwall_server._touch import Touch
 from shieldwall_server._world import World
@@ -28,6 +29,7 @@ __all__ = [
     "Settings",
     "Shield",
     "Stroke",
+    "Technique",
     "Text",
     "Touch",
     "Vec2d",

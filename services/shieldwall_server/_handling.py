@@ -1,0 +1,104 @@
+"""Lets hands move pieces, by whichever technique the app has chosen."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+import pymunk
+
+from shieldwall._looks import Look
+from shieldwall._wire import TICK_RATE
+from shieldwall_server._outline_proxy import OutlineProxy
+from shieldwall_server._pieces import Pieces
+from shieldwall_server._point_proxies import FingerProxy, ForceProxy, PointProxy, SpringProxy
+from shieldwall_server._proxy import PROXY, Proxy
+from shieldwall_server._shield import Shield
+from shieldwall_server._touch import Touch
+from shieldwall_server._trace import FingerTrace, OutlineTrace, Trace
+
+Technique = Literal["hybrid", "force", "joints", "proxy", "particles"]
+TECHNIQUES: tuple[Technique, ...] = get_args(Technique)
+
+_POINTS = {"hybrid": FingerProxy, "force": ForceProxy, "joints": SpringProxy, "proxy": PointProxy}
+_STRIDE = 5.0  # mm that a proxy may go in one substep
+_MAX_SUBSTEPS = 12
+
+
+class Handling:
+    def __init__(self, space: pymunk.Space) -> None:
+        self.pieces = Pieces(space)
+        self.technique: Technique = "hybrid"
+        self.traces: dict[int, Trace] = {}  # by the id of the touch or shield
+        self.proxies: dict[Trace, Proxy] = {}
+        self._acting: Technique = self.technique
+        self._by_body: dict[pymunk.Body, Proxy] = {}
+        space.add_wildcard_collision_handler(PROXY).begin = self._begin
+
+    def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
+        """Move the traces on by a tick."""
+        before, self.traces = self.traces, {}
+        for shield in shields:
+            if shield.solid and not shield.is_finger:
+                self.traces[shield.id] = before.get(shield.id) or OutlineTrace(shield)
+        for touch in touches:
+            if touch.shield is None or touch.shield.solid:
+                self.traces[touch.id] = before.get(touch.id) or FingerTrace(touch)
+        for trace in self.traces.values():
+            trace.advance()
+
+    def act(self, substeps: int, top_speed: float) -> int:
+        """Get the space ready for a tick. Returns how many substeps that needs."""
+        wanted = self._wanted() if self.pieces else {}
+        for trace in list(self.proxies):
+            if trace not in wanted or self._acting != self.technique:
+                proxy = self.proxies.pop(trace)
+                del self._by_body[proxy.body]
+                cancelled = isinstance(trace, FingerTrace) and trace.touch.cancelled
+                proxy.lift(throws=trace not in wanted and not cancelled)
+        self._acting = self.technique
+        if not self.pieces:
+            return substeps
+        self.pieces.read()
+        self.pieces.rub(top_speed)
+        travel = 0.0
+        for trace in wanted:
+            proxy = self.proxies.get(trace) or self._make_proxy(trace)
+            proxy.feel()
+            if len(proxy.near):
+                travel = max(travel, trace.travel)
+        substeps = max(substeps, min(math.ceil(travel / _STRIDE), _MAX_SUBSTEPS))
+        for proxy in self.proxies.values():
+            proxy.drive(1 / TICK_RATE / substeps)
+        return substeps
+
+    def feedback(self) -> Look | None:
+        parts = [part for proxy in self.proxies.values() for part in proxy.feedback()]
+        return Look(*parts) if parts else None
+
+    def _wanted(self) -> dict[Trace, None]:
+        """To a technique of points, an outline is its fingertips, or else its centre."""
+        traces = dict.fromkeys(self.traces.values())
+        if self.technique == "particles":
+            return {}
+        if self.technique != "hybrid":
+            for trace in self.traces.values():
+                if isinstance(trace, FingerTrace) and trace.touch.shield:
+                    traces.pop(self.traces.get(trace.touch.shield.id), None)  # type: ignore[arg-type]
+        return traces
+
+    def _make_proxy(self, trace: Trace) -> Proxy:
+        proxy: Proxy
+        if self.technique == "hybrid" and isinstance(trace, OutlineTrace):
+            proxy = OutlineProxy(trace, self.pieces)
+        else:
+            proxy = _POINTS[self.technique](trace, self.pieces)
+        self.proxies[trace] = self._by_body[proxy.body] = proxy
+        return proxy
+
+    def _begin(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
+        own, other = arbiter.shapes
+        piece = self.pieces.by_shape.get(other)
+        if not (piece and piece.entity.pushable and piece.body.body_type == pymunk.Body.DYNAMIC):
+            return False
+        proxy = self._by_body.get(own.body)
+        return proxy is None or proxy.meets(piece)

@@ -1,0 +1,174 @@
+"""Pieces: the entities that answer to hands or rub on the table, as columns."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import pymunk
+import shapely
+
+from shieldwall._motion import Ring, to_complex, to_points
+from shieldwall._wire import TICK_RATE
+from shieldwall_server._bodies import Bodies, Indices
+from shieldwall_server._entity import Entity
+
+GRAVITY = 9810.0  # mm/s², into the table
+_INSET = 4.0  # mm: a hand that overlaps a piece by less is beside it
+_SAMPLE_GAP = 10.0
+_MAX_SAMPLES = 96
+_FEW = 24  # bodies, for which a loop is faster than a batch
+
+
+class Piece:
+    """Points are complex numbers in its body's frame."""
+
+    def __init__(self, entity: Entity, body: pymunk.Body) -> None:
+        self.entity, self.body = entity, body
+        self.row = 0
+        self.gone = False
+        self.radius = max((_reach(shape) for shape in entity.shapes), default=0.0)
+        self.area = sum(shape.area for shape in entity.shapes)
+        self.core = complex(*entity.shapes[0].center_of_gravity) if entity.shapes else 0j
+        self.weigh()
+
+    def weigh(self) -> None:
+        """A body that is not dynamic counts as having no mass."""
+        body, entity = self.body, self.entity
+        self.mass = body.mass if body.body_type == body.DYNAMIC else 0.0
+        turns = self.mass and math.isfinite(body.moment)
+        self.gyration = math.sqrt(body.moment / self.mass) if turns else self.radius
+        self.numbers = (
+            *(self.core.real, self.core.imag, *body.center_of_gravity),
+            *(self.radius, self.mass, self.gyration, entity.table_friction),
+            *(entity.pushable, entity.draggable, body.id),
+        )
+
+    @cached_property
+    def polygon(self) -> shapely.Geometry:
+        polygon = shapely.union_all([_geometry(shape) for shape in self.entity.shapes])
+        shapely.prepare(polygon)
+        return polygon
+
+    @cached_property
+    def samples(self) -> Ring:
+        """Points spread over its top, which tell how much of it a hand covers."""
+        if self.radius <= _SAMPLE_GAP:
+            return np.array([self.core])
+        points = np.concatenate([[self.core], *map(_spread_over, self.entity.shapes)])
+        gap = _SAMPLE_GAP * 0.7
+        while len(kept := np.unique(np.round(points / gap), return_index=True)[1]) > _MAX_SAMPLES:
+            gap *= 1.3
+        return points[kept]
+
+
+class Pieces:
+    def __init__(self, space: pymunk.Space) -> None:
+        self.space = space
+        self.by_shape: dict[pymunk.Shape, Piece] = {}
+        self.rows: list[Piece] = []
+        self.edition = 0  # grows whenever the rows change
+        self._by_id: dict[int, Piece] = {}
+        self._bodies = Bodies(space)
+        self._stale = False
+
+    def __bool__(self) -> bool:
+        return bool(self._by_id)
+
+    def note(self, entity: Entity) -> None:
+        """It came, went, or changed how it answers."""
+        wanted = entity.alive and (entity.pushable or entity.draggable or entity.table_friction)
+        if old := self._by_id.get(entity.id):
+            self._stale = True
+            if wanted and old.numbers[8:10] == (entity.pushable, entity.draggable):
+                old.weigh()
+                return
+            del self._by_id[entity.id]
+            old.gone = True
+            for shape in entity.shapes:
+                self.by_shape.pop(shape, None)
+        if wanted and entity.body is not None:
+            piece = self._by_id[entity.id] = Piece(entity, entity.body)
+            self.by_shape.update(dict.fromkeys(entity.shapes, piece))
+            self._stale = True
+
+    def read(self) -> None:
+        """Bring the columns up to date, as a tick begins."""
+        if self._stale:
+            self._stale, self.rows = False, list(self._by_id.values())
+            self.edition += 1
+            for row, piece in enumerate(self.rows):
+                piece.row = row
+            table = np.array([piece.numbers for piece in self.rows], float).reshape(-1, 11)
+            self.cores, self.centres = to_complex(table[:, :2]), to_complex(table[:, 2:4])
+            self.radii, self.masses, self.gyrations, self._frictions = table.T[4:8].copy()
+            self.pushable, self.draggable = table.T[8:10] > 0
+            self._bodies.choose(table[:, 10])
+        state = self._bodies.read()
+        self.places, self.angles = to_complex(state[:, :2]), state[:, 2]
+        self.turns: Ring = np.exp(1j * self.angles)
+        self.velocities, self.spins = to_complex(state[:, 3:5]), state[:, 5]
+
+    def near(self, at: complex, reach: float) -> Indices:
+        """The rows of those that hands can move and that may lie within reach."""
+        close = np.abs(self.places - at) < self.radii + reach
+        rows = np.flatnonzero(close & (self.pushable | self.draggable) & self._bodies.present)
+        for row in rows[self.masses[rows] == 0].tolist():  # its app may have set it free since
+            self.rows[row].weigh()
+            self.masses[row], self.gyrations[row] = self.rows[row].mass, self.rows[row].gyration
+        return np.compress(self.masses[rows] > 0, rows)
+
+    def rub(self, top_speed: float) -> None:
+        """A tick of the table's friction, which takes from sliding and spin in proportion."""
+        speeds = np.hypot(np.abs(self.velocities), self.spins * self.gyrations)
+        rows = np.flatnonzero((speeds > 0) & (self._frictions > 0) & (self.masses > 0))
+        speeds = speeds[rows]
+        left = (speeds - self._frictions[rows] * GRAVITY / TICK_RATE).clip(0)
+        for index in np.flatnonzero(left > top_speed).tolist():
+            if not self.rows[rows[index]].entity.gripped:
+                left[index] = top_speed
+        share = left / speeds
+        self.set_motion(rows, self.velocities[rows] * share, self.spins[rows] * share)
+
+    def set_motion(self, rows: Indices, velocities: Ring, spins: np.ndarray) -> None:
+        self.velocities[rows], self.spins[rows] = velocities, spins
+        motion = np.column_stack([to_points(velocities), spins])
+        if len(rows) > _FEW and math.isinf(self.space.sleep_time_threshold):
+            self._bodies.set_motion(rows, motion)
+            return
+        for row, (x, y, spin) in zip(rows.tolist(), motion.tolist(), strict=True):
+            body = self.rows[row].body
+            if not body.is_sleeping:
+                body.velocity, body.angular_velocity = (x, y), spin
+
+
+def _reach(shape: pymunk.Shape) -> float:
+    if isinstance(shape, pymunk.Circle):
+        return float(shape.offset.length + shape.radius)
+    assert isinstance(shape, pymunk.Segment | pymunk.Poly)
+    return float(max(corner.length for corner in _corners(shape)) + shape.radius)
+
+
+def _corners(shape: pymunk.Segment | pymunk.Poly) -> list[pymunk.Vec2d]:
+    return [shape.a, shape.b] if isinstance(shape, pymunk.Segment) else shape.get_vertices()
+
+
+def _geometry(shape: pymunk.Shape) -> shapely.Geometry:
+    if isinstance(shape, pymunk.Circle):
+        return shapely.Point(shape.offset).buffer(shape.radius, 4)
+    assert isinstance(shape, pymunk.Segment | pymunk.Poly)
+    return shapely.MultiPoint(_corners(shape)).convex_hull.buffer(max(shape.radius, 0.01), 2)
+
+
+def _spread_over(shape: pymunk.Shape) -> Ring:
+    if isinstance(shape, pymunk.Segment):
+        steps = int(shape.a.get_distance(shape.b) / _SAMPLE_GAP) + 2
+        return to_complex(np.linspace(shape.a, shape.b, steps))
+    whole = _geometry(shape)
+    inner: shapely.Geometry = shapely.buffer(whole, -_INSET)
+    if shapely.is_empty(inner):
+        inner = whole
+    left, top, right, bottom = shapely.bounds(inner)
+    gap = max(_SAMPLE_GAP, math.sqrt(shapely.area(inner) / _MAX_SAMPLES))
+    xs, ys = np.meshgrid(np.arange(left, right, gap)[1:], np.arange(top, bottom, gap)[1:])
+    rim = to_complex(shapely.get_coordinates(shapely.segmentize(inner, gap)))
+    return np.concatenate([rim, (xs + 1j * ys)[shapely.contains_xy(inner, xs, ys)]])

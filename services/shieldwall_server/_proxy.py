@@ -1,0 +1,149 @@
+"""A proxy: what stands in the physics for a finger or an outline, for as long as it is down.
+
+It is two bodies. The *lead* is kinematic and goes wherever the trace does; grips hang from it. The
+other carries the shapes and is tied to the lead by joints of limited strength. So a piece can stop
+it, which is what lets two of them press on one piece and grasp it, and why none crushes anything.
+
+Whether a piece is under it or beside it is settled when they meet and kept until they part: a test
+made every tick would climb on to whatever it pushes fast.
+"""
+
+import cmath
+
+import pymunk
+
+from shieldwall._looks import Part
+from shieldwall_server._bodies import Indices
+from shieldwall_server._grip import FIRM, Grip
+from shieldwall_server._pieces import Piece, Pieces
+from shieldwall_server._trace import Trace
+
+PROXY = 2  # a collision type
+FEEDBACK = (255, 84, 84)
+_FILTER = pymunk.ShapeFilter(group=2**31 - 1, categories=1 << 31)
+_STRENGTH = 300_000.0  # mm/s², of its own mass
+_CATCH_UP = 400.0  # mm/s
+_NEAR = 60.0  # mm
+_STALLED_MM, _STALLED_TICKS = 25.0, 5  # held back so far for so long, it rides over the obstacle
+_GIVE = 1.5  # mm that a grip stretches before it slips
+
+
+def make_solid(shape: pymunk.Shape) -> None:
+    shape.collision_type, shape.filter = PROXY, _FILTER
+    shape.friction, shape.elasticity = 1.0, 0.15
+
+
+def pair(point: complex) -> tuple[float, float]:
+    return point.real, point.imag
+
+
+class Proxy:
+    def __init__(self, trace: Trace, pieces: Pieces) -> None:
+        self.trace, self.pieces, self.space = trace, pieces, pieces.space
+        self.lead = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
+        self.body = pymunk.Body(1, 1)
+        self._pivot = pymunk.PivotJoint(self.lead, self.body, (0, 0), (0, 0))
+        self._gear = pymunk.GearJoint(self.lead, self.body, 0, 1)
+        self._pivot.error_bias = self._gear.error_bias = FIRM
+        self._pivot.max_bias, self._gear.max_bias = _CATCH_UP, _CATCH_UP / max(trace.radius, 10)
+        self.space.add(self.lead, self.body, self._pivot, self._gear)
+        self.shapes: list[pymunk.Shape] = []
+        self.under: dict[Piece, Grip | None] = {}
+        self.near: Indices = pieces.near(trace.at, 0)
+        self._landed = False
+        self._mass = 0.0
+        self._stalled = 0
+        self._give = _GIVE
+        self._velocity, self._spin = 0j, 0.0
+
+    def meets(self, piece: Piece) -> bool:
+        """Whether its shapes collide with the piece's."""
+        return piece not in self.under
+
+    def feel(self) -> None:
+        """Settle what is under it, before anything has moved in this tick."""
+        trace = self.trace
+        self.near = self.pieces.near(trace.before, trace.radius + trace.travel + _NEAR)
+        for piece in [piece for piece in self.under if piece.gone]:
+            self.uncover(piece)
+        lag = (
+            self.body.position.get_distance(self.lead.position)
+            + abs(self.body.angle - self.lead.angle) * trace.radius
+        )
+        self._stalled = self._stalled + 1 if lag > _STALLED_MM else 0
+        if trace.jumped or not self._landed or self._stalled > _STALLED_TICKS:
+            for piece in list(self.under):
+                self.uncover(piece)
+            for body in (self.lead, self.body):
+                body.position, body.angle = pair(trace.before), trace.angle_before
+                body.velocity, body.angular_velocity = (0, 0), 0
+            self._landed, self._stalled, self._velocity, self._spin = True, 0, 0j, 0.0
+            self._land()
+            self.forget_contacts()
+        else:
+            self._slide()
+        # A jerk is not a slip: what was left behind by one may catch up.
+        self._give = _GIVE + max((self._give - _GIVE) * 0.75, trace.travel * 1.5)
+        if len(self.near):
+            masses = self.pieces.masses[self.near]
+            self._weigh(max(2 * float(masses.max()), float(masses.sum()) / 8))
+        elif not self._mass:
+            self._weigh(1.0)
+
+    def drive(self, substep: float) -> None:
+        """Set off for where the trace is, in substeps of so many seconds.
+
+        pymunk moves bodies before it solves their joints. Starting one substep back lets what is
+        held learn of a change of speed before it is left behind.
+        """
+        trace, lead, body = self.trace, self.lead, self.body
+        velocity, spin = trace.velocity, trace.spin
+        lead.position = pair(trace.before - velocity * substep)
+        lead.angle = trace.angle_before - spin * substep
+        lead.velocity, lead.angular_velocity = pair(velocity), spin
+        if change := velocity - self._velocity:
+            body.position -= pair(change * substep)
+            body.velocity += pair(change)
+        if turn := spin - self._spin:
+            body.angle -= turn * substep
+            body.angular_velocity += turn
+        self._velocity, self._spin = velocity, spin
+
+    def lift(self, throws: bool) -> None:
+        for piece, grip in list(self.under.items()):
+            self.uncover(piece)
+            if throws and grip and not piece.gone and not piece.entity.gripped:
+                velocity = complex(*piece.body.velocity_at_local_point(pair(grip.anchor)))
+                if abs(velocity - self._velocity) < 100 + abs(self._velocity) / 2:  # it kept up
+                    piece.body.velocity += pair(self.trace.throw - self._velocity)
+        self.space.remove(self._pivot, self._gear, *self.shapes, self.lead, self.body)
+
+    def uncover(self, piece: Piece) -> None:
+        if grip := self.under.pop(piece):
+            grip.release()
+
+    def forget_contacts(self) -> None:
+        """Have pymunk ask again what collides: it asks only as two shapes begin to touch."""
+        self.space.remove(*self.shapes)
+        self.space.add(*self.shapes)
+
+    def feedback(self) -> list[Part]:
+        raise NotImplementedError
+
+    def lead_frame(self) -> tuple[complex, complex]:
+        """The lead's place, and its rotation as a complex number."""
+        return complex(*self.lead.position), cmath.rect(1, self.lead.angle)
+
+    def _land(self) -> None:
+        raise NotImplementedError
+
+    def _slide(self) -> None:
+        raise NotImplementedError
+
+    def _weigh(self, mass: float) -> None:
+        """Apps choose their own unit of mass, so its own is set by the pieces around it."""
+        if not 0.8 * self._mass <= mass <= 1.25 * self._mass:
+            radius = max(self.trace.radius, 10)
+            self._mass, self.body.mass, self.body.moment = mass, mass, mass * radius**2 / 2
+            self._pivot.max_force = mass * _STRENGTH
+            self._gear.max_force = mass * _STRENGTH * radius / 2
