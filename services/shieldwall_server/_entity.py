@@ -10,8 +10,8 @@ from shieldwall._looks import WHITE, Colour, Look, Point
 if TYPE_CHECKING:
     from shieldwall_server._world import World
 
-_DRAWN = frozenset(("look", "live", "layer", "scale", "tint", "body", "_position", "_angle"))
 _HANDLED = frozenset(("pushable", "draggable", "table_friction"))
+_WATCHED = _HANDLED | {"look", "live", "layer", "scale", "tint", "body", "_position", "_angle"}
 
 
 class Entity:
@@ -45,12 +45,15 @@ class Entity:
 
         def __setattr__(self, name, value):
             """The world hears of changes, so that it need not look at every entity every tick."""
+            world = self._watcher
+            if world is None or name not in _WATCHED:
+                return object.__setattr__(self, name, value)
+            old = getattr(self, name)
             object.__setattr__(self, name, value)
-            if (world := self._watcher) is not None:
-                if name in _DRAWN:
-                    world._roster.changed[self.id] = self
-                elif name in _HANDLED:
-                    world._handling.pieces.note(self)
+            if name in _HANDLED:
+                world._handling.pieces.note(self)
+            elif old is not value and not (type(old) is type(value) is tuple and old == value):
+                world._roster.changed[self.id] = self
 
     @property
     def gripped(self) -> bool:

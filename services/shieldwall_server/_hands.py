@@ -97,7 +97,7 @@ class Hands:
             if contact.hand in source.shields:
                 touch.shield = source.shields[contact.hand]
                 continue
-            contour = Contour(_FINGER + complex(*touch._target))
+            contour = Contour(_FINGER + touch._target)
             if finger := fingers.get(contact.id):
                 finger._report(contour, interval, ticks)
             else:

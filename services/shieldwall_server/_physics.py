@@ -11,8 +11,8 @@ from pymunk import Vec2d
 from shieldwall._motion import Ring
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._entity import Ball, Entity
+from shieldwall_server._flight import Bounce, Flight
 from shieldwall_server._shield import Shield
-from shieldwall_server._sweep import Bounce, Sweep
 
 _REPORTS_HITS = 1  # a collision type
 _WALL_RADIUS = 500.0
@@ -69,36 +69,35 @@ class Physics:
         self, shields: list[Shield], substeps: int, top_speed: float
     ) -> tuple[list[Hit], list[Bounce]]:
         """Nothing is added or removed meanwhile: pymunk would queue that in a set, in any order."""
-        balls = list(self._balls.values())
-        sweep = None
-        if balls:
-            ids, states = self.read(_Fields.BODY_ID | _Fields.POSITION)
-            row_of = {body: row for row, body in enumerate(ids.tolist())}
+        flight = None
+        if self._balls:
+            flight = Flight(
+                list(self._balls.values()), complex(*self._size), top_speed, self._walled
+            )
+            row_of = {body: row for row, body in enumerate(self.read(_Fields.BODY_ID)[0].tolist())}
             rows = np.array([row_of[body] for body in self._balls])
-            before = states.view(complex)[rows]
-            if shields:
-                sweep = Sweep(shields, balls, complex(*self._size))
-                sweep.free(before)
-        hits = []
+            flight.note(self._motions()[rows])
+        hits: list[tuple[float, Hit]] = []
         for substep in range(1, substeps + 1):
             self.space.step(1 / TICK_RATE / substeps)
-            hits += sorted(self._hits, key=lambda hit: (hit.entity.id, hit.other.id))
+            self._hits.sort(key=lambda hit: (hit.entity.id, hit.other.id))
+            hits += [(substep / substeps, hit) for hit in self._hits]
             self._hits.clear()
-            if not balls:
-                continue
-            state = self.read(_Fields.POSITION | _Fields.VELOCITY)[1].view(complex).reshape(-1, 2)
-            after, velocities = state[rows].T
-            for index in np.flatnonzero(np.abs(velocities) > top_speed):
-                _limit(balls[index], top_speed)
-            if self._walled:
-                self._keep_on_table(balls, after)
-            if sweep:
-                seen = len(sweep.bounces)
-                sweep.step(before, after, substep / substeps)
-                for bounce in sweep.bounces[seen:]:
-                    _limit(bounce.ball, top_speed)
-            before = after
-        return hits, sweep.bounces if sweep else []
+            if flight:
+                flight.note(self._motions()[rows])
+        if not (flight and shields):
+            return [hit for _, hit in hits], []
+        flight.meet(shields)
+        # What a ball hit after a shield had turned it back, it never reached.
+        flown = flight.turned_back
+        reached = [
+            h for when, h in hits if when <= min(flown.get(e.id, 1) for e in (h.entity, h.other))
+        ]
+        return reached, flight.bounces
+
+    def _motions(self) -> Ring:
+        """Every body's position and velocity."""
+        return self.read(_Fields.POSITION | _Fields.VELOCITY)[1].view(complex).reshape(-1, 2)
 
     def read(self, fields: _Fields) -> tuple[np.ndarray[Any, Any], np.ndarray[Any, Any]]:
         """Every body's whole numbers and floats, valid until the next call."""
@@ -108,21 +107,9 @@ class Physics:
             self._buffer.float_buf()
         )
 
-    def _keep_on_table(self, balls: list[Ball], positions: Ring) -> None:
-        """A fast ball's centre can cross the edge in the step before the wall answers."""
-        x, y = positions.real.clip(0, self._size.x), positions.imag.clip(0, self._size.y)
-        for index in np.flatnonzero(x + 1j * y != positions):
-            balls[index].body.position = x[index], y[index]
-            positions[index] = complex(x[index], y[index])
-
     def _note_hit(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
         entity, other = (self._owners.get(shape) for shape in arbiter.shapes)
         if entity and other:
             points = arbiter.contact_point_set.points
             self._hits.append(Hit(entity, other, points[0].point_a if points else other.position))
         return True
-
-
-def _limit(ball: Ball, top_speed: float) -> None:
-    if (speed := ball.velocity.length) > top_speed:
-        ball.velocity = ball.velocity * (top_speed / speed)

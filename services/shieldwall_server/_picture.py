@@ -47,7 +47,10 @@ class Picture:
         entities, live = world._roster.columns()
         if tick % _LOOK_TICKS == 0:
             world._roster.drop_unused_looks()
-        contacts = [(*t.position, math.nan if t.angle is None else t.angle) for t in world.touches]
+        contacts = [
+            (t._at.real, t._at.imag, math.nan if t.angle is None else t.angle)
+            for t in world.touches
+        ]
         return Snapshot(
             run=self.run_id,
             tick=tick,

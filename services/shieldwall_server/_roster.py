@@ -1,5 +1,6 @@
 """How every entity is to be drawn, as columns that only a change to an entity rewrites."""
 
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
@@ -13,6 +14,8 @@ from shieldwall_server._entity import Entity
 _LIVE = 0  # the look id of an entity whose look is in the snapshot itself
 _UNSEEN = -1  # that of an entity with no look, or one that is gone
 _ID, _LOOK, _LAYER, _TINT, _BODY = range(5)
+
+_packed_tint = lru_cache(4096)(pack_colour)
 
 
 class Roster:
@@ -79,7 +82,7 @@ class Roster:
                 self.looks[look_id] = look
             self._used.add(look_id)
             body = 0 if entity.body is None else entity.body.id
-            numbers += number, look_id, entity.layer, pack_colour(entity.tint), body
+            numbers += number, look_id, entity.layer, _packed_tint(entity.tint), body
             poses += *entity.position, entity.angle, *entity.scale
         self._newest = max(self._newest, *self.changed)
         self.changed.clear()

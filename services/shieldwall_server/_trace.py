@@ -88,7 +88,7 @@ class Trace:
 
 class FingerTrace(Trace):
     def __init__(self, touch: Touch) -> None:
-        super().__init__(complex(*touch.position), touch.source, _FINGER_LEVER)
+        super().__init__(touch._at, touch.source, _FINGER_LEVER)
         self.touch = touch
         self.radius = 15.0 if touch.shield is None or touch.shield.is_finger else 9.0
         self._direction, self._turned = touch.angle, 0.0
@@ -99,7 +99,7 @@ class FingerTrace(Trace):
             turn = math.remainder(direction - self._direction, math.tau)
             self._turned += turn if abs(turn) < _FLIP else 0.0
         self._direction = direction
-        self._move(complex(*self.touch.position), self._turned)
+        self._move(self.touch._at, self._turned)
 
 
 class OutlineTrace(Trace):

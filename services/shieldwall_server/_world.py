@@ -1,7 +1,7 @@
 """The world of one run, as an app sees it."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import pymunk
@@ -78,6 +78,11 @@ class World:
     def keys(self) -> Sequence[str]:
         """The names of the keys held at any display, such as "left" or "space"."""
         return self._hands.keys
+
+    @property
+    def sources(self) -> Mapping[str, Sequence[str]]:
+        """The name of each live source, with the keys that are held there."""
+        return {name: source.frame.keys for name, source in self._hands._sources.items()}
 
     def add(self, entity: E) -> E:
         if entity.alive:
