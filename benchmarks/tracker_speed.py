@@ -1,0 +1,99 @@
+"""The tracker's cost on one thread, from image to encoded frame, against the plain chain.
+
+The footage is camera/video_test2.avi under SHIELDWALL_TEST_DATA, by default ../shared/data.
+"""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from shieldwall._config import Config
+from shieldwall._frame import Frame, encode_frame
+from shieldwall._silhouettes import open_hand
+from shieldwall_sensor._files import Video
+from shieldwall_sensor._images import Image
+from shieldwall_sensor._simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._tracker import Tracker
+from support.footage import NO_FLOW, default_folder
+
+RUNS = 5
+BATCH = 100  # images that one chain takes before the other has its turn, so both meet the same load
+Chain = Callable[[Image], object]
+
+
+def plain_chain(first: Image) -> Chain:
+    """Subtract, blur and high-pass; threshold both images and outline what is left."""
+
+    def step(image: Image) -> None:
+        smooth = cv2.blur(cv2.subtract(image.pixels, first.pixels), (3, 3))
+        for pixels in (smooth, cv2.subtract(smooth, cv2.blur(smooth, (29, 29)))):
+            mask = cv2.threshold(pixels, 7, 255, cv2.THRESH_BINARY)[1]
+            for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+                cv2.approxPolyDP(contour, 1.5, True)
+
+    return step
+
+
+def our_chain(config: Config) -> Chain:
+    tracker = Tracker(config)
+    return lambda image: encode_frame(Frame("b", 0, 0, 0.0, "replay", *tracker.process(image)))
+
+
+def milliseconds(images: list[Image], *chains: Chain) -> list[float]:
+    totals = [0.0] * len(chains)
+    for start in range(0, len(images), BATCH):
+        for index, chain in enumerate(chains):
+            began = time.thread_time()
+            for image in images[start : start + BATCH]:
+                chain(image)
+            totals[index] += time.thread_time() - began
+    return [1000 * total / len(images) for total in totals]
+
+
+def ten_hands(resolution: tuple[int, int]) -> list[Image]:
+    camera = SimulatedCamera(NO_FLOW.size, resolution)
+    places = [complex(95 + 172 * (n % 5), 110 + 250 * (n // 5)) for n in range(10)]
+    scenes = [[]] * 10 + [
+        [Thing(open_hand().placed(at + step * 0.4j, 1.57 + step * 0.002)) for at in places]
+        for step in range(90)
+    ]
+    return [Image(camera.photograph(things), n / 60) for n, things in enumerate(scenes)]
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    if (clip := default_folder() / "video_test2.avi").exists():
+        images = list(Video(clip).images())
+        runs = [
+            milliseconds(images, plain_chain(images[0]), our_chain(NO_FLOW)) for _ in range(RUNS)
+        ]
+        plain, ours = (statistics.median(column) for column in zip(*runs, strict=True))
+        ratio = statistics.median(b / a for a, b in runs)
+        print(f"{clip.name}: {ours:.2f} ms an image, the plain chain {plain:.2f} ms")
+        print(f"  {ratio:.2f} times the plain chain (target: at most 1.7)")
+        print(f"  with optical flow: {milliseconds(images, our_chain(Config()))[0]:.2f} ms")
+    else:
+        print(f"no footage at {clip}; set SHIELDWALL_TEST_DATA")
+    costs = []
+    for width, height in ((960, 540), (1920, 1080)):
+        images = ten_hands((width, height))
+        chains = our_chain(NO_FLOW), our_chain(Config())
+        milliseconds(images[:30], *chains)
+        cost, flowing = milliseconds(images[30:], *chains)
+        costs.append(cost)
+        print(f"ten hands at {width}×{height}: {cost:.2f} ms, with optical flow {flowing:.2f} ms")
+    print(f"  {costs[1] / costs[0]:.2f} times the cost for 4 times the pixels (target: at most 4)")
+
+
+if __name__ == "__main__":
+    main()
