@@ -1,0 +1,49 @@
+"""The commented config, and changes to the user's own."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from shieldwall._config import Config, check_config
+from shieldwall._settings import inner_table
+from shieldwall_cli._config_file import commented_config, with_changes
+from shieldwall_server._catalogue import installed_apps, rules_for
+
+
+def test_every_setting_is_there_described_and_valid_once_uncommented():
+    values = tomllib.loads(re.sub(r"(?m)^# (\w+ = )", r"\1", commented_config()))
+    config = check_config(values, Path("config.toml"))
+    assert all(rules_for(name, config) for name in installed_apps())
+    tables = [(values[n], t) for n, f in Config.model_fields.items() if (t := inner_table(f))]
+    tables += [(values["apps"].get(name, {}), app.Rules) for name, app in installed_apps().items()]
+    for written, model in tables:
+        assert list(written) == list(model.model_fields)
+        assert all(field.description for field in model.model_fields.values()), model
+
+
+def test_a_change_takes_the_line_of_its_default():
+    before = commented_config()
+    after = with_changes(before, {"camera": {"width": 320}, "table": {"height_mm": 500.5}})
+    assert after == before.replace("# width = 640", "width = 320").replace(
+        "# height_mm = 498.0", "height_mm = 500.5"
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "[table] # mine\nwidth_mm = 700 # measured\n[display]\n# width_mm = 1",
+        "table.height_mm = 400 # mine\n",
+        "table = { height_mm = 400 } # mine",
+        "[table]\n\n[network]\n# width_mm = 1\n",
+    ],
+)
+def test_a_change_keeps_the_comments_and_other_values_however_they_are_written(text):
+    changed = with_changes(text, {"table": {"width_mm": 900}, "sensor": {"source": "C:\\a.avi"}})
+    wanted = tomllib.loads(text) | {"sensor": {"source": "C:\\a.avi"}}
+    wanted.setdefault("table", {})["width_mm"] = 900
+    assert tomllib.loads(changed) == wanted
+    assert re.findall("#.*", changed) == re.findall("#.*", text)

@@ -1,0 +1,17 @@
+import sys
+
+import cv2
+import pytest
+
+from shieldwall_sensor import _devices
+from support.fake_camera import Driver
+
+
+@pytest.fixture
+def driver(monkeypatch, tmp_path):
+    """A Linux machine whose devices lie under tmp_path, and whose cameras are all this driver."""
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setattr(_devices, "SYS", tmp_path / "sys")
+    monkeypatch.setattr(_devices, "DEV", tmp_path / "dev")
+    monkeypatch.setattr(cv2, "VideoCapture", fake := Driver())
+    return fake

@@ -1,0 +1,134 @@
+"""Folders of images, and raw recordings."""
+
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from shieldwall._config import Config
+from shieldwall._errors import UserError
+from shieldwall._jsonl import frame_to_json
+from shieldwall._recording import Record, RecordingWriter
+from shieldwall_sensor._raw_recording import RawWriter
+from shieldwall_sensor._sources import open_feed, open_source, recording_to
+from support.fake_camera import LENS
+from support.lens import finger_at
+
+GOLDEN = Path(__file__).parents[1] / "golden"
+RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
+
+
+def images_of(path):
+    return list(open_source(str(path), Config()).images())
+
+
+def test_a_folder_plays_in_the_order_of_its_numbers(tmp_path):
+    for number in (10, 2, 1, 100):
+        cv2.imwrite(tmp_path / f"Bild {number}.PNG", np.full((4, 4), number, np.uint8))
+    for clutter in ("Thumbs.db", "._Bild 1.PNG"):
+        (tmp_path / clutter).write_text("no image")
+    assert [image.pixels[0, 0] for image in images_of(tmp_path)] == [1, 2, 10, 100]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "save"),
+    [
+        ("png", lambda grey: np.dstack([grey] * 3)),
+        ("png", lambda grey: np.dstack([grey] * 3 + [np.full_like(grey, 255)])),
+        ("png", lambda grey: np.dstack([grey * np.uint16(257)] * 3)),
+        ("tif", lambda grey: grey / np.float32(255)),
+        *(
+            (suffix, lambda grey, top=2**bits - 1: (grey / 255 * top).round().astype(np.uint16))
+            for suffix, bits in (("png", 8), ("pgm", 10), ("tif", 12), ("png", 14), ("png", 16))
+        ),
+    ],
+)
+def test_colour_and_deep_images_give_the_same_grey(tmp_path, suffix, save):
+    # The first is dark, as an empty table is, and must not be scaled on its own.
+    greys = [RAMP // 8, RAMP]
+    for number, grey in enumerate(greys):
+        cv2.imwrite(tmp_path / f"{number}.{suffix}", save(grey))
+    assert np.array_equal([image.pixels for image in images_of(tmp_path)], greys)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [("dmeo", "did you mean demo"), ("camra:1", "mean camera:1"), ("0", "mean camera:0")],
+)
+def test_a_mistyped_source_gets_the_nearest(source, words):
+    with pytest.raises(UserError, match=words):
+        open_source(source, Config())
+
+
+def test_a_calibrated_cameras_recording_plays_back_to_the_same_frames(driver, tmp_path):
+    def picture():
+        return LENS.photograph([finger_at(300 + 200j + driver.reads % 99)] * (len(live) > 25))
+
+    driver.picture, live, path = picture, [], tmp_path / "raw.mcap"
+    feed = open_feed("camera:0", Config(sensor={"calibration": str(GOLDEN / "calibration-1.json")}))
+    with recording_to(path, False, "camera:0", feed) as writer:
+        for sighting in islice(feed.track(), 55):
+            writer.add(sighting.image)
+            live.append(sighting)
+            driver.plugged = len(live) < 50 or sighting.image.missing
+    played = list(open_feed(str(path), Config()).track())
+    assert any(sighting.frame.contacts for sighting in live)
+    assert [frame_to_json(s.frame) for s in played] == [frame_to_json(s.frame) for s in live]
+    assert all(
+        np.array_equal(a.image.pixels, b.image.pixels) for a, b in zip(live, played, strict=True)
+    )
+    assert played[0].frame.origin == "replay"
+
+
+def test_the_golden_recording_plays():
+    recording = open_source(str(GOLDEN / "images-1.mcap"), Config())
+    first, gap, last = recording.images()
+    assert np.array_equal([first.pixels, last.pixels], [RAMP, RAMP + 1])
+    assert (first.time, gap.time, last.time, gap.missing) == (0, 1 / 30, 2.5, True)
+    assert recording.calibration.image == (640, 480)
+
+
+def test_a_recording_that_was_never_closed_or_was_cut_plays_as_far_as_it_goes(tmp_path):
+    image = images_of(GOLDEN / "images-1.mcap")[0]
+    with closing(RawWriter(tmp_path / "raw.mcap", False, "camera:0", None)) as writer:
+        for second in range(3):
+            writer.add(replace(image, time=second))
+        data = (tmp_path / "raw.mcap").read_bytes()
+    for cut in range(60):
+        (tmp_path / "cut.mcap").write_bytes(data[: len(data) - cut])
+        assert len(images_of(tmp_path / "cut.mcap")) == (2 if cut else 3)
+
+
+def test_damage_gives_one_line_and_never_wrong_pixels(tmp_path):
+    data, refused = (GOLDEN / "images-1.mcap").read_bytes(), 0
+    start = data.index(b"grey") - 60
+    for place in range(start, start + 150):
+        (tmp_path / "bad.mcap").write_bytes(data[:place] + b"\xc1" + data[place + 1 :])
+        try:
+            played = images_of(tmp_path / "bad.mcap")
+        except UserError:
+            refused += 1
+        else:
+            assert played[0].missing or np.array_equal(played[0].pixels, RAMP)
+    assert refused > 50
+
+
+def test_a_recording_overwrites_nothing_unasked(tmp_path):
+    path, feed = tmp_path / "raw.mcap", open_feed("demo", Config())
+    path.write_text("dear")
+    with pytest.raises(UserError, match="--overwrite"):
+        recording_to(path, False, "demo", feed)
+    with pytest.raises(UserError, match="over the source"):
+        recording_to(path, True, str(path), feed)
+    assert path.read_text() == "dear"
+
+
+def test_a_tables_recording_is_no_source(tmp_path):
+    with closing(RecordingWriter(tmp_path / "match.mcap")) as writer:
+        writer.write(Record(1, "frame", b""))
+    with pytest.raises(UserError, match="shieldwall replay"):
+        images_of(tmp_path / "match.mcap")
