@@ -15,7 +15,7 @@ from shieldwall_server._catalogue import installed_apps, rules_for
 def test_every_setting_is_there_described_and_valid_once_uncommented():
     values = tomllib.loads(re.sub(r"(?m)^# (\w+ = )", r"\1", commented_config()))
     config = check_config(values, Path("config.toml"))
-    assert all(rules_for(name, config) for name in installed_apps())
+    assert all(rules_for(name, app, config) for name, app in installed_apps().items())
     tables = [(values[n], t) for n, f in Config.model_fields.items() if (t := inner_table(f))]
     tables += [(values["apps"].get(name, {}), app.Rules) for name, app in installed_apps().items()]
     for written, model in tables:
