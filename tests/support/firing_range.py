@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -84,7 +85,7 @@ def fire_at_ruler(motion, shots, seed=0):
                 seen_from_ruler(before + (after - before) * s, now - (1 - s) / 60) for s in shares
             ]
             ends = path[0].imag * path[-1].imag
-            crossings = [a for a, b in zip(path, path[1:], strict=False) if a.imag * b.imag <= 0]
+            crossings = [a for a, b in pairwise(path) if a.imag * b.imag <= 0]
             if ends < 0 and all(abs(at.real) < LENGTH / 2 - 10 for at in crossings):
                 passed.add(ball.id)
             flying[ball] = after, born

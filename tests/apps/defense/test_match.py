@@ -1,0 +1,364 @@
+import math
+
+import pytest
+
+from shieldwall_apps.defense import _art as art
+from shieldwall_apps.defense._pieces import Projectile
+from shieldwall_apps.defense._powerups import KINDS, Overdrive, Repair, ScatterBomb
+from shieldwall_server.api import Vec2d
+from shieldwall_server.testing import Table
+
+RED_LEFT, RED_RIGHT, BLUE_LEFT = (45, 45), (840, 45), (45, 453)
+RED_HALF, BLUE_HALF = (442, 150), (442, 350)
+BAR = [(-60, -6), (60, -6), (60, 6), (-60, 6)]
+
+
+def match(**rules):
+    table = Table("defense", rules={"powerup_seconds": 0, **rules})
+    table.tap(*RED_HALF)
+    table.tap(*BLUE_HALF)
+    return table
+
+
+def phase(table):
+    return table.app.status()["phase"]
+
+
+def shots(table):
+    return table.entities("projectile")
+
+
+def kinds(table):
+    return [event.kind for event in table.events]
+
+
+def throw(table, team, at, angle, power=0.0):
+    return table.app.launch(Projectile(table.app.teams[team], Vec2d(*at), angle, power))
+
+
+def strike(table, base, power=0.0):
+    """One enemy shot, straight into the base."""
+    enemy = 1 - table.app.teams.index(base.team)
+    at = base.position + (0, 40 * base.team.forward)
+    throw(table, enemy, at, -base.team.forward * math.pi / 2, power)
+    table.step(6)
+
+
+def finish(table):
+    for base in table.app.teams[1].bases:
+        while base.hits_left:
+            strike(table, base, power=1)
+
+
+def test_the_field_has_four_corner_cannons_and_three_bases_a_side():
+    table = Table("defense")
+    cannons = {(c.details()["team"], *c.position) for c in table.entities("cannon")}
+    assert cannons == {("red", 45, 45), ("red", 840, 45), ("blue", 45, 453), ("blue", 840, 453)}
+    for team in table.app.teams:
+        short, long, other = team.bases
+        assert long.length > short.length == other.length
+        assert long.hits_left > short.hits_left
+
+
+def test_a_match_waits_for_a_touch_on_each_half():
+    table = Table("defense")
+    table.wait(8)
+    table.tap(*RED_LEFT)
+    table.tap(*RED_HALF)
+    assert (phase(table), shots(table)) == ("waiting", [])
+    table.tap(*BLUE_HALF)
+    assert phase(table) == "playing"
+
+
+def test_holding_charges_a_larger_faster_stronger_shot():
+    table = match()
+    table.tap(*RED_LEFT)
+    (weak,) = shots(table)
+    speed = weak.velocity.length
+    finger = table.press(*RED_RIGHT)
+    table.wait(1.3)
+    finger.lift()
+    strong = shots(table)[-1]
+    assert strong.radius > 1.5 * weak.radius
+    assert strong.velocity.length > 2 * speed
+    assert strong.damage > weak.damage
+
+
+def test_a_shot_follows_the_circular_mean_of_the_last_twenty_directions():
+    table = match()
+    finger = table.press(*RED_RIGHT, angle=1.6)
+    table.step(30)
+    for step in range(20):  # either side of the seam at pi, where a plain mean points backwards
+        finger.angle = (math.pi - 0.5, -math.pi + 0.1)[step % 2]
+        table.step()
+    finger.lift()
+    assert shots(table)[0].velocity.angle == pytest.approx(math.pi - 0.2)
+
+
+def test_a_finger_without_direction_drags_to_aim_and_the_bar_shows_it():
+    table = match()
+    finger = table.press(*BLUE_LEFT)
+    finger.move(245, 353, seconds=0.6)
+    (bar,) = (entity for entity in table.world.entities if entity.look is art.BAR_FILL)
+    assert bar.angle == pytest.approx(math.atan2(-100, 200))
+    assert bar.scale[0] == pytest.approx(0.5, abs=0.05)
+    finger.lift()
+    assert shots(table)[0].velocity.angle == pytest.approx(bar.angle)
+
+
+def test_plain_taps_win_a_match():
+    table = match()
+    for _ in range(80):
+        if phase(table) == "playing":
+            table.tap(*RED_LEFT)
+            table.wait(0.5)
+    assert table.app.status() == {
+        "phase": "over",
+        "winner": "red",
+        "computer": None,
+        "bases": {"red": 3, "blue": 0},
+    }
+
+
+def test_the_hand_that_fires_does_not_block_its_shot():
+    table = match()
+    table.put([(-50, -40), (50, -40), (50, 40), (-50, 40)], 70, 100)
+    table.tap(*RED_LEFT, angle=1.2)
+    table.step(15)
+    assert shots(table)[0].velocity.angle == pytest.approx(1.2)
+
+
+def test_a_cannon_reloads():
+    table = match()
+    for _ in range(4):
+        table.tap(*RED_LEFT)
+    assert len(shots(table)) == 1
+    table.wait(0.25)
+    table.tap(*RED_LEFT)
+    assert len(shots(table)) == 2
+
+
+def test_a_second_finger_cannot_steal_a_charge():
+    table = match()
+    first = table.press(*RED_LEFT, angle=1.0)
+    table.wait(1.3)
+    table.tap(50, 50, angle=0.2)
+    assert shots(table) == []
+    first.lift()
+    assert (shots(table)[0].velocity.angle, shots(table)[0].damage) == (pytest.approx(1.0), 3)
+
+
+def test_a_team_has_half_of_the_projectiles_and_no_more():
+    table = match()
+    blue = throw(table, 1, (442, 300), 0)
+    for n in range(80):
+        throw(table, 0, (60 + n * 9, 200), 0)
+    assert len(shots(table)) == 51
+    assert blue.alive
+
+
+def test_shots_bounce_off_walls_and_each_other():
+    table = match()
+    left, right = throw(table, 0, (300, 120), 0), throw(table, 1, (400, 120), math.pi)
+    table.step(10)
+    assert left.velocity.x < 0 < right.velocity.x
+    table.step(50)
+    assert left.velocity.x > 0
+
+
+def test_a_base_sparks_reddens_flashes_and_burns():
+    table = match()
+    base = table.app.teams[1].bases[0]
+    assert base.tint[1] > 3 * base.tint[0]
+    for _ in range(5):
+        strike(table, base)
+    spark = table.events[-1]
+    assert (spark.effect, spark.sound) == ("sparks", "hit")
+    assert spark.at.get_distance(base.position - (0, 10)) < 8
+
+    def tints():
+        return {table.step() or base.tint for _ in range(30)}
+
+    assert art.WHITE not in tints()
+    strike(table, base)
+    (other,) = tints() - {art.WHITE}
+    assert art.WHITE in tints()
+    assert other[0] > 2 * other[1]
+    strike(table, base, power=1)
+    assert (table.events[-1].effect, table.events[-1].size) == ("fire", base.length)
+
+
+def test_a_shot_hurts_its_own_side_only_after_a_shield_has_turned_it():
+    table = match()
+    base = table.app.teams[0].bases[1]
+    stray = throw(table, 0, (442, 90), -math.pi / 2)
+    table.step(12)
+    assert base.hits_left == base.full
+    table.world.remove(stray)
+    table.put(BAR, 442, 300)
+    throw(table, 0, (442, 200), math.pi / 2)
+    table.wait(1)
+    assert base.hits_left == base.full - 1
+
+
+def test_a_shield_just_in_front_of_a_base_saves_it_from_the_fastest_shot():
+    table = match()
+    base = table.app.teams[1].bases[1]
+    table.put([(-60, -2), (60, -2), (60, 2), (-60, 2)], 442, 461)
+    for start in range(380, 420, 3):
+        shot = throw(table, 0, (442, start), math.pi / 2)
+        shot.velocity = (0, 2200)
+        table.step(4)
+        table.world.remove(shot)
+    assert base.hits_left == base.full
+
+
+@pytest.mark.parametrize("at", [(442, 470), (110, 420)], ids=["base", "muzzle"])
+def test_a_shield_over_a_base_or_at_a_muzzle_is_hollow_until_it_leaves(at):
+    table = match()
+    thing = table.put(BAR, *at)
+    (shield,) = table.world.shields
+    assert not shield.solid
+    thing.move(442, 350)
+    table.wait(0.4)
+    assert shield.solid
+
+
+@pytest.mark.parametrize(("rules", "expected"), [({}, 120), ({"shield_hits": 7}, 7)])
+def test_a_parked_shield_wears_out_and_recovers_when_moved(rules, expected):
+    table = match(**rules)
+    thing = table.put(BAR, 442, 350)
+    (shield,) = table.world.shields
+    hits = 0
+    while shield.solid:
+        shot = throw(table, 0, (442, 330), math.pi / 2)
+        table.step(3)
+        table.world.remove(shot)
+        hits += 1
+    assert hits == expected
+    thing.move(500, 350)
+    assert shield.solid
+
+
+def test_a_finger_away_from_a_cannon_is_a_small_shield():
+    table = match()
+    table.press(300, 350)
+    shot = throw(table, 0, (300, 250), math.pi / 2)
+    table.wait(0.3)
+    assert shot.velocity.y < 0
+    assert "bounce" in kinds(table)
+
+
+def set_off(table, kind):
+    powerup = table.world.add(kind(table.world, Vec2d(442, 249)))
+    throw(table, 0, (380, 249), 0)
+    while powerup.alive:
+        table.step()
+
+
+def test_a_scatter_bomb_throws_ten_shots_when_shot_and_none_when_touched():
+    table = match()
+    bomb = table.world.add(ScatterBomb(table.world, Vec2d(200, 249)))
+    table.tap(200, 249)
+    table.put_hand(200, 249).lift()
+    assert (bomb.alive, shots(table)) == (True, [])
+    set_off(table, ScatterBomb)
+    assert len({round(shot.velocity.angle, 3) for shot in shots(table)}) == 10
+    assert len({shot.radius for shot in shots(table)}) == 10
+
+
+def test_a_repair_mends_the_shooters_bases():
+    table = match()
+    base = table.app.teams[0].bases[1]
+    strike(table, base, power=1)
+    set_off(table, Repair)
+    assert base.hits_left == base.full
+
+
+def test_an_overdrive_charges_taps_fully():
+    table = match()
+    set_off(table, Overdrive)
+    table.tap(*RED_LEFT)
+    assert shots(table)[0].damage == 3
+
+
+def test_powerups_of_every_kind_appear_by_themselves():
+    table, seen = match(powerup_seconds=0.2, abandon_seconds=999), set()
+    for _ in range(40):
+        table.wait(0.3)
+        for powerup in table.entities("powerup"):
+            seen.add(type(powerup))
+            table.world.remove(powerup)
+    assert seen == set(KINDS)
+
+
+def test_game_over_faces_each_side_and_a_touch_after_three_seconds_starts_again():
+    table = match()
+    resting = table.press(700, 150)
+    finish(table)
+    verdicts = {e.look: e for e in table.world.entities if e.look and e.look.upright}
+    won, lost = verdicts[art.verdict(True, art.RED)], verdicts[art.verdict(False, art.BLUE)]
+    assert (won.position.y < 249, won.angle, lost.position.y > 249, lost.angle) == (
+        True,
+        math.pi,
+        True,
+        0,
+    )
+    table.wait(2.5)
+    table.tap(*BLUE_HALF)
+    table.wait(1)
+    assert phase(table) == "over"
+    assert {event.colour for event in table.events if event.kind == "fireworks"} == {art.RED}
+    table.tap(*BLUE_HALF)
+    resting.lift()
+    assert table.app.status()["bases"] == {"red": 3, "blue": 3}
+    assert phase(table) == "waiting"
+
+
+def test_an_abandoned_match_returns_to_the_start_though_a_mug_lies_there():
+    table = match(abandon_seconds=3)
+    mug = table.put(BAR, 300, 300)
+    table.wait(2)
+    mug.move(400, 300)
+    table.wait(2)
+    assert phase(table) == "playing"
+    table.wait(1.2)
+    assert phase(table) == "waiting"
+
+
+def test_a_person_alone_gets_the_computer_after_five_seconds_until_a_second_comes():
+    table = Table("defense")
+    table.tap(*BLUE_HALF)
+    table.wait(4.9)
+    assert phase(table) == "waiting"
+    table.wait(0.2)
+    assert (phase(table), table.app.status()["computer"]) == ("playing", "red")
+    table.wait(6)
+    assert "hit" in kinds(table)
+    table.tap(*RED_HALF)
+    table.events.clear()
+    table.wait(7)
+    assert table.app.status()["computer"] is None
+    assert "shot" not in kinds(table)
+
+
+def test_one_mouse_that_clicked_both_halves_still_gets_an_opponent():
+    table = Table("defense")
+    table.tap(*RED_HALF, source="mouse-1")
+    table.tap(*BLUE_HALF, source="mouse-1")
+    table.wait(5.1)
+    assert table.app.status()["computer"] == "red"
+
+
+def test_a_steady_newcomer_beats_the_computer_and_an_idle_one_loses():
+    def winner(pause):
+        table = Table("defense", seed=3, rules={"computer_seconds": 0, "abandon_seconds": 999})
+        table.tap(*BLUE_HALF)
+        while phase(table) != "over":
+            finger = table.press(*BLUE_LEFT)
+            table.wait(0.6)
+            finger.lift()
+            table.wait(pause)
+        return table.app.status()["winner"]
+
+    assert (winner(0.3), winner(20)) == ("blue", "red")

@@ -1,0 +1,90 @@
+"""A real window on a real X server, driven by the mouse and judged by its pixels."""
+
+import numpy as np
+from PIL import Image
+
+from shieldwall._sockets import SnapshotReceiver
+from support.processes import shieldwall, wait_for
+
+
+def shows_the_table(screen):
+    top, bottom = screen.around(0.25, 0.25, 25), screen.around(0.25, 0.75, 25)
+    return top[0] > bottom[0] + 5 and bottom[2] > top[2] + 5
+
+
+def shows_link_down(screen):
+    return (np.abs(screen.pixels() - (255, 190, 70)).max(axis=2) < 8).sum() > 200
+
+
+def test_a_person_plays_with_the_mouse(processes, screen):
+    display = processes.start("display", screen.size_flag)  # before the server, on purpose
+    wait_for(lambda: shows_link_down(screen), "the window")
+    processes.start("server")
+    wait_for(lambda: shows_the_table(screen), "the table")
+    for y in (0.25, 0.75):
+        screen.point(0.5, y)
+        screen.do("click", 1)
+    processes.wait_for_status(lambda s: s["status"]["phase"] == "playing", "the match")
+
+    screen.point(0.05, 0.91)
+    screen.do("mousedown", 1)
+    screen.point(0.4, 0.91)  # along the bottom edge, where a plain tap would never aim
+
+    def bar_is_full():
+        red, green, blue = screen.around(0.23, 0.91, 2)
+        return red > 220 and green > 170 and blue < 160
+
+    wait_for(bar_is_full, "a full power bar")
+    with SnapshotReceiver(processes.address) as receiver:
+        wait_for(lambda: receiver.receive(0.5))
+        screen.do("mouseup", 1)
+        shots = wait_for(
+            lambda: [
+                e for *_, e in getattr(receiver.receive(0.5), "events", ()) if e.kind == "shot"
+            ]
+        )
+    assert shots[0].at[0] > 80
+    assert abs(shots[0].at[1] - 453) < 3
+
+    screen.point(0.5, 0.7)
+    bare = screen.around(0.5, 0.7)
+    screen.do("mousedown", 3)
+    wait_for(lambda: screen.around(0.5, 0.7)[1] > bare[1] + 25, "a hand")
+    screen.do("mouseup", 3, "key", "r", "key", "m")
+    processes.wait_for_status(lambda s: (s["shields"], s["contacts"]) == (2, 0), "two objects")
+    screen.do("key", "c", "keydown", "ctrl", "click", 1, "keyup", "ctrl")
+    screen.point(0.3, 0.7)
+    screen.do("mousedown", 1)
+    processes.wait_for_status(lambda s: (s["shields"], s["contacts"]) == (2, 2), "two fingers")
+    screen.do("mouseup", 1, "key", "Escape")
+    assert display.wait(60) == 0
+
+
+def test_a_spectator_joins_in_mid_match_cannot_play_and_outlives_the_server(processes, screen):
+    server = processes.start("server", "--share", "127.0.0.2")
+    processes.start("sensor")
+    processes.wait_for_status(lambda s: s["status"]["phase"] == "playing")
+    processes.start("display", "127.0.0.2", "--spectator", screen.size_flag)
+    wait_for(lambda: shows_the_table(screen), "the table")
+    pixels = screen.pixels()
+    assert pixels[:32, 300:380, 0].max() > 200  # the score, above the table
+    assert pixels[:, :20].max() == 0  # bars at the sides keep the table's shape
+
+    screen.point(0.5, 0.75)
+    screen.do("mousedown", 1, "key", "m")
+    now = processes.wait_for_status()["tick"]
+    status = processes.wait_for_status(lambda s: s["tick"] > now + 30 and s["sources"])
+    assert [source["name"] for source in status["sources"]] == ["demo"]
+
+    processes.interrupt(server)
+    wait_for(lambda: shows_link_down(screen), "word that the link is down")
+    processes.start("server", "--share", "127.0.0.2")
+    wait_for(lambda: not shows_link_down(screen) and shows_the_table(screen), "the table again")
+
+
+def test_run_opens_a_window_and_leaves_a_screenshot(processes, screen, tmp_path):
+    picture = tmp_path / "table.png"
+    result = shieldwall("run", "--seconds", 3, "--screenshot", picture, "--port", processes.port)
+    assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr
+    assert len(Image.open(picture).getcolors(10**6)) > 200

@@ -1,0 +1,43 @@
+"""Hypothesis strategies that spoil a good message."""
+
+import msgpack
+from hypothesis import strategies as st
+
+_ATOMS = (
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**64 - 1)
+    | st.floats()
+    | st.text(max_size=5)
+    | st.binary(max_size=24)
+)
+ANYTHING = st.recursive(
+    _ATOMS,
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+@st.composite
+def damaged(draw, data):
+    """With a few bytes changed, and perhaps cut short."""
+    spoilt = bytearray(data)
+    for _ in range(draw(st.integers(1, 3))):
+        spoilt[draw(st.integers(0, len(data) - 1))] = draw(st.integers(0, 255))
+    return bytes(spoilt[: draw(st.none() | st.integers(0, len(data)))])
+
+
+@st.composite
+def with_a_field_replaced(draw, packed):
+    """Still msgpack, with one value at any depth replaced by anything."""
+    holder = message = msgpack.unpackb(packed)
+    while True:
+        key = draw(
+            st.sampled_from(sorted(holder) if isinstance(holder, dict) else range(len(holder)))
+        )
+        if not (isinstance(holder[key], dict | list) and holder[key] and draw(st.integers(0, 3))):
+            holder[key] = draw(ANYTHING)
+            return msgpack.packb(message)
+        holder = holder[key]
