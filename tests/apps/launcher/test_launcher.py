@@ -1,0 +1,67 @@
+import pytest
+
+from shieldwall import Contact, Frame
+from shieldwall._config import Config
+from shieldwall_server._simulation import Simulation, first_start
+from shieldwall_server.api import installed_apps
+from shieldwall_server.testing import Table
+
+LEFT, RIGHT = (22, 249), (863, 249)
+
+
+def running(table):
+    return type(table.app).__name__.lower(), table.app.scene
+
+
+def choose(table, name):
+    table.tap(*next(tile for tile in table.entities("tile") if tile.name == name).position)
+
+
+@pytest.mark.parametrize("button", [LEFT, RIGHT])
+def test_holding_a_button_opens_the_menu_and_lifting_chooses_nothing(button):
+    table = Table("defense")
+    finger = table.press(*button)
+    table.wait(1.4)
+    assert running(table)[0] == "defense"
+    table.wait(0.2)
+    finger.lift()
+    assert running(table)[0] == "launcher"
+    choose(table, "back")
+    assert running(table)[0] == "defense"
+
+
+def test_a_stray_hand_a_tap_or_a_passing_finger_does_not_open_it():
+    table = Table("defense")
+    table.tap(*LEFT)
+    hand = table.put_hand(128, 246, angle=3.14159)
+    assert min(touch.position.get_distance(LEFT) for touch in table.world.touches) < 18
+    passing = table.press(700, 249)
+    passing.move(*RIGHT)
+    table.wait(3)
+    hand.lift()
+    assert running(table)[0] == "defense"
+
+
+@pytest.mark.parametrize(("name", "app"), installed_apps().items())
+def test_every_scene_has_a_picture_of_its_own_and_can_be_reached(name, app):
+    assert app.picture.__qualname__ != "App.picture"
+    table = Table("launcher")
+    choose(table, name)
+    if len(app.scenes) > 1:
+        assert [tile.name for tile in table.entities("tile")] == [*app.scenes, "back"]
+        choose(table, app.scenes[-1])
+    assert (type(table.app), table.app.scene) == (app, app.scenes[-1])
+
+
+def test_an_untouched_menu_gives_the_table_back():
+    table = Table("defense")
+    table.command("app", "launcher")
+    table.wait(30.1)
+    assert running(table)[0] == "defense"
+
+
+def test_the_operator_can_lock_it():
+    simulation = Simulation(first_start(Config(server={"launcher_locked": True}), None, 0))
+    for tick in range(150):
+        simulation.step([Frame("a", 0, tick, tick / 60, contacts=(Contact(1, 22 / 885, 0.5),))])
+    assert simulation.start.app == "defense"
