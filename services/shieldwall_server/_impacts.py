@@ -10,7 +10,6 @@ neither a mug nor two hands that merge can trap it.
 
 import math
 from dataclasses import dataclass
-from typing import Any, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -152,34 +151,35 @@ class Sweep:
 
     def refuges(self, wanted: Ring, starts: Ring, radii: Floats) -> Ring:
         """For each ball, `wanted` if it fits there, or else the nearest room to its start."""
-        fits = self._have_room(wanted, radii * (1 + _SUNK) / 2)
-        places, homeless = np.where(fits, wanted, starts), np.flatnonzero(~fits)
-        for batch in _REFUGE_BATCHES:
-            if not len(homeless):
-                break
-            tried = starts[homeless, None] + batch
-            room = self._have_room(tried.ravel(), radii[homeless].repeat(len(batch)))
-            found, nearest = room.reshape(tried.shape).any(1), room.reshape(tried.shape).argmax(1)
-            places[homeless[found]] = tried[found, nearest[found]]
-            homeless = homeless[~found]
-        return places  # on a table that is all covered, a ball stays where it is
+        places = starts.copy()  # on a table that is all covered, a ball stays where it is
+        for index, radius in enumerate((radii * (1 + _SUNK) / 2).tolist()):
+            start = starts[index]
+            for batch in (wanted[index : index + 1], *(start + b for b in _REFUGE_BATCHES)):
+                if len(room := self._with_room(batch, radius)):
+                    places[index] = room[0]
+                    break
+        return places
 
-    def on_table(self, places: Ring, margins: Floats) -> npt.NDArray[np.bool_]:
+    def on_table(self, places: Ring, margins: Floats | float) -> npt.NDArray[np.bool_]:
         x, y = places.real, places.imag
         gaps = np.minimum(np.minimum(x, self._size.real - x), np.minimum(y, self._size.imag - y))
         return np.asarray(gaps >= margins)
 
-    def _have_room(self, places: Ring, radii: Floats) -> npt.NDArray[np.bool_]:
+    def _with_room(self, places: Ring, radius: float) -> Ring:
         """With the shields where they are at the tick's end."""
-        room = self.on_table(places, radii)
-        local = (places[:, None] - self.centres) * self.turns.conj()
-        row, column = np.nonzero((np.abs(local) < self._extents + radii[:, None]) & room[:, None])
-        polygons = np.empty(len(self.shields), object)
-        for index in set(column.tolist()):
-            polygons[index] = self.shields[index]._contour.polygon
-        tried = shapely.points(to_points(local[row, column]))
-        room[row[shapely.dwithin(polygons[column], tried, cast(Any, radii[row]))]] = False
-        return room
+        places = places[self.on_table(places, radius)]
+        gaps = np.abs(places[:, None] - self.centres).min(axis=0, initial=np.inf) - self._extents
+        near = [
+            (self.shields[index]._contour.polygon, self.centres[index], self.turns[index].conj())
+            for index in (gaps < radius).nonzero()[0].tolist()
+        ]
+        for polygon, centre, turn in near:  # a tenth of the cost of measuring distances
+            local = (places - centre) * turn
+            places = places[~shapely.contains_xy(polygon, local.real, local.imag)]
+        for polygon, centre, turn in near:
+            tried = shapely.points(to_points((places - centre) * turn))
+            places = places[~shapely.dwithin(polygon, tried, radius)]
+        return places
 
 
 def _firsts(values: Indices) -> Indices:
