@@ -20,6 +20,7 @@ class Link:
         self.address = address
         self.receiver = SnapshotReceiver(address)
         self.looks: dict[int, Look] = {}  # of the present run
+        self.controls: tuple[tuple[str, str], ...] = ()  # the app's, for the help overlay
         self.latencies: deque[float] = deque(maxlen=120)  # from a frame's capture to its snapshot
         self._asker = Asker(address)
         self._newest: Snapshot | None = None
@@ -69,9 +70,17 @@ class Link:
         try:
             while (answer := self._asker.receive()) is not None:
                 if self._newest and answer.get("run") == self._newest.run:
+                    self.controls = tuple(
+                        map(_read_control, wire.items(answer.get("controls", []), "controls", 32))
+                    )
                     for row in wire.items(answer.get("looks"), "looks", 4096):
                         number, look = wire.items(row, "a look", 2, 2)
                         self.looks[wire.integer(number, "a look's id")] = read_look(look)
                         self._asked = -math.inf
         except BadMessage as error:
             self.receiver.rejections.add("look", error)
+
+
+def _read_control(row: object) -> tuple[str, str]:
+    control, meaning = wire.items(row, "a control", 2, 2)
+    return wire.text(control, "a control"), wire.text(meaning, "a control")

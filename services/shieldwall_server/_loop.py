@@ -114,7 +114,8 @@ class Server:
         except Exception as error:
             self._abandon_app(error)
             looks = []
-        return {"run": self._picture.run_id, "looks": looks}
+        controls = [list(map(str, pair)) for pair in self._simulation.run.app.controls]
+        return {"run": self._picture.run_id, "looks": looks, "controls": controls}
 
     def _status(self, _request: wire.Fields) -> wire.Fields:
         simulation, ticks = self._simulation, self._ticks
