@@ -51,7 +51,7 @@ class Buttons:
         if loaded and abs(at - self._plunger - 25j) < _NEAR_BUTTON:
             return ("plunger",)
         if touch.is_mouse:  # it is one finger, and too slow to cross from side to side
-            return ("plunger",) if loaded else SIDES
+            return (*SIDES, "plunger") if loaded else SIDES
         if self._is_at_buttons(at):
             return (min(self._flippers, key=lambda flipper: abs(at - point(flipper.at))).side,)
         return ()

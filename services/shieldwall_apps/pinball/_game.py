@@ -19,7 +19,7 @@ from shieldwall_apps.pinball._show import Show
 from shieldwall_server.api import Answer, App, Ball, Look, Shield, Touch, Vec2d
 
 _DEMO_AFTER = ticks(4)
-_RESULT_STANDS, _RESULT_GOES = ticks(2), ticks(15)
+_RESULT_STANDS, _RESULT_GOES = ticks(3), ticks(15)
 _ABANDONED = ticks(90)
 
 
@@ -31,7 +31,7 @@ class Pinball(App):
         ("Left, Z", "left flipper"),
         ("Right, /", "right flipper"),
         ("Space, Down", "hold and let go to launch"),
-        ("Click", "launch, then both flippers"),
+        ("Click", "launch, and both flippers"),
     )
 
     @classmethod
@@ -130,7 +130,7 @@ class Pinball(App):
                 self._record_beaten = True
                 self._show.celebrate("HIGH SCORE")
             if not play.balls_left or self.world.idle_ticks >= _ABANDONED:
-                self.machine.balls.clear()
+                play.end()
                 self._show.game_over(record=play.scoring.score > self._high_score.best)
                 self._high_score.offer(play.scoring.score)
                 self._enter("over")

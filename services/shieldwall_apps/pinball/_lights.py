@@ -17,6 +17,7 @@ from shieldwall_apps.pinball._stage import CABINET, FLOOR, LAMPS, PARTS, RAMPS, 
 from shieldwall_server.api import Colour, Entity, Look, Stroke
 
 _FLASH_TICKS = 14
+_FORGOTTEN_TICKS = 1200  # a button left this long calls for attention
 _PARTY = (art.PINK, art.GOLD, art.CYAN, art.GREEN)
 _SPRING_LENGTH = 48.0
 
@@ -26,7 +27,8 @@ class Lights:
         self._stage, self._machine, add = stage, machine, stage.add
         self._flashes: dict[object, int] = {}  # when each part was last hit
         self.party_until = 0
-        stage.world.add(Entity(scenery.cabinet(*stage.world.size), layer=CABINET))
+        corners = map(stage.fit.to_field, ((0, 0), stage.world.size))
+        add(scenery.cabinet(playfield, *corners), 0j, CABINET)
         add(scenery.floor(playfield), 0j, FLOOR)
         add(scenery.walls(playfield), 0j, PARTS)
         self._bulbs = [add(look, 0j, LAMPS) for look in scenery.bulbs(playfield)]
@@ -85,6 +87,10 @@ class Lights:
             return add(art.TARGET, at, PARTS, angle, "target"), lamp
         return None
 
+    def clear(self) -> None:
+        self._flashes.clear()
+        self.party_until = 0
+
     def flash(self, part: object) -> None:
         self._flashes[part] = self._stage.world.tick
 
@@ -111,7 +117,8 @@ class Lights:
         for flipper, button, halo in self._buttons:
             button.tint = WHITE if flipper.pressed else (220, 220, 228)
             self._stage.resize(button, 0.93 if flipper.pressed else 1)
-            self._ripple(halo, art.BUTTON_RADIUS, flipper.piece.rgb, inviting)
+            unused = pull is None and not self._heat(flipper, _FORGOTTEN_TICKS)
+            self._ripple(halo, art.BUTTON_RADIUS, flipper.piece.rgb, inviting or unused)
         self._work_plunger(pull, tick)
 
     def _light_rails(self, scoring: Scoring, tick: int) -> None:

@@ -34,7 +34,7 @@ class Obstacles:
         self._world, self._machine, self._fit = world, machine, fit
         self._probes: dict[Marble, _Probe] = {}
         self._starts: dict[Marble, complex] = {}
-        self._under: list[Marble] = []
+        self._under: dict[Marble, int] = {}  # and the tick until which each stays so at least
         world.substeps, world.top_speed = 1, math.inf  # probes fly straight, and are never slowed
 
     def before_move(self) -> None:
@@ -42,9 +42,16 @@ class Obstacles:
             self.follow(probe)
         self._starts = {ball: ball.at for ball in self._machine.balls if not ball.ramp}
 
-    def after_move(self) -> None:
+    def after_move(self, sheltered: list[Marble]) -> None:
+        """No shield touches the `sheltered` balls."""
         balls, world, fit = self._machine.balls, self._world, self._fit
-        self._under = [ball for ball in self._under if ball in balls and self._is_covered(ball)]
+        self._under = {
+            ball: until
+            for ball, until in self._under.items()
+            if ball in balls and (world.tick < until or self._is_covered(ball))
+        }
+        for ball in sheltered:
+            self.let_under(ball)
         exposed = [b for b in balls if b in self._starts and not b.ramp and b not in self._under]
         if not any(shield.solid for shield in world.shields):
             exposed = []
@@ -75,9 +82,9 @@ class Obstacles:
             ball.velocity = velocity
         return change
 
-    def let_under(self, ball: Marble) -> None:
-        if ball not in self._under:
-            self._under.append(ball)
+    def let_under(self, ball: Marble, ticks: int = 0) -> None:
+        """It passes under shields for that long, and then until it is clear of them."""
+        self._under[ball] = self._world.tick + ticks
 
     def _is_covered(self, ball: Marble) -> bool:
         at, reach = self._fit.to_table(ball.at), (BALL_RADIUS + 3) * self._fit.zoom

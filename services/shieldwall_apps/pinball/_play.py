@@ -20,6 +20,7 @@ _BETWEEN_BALLS = ticks(1.3)
 _MAGNET_HOLD = ticks(1.6)
 _PULSE_ON, _PULSE = ticks(2), ticks(3.2)
 _EXTRA_BALLS = 2
+_NUDGE_LASTS = ticks(1.5)
 _NUDGES = 3  # before a stuck ball is taken back to the plunger
 
 
@@ -42,7 +43,8 @@ class Play:
         self._serve_at = self._waited = 0
         self._fresh = True  # whether the ball has yet to be launched
         self._held: tuple[Marble, int] | None = None  # by the magnet, and until when
-        machine.balls[:] = [Marble(point(self._plunger.at))]
+        self._in_lane = [Marble(point(self._plunger.at))]  # those yet to leave the plunger's line
+        machine.balls[:] = self._in_lane
 
     @property
     def loaded(self) -> Marble | None:
@@ -80,7 +82,19 @@ class Play:
         for hit in self._machine.tick():
             self._on_hit(hit)
         self._free_stuck_balls()
-        self._obstacles.after_move()
+        # The hand that works the plunger lies over its lane, and must not block it.
+        line = self._plunger.at[0]
+        self._in_lane = [
+            ball
+            for ball in self._in_lane
+            if ball in self._machine.balls and abs(ball.at.real - line) < BALL_RADIUS
+        ]
+        self._obstacles.after_move(sheltered=self._in_lane)
+
+    def end(self) -> None:
+        self._machine.balls.clear()
+        self.balls_left = self._owed = 0
+        self._held, self.scoring.multiball = None, False
 
     def _serve(self, may_launch: bool) -> None:
         at, balls = point(self._plunger.at), self._machine.balls
@@ -88,6 +102,7 @@ class Play:
         if self._owed and self._world.tick >= self._serve_at and room:
             self._owed -= 1
             balls.append(Marble(at))
+            self._in_lane.append(balls[-1])
         self._waited = self._waited + 1 if may_launch and self.loaded else 0
         if self._waited >= (_PATIENCE if self._fresh else _QUICKLY):
             self.launch(self._world.random.uniform(0.2, 1))
@@ -162,5 +177,5 @@ class Play:
                 machine.balls.remove(ball)
                 self._owed += 1
             else:
-                self._obstacles.let_under(ball)
+                self._obstacles.let_under(ball, _NUDGE_LASTS)
                 ball.velocity += cmath.rect(140 * strikes, chance.uniform(-math.pi, 0))

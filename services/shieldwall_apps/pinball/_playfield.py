@@ -1,45 +1,66 @@
 """The entries of a playfield file. Lengths are the playfield's own, in which a ball is 19 wide."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field
-from pydantic_core import PydanticCustomError
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from shieldwall_server.api import Colour, Settings
 
 VERSION = 1
 BALL_RADIUS = 9.5
 TOP_SPEED = 1800.0
+_FAR = 3000
 
 
 def _hex(text: str) -> str:
-    if len(text) != 7 or text[0] != "#" or set(text[1:].lower()) - set("0123456789abcdef"):
-        raise PydanticCustomError("colour", 'write a colour like "#ff8000"')
+    if not re.fullmatch("#[0-9a-fA-F]{6}", text):
+        raise ValueError('write a colour like "#ff8000"')
     return text
 
 
-def _numbers(form: str, *counts: int) -> AfterValidator:
-    def check(numbers: tuple[float, ...]) -> tuple[float, ...]:
-        if len(numbers) not in counts:
-            raise PydanticCustomError("numbers", f"write it as {form}")
-        return numbers
+def _fits(value: object, counts: tuple[int, ...], least: float, most: float) -> bool:
+    return (
+        isinstance(value, list)
+        and len(value) in counts
+        and all(type(number) in (int, float) and least <= number <= most for number in value)
+    )
 
-    return AfterValidator(check)
+
+def _pair(form: str, least: float, most: float) -> BeforeValidator:
+    def check(value: object) -> object:
+        if not _fits(value, (2,), least, most):
+            raise ValueError(f"write it as {form}, with numbers from {least:g} to {most:g}")
+        return value
+
+    return BeforeValidator(check)
 
 
-_Number = Annotated[float, Field(ge=-5000, le=5000, strict=True)]
+def _list(form: str, counts: tuple[int, ...], fewest: int, most: int) -> BeforeValidator:
+    def check(value: object) -> object:
+        if not isinstance(value, list) or not fewest <= len(value) <= most:
+            amount = fewest if fewest == most else f"{fewest} to {most}"
+            raise ValueError(f"it must be a list of {amount} places, each {form}")
+        for number, place in enumerate(value, 1):
+            if not _fits(place, counts, -_FAR, _FAR):
+                raise ValueError(f"place {number} is {place!r:.40}; write it as {form}")
+        return value
+
+    return BeforeValidator(check)
+
+
+_CORNER = "[x, y] or [x, y, rounding]"
 _Hex = Annotated[str, AfterValidator(_hex)]
-_Speed = Annotated[float, Field(ge=0, le=TOP_SPEED, strict=True)]
-Place = Annotated[tuple[_Number, ...], _numbers("[x, y]", 2)]
-Corner = Annotated[tuple[_Number, ...], _numbers("[x, y] or [x, y, rounding]", 2, 3)]
-_Pose = Annotated[tuple[_Number, ...], _numbers("[x, y, angle]", 3)]
+_Speed = Annotated[float, Field(ge=0, le=TOP_SPEED)]
+_Place = Annotated[tuple[float, float], _pair("[x, y]", 0, _FAR)]
+_Places = tuple[tuple[float, ...], ...]
 
 
 class Header(Settings):
     version: Literal[1]
     name: str = Field(min_length=1, max_length=24)
-    size: tuple[Annotated[float, Field(ge=150, le=3000)], Annotated[float, Field(ge=150, le=3000)]]
+    size: Annotated[tuple[float, float], _pair("[width, height]", 150, _FAR)]
     gravity: float = Field(default=600, ge=50, le=3000)
 
 
@@ -53,19 +74,22 @@ class _Painted(Settings):
 
 
 class Outline(_Painted):
-    points: tuple[Corner, ...] = Field(min_length=3, max_length=200)
+    points: Annotated[_Places, _list(_CORNER, (2, 3), 3, 200)]
     bounce: float = Field(default=0.45, ge=0, le=1)
 
 
 class Plunger(Settings):
-    at: Place
-    speed: tuple[_Speed, _Speed] = (820, 1170)
+    at: _Place
+    speed: Annotated[tuple[float, float], _pair("[weakest, strongest]", 100, TOP_SPEED)] = (
+        820,
+        1170,
+    )
 
 
 class Display(Settings):
-    score: Place
-    best: Place
-    name: Place | None = None
+    score: _Place
+    best: _Place
+    name: _Place | None = None
 
 
 class Piece(_Painted):
@@ -81,14 +105,14 @@ class Piece(_Painted):
 
 
 class Line(Piece):
-    points: tuple[Corner, ...] = Field(min_length=2, max_length=200)
+    points: Annotated[_Places, _list(_CORNER, (2, 3), 2, 200)]
 
     def _mirror_image(self, width: float) -> dict[str, Any]:
         return {"points": tuple((width - x, *rest) for x, *rest in self.points)}
 
 
 class Spot(Piece):
-    at: Place
+    at: _Place
 
     def _mirror_image(self, width: float) -> dict[str, Any]:
         return {"at": (width - self.at[0], self.at[1])}
@@ -103,14 +127,14 @@ class Drain(Line):
 
 
 class Gate(Line):
-    points: tuple[Place, ...] = Field(min_length=2, max_length=2)
+    points: Annotated[_Places, _list("[x, y]", (2,), 2, 2)]
 
     def _mirror_image(self, width: float) -> dict[str, Any]:
         return {"points": super()._mirror_image(width)["points"][::-1]}
 
 
 class Slingshot(Line):
-    points: tuple[Place, ...] = Field(min_length=3, max_length=3)
+    points: Annotated[_Places, _list("[x, y]", (2,), 3, 3)]
     colour: _Hex = "#46eb8c"
     kick: _Speed = 520
 
@@ -122,10 +146,10 @@ class Ramp(Line):
 class Flipper(Spot):
     side: Literal["left", "right"]
     colour: _Hex = "#ff4664"
-    length: float = Field(default=63, ge=25, le=90)
+    length: float = Field(default=60, ge=25, le=90)
     angle: float = Field(ge=-360, le=360)
     swing: float = Field(ge=-120, le=120)
-    button: Place | None = None
+    button: _Place | None = None
 
     def _mirror_image(self, width: float) -> dict[str, Any]:
         return super()._mirror_image(width) | {
@@ -150,7 +174,7 @@ class Magnet(Spot):
 class Bank(Piece):
     kind: Literal["lane", "drop", "stand"]
     award: Literal["multiplier", "magnet", "frenzy", "saver"]
-    places: tuple[_Pose, ...] = Field(min_length=1, max_length=12)
+    places: Annotated[_Places, _list("[x, y, angle]", (3,), 1, 12)]
     score: int = Field(default=500, ge=0, le=10**6)
 
     def _mirror_image(self, width: float) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from shieldwall_server.api import TICK_RATE, Settings
 
 
 class Rules(Settings):
-    """Pinball."""
+    """The pinball machine."""
 
     playfield: str = Field(
         default="", description="The path of your own playfield file; empty for the standard one."

@@ -20,20 +20,26 @@ _BULB_GAP = 19.0
 BULB_PHASES = 4
 
 
-def cabinet(width: float, height: float) -> Look:
-    box = [(0, 0), (width, 0), (width, height), (0, height)]
-    return Look(Polygon(box, stripes=9, colour=(17, 19, 38)))
+def cabinet(playfield: entries.Playfield, corner: complex, opposite: complex) -> Look:
+    """Out to the table's corners. It is cut in two, since a look's polygon can have no hole."""
+    field = area_within(playfield.outline.points)
+    cut = field.representative_point().x
+    halves = (shapely.box(x, corner.imag, cut, opposite.imag) for x in (corner.real, opposite.real))
+    rings = (ring for half in halves for ring in _rings(half.difference(field)))
+    return Look(*(Polygon(ring, stripes=9, colour=(17, 19, 38)) for ring in rings))
 
 
 def floor(playfield: entries.Playfield) -> Look:
     field = area_within(playfield.outline.points)
     drain = path(playfield.every(entries.Drain)[0].points)
     sun = (drain[0] + drain[-1]) / 2
-    parts: list[Part] = [Polygon(shapely.get_coordinates(field)[:-1], colour=_FLOOR)]
-    for ray in range(0, _RAYS, 2):
-        rim = (sun + cmath.rect(6000, -math.pi * (ray + n + 0.5) / _RAYS) for n in (0, 1))
-        colour = mixed((40, 90, 220), (190, 50, 200), ray / _RAYS)
-        parts += _clipped(shapely.Polygon(pairs([sun, *rim])), field, faded(colour, 0.17))
+    parts: list[Part] = []
+    for ray in range(2 * _RAYS):  # side by side, since a software renderer pays for every layer
+        rim = (sun + cmath.rect(9000, -math.pi * (ray + n) / _RAYS) for n in (-0.5, 0.5))
+        hue = mixed((190, 50, 200), (40, 90, 220), abs(ray / _RAYS - 1))
+        colour = mixed(_FLOOR, hue, 0.17 * (ray % 2))
+        wedge = shapely.Polygon(pairs([sun, *rim])).intersection(field)
+        parts += [Polygon(ring, colour=colour) for ring in _rings(wedge)]
     chance, (width, height) = random.Random(0), playfield.header.size
     for _ in range(170):
         dust = chance.uniform(0, width), chance.uniform(0, height)
@@ -54,10 +60,10 @@ def floor(playfield: entries.Playfield) -> Look:
     return Look(*parts)
 
 
-def _clipped(shape: shapely.Polygon, field: shapely.Polygon, colour: Colour) -> Iterator[Part]:
-    for piece in shapely.get_parts(shape.intersection(field)):
+def _rings(shape: shapely.Geometry) -> Iterator[list[tuple[float, float]]]:
+    for piece in shapely.get_parts(shape):
         if isinstance(piece, shapely.Polygon) and not piece.is_empty:
-            yield Polygon(shapely.get_coordinates(piece.exterior)[:-1], colour=colour)
+            yield [(x, y) for x, y in piece.exterior.coords[:-1]]
 
 
 def _paint(piece: entries.Piece) -> Iterator[Part]:

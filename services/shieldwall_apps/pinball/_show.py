@@ -1,7 +1,6 @@
 """All that is seen and heard: the score, the news, and the effect of each thing that happens."""
 
-from typing import Any
-
+from shieldwall._events import Effect, Sound
 from shieldwall_apps.pinball import _art as art
 from shieldwall_apps.pinball._art import GOLD, WHITE, faded
 from shieldwall_apps.pinball._fit import Fit
@@ -40,9 +39,11 @@ class Show:
         self._fireworks_until = 0
 
     def clear(self) -> None:
-        self._news, self._fireworks_until, self._lights.party_until = ("", 0), 0, 0
+        self._news, self._fireworks_until = ("", 0), 0
+        self._lights.clear()
 
     def flipped(self, flipper: Flipper) -> None:
+        self._lights.flash(flipper)
         self._emit("flip", flipper.pivot, "thump")
 
     def launched(self, at: complex) -> None:
@@ -126,8 +127,8 @@ class Show:
         self,
         kind: str,
         at: complex,
-        sound: Any,
-        effect: Any = "",
+        sound: Sound,
+        effect: Effect = "",
         colour: Colour = WHITE,
         size: float = 20,
     ) -> None:
