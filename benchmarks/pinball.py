@@ -1,0 +1,58 @@
+"""Pinball under random play: whether a ball ever escapes or sticks, and what a tick costs."""
+
+import argparse
+import gc
+import time
+
+import numpy as np
+
+from _load import hands_frame
+from _report import report
+from apps.pinball.random_play import play_randomly
+from shieldwall._config import Config
+from shieldwall._frame import decode_frame
+from shieldwall._snapshot import encode_snapshot
+from shieldwall_apps.pinball._parts import Marble
+from shieldwall_server._picture import Picture
+from shieldwall_server._simulation import Simulation, first_start
+from shieldwall_server.testing import Table
+
+BUDGET_MS = 1000 / 60
+
+
+def tick_costs(hands: int, ticks: int) -> np.ndarray:
+    """With three balls always in play. A tick is: decode a frame, step, and encode the snapshot."""
+    simulation = Simulation(first_start(Config(), "pinball", 1))
+    picture, random, costs = Picture(simulation), np.random.default_rng(0), []
+    gc.freeze()  # as the server does
+    for tick in range(ticks):
+        data, balls = hands_frame(tick, hands, random), simulation.run.app.machine.balls
+        if len(balls) < 3:
+            balls.append(Marble(complex(random.uniform(300, 580), 35), random.uniform(-900, 900)))
+        began = time.thread_time()
+        outcome = simulation.step([decode_frame(data)])
+        encode_snapshot(picture.snapshot(outcome.events))
+        costs.append(1000 * (time.thread_time() - began))
+        assert not outcome.failures
+    return np.array(costs)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=int, default=10, help="of random play; the target is 60")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    for hands in (2, 10):
+        costs, name = tick_costs(hands, 1500), f"3 balls, {hands} hands: tick"
+        report(f"{name}, median", np.median(costs), "ms")
+        report(f"{name}, p99", np.percentile(costs, 99), "ms", most=round(BUDGET_MS / 2, 2))
+    table = Table("pinball", seed=options.seed)
+    referee, events = play_randomly(table, options.seed, options.minutes * 60)
+    name = f"{options.minutes} minutes of random play"
+    report(f"{name}: moves of a ball judged", referee.moves)
+    for kind, what in (("game_over", "games"), ("multiball", "multi-balls"), ("block", "blocks")):
+        report(f"{name}: {what}", events[kind])
+    for fault in ("left the field", "passed a wall", "passed a flipper"):
+        report(f"{name}: a ball {fault}", referee.faults[fault], most=0)
+    report(f"{name}: nudges of a stuck ball", events["nudge"])
+    report(f"{name}: longest stay of a ball in one place", referee.longest_stay / 60, "s", most=12)

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import pytest
+
+from shieldwall_apps.pinball._machine import Machine
+from shieldwall_apps.pinball._reading import read_playfield
+from shieldwall_server.testing import Table
+
+
+@pytest.fixture
+def machine():
+    return Machine(read_playfield())
+
+
+@pytest.fixture
+def table():
+    """A game that has begun, with no ball saver."""
+    table = Table("pinball", rules={"saver_seconds": 0})
+    table.tap(176, 424)
+    table.step(20)
+    return table
+
+
+@pytest.fixture
+def golden():
+    return Path(__file__).parents[2] / "golden"

@@ -1,0 +1,156 @@
+import cmath
+import math
+
+import pytest
+import shapely
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from shieldwall_apps.pinball._geometry import area_within, dot, pair
+from shieldwall_apps.pinball._machine import Machine
+from shieldwall_apps.pinball._parts import Marble
+from shieldwall_apps.pinball._reading import STANDARD_TEXT, read_playfield
+
+angles = st.floats(0, math.tau)
+
+
+def run(machine, ticks):
+    return [hit for _ in range(ticks) for hit in machine.tick()]
+
+
+def bare(bounce=1.0, extra=""):
+    """The standard outline and flippers, and nothing that kicks."""
+    text = STANDARD_TEXT.partition("# It kicks")[0] + extra
+    return Machine(read_playfield(text.replace("[outline]", f"[outline]\nbounce = {bounce}")))
+
+
+@given(
+    st.floats(100, 780),
+    st.floats(100, 230),
+    st.floats(0, 1800),
+    angles,
+    st.sampled_from((0, 0.45, 1)),
+)
+def test_no_passive_bounce_adds_energy(x, y, speed, angle, bounce):
+    machine = bare(bounce)
+    machine.balls = [ball := Marble(complex(x, y), cmath.rect(speed, angle))]
+    energy = math.inf
+    for _ in range(150):
+        before, energy = energy, abs(ball.velocity) ** 2 / 2 - dot(machine.gravity, ball.at)
+        assert energy <= before + 1e-6
+        machine.tick()
+
+
+@given(st.floats(-18, 18), st.floats(200, 1700), st.floats(0, 1700), angles)
+def test_two_balls_exchange_momentum_as_the_elastic_formula_says(miss, speed, other_speed, angle):
+    machine, way = bare(), cmath.rect(1, angle)
+    machine.gravity = 0j
+    one = Marble(442 + 200j - 30 * way, speed * way)
+    other = Marble(442 + 200j + miss * 1j * way, -other_speed * way)
+    machine.balls = [one, other]
+    ticks = 0
+    while not any(hit.part is other for hit in machine.tick()):
+        ticks += 1
+        assume(ticks < 10)  # the lightest graze makes no sound
+    normal = complex(math.sqrt(19**2 - miss**2), miss) / 19 * way
+    swapped = normal * dot((speed + other_speed) * way, normal)
+    for ball, expected in ((one, speed * way - swapped), (other, swapped - other_speed * way)):
+        assume(abs(expected) < 1800)
+        assert ball.velocity == pytest.approx(expected, abs=0.015 * (speed + other_speed))
+
+
+def test_a_raised_flipper_cradles_a_ball_from_the_inlane(machine):
+    flipper = machine.flippers[0]
+    flipper.pressed, machine.balls = True, [ball := Marble(287 + 322j, 130j)]
+    run(machine, 240)
+    resting = ball.at
+    run(machine, 300)
+    assert abs(ball.at - resting) < 0.01
+    assert flipper.gap(ball.at)[0] == pytest.approx(9.5, abs=0.1)
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_flipper_throws_further_and_flatter_from_its_tip(side):
+    throws = []
+    for along in (10, 21, 32, 43, 54):
+        machine = bare()
+        flipper = machine.flippers[side]
+        machine.balls = [
+            ball := Marble(flipper.pivot + flipper.heading * complex(along, 19 * (2 * side - 1)))
+        ]
+        flipper.pressed = True
+        run(machine, 5)
+        throws.append(ball.velocity)
+    heights = [throw.imag**2 for throw in throws]
+    leans = [throw.real / abs(throw) * (1 - 2 * side) for throw in throws]
+    assert heights == sorted(heights) and leans == sorted(leans)
+    assert abs(throws[-1]) > 1.6 * abs(throws[0])
+
+
+def test_a_flipper_stalls_rather_than_crush_a_ball_through_a_wall():
+    machine = bare(extra="[[wall]]\npoints = [[340, 392], [440, 412]]")
+    flipper = machine.flippers[0]
+    flipper.throw = lambda *_: None
+    flipper.pressed, machine.balls = True, [ball := Marble(400 + 425j)]
+    for _ in range(60):
+        machine.tick()
+        assert flipper.gap(ball.at)[0] > 9
+        assert ball.at.real > 440 or ball.at.imag > 392 + (ball.at.real - 340) / 5 + 11
+
+
+@given(st.floats(100, 780), st.floats(100, 230), angles)
+def test_a_ball_at_any_speed_stays_inside_the_outline(x, y, angle):
+    machine, field = bare(), area_within(read_playfield().outline.points).buffer(-11)
+    machine.balls = [ball := Marble(complex(x, y), cmath.rect(1e6, angle))]
+    for _ in range(60):
+        machine.tick()
+        assert shapely.contains_xy(field, *pair(ball.at))
+
+
+def test_a_strong_shot_rides_the_ramp_over_a_ball_below_and_into_the_inlane(machine):
+    ramp = machine.ramps[0]
+    machine.balls = [ball := Marble(ramp.mouth - 20 * ramp.inward, 1000 * ramp.inward)]
+    run(machine, 12)
+    machine.balls.append(Marble(ball.at + ball.velocity / 60))
+    assert ball.ramp is ramp and not any(isinstance(hit.part, Marble) for hit in run(machine, 4))
+    machine.balls.pop()
+    while ball.ramp:
+        machine.tick()
+    assert abs(ball.at - ramp.points[-1]) < 5
+
+
+def test_a_weak_shot_rolls_back_out_of_the_ramp(machine):
+    ramp = machine.ramps[0]
+    machine.balls = [ball := Marble(ramp.mouth - 20 * ramp.inward, 400 * ramp.inward)]
+    hits = run(machine, 60)
+    assert [hit.at for hit in hits if hit.part is ramp] == [ramp.mouth]
+    assert ball.ramp is None and ball.at.imag > ramp.mouth.imag
+
+
+def test_balls_on_one_ramp_collide(machine):
+    ramp = machine.ramps[0]
+    slow = Marble(ramp.place(90)[0], ramp=ramp, along=90, speed=0)
+    machine.balls = [slow, fast := Marble(ramp.place(40)[0], ramp=ramp, along=40, speed=1000)]
+    run(machine, 6)
+    assert fast.along < slow.along and slow.speed > 800 > 0 > fast.speed
+
+
+def test_a_magnet_bends_a_path_only_while_it_is_on():
+    ends = []
+    for on in (False, True):
+        machine = Machine(read_playfield())
+        magnet = machine.magnets[1]
+        magnet.on, machine.balls = on, [ball := Marble(magnet.at - 25 - 40j, 400j)]
+        run(machine, 12)
+        ends.append(ball.at.real - magnet.at.real)
+    assert ends[0] == pytest.approx(-25) and ends[1] > -10
+
+
+@pytest.mark.parametrize("speed", [820, 1000, 1170])
+def test_every_launch_passes_the_gate_and_none_comes_back(machine, speed):
+    machine.balls = [ball := Marble(819 + 412j, -1j * speed)]
+    run(machine, 60)
+    assert ball.at.real < 795
+    ball.at, ball.velocity = 815 + 125j, 1500j
+    run(machine, 30)
+    assert ball.at.real < 795
