@@ -120,7 +120,9 @@ def words(text: str, size: float) -> Look:
 
 @lru_cache(16)
 def spare_balls(count: int) -> Look:
-    return Look(*(part for n in range(count) for part in _ball(17 * (n - (count - 1) / 2), 5.5)))
+    """Rings, so that none is taken for a ball in play."""
+    places = ((min(16, 80 / count) * (n - (count - 1) / 2), 0) for n in range(count))
+    return Look(*(Circle(4.5, at, 2, colour=GOLD, glow=4) for at in places))
 
 
 _TARGET = [(-TARGET_LENGTH / 2, 0), (TARGET_LENGTH / 2, 0)]
