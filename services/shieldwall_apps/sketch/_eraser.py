@@ -1,0 +1,150 @@
+"""The eraser: it cuts strands where it passes, and what is left regroups when it lifts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shieldwall._frame import Points
+from shieldwall._motion import Ring
+from shieldwall_apps.sketch import _ink as ink
+from shieldwall_apps.sketch import _runs
+from shieldwall_apps.sketch._canvas import Canvas
+from shieldwall_apps.sketch._drawing import INK_LAYER, Drawing
+from shieldwall_apps.sketch._gesture import Gesture, Studio, place_of
+from shieldwall_apps.sketch._ink import Line, Strand
+from shieldwall_apps.sketch._seat import Seat
+from shieldwall_server.api import Circle, Entity, Look, Touch
+
+_SLIVER = 1e-3  # mm; less than this is not cut off
+_MOST_ENDS = 400  # more cut ends than this are a scrubbing, and no cut through a crossing
+_RING = Look(Circle(10, colour=(255, 255, 255, 30)), Circle(10, width=0.9, colour=(235, 240, 255)))
+
+
+class Eraser(Gesture):
+    def __init__(self, studio: Studio, seat: Seat, touch: Touch) -> None:
+        super().__init__(studio, seat, touch)
+        self.step = seat.history.begin(open=True)
+        self._radius = seat.eraser
+        self._path = [complex(*touch.pressed_at)]
+        self._lines: dict[Line, None] = {}
+        self._ring = studio.world.add(Entity(_RING, touch.pressed_at, layer=INK_LAYER + 3))
+        self._ring.scale = (self._radius / 10,) * 2
+        self._rub(self._path[0])
+
+    def update(self) -> None:
+        self._ring.position = self.touch.position
+        if (at := place_of(self.touch)) != self._path[-1]:
+            self._rub(at)
+
+    def finish(self) -> None:
+        canvas = self.studio.canvas
+        self.step.open = False
+        self.studio.world.remove(self._ring)
+        # Meanwhile others may have merged what it cut into their own drawings.
+        cut = [d for d in canvas if any(strand.line in self._lines for strand in d.strands)]
+        erased = ink.mended(strand for scrap in self.step.taken for strand in scrap.strands)
+        for drawing in cut:
+            if not drawing.holder:
+                _tie_crossings(canvas, drawing, erased, np.array(self._path), self._radius)
+            canvas.frayed[drawing] = None
+
+    def _rub(self, at: complex) -> None:
+        canvas, start = self.studio.canvas, self._path[-1]
+        self._path.append(at)
+        box = ink.box_around(start, at, margin=self._radius)
+        self.studio.halt(box)
+        for drawing in (drawing for drawing in canvas.near(box) if not drawing.holder):
+            a, b = start - drawing.at, at - drawing.at
+            parts = {
+                strand: strand.without(spans)
+                for strand in drawing.strands_in(box)
+                if (spans := spans_within(strand, a, b, self._radius + strand.width / 2))
+            }
+            if parts:
+                self._lines |= dict.fromkeys(strand.line for strand in parts)
+                self.step.take([piece for _, lost in parts.values() for piece in lost], drawing)
+                left = [p for s in drawing.strands for p in (parts[s][0] if s in parts else (s,))]
+                canvas.fill(drawing, left, keep_contour=True)
+
+
+def spans_within(strand: Strand, a: complex, b: complex, reach: float) -> list[tuple[float, float]]:
+    """The stretches of its line, in order, that lie within `reach` of the way from a to b."""
+    way = (b - a) / abs(b - a) if a != b else 1
+    points = (strand.points - a) / way
+    starts, steps = points[:-1], points[1:] - points[:-1]
+    # That area is convex, so a segment meets it once: the hull of its two discs and its middle.
+    along = _in_band(starts.real, steps.real, 0, abs(b - a))
+    across = _in_band(starts.imag, steps.imag, -reach, reach)
+    middle = np.maximum(along[0], across[0]), np.minimum(along[1], across[1])
+    meetings = middle, _in_disc(starts, steps, reach), _in_disc(starts - abs(b - a), steps, reach)
+    low = np.min([np.where(i < o, i, np.inf) for i, o in meetings], axis=0).clip(0, 1)
+    high = np.max([np.where(i < o, o, -np.inf) for i, o in meetings], axis=0).clip(0, 1)
+    real = np.flatnonzero(
+        (low < high) & ((high - low == 1) | ((high - low) * abs(steps) > _SLIVER))
+    )
+    first, last = strand.places[real], strand.places[real + 1]
+    begins = first + (last - first) * low[real]
+    ends = np.where(high[real] == 1, last, first + (last - first) * high[real])
+    spans: list[tuple[float, float]] = []
+    for begin, end in zip(begins.tolist(), ends.tolist(), strict=True):
+        spans.append((spans.pop()[0] if spans and spans[-1][1] == begin else begin, end))
+    return spans
+
+
+def _in_band(starts: Points, steps: Points, low: float, high: float) -> tuple[Points, Points]:
+    """The shares of each step at which it enters and leaves."""
+    steps = np.where(np.abs(steps) < 1e-12, 1e-12, steps)
+    one, other = (low - starts) / steps, (high - starts) / steps
+    return np.minimum(one, other), np.maximum(one, other)
+
+
+def _in_disc(starts: Ring, steps: Ring, radius: float) -> tuple[Points, Points]:
+    steps = np.where(np.abs(steps) < 1e-9, 1e-9, steps)
+    nearest = -starts / steps
+    half = np.sqrt(np.maximum((radius / np.abs(steps)) ** 2 - nearest.imag**2, 0))
+    return nearest.real - half, nearest.real + half
+
+
+@dataclass(frozen=True)
+class _End:
+    index: int  # of its strand
+    tail: bool
+    at: complex
+    side: complex  # the direction in which it lies from the eraser's path
+    erased: Strand  # what went on from it
+
+
+def _tie_crossings(
+    canvas: Canvas, drawing: Drawing, erased: list[Strand], path: Ring, radius: float
+) -> None:
+    """Where the eraser went through a crossing, the ends on each side of it stay together.
+
+    An eraser is wider than a knife: without this, an 8 cut from top to bottom would fall in four.
+    """
+    before = {(strand.line, strand.end): strand for strand in erased}
+    after = {(strand.line, strand.start): strand for strand in erased}
+    strands, ends = list(drawing.strands), []
+    if len(erased) * 2 > _MOST_ENDS:
+        return
+    for index, strand in enumerate(strands):
+        for tail, lost in enumerate(
+            (before.get((strand.line, strand.start)), after.get((strand.line, strand.end)))
+        ):
+            if lost and lost.length < 16 * (radius + strand.width / 2):
+                at = complex(strand.points[-tail]) + drawing.at
+                side = ink.offset_from(path, at)
+                ends.append(_End(index, bool(tail), at, side / (abs(side) or 1), lost))
+    for number, one in enumerate(ends):
+        for other in ends[:number]:
+            if (
+                one.erased is not other.erased
+                and (one.side * other.side.conjugate()).real > 0.7
+                and abs(one.at - other.at) < 8 * (radius + one.erased.width / 2)
+                and _runs.overlap(one.erased.rows, other.erased.rows)
+            ):
+                knot = strands[other.index].knots[other.tail] or next(canvas.numbers)
+                for end in (one, other):
+                    head, last = strands[end.index].knots
+                    knots = (head, knot) if end.tail else (knot, last)
+                    strands[end.index] = replace(strands[end.index], knots=knots)
+    canvas.fill(drawing, strands)

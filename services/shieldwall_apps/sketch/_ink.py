@@ -1,0 +1,272 @@
+"""Lines as they were drawn, and the strands that are left of them. Points are x + iy, in mm."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from shieldwall._frame import Points
+from shieldwall._motion import Ring, to_complex, to_points
+from shieldwall_apps.sketch import _runs
+from shieldwall_apps.sketch._format import Mark, encode_mark
+from shieldwall_server.api import Colour, Stroke
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+STRAND_COST = 20  # points; what a strand counts against the limit of ink besides its own
+THINNEST, WIDEST = 0.5, 60.0
+_FIDELITY = 0.04  # mm by which a stored line may leave its curve
+_DOT = 0.01  # mm; a line of no length at all would not show in every program
+_TREMBLE = 4.0  # mm; shorter steps of a pen are mostly noise
+
+
+@dataclass(frozen=True, slots=True)
+class Pose:
+    """Mirrors if asked, then turns and scales by `turn`, then shifts."""
+
+    turn: complex = 1
+    shift: complex = 0
+    mirrored: bool = False
+
+    @staticmethod
+    def about(centre: complex, turn: complex, mirrored: bool = False) -> "Pose":
+        return Pose(shift=-centre).then(Pose(turn, centre, mirrored))
+
+    def of(self, point: complex) -> complex:
+        return self.turn * (point.conjugate() if self.mirrored else point) + self.shift
+
+    def then(self, other: "Pose") -> "Pose":
+        turn = other.turn * (self.turn.conjugate() if other.mirrored else self.turn)
+        return Pose(turn, other.of(self.shift), self.mirrored != other.mirrored)
+
+    def inverse(self) -> "Pose":
+        back = Pose(1 / (self.turn.conjugate() if self.mirrored else self.turn), 0, self.mirrored)
+        return replace(back, shift=-back.of(self.shift))
+
+
+@dataclass(eq=False)
+class Line:
+    """One stroke of a pen. However it is cut or moved, its strands refer to it, and so can undo."""
+
+    number: int  # later lines are painted over earlier ones
+    points: Ring  # at least two
+    width: float
+    colour: Colour
+    shelf: "Strands | None" = None  # while it is undone: what others' undo has given back of it
+
+    def whole(self) -> "Strand":
+        return Strand(self, 0, len(self.points) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Strand:
+    """An unbroken stretch of a line, from `start` to `end`, which count the line's points."""
+
+    line: Line
+    start: float
+    end: float
+    pose: Pose = Pose()
+    knots: tuple[int, int] = (0, 0)  # at each end; strands with a knot in common stay together
+
+    @cached_property
+    def places(self) -> Points:
+        """Where on the line each of its points lies."""
+        between = np.arange(math.floor(self.start) + 1, math.ceil(self.end))
+        return np.concatenate([[self.start], between, [self.end]], dtype=float)
+
+    @cached_property
+    def points(self) -> Ring:
+        points, pose = self.line.points, self.pose
+        if self.start > 0 or self.end < len(points) - 1:
+            points = np.interp(self.places, np.arange(len(points)), points)
+        return (points.conj() if pose.mirrored else points) * pose.turn + pose.shift
+
+    @cached_property
+    def width(self) -> float:
+        return min(max(self.line.width * abs(self.pose.turn), THINNEST), WIDEST)
+
+    @cached_property
+    def box(self) -> Box:
+        x, y, half = self.points.real, self.points.imag, self.width / 2
+        left, top, right, bottom = float(x.min()), float(y.min()), float(x.max()), float(y.max())
+        return left - half, top - half, right + half, bottom + half
+
+    @cached_property
+    def length(self) -> float:
+        return float(np.abs(self.points[1:] - self.points[:-1]).sum())
+
+    @cached_property
+    def rows(self) -> _runs.Runs:
+        return _runs.trace(self.points, self.width)
+
+    @cached_property
+    def columns(self) -> _runs.Runs:
+        return _runs.trace(1j * self.points.conj(), self.width)
+
+    @cached_property
+    def part(self) -> Stroke:
+        return Stroke(to_points(self.points), self.width, colour=self.line.colour)
+
+    @cached_property
+    def coarse(self) -> Ring:
+        """Few enough points for a body."""
+        return simplified(self.points, 0.6)
+
+    @cached_property
+    def encoded(self) -> bytes:
+        return encode_mark(Mark(self.points, self.width, self.line.colour))
+
+    @property
+    def cost(self) -> int:
+        return math.ceil(self.end) - math.floor(self.start) + 1 + STRAND_COST
+
+    def posed(self, pose: Pose) -> "Strand":
+        return Strand(self.line, self.start, self.end, self.pose.then(pose), self.knots)
+
+    def shifted(self, by: complex) -> "Strand":
+        return self.posed(Pose(shift=by)) if by else self
+
+    def between(self, start: float, end: float) -> "Strand":
+        knots = self.knots[0] * (start == self.start), self.knots[1] * (end == self.end)
+        return Strand(self.line, start, end, self.pose, knots)
+
+    def without(self, spans: Iterable[tuple[float, float]]) -> tuple["Strands", "Strands"]:
+        """What is left and what is taken, if these stretches of the line, in order, are taken."""
+        kept, taken, reached = [], [], self.start
+        for start, end in spans:
+            start, end = max(start, reached), min(end, self.end)
+            if start < end:
+                if start > reached:
+                    kept.append(self.between(reached, start))
+                taken.append(self.between(start, end))
+                reached = end
+        if reached < self.end:
+            kept.append(self.between(reached, self.end) if taken else self)
+        return kept, taken
+
+    def distance(self, point: complex) -> float:
+        """From the edge of its ink."""
+        return abs(offset_from(self.points, point)) - self.width / 2
+
+
+Strands = list[Strand]
+
+
+def offset_from(path: Ring, point: complex) -> complex:
+    """The shortest way from a path to a point."""
+    offsets, steps = point - path[:-1], path[1:] - path[:-1]
+    along = (offsets * steps.conj()).real / (np.abs(steps) ** 2 + 1e-12)
+    offsets -= along.clip(0, 1) * steps
+    return complex(offsets[np.abs(offsets).argmin()])
+
+
+def smooth(samples: Sequence[complex]) -> Ring:
+    """A curve from the first of a pen's samples to the last, in few points."""
+    points = np.array(samples, complex)
+    if len(points) < 3:
+        return simplified(points[[0, -1]], _FIDELITY)
+    steps = np.abs(np.diff(points))
+    trembling = (1 - (steps[1:] + steps[:-1]) / (4 * _TREMBLE)).clip(0, 0.6)
+    points[1:-1] += trembling * ((points[:-2] + points[2:]) / 2 - points[1:-1])
+    for _ in range(3 if steps.max() > 2 * _TREMBLE else 2):  # Chaikin's corner cutting
+        cut = points[:-1, None] + np.diff(points)[:, None] * (0.25, 0.75)
+        points = np.concatenate([points[:1], cut.ravel(), points[-1:]])
+    return simplified(points, _FIDELITY)
+
+
+def simplified(points: Ring, tolerance: float) -> Ring:
+    line = shapely.simplify(
+        shapely.linestrings(to_points(points)), tolerance, preserve_topology=False
+    )
+    kept = to_complex(shapely.get_coordinates(line))
+    return kept if len(kept) > 1 and (kept != kept[0]).any() else points[0] + np.array([0, _DOT])
+
+
+def mended(strands: Iterable[Strand]) -> Strands:
+    """In painting order, with the stretches of one line that lie end to end made one again."""
+    whole: Strands = []
+    for strand in sorted(strands, key=lambda strand: (strand.line.number, strand.start)):
+        last = whole[-1] if whole else None
+        if (
+            last
+            and last.line is strand.line
+            and last.end == strand.start
+            and last.pose.mirrored == strand.pose.mirrored
+            and abs(last.pose.turn - strand.pose.turn) < 1e-9
+            and abs(last.pose.shift - strand.pose.shift) < 1e-6
+        ):
+            whole[-1] = replace(last, end=strand.end, knots=(last.knots[0], strand.knots[1]))
+        else:
+            whole.append(strand)
+    return whole
+
+
+def clusters(strands: Sequence[Strand]) -> list[Strands]:
+    """The strands, sorted into sets that hang together."""
+    if len(strands) < 2:
+        return [list(strands)] if strands else []
+    pairs = _runs.touching([strand.rows for strand in strands])
+    tied: dict[int, int] = {}
+    for index, strand in enumerate(strands):
+        pairs += [(tied.setdefault(knot, index), index) for knot in strand.knots if knot]
+    leaders = list(range(len(strands)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    for one, other in pairs:
+        leaders[leader(one)] = leader(other)
+    found: dict[int, Strands] = {}
+    for index, strand in enumerate(strands):
+        found.setdefault(leader(index), []).append(strand)
+    return list(found.values())
+
+
+def box_of(boxes: Iterable[Box]) -> Box:
+    left, top, right, bottom = zip(*boxes, strict=True)
+    return min(left), min(top), max(right), max(bottom)
+
+
+def box_around(*points: complex, margin: float) -> Box:
+    return grown(box_of((p.real, p.imag, p.real, p.imag) for p in points), margin)
+
+
+def grown(box: Box, by: float) -> Box:
+    return box[0] - by, box[1] - by, box[2] + by, box[3] + by
+
+
+def shifted(box: Box, by: complex) -> Box:
+    return box[0] + by.real, box[1] + by.imag, box[2] + by.real, box[3] + by.imag
+
+
+def centre_of(box: Box) -> complex:
+    return complex(box[0] + box[2], box[1] + box[3]) / 2
+
+
+def size_of(box: Box) -> float:
+    return max(box[2] - box[0], box[3] - box[1])
+
+
+def meets(one: Box, other: Box) -> bool:
+    return one[0] <= other[2] and one[2] >= other[0] and one[1] <= other[3] and one[3] >= other[1]
+
+
+def holds(box: Box, point: complex) -> bool:
+    return box[0] <= point.real <= box[2] and box[1] <= point.imag <= box[3]
+
+
+def meeting(boxes: Points, box: Box) -> list[int]:
+    """The rows of `boxes` that meet `box`."""
+    left, top, right, bottom = boxes.T
+    meets = (left <= box[2]) & (right >= box[0]) & (top <= box[3]) & (bottom >= box[1])
+    rows: list[int] = np.flatnonzero(meets).tolist()
+    return rows
+
+
+def rounded(point: complex) -> complex:
+    return complex(round(point.real), round(point.imag))
