@@ -1,8 +1,7 @@
-"""`shieldwall info` and `shieldwall status`."""
+"""`shieldwall info`."""
 
 import json as jsonlib
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,9 +10,12 @@ from typer import Argument
 from shieldwall._config import load_config
 from shieldwall._frame import Frame
 from shieldwall._inputs import InputFile, RunStart, StateHash
-from shieldwall._sockets import LOOPBACK, ask
 from shieldwall._wire import TICK_RATE
 from shieldwall_cli import _options as o
+from shieldwall_cli._rows import print_rows
+from shieldwall_cli._status import status
+
+__all__ = ["info", "status"]
 
 
 def info(
@@ -28,7 +30,7 @@ def info(
         print(jsonlib.dumps(facts))
         return
     ending = "" if facts["complete"] else ", cut short (it plays as far as it goes)"
-    _print_rows(
+    print_rows(
         [
             ("format", f"{facts['format']}{ending}"),
             (
@@ -78,44 +80,3 @@ def _survey(file: InputFile) -> dict[str, Any]:
         "runs": runs,
         "versions": versions,
     }
-
-
-def status(
-    host: o.Host = LOOPBACK,
-    json: o.Json = False,
-    port: o.BasePort = None,
-    config: o.ConfigFile = None,
-) -> None:
-    """Tell how a running table is doing."""
-    facts = ask(o.address_of(load_config(config), port, host), "status")
-    if json:
-        print(jsonlib.dumps(facts))
-        return
-    _print_rows(
-        [
-            (
-                "app",
-                f"{facts['app']}:{facts['scene']}"
-                + (" (the demo is playing)" if facts["demo"] else ""),
-            ),
-            ("state", ", ".join(f"{k} {v}" for k, v in facts["status"].items() if v is not None)),
-            (
-                "tick",
-                "{tick}, at {tick_rate:.1f} Hz and {tick_ms:.2f} ms each".format_map(facts),
-            ),
-            *(
-                (
-                    "source",
-                    "{name} ({origin}): {contacts} contacts, {shields} shields".format_map(s),
-                )
-                for s in facts["sources"]
-            ),
-            ("rejected", f"{facts['rejected']} messages"),
-        ]
-    )
-
-
-def _print_rows(rows: Iterable[tuple[str, str]]) -> None:
-    for name, value in rows:
-        if value:
-            print(f"{name:<10} {value}")

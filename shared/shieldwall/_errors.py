@@ -15,6 +15,11 @@ class BadMessage(ValueError):
     """Data from outside the process that breaks its format or its limits."""
 
 
+def printable(text: str) -> str:
+    """Another machine's words must not steer our terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+
+
 class Rejections:
     """Counts dropped messages by kind, and logs each kind at a limited rate."""
 
@@ -25,10 +30,10 @@ class Rejections:
 
     def add(self, kind: str, reason: object) -> None:
         self.counts[kind] += 1
-        self.last = str(reason)
+        self.last = printable(str(reason)[:300])
         now = time.monotonic()
         if now - self._logged.get(kind, -_LOG_INTERVAL) >= _LOG_INTERVAL:
             self._logged[kind] = now
             logging.getLogger("shieldwall").warning(
-                "dropped a %s (%d so far): %s", kind, self.counts[kind], reason
+                "dropped a %s (%d so far): %s", kind, self.counts[kind], self.last
             )
