@@ -1,0 +1,152 @@
+"""Stacking three ways, side by side, and the stack app's cost a tick.
+
+plain pymunk     as the server steps it for any app: 4 substeps of 10 iterations
+centre of mass   the test of Thomsen (2014): a stack is held still if, at each contact area, the
+                 centre of mass of all that is above lies over it; otherwise pymunk has it
+ours             the app itself, with every brick let go at once
+"""
+
+import time
+from collections import Counter
+
+from _report import report  # isort: skip
+
+import numpy as np
+import pymunk
+import shapely
+from shapely import affinity
+
+from shieldwall_apps.stack import _scenes as scenes
+from shieldwall_server import testing
+from support.random_stacks import MU, L, T, random_stacks
+from support.stacking import FALLEN, Builder, romp, try_in_app, watch
+
+HALF_TICK_MS = 1000 / 60 / 2
+TABLE = Builder(stars=False)
+
+
+def plain(poses, ticks=120):
+    space = pymunk.Space()
+    space.gravity = 0, 9810
+    shapes = [pymunk.Poly(space.static_body, [(-900, 0), (900, 0), (900, 99), (-900, 99)])]
+    for x, height, angle in poses:
+        body = pymunk.Body()
+        body.position, body.angle = (x, -height), angle
+        shapes.append(pymunk.Poly.create_box(body, (L - 0.6, T - 0.6), 0.3))
+        shapes[-1].mass = 0.02
+    for shape in shapes:
+        shape.friction = MU**0.5
+    bodies = [shape.body for shape in shapes[1:]]
+    space.add(*bodies, *shapes)
+
+    def step(count):
+        for _ in range(4 * count):
+            space.step(1 / 240)
+
+    return watch(step, bodies, ticks)
+
+
+def centre_of_mass(poses, ticks=120):
+    """A brick on several others shares its load equally, and must lie over the span of them all."""
+    poses = sorted(poses, key=lambda pose: -pose[1])
+    brick = shapely.box(-L / 2, -T / 2, L / 2, T / 2)
+    shapes = [
+        affinity.translate(affinity.rotate(brick, -angle, use_radians=True), x, height)
+        for x, height, angle in poses
+    ]
+    shapes.append(shapely.box(-900, -99, 900, 0))
+    loads = [np.array([1.0, x]) for x, _, _ in poses] + [np.zeros(2)]
+    for index in range(len(poses)):
+        areas = shapely.intersection(
+            affinity.translate(shapes[index], 0, -0.05), shapes[index + 1 :]
+        )
+        under = np.flatnonzero(shapely.area(areas) > 0)
+        left, _, right, _ = shapely.total_bounds(areas[under]) if len(under) else (1, 0, 0, 0)
+        if not left <= loads[index][1] / loads[index][0] <= right:
+            return plain(poses, ticks)
+        for other in under:
+            loads[index + 1 + other] += loads[index] / len(under)
+    return 0.0
+
+
+def ours(poses, ticks=120):
+    return try_in_app(TABLE, poses, ticks)
+
+
+METHODS = {"plain pymunk": plain, "centre of mass": centre_of_mass, "ours": ours}
+
+
+def upright(poses):
+    return [(x, -y, angle) for x, y, angle in poses]
+
+
+def outcomes():
+    stacks = list(random_stacks(1000))
+    counts = Counter(stack.family for stack in stacks)
+    report("random stacks that statics says stand", sum(s.stands for s in stacks), "of 1000")
+    for name, method in METHODS.items():
+        began = time.thread_time()
+        right = Counter(s.family for s in stacks if (method(s.poses) <= FALLEN) == s.stands)
+        cost = time.thread_time() - began
+        least = 99 if method is ours else None
+        report(f"{name}: right outcomes", right.total() / 10, "%", least=least)
+        print("    " + ", ".join(f"{f} {right[f]}/{count}" for f, count in counts.items()))
+        report(f"{name}: cost of a stack until its outcome", cost, "ms")
+
+
+def towers():
+    for name, method in METHODS.items():
+        tallest = 0
+        for count in (*range(2, 20, 2), *range(20, 101, 10)):
+            if method(upright(scenes.tower(count)), 600) > FALLEN:
+                break
+            tallest = count
+        least = 50 if method is ours else None
+        report(f"{name}: tallest tower let go at once, trying up to 100", tallest, least=least)
+
+
+def drift():
+    """The app starts its scenes still, so here it is not asked to let go of them."""
+    print(f"{'drift in 60 s, mm':<20}" + "".join(f"{name:>16}" for name in METHODS))
+    worst = 0.0
+    for scene, build in scenes.SCENES.items():
+        poses = upright(build())
+        if scene == "overhang":  # one brick in place of the edge of the quay
+            poses = [(-L / 2, T / 2, 0)] + [(x, y + T, angle) for x, y, angle in poses]
+        table = Builder(scene)
+        table.wait(60)
+        shifts = plain(poses, 3600), centre_of_mass(poses, 3600), max(table.shifts())
+        worst = max(worst, shifts[-1])
+        cells = ("fell" if shift > FALLEN else f"{shift:.2f}" for shift in shifts)
+        print(f"    {scene:<16}" + "".join(f"{cell:>16}" for cell in cells))
+    report("ours: worst drift of a scene", worst, "mm", most=0.5)
+
+
+def ticks():
+    """With the snapshot, and without the statics, which a live table leaves to its worker."""
+    serve, serving = testing.serve, [0.0]
+
+    def timed(*arguments):
+        began = time.thread_time()
+        answer = serve(*arguments)
+        serving[0] += time.thread_time() - began
+        return answer
+
+    testing.serve = timed
+    for scene in ("tower", "wall", "cards"):
+        table, costs = Builder(scene, delay=2, overlay=True), []
+        began = time.thread_time() - serving[0]
+        for _ in romp(table, 25, seed=1):
+            now = time.thread_time() - serving[0]
+            costs.append(1000 * (now - began))
+            began = now
+        name = f"ours: three people and a hand wreck {scene}, to {len(table.bricks)} bricks"
+        report(f"{name}, mean", float(np.mean(costs)), "ms")
+        report(f"{name}, p99", float(np.percentile(costs, 99)), "ms", most=round(HALF_TICK_MS, 2))
+
+
+if __name__ == "__main__":
+    outcomes()
+    towers()
+    drift()
+    ticks()

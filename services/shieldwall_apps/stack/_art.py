@@ -1,0 +1,140 @@
+"""The looks of the bricks and their surroundings."""
+
+import cmath
+import math
+from functools import cache
+
+from shieldwall_apps.stack._brick import Brick, Point, Weight
+from shieldwall_apps.stack._scenes import SCENES, Pose, extent
+from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
+
+PAINTS: tuple[Colour, ...] = (
+    (240, 98, 88),
+    (247, 152, 72),
+    (246, 206, 96),
+    (126, 204, 124),
+    (76, 190, 204),
+    (104, 148, 240),
+    (180, 132, 232),
+)
+GOLD: Colour = (255, 214, 90)
+ACCENT: Colour = (150, 255, 235)
+PALE: Colour = (206, 214, 232)
+INK: Colour = (12, 15, 28)
+IRON: Colour = (150, 160, 182)
+Part = Circle | Polygon | Stroke
+
+
+def mixed(a: Colour, b: Colour, share: float) -> Colour:
+    red, green, blue = (round(a[i] + (b[i] - a[i]) * share) for i in range(3))
+    return red, green, blue
+
+
+def faded(colour: Colour, share: float) -> Colour:
+    return colour[0], colour[1], colour[2], round(255 * min(max(share, 0), 1))
+
+
+def xy(point: complex) -> Point:
+    return point.real, point.imag
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> list[Point]:
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def outline(half: complex, at: complex = 0j, angle: float = 0.0) -> list[Point]:
+    spokes = half, -half.conjugate(), -half, half.conjugate()
+    return [xy(at + spoke * cmath.rect(1, angle)) for spoke in spokes]
+
+
+def arc(radius: float, start: float, end: float) -> list[Point]:
+    return [xy(cmath.rect(radius, start + (end - start) * step / 24)) for step in range(25)]
+
+
+def star(radius: float) -> list[Point]:
+    return [
+        xy(cmath.rect(radius * (0.46 if n % 2 else 1), math.pi * (n / 5 - 0.5))) for n in range(10)
+    ]
+
+
+@cache
+def piece(colour: Colour, half: complex, held: bool = False, centre: bool = False) -> Look:
+    """With `centre`, the overlay's dot for its centre of mass."""
+    parts: list[Part] = [
+        Polygon(outline(half - 0.1 - 0.1j), colour=mixed(colour, INK, 0.32)),
+        Polygon(outline(half - 0.9 - 0.9j), colour=mixed(colour, INK, 0.45) if centre else colour),
+    ]
+    if held:
+        parts.insert(0, Polygon(outline(half), colour=mixed(colour, (255, 255, 255), 0.6), glow=7))
+    if half == Weight.half:
+        parts += [Circle(1.6, at, colour=mixed(colour, INK, 0.5)) for at in outline(half * 0.62)]
+    elif not centre:
+        light = mixed(colour, (255, 255, 255), 0.28)
+        parts += [
+            Stroke([(-31 * side, -1.2 * side), (4 * side, -1.2 * side)], 0.7, colour=light)
+            for side in (1, -1)
+        ]
+    if centre:
+        parts.append(Circle(1.2))
+    return Look(*parts)
+
+
+def miniature(poses: list[Pose], size: float) -> list[Part]:
+    """A structure, shrunk to fit a square about the origin."""
+    xs = [x + side * extent(angle)[0] for x, _, angle in poses for side in (-1, 1)]
+    ys = [y + side * extent(angle)[1] for _, y, angle in poses for side in (-1, 1)]
+    middle = complex(min(xs) + max(xs), min(ys) + max(ys)) / 2
+    scale = size / max(max(xs) - min(xs), max(ys) - min(ys))
+    half = Brick.half * scale
+    half = complex(half.real * 0.96, max(half.imag * 0.85, 0.2))
+    return [
+        Polygon(outline(half, (complex(x, y) - middle) * scale, angle), colour=paint(number))
+        for number, (x, y, angle) in enumerate(poses)
+    ]
+
+
+def paint(number: int) -> Colour:
+    return PAINTS[number % len(PAINTS)]
+
+
+@cache
+def picture(scene: str, size: float) -> Look:
+    poses = SCENES[scene]()
+    if scene == "yard":  # all of it would be too wide to make out
+        poses = [pose for pose in poses if pose[0] > 150]
+    return Look(*miniature(poses[:22] if scene == "tower" else poses, size))
+
+
+def sky(width: float, floor: float, height: float) -> Look:
+    """Dusk, with a faint line for every ten centimetres above the floor."""
+    bands = 24
+    parts: list[Part] = [
+        Polygon(
+            rectangle(0, height * band / bands, width, height * (band + 1) / bands),
+            colour=mixed((10, 13, 30), (44, 42, 78), (band / bands) ** 1.6),
+        )
+        for band in range(bands)
+    ]
+    parts += [
+        Stroke([(0, y), (width, y)], 0.6, colour=faded(PALE, 0.09))
+        for y in range(round(floor) - 100, 0, -100)
+    ]
+    return Look(*parts)
+
+
+def ground(left: float, right: float, floor: float, width: float, height: float) -> Look:
+    """A quay. It is drawn over the bricks, so that those which miss it sink out of sight."""
+    waves = [(x, floor + 24 + 1.8 * math.sin(x / 7)) for x in range(-4, round(width) + 8, 4)]
+    return Look(
+        Polygon([*waves, (width + 8, height), (-4, height)], colour=(24, 62, 116)),
+        Stroke(waves, 1.2, colour=(96, 170, 236)),
+        Polygon(rectangle(left, floor, right, height), colour=(27, 31, 50)),
+        Polygon(rectangle(left, floor, right, floor + 4), colour=(128, 138, 168)),
+    )
+
+
+@cache
+def progress(radius: float, steps: int) -> Look:
+    """A ring that closes in twenty steps."""
+    points = arc(radius, -math.pi / 2, math.tau * (steps / 20 - 0.25))
+    return Look(Stroke(points, 2.2, colour=ACCENT, glow=5))

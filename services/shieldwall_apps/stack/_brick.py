@@ -1,0 +1,145 @@
+"""A brick is *still* (a static body, on the word of statics), *loose*, or *held*."""
+
+import cmath
+import math
+from typing import Any, NamedTuple
+
+import pymunk
+
+from shieldwall_apps.stack._rules import FRICTION, LENGTH, MASS, ROUNDING, THICKNESS
+from shieldwall_server.api import Entity, Look
+
+Point = tuple[float, float]
+SURFACE = math.sqrt(FRICTION)  # pymunk multiplies the friction of two shapes
+HANDS = 1 << 31  # the category of the shapes that the server gives to hands and objects
+SOLID = pymunk.ShapeFilter()
+CARRIED = pymunk.ShapeFilter(mask=HANDS - 1)
+GHOST = pymunk.ShapeFilter(categories=0, mask=0)
+_STIR = 0.1  # mm: a brick that has gone no further than this is resting
+_UPWARD = 0.5  # the least upward share of a push that counts as bearing
+
+
+class Link(NamedTuple):
+    """What touches a brick, and along which patch."""
+
+    other: "Brick | None"  # None for the ground, a hand or an object
+    normal: complex  # the way in which it pushes
+    start: complex
+    end: complex
+
+    @property
+    def bears(self) -> bool:
+        return self.normal.imag < -_UPWARD
+
+    @property
+    def burdens(self) -> bool:
+        return self.normal.imag > _UPWARD
+
+
+def box(body: pymunk.Body, half: complex, at: complex = 0j, angle: float = 0.0) -> pymunk.Poly:
+    x, y = half.real - ROUNDING, half.imag - ROUNDING
+    placed = pymunk.Transform.translation(at.real, at.imag).rotated(angle)
+    shape = pymunk.Poly(body, [(-x, -y), (x, -y), (x, y), (-x, y)], placed, ROUNDING)
+    shape.friction = SURFACE
+    return shape
+
+
+class Brick(Entity):
+    kind = "brick"
+    pushable = True
+    half = complex(LENGTH, THICKNESS) / 2
+    mass = MASS
+    body: pymunk.Body
+
+    def __init__(self, look: Look | None, at: Point, angle: float = 0.0) -> None:
+        super().__init__(look, at, angle=angle)
+        body = pymunk.Body()
+        shape = box(body, self.half)
+        shape.mass = self.mass
+        self.attach(body, shape)
+        self.still = False
+        self.carrier: tuple[pymunk.Body, complex, float] | None = None  # and its pose on that body
+        self.ghost = False  # held where there is no room for it yet
+        # Its state as the tick began. Reading pymunk is slow, so it is done once.
+        self.at, self.turn = complex(*at), cmath.rect(1, angle)
+        self.velocity, self.spin = 0j, 0.0
+        self.rested = 0  # ticks
+        self.moves = 0  # a count that stands for as long as it rests
+        self.woken = 0  # a count
+        self.steadying = 0  # ticks left
+        self.set_down = 0  # ticks left in which its landing counts as gentle
+        self.props: list[Link] = []  # where hands and objects hold it
+        self._anchor = self.at, self.turn
+
+    @property
+    def loose(self) -> bool:
+        return not self.still and self.carrier is None
+
+    def details(self) -> dict[str, Any]:
+        return {"state": "held" if self.carrier else "still" if self.still else "loose"}
+
+    def distance_from(self, at: complex, turn: complex) -> float:
+        """At most how far any part of it is from where it would be in that pose."""
+        return abs(self.at - at) + abs(self.turn - turn) * abs(self.half)
+
+    def distance_to(self, point: complex) -> float:
+        local = (point - self.at) / self.turn
+        x, y = abs(local.real) - self.half.real, abs(local.imag) - self.half.imag
+        return math.hypot(max(x, 0), max(y, 0))
+
+    def read(self) -> None:
+        if self.carrier:
+            carrier, at, angle = self.carrier
+            self.position = carrier.local_to_world((at.real, at.imag))
+            self.angle = carrier.angle + angle
+        self.at, self.turn = complex(*self.position), cmath.rect(1, self.angle)
+        if self.loose:
+            self.velocity, self.spin = complex(*self.body.velocity), self.body.angular_velocity
+        if self.distance_from(*self._anchor) > _STIR:
+            self._stir()
+
+    def freeze(self, at: complex, turn: complex) -> None:
+        self.position, self.angle = (at.real, at.imag), self.angle + cmath.phase(turn / self.turn)
+        self.at, self.turn, self.velocity, self.spin = at, turn, 0j, 0.0
+        self.shapes[0].cache_bb()  # pymunk never looks at a static body's pose again
+        self.body.body_type, self.still = pymunk.Body.STATIC, True
+
+    def wake(self) -> None:
+        self.body.body_type, self.still = pymunk.Body.DYNAMIC, False
+        self.woken += 1
+        self._stir()
+
+    def board(self, carrier: pymunk.Body) -> pymunk.Poly:
+        """Become a part of `carrier`, which is upright. Its own body only shows where it is."""
+        self.body.body_type, self.shapes[0].filter = pymunk.Body.KINEMATIC, GHOST
+        self.still, self.velocity, self.spin, self.props = False, 0j, 0.0, []
+        self.carrier = carrier, self.at - complex(*carrier.position), self.angle
+        shape = box(carrier, self.half, *self.carrier[1:])
+        shape.mass = self.mass
+        return shape
+
+    def ride(self) -> None:
+        """Set off with its carrier."""
+        assert self.carrier
+        carrier = self.carrier[0]
+        self.body.velocity = carrier.velocity_at_world_point(self.position)
+        self.body.angular_velocity = carrier.angular_velocity
+
+    def alight(self, velocity: complex) -> None:
+        self.read()
+        self.carrier, self.ghost, self.shapes[0].filter = None, False, SOLID
+        self.wake()
+        self.body.velocity, self.body.angular_velocity = (velocity.real, velocity.imag), 0
+        self.velocity = velocity
+
+    def _stir(self) -> None:
+        self._anchor, self.rested, self.props = (self.at, self.turn), 0, []
+        self.moves += 1
+
+
+class Weight(Brick):
+    """An iron block: a counterweight, or something to throw."""
+
+    kind = "weight"
+    half = 14 + 14j
+    mass = 6 * MASS

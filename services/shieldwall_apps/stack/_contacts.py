@@ -1,0 +1,76 @@
+"""Where rounded boxes touch, or soon will. Points and directions are complex numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+from shieldwall_apps.stack._rules import ROUNDING
+
+TOUCHING = 0.12  # mm: a narrower gap bears load
+Complexes = npt.NDArray[np.complex128]
+Floats = npt.NDArray[np.float64]
+Indices = npt.NDArray[np.intp]
+_CORNERS = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A row for each two boxes that are near each other."""
+
+    first: Indices
+    second: Indices
+    gap: Floats  # negative where they overlap
+    normal: Complexes  # the way in which the second would push the first
+    nearest: Complexes
+    ends: Complexes  # two columns: the ends of the patch that touches, which may be one point
+
+
+def corners(centre: complex, turn: complex, half: complex) -> Complexes:
+    return np.asarray(centre + turn * (half.real * _CORNERS.real + 1j * half.imag * _CORNERS.imag))
+
+
+def find_pairs(centres: Complexes, turns: Complexes, halves: Complexes, reach: Floats) -> Pairs:
+    """All that are within the sum of their `reach` of touching, and perhaps a few more."""
+    cos, sin, slack = np.abs(turns.real), np.abs(turns.imag), reach + TOUCHING / 2
+    wide = halves.real * cos + halves.imag * sin + slack
+    high = halves.real * sin + halves.imag * cos + slack
+    near = np.abs(centres.real[:, None] - centres.real) <= wide[:, None] + wide
+    near &= np.abs(centres.imag[:, None] - centres.imag) <= high[:, None] + high
+    first, second = np.nonzero(near)
+    first, second = first[first > second], second[first > second]
+
+    # Two boxes are nearest at a corner of one, so each pair's eight corners are all to be tried.
+    own = np.column_stack([first, second])[:, :, None]
+    other = own[:, ::-1]
+    cores = halves - ROUNDING * (1 + 1j)
+    spokes = cores[own].real * _CORNERS.real + 1j * cores[own].imag * _CORNERS.imag
+    shift, twist = (centres[own] - centres[other]) / turns[other], turns[own] / turns[other]
+    local = shift + twist * spokes
+    out_x = np.abs(local.real) - cores[other].real
+    out_y = np.abs(local.imag) - cores[other].imag
+    away = local - _clamped(local, cores[other])
+    distance = np.abs(away)
+    face = np.where(out_x > out_y, np.copysign(1, local.real), 1j * np.copysign(1, local.imag))
+    inside = distance < 1e-9
+    normals = np.where(inside, face, away / np.maximum(distance, 1e-9)) * turns[other]
+    normals[:, 1] *= -1
+    gaps = (np.where(inside, np.maximum(out_x, out_y), distance) - 2 * ROUNDING).reshape(-1, 8)
+    # The rounding only finds the normal: a brick bears right up to its edge.
+    sharp = _clamped(local + twist * ROUNDING * _CORNERS, halves[other])
+    points = (centres[other] + turns[other] * sharp).reshape(-1, 8)
+
+    rows, closest = np.arange(len(first)), gaps.argmin(axis=1)
+    gap, normal = gaps[rows, closest], normals.reshape(-1, 8)[rows, closest]
+    along = (points * normal.conj()[:, None]).imag
+    bears = gaps <= np.maximum(gap, TOUCHING)[:, None]
+    low = np.where(bears, along, np.inf).argmin(axis=1)
+    top = np.where(bears, along, -np.inf).argmax(axis=1)
+    ends = np.column_stack([points[rows, low], points[rows, top]])
+    return Pairs(first, second, gap, normal, points[rows, closest], ends)
+
+
+def _clamped(points: Complexes, halves: Complexes) -> Complexes:
+    x = np.minimum(np.maximum(points.real, -halves.real), halves.real)
+    y = np.minimum(np.maximum(points.imag, -halves.imag), halves.imag)
+    return np.asarray(x + 1j * y)

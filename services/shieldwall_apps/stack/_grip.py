@@ -1,0 +1,188 @@
+"""Bricks in someone's hand: one rigid body that follows a finger, and slows before it touches."""
+
+import cmath
+import math
+from collections import deque
+
+import numpy as np
+import pymunk
+
+from shieldwall_apps.stack._brick import CARRIED, GHOST, Brick
+from shieldwall_apps.stack._rules import GRAVITY, MASS
+from shieldwall_apps.stack._scenes import LEAN
+from shieldwall_apps.stack._site import Site
+from shieldwall_server.api import TICK_RATE, Touch
+
+SNAPS = (0.0, math.pi / 4, LEAN, math.pi / 2, math.pi - LEAN, 3 * math.pi / 4)
+_TOP_SPEED, _TOP_SPIN = 2000.0, 9.0  # mm/s, radians a second
+_FOLLOW = 0.6  # the share of the way to the finger that it goes in a tick
+_STRENGTH, _SHOVE_STRENGTH = 8.0, 40.0  # the weight of so many bricks, beyond its own
+_SHOVE_MM, _SHOVE_TICKS, _SHOVE_SPEED = 14.0, 12, 140.0  # to insist, pull this far for this long
+_THROW = 300.0  # mm/s; a slower release is a placing
+_LOWER_MM = 10.0  # what is let go this near a support is set down, not dropped
+_SET_DOWN_TICKS = 5  # in which it may tip onto that support without a blow
+_STEP_TICKS, _FREE_SPIN = 20, 1.4
+
+
+def snapped(angle: float, step: int = 0) -> float:
+    """The nearest snapping angle, or the one that is `step` further on."""
+    base = angle - angle % math.pi
+    angles = [base + half * math.pi + snap for half in (-1, 0, 1) for snap in SNAPS]
+    nearest = min(range(len(angles)), key=lambda index: abs(angles[index] - angle))
+    return angles[nearest + step]
+
+
+def _weightless(*_: object) -> None:
+    """In place of pymunk's velocity function, which would add gravity."""
+
+
+class Grip:
+    def __init__(self, site: Site, touch: Touch, bricks: list[Brick], new: bool = False) -> None:
+        """The first of `bricks` is the one under the finger. New ones are ghosts until they fit."""
+        self.site, self.touch, self.bricks, self.new = site, touch, bricks, new
+        self.twister: Touch | None = None  # a second finger, which turns it
+        self.age = 0
+        self.ghost = new
+        self._angle = bricks[0].angle  # that is asked of the first brick
+        self._turned = False
+        self._stood = len(bricks) > 1 and all(brick.still for brick in bricks)
+        self._bearing = 0j  # of the twister
+        self._turning = self._insisting = 0  # ticks
+        self._trail: deque[complex] = deque([complex(*touch.pressed_at)], maxlen=4)
+        centre = sum(b.at * b.mass for b in bricks) / sum(b.mass for b in bricks)
+        self._offset = centre - self._trail[0]
+        self.body, self._hand = pymunk.Body(), pymunk.Body(body_type=pymunk.Body.KINEMATIC)
+        self.body.position = centre.real, centre.imag
+        self.body.velocity_func = _weightless
+        self._shapes = [brick.board(self.body) for brick in bricks]
+        # Both joints act on velocities alone, with no more force than a careful hand.
+        self._pull = pymunk.PivotJoint(self._hand, self.body, (0, 0), (0, 0))
+        self._pull.max_bias = 0
+        self._twist = pymunk.SimpleMotor(self.body, self._hand, 0)
+        site.world.space.add(self.body, self._hand, *self._shapes, self._pull, self._twist)
+        self._radius = max(abs(brick.at - centre) + abs(brick.half) for brick in bricks)
+        self._haunt(new)
+        if not new:
+            site.disturb(bricks)
+
+    def twist_with(self, touch: Touch) -> None:
+        self.twister, self._bearing = touch, complex(*(touch.position - self.touch.position))
+
+    def update(self, snap: bool, turn: int) -> None:
+        """`turn` is 1 or -1 while a key or a pad turns it."""
+        self.age += 1
+        finger = complex(*self.touch.position)
+        self._trail.append(finger)
+        self._turn(snap, turn)
+        straighten = snap and (self._turned or len(self.bricks) == 1)  # a load goes as it lay
+        swing = (snapped(self._angle) if straighten else self._angle) - self.bricks[0].angle
+        lag = finger + self._offset - complex(*self.body.position)
+        if self.ghost:
+            self.body.position += (lag.real, lag.imag)
+            self.body.angle += swing
+            self._materialise()
+            return
+        velocity = lag * min(_FOLLOW * TICK_RATE, _TOP_SPEED / max(abs(lag), 1e-9))
+        velocity, clearance = self._yield(velocity, lag)
+        top_spin = min(_TOP_SPIN, max(clearance * TICK_RATE / 2, 90) / self._radius)
+        spin = min(max(swing * _FOLLOW * TICK_RATE, -top_spin), top_spin)
+        self.body.velocity = self._hand.velocity = velocity.real, velocity.imag
+        self.body.angular_velocity = self._twist.rate = spin
+        strength = _SHOVE_STRENGTH if self._insisting >= _SHOVE_TICKS else _STRENGTH
+        self._pull.max_force = (self.body.mass + strength * MASS) * GRAVITY
+        self._twist.max_force = self._pull.max_force * self._radius
+        for brick in self.bricks:
+            brick.ride()
+
+    def release(self, may_throw: bool = True) -> None:
+        """New bricks that have no room come out on top of what is there, or not at all."""
+        for _ in range(15):
+            if self.ghost and not self._materialise():
+                self.body.position -= (0, 2)
+        flick = (self._trail[-1] - self._trail[0]) * TICK_RATE / max(len(self._trail) - 1, 1)
+        thrown = may_throw and min(abs(flick), self.body.velocity.length) > _THROW
+        grounded = not (thrown or self.ghost) and self._lower()
+        for brick in self.bricks:
+            brick.alight(flick * min(_TOP_SPEED / abs(flick), 1) if thrown else 0j)
+            brick.set_down = 0 if thrown else _SET_DOWN_TICKS
+            brick.steadying = 0 if thrown or len(self.bricks) == 1 else 30
+            if grounded and self._stood and not self._turned:
+                brick.freeze(brick.at, brick.turn)  # pymunk would shake it before statics spoke
+        self.site.world.space.remove(self._twist, self._pull, *self._shapes, self._hand, self.body)
+        self.site.changed()
+        if self.ghost:
+            self.site.remove(self.bricks)
+
+    def _lower(self) -> bool:
+        """Let it down onto what is just beneath. True if that is the floor or a still brick."""
+        for brick in self.bricks:
+            brick.read()
+        self.site.changed()
+        drops = [
+            (gap / -normal.imag, other is None or other.still)
+            for other, normal, gap in self._neighbours()
+            if normal.imag < -0.5
+        ]
+        drop, firm = min(drops, default=(math.inf, False))
+        if drop > _LOWER_MM:
+            return False
+        self.body.position += (0, drop)
+        return firm
+
+    def _neighbours(self) -> list[tuple[Brick | None, complex, float]]:
+        """The nearest first, each with the way in which it would push, and the gap."""
+        graph = self.site.graph
+        pairs = graph.pairs
+        mine = np.array([bool(b and b.carrier and b.carrier[0] is self.body) for b in graph.boxes])
+        rows = np.flatnonzero(mine[pairs.first] != mine[pairs.second])
+        rows = rows[np.argsort(pairs.gap[rows], kind="stable")[:24]]
+        own = mine[pairs.first[rows]]
+        others = [graph.boxes[n] for n in np.where(own, pairs.second[rows], pairs.first[rows])]
+        normals = (pairs.normal[rows] * np.where(own, 1, -1)).tolist()
+        return list(zip(others, normals, pairs.gap[rows].tolist(), strict=True))
+
+    def _haunt(self, ghost: bool) -> None:
+        self.ghost = ghost
+        for brick, shape in zip(self.bricks, self._shapes, strict=True):
+            brick.ghost, shape.filter = ghost, GHOST if ghost else CARRIED
+        self.site.changed()
+
+    def _materialise(self) -> bool:
+        self._haunt(False)
+        self._haunt(not self.site.has_room(self._shapes))
+        for brick in self.bricks:
+            brick.read()
+        return not self.ghost
+
+    def _turn(self, snap: bool, turn: int) -> None:
+        before = self._angle
+        if self.twister and self.twister.down:
+            bearing = complex(*(self.twister.position - self.touch.position))
+            self._angle += cmath.phase(bearing * self._bearing.conjugate())
+            self._bearing = bearing
+        else:
+            self.twister = None
+        if turn and not snap:
+            self._angle += turn * _FREE_SPIN / TICK_RATE
+        elif turn and self._turning % _STEP_TICKS == 0:
+            self._angle = snapped(self._angle, turn)
+        self._turning = self._turning + 1 if turn else 0
+        self._turned |= self._angle != before
+
+    def _yield(self, velocity: complex, lag: complex) -> tuple[complex, float]:
+        """The part of `velocity` that arrives without a blow, and the narrowest gap around it."""
+        neighbours, limits, shoved = self._neighbours(), [], []
+        for other, normal, gap in neighbours:
+            limit = max(gap, 0) * TICK_RATE * 0.8
+            # What it is lowered onto is never shoved: its weight comes with the release.
+            pulled = -(lag * normal.conjugate()).real
+            if other and gap < 3 and normal.imag > -0.7 and pulled > _SHOVE_MM:
+                shoved.append(other)
+                limit += _SHOVE_SPEED * (self._insisting >= _SHOVE_TICKS)
+            limits.append((normal, limit))
+        self._insisting = self._insisting + 1 if shoved else 0
+        if self._insisting >= _SHOVE_TICKS:
+            self.site.disturb(dict.fromkeys(shoved))
+        for normal, limit in limits * 3:
+            velocity += normal * max(-(velocity * normal.conjugate()).real - limit, 0)
+        return velocity, neighbours[0][2] if neighbours else math.inf

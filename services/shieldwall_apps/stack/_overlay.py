@@ -1,0 +1,103 @@
+"""What statics knows, made visible: centres of mass, supports, and the margin left."""
+
+import cmath
+from functools import lru_cache
+
+from shieldwall_apps.stack import _art as art
+from shieldwall_apps.stack._brick import Brick
+from shieldwall_apps.stack._site import Site
+from shieldwall_apps.stack._surveyor import Support
+from shieldwall_apps.stack._tray import centre_of_mass
+from shieldwall_server.api import Circle, Colour, Entity, Look, Polygon, Stroke, Text
+
+_RED, _AMBER, _GREEN = (255, 72, 72), (255, 205, 70), (80, 240, 130)
+_POINT_MM = 2.0  # a shorter patch is a corner, which cannot tip but can slip
+_WIDE_MM = 14.0  # a margin that is fully green
+_CENTRE = Look(*centre_of_mass(5))
+_PLUMB = Look(Polygon(art.rectangle(-0.4, 0, 0.4, 1), colour=(255, 255, 255, 170)))
+
+
+def margin(support: Support) -> float | None:
+    """How many millimetres the load could shift before it passes the patch's edge."""
+    length = abs(support.link.end - support.link.start)
+    return length * min(support.along, 1 - support.along) if length > _POINT_MM else None
+
+
+def _safety(support: Support) -> float:
+    """From 0, about to tip or slip, to 1."""
+    room = margin(support)
+    return min(support.grip * 2, 1 if room is None else room / _WIDE_MM, 1)
+
+
+def _colour(safety: float) -> Colour:
+    if safety < 0.3:
+        return art.mixed(_RED, _AMBER, max(safety, 0) / 0.3)
+    return art.mixed(_AMBER, _GREEN, (safety - 0.3) / 0.7)
+
+
+@lru_cache(2048)
+def _bar(length: int, offset: int) -> Look:
+    """A patch, with a bead where the load passes it."""
+    return Look(Stroke([(-length / 2, 0), (length / 2, 0)], 1.1), Circle(2.1, (offset, 0)))
+
+
+@lru_cache(256)
+def _label(text: str, right: bool) -> Look:
+    way = 1 if right else -1
+    return Look(
+        Circle(5.5, width=1),
+        Stroke([(5.5 * way, 0), (44 * way, 0)], 0.6),
+        Text(text, 12, (47 * way, 0), 0 if right else 1),
+    )
+
+
+class Overlay:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._marks: list[Entity] = []
+        self._owners: list[tuple[Entity, Brick]] = []  # a mark goes when its brick moves
+        self._revision = -1
+
+    def update(self, shown: bool) -> None:
+        revision = self._site.surveyor.revision if shown else -1
+        if revision != self._revision:
+            self._revision, self._owners = revision, []
+            for supports in self._site.surveyor.standing.values() if shown else ():
+                if supports := [support for support in supports if support.brick.still]:
+                    self._draw(supports)
+            while len(self._marks) > len(self._owners):
+                self._site.world.remove(self._marks.pop())
+        for mark, brick in self._owners:
+            if not (brick.still and brick.alive):
+                mark.look = None
+
+    def _draw(self, supports: list[Support]) -> None:
+        for support in supports:
+            _, normal, start, end = support.link
+            length = abs(end - start)
+            look = _bar(round(length), round(length * (support.along - 0.5)))
+            mark = self._put(look, (start + end) / 2, support.brick, _colour(_safety(support)))
+            mark.angle = cmath.phase(normal * 1j)
+        bricks = list(dict.fromkeys(support.brick for support in supports))
+        if len(bricks) < 2:
+            return
+        centre = sum(b.at * b.mass for b in bricks) / sum(b.mass for b in bricks)
+        self._put(_PLUMB, centre, bricks[-1]).scale = 1, max(self._site.floor - centre.imag, 0)
+        self._put(_CENTRE, centre, bricks[-1])
+        weakest = min(supports, key=lambda support: (_safety(support), margin(support) or 0))
+        _, _, start, end = weakest.link
+        at, room = start + (end - start) * weakest.along, margin(weakest)
+        tips = (room is not None and room / _WIDE_MM <= weakest.grip * 2) or weakest.grip > 0.5
+        text = f"{room:.1f} mm" if tips and room is not None else f"{max(weakest.grip, 0):.0%}"
+        right = at.real < self._site.world.size.x - 130 and at.real >= centre.real - 1
+        self._put(_label(text, right), at, weakest.brick, _colour(_safety(weakest)))
+
+    def _put(self, look: Look, at: complex, owner: Brick, tint: Colour = (255, 255, 255)) -> Entity:
+        if len(self._owners) == len(self._marks):
+            self._marks.append(self._site.world.add(Entity(layer=25)))
+            self._marks[-1].kind = "mark"
+        mark = self._marks[len(self._owners)]
+        mark.look, mark.position, mark.tint = look, art.xy(at), tint
+        mark.angle, mark.scale = 0.0, (1, 1)
+        self._owners.append((mark, owner))
+        return mark

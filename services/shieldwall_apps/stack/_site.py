@@ -1,0 +1,180 @@
+"""The building site: a floor, its bricks, and when each is left to pymunk or to statics."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pymunk
+
+from shieldwall_apps.stack._brick import Brick, box
+from shieldwall_apps.stack._contacts import TOUCHING, find_pairs
+from shieldwall_apps.stack._graph import Graph
+from shieldwall_apps.stack._rules import GRAVITY, MASS
+from shieldwall_apps.stack._surveyor import Surveyor
+from shieldwall_server.api import TICK_RATE, Event, World
+
+_FLOOR_DEPTH = 120.0
+_FALL = GRAVITY / TICK_RATE  # mm/s gained in a tick
+# Speeds in mm/s of one brick. A slower blow is a mere load, which statics judges.
+_BLOW_FROM_ABOVE, _BLOW_FROM_ASIDE = 330.0, 70.0
+_BLOW_PER_BRICK = 40.0  # a blow reaches as far down as it could give each brick this speed
+_AUDIBLE, _LOUD = 260.0, 1300.0
+_TOP_SPEED = 3500.0  # under half a brick's thickness in a substep
+# A woken structure starts with no contact forces, and sways while pymunk finds them.
+_STEADYING_TICKS, _STEADYING_SPEED, _STEADYING = 30, 60.0, 0.8
+_WORK = 32_000  # substeps × iterations × contacts in a tick; a tower of fifty needs all of it
+_HELD_REACH = 40.0  # mm: how far a held brick looks ahead
+
+
+class Site:
+    def __init__(self, world: World, left: float, right: float, floor: float) -> None:
+        self.world, self.left, self.right, self.floor = world, left, right, floor
+        self.bricks: list[Brick] = []
+        self.surveyor = Surveyor(world)
+        self._graph: Graph | None = None
+        self._surveyed = True
+        self._ground = complex(left + right, 2 * floor + _FLOOR_DEPTH) / 2
+        self._ground_half = complex(right - left, _FLOOR_DEPTH) / 2
+        space = world.space
+        space.gravity = 0, GRAVITY
+        space.collision_slop, space.collision_bias = 0.03, math.exp(-40)
+        space.add(box(space.static_body, self._ground_half, self._ground))
+
+    @property
+    def graph(self) -> Graph:
+        """As the tick began, or as bricks were last added or removed."""
+        if self._graph is None:
+            bricks = [brick for brick in self.bricks if not brick.ghost]
+            pairs = find_pairs(
+                np.array([self._ground, *(brick.at for brick in bricks)]),
+                np.array([1 + 0j, *(brick.turn for brick in bricks)]),
+                np.array([self._ground_half, *(brick.half for brick in bricks)]),
+                np.array([0.0, *map(_reach, bricks)]),
+            )
+            self._graph = Graph([None, *bricks], pairs)
+        return self._graph
+
+    @property
+    def settled(self) -> bool:
+        """Whether every brick is still, and statics has seen them as they are."""
+        return self._surveyed and all(brick.still for brick in self.bricks)
+
+    def add(self, brick: Brick, still: bool = False) -> Brick:
+        self.bricks.append(self.world.add(brick))
+        if still:
+            brick.freeze(brick.at, brick.turn)
+        self.changed()
+        return brick
+
+    def remove(self, bricks: Iterable[Brick]) -> None:
+        """Whatever they bore falls on the next verdict."""
+        for brick in bricks:
+            self.world.remove(brick)
+        self.bricks = [brick for brick in self.bricks if brick.alive]
+        self.changed()
+
+    def changed(self) -> None:
+        self._graph, self._surveyed = None, False
+
+    def disturb(self, bricks: Iterable[Brick], below: int = 0) -> None:
+        """Hand these to pymunk, with all that depend on them and some of those beneath."""
+        for brick in self.graph.dependants(bricks, below):
+            if brick.still and brick.alive:
+                brick.wake()
+                brick.steadying = _STEADYING_TICKS
+                self._surveyed = False
+
+    def look(self) -> None:
+        """Catch up with the last tick's physics."""
+        moving = [brick for brick in self.bricks if not brick.still]
+        for brick in moving:
+            before = brick.velocity
+            brick.rested += 1
+            brick.read()
+            if brick.loose:
+                self._tend(brick, before)
+        if moving:
+            self.changed()
+        width, height = self.world.size
+        gone = [
+            b
+            for b in moving
+            if b.loose and not (b.at.imag < height + 40 and -80 < b.at.real < width + 80)
+        ]
+        if gone:
+            self.remove(gone)
+        if unsupported := [b for b in self.surveyor.collect_unsupported() if b.still]:
+            self.disturb(unsupported)
+
+    def prepare(self) -> None:
+        """Last before the physics: wake what is about to be hit, and share out the work."""
+        if not self._surveyed:
+            self._foresee_blows()
+            self._surveyed = self.surveyor.survey(self.graph)
+        moving = [not brick.still for brick in self.bricks if not brick.ghost]
+        self.world.substeps = 1
+        if any(moving):
+            pairs, awake = self.graph.pairs, np.array([False, *moving])
+            busy = (awake[pairs.first] | awake[pairs.second]) & (pairs.gap < 2)
+            contacts = max(int(busy.sum()), sum(moving))
+            self.world.substeps = 32 if 12 < contacts <= 70 else 16
+            self.world.space.iterations = min(max(_WORK // self.world.substeps // contacts, 6), 24)
+
+    def has_room(self, shapes: Iterable[pymunk.Shape]) -> bool:
+        return not any(
+            point.distance < -0.5
+            for shape in shapes
+            for found in self.world.space.shape_query(shape)
+            if found.shape and found.shape.body is not shape.body
+            for point in found.contact_point_set.points
+        )
+
+    def _tend(self, brick: Brick, before: complex) -> None:
+        speed = abs(brick.velocity)
+        if (jolt := abs(brick.velocity - before) - 1.2 * _FALL) > _AUDIBLE and abs(before) > speed:
+            loud = jolt * brick.mass / MASS > _LOUD
+            at = brick.at.real, brick.at.imag
+            self.world.emit(Event("knock", at, sound="knock" if loud else "click"))
+        brick.set_down = max(brick.set_down - 1, 0)
+        if speed > _TOP_SPEED:
+            brick.body.velocity *= _TOP_SPEED / speed
+        elif brick.steadying:
+            brick.steadying -= 1
+            if speed < _STEADYING_SPEED:
+                brick.body.velocity *= _STEADYING
+                brick.body.angular_velocity *= _STEADYING
+
+    def _foresee_blows(self) -> None:
+        """A static body would swallow the blow, so it must be awake before that lands."""
+        graph = self.graph
+        bricks, pairs = [brick for brick in graph.boxes if brick], graph.pairs
+        if not any(brick.still for brick in bricks):
+            return
+        states = [
+            (b.at, b.velocity, b.spin, 0 if b.set_down or not b.loose else b.mass / MASS)
+            for b in bricks
+        ]
+        at, velocity, spin, weight = np.array([(0, 0, 0, 0), *states], complex).T
+        struck: list[Brick] = []
+        hardest = 0.0
+        for hammer, anvil, normal in (
+            (pairs.first, pairs.second, pairs.normal),
+            (pairs.second, pairs.first, -pairs.normal),
+        ):
+            motion = velocity[hammer] + 1j * spin[hammer] * (pairs.nearest - at[hammer])
+            motion += 1j * _FALL * (pairs.gap > TOUCHING) * (np.abs(motion) > _FALL / 2)
+            closing = -(motion * normal.conj()).real
+            blow = closing * np.sqrt(weight[hammer].real)
+            least = np.where(normal.imag < -0.7, _BLOW_FROM_ABOVE, _BLOW_FROM_ASIDE)
+            rows = (blow > least) & (pairs.gap < closing / TICK_RATE) & (anvil > 0)
+            struck += [bricks[index - 1] for index in anvil[rows].tolist()]
+            hardest = max(hardest, blow[rows].max(initial=0))
+        if struck:
+            self.disturb(dict.fromkeys(struck), below=round(hardest / _BLOW_PER_BRICK))
+
+
+def _reach(brick: Brick) -> float:
+    if brick.carrier:
+        return _HELD_REACH
+    speed = abs(brick.velocity) + abs(brick.spin * brick.half)
+    return (speed + _FALL) / TICK_RATE if speed > _BLOW_FROM_ASIDE / 3 else 0.0

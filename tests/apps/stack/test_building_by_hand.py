@@ -1,0 +1,245 @@
+import math
+import random
+
+import pytest
+
+from shieldwall_apps.stack._grip import snapped
+from shieldwall_apps.stack._scenes import LEAN, extent
+from support.stacking import Builder
+
+BLOCK = [(-40, -20), (40, -20), (40, 20), (-40, 20)]
+
+
+def degrees(brick):
+    return math.degrees(brick.angle) % 180
+
+
+def test_a_tap_on_the_sky_drops_a_brick_that_is_heard_and_comes_to_rest():
+    table = Builder()
+    table.tap(table.middle, 60)
+    table.settle()
+    (brick,) = table.entities("brick")
+    assert table.floor - brick.position.y == pytest.approx(4, abs=0.1)
+    assert any(event.sound == "knock" for event in table.events)
+
+
+def test_a_tap_on_the_tray_chooses_and_a_drag_from_it_brings_a_piece():
+    table = Builder()
+    table.tap(*table.button("upright"))
+    assert (table.bricks, table.app.piece) == ([], "upright")
+    finger = table.press(*table.button("pair"))
+    finger.move(table.middle, 300)
+    finger.move(table.middle, table.floor)
+    table.step(10)
+    finger.lift()
+    table.settle()
+    assert [degrees(brick) for brick in table.bricks] == pytest.approx([100, 80], abs=0.3)
+
+
+def test_one_pointer_can_build_a_house_of_cards():
+    table = Builder()
+    for x, height, piece in (
+        (-30, 36, "pair"),
+        (30, 36, "pair"),
+        (0, 76, "flat"),
+        (0, 118, "pair"),
+    ):
+        table.place(x, height, piece)
+        table.settle()
+    assert table.app.status()["height_mm"] == pytest.approx(4 * extent(LEAN)[1] + 8, abs=0.5)
+
+
+def test_snapping_is_to_eighths_and_to_a_lean_either_way():
+    found = {round(math.degrees(snapped(math.radians(a)))) % 180 for a in range(-400, 400)}
+    assert found == {0, 45, 80, 90, 100, 135}
+
+
+@pytest.mark.parametrize(("snap", "turned"), [(True, 80), (False, 72)])
+def test_a_second_finger_turns_a_brick(snap, turned):
+    table = Builder()
+    if not snap:
+        table.click("snap")
+    table.press(400, 200)
+    second = table.press(460, 200)
+    second.move(400 + 60 * math.cos(math.radians(72)), 200 + 60 * math.sin(math.radians(72)))
+    table.step(20)
+    (brick,) = table.bricks
+    assert degrees(brick) == pytest.approx(turned, abs=0.5)
+
+
+def test_keys_and_pads_turn_a_brick_for_a_mouse():
+    table = Builder()
+    finger = table.press(400, 200, source="mouse")
+    table.keys = ["e"]
+    table.step(25)
+    table.keys = []
+    table.step(15)
+    assert degrees(table.bricks[0]) == pytest.approx(80, abs=0.5)
+    finger.move(48, 48)
+    finger.move(400, 200)
+    table.step(15)
+    assert degrees(table.bricks[0]) == pytest.approx(45, abs=0.5)
+
+
+def test_several_people_build_at_once():
+    table = Builder()
+    for level in range(3):
+        fingers = [table.press(x, 200) for x in (200, 400, 600)]
+        for finger in fingers:
+            finger.glide(finger.x, table.floor - 8 * level, 0.3)
+        table.wait(0.5)
+        assert table.app.status()["held"] == 3
+        for finger in fingers:
+            finger.lift()
+    table.settle()
+    places = sorted((round(b.position.x), round(table.floor - b.position.y)) for b in table.bricks)
+    assert places == [(x, height) for x in (200, 400, 600) for height in (4, 12, 20)]
+
+
+def test_a_held_brick_stops_at_a_structure_and_shoves_it_only_if_one_insists():
+    table = Builder("tower")
+    finger = table.press(200, 200)
+    finger.move(table.middle - 60, 200, 0.1)
+    table.step(6)
+    assert table.bricks[-1].position.x == pytest.approx(table.middle - 75, abs=1)
+    assert max(table.shifts()) == 0
+    finger.move(table.middle + 100, 200, 0.5)
+    table.wait(2)
+    assert max(table.shifts()) > 100
+
+
+def test_a_brick_is_carried_with_all_that_it_bears():
+    table = Builder("tower")
+    finger = table.press(*table.bricks[30].position)
+    finger.move(finger.x, finger.y - 20)
+    finger.move(250, finger.y)
+    finger.move(250, table.floor + 10)
+    table.step(15)
+    finger.lift()
+    table.settle()
+    assert max(table.shifts()[:30]) == 0
+    for level, brick in enumerate(table.bricks[30:]):
+        assert tuple(brick.position) == pytest.approx((250, table.floor - 4 - 8 * level), abs=1)
+
+
+@pytest.mark.parametrize("scene", ["cards", "wall", "tower", "lean"])
+def test_a_finger_that_waits_carries_the_whole_structure(scene):
+    table = Builder(scene, delay=2)
+    finger = table.press(*table.bricks[-1].position)
+    table.wait(1.3)
+    finger.move(finger.x - 120, finger.y - 25)
+    finger.move(finger.x, finger.y + 30)
+    table.step(15)
+    finger.lift()
+    table.settle()
+    assert table.shifts() == pytest.approx([120] * len(table.shifts()), abs=3)
+
+
+@pytest.mark.parametrize("scene", ["overhang", "lean", "cards", "tee", "wall"])
+def test_touching_a_brick_without_moving_it_brings_nothing_down(scene):
+    table = Builder(scene, delay=2)
+    finger = table.press(*table.bricks[1].position)
+    table.step(10)
+    finger.lift()
+    table.settle()
+    assert max(table.shifts()) < 1
+
+
+def test_a_thrown_weight_brings_down_the_house():
+    table = Builder("cards")
+    table.click("weight")
+    finger = table.press(90, 200)
+    finger.move(220, 190, 0.09)
+    finger.lift()
+    table.wait(2)
+    assert max(table.shifts()) > 200
+
+
+@pytest.mark.parametrize("seconds", [0.3, 6], ids=["fast", "slow"])
+def test_a_flat_hand_knocks_down_and_makes_no_bricks(seconds):
+    table = Builder("tower")
+    hand = table.put_hand(table.middle - 130, 300)
+    hand.move(table.middle + 20, 300, seconds)
+    table.wait(1)
+    assert len(table.bricks) <= 50
+    assert table.shifts()[-1] > 100
+
+
+def test_an_object_props_a_brick_perfectly_still_until_it_is_lifted():
+    table, chance = Builder(), random.Random(1)
+    block = table.put(BLOCK, table.middle, 300)
+    brick = table.place(0, table.floor - 270)
+    table.settle()
+    table.remember()
+    for _ in range(120):
+        block.x, block.y = table.middle + chance.uniform(-1, 1), 300 + chance.uniform(-1, 1)
+        table.step()
+    assert brick.position.y == pytest.approx(275, abs=2)
+    assert max(table.shifts()) == 0
+    block.lift()
+    table.settle()
+    assert table.floor - brick.position.y == pytest.approx(4, abs=0.1)
+
+
+def test_an_object_lifts_what_lies_on_it_and_props_what_leans():
+    table = Builder()
+    block = table.put(BLOCK, table.middle + 50, table.floor - 50)
+    leaning = table.lay(0, extent(LEAN)[1], -LEAN)
+    lying = table.lay(55, 77)
+    table.settle()
+    assert 95 < degrees(leaning) < 110
+    block.move(block.x + 60, block.y - 100, 1)
+    table.settle()
+    assert table.floor - lying.position.y == pytest.approx(175, abs=4)
+    assert abs(math.sin(leaning.angle)) < 0.01
+
+
+def test_a_hand_that_is_only_put_down_on_a_structure_leaves_it_be():
+    table = Builder("cards")
+    hand = table.put_hand(table.middle, 300)
+    table.wait(0.5)
+    hand.lift()
+    assert (max(table.shifts()), len(table.bricks)) == (0, 40)
+
+
+def test_a_star_is_won_by_what_stands_and_not_by_what_passes():
+    table = Builder()
+    x, y = table.app.stars.star.position
+    table.tap(x, y - 60)
+    table.settle()
+    assert table.app.status()["stars"] == 0
+    table.place(x - table.middle, 45, "upright")
+    table.settle()
+    table.wait(1.1)
+    assert table.app.status()["stars"] == 1
+    assert table.app.stars.star.position.y < y
+
+
+def test_a_finger_must_stay_to_clear_the_table():
+    table = Builder("wall")
+    table.tap(*table.button("clear"))
+    table.wait(1)
+    assert table.bricks
+    table.press(*table.button("clear"))
+    table.wait(1)
+    assert not table.bricks
+
+
+def test_at_the_limit_a_stray_brick_goes_and_no_structure_does():
+    table = Builder("tower", bricks=60)
+    for level in range(9):
+        table.lay(-150, 4 + 8 * level)
+    stray = table.lay(150, 4)
+    table.settle()
+    table.place(-150, 76)
+    table.settle()
+    assert (len(table.bricks), stray.alive) == (60, False)
+    table.tap(600, 100)
+    assert (len(table.bricks), table.events[-1].kind) == (60, "full")
+
+
+def test_an_abandoned_table_is_set_up_again():
+    table = Builder("vee", abandon_seconds=1)
+    table.tap(200, 200)
+    table.wait(1.2)
+    assert len(table.entities("brick")) == 2
