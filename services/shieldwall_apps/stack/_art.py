@@ -6,6 +6,7 @@ from functools import cache
 
 from shieldwall_apps.stack._brick import Brick, Point, Weight
 from shieldwall_apps.stack._scenes import SCENES, Pose, extent
+from shieldwall_apps.stack._site import WATERLINE
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
 
 PAINTS: tuple[Colour, ...] = (
@@ -58,25 +59,30 @@ def star(radius: float) -> list[Point]:
 
 
 @cache
-def piece(colour: Colour, half: complex, held: bool = False, centre: bool = False) -> Look:
-    """With `centre`, the overlay's dot for its centre of mass."""
-    parts: list[Part] = [
-        Polygon(outline(half - 0.1 - 0.1j), colour=mixed(colour, INK, 0.32)),
-        Polygon(outline(half - 0.9 - 0.9j), colour=mixed(colour, INK, 0.45) if centre else colour),
+def piece(paint: Colour | None, half: complex, lit: bool) -> Look:
+    """Without paint it is grey, with a dot for its centre of mass: the overlay has the colours."""
+    colour = paint or (74, 82, 110)
+    light, dark = mixed(colour, (255, 255, 255), 0.3), mixed(colour, INK, 0.35)
+    parts: list[Part] = [Polygon(outline(half), colour=ACCENT, glow=7)] * lit
+    parts += [
+        Polygon(outline(half - 0.1 - 0.1j), colour=light if lit else dark),
+        Polygon(outline(half - 0.9 - 0.9j), colour=colour),
     ]
-    if held:
-        parts.insert(0, Polygon(outline(half), colour=mixed(colour, (255, 255, 255), 0.6), glow=7))
     if half == Weight.half:
-        parts += [Circle(1.6, at, colour=mixed(colour, INK, 0.5)) for at in outline(half * 0.62)]
-    elif not centre:
-        light = mixed(colour, (255, 255, 255), 0.28)
+        parts += [Circle(1.6, at, colour=dark) for at in outline(half * 0.62)]
+    elif paint:
         parts += [
-            Stroke([(-31 * side, -1.2 * side), (4 * side, -1.2 * side)], 0.7, colour=light)
-            for side in (1, -1)
+            Stroke([(-31 * s, -1.2 * s), (4 * s, -1.2 * s)], 0.7, colour=light) for s in (1, -1)
         ]
-    if centre:
-        parts.append(Circle(1.2))
+    if paint is None:
+        parts.append(Circle(1.1, colour=PALE))
     return Look(*parts)
+
+
+def all_pieces() -> list[Look]:
+    kinds = [(paint, Brick.half) for paint in (*PAINTS, None)]
+    kinds += [(paint, Weight.half) for paint in (IRON, None)]
+    return [piece(paint, half, lit) for paint, half in kinds for lit in (False, True)]
 
 
 def miniature(poses: list[Pose], size: float) -> list[Part]:
@@ -88,12 +94,12 @@ def miniature(poses: list[Pose], size: float) -> list[Part]:
     half = Brick.half * scale
     half = complex(half.real * 0.96, max(half.imag * 0.85, 0.2))
     return [
-        Polygon(outline(half, (complex(x, y) - middle) * scale, angle), colour=paint(number))
+        Polygon(outline(half, (complex(x, y) - middle) * scale, angle), colour=paint_for(number))
         for number, (x, y, angle) in enumerate(poses)
     ]
 
 
-def paint(number: int) -> Colour:
+def paint_for(number: int) -> Colour:
     return PAINTS[number % len(PAINTS)]
 
 
@@ -124,7 +130,7 @@ def sky(width: float, floor: float, height: float) -> Look:
 
 def ground(left: float, right: float, floor: float, width: float, height: float) -> Look:
     """A quay. It is drawn over the bricks, so that those which miss it sink out of sight."""
-    waves = [(x, floor + 24 + 1.8 * math.sin(x / 7)) for x in range(-4, round(width) + 8, 4)]
+    waves = [(x, floor + WATERLINE + 1.8 * math.sin(x / 7)) for x in range(-4, round(width) + 8, 4)]
     return Look(
         Polygon([*waves, (width + 8, height), (-4, height)], colour=(24, 62, 116)),
         Stroke(waves, 1.2, colour=(96, 170, 236)),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pymunk
 
 from shieldwall_apps.stack._rules import FRICTION, LENGTH, MASS, ROUNDING, THICKNESS
-from shieldwall_server.api import Entity, Look
+from shieldwall_server.api import Colour, Entity, Look
 
 Point = tuple[float, float]
 SURFACE = math.sqrt(FRICTION)  # pymunk multiplies the friction of two shapes
@@ -49,6 +49,7 @@ class Brick(Entity):
     pushable = True
     half = complex(LENGTH, THICKNESS) / 2
     mass = MASS
+    paint: Colour = (255, 255, 255)
     body: pymunk.Body
 
     def __init__(self, look: Look | None, at: Point, angle: float = 0.0) -> None:
@@ -66,8 +67,8 @@ class Brick(Entity):
         self.rested = 0  # ticks
         self.moves = 0  # a count that stands for as long as it rests
         self.woken = 0  # a count
-        self.steadying = 0  # ticks left
-        self.set_down = 0  # ticks left in which its landing counts as gentle
+        self.steadied_until = 0  # a tick
+        self.gentle_until = 0  # the tick until which its landing is no blow
         self.props: list[Link] = []  # where hands and objects hold it
         self._anchor = self.at, self.turn
 
@@ -87,14 +88,19 @@ class Brick(Entity):
         x, y = abs(local.real) - self.half.real, abs(local.imag) - self.half.imag
         return math.hypot(max(x, 0), max(y, 0))
 
-    def read(self) -> None:
+    def read(self, ticks: int = 0) -> None:
+        """Take its state from pymunk, `ticks` after the last time."""
+        body = self.body
         if self.carrier:
             carrier, at, angle = self.carrier
-            self.position = carrier.local_to_world((at.real, at.imag))
-            self.angle = carrier.angle + angle
-        self.at, self.turn = complex(*self.position), cmath.rect(1, self.angle)
-        if self.loose:
-            self.velocity, self.spin = complex(*self.body.velocity), self.body.angular_velocity
+            body.position = carrier.local_to_world((at.real, at.imag))
+            body.angle = carrier.angle + angle
+        # Written straight to the dict: an entity's watch on its attributes would double the cost.
+        state = vars(self)
+        state["at"], state["turn"] = complex(*body.position), cmath.rect(1, body.angle)
+        state["rested"] += ticks
+        if self.carrier is None:
+            state["velocity"], state["spin"] = complex(*body.velocity), body.angular_velocity
         if self.distance_from(*self._anchor) > _STIR:
             self._stir()
 
@@ -133,8 +139,7 @@ class Brick(Entity):
         self.velocity = velocity
 
     def _stir(self) -> None:
-        self._anchor, self.rested, self.props = (self.at, self.turn), 0, []
-        self.moves += 1
+        vars(self).update(_anchor=(self.at, self.turn), rested=0, props=[], moves=self.moves + 1)
 
 
 class Weight(Brick):

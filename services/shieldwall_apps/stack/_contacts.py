@@ -26,10 +26,6 @@ class Pairs:
     ends: Complexes  # two columns: the ends of the patch that touches, which may be one point
 
 
-def corners(centre: complex, turn: complex, half: complex) -> Complexes:
-    return np.asarray(centre + turn * (half.real * _CORNERS.real + 1j * half.imag * _CORNERS.imag))
-
-
 def find_pairs(centres: Complexes, turns: Complexes, halves: Complexes, reach: Floats) -> Pairs:
     """All that are within the sum of their `reach` of touching, and perhaps a few more."""
     cos, sin, slack = np.abs(turns.real), np.abs(turns.imag), reach + TOUCHING / 2
@@ -45,23 +41,24 @@ def find_pairs(centres: Complexes, turns: Complexes, halves: Complexes, reach: F
     other = own[:, ::-1]
     cores = halves - ROUNDING * (1 + 1j)
     spokes = cores[own].real * _CORNERS.real + 1j * cores[own].imag * _CORNERS.imag
-    shift, twist = (centres[own] - centres[other]) / turns[other], turns[own] / turns[other]
-    local = shift + twist * spokes
-    out_x = np.abs(local.real) - cores[other].real
-    out_y = np.abs(local.imag) - cores[other].imag
-    away = local - _clamped(local, cores[other])
-    distance = np.abs(away)
-    face = np.where(out_x > out_y, np.copysign(1, local.real), 1j * np.copysign(1, local.imag))
-    inside = distance < 1e-9
-    normals = np.where(inside, face, away / np.maximum(distance, 1e-9)) * turns[other]
-    normals[:, 1] *= -1
-    gaps = (np.where(inside, np.maximum(out_x, out_y), distance) - 2 * ROUNDING).reshape(-1, 8)
-    # The rounding only finds the normal: a brick bears right up to its edge.
-    sharp = _clamped(local + twist * ROUNDING * _CORNERS, halves[other])
-    points = (centres[other] + turns[other] * sharp).reshape(-1, 8)
+    back = turns[other].conj()
+    shift, twist = (centres[own] - centres[other]) * back, turns[own] * back
+    local = (shift + twist * spokes).reshape(-1, 8)  # in the other box's frame
+    other = other.repeat(4, axis=2).reshape(-1, 8)
+    out_x, out_y = np.abs(local.real) - cores.real[other], np.abs(local.imag) - cores.imag[other]
+    beyond_x, beyond_y = np.maximum(out_x, 0), np.maximum(out_y, 0)
+    depth = np.minimum(np.maximum(out_x, out_y), 0)
+    gaps = np.sqrt(beyond_x**2 + beyond_y**2) + depth - 2 * ROUNDING
 
     rows, closest = np.arange(len(first)), gaps.argmin(axis=1)
-    gap, normal = gaps[rows, closest], normals.reshape(-1, 8)[rows, closest]
+    best = rows, closest
+    gap, x, y = gaps[best], out_x[best], out_y[best]
+    x, y = np.maximum(x, 1e-9 * (x > y)), np.maximum(y, 1e-9 * (x <= y))  # from inside: the face
+    normal = np.copysign(x, local[best].real) + 1j * np.copysign(y, local[best].imag)
+    normal *= turns[other[best]] * np.where(closest < 4, 1, -1) / np.abs(normal)
+    # The rounding only finds the normal: a brick bears right up to its edge.
+    sharp = _clamped(local + (twist * (ROUNDING * _CORNERS)).reshape(-1, 8), halves[other])
+    points = centres[other] + turns[other] * sharp
     along = (points * normal.conj()[:, None]).imag
     bears = gaps <= np.maximum(gap, TOUCHING)[:, None]
     low = np.where(bears, along, np.inf).argmin(axis=1)

@@ -13,12 +13,13 @@ from shieldwall_apps.stack._scenes import SCENES, overhang
 from shieldwall_apps.stack._site import Site
 from shieldwall_apps.stack._stars import Hint, Stars
 from shieldwall_apps.stack._tray import PIECES, Tray
-from shieldwall_server.api import TICK_RATE, App, Colour, Entity, Event, Look, Touch
+from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Touch
 
 _QUAY = 48.0  # mm high
 _WATER = 0.11, 0.165  # shares of the width, left and right of the quay
 _FINGER_REACH, _MOUSE_REACH = 10.0, 4.0  # mm from a brick
 _TWIST_REACH = 75.0  # mm from a finger that holds one
+_HAND_LANDS = 20  # ticks from a flat hand's first fingertip to its last
 _HINT_TICKS = 20 * TICK_RATE
 _TURN_KEYS = {"q": -1, "left": -1, "e": 1, "right": 1}
 
@@ -42,6 +43,8 @@ class Stack(App):
         left, right, floor = _WATER[0] * width, (1 - _WATER[1]) * width, height - _QUAY
         world.add(Entity(art.sky(width, floor, height), layer=-3))
         world.add(Entity(art.ground(left, right, floor, width, height), layer=20))
+        for look in art.all_pieces():  # a look that displays must first fetch would blink
+            world.add(Entity(look, (width / 2, height - 20), layer=-4)).scale = 0, 0
         self.site = Site(world, left, right, floor)
         self.tray = Tray(world, (left, right), height - _QUAY / 2 + 2, self._choose)
         self.stars = Stars(self.site, self.rules.stars)
@@ -51,7 +54,7 @@ class Stack(App):
         self._hint = Hint(self.site, self.tray.buttons["flat"].position)
         self._grips: list[Grip] = []
         self._reaches: list[Reach] = []
-        self._paints: dict[Brick, Colour] = {}
+        self._lit: dict[Brick, None] = {}
         self._made = 0
         self._used = False
         self._build(self.scene)
@@ -74,13 +77,6 @@ class Stack(App):
         elif brick is None and at.imag < self.site.floor:
             self._add_piece(touch)
 
-    def on_lift(self, touch: Touch) -> None:
-        for grip in [grip for grip in self._grips if grip.touch is touch]:
-            if not grip.ghost or touch.position.y < self.site.floor:
-                self._let_go(grip)
-            else:  # a tap on the tray only chooses
-                self._discard(grip)
-
     def on_tick(self) -> None:
         world, site = self.world, self.site
         self._used |= world.idle_ticks == 0
@@ -89,18 +85,16 @@ class Stack(App):
         site.look()
         keys = sum(_TURN_KEYS.get(key, 0) for key in world.keys)
         for reach in list(self._reaches):
-            if reach.lost or not (reach.touch.down and is_pointing(reach.touch, world)):
+            if reach.lost or not is_pointing(reach.touch, world):
                 self._withdraw(reach)
             elif reach.dragged or keys:
                 self._take(reach)
-            else:
+            elif reach.touch.down:
                 reach.update()
+            else:
+                self._withdraw(reach)
         for grip in list(self._grips):
-            if not is_pointing(grip.touch, world):  # it was the first finger of a flat hand
-                (self._discard if grip.new and grip.age < 20 else self._let_go)(grip)
-                continue
-            turn = keys + self.tray.turn_at(grip.touch.position)
-            grip.update(self.snap, (turn > 0) - (turn < 0))
+            self._steer(grip, keys)
         self._props.update()
         site.prepare()
         self._show()
@@ -127,6 +121,8 @@ class Stack(App):
             self.snap = not self.snap
         elif name == "overlay":
             self.overlay = not self.overlay
+            for brick in self.site.bricks:
+                self._dress(brick)
         else:
             self._build(name)
         self.world.emit(Event(name, touch.position, effect="ring", sound="blip", size=40))
@@ -148,8 +144,9 @@ class Stack(App):
 
     def _make(self, kind: type[Brick], x: float, y: float, angle: float, still: bool) -> Brick:
         brick = self.site.add(kind(None, (x, y), angle), still)
-        self._paints[brick] = art.IRON if kind is Weight else art.paint(self._made)
+        brick.paint = art.IRON if kind is Weight else art.paint_for(self._made)
         self._made += kind is Brick
+        self._dress(brick)
         return brick
 
     def _add_piece(self, touch: Touch) -> None:
@@ -180,6 +177,18 @@ class Stack(App):
             self.world.emit(Event("taken", brick.position, effect="sparks", size=25))
         site.remove(strays[:excess])
         return True
+
+    def _steer(self, grip: Grip, keys: int) -> None:
+        touch = grip.touch
+        if not is_pointing(touch, self.world):  # it was the first finger of a flat hand
+            (self._discard if grip.new and grip.age < _HAND_LANDS else self._let_go)(grip)
+        elif touch.down:
+            turn = keys + self.tray.turn_at(touch.position)
+            grip.update(self.snap, (turn > 0) - (turn < 0))
+        elif grip.ghost and touch.position.y > self.site.floor:  # a tap on the tray only chooses
+            self._discard(grip)
+        else:
+            self._let_go(grip)
 
     def _take(self, reach: Reach) -> Grip:
         self._withdraw(reach)
@@ -212,16 +221,17 @@ class Stack(App):
         near = [h for h in holders if h.touch.source == touch.source and distance(h) < _TWIST_REACH]
         return min(near, key=distance, default=None)
 
+    def _dress(self, brick: Brick) -> None:
+        lit = brick in self._lit
+        brick.look = art.piece(None if self.overlay else brick.paint, brick.half, lit)
+        brick.layer, brick.tint = 23 if lit else 0, (255, 255, 255, 120 if brick.ghost else 255)
+
     def _show(self) -> None:
-        world, site = self.world, self.site
-        self._paints = {brick: self._paints[brick] for brick in site.bricks}
-        reached = dict.fromkeys(brick for reach in self._reaches for brick in reach.bricks)
-        for brick, colour in self._paints.items():
-            lit = brick.carrier is not None or brick in reached
-            look = art.piece(colour, brick.half, lit, self.overlay)
-            if lit or look is not brick.look:
-                brick.look, brick.layer = look, 23 if lit else 0
-                brick.tint = (255, 255, 255, 120 if brick.ghost else 255)
+        world = self.world
+        holders: list[Grip | Reach] = [*self._grips, *self._reaches]
+        before, self._lit = self._lit, dict.fromkeys(b for holder in holders for b in holder.bricks)
+        for brick in before | self._lit:
+            self._dress(brick)
         for name, button in self.tray.buttons.items():
             button.on = {"snap": self.snap, "overlay": self.overlay}.get(name, name == self.piece)
         self.tray.update(holding=bool(self._grips))

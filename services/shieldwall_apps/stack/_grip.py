@@ -62,7 +62,9 @@ class Grip:
         site.world.space.add(self.body, self._hand, *self._shapes, self._pull, self._twist)
         self._radius = max(abs(brick.at - centre) + abs(brick.half) for brick in bricks)
         self._haunt(new)
-        if not new:
+        if new:
+            site.changed()
+        else:
             site.disturb(bricks)
 
     def twist_with(self, touch: Touch) -> None:
@@ -96,38 +98,37 @@ class Grip:
 
     def release(self, may_throw: bool = True) -> None:
         """New bricks that have no room come out on top of what is there, or not at all."""
+        site, was_ghost = self.site, self.ghost
         for _ in range(15):
             if self.ghost and not self._materialise():
                 self.body.position -= (0, 2)
+        if was_ghost:
+            site.changed()
         flick = (self._trail[-1] - self._trail[0]) * TICK_RATE / max(len(self._trail) - 1, 1)
         thrown = may_throw and min(abs(flick), self.body.velocity.length) > _THROW
-        grounded = not (thrown or self.ghost) and self._lower()
+        drop, firm = self._drop()
+        if set_down := not thrown and drop <= _LOWER_MM:
+            self.body.position += (0, drop)
+            site.changed()
         for brick in self.bricks:
             brick.alight(flick * min(_TOP_SPEED / abs(flick), 1) if thrown else 0j)
-            brick.set_down = 0 if thrown else _SET_DOWN_TICKS
-            brick.steadying = 0 if thrown or len(self.bricks) == 1 else 30
-            if grounded and self._stood and not self._turned:
+            brick.gentle_until = site.world.tick + _SET_DOWN_TICKS * set_down
+            if set_down and firm and self._stood and not self._turned:
                 brick.freeze(brick.at, brick.turn)  # pymunk would shake it before statics spoke
-        self.site.world.space.remove(self._twist, self._pull, *self._shapes, self._hand, self.body)
-        self.site.changed()
+            elif len(self.bricks) > 1:
+                site.steady(brick)
+        site.world.space.remove(self._twist, self._pull, *self._shapes, self._hand, self.body)
         if self.ghost:
-            self.site.remove(self.bricks)
+            site.remove(self.bricks)
 
-    def _lower(self) -> bool:
-        """Let it down onto what is just beneath. True if that is the floor or a still brick."""
-        for brick in self.bricks:
-            brick.read()
-        self.site.changed()
+    def _drop(self) -> tuple[float, bool]:
+        """How far it could sink, and whether it would then be on the floor or a still brick."""
         drops = [
             (gap / -normal.imag, other is None or other.still)
             for other, normal, gap in self._neighbours()
             if normal.imag < -0.5
         ]
-        drop, firm = min(drops, default=(math.inf, False))
-        if drop > _LOWER_MM:
-            return False
-        self.body.position += (0, drop)
-        return firm
+        return min(drops, default=(math.inf, False))
 
     def _neighbours(self) -> list[tuple[Brick | None, complex, float]]:
         """The nearest first, each with the way in which it would push, and the gap."""
@@ -145,7 +146,6 @@ class Grip:
         self.ghost = ghost
         for brick, shape in zip(self.bricks, self._shapes, strict=True):
             brick.ghost, shape.filter = ghost, GHOST if ghost else CARRIED
-        self.site.changed()
 
     def _materialise(self) -> bool:
         self._haunt(False)
@@ -182,7 +182,7 @@ class Grip:
             limits.append((normal, limit))
         self._insisting = self._insisting + 1 if shoved else 0
         if self._insisting >= _SHOVE_TICKS:
-            self.site.disturb(dict.fromkeys(shoved))
+            self.site.disturb(list(dict.fromkeys(shoved)))
         for normal, limit in limits * 3:
             velocity += normal * max(-(velocity * normal.conjugate()).real - limit, 0)
         return velocity, neighbours[0][2] if neighbours else math.inf

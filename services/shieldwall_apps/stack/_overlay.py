@@ -1,7 +1,9 @@
 """What statics knows, made visible: centres of mass, supports, and the margin left."""
 
 import cmath
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._brick import Brick
@@ -11,6 +13,7 @@ from shieldwall_apps.stack._tray import centre_of_mass
 from shieldwall_server.api import Circle, Colour, Entity, Look, Polygon, Stroke, Text
 
 _RED, _AMBER, _GREEN = (255, 72, 72), (255, 205, 70), (80, 240, 130)
+_MARKS_A_TICK = 24
 _POINT_MM = 2.0  # a shorter patch is a corner, which cannot tip but can slip
 _WIDE_MM = 14.0  # a margin that is fully green
 _CENTRE = Look(*centre_of_mass(5))
@@ -42,42 +45,60 @@ def _bar(length: int, offset: int) -> Look:
 
 
 @lru_cache(256)
-def _label(text: str, right: bool) -> Look:
-    way = 1 if right else -1
+def _label(text: str, reach: int) -> Look:
+    """A ring for the weakest support, and its margin `reach` to the side."""
+    way, width = (1 if reach > 0 else -1), 6.2 * len(text)
+    middle = reach + way * width / 2
     return Look(
         Circle(5.5, width=1),
-        Stroke([(5.5 * way, 0), (44 * way, 0)], 0.6),
-        Text(text, 12, (47 * way, 0), 0 if right else 1),
+        Stroke([(5.5 * way, 0), (reach, -12)], 0.6),
+        Stroke([(reach + way * 4, -12), (reach + way * (width - 4), -12)], 16, colour=art.INK),
+        Text(text, 11, (middle, -12)),
     )
 
 
+class Mark(Entity):
+    kind = "mark"
+
+
 class Overlay:
+    """Marks are drawn a few to a tick, over the old ones, since there may be hundreds."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._marks: list[Entity] = []
-        self._owners: list[tuple[Entity, Brick]] = []  # a mark goes when its brick moves
+        self._owners: list[Brick] = []  # a mark goes when its brick moves
+        self._drawn = 0
+        self._drawing: Iterator[None] = iter(())
         self._revision = -1
 
     def update(self, shown: bool) -> None:
-        revision = self._site.surveyor.revision if shown else -1
-        if revision != self._revision:
-            self._revision, self._owners = revision, []
-            for supports in self._site.surveyor.standing.values() if shown else ():
-                if supports := [support for support in supports if support.brick.still]:
-                    self._draw(supports)
-            while len(self._marks) > len(self._owners):
-                self._site.world.remove(self._marks.pop())
-        for mark, brick in self._owners:
-            if not (brick.still and brick.alive):
+        surveyor = self._site.surveyor
+        revision = surveyor.revision if shown else -1
+        if not list(islice(self._drawing, _MARKS_A_TICK)) and revision != self._revision:
+            self._revision = revision
+            self._drawing = self._redraw(list(surveyor.standing.values()) if shown else [])
+        for mark, brick in zip(self._marks, self._owners, strict=True):
+            if mark.look and not (brick.still and brick.alive):
                 mark.look = None
 
-    def _draw(self, supports: list[Support]) -> None:
+    def _redraw(self, structures: list[list[Support]]) -> Iterator[None]:
+        self._drawn = 0
+        for supports in structures:
+            if supports := [support for support in supports if support.brick.still]:
+                yield from self._draw(supports)
+        while len(self._marks) > self._drawn:
+            self._site.world.remove(self._marks.pop())
+            self._owners.pop()
+
+    def _draw(self, supports: list[Support]) -> Iterator[None]:
         for support in supports:
             _, normal, start, end = support.link
             length = abs(end - start)
             look = _bar(round(length), round(length * (support.along - 0.5)))
             mark = self._put(look, (start + end) / 2, support.brick, _colour(_safety(support)))
             mark.angle = cmath.phase(normal * 1j)
+            yield
         bricks = list(dict.fromkeys(support.brick for support in supports))
         if len(bricks) < 2:
             return
@@ -87,17 +108,23 @@ class Overlay:
         weakest = min(supports, key=lambda support: (_safety(support), margin(support) or 0))
         _, _, start, end = weakest.link
         at, room = start + (end - start) * weakest.along, margin(weakest)
-        tips = (room is not None and room / _WIDE_MM <= weakest.grip * 2) or weakest.grip > 0.5
-        text = f"{room:.1f} mm" if tips and room is not None else f"{max(weakest.grip, 0):.0%}"
-        right = at.real < self._site.world.size.x - 130 and at.real >= centre.real - 1
-        self._put(_label(text, right), at, weakest.brick, _colour(_safety(weakest)))
+        if room is None or weakest.grip * 2 < min(room / _WIDE_MM, 1):
+            text = f"{max(weakest.grip, 0):.0%} grip"
+        else:
+            text = f"{room:.1f} mm"
+        level = [brick.at.real for brick in bricks if abs(brick.at.imag - at.imag) < 45]
+        right, left = max(level, default=at.real) + 52, min(level, default=at.real) - 52
+        fits = right < self._site.world.size.x - 110
+        side = right if fits and (at.real >= centre.real - 1 or left < 110) else left
+        label = _label(text, round((side - at.real) / 5) * 5)
+        self._put(label, at, weakest.brick, _colour(_safety(weakest)))
 
     def _put(self, look: Look, at: complex, owner: Brick, tint: Colour = (255, 255, 255)) -> Entity:
-        if len(self._owners) == len(self._marks):
-            self._marks.append(self._site.world.add(Entity(layer=25)))
-            self._marks[-1].kind = "mark"
-        mark = self._marks[len(self._owners)]
+        if self._drawn == len(self._marks):
+            self._marks.append(self._site.world.add(Mark(layer=25)))
+            self._owners.append(owner)
+        mark, self._owners[self._drawn] = self._marks[self._drawn], owner
         mark.look, mark.position, mark.tint = look, art.xy(at), tint
         mark.angle, mark.scale = 0.0, (1, 1)
-        self._owners.append((mark, owner))
+        self._drawn += 1
         return mark

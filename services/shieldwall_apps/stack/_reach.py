@@ -6,15 +6,23 @@ from shieldwall_apps.stack._site import Site
 from shieldwall_server.api import Entity, Event, Touch
 
 _DRAG_MM = 3.0
+_LOOK_TICKS = 6  # between looks at the structure
 _RING_BEGINS, _RING_CLOSES = 24, 66  # ticks; then it has the whole structure
 
 
 class Reach:
     def __init__(self, site: Site, touch: Touch, brick: Brick) -> None:
         self._site, self.touch, self.brick = site, touch, brick
-        self.bricks = site.graph.load_of(brick)  # what a drag would take
+        self._load = site.graph.load_of(brick)
+        self._rest: list[Brick] = []  # of its structure
         self.ring = site.world.add(Entity(None, touch.position, layer=30))
+        self.ring.live = True
         self._age = 0
+
+    @property
+    def bricks(self) -> list[Brick]:
+        """What a drag would take."""
+        return self._load + self._rest if self._age >= _RING_CLOSES else self._load
 
     @property
     def dragged(self) -> bool:
@@ -28,19 +36,16 @@ class Reach:
 
     def update(self) -> None:
         self._age += 1
-        graph = self._site.graph
-        self.bricks, self.ring.look = graph.load_of(self.brick), None
-        if self._age <= _RING_BEGINS:
-            return
-        free = [brick for brick in graph.links if brick.carrier is None]
-        whole = next(bricks for bricks in graph.structures(free) if self.brick in bricks)
-        if len(whole) == len(self.bricks):
-            return
-        if self._age < _RING_CLOSES:
+        if self._age % _LOOK_TICKS == 0:
+            graph = self._site.graph
+            free = [brick for brick in graph.links if brick.carrier is None]
+            whole = next(bricks for bricks in graph.structures(free) if self.brick in bricks)
+            self._load = graph.load_of(self.brick)
+            self._rest = [brick for brick in whole if brick not in self._load]
+        self.ring.look = None
+        if self._rest and _RING_BEGINS < self._age < _RING_CLOSES:
             steps = 20 * (self._age - _RING_BEGINS) // (_RING_CLOSES - _RING_BEGINS)
             self.ring.look = art.progress(24, steps)
-            return
-        self.bricks = [self.brick, *(brick for brick in whole if brick is not self.brick)]
-        if self._age == _RING_CLOSES:
+        if self._rest and self._age == _RING_CLOSES:
             event = Event("gather", self.touch.position, effect="ring", sound="blip", size=90)
             self._site.world.emit(event)

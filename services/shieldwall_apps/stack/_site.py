@@ -13,16 +13,18 @@ from shieldwall_apps.stack._rules import GRAVITY, MASS
 from shieldwall_apps.stack._surveyor import Surveyor
 from shieldwall_server.api import TICK_RATE, Event, World
 
+WATERLINE = 24.0  # mm below the floor
 _FLOOR_DEPTH = 120.0
+_SPRAY = (120, 190, 255)
 _FALL = GRAVITY / TICK_RATE  # mm/s gained in a tick
 # Speeds in mm/s of one brick. A slower blow is a mere load, which statics judges.
 _BLOW_FROM_ABOVE, _BLOW_FROM_ASIDE = 330.0, 70.0
 _BLOW_PER_BRICK = 40.0  # a blow reaches as far down as it could give each brick this speed
-_AUDIBLE, _LOUD = 260.0, 1300.0
+_AUDIBLE, _LOUD = 200.0, 800.0
 _TOP_SPEED = 3500.0  # under half a brick's thickness in a substep
 # A woken structure starts with no contact forces, and sways while pymunk finds them.
 _STEADYING_TICKS, _STEADYING_SPEED, _STEADYING = 30, 60.0, 0.8
-_WORK = 32_000  # substeps × iterations × contacts in a tick; a tower of fifty needs all of it
+_WORK = 32_000  # substeps × iterations × contacts in a tick; a woken tower of fifty needs it
 _HELD_REACH = 40.0  # mm: how far a held brick looks ahead
 
 
@@ -33,6 +35,7 @@ class Site:
         self.surveyor = Surveyor(world)
         self._graph: Graph | None = None
         self._surveyed = True
+        self._careful_until = 0
         self._ground = complex(left + right, 2 * floor + _FLOOR_DEPTH) / 2
         self._ground_half = complex(right - left, _FLOOR_DEPTH) / 2
         space = world.space
@@ -76,49 +79,66 @@ class Site:
     def changed(self) -> None:
         self._graph, self._surveyed = None, False
 
-    def disturb(self, bricks: Iterable[Brick], below: int = 0) -> None:
+    def disturb(self, bricks: list[Brick], below: int = 0) -> None:
         """Hand these to pymunk, with all that depend on them and some of those beneath."""
         for brick in self.graph.dependants(bricks, below):
             if brick.still and brick.alive:
                 brick.wake()
-                brick.steadying = _STEADYING_TICKS
+                self.steady(brick)
                 self._surveyed = False
+
+    def steady(self, brick: Brick) -> None:
+        brick.steadied_until = self._careful_until = self.world.tick + _STEADYING_TICKS
 
     def look(self) -> None:
         """Catch up with the last tick's physics."""
-        moving = [brick for brick in self.bricks if not brick.still]
-        for brick in moving:
-            before = brick.velocity
-            brick.rested += 1
-            brick.read()
-            if brick.loose:
-                self._tend(brick, before)
-        if moving:
-            self.changed()
-        width, height = self.world.size
-        gone = [
-            b
-            for b in moving
-            if b.loose and not (b.at.imag < height + 40 and -80 < b.at.real < width + 80)
-        ]
+        tick, (width, height) = self.world.tick, self.world.size
+        gone, knock, loudest = [], 0j, _AUDIBLE
+        for brick in self.bricks:
+            if brick.still:
+                continue
+            self._graph, self._surveyed = None, False
+            before, above = brick.velocity, brick.at.imag < self.floor + WATERLINE
+            brick.read(ticks=1)
+            if brick.carrier:
+                continue
+            at, speed = brick.at, abs(brick.velocity)
+            if speed > _TOP_SPEED:
+                brick.body.velocity *= _TOP_SPEED / speed
+            elif speed < _STEADYING_SPEED and tick < brick.steadied_until:
+                brick.body.velocity *= _STEADYING
+                brick.body.angular_velocity *= _STEADYING
+            if (jolt := (abs(before) - speed) * brick.mass / MASS) > loudest:
+                knock, loudest = at, jolt
+            if above and at.imag >= self.floor + WATERLINE:
+                where = at.real, self.floor + WATERLINE
+                self.world.emit(
+                    Event("splash", where, effect="sparks", sound="thump", colour=_SPRAY, size=40)
+                )
+            if not (at.imag < height + 40 and -80 < at.real < width + 80):
+                gone.append(brick)
+        if loudest > _AUDIBLE:
+            where = knock.real, knock.imag
+            self.world.emit(Event("knock", where, sound="knock" if loudest > _LOUD else "click"))
         if gone:
             self.remove(gone)
-        if unsupported := [b for b in self.surveyor.collect_unsupported() if b.still]:
-            self.disturb(unsupported)
+        self.disturb([brick for brick in self.surveyor.collect_unsupported() if brick.still])
 
     def prepare(self) -> None:
         """Last before the physics: wake what is about to be hit, and share out the work."""
         if not self._surveyed:
             self._foresee_blows()
             self._surveyed = self.surveyor.survey(self.graph)
-        moving = [not brick.still for brick in self.bricks if not brick.ghost]
+        moving = [bool(brick and not brick.still) for brick in self.graph.boxes]
         self.world.substeps = 1
         if any(moving):
-            pairs, awake = self.graph.pairs, np.array([False, *moving])
+            pairs, awake = self.graph.pairs, np.array(moving)
             busy = (awake[pairs.first] | awake[pairs.second]) & (pairs.gap < 2)
             contacts = max(int(busy.sum()), sum(moving))
-            self.world.substeps = 32 if 12 < contacts <= 70 else 16
-            self.world.space.iterations = min(max(_WORK // self.world.substeps // contacts, 6), 24)
+            careful = self.world.tick < self._careful_until
+            substeps = self.world.substeps = 32 if careful and 12 < contacts <= 60 else 16
+            work = _WORK if careful and contacts <= 60 else _WORK // 2
+            self.world.space.iterations = min(max(work // substeps // contacts, 5), 24)
 
     def has_room(self, shapes: Iterable[pymunk.Shape]) -> bool:
         return not any(
@@ -129,30 +149,15 @@ class Site:
             for point in found.contact_point_set.points
         )
 
-    def _tend(self, brick: Brick, before: complex) -> None:
-        speed = abs(brick.velocity)
-        if (jolt := abs(brick.velocity - before) - 1.2 * _FALL) > _AUDIBLE and abs(before) > speed:
-            loud = jolt * brick.mass / MASS > _LOUD
-            at = brick.at.real, brick.at.imag
-            self.world.emit(Event("knock", at, sound="knock" if loud else "click"))
-        brick.set_down = max(brick.set_down - 1, 0)
-        if speed > _TOP_SPEED:
-            brick.body.velocity *= _TOP_SPEED / speed
-        elif brick.steadying:
-            brick.steadying -= 1
-            if speed < _STEADYING_SPEED:
-                brick.body.velocity *= _STEADYING
-                brick.body.angular_velocity *= _STEADYING
-
     def _foresee_blows(self) -> None:
         """A static body would swallow the blow, so it must be awake before that lands."""
         graph = self.graph
         bricks, pairs = [brick for brick in graph.boxes if brick], graph.pairs
         if not any(brick.still for brick in bricks):
             return
+        tick = self.world.tick
         states = [
-            (b.at, b.velocity, b.spin, 0 if b.set_down or not b.loose else b.mass / MASS)
-            for b in bricks
+            (b.at, b.velocity, b.spin, b.mass / MASS * (tick >= b.gentle_until)) for b in bricks
         ]
         at, velocity, spin, weight = np.array([(0, 0, 0, 0), *states], complex).T
         struck: list[Brick] = []
@@ -169,8 +174,9 @@ class Site:
             rows = (blow > least) & (pairs.gap < closing / TICK_RATE) & (anvil > 0)
             struck += [bricks[index - 1] for index in anvil[rows].tolist()]
             hardest = max(hardest, blow[rows].max(initial=0))
-        if struck:
-            self.disturb(dict.fromkeys(struck), below=round(hardest / _BLOW_PER_BRICK))
+        # A brick that lies at rest passes the blow on; one that is tumbling takes it itself.
+        struck = [brick for brick in dict.fromkeys(struck) if brick.still or brick.rested]
+        self.disturb(struck, below=round(hardest / _BLOW_PER_BRICK))
 
 
 def _reach(brick: Brick) -> float:

@@ -135,7 +135,7 @@ class Hint:
         way = min(max(phase * 1.4 - 0.2, 0), 1)
         way = way * way * (3 - 2 * way)
         at = self._start + (goal - self._start) * way - (0, 70 * math.sin(math.pi * way))
-        brick.look, finger.look = art.piece(PALE, Brick.half), _FINGER
+        brick.look, finger.look = art.piece(PALE, Brick.half, False), _FINGER
         for part in self._parts:
             part.position = at
             part.tint = art.faded((255, 255, 255), min(phase * 6, (1.15 - phase) * 6, 0.7))

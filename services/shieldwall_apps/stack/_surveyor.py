@@ -11,6 +11,7 @@ from shieldwall_apps.stack._statics import GROUND, Body, Patch, judge_all
 from shieldwall_server.api import TICK_RATE, Answer, World
 
 _REST_TICKS = 4
+_PAUSE_TICKS = 3  # between two questions
 _STALE_MM = 0.4  # a verdict no longer holds for a brick that has since moved this far
 _STALE_SPEED = 20.0  # mm/s
 _Key = tuple[int, ...]
@@ -60,6 +61,7 @@ class Surveyor:
         self.revision = 0  # of `standing`
         self.busy = False
         self._not_before = 0
+        self._judged: _Key = ()  # all that rested when there was last nothing to ask
         self._unsupported: list[Brick] = []
 
     def survey(self, graph: Graph) -> bool:
@@ -68,25 +70,26 @@ class Surveyor:
             return False
         resting = [
             brick
-            for brick in graph.links
-            if brick.alive and (brick.still or (brick.loose and brick.rested >= _REST_TICKS))
+            for brick in graph.boxes
+            if brick and (brick.still or (brick.rested >= _REST_TICKS and brick.carrier is None))
         ]
-        structures = {
-            tuple(n for b in bricks for n in (b.id, b.moves, len(b.props))): bricks
-            for bricks in graph.structures(resting)
-        }
+        if (key := _key(resting)) == self._judged:
+            return True
+        self._not_before = self._world.tick + _PAUSE_TICKS
+        structures = {_key(bricks): bricks for bricks in graph.structures(resting)}
         cases = [
             _Case.of(key, bricks, graph)
             for key, bricks in structures.items()
             if key not in self.standing
         ]
         if cases:
-            self.busy = True
+            self.busy, self._judged = True, (0,)
             problems = [case.problem() for case in cases]
             self._world.outside.compute(judge_all, problems, partial(self._hear, cases, structures))
-        elif len(structures) < len(self.standing):
-            self._forget_all_but(structures)
-        return not cases
+            return False
+        self._judged = key
+        self._forget_all_but(structures)
+        return True
 
     def collect_unsupported(self) -> list[Brick]:
         """Bricks that fall from a structure that has changed since: more may lie on them now."""
@@ -124,6 +127,10 @@ class Surveyor:
             self.standing[case.key] = [
                 Support(case.links[n][0], case.links[n][1], along, grip) for n, along, grip in loads
             ]
+
+
+def _key(bricks: list[Brick]) -> _Key:
+    return tuple(n for brick in bricks for n in (brick.id, brick.moves, len(brick.props)))
 
 
 def _is_as_it_was(brick: Brick, at: complex, turn: complex, woken: int) -> bool:

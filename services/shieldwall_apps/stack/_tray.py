@@ -66,6 +66,7 @@ class Button(Entity):
         self.hold = hold  # it undoes people's work, so a finger must stay; a mouse only clicks
         self.on = False
         self.icon, self.ring = Entity(icon, layer=_LAYER + 1), Entity(layer=_LAYER + 1)
+        self.ring.live = True
         self.touch: Touch | None = None
         self.held = 0
 
@@ -97,7 +98,7 @@ class Tray:
         act: Callable[[str, Touch], None],
     ) -> None:
         icons = {name: Look(*art.miniature(poses, 24)) for name, poses in PIECES.items()}
-        icons["weight"] = art.piece(art.IRON, Weight.half)
+        icons["weight"] = art.piece(art.IRON, Weight.half, False)
         groups = (
             icons,
             {"snap": _SNAP, "overlay": Look(*centre_of_mass(9))},

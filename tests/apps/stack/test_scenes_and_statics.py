@@ -111,9 +111,11 @@ def test_the_overlay_shows_the_margin_that_the_harmonic_series_leaves():
     table = Builder("overhang")
     assert not table.entities("mark")
     table.click("overlay")
+    table.step(5)
     (supports,) = table.site.surveyor.standing.values()
     assert [margin(support) for support in supports] == pytest.approx([0.05 * 37.5] * 20, abs=0.01)
     texts = [getattr(part, "text", "") for m in table.entities("mark") for part in m.look.parts]
     assert "1.9 mm" in texts
     table.click("overlay")
+    table.step(5)
     assert not table.entities("mark")
