@@ -2,14 +2,19 @@
 
 from _report import report  # isort: skip
 
+import time
+
 import cv2
 import numpy as np
 
 from shieldwall._config import Config
+from shieldwall._silhouettes import open_hand
 from shieldwall_sensor._images import Image
+from shieldwall_sensor._simulated_camera import Thing
+from shieldwall_sensor._surface import Surface
 from shieldwall_sensor._targets import Targets
 from shieldwall_sensor._tracker import Tracker
-from support.lens import ORIENTATIONS, Lens, Person
+from support.lens import ORIENTATIONS, Lens, Person, calibrated
 
 
 def calibrate(lens, tracked, miss=lambda number: 0):
@@ -21,6 +26,22 @@ def calibrate(lens, tracked, miss=lambda number: 0):
 
     asked = Person(targets, lens, track if tracked else None).touch_all(miss)
     return lens.worst_error(targets.calibration.mapping) if targets.calibration else np.inf, asked
+
+
+def mapping_cost():
+    """The time that placing four hands takes, as a share of the time that finding them takes."""
+    lens, tracker, finding, placing = Lens(), Tracker(Config()), 0.0, 0.0
+    surface = Surface(Config(), calibrated(lens).mapping, lens.size)
+    for number in range(150):
+        hands = [Thing(open_hand().placed(90 + 200 * n + number / 2 + 250j, 1.5)) for n in range(4)]
+        image = Image(lens.photograph(hands if number >= 30 else []), number / 30, surface.ignored)
+        began = time.thread_time()
+        state = tracker.process(image)
+        found = time.thread_time()
+        surface.place(*state)
+        if number >= 30:
+            finding, placing = finding + found - began, placing + time.thread_time() - found
+    return placing / finding
 
 
 def main():
@@ -35,6 +56,7 @@ def main():
         for way in ORIENTATIONS * 3
     ]
     report("median worst error, fingers that miss by 1 mm each way", float(np.median(errors)), "mm")
+    report("mapping four hands, against tracking them", mapping_cost(), "times")
 
 
 if __name__ == "__main__":

@@ -4,14 +4,16 @@ import inspect
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import tomlkit
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from shieldwall._config import Config
-from shieldwall._settings import choices_of, inner_table
+from shieldwall._config import Config, check_config
+from shieldwall._settings import choices_of, inner_table, read_toml
+from shieldwall_cli import _options as o
 
 Changes = Mapping[str, Mapping[str, object]]  # by table, then by key
 
@@ -23,9 +25,15 @@ version = 1
 """
 
 
-def config() -> None:
-    """Print a config with every setting, its default and its meaning."""
-    print(commented_config(), end="")
+def config(config: o.ConfigFile = None) -> None:
+    """Print a config with every setting and its meaning, and with the values of --config."""
+    text = commented_config()
+    if config:
+        check_config(values := read_toml(config), config)
+        apps = {f"apps.{name}": rules for name, rules in values.pop("apps", {}).items()}
+        values.pop("version", None)
+        text = with_changes(text, values | apps)
+    print(text, end="")
 
 
 def commented_config() -> str:
@@ -43,13 +51,14 @@ def with_changes(text: str, changes: Changes) -> str:
     """Every other line stays as it is. A key that is only a comment so far takes that line."""
     for table, values in changes.items():
         for key, value in values.items():
-            if key not in tomlkit.parse(text).get(table, {}):
-                line = rf"^(\[{table}\].*\n(?:(?!\s*\[).*\n|\n)*?)# ?{key} = .*$"
+            if key not in _open_table(tomlkit.parse(text), table):
+                line = (
+                    rf"^(\[{re.escape(table)}\].*\n(?:(?!\s*\[).*\n|\n)*?)# ?{re.escape(key)} = .*$"
+                )
                 if found := re.search(line, text, re.MULTILINE):
                     text = f"{text[: found.end(1)]}{key} = 0{text[found.end() :]}"
             document = tomlkit.parse(text)
-            document.setdefault(table, tomlkit.table())
-            document[table][key] = value
+            _open_table(document, table)[key] = value
             text = tomlkit.dumps(document)
     return text
 
@@ -58,6 +67,14 @@ def toml_value(value: object) -> str:
     holder = tomlkit.array()  # in which a table is written on one line
     holder.append(to_jsonable_python(value, exclude_none=True))
     return holder.as_string()[1:-1]
+
+
+def _open_table(document: Any, name: str) -> Any:
+    for part in name.split(".", 1):
+        if part not in document:
+            document[part] = tomlkit.table()
+        document = document[part]
+    return document
 
 
 def _tables(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, type[BaseModel]]]:

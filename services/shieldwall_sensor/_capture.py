@@ -107,9 +107,15 @@ class Capture:
             asked = self._units(wanted.exposure_ms)
         elif self._v4l2 and asked > 0:  # a longer one would slow the camera down
             asked = min(asked, self._units(1000 / (self.rate or wanted.rate)))
-        obeyed = self._set_exposure(asked)
+        taken = self._set_exposure(asked)
         actual = capture.get(cv2.CAP_PROP_EXPOSURE)
-        if not obeyed:
+        # Some cameras can switch automatic exposure off, but count the time in units of their own.
+        held = self._v4l2 and capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) == _V4L2_MANUAL
+        if held and not taken:
+            self._exposure = actual
+            if wanted.exposure_ms:
+                self._refuse("refused camera.exposure_ms; remove it, and set it with v4l2-ctl")
+        elif not taken:
             self._refuse(
                 "refused a fixed exposure, so hands may change the whole image's brightness; "
                 "switch automatic exposure off with the camera's own tool"

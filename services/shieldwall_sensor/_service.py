@@ -91,8 +91,3 @@ class Feed:
         width, height = surface.picture_mm
         picture = TableConfig.model_construct(width_mm=width, height_mm=height)
         return Tracker(self.config.model_copy(update={"table": picture}))
-
-
-def track(source: ImageSource, config: Config) -> Iterator[tuple[Image, Frame]]:
-    """For a source that has no calibration."""
-    return ((sighting.image, sighting.frame) for sighting in Feed(source, config).track())

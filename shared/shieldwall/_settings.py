@@ -143,8 +143,6 @@ def _nearest_key(word: str, table: type[BaseModel], root: type[BaseModel]) -> st
 
 def _nearest_value(error: Mapping[str, Any], field: FieldInfo | None, key: str, value: Any) -> str:
     kind, limits = error["type"], error.get("ctx", {})
-    if field and field.examples and isinstance(field.examples[0], list) and not limits.get("le"):
-        return f"write it like {_shown(field.examples[0])}"
     if field and (choices := choices_of(field)):
         numbers = [choice for choice in choices if isinstance(choice, int | float)]
         words = {str(choice): _shown(choice) for choice in choices}
@@ -152,10 +150,14 @@ def _nearest_value(error: Mapping[str, Any], field: FieldInfo | None, key: str, 
         if numbers and isinstance(value, int | float):
             near = _shown(min(numbers, key=lambda number: abs(number - value)))
         every = f"choose from {', '.join(words.values())}"
+        if near and isinstance(value, str) and near == value:
+            return "write it without quotes"
         return f"did you mean {near}? Or {every}" if near else every
     for bound, phrase in _BOUNDS.items():
         if bound in limits:
             return f"it must be {phrase} {limits[bound]:g}"
+    if field and field.examples and isinstance(field.examples[0], list | str):
+        return f"write it like {_shown(field.examples[0])}"
     if kind.startswith("bool"):
         return f"{suggest(str(value), ('true', 'false'))} (without quotes)"
     if kind in ("model_type", "dict_type"):

@@ -8,19 +8,29 @@ import pytest
 
 from shieldwall._config import Config, check_config
 from shieldwall._settings import inner_table
-from shieldwall_cli._config_file import commented_config, with_changes
+from shieldwall_cli._config_file import commented_config, config, with_changes
 from shieldwall_server._catalogue import installed_apps, rules_for
 
 
 def test_every_setting_is_there_described_and_valid_once_uncommented():
     values = tomllib.loads(re.sub(r"(?m)^# (\w+ = )", r"\1", commented_config()))
-    config = check_config(values, Path("config.toml"))
-    assert all(rules_for(name, app, config) for name, app in installed_apps().items())
+    checked = check_config(values, Path("config.toml"))
+    assert all(rules_for(name, app, checked) for name, app in installed_apps().items())
     tables = [(values[n], t) for n, f in Config.model_fields.items() if (t := inner_table(f))]
     tables += [(values["apps"].get(name, {}), app.Rules) for name, app in installed_apps().items()]
     for written, model in tables:
         assert list(written) == list(model.model_fields)
         assert all(field.description for field in model.model_fields.values()), model
+
+
+def test_an_old_file_can_be_printed_with_todays_comments(capsys):
+    golden = Path(__file__).parents[1] / "golden/config-1.toml"
+    config(golden)
+    text = capsys.readouterr().out
+    printed, written = (check_config(tomllib.loads(t), golden) for t in (text, golden.read_text()))
+    assert printed.apps["defense"] == written.apps["defense"]
+    assert printed.model_dump(exclude={"apps"}) == written.model_dump(exclude={"apps"})
+    assert "## How loud sounds are; 0 for none.\nvolume = 0.25\n" in text
 
 
 def test_a_change_takes_the_line_of_its_default():

@@ -73,6 +73,14 @@ def test_what_the_driver_ignores_is_warned_of(driver, caplog, refused, wanted, w
     assert words in warning
 
 
+def test_a_camera_with_no_exposure_time_is_still_held_fixed(driver, caplog):
+    driver.lacking.add(cv2.CAP_PROP_EXPOSURE)
+    open_source("camera:0", asking(rate=30))
+    assert driver.values[cv2.CAP_PROP_AUTO_EXPOSURE] == 1 and not caplog.messages
+    open_source("camera:0", asking(rate=30, exposure_ms=3))
+    assert "refused camera.exposure_ms" in caplog.text
+
+
 def test_an_exposure_that_the_driver_resets_is_set_again(driver, monkeypatch):
     monkeypatch.setattr(_camera, "_EXPOSURE_CHECK", 0)
     with closing(open_source("camera:0", asking(exposure_ms=5)).images()) as images:

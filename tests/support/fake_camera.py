@@ -20,7 +20,7 @@ LENS = Lens(2, mirrored=True)
 
 
 class Driver:
-    """One camera, through all its openings. It ignores what is in `fixed`."""
+    """One camera, through all its openings. It ignores `fixed`, and refuses `lacking`."""
 
     def __init__(self):
         self.values = {
@@ -30,7 +30,7 @@ class Driver:
             cv2.CAP_PROP_AUTO_EXPOSURE: 3,
             cv2.CAP_PROP_EXPOSURE: 156,
         }
-        self.fixed = set()
+        self.fixed, self.lacking = set(), set()
         self.plugged = True
         self.openings, self.releases, self.reads = [], 0, 0
 
@@ -52,6 +52,8 @@ class _Capture:
         return self._open
 
     def set(self, name, value):
+        if name in self._driver.lacking:
+            return False
         if name not in self._driver.fixed:
             self._driver.values[name] = value
         return True  # as drivers do, whatever they make of it
