@@ -22,7 +22,7 @@ def calibrate(lens, tracked, miss=lambda number: 0):
     tracker, targets = Tracker(Config()), Targets(Config())
 
     def track(pixels, now):
-        return tracker.process(Image(pixels, now))[0]
+        return tracker.process(Image(pixels, now))
 
     asked = Person(targets, lens, track if tracked else None).touch_all(miss)
     return lens.worst_error(targets.calibration.mapping) if targets.calibration else np.inf, asked

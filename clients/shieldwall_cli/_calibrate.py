@@ -76,9 +76,10 @@ def calibrate_by_touch(source: str, config: Config) -> None:
     def sense() -> None:
         nonlocal gone
         for sighting in feed.play(stop):
+            image, seen = sighting.image, sighting.seen
             with lock:
-                gone = sighting.image.missing
-                targets.update(sighting.image.time, sighting.image.size, sighting.seen.contacts)
+                gone = image.missing
+                targets.update(image.time, image.size, seen.contacts, seen.shields)
                 if targets.phase == "saved" and targets.calibration:
                     _save(source, targets.calibration, config)
             if targets.phase in ("saved", "cancelled"):

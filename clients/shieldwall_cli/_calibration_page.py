@@ -60,10 +60,10 @@ class _Sheet:
             if other != number:
                 self._ring(self._at(place), 3.5, _POOR if other in state.skipped else colour)
         x, y = at = self._at(state.targets[number])
-        arm, colour = 21 * self._unit, _POOR if number in state.strays else _TARGET
+        arm = 21 * self._unit
         for ends in ([(x - arm, y), (x + arm, y)], [(x, y - arm), (x, y + arm)]):
             self.parts.append(Stroke(ends, self._unit, colour=_WHITE))
-        self.parts.append(Circle(13 * self._unit, at, 2 * self._unit, colour=colour, glow=arm))
+        self.parts.append(Circle(13 * self._unit, at, 2 * self._unit, colour=_TARGET, glow=arm))
         self.arc(at, 21, _GOOD)
         if state.crowded:
             self.say("One finger only", "Lift your hand, then touch the target again.", _POOR)

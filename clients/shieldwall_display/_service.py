@@ -32,6 +32,8 @@ def show(
         from shieldwall_display._window import TableWindow
 
         window = TableWindow(config, address, spectator, fullscreen, size)
+    # arcade has put its own update and draw on pyglet's clock, which would do each a second time.
+    pyglet.clock.unschedule(window._dispatch_frame)
     gc.freeze()
     last = time.monotonic()
     end = last + (math.inf if seconds is None else seconds)

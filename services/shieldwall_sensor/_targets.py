@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 from shieldwall._config import Config
-from shieldwall._frame import Contact
+from shieldwall._frame import Contact, Shield
+from shieldwall._motion import Stance, to_complex
 from shieldwall_sensor._calibration import Calibration
 from shieldwall_sensor._fitting import Degenerate, Touches, find_strays, fit
 from shieldwall_sensor._mapping import stretched
@@ -63,8 +64,14 @@ class Targets:
     def current(self) -> int | None:
         return self._waiting[0] if self.phase == "touching" else None
 
-    def update(self, now: float, image: tuple[int, int], contacts: tuple[Contact, ...]) -> None:
-        """`contacts` are in the image, uncalibrated."""
+    def update(
+        self,
+        now: float,
+        image: tuple[int, int],
+        contacts: tuple[Contact, ...],
+        shields: tuple[Shield, ...] = (),
+    ) -> None:
+        """Contacts and shields are in the image, uncalibrated."""
         if self.phase in ("saved", "cancelled"):
             return
         self._now, self._image = now, image
@@ -73,7 +80,7 @@ class Targets:
             if now >= _WARMING:
                 self.phase, self._clutter, self._shown, self._touched = "touching", places, now, now
             return
-        held = self._follow(places)
+        held = self._follow(places, _foremost(contacts, shields, image))
         if self.calibration and self.phase == "reviewing":
             mapping = self.calibration.mapping
             self.fingers = mapping(np.array(list(places.values()), complex)).tolist()
@@ -105,17 +112,19 @@ class Targets:
         self._last: complex | None = None
         self.calibration, self.reason = None, ""
 
-    def _follow(self, places: dict[int, complex]) -> complex | None:
+    def _follow(self, places: dict[int, complex], foremost: set[int]) -> complex | None:
         """Where one finger has been held for long enough, if one has."""
         self._clutter = {
             number: at
             for number, at in self._clutter.items()
             if number in places and abs(places[number] - at) < _APART
         }
-        fresh = [at for number, at in places.items() if number not in self._clutter]
+        fresh = [places[number] for number in sorted(foremost - self._clutter.keys())]
         if self.phase == "touching" and self._last is not None:
             # A finger that flickers on the last target comes back under a new id.
             fresh = [at for at in fresh if abs(at - self._last) > _APART]
+        if len(fresh) > 1:
+            fresh = self._likeliest(fresh)
         self.crowded = len(fresh) > 1
         if not self.crowded:
             self._alone = self._now
@@ -134,6 +143,24 @@ class Targets:
             return None
         samples = np.array(self._hold.places)
         return complex(np.median(samples.real), np.median(samples.imag))
+
+    def _likeliest(self, places: list[complex]) -> list[complex]:
+        """Of several contacts, those that can be meant."""
+        if self.calibration and self.phase == "reviewing":
+            on_table = self.calibration.mapping(np.array(places)).tolist()
+            return [at for at, spot in zip(places, on_table, strict=True) if self._under(spot)]
+        known = [n for n in self.touched if n != self.current and n not in self.strays]
+        if self.current is None or len(known) < 2:
+            return places
+        # The two nearest targets tell where this one must lie, but for mirroring.
+        steps = np.array([self.targets[n] for n in known]) - self.targets[self.current]
+        steps = stretched(steps, self._config.size)
+        first, second = np.argsort(np.abs(steps))[:2]
+        seen = stretched(np.array([self.touched[n] for n in known]), self._image)
+        share = steps[first] / (steps[first] - steps[second])
+        guesses = seen[first] + (seen[second] - seen[first]) * np.array([share, share.conjugate()])
+        gaps = np.abs(np.subtract.outer(stretched(np.array(places), self._image), guesses))
+        return [places[gaps.min(axis=1).argmin()]]
 
     def _under(self, at: complex) -> str | int | None:
         spots: dict[str | int, complex] = dict([*self.buttons.items(), *self.targets.items()])
@@ -186,6 +213,19 @@ class Targets:
             self.phase = "reviewing"
         except Degenerate as reason:
             self.phase, self.reason, self.calibration = "refused", str(reason), None
+
+
+def _foremost(
+    contacts: tuple[Contact, ...], shields: tuple[Shield, ...], image: tuple[int, int]
+) -> set[int]:
+    """A knuckle or a wrist may press too. Of each hand, the contact that is furthest out points."""
+    chosen = {contact.id for contact in contacts}
+    for shield in shields:
+        if len(own := [contact for contact in contacts if contact.hand == shield.id]) > 1:
+            centre = Stance.of(to_complex(shield.outline, image)).centre
+            reaches = np.abs(to_complex([(c.x, c.y) for c in own], image) - centre)
+            chosen -= {c.id for c in own} - {own[reaches.argmax()].id}
+    return chosen
 
 
 def _lay_out(config: Config) -> dict[int, complex]:

@@ -50,7 +50,10 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path | str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except RecursionError:

@@ -57,15 +57,16 @@ def test_after_setup_a_finger_lands_where_the_picture_is(screen, tmp_path):
             return None
         return complex(ring.real.min() + ring.real.max(), ring.imag.min() + ring.imag.max()) / 2
 
+    def can_save():
+        return bool((np.abs(painted(screen, SAVE) - (410 + 225j)) < 40).sum() > 50)
+
     with started(tmp_path, "setup") as setup:
         setup.stdin.write("88.5 x 49.8 cm\nyes\n")
         setup.stdin.flush()
-        for _ in range(20):
-            shown = wait_for(target, "a target")
+        while (shown := wait_for(lambda: target() or can_save(), "a target")) is not True:
             put_finger(tmp_path, under(shown))
             wait_for(lambda old=shown: abs((target() or 0) - old) > 20, "the touch to count")
             put_finger(tmp_path)
-        wait_for(lambda: (np.abs(painted(screen, SAVE) - (410 + 225j)) < 40).sum() > 50, "Save")
         put_finger(tmp_path, complex(*TABLE) / 2)
         output, errors = setup.communicate(timeout=PATIENCE)
     assert setup.returncode == 0, errors

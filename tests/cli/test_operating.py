@@ -59,8 +59,8 @@ def test_an_imported_calibration_places_what_track_prints(tmp_path):
         shieldwall("calibrate", "--import", tmp_path / "ccv.xml", "--source", clip).returncode == 0
     )
     first = shieldwall("track", clip, "--json", "--record", tmp_path / "raw.mcap").stdout
-    (contact,) = json.loads(first.splitlines()[-1])["contacts"]
-    assert abs(in_mm(complex(contact["x"], contact["y"])) - (200 + 150j)) < 3
+    contacts = json.loads(first.splitlines()[-1])["contacts"]
+    assert min(abs(in_mm(complex(c["x"], c["y"])) - (200 + 150j)) for c in contacts) < 3
     assert shieldwall("track", tmp_path / "raw.mcap", "--json").stdout == first
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from shieldwall._config import Config
-from shieldwall._frame import Contact
+from shieldwall._frame import Contact, Shield
 from shieldwall_sensor._fitting import Degenerate, Touches, fit
 from shieldwall_sensor._targets import WALK_AWAY, Targets
 from support.lens import CURVES, ORIENTATIONS, TABLE, Lens, Person, in_mm
@@ -87,6 +87,28 @@ def test_a_contact_that_was_there_from_the_start_is_ignored():
         finger = [Contact(2, 0.1, 0.1)] * (step > 90)
         targets.update(step / 15, (640, 480), (ghost, *finger))
     assert targets.touched == {1: 0.1 + 0.1j}
+
+
+def test_a_wrist_that_presses_too_is_not_taken_for_the_finger():
+    targets = Targets(Config())
+    hand = Shield(
+        9, np.array([(0.1, 0.08), (0.16, 0.25), (0.15, 0.35), (0.05, 0.35), (0.04, 0.25)])
+    )
+    contacts = Contact(1, 0.1, 0.33, hand=9), Contact(2, 0.1, 0.1, hand=9)
+    for step in range(60):
+        targets.update(step / 15, (640, 480), contacts * (step > 30), (hand,))
+    assert targets.touched == {1: 0.1 + 0.1j}
+
+
+@pytest.mark.parametrize("orientation", [(0, False), (1, True)])
+def test_once_two_targets_are_known_a_second_contact_does_no_harm(orientation):
+    targets, person = begin(Lens(*orientation))
+    for number, place in targets.targets.items():
+        person.hold(1.2, *[in_mm(place) + 50 + 60j] * (number > 2), in_mm(place))
+        person.wait(0.3)
+    assert person.lens.worst_error(targets.calibration.mapping) < 0.5
+    person.hold(1.2, 400 + 330j, in_mm(targets.buttons["Save"]))
+    assert targets.phase == "saved"
 
 
 def test_a_target_that_the_camera_cannot_see_is_left_out():

@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from shieldwall._config import Config
 from shieldwall._frame import Contact, Frame, Shield, decode_frame, encode_frame
 from shieldwall._motion import to_complex, to_points
-from shieldwall._silhouettes import mug
+from shieldwall._silhouettes import mug, open_hand
 from shieldwall_sensor._images import Image
 from shieldwall_sensor._mapping import stretched
 from shieldwall_sensor._service import Feed
+from shieldwall_sensor._simulated_camera import Thing
 from shieldwall_sensor._surface import Surface
-from support.lens import ORIENTATIONS, TABLE, Lens, calibrated, finger_at, in_mm
+from support.lens import ORIENTATIONS, TABLE, Lens, calibrated, in_mm
 
 MASK = {"masks": [[[0.5, 0], [1, 0.3]], [[0, 1], [0.2, 1], [0, 0.6]]]}
 
@@ -111,17 +112,17 @@ def test_anything_in_the_image_makes_a_frame_that_the_server_takes(points):
 
 
 def test_a_hand_seen_through_a_lens_on_its_side_lands_in_its_place():
-    lens = Lens(3, mirrored=True)
+    lens, hand = Lens(3, mirrored=True), Thing(open_hand().placed(250 + 150j, np.pi / 2))
 
     class Film:
         name, origin, live = "film", "replay", False
 
         def images(self):
             for number in range(45):
-                yield Image(lens.photograph([finger_at(150 + 200j)] * (number > 30)), number / 30)
+                yield Image(lens.photograph([hand] * (number > 30)), number / 30)
 
     first, *_, last = Feed(Film(), Config(), calibrated(lens)).track()
-    (contact,) = last.frame.contacts
-    assert abs(in_mm(complex(contact.x, contact.y)) - (150 + 200j)) < 3
-    assert contact.angle == pytest.approx(np.pi / 2, abs=0.35)
+    for tip, direction in hand.shape.tips:
+        (contact,) = (c for c in last.frame.contacts if abs(in_mm(complex(c.x, c.y)) - tip) < 3)
+        assert contact.angle == pytest.approx(direction, abs=0.5)
     assert first.image.ignored is last.image.ignored

@@ -89,11 +89,11 @@ class Person:
             self.now += 1 / 15
             if self._track:
                 pixels = self.lens.photograph([finger_at(mm) for mm in places])
-                contacts = self._track(pixels, self.now)
+                contacts, shields = self._track(pixels, self.now)
             else:
-                seen = enumerate(self.lens.see(places).tolist())
+                seen, shields = enumerate(self.lens.see(places).tolist()), ()
                 contacts = tuple(Contact(self._touches - n, at.real, at.imag) for n, at in seen)
-            self.targets.update(self.now, self.lens.size, contacts)
+            self.targets.update(self.now, self.lens.size, contacts, shields)
 
     def touch(self, mm):
         self.hold(1.2, mm)
