@@ -10,8 +10,10 @@ import cv2
 import pytest
 
 from shieldwall._config import default_config_path, load_config
+from shieldwall._silhouettes import open_hand
+from shieldwall_sensor._simulated_camera import Thing
 from support.fake_camera import LENS, command
-from support.lens import ccv_text, finger_at, in_mm
+from support.lens import ccv_text, in_mm
 from support.processes import assert_refused, shieldwall, wait_for
 
 
@@ -50,17 +52,17 @@ def test_setup_changes_a_notepad_file_only_with_consent_and_keeps_its_form(tmp_p
 
 def test_an_imported_calibration_places_what_track_prints(tmp_path):
     (tmp_path / "ccv.xml").write_text(ccv_text(LENS))
+    hand = Thing(open_hand().placed(250 + 150j, 1.5))
     (clip := tmp_path / "clip").mkdir()
     for number in range(40):
-        cv2.imwrite(
-            clip / f"{number}.pgm", LENS.photograph([finger_at(200 + 150j)] * (number > 30))
-        )
+        cv2.imwrite(clip / f"{number}.pgm", LENS.photograph([hand] * (number > 30)))
     assert (
         shieldwall("calibrate", "--import", tmp_path / "ccv.xml", "--source", clip).returncode == 0
     )
     first = shieldwall("track", clip, "--json", "--record", tmp_path / "raw.mcap").stdout
     contacts = json.loads(first.splitlines()[-1])["contacts"]
-    assert min(abs(in_mm(complex(c["x"], c["y"])) - (200 + 150j)) for c in contacts) < 3
+    for tip, _ in hand.shape.tips:
+        assert min(abs(in_mm(complex(c["x"], c["y"])) - tip) for c in contacts) < 3
     assert shieldwall("track", tmp_path / "raw.mcap", "--json").stdout == first
 
 
