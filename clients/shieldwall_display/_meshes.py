@@ -11,7 +11,8 @@ import mapbox_earcut
 import numpy as np
 import numpy.typing as npt
 
-from shieldwall._looks import Circle, Colour, Look, Part, Polygon, Stroke, Text
+from shieldwall import _looks as looks
+from shieldwall._looks import Circle, Colour, Dots, Look, Part, Polygon, Stroke, Text
 from shieldwall._motion import Ring, edges_of, to_complex, to_points
 from shieldwall_display._glyphs import Glyphs
 
@@ -63,6 +64,10 @@ def _part_mesh(part: Part, glyphs: Glyphs) -> Mesh:
             if part.stripes or (len(part.colour) == 4 and part.colour[3] < 255 and not part.glow):
                 return inside
             return join([ribbon(ring, 0.0, part.colour, part.glow, closed=True), inside])
+        case Dots():
+            return discs(to_complex(part.points), part.radius, part.colour, glow=part.glow)
+        case looks.Mesh():
+            return _triangles(part)
         case Text():
             return _text(part, glyphs)
 
@@ -139,6 +144,17 @@ def fill(rings: list[Ring], colour: Colour, stripes: float = 0.0) -> Mesh:
     ends = np.cumsum([len(ring) for ring in rings], dtype=np.uint32)
     indices = mapbox_earcut.triangulate_float64(to_points(points), ends)
     return Mesh(_vertices(points, points * 0, (0, 1e4, 0, stripes), colour), indices)
+
+
+def _triangles(part: looks.Mesh) -> Mesh:
+    corners = np.asarray(part.triangles, np.intp).ravel()
+    points = to_complex(part.points)[corners]
+    vertices = _vertices(points, points * 0, (0, 1e4, 0, 0), part.colour)
+    if np.size(part.colours):
+        vertices[:, RGB] *= np.reshape(part.colours, (-1, 3)).repeat(3, axis=0) / 255
+    if np.size(part.shades):
+        vertices[:, RGB] *= np.asarray(part.shades)[corners, None]
+    return Mesh(vertices, np.arange(len(corners), dtype=np.uint32))
 
 
 def _text(part: Text, glyphs: Glyphs) -> Mesh:

@@ -8,8 +8,10 @@ import pymunk
 import pymunk.batch
 
 from shieldwall._frame import Points
+from shieldwall._motion import Ring, to_points
 
 Indices = npt.NDArray[np.intp]
+Mask = npt.NDArray[np.bool_]
 Numbers = npt.NDArray[np.float64]
 
 _Fields = pymunk.batch.BodyFields
@@ -42,10 +44,31 @@ class Bodies:
 
     def set_motion(self, chosen: Indices, motion: Points) -> None:
         """Rows of velocity and spin. It wakes every body in the space."""
-        everything = self._all()[:, 3:].copy()
-        everything[self._rows[chosen]] = motion
+        self._write(_MOTION, [3, 4, 5], chosen, motion)
+
+    def set_paths(self, chosen: Indices, places: Ring, velocities: Ring) -> None:
+        """It wakes every body in the space."""
+        values = np.column_stack([to_points(places), to_points(velocities)])
+        self._write(_Fields.POSITION | _Fields.VELOCITY, [0, 1, 3, 4], chosen, values)
+
+    def add_forces(self, chosen: Indices, forces: Points) -> None:
+        """Rows of force and torque. It wakes every body in the space."""
+        fields = _Fields.FORCE | _Fields.TORQUE
+        self._all()
+        self._read.clear()
+        pymunk.batch.get_space_bodies(self._space, fields, self._read)
+        everything = np.frombuffer(self._read.float_buf()).reshape(-1, 3).copy()
+        everything[self._rows[chosen]] += forces
+        self._send(fields, everything)
+
+    def _write(self, fields: _Fields, columns: list[int], chosen: Indices, values: Points) -> None:
+        everything = np.ascontiguousarray(self._all()[:, columns])
+        everything[self._rows[chosen]] = values
+        self._send(fields, everything)
+
+    def _send(self, fields: _Fields, everything: Points) -> None:
         self._written.set_float_buf(everything.ravel())
-        pymunk.batch.set_space_bodies(self._space, _MOTION, self._written)
+        pymunk.batch.set_space_bodies(self._space, fields, self._written)
 
     def _all(self) -> Points:
         self._read.clear()

@@ -15,7 +15,7 @@ class Grip:
         self.piece, self._lead = piece, lead
         self.anchor = self.hold = 0j  # the gripped point in the piece's frame, and in the lead's
         self.pivot = pymunk.PivotJoint(lead, piece.body, (0, 0), (0, 0))
-        self.pivot.error_bias, self.pivot.max_bias = FIRM, 1500.0
+        self.pivot.error_bias, self.pivot.max_bias = FIRM, 3500.0
         self._gear: pymunk.GearJoint | None = None
         self._space = space = piece.body.space
         assert space is not None

@@ -1,7 +1,7 @@
 """Lets hands move pieces, by whichever technique the app has chosen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, get_args
 
 import pymunk
@@ -9,6 +9,7 @@ import pymunk
 from shieldwall._looks import Look
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._outline_proxy import OutlineProxy
+from shieldwall_server._particles import Particles
 from shieldwall_server._pieces import Pieces
 from shieldwall_server._point_proxies import FingerProxy, ForceProxy, PointProxy, SpringProxy
 from shieldwall_server._proxy import PROXY, Proxy
@@ -27,6 +28,7 @@ _MAX_SUBSTEPS = 12
 class Handling:
     def __init__(self, space: pymunk.Space) -> None:
         self.pieces = Pieces(space)
+        self.particles = Particles(self.pieces)
         self.technique: Technique = "hybrid"
         self.traces: dict[int, Trace] = {}  # by the id of the touch or shield
         self.proxies: dict[Trace, Proxy] = {}
@@ -46,22 +48,19 @@ class Handling:
         for trace in self.traces.values():
             trace.advance()
 
-    def act(self, substeps: int, top_speed: float) -> int:
-        """Get the space ready for a tick. Returns how many substeps that needs."""
-        wanted = self._wanted() if self.pieces else {}
-        for trace in list(self.proxies):
-            if trace not in wanted or self._acting != self.technique:
-                proxy = self.proxies.pop(trace)
-                del self._by_body[proxy.body]
-                cancelled = isinstance(trace, FingerTrace) and trace.touch.cancelled
-                proxy.lift(throws=trace not in wanted and not cancelled)
+    def act(self, substeps: int, top_speed: float, between: Callable[[], None]) -> int:
+        """Get the space ready for a tick. Returns how many substeps that needs.
+
+        `between` is called once the pieces have been read, before hands move them.
+        """
+        traces = self._chosen() if self.pieces else []
+        by_particles = self.technique == "particles"
+        self._lift_all_but([] if by_particles or self._acting != self.technique else traces)
         self._acting = self.technique
-        if not self.pieces:
-            return substeps
         self.pieces.read()
-        self.pieces.rub(top_speed)
-        travel = 0.0
-        for trace in wanted:
+        between()
+        travel = self.particles.act(traces if by_particles else [])
+        for trace in [] if by_particles else traces:
             proxy = self.proxies.get(trace) or self._make_proxy(trace)
             proxy.feel()
             if len(proxy.near):
@@ -69,22 +68,29 @@ class Handling:
         substeps = max(substeps, min(math.ceil(travel / _STRIDE), _MAX_SUBSTEPS))
         for proxy in self.proxies.values():
             proxy.drive(1 / TICK_RATE / substeps)
+        self.pieces.rub(1 / TICK_RATE / substeps, top_speed)
         return substeps
 
     def feedback(self) -> Look | None:
         parts = [part for proxy in self.proxies.values() for part in proxy.feedback()]
+        parts += self.particles.feedback()
         return Look(*parts) if parts else None
 
-    def _wanted(self) -> dict[Trace, None]:
-        """To a technique of points, an outline is its fingertips, or else its centre."""
-        traces = dict.fromkeys(self.traces.values())
-        if self.technique == "particles":
-            return {}
-        if self.technique != "hybrid":
-            for trace in self.traces.values():
-                if isinstance(trace, FingerTrace) and trace.touch.shield:
-                    traces.pop(self.traces.get(trace.touch.shield.id), None)  # type: ignore[arg-type]
-        return traces
+    def _chosen(self) -> list[Trace]:
+        """Particles know a hand by its outline, points by its fingertips, the hybrid by both."""
+        traces = dict(self.traces)
+        for number, trace in self.traces.items():
+            hand = trace.touch.shield if isinstance(trace, FingerTrace) else None
+            if hand and not hand.is_finger and self.technique != "hybrid":
+                traces.pop(number if self.technique == "particles" else hand.id, None)
+        return list(traces.values())
+
+    def _lift_all_but(self, staying: list[Trace]) -> None:
+        for trace in [trace for trace in self.proxies if trace not in staying]:
+            proxy = self.proxies.pop(trace)
+            del self._by_body[proxy.body]
+            touch = trace.touch if isinstance(trace, FingerTrace) else None
+            proxy.lift(throws=trace not in self.traces.values() and not (touch and touch.cancelled))
 
     def _make_proxy(self, trace: Trace) -> Proxy:
         proxy: Proxy

@@ -1,12 +1,14 @@
 """Pieces: the entities that answer to hands or rub on the table, as columns."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 import pymunk
 import shapely
 
+from shieldwall._frame import Points
 from shieldwall._motion import Ring, to_complex, to_points
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._bodies import Bodies, Indices
@@ -16,6 +18,7 @@ GRAVITY = 9810.0  # mm/s², into the table
 _INSET = 4.0  # mm: a hand that overlaps a piece by less is beside it
 _SAMPLE_GAP = 10.0
 _MAX_SAMPLES = 96
+_STOPPED = 0.01  # mm/s
 _FEW = 24  # bodies, for which a loop is faster than a batch
 
 
@@ -69,7 +72,7 @@ class Pieces:
         self.edition = 0  # grows whenever the rows change
         self._by_id: dict[int, Piece] = {}
         self._bodies = Bodies(space)
-        self._stale = False
+        self._stale = True
 
     def __bool__(self) -> bool:
         return bool(self._by_id)
@@ -107,6 +110,7 @@ class Pieces:
         self.places, self.angles = to_complex(state[:, :2]), state[:, 2]
         self.turns: Ring = np.exp(1j * self.angles)
         self.velocities, self.spins = to_complex(state[:, 3:5]), state[:, 5]
+        self.carried = ~self._bodies.present  # those that the table does not rub in this tick
 
     def near(self, at: complex, reach: float) -> Indices:
         """The rows of those that hands can move and that may lie within reach."""
@@ -117,28 +121,48 @@ class Pieces:
             self.masses[row], self.gyrations[row] = self.rows[row].mass, self.rows[row].gyration
         return np.compress(self.masses[rows] > 0, rows)
 
-    def rub(self, top_speed: float) -> None:
-        """A tick of the table's friction, which takes from sliding and spin in proportion."""
+    def rub(self, substep: float, top_speed: float) -> None:
+        """A tick of the table's friction, which takes from sliding and spin in proportion.
+
+        It is a force in the first substep: what is held then loses no ground to it.
+        """
         speeds = np.hypot(np.abs(self.velocities), self.spins * self.gyrations)
-        rows = np.flatnonzero((speeds > 0) & (self._frictions > 0) & (self.masses > 0))
+        rubbing = (speeds > 0) & (self._frictions > 0) & (self.masses > 0) & ~self.carried
+        if len(rows := np.flatnonzero(rubbing & (speeds < _STOPPED))):
+            self.set_motion(rows, np.zeros(len(rows), complex), np.zeros(len(rows)))
+        rows = np.flatnonzero(rubbing & (speeds >= _STOPPED))
         speeds = speeds[rows]
         left = (speeds - self._frictions[rows] * GRAVITY / TICK_RATE).clip(0)
         for index in np.flatnonzero(left > top_speed).tolist():
             if not self.rows[rows[index]].entity.gripped:
                 left[index] = top_speed
-        share = left / speeds
-        self.set_motion(rows, self.velocities[rows] * share, self.spins[rows] * share)
+        drag = (left / speeds - 1) * self.masses[rows] / substep
+        torques = drag * self.spins[rows] * self.gyrations[rows] ** 2
+        forces = np.column_stack([to_points(drag * self.velocities[rows]), torques])
+        if self._in_one_batch(rows):
+            self._bodies.add_forces(rows, forces)
+            return
+        for body, (x, y, torque) in self._awake(rows, forces):
+            body.force += x, y
+            body.torque += torque
 
     def set_motion(self, rows: Indices, velocities: Ring, spins: np.ndarray) -> None:
         self.velocities[rows], self.spins[rows] = velocities, spins
         motion = np.column_stack([to_points(velocities), spins])
-        if len(rows) > _FEW and math.isinf(self.space.sleep_time_threshold):
+        if self._in_one_batch(rows):
             self._bodies.set_motion(rows, motion)
             return
-        for row, (x, y, spin) in zip(rows.tolist(), motion.tolist(), strict=True):
-            body = self.rows[row].body
-            if not body.is_sleeping:
-                body.velocity, body.angular_velocity = (x, y), spin
+        for body, (x, y, spin) in self._awake(rows, motion):
+            body.velocity, body.angular_velocity = (x, y), spin
+
+    def _in_one_batch(self, rows: Indices) -> bool:
+        """A batch would wake every body that an app has let sleep."""
+        return len(rows) > _FEW and math.isinf(self.space.sleep_time_threshold)
+
+    def _awake(self, rows: Indices, values: Points) -> Iterator[tuple[pymunk.Body, list[float]]]:
+        for row, numbers in zip(rows.tolist(), values.tolist(), strict=True):
+            if not (body := self.rows[row].body).is_sleeping:
+                yield body, numbers
 
 
 def _reach(shape: pymunk.Shape) -> float:

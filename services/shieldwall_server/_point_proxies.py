@@ -99,11 +99,11 @@ class PointProxy(Proxy):
         assert grip is not None
         finger = complex(*piece.body.world_to_local(self.lead.position))
         stretch = finger - grip.anchor
-        if abs(stretch) <= self._give:
-            return True
-        anchor = finger - stretch / abs(stretch) * self._give
-        grip.place(anchor, 0j, 1, self._lever())
-        return _is_on(piece, grip.point)
+        slipped = abs(stretch) > self._give
+        anchor = finger - stretch / abs(stretch) * self._give if slipped else grip.anchor
+        if slipped or self.trace.is_mouse:  # a pointer leaps as no finger can, and must not lose it
+            grip.place(anchor, 0j, 1 + self.trace.is_mouse * self._give / 25, self._lever())
+        return not slipped or _is_on(piece, grip.point)
 
 
 class FingerProxy(PointProxy):

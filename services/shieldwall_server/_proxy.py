@@ -30,7 +30,7 @@ _GIVE = 1.5  # mm that a grip stretches before it slips
 
 def make_solid(shape: pymunk.Shape) -> None:
     shape.collision_type, shape.filter = PROXY, _FILTER
-    shape.friction, shape.elasticity = 1.0, 0.15
+    shape.friction, shape.elasticity = 1.0, 0.06
 
 
 def pair(point: complex) -> tuple[float, float]:
@@ -70,6 +70,8 @@ class Proxy:
             self.body.position.get_distance(self.lead.position)
             + abs(self.body.angle - self.lead.angle) * trace.radius
         )
+        # A jerk is not a slip: what was left behind by one may catch up.
+        self._give = _GIVE + max((self._give - _GIVE) * 0.85, trace.travel * 1.5)
         self._stalled = self._stalled + 1 if lag > _STALLED_MM else 0
         if trace.jumped or not self._landed or self._stalled > _STALLED_TICKS:
             for piece in list(self.under):
@@ -82,8 +84,6 @@ class Proxy:
             self.forget_contacts()
         else:
             self._slide()
-        # A jerk is not a slip: what was left behind by one may catch up.
-        self._give = _GIVE + max((self._give - _GIVE) * 0.75, trace.travel * 1.5)
         if len(self.near):
             masses = self.pieces.masses[self.near]
             self._weigh(max(2 * float(masses.max()), float(masses.sum()) / 8))

@@ -51,6 +51,8 @@ class Run:
         substeps = self._handle()
         solid = [shield for shield in world.shields if shield.solid]
         hits, bounces = world._physics.step(solid, substeps, world.top_speed)
+        for material in world._materials.values():
+            material._after_physics(world)
         for bounce in bounces:
             if bounce.ball.alive:
                 app.on_shield_hit(bounce.ball, bounce.shield, Vec2d(bounce.at.real, bounce.at.imag))
@@ -64,13 +66,17 @@ class Run:
     def _handle(self) -> int:
         """Let hands act on what answers to them. Returns the substeps that this tick needs."""
         world, handling = self.world, self.world._handling
-        if not (handling.pieces or handling.traces):
-            return world.substeps
-        if handling.pieces:
+        if handling.pieces or world._materials:
             handling.follow(world.touches, world.shields)
-        else:
+        elif handling.traces:
             handling.follow((), ())
-        return handling.act(world.substeps, world.top_speed)
+        else:
+            return world.substeps
+        return handling.act(world.substeps, world.top_speed, self._prepare_materials)
+
+    def _prepare_materials(self) -> None:
+        for material in self.world._materials.values():
+            material._before_physics(self.world)
 
     def _show_feedback(self) -> None:
         world, feedback = self.world, self._feedback
@@ -93,4 +99,6 @@ class Run:
         state += [(shield.position, shield.solid) for shield in world.shields]
         digest = hashlib.blake2b(repr(state).encode(), digest_size=8)
         digest.update(world._physics.read(_STATE)[1].tobytes())
+        for material in world._materials.values():
+            digest.update(material._state())
         return digest.hexdigest()

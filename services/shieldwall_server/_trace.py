@@ -49,9 +49,10 @@ class Trace:
         self.at = self.before = at
         self.angle = self.angle_before = 0.0  # since it came down
         self.jumped = False  # in this tick, touching nothing on its way
-        self._play = 0.0 if source.startswith("mouse") else _PLAY
+        self.is_mouse = source.startswith("mouse")
+        play = 0.0 if self.is_mouse else _PLAY
         self._lever = lever
-        self._place, self._arc = _Steady(at, self._play), _Steady(0, self._play)
+        self._place, self._arc = _Steady(at, play), _Steady(0, play)
         self._path = deque([at], maxlen=_THROW_TICKS + 1)
 
     @property
@@ -161,9 +162,7 @@ class OutlineTrace(Trace):
         rotation = cmath.rect(1, self._goal[1] + turn)
         misfit = float(np.abs(new - old * rotation).max())
         # A round or square outline that starts from another vertex only seems to have turned.
-        renumbered = abs(turn) > 0.9 * math.tau / len(ring) and not self.shield.source.startswith(
-            "mouse"
-        )
+        renumbered = abs(turn) > 0.9 * math.tau / len(ring) and not self.is_mouse
         if misfit > _SAME_SHAPE or renumbered:
             return None
         return middle - old_middle * rotation, self._goal[1] + turn, misfit

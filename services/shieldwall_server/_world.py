@@ -13,6 +13,7 @@ from shieldwall._settings import suggest
 from shieldwall_server._entity import Entity
 from shieldwall_server._handling import TECHNIQUES, Handling, Technique
 from shieldwall_server._hands import Hands
+from shieldwall_server._material import Material
 from shieldwall_server._physics import Physics
 from shieldwall_server._requests import Outside
 from shieldwall_server._roster import Roster
@@ -35,6 +36,7 @@ class World:
         self.feedback = False  # whether to draw where the technique acts
         self.outside = Outside()
         self._entities: dict[int, Entity] = {}
+        self._materials: dict[int, Material] = {}
         self._last_id = 0
         self._events: list[Event] = []
         self._hands = Hands(self.size)
@@ -94,11 +96,16 @@ class World:
         self._roster.changed[entity.id] = entity
         self._handling.pieces.note(entity)
         entity._watcher = self
+        if isinstance(entity, Material):
+            self._materials[entity.id] = entity
+            entity._enter(self)
         return entity
 
     def remove(self, entity: Entity) -> None:
         """Does nothing if it is gone already."""
         if entity.alive:
+            if material := self._materials.pop(entity.id, None):
+                material._leave(self)
             entity.alive = False
             del self._entities[entity.id]
             self._physics.remove(entity)

@@ -14,13 +14,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import shapely
+
 from shieldwall import _silhouettes as silhouettes
-from shieldwall._config import Config
+from shieldwall._config import Config, TableConfig
 from shieldwall._events import Event
 from shieldwall._frame import Contact, Frame, decode_frame, encode_frame
 from shieldwall._inputs import Command, Input, RunStart
 from shieldwall._looks import Point
-from shieldwall._motion import to_complex
+from shieldwall._motion import Ring, to_complex, to_points
 from shieldwall._snapshot import encode_snapshot
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._app import App
@@ -81,6 +84,8 @@ class Table:
     """An app on the default table, fed through the same frames as on a real one.
 
     An exception in the app is raised, not logged. Saved data goes to `folder`, or nowhere.
+    To stand in for a camera, give a lower `rate` of frames a second, and `jitter`: the standard
+    deviation, in mm, of the noise on every position.
     """
 
     __test__ = False
@@ -93,16 +98,24 @@ class Table:
         seed: int = 0,
         rules: Mapping[str, Any] | None = None,
         folder: Path | None = None,
+        size: Point | None = None,
+        rate: int = TICK_RATE,
+        jitter: float = 0.0,
     ) -> None:
         own = {} if isinstance(app, str) else {app.__name__: app}
         name, first = parse_app(app) if isinstance(app, str) else (app.__name__, app.scenes[0])
         config = Config(apps={Path(name).stem: dict(rules or {})})
+        if size:
+            config = config.model_copy(
+                update={"table": TableConfig(width_mm=size[0], height_mm=size[1])}
+            )
         start = RunStart(
             name, scene or first, seed, config.model_dump(include={"table", "server", "apps"})
         )
         self._simulation = Simulation(start, lambda name: own.get(name) or find_app(name))
         self._picture = Picture(self._simulation)
         self._folder = folder
+        self._rate, self._jitter, self._noise = rate, jitter, np.random.default_rng(seed)
         self._ids = count(1)
         self._things: list[Thing] = []
         self._sources: dict[str, count[int]] = {}
@@ -130,15 +143,25 @@ class Table:
     def tap(self, x: float, y: float, angle: float | None = None, source: str = "test") -> None:
         self.press(x, y, angle, source).lift()
 
-    def put(self, outline: Sequence[Point], x: float, y: float, angle: float = 0.0) -> Thing:
+    def put(
+        self,
+        outline: Sequence[Point],
+        x: float,
+        y: float,
+        angle: float = 0.0,
+        holes: Sequence[Sequence[Point]] = (),
+    ) -> Thing:
         """Put down an object whose outline is given about (x, y), and step once."""
-        return self._put(
-            Thing(self, (x, y), angle, silhouettes.Silhouette(to_complex(outline)), "test")
-        )
+        shape = silhouettes.Silhouette(to_complex(outline), tuple(map(to_complex, holes)))
+        return self._put(Thing(self, (x, y), angle, shape, "test"))
 
-    def put_hand(self, x: float, y: float, angle: float = -cmath.pi / 2) -> Thing:
-        """Lay down an open hand with its five fingertips, and step once."""
-        return self._put(Thing(self, (x, y), angle, silhouettes.open_hand(), "test"))
+    def put_hand(
+        self, x: float, y: float, angle: float = -cmath.pi / 2, fingertips: bool = True
+    ) -> Thing:
+        """Lay down an open hand, with its five fingertips or as an outline only, and step once."""
+        hand = silhouettes.open_hand()
+        shape = hand if fingertips else silhouettes.Silhouette(hand.outline)
+        return self._put(Thing(self, (x, y), angle, shape, "test"))
 
     def command(self, name: str, value: Any = None) -> None:
         self._inputs.append(Command(name, value))
@@ -153,7 +176,9 @@ class Table:
                 thing._advance()
             if self.keys:
                 self._sources.setdefault("test", count())
-            inputs, self._inputs = [*self._inputs, *map(self._frame, self._sources)], []
+            due = self._simulation.tick * self._rate % TICK_RATE < self._rate
+            frames = [self._frame(source) for source in self._sources if due]
+            inputs, self._inputs = [*self._inputs, *frames], []
             outcome = self._simulation.step(inputs)
             if outcome.failures:
                 raise outcome.failures[0]
@@ -165,19 +190,36 @@ class Table:
         self.step()
         return thing
 
+    def _traced(self, ring: Ring) -> Ring:
+        """A camera finds other vertices in every image."""
+        if not self._jitter:
+            return ring
+        dense = shapely.get_coordinates(shapely.segmentize(shapely.LinearRing(to_points(ring)), 6))
+        dense = np.roll(dense[1:], self._noise.integers(len(dense)), axis=0)
+        noisy = shapely.LineString(dense + self._noise.normal(0, self._jitter, dense.shape))
+        traced = to_complex(
+            shapely.get_coordinates(noisy.simplify(3 * self._jitter, preserve_topology=False))
+        )
+        return traced if len(traced) >= 3 else ring
+
     def _frame(self, source: str) -> Frame:
         contacts, shields, (width, height) = [], [], self.world.size
         for thing in (thing for thing in self._things if thing._source == source):
-            if thing._shape is None:
-                contacts.append(
-                    Contact(thing._id, thing.x / width, thing.y / height, angle=thing.angle)
-                )
-                continue
-            shape = thing._shape.placed(complex(thing.x, thing.y), thing.angle or 0.0)
-            shields.append(shape.shield(thing._id, (width, height)))
-            for number, (tip, angle) in enumerate(shape.tips, thing._id + 1):
+            at = complex(thing.x, thing.y)
+            tips: Sequence[tuple[complex, float | None]] = [(at, thing.angle)]
+            hand = None
+            if thing._shape is not None:
+                shape = thing._shape.placed(at, thing.angle or 0.0)
+                outline, *holes = map(self._traced, (shape.outline, *shape.holes))
+                seen = silhouettes.Silhouette(outline, tuple(holes))
+                shields.append(seen.shield(thing._id, (width, height)))
+                tips, hand = shape.tips, thing._id
+            for number, (tip, angle) in enumerate(tips, thing._id + (hand is not None)):
+                if self._jitter:
+                    x, y, arc = self._noise.normal(0, self._jitter, 3).tolist()
+                    tip, angle = tip + complex(x, y), None if angle is None else angle + arc / 12
                 x, y = tip.real / width, tip.imag / height
-                contacts.append(Contact(number, x, y, angle=angle, hand=thing._id))
+                contacts.append(Contact(number, x, y, angle=angle, hand=hand))
         keys = tuple(self.keys) if source == "test" else ()
         header = source, 0, next(self._sources[source]), self._simulation.tick / TICK_RATE
         return decode_frame(

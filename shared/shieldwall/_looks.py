@@ -6,7 +6,7 @@ blue and perhaps alpha, each from 0 to 255, and is multiplied by the entity's ti
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import numpy.typing as npt
@@ -67,8 +67,40 @@ class Text(_Painted):
     align: float = 0.5
 
 
-Part = Circle | Polygon | Stroke | Text
-_PARTS: dict[str, type[Part]] = {c.__name__.lower(): c for c in (Circle, Polygon, Stroke, Text)}
+@dataclass(frozen=True, eq=False)
+class Dots(_Painted):
+    """Many discs of one size."""
+
+    points: Path
+    radius: float = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh(_Painted):
+    """Triangles, drawn in order; each is three indices of `points`, of which there may be 65,536.
+
+    `colours` has a red, green and blue for each triangle, and `shades` a brightness from 0 to 1
+    for each point. Either may be left empty. A mesh has no glow.
+    """
+
+    points: Path
+    triangles: npt.ArrayLike
+    colours: npt.ArrayLike = ()
+    shades: npt.ArrayLike = ()
+
+    def __post_init__(self) -> None:
+        corners, points = np.asarray(self.triangles), len(self.points)
+        if corners.size % 3 or ((corners < 0) | (corners >= points)).any():
+            raise ValueError("each of a mesh's triangles must be three indices of its points")
+        if np.size(self.colours) not in (0, corners.size) or np.size(self.shades) not in (
+            0,
+            points,
+        ):
+            raise ValueError("a mesh needs a colour for each triangle, a shade for each point")
+
+
+Part = Circle | Dots | Mesh | Polygon | Stroke | Text
+_PARTS: dict[str, type[Part]] = {c.__name__.lower(): c for c in get_args(Part)}
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -116,6 +148,8 @@ def read_look(value: object) -> Look:
                 parts.append(kind(**known))
             except TypeError:
                 raise BadMessage(f"a {part['part']} lacks a field") from None
+            except ValueError as error:
+                raise BadMessage(str(error)) from None
     trail = wire.number(look.get("trail", 0), "trail", 0, _MAX_LENGTH)
     return Look(*parts, trail=trail, upright=bool(look.get("upright")))
 
@@ -126,6 +160,12 @@ def _write(name: str, value: Any) -> Any:
             return pack_colour(value)
         case "points":
             return np.asarray(value, "<f4").tobytes()
+        case "triangles":
+            return np.asarray(value).astype("<u2").tobytes()
+        case "colours":
+            return np.clip(value, 0, 255).astype("u1").tobytes()
+        case "shades":
+            return np.rint(np.clip(value, 0, 1) * 255).astype("u1").tobytes()
         case "at":
             return [float(value[0]), float(value[1])]
         case "text":
@@ -141,6 +181,12 @@ def _read(name: str, value: Any) -> Any:
             return unpack_colour(value)
         case "points":
             return wire.array(value, name, "<f4", 2).clip(-_MAX_LENGTH, _MAX_LENGTH)
+        case "triangles":
+            return wire.array(value, name, "<u2", 3).astype(np.int32)
+        case "colours":
+            return wire.array(value, name, "u1", 3)
+        case "shades":
+            return wire.array(value, name, "u1") / 255
         case "at":
             pair = wire.items(value, name, 2, 2)
             return tuple(wire.number(v, name, -_MAX_LENGTH, _MAX_LENGTH) for v in pair)

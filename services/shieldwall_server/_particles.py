@@ -1,0 +1,173 @@
+"""Particle proxies: small bodies along every outline, each moved by the flow where it lies.
+
+Each tick decides anew which lie on a piece, and rub it, and which lie beside, and collide. They
+remember nothing, so they cannot grasp, and a fast one may climb on to what it pushes.
+"""
+
+import cmath
+import math
+
+import numpy as np
+import pymunk
+import shapely
+
+from shieldwall._looks import Dots, Part
+from shieldwall._motion import Ring, edges_of, to_complex, to_points
+from shieldwall._wire import TICK_RATE
+from shieldwall_server._bodies import Bodies, Indices, Mask
+from shieldwall_server._grip import FINGER_GRIP
+from shieldwall_server._pieces import Piece, Pieces
+from shieldwall_server._proxy import FEEDBACK, make_solid
+from shieldwall_server._trace import OutlineTrace, Trace
+
+RADIUS = 4.0
+_GAP = 8.0  # mm between particles
+_MOST = 400  # on one ring
+_FINGER = np.append(11 * np.exp(1j * np.arange(9) * math.tau / 9), 0)
+_TREMBLE = 30.0  # mm/s; slower flow is noise
+
+
+class Particles:
+    def __init__(self, pieces: Pieces) -> None:
+        self._pieces, self._space = pieces, pieces.space
+        self._pool: list[pymunk.Circle] = []
+        self._bodies = Bodies(self._space)
+        self._colliding: Mask = np.empty(0, bool)
+        self._layouts: dict[Trace, tuple[object, Ring]] = {}
+        self._rubbed: list[Piece] = []
+        self.places: Ring = np.empty(0, complex)
+
+    def act(self, traces: list[Trace]) -> float:
+        """Returns the furthest that a particle near a piece goes in this tick."""
+        if not (traces or self._pool):
+            return 0.0
+        self._layouts = {t: self._layouts[t] for t in traces if t in self._layouts}
+        spread = [self.spread(trace) for trace in traces]
+        self.places, velocities = (
+            np.concatenate([np.empty(0, complex), *(both[n] for both in spread)]) for n in (0, 1)
+        )
+        particles, rows, tops = self.cast(traces, [places for places, _ in spread], velocities)
+        beside = np.zeros(len(self.places), bool)
+        beside[particles[self._pieces.pushable[rows]]] = True
+        self.move(velocities, beside & (tops < 0), tops)
+        return float(np.abs(velocities[particles]).max(initial=0)) / TICK_RATE
+
+    def feedback(self) -> list[Part]:
+        return [Dots(to_points(self.places), 2.2, colour=FEEDBACK)] if len(self.places) else []
+
+    def spread(self, trace: Trace) -> tuple[Ring, Ring]:
+        """Where its particles are as the tick begins, and their velocities."""
+        local = _FINGER
+        if isinstance(trace, OutlineTrace):
+            shield = trace.shield
+            if (flow := shield._contour.flow) is not None:
+                return _by_flow(trace, flow)
+            if self._layouts.get(trace, (None,))[0] is not trace.polygon:
+                rings = [shapely.get_coordinates(r)[:-1] for r in shapely.get_rings(trace.polygon)]
+                spaced = [_along(ring, ring) for ring in map(to_complex, rings)]
+                self._layouts[trace] = trace.polygon, np.concatenate(spaced)
+            local = self._layouts[trace][1]
+        before = local * cmath.rect(1, trace.angle_before) + trace.before
+        return before, (local * cmath.rect(1, trace.angle) + trace.at - before) * TICK_RATE
+
+    def cast(
+        self, traces: list[Trace], groups: list[Ring], velocities: Ring
+    ) -> tuple[Indices, Indices, Indices]:
+        """The particles and rows of the pairs that are close; each particle's top piece, or -1."""
+        pieces, first = self._pieces, 0
+        reach = RADIUS + 4 + np.abs(velocities) / TICK_RATE
+        pairs = [np.empty((2, 0), np.intp)]
+        for trace, places in zip(traces, groups, strict=True):
+            own = reach[first : first + len(places)]
+            near = pieces.near(trace.before, trace.radius + 10 + float(own.max()))
+            gaps = np.abs(places[:, None] - pieces.places[near]) - pieces.radii[near]
+            particles, columns = np.nonzero(gaps < own[:, None])
+            pairs.append(np.array([particles + first, near[columns]]))
+            first += len(places)
+        particles, rows = np.concatenate(pairs, axis=1)
+        local = (self.places[particles] - pieces.places[rows]) / pieces.turns[rows]
+        maybe = np.flatnonzero(np.abs(local) < pieces.radii[rows])
+        under = [pieces.rows[row] for row in rows[maybe].tolist()]
+        polygons = np.array([piece.polygon for piece in under], object)
+        inside = shapely.contains_xy(polygons, local[maybe].real, local[maybe].imag)
+        layers = np.array([piece.entity.layer for piece in under])[inside]
+        on = maybe[inside][np.lexsort((rows[maybe[inside]], layers))]
+        tops = np.full(len(self.places), -1)
+        tops[particles[on]] = rows[on]  # the last, which is the highest, stands
+        return particles, rows, tops
+
+    def move(self, velocities: Ring, colliding: Mask, tops: Indices) -> None:
+        self._resize(len(self.places))
+        for index in np.flatnonzero(colliding != self._colliding).tolist():
+            (self._space.add if colliding[index] else self._space.remove)(self._pool[index])
+        self._colliding = colliding
+        if len(chosen := np.flatnonzero(colliding)):
+            self._bodies.set_paths(chosen, self.places[chosen], velocities[chosen])
+        on = np.flatnonzero(tops >= 0)
+        on = on[self._pieces.draggable[tops[on]]]
+        self._rub(tops[on], self.places[on], velocities[on])
+
+    def _rub(self, tops: Indices, places: Ring, velocities: Ring) -> None:
+        """Give each piece the motion that best fits its particles, as far as they can grip."""
+        pieces = self._pieces
+        rows, owner, counts = np.unique(tops, return_inverse=True, return_counts=True)
+        rubbed = [pieces.rows[row] for row in rows.tolist()]
+        for group, change in ((self._rubbed, -1), (rubbed, 1)):
+            for piece in group:
+                piece.entity._grip_count += change
+        self._rubbed = rubbed
+        pieces.carried[rows] = True
+        if not rubbed:
+            return
+
+        def mean(values: Ring) -> Ring:
+            sums = np.bincount(owner, values.real) + 1j * np.bincount(owner, values.imag)
+            return np.asarray(sums / counts, complex)
+
+        arms = places - (pieces.places[rows] + pieces.centres[rows] * pieces.turns[rows])[owner]
+        middles, drift = mean(arms), mean(velocities)
+        arms -= middles[owner]
+        # A lone particle says nothing of spin: the piece keeps what it had.
+        twist = mean(arms.conj() * velocities).imag + pieces.spins[rows]
+        spins = twist / (mean(arms.conj() * arms).real + 1)
+        push = drift - 1j * spins * middles - pieces.velocities[rows]
+        turn = spins - pieces.spins[rows]
+        needed = np.hypot(np.abs(push), turn * pieces.gyrations[rows])
+        share = np.minimum(counts * FINGER_GRIP / len(_FINGER) / TICK_RATE / (needed + 1e-9), 1)
+        pieces.set_motion(
+            rows, pieces.velocities[rows] + push * share, pieces.spins[rows] + turn * share
+        )
+
+    def _resize(self, count: int) -> None:
+        if count == len(self._pool):
+            return
+        for shape, colliding in zip(self._pool[count:], self._colliding[count:], strict=True):
+            self._space.remove(*([shape] if colliding else []), shape.body)
+        del self._pool[count:]
+        new = np.zeros(count - len(self._pool), bool)
+        self._colliding = np.concatenate([self._colliding[:count], new])
+        for _ in new:
+            shape = pymunk.Circle(pymunk.Body(body_type=pymunk.Body.KINEMATIC), RADIUS)
+            make_solid(shape)
+            self._space.add(shape.body)
+            self._pool.append(shape)
+        self._bodies.choose(np.array([shape.body.id for shape in self._pool]))
+
+
+def _by_flow(trace: OutlineTrace, flow: Ring) -> tuple[Ring, Ring]:
+    """The flow is known along the outline only; holes move as the whole does."""
+    shield, contour = trace.shield, trace.shield._contour
+    flow = _along(contour.ring, flow)
+    flow[np.abs(flow) < _TREMBLE] = 0
+    local = np.concatenate([_along(ring, ring) for ring in (contour.ring, *contour.holes)])
+    places = local * cmath.rect(1, shield._angle_before) + shield._centre_before
+    rigid = trace.velocity + 1j * trace.spin * (places[len(flow) :] - trace.before)
+    return places, np.concatenate([flow, rigid])
+
+
+def _along(ring: Ring, values: Ring) -> Ring:
+    """Values given at a ring's vertices, at even steps round it."""
+    ends = np.concatenate([[0], np.abs(edges_of(ring)).cumsum()])
+    count = min(int(ends[-1] / _GAP) + 1, _MOST)
+    steps = np.arange(count) * (ends[-1] / count)
+    return np.asarray(np.interp(steps, ends, np.append(values, values[0])), complex)
