@@ -83,6 +83,8 @@ class Cloth(Material):
             return
         before = self._knots
         knots, free = before + self._steps * _GLIDE, np.ones(len(before), bool)
+        for hold in self._holds.values():
+            knots[hold.knots] = before[hold.knots]
         for hand in strokes:
             self._iron(knots, hand)
         holds = sorted(self._holds.items(), key=lambda item: not item[1].slides)
@@ -90,7 +92,7 @@ class Cloth(Material):
         for trace, hold in holds:
             places = hold.places * cmath.rect(1, trace.angle) + trace.at
             knots[hold.knots] = places + (knots - before)[hold.knots] * hold.slides
-            free[hold.knots] = hold.slides
+            free[hold.knots] = hold.slides and len(holds) > 1
         self._tear(knots, world)
         for _, hold in holds:
             if not (hold.slides and pinned):
@@ -157,7 +159,7 @@ class Cloth(Material):
     def _iron(self, knots: Ring, trace: OutlineTrace) -> None:
         """A flat hand that moves works the creases out, most of all near itself."""
         nearness = 1 / (1 + (np.abs(knots - trace.at) / (trace.radius * 1.5)) ** 4)
-        knots += (self._ironed - self._knots) * nearness * min(trace.travel / 40, 0.12)
+        knots += (self._ironed - self._knots) * nearness * min(trace.travel / 25, 0.2)
 
     def _tear(self, knots: Ring, world: World) -> None:
         """Once begun, a rip runs on for as long as the holds stay apart."""
@@ -182,7 +184,7 @@ class Cloth(Material):
         world.emit(Event("tear", pair(complex(self._knots[knot])), sound="click"))
 
     def _fit(self) -> Numbers:
-        """Lay each part's flat shape where most of it lies. Returns each knot's distance from it."""
+        """Lay each part's flat shape where most of it lies. Returns how far off each knot is."""
         flat, parts = self._weave.flat, self._parts
 
         def mean(values: Ring) -> Ring:

@@ -10,7 +10,7 @@ from shieldwall._looks import Look
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._outline_proxy import OutlineProxy
 from shieldwall_server._particles import Particles
-from shieldwall_server._pieces import Pieces
+from shieldwall_server._pieces import STRIDE, Pieces
 from shieldwall_server._point_proxies import FingerProxy, ForceProxy, PointProxy, SpringProxy
 from shieldwall_server._proxy import PROXY, Proxy
 from shieldwall_server._shield import Shield
@@ -21,7 +21,6 @@ Technique = Literal["hybrid", "force", "joints", "proxy", "particles"]
 TECHNIQUES: tuple[Technique, ...] = get_args(Technique)
 
 _POINTS = {"hybrid": FingerProxy, "force": ForceProxy, "joints": SpringProxy, "proxy": PointProxy}
-_STRIDE = 5.0  # mm that a proxy may go in one substep
 _MAX_SUBSTEPS = 12
 
 
@@ -59,13 +58,12 @@ class Handling:
         self._acting = self.technique
         self.pieces.read()
         between()
-        travel = self.particles.act(traces if by_particles else [])
+        needed = self.particles.act(traces if by_particles else []) / STRIDE
         for trace in [] if by_particles else traces:
             proxy = self.proxies.get(trace) or self._make_proxy(trace)
             proxy.feel()
-            if len(proxy.near):
-                travel = max(travel, trace.travel)
-        substeps = max(substeps, min(math.ceil(travel / _STRIDE), _MAX_SUBSTEPS))
+            needed = max(needed, proxy.substeps_needed())
+        substeps = max(substeps, min(math.ceil(needed), _MAX_SUBSTEPS))
         for proxy in self.proxies.values():
             proxy.drive(1 / TICK_RATE / substeps)
         self.pieces.rub(1 / TICK_RATE / substeps, top_speed)

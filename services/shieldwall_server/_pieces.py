@@ -15,6 +15,7 @@ from shieldwall_server._bodies import Bodies, Indices
 from shieldwall_server._entity import Entity
 
 GRAVITY = 9810.0  # mm/s², into the table
+STRIDE = 5.0  # mm that a hand and a thin piece may close by in one substep
 _INSET = 4.0  # mm: a hand that overlaps a piece by less is beside it
 _SAMPLE_GAP = 10.0
 _MAX_SAMPLES = 96
@@ -43,7 +44,7 @@ class Piece:
         self.numbers = (
             *(self.core.real, self.core.imag, *body.center_of_gravity),
             *(self.radius, self.mass, self.gyration, entity.table_friction),
-            *(entity.pushable, entity.draggable, body.id),
+            *(entity.pushable, entity.draggable, body.id, self.area / 2 / (self.radius or 1)),
         )
 
     @cached_property
@@ -101,11 +102,12 @@ class Pieces:
             self.edition += 1
             for row, piece in enumerate(self.rows):
                 piece.row = row
-            table = np.array([piece.numbers for piece in self.rows], float).reshape(-1, 11)
+            table = np.array([piece.numbers for piece in self.rows], float).reshape(-1, 12)
             self.cores, self.centres = to_complex(table[:, :2]), to_complex(table[:, 2:4])
             self.radii, self.masses, self.gyrations, self._frictions = table.T[4:8].copy()
             self.pushable, self.draggable = table.T[8:10] > 0
             self._bodies.choose(table[:, 10])
+            self.strides = (0.6 * table[:, 11]).clip(STRIDE, 2 * STRIDE)  # by how thick each is
         state = self._bodies.read()
         self.places, self.angles = to_complex(state[:, :2]), state[:, 2]
         self.turns: Ring = np.exp(1j * self.angles)

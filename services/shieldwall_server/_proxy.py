@@ -10,9 +10,11 @@ made every tick would climb on to whatever it pushes fast.
 
 import cmath
 
+import numpy as np
 import pymunk
 
 from shieldwall._looks import Part
+from shieldwall._wire import TICK_RATE
 from shieldwall_server._bodies import Indices
 from shieldwall_server._grip import FIRM, Grip
 from shieldwall_server._pieces import Piece, Pieces
@@ -89,6 +91,11 @@ class Proxy:
             self._weigh(max(2 * float(masses.max()), float(masses.sum()) / 8))
         elif not self._mass:
             self._weigh(1.0)
+
+    def substeps_needed(self) -> float:
+        pieces, trace, near = self.pieces, self.trace, self.near
+        closing = np.abs(pieces.velocities[near] - trace.velocity) + abs(trace.spin) * trace.radius
+        return float((closing / pieces.strides[near]).max(initial=0)) / TICK_RATE
 
     def drive(self, substep: float) -> None:
         """Set off for where the trace is, in substeps of so many seconds.

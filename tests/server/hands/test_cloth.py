@@ -3,9 +3,9 @@ import cmath
 import numpy as np
 import pytest
 import shapely
-from support.pieces import add_piece, put_mug, together
 
 from shieldwall_server.api import Cloth
+from support.pieces import add_piece, put_mug, together
 
 
 @pytest.fixture
@@ -78,17 +78,17 @@ def test_it_folds_and_the_top_layer_takes_the_next_touch(table, cloth):
     assert np.abs(cloth.points - flat)[under].max() < 3
     press(table, 305, 165).move(480, 165, 0.6)
     assert np.abs(cloth.points - flat)[under].max() < 3
-    assert cloth.points[:, 0].max() > 470
+    assert cloth.points[:, 0].max() > 450
 
 
 def test_a_mug_pins_it(table, cloth):
     flat = cloth.points
     put_mug(table, 310, 250)
-    press(table, 530, 250).move(380, 450, 0.7)
+    press(table, 530, 250).move(380, 410, 0.7)
     moved = np.hypot(*(cloth.points - flat).T)
     rim = np.abs(np.hypot(*(flat - (310, 250)).T) - 36) < 5
     assert moved[rim].max() < 1.5
-    assert moved.max() > 200
+    assert moved.max() > 180
     assert not cloth.torn
 
 

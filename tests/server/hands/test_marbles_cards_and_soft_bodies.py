@@ -51,7 +51,8 @@ def test_a_palm_stops_a_marble_dead(table):
 def test_a_cupped_hand_catches_a_marble_and_carries_it(table):
     ball = marble(table, (200, 250), (900, 0))
     cup = table.put(CUP, 500, 250)
-    table.wait(1.2)
+    table.wait(0.7)
+    assert ball.body.velocity.length < 90
     assert ball.position.get_distance((500, 250)) < 45
     cup.move(300, 250, 1)
     assert 200 < ball.position.x < 310

@@ -1,0 +1,131 @@
+"""The app: one scene at a time, and the choice of technique, which outlasts a change of scene."""
+
+from functools import partial
+from typing import Any
+
+from shieldwall_apps.sandbox._dock import EYE, TECHNIQUE_ICONS, Choice, Drawer
+from shieldwall_apps.sandbox._flat import Cards, Cloths
+from shieldwall_apps.sandbox._heaps import Gather, Sand
+from shieldwall_apps.sandbox._playground import Playground
+from shieldwall_apps.sandbox._rules import Rules
+from shieldwall_apps.sandbox._scene import Scene
+from shieldwall_apps.sandbox._task import Task
+from shieldwall_apps.sandbox._tasks import Place, Sort, Steer
+from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Technique, Touch, Vec2d
+
+_SCENES: dict[str, type[Scene]] = {
+    "playground": Playground,
+    "gather": Gather,
+    "sand": Sand,
+    "cloth": Cloths,
+    "cards": Cards,
+    "place": Place,
+    "sort": Sort,
+    "steer": Steer,
+}
+_AUDIBLE = 120.0  # mm/s
+
+
+class Sandbox(App):
+    rules: Rules
+    scenes = tuple(_SCENES)
+    Rules = Rules
+    controls = (
+        ("1 to 5", "hybrid, force, joints, proxy, particles"),
+        ("V", "show where the technique acts"),
+        ("Space", "lay the scene out afresh"),
+        ("N", "next scene"),
+    )
+
+    @classmethod
+    def picture(cls, scene: str) -> Look:
+        return _SCENES[scene].picture
+
+    def start(self) -> None:
+        world = self.world
+        world.technique, world.feedback = self.rules.technique, self.rules.feedback
+        world.add_walls(bounce=0.75, friction=0.2)
+        world.space.collision_bias = 0.7**TICK_RATE  # overlaps go in a few ticks
+        self._scene = _SCENES[self.scene](world, self.rules)
+        self._keys, self._used, self._knocked_at = world.keys, False, 0
+        techniques = [
+            Choice(name, icon, 1, partial(self._use, name), partial(self._uses, name))
+            for name, icon in TECHNIQUE_ICONS.items()
+        ]
+        techniques.append(Choice("feedback", EYE, 1, self._switch_feedback, lambda: world.feedback))
+        scenes = [
+            Choice(name, scene.picture, 0.28, partial(self._open, name), partial(self._shows, name))
+            for name, scene in _SCENES.items()
+        ]
+        self._drawers = [
+            Drawer(world, choices, side, way)
+            for side in ((1, -1) if self.rules.buttons else ())
+            for choices, way in ((techniques, -1), (scenes, 1))
+        ]
+
+    def on_press(self, touch: Touch) -> None:
+        taken = [drawer.takes(touch) for drawer in self._drawers]
+        if any(taken) and touch.shield and touch.shield.is_finger:
+            touch.shield.solid = False
+
+    def on_tick(self) -> None:
+        world = self.world
+        for key in world.keys:
+            if key not in self._keys:
+                self._on_key(key)
+        self._keys = world.keys
+        self._scene.update()
+        if isinstance(self._scene, Task) and self._scene.is_over:
+            self._open(self.scene)
+        for drawer in self._drawers:
+            drawer.update()
+        self._used |= world.idle_ticks == 0
+        if self._used and 0 < self.rules.tidy_seconds * TICK_RATE <= world.idle_ticks:
+            world.restart()
+
+    def on_hit(self, entity: Entity, other: Entity, at: Vec2d) -> None:
+        if not (entity.body and other.body) or self.world.tick < self._knocked_at + 4:
+            return
+        if (entity.body.velocity - other.body.velocity).length > _AUDIBLE:
+            self._knocked_at = self.world.tick
+            self.world.emit(Event("knock", at, sound="click" if other.kind == "ball" else "knock"))
+
+    def status(self) -> dict[str, Any]:
+        world = self.world
+        chosen = {"scene": self.scene, "technique": world.technique, "feedback": world.feedback}
+        return chosen | self._scene.status()
+
+    def _on_key(self, key: str) -> None:
+        for number, technique in enumerate(TECHNIQUE_ICONS, 1):
+            if key == str(number):
+                self._use(technique)
+        if key == "v":
+            self._switch_feedback()
+        elif key in ("space", "n"):
+            self._open(
+                self.scenes[(self.scenes.index(self.scene) + (key == "n")) % len(self.scenes)]
+            )
+
+    def _open(self, scene: str) -> None:
+        self._scene.clear()
+        self.scene, self._scene = scene, _SCENES[scene](self.world, self.rules)
+
+    def _shows(self, scene: str) -> bool:
+        return self.scene == scene
+
+    def _use(self, technique: Technique) -> None:
+        if technique != self.world.technique:
+            self.world.technique = technique
+            self._void_trial()
+
+    def _uses(self, technique: Technique) -> bool:
+        return self.world.technique == technique
+
+    def _switch_feedback(self) -> None:
+        self.world.feedback = not self.world.feedback
+        self._void_trial()
+
+    def _void_trial(self) -> None:
+        """A result must be of one condition from start to end."""
+        if isinstance(self._scene, Task) and self._scene.phase == "running":
+            self._open(self.scene)

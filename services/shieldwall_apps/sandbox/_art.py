@@ -1,0 +1,91 @@
+"""Colours, outlines and the looks that several scenes share."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
+
+Point = tuple[float, float]
+Outline = tuple[Point, ...]
+
+RED: Colour = (255, 92, 104)
+ORANGE: Colour = (255, 156, 66)
+GOLD: Colour = (255, 212, 84)
+GREEN: Colour = (86, 222, 132)
+TEAL: Colour = (64, 214, 214)
+BLUE: Colour = (78, 158, 255)
+VIOLET: Colour = (184, 128, 255)
+PINK: Colour = (255, 128, 198)
+WHITE: Colour = (245, 247, 255)
+GREY: Colour = (150, 162, 190)
+INK: Colour = (14, 17, 32)
+RAINBOW = (RED, ORANGE, GOLD, GREEN, TEAL, BLUE, VIOLET, PINK)
+
+
+def alpha(colour: Colour, share: float) -> Colour:
+    return colour[0], colour[1], colour[2], round(255 * share)
+
+
+def blend(start: Colour, end: Colour, share: float) -> Colour:
+    red, green, blue = (round(a + (b - a) * share) for a, b in zip(start[:3], end, strict=False))
+    return red, green, blue
+
+
+def rectangle(width: float, height: float, x: float = 0, y: float = 0) -> Outline:
+    corners = (-1, -1), (1, -1), (1, 1), (-1, 1)
+    return tuple((x + a * width / 2, y + b * height / 2) for a, b in corners)
+
+
+def regular(sides: int, radius: float, x: float = 0, y: float = 0) -> Outline:
+    angles = (math.tau * n / sides for n in range(sides))
+    return tuple((x + radius * math.sin(a), y - radius * math.cos(a)) for a in angles)
+
+
+def shrunk(outline: Outline, by: float) -> Outline:
+    """A convex, clockwise outline with each side moved inwards."""
+    points, moved = [complex(*point) for point in outline], []
+    for last, point, following in zip(
+        points[-1:] + points, points, points[1:] + points, strict=False
+    ):
+        a, b = (
+            (end - start) / abs(end - start) for start, end in ((last, point), (point, following))
+        )
+        moved.append(point + 1j * by * (a + b) / (1 + (a / b).real))
+    return tuple((point.real, point.imag) for point in moved)
+
+
+def rounded(
+    outline: Sequence[Point], radius: float, colour: Colour, glow: float = 0
+) -> list[Polygon | Stroke]:
+    inner = shrunk(tuple(outline), radius)
+    return [
+        Stroke(inner, 2 * radius, True, colour=colour, glow=glow),
+        Polygon(inner, colour=colour),
+    ]
+
+
+@cache
+def block(outline: Outline) -> Look:
+    """White, to be tinted."""
+    if max(math.hypot(*point) for point in outline) < 12:
+        return Look(Polygon(outline))
+    face = rounded(shrunk(outline, 3.5), 1.5, (205, 205, 205))
+    return Look(*rounded(outline, 3, (255, 255, 255), 5), *face)
+
+
+@cache
+def counter(radius: float) -> Look:
+    """White, to be tinted."""
+    if radius < 9:
+        return Look(Circle(radius))
+    face = Circle(radius - 3.5, colour=(205, 205, 205))
+    return Look(Circle(radius, glow=5), face, Circle(radius / 7, (radius / 2, 0)))
+
+
+def floor(width: float, height: float, colour: Colour) -> Look:
+    edge = rectangle(width, height, width / 2, height / 2)
+    return Look(
+        Polygon(edge, colour=colour),
+        Stroke(edge, 3, True, colour=blend(colour, WHITE, 0.2), glow=14),
+    )

@@ -1,0 +1,88 @@
+"""What every scene has: a table to lay itself out on, and ways to make things."""
+
+from typing import Any, ClassVar, TypeVar
+
+import pymunk
+
+from shieldwall_apps.sandbox import _art as art
+from shieldwall_apps.sandbox._rules import Rules
+from shieldwall_server.api import Colour, Entity, Look, Marble, Vec2d, World
+
+E = TypeVar("E", bound=Entity)
+_DENSITY = 1 / 1200  # of mass to the mm²: a marble weighs about 1
+FLOOR_LAYER = -120
+
+
+class Block(Entity):
+    """Something that slides: a convex outline, or a disc of that radius."""
+
+    pushable = draggable = True
+    table_friction = 0.28
+    body: pymunk.Body
+
+    def __init__(
+        self,
+        at: Vec2d,
+        form: art.Outline | float,
+        colour: Colour,
+        angle: float = 0,
+        heft: float = 1,
+    ) -> None:
+        body = pymunk.Body()
+        shape: pymunk.Shape
+        if isinstance(form, tuple):
+            look, shape = art.block(form), pymunk.Poly(body, art.shrunk(form, 1), radius=1)
+            self.kind = "box" if len(form) == 4 else "polygon"
+        else:
+            look, shape, self.kind = art.counter(form), pymunk.Circle(body, form), "disc"
+        super().__init__(look, at, angle=angle)
+        shape.density, shape.friction, shape.elasticity = _DENSITY * heft, 0.6, 0.4
+        self.tint = colour
+        self.attach(body, shape)
+
+
+class Scene:
+    picture: ClassVar[Look]
+    floor: ClassVar[Colour] = (17, 21, 38)
+    substeps: ClassVar[int] = 4
+
+    def __init__(self, world: World, rules: Rules) -> None:
+        self.world, self.rules = world, rules
+        self.zoom = min(world.size.x / 885, world.size.y / 498, 1.4)  # of every length
+        self._entities: list[Entity] = []
+        world.substeps = self.substeps
+        self.add(Entity(art.floor(*world.size, self.floor), layer=FLOOR_LAYER - 1))
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        raise NotImplementedError
+
+    def update(self) -> None:
+        """Once a tick."""
+
+    def status(self) -> dict[str, Any]:
+        return {}
+
+    def clear(self) -> None:
+        for entity in self._entities:
+            self.world.remove(entity)
+
+    def add(self, entity: E) -> E:
+        self._entities.append(entity)
+        return self.world.add(entity)
+
+    def spot(self, x: float, y: float) -> Vec2d:
+        """From shares of the table's width and height."""
+        return Vec2d(x * self.world.size.x, y * self.world.size.y)
+
+    def box(
+        self, at: Vec2d, width: float, height: float, colour: Colour, angle: float = 0
+    ) -> Block:
+        return self.add(
+            Block(at, art.rectangle(width * self.zoom, height * self.zoom), colour, angle)
+        )
+
+    def ball(self, at: Vec2d, radius: float, colour: Colour) -> Marble:
+        ball = Marble(at, radius * self.zoom, colour, mass=(radius * self.zoom / 19) ** 2, layer=1)
+        ball.reports_hits = True
+        return self.add(ball)
