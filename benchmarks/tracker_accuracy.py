@@ -6,11 +6,9 @@ The footage and its labels are in camera/ under SHIELDWALL_TEST_DATA, by default
 """
 
 import sys
-from pathlib import Path
 
+from _report import report  # isort: skip
 import cv2
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from support.footage import VARIANTS, Footage, default_folder
 
@@ -25,7 +23,7 @@ def main() -> None:
     for name in sys.argv[1:] or VARIANTS:
         scores = footage.score(VARIANTS[name])
         figures = [figure for row in scores.values() for figure in row]
-        print(f"\n{name}: {sum(met for _, met in figures)} of {len(figures)} met")
+        report(f"{name}: figures met", sum(met for _, met in figures), least=len(figures))
         for subject, row in scores.items():
             print(f"  {subject[:28]:28}", ", ".join(text + "!" * (not met) for text, met in row))
 

@@ -3,19 +3,12 @@
 The footage is camera/video_test2.avi under SHIELDWALL_TEST_DATA, by default ../shared/data.
 """
 
-import os
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
 import statistics
-import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
+from _report import report  # isort: skip
 import cv2
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from shieldwall._config import Config
 from shieldwall._frame import Frame, encode_frame
@@ -79,9 +72,10 @@ def main() -> None:
         ]
         plain, ours = (statistics.median(column) for column in zip(*runs, strict=True))
         ratio = statistics.median(b / a for a, b in runs)
-        print(f"{clip.name}: {ours:.2f} ms an image, the plain chain {plain:.2f} ms")
-        print(f"  {ratio:.2f} times the plain chain (target: at most 1.7)")
-        print(f"  with optical flow: {milliseconds(images, our_chain(Config()))[0]:.2f} ms")
+        report(f"{clip.name}: the plain chain", plain, "ms")
+        report(f"{clip.name}: the tracker", ours, "ms")
+        report(f"{clip.name}: the tracker over the plain chain", ratio, "times", most=1.7)
+        report(f"{clip.name}: with optical flow", *milliseconds(images, our_chain(Config())), "ms")
     else:
         print(f"no footage at {clip}; set SHIELDWALL_TEST_DATA")
     costs = []
@@ -91,8 +85,9 @@ def main() -> None:
         milliseconds(images[:30], *chains)
         cost, flowing = milliseconds(images[30:], *chains)
         costs.append(cost)
-        print(f"ten hands at {width}×{height}: {cost:.2f} ms, with optical flow {flowing:.2f} ms")
-    print(f"  {costs[1] / costs[0]:.2f} times the cost for 4 times the pixels (target: at most 4)")
+        report(f"ten hands at {width}×{height}", cost, "ms")
+        report(f"ten hands at {width}×{height}, with optical flow", flowing, "ms")
+    report("cost of four times the pixels", costs[1] / costs[0], "times", most=4)
 
 
 if __name__ == "__main__":

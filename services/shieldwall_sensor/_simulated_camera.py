@@ -12,7 +12,8 @@ from shieldwall._silhouettes import FINGER_RADIUS, Silhouette
 from shieldwall_sensor._images import Pixels
 
 _SUBPIXEL = 4  # bits
-_SKIN, _FINGERTIP, _OBJECT = 62, 120, 95  # grey levels above the background, in full light
+_TABLE = 42  # grey levels, in full light
+_SKIN, _FINGERTIP, _OBJECT = 62, 120, 95  # grey levels above the table
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Thing:
 
     shape: Silhouette
     height: float = 0.0  # 0 on the glass, 1 too far above it to be seen
+    shade: float | None = None  # grey levels above the table, or below; by default skin or plastic
 
 
 class SimulatedCamera:
@@ -40,17 +42,23 @@ class SimulatedCamera:
         )
         light = 0.8 - 0.1 * (x**2 + y**2) + 0.05 * x + 0.2 * lamps
         self._light = (light * 250).clip(0, 255).astype(np.uint8)
+        self._window = (100 + 150 * np.exp(-((x + 1) ** 2 + (y - 0.4) ** 2))).astype(np.uint8)
         # Each image shows a random window of one sheet of noise, which costs next to nothing.
         sheet = self._random.normal(0, noise, (height + 128, width + 128))
         self._noise = sheet.round().astype(np.int16)
 
-    def photograph(self, things: Iterable[Thing]) -> Pixels:
-        scene = np.full_like(self._light, 42)
+    def photograph(
+        self, things: Iterable[Thing], daylight: float = 0.0, exposure: float = 1.0
+    ) -> Pixels:
+        """`daylight` is the grey levels that a window adds beside it, and fewer further off."""
+        scene = np.full_like(self._light, _TABLE)
         for thing in things:
             self._expose(scene, thing)
         top, left = self._random.integers(128, size=2)
         noise = self._noise[top : top + scene.shape[0], left : left + scene.shape[1]]
-        lit = cv2.multiply(scene, self._light, scale=1 / 250)
+        lit = cv2.multiply(scene, self._light, scale=exposure / 250)
+        if daylight:
+            lit = cv2.addWeighted(lit, 1, self._window, daylight * exposure / 250, 0)
         return np.asarray(cv2.add(lit, noise, dtype=cv2.CV_8U), np.uint8)
 
     def _expose(self, scene: Pixels, thing: Thing) -> None:
@@ -71,11 +79,18 @@ class SimulatedCamera:
             )
 
         patch = np.zeros_like(view)
-        level = (_SKIN if shape.tips else _OBJECT) * (1 - thing.height) ** 2
+        shade = thing.shade or (_SKIN if shape.tips else _OBJECT)
+        level = abs(shade) * (1 - thing.height) ** 2
         rings = [pixels(ring) for ring in (shape.outline, *shape.holes)]
         cv2.fillPoly(patch, rings, (level,), cv2.LINE_AA, _SUBPIXEL)
-        if thing.height == 0:  # only skin that presses on the glass lights up
+        if thing.height == 0 and shade > 0:  # only skin that presses on the glass lights up
             radius = round(FINGER_RADIUS * 0.85 * scale * 2**_SUBPIXEL)
             for centre in pixels(np.array([tip for tip, _ in shape.tips], complex)).tolist():
-                cv2.circle(patch, centre, radius, (_FINGERTIP,), -1, cv2.LINE_AA, _SUBPIXEL)
-        view[:] = cv2.max(view, cv2.add(cv2.GaussianBlur(patch, (0, 0), blur), (42,)))
+                cv2.circle(
+                    patch, centre, radius, (shade * _FINGERTIP / _SKIN,), -1, cv2.LINE_AA, _SUBPIXEL
+                )
+        blurred = cv2.GaussianBlur(patch, (0, 0), blur)
+        if shade > 0:
+            view[:] = cv2.max(view, cv2.add(blurred, (_TABLE,)))
+        else:
+            view[:] = cv2.subtract(view, blurred)

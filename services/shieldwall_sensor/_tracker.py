@@ -1,4 +1,7 @@
-"""The vision pipeline: an image in, its contacts and shields out. It touches no socket or clock."""
+"""The vision pipeline: an image in, its contacts and shields out. It touches no socket or clock.
+
+docs/tracker.md describes the stages, which are in `_vision`.
+"""
 
 from collections.abc import Iterator
 from itertools import count
@@ -7,20 +10,22 @@ from shieldwall._config import Config
 from shieldwall._frame import MAX_RING_VERTICES, MAX_SHIELDS, MAX_VERTICES, Contact, Shield
 from shieldwall_sensor._images import Image
 from shieldwall_sensor._vision.arrays import Array
-from shieldwall_sensor._vision.background import Background
+from shieldwall_sensor._vision.background import Background, Difference
 from shieldwall_sensor._vision.bodies import Bodies, Body
 from shieldwall_sensor._vision.fingers import Fingers
 from shieldwall_sensor._vision.flow import find_flow
-from shieldwall_sensor._vision.outlines import Shape, find_shapes
+from shieldwall_sensor._vision.habits import Habits
+from shieldwall_sensor._vision.outlines import find_shapes
 from shieldwall_sensor._vision.presence import Presence
 from shieldwall_sensor._vision.regions import find_layers
 from shieldwall_sensor._vision.scale import Scale
+from shieldwall_sensor._vision.shape import Shape
 from shieldwall_sensor._vision.touches import Touch, Touches
 
 State = tuple[tuple[Contact, ...], tuple[Shield, ...]]
 
 _SMALLEST = 16  # pixels on a side; a smaller image shows nothing
-_SHORTEST, _LONGEST = 1e-3, 10.0  # seconds between two images
+_SHORTEST, _USUAL, _LONGEST = 2e-3, 1 / 30, 10.0  # seconds between two images
 
 
 class Tracker:
@@ -29,86 +34,86 @@ class Tracker:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._ids = count(1)
-        self._time = 0.0
+        self._last: Image | None = None
         self._view: _View | None = None
 
     def process(self, image: Image) -> State:
-        interval, self._time = image.time - self._time, image.time
-        if min(image.pixels.shape) < _SMALLEST:
-            return (), ()
-        view = self._view
-        if (
-            not view
-            or view.scale.shape != image.pixels.shape
-            or view.scale.ignored is not image.ignored
-        ):
-            self._view = _View(image, self._config, self._ids)
-            return (), ()
-        return view.process(
-            image.pixels, min(max(interval, _SHORTEST), _LONGEST) if interval > 0 else 1 / 30
-        )
+        last, self._last = self._last, image
+        if not last or last.pixels.shape != image.pixels.shape or last.ignored is not image.ignored:
+            usable = min(image.pixels.shape) >= _SMALLEST
+            self._view = _View(image, self._config, self._ids) if usable else None
+        elif self._view:
+            interval = image.time - last.time if image.time > last.time else _USUAL
+            return self._view.process(image.pixels, min(max(interval, _SHORTEST), _LONGEST))
+        return (), ()
 
 
 class _View:
     """All that is known while the camera keeps its size and its mask."""
 
     def __init__(self, first: Image, config: Config, ids: Iterator[int]) -> None:
-        self.scale = scale = Scale(first.pixels.shape, first.ignored, config.size)
+        self._scale = scale = Scale(first.pixels.shape, config.size)
         noise = config.tracker.noise and config.tracker.noise * scale.quieting
-        self._background = Background(scale.reduce(first.pixels), scale.seen, noise)
-        self._fingers = Fingers(config.tracker, scale.side)
+        seen = scale.seen(first.pixels, first.ignored)
+        self._background = Background(scale.reduce(first.pixels), seen, noise)
+        self._habits = Habits(config.tracker, scale.side)
+        self._fingers = Fingers(self._habits)
         self._touches = Touches(ids)
         self._bodies = Bodies(ids, scale.pixel)
-        self._presence = Presence(self._background, self._fingers, self._bodies)
+        self._presence = Presence(self._background, self._habits, self._bodies)
         self._flowing = config.tracker.flow
-        self._before: Array | None = None
+        self._before: Difference | None = None
+        self._now: Difference | None = None
 
     def process(self, pixels: Array, interval: float) -> State:
-        background, fingers, presence = self._background, self._fingers, self._presence
-        image = self.scale.reduce(pixels)
+        background, habits, presence = self._background, self._habits, self._presence
+        image = self._scale.reduce(pixels)
         difference = background.subtract(image, interval)
-        layers = [] if difference is None else find_layers(image, difference, background)
-        shapes = [shape for layer in layers for shape in find_shapes(layer, fingers.radius)]
+        self._before, self._now = self._now, difference
+        layers = find_layers(image, difference, background, habits.radius) if difference else []
+        shapes = [shape for layer in layers for shape in find_shapes(layer, habits.radius)]
         ghosts = [shape for shape in shapes if presence.is_ghost(shape, image)]
         shapes = [shape for shape in shapes if shape not in ghosts]
-        firm, doubtful = fingers.find(layers, shapes, background.gain, interval)
-        usual = fingers.strength(background.gain)
-        touches = self._touches.follow(firm, doubtful, fingers.radius, usual, interval)
-        owners = [presence.owner(touch, shapes) for touch in touches]
-        solid = [s for s in shapes if s in owners or presence.is_solid(s, usual)]
-        bodies = self._bodies.follow(_within_limits(solid), fingers.radius, interval)
-        shields = tuple(self._shield(body, difference, interval) for body in bodies)
-        ids: dict[Shape | None, int] = {body.shape: body.id for body in bodies}
-        contacts = tuple(
-            self._contact(touch, ids.get(owner))
-            for touch, owner in zip(touches, owners, strict=True)
-        )
-        if difference is not None:
+
+        tips = self._fingers.find(layers, shapes, interval)
+        usual = habits.strength
+        touches = self._touches.follow(tips, habits.radius, usual, interval)
+        owners = presence.owners(touches, shapes)
+        solid = [shape for shape in shapes if shape in owners or presence.is_solid(shape, usual)]
+        bodies = self._bodies.follow(_within_limits(solid), habits.radius, interval)
+
+        hands: dict[Shape | None, int] = {body.shape: body.id for body in bodies}
+        contacts = tuple(map(self._contact, touches, map(hands.get, owners)))
+        shields = tuple(self._shield(body, interval) for body in bodies)
+        if difference:
             presence.teach(difference, layers, ghosts, solid, touches)
-        self._before = difference
         return contacts, shields
 
     def _contact(self, touch: Touch, hand: int | None) -> Contact:
-        scale = self.scale
-        size = min(scale.step(2 * touch.radius)[0], 1.0)
-        angle = scale.angle(touch.way) if touch.pointing else None
-        place, velocity = scale.place(touch.at), scale.step(touch.velocity)
-        return Contact(touch.id, *place, size, *velocity, angle, hand)
+        width, height = self._scale.width, self._scale.height
+        x, y = (touch.at.real + 0.5) / width, (touch.at.imag + 0.5) / height
+        if not (0 <= x <= 1 and 0 <= y <= 1):
+            x, y = min(max(x, 0.0), 1.0), min(max(y, 0.0), 1.0)
+        size = min(2 * touch.radius / width, 1.0)
+        vx, vy = touch.velocity.real / width, touch.velocity.imag / height
+        angle = self._scale.angle(touch.way) if touch.pointing else None
+        return Contact(touch.id, x, y, size, vx, vy, angle, hand)
 
-    def _shield(self, body: Body, difference: Array | None, interval: float) -> Shield:
-        scale, flow = self.scale, None
-        if self._flowing and difference is not None and self._before is not None:
+    def _shield(self, body: Body, interval: float) -> Shield:
+        scale, flow = self._scale, None
+        if self._flowing and self._now is not None and self._before is not None:
             noise = self._background.noise
-            flow = scale.steps(find_flow(body, self._before, difference, noise, interval))
-        outline, holes = scale.ring(body.shape.outline), tuple(map(scale.ring, body.shape.holes))
-        return Shield(body.id, outline, holes, *scale.step(body.velocity), body.spin, flow)
+            flow = scale.steps(find_flow(body, self._before, self._now, noise, interval))
+        outline, holes = scale.ring(body.shape.polygon), tuple(map(scale.ring, body.shape.holes))
+        vx, vy = body.velocity.real / scale.width, body.velocity.imag / scale.height
+        return Shield(body.id, outline, holes, vx, vy, body.spin, flow)
 
 
 def _within_limits(shapes: list[Shape]) -> list[Shape]:
     """As many as a frame can hold, the largest first."""
     kept, room = [], MAX_VERTICES
     for shape in sorted(shapes, key=lambda shape: -shape.area)[:MAX_SHIELDS]:
-        sizes = [len(ring) for ring in (shape.outline, *shape.holes)]
+        sizes = [len(ring) for ring in (shape.polygon, *shape.holes)]
         if max(sizes) <= MAX_RING_VERTICES and sum(sizes) <= room:
             kept.append(shape)
             room -= sum(sizes)

@@ -14,12 +14,14 @@ class TrackerConfig(Settings):
         default=None,
         gt=0,
         le=64,
+        examples=[2.0],
         description="The camera's noise (standard deviation) in grey levels; measured if unset.",
     )
     contrast: float | None = Field(
         default=None,
         gt=0,
         le=255,
+        examples=[60.0],
         description="Grey levels by which a pressed fingertip stands out; learnt if unset.",
     )
     polarity: Literal["auto", "bright", "dark"] = Field(
@@ -29,6 +31,7 @@ class TrackerConfig(Settings):
         default=None,
         ge=4,
         le=100,
+        examples=[16.0],
         description="A fingertip's width, were the picture the whole table; learnt if unset.",
     )
     flow: bool = Field(

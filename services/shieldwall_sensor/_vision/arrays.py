@@ -1,5 +1,6 @@
 """The few operations on pixels that every stage needs."""
 
+from functools import cache
 from typing import Any
 
 import cv2
@@ -9,16 +10,21 @@ import numpy.typing as npt
 Array = npt.NDArray[Any]
 Window = tuple[slice, slice]  # rows, columns
 
+_BELL = np.array([0.25, 0.5, 0.25], np.float32)
+_NO_MAP: Any = None  # OpenCV's stubs do not know that a map of pairs needs no second map
+
 
 def quantile(values: Array, share: float) -> float:
     """Ten times as fast as numpy's on small arrays; 0 for an empty one."""
-    return float(np.sort(values, axis=None)[int(share * (values.size - 1))]) if values.size else 0.0
+    ranked = values.flatten()
+    ranked.sort()
+    return float(ranked[int(share * (ranked.size - 1))]) if ranked.size else 0.0
 
 
 def sample(pixels: Array, points: Array) -> Array:
-    """Interpolate at a two-dimensional array of points. The border continues outwards."""
-    pairs = np.ascontiguousarray(points, np.complex64).view(np.float32).reshape(*points.shape, 2)
-    return cv2.remap(pixels, pairs, _NONE, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    """Interpolate at a two-dimensional array of complex64 points. The border continues outwards."""
+    pairs = points.view(np.float32).reshape(*points.shape, 2)
+    return cv2.remap(pixels, pairs, _NO_MAP, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
 
 
 def halve(pixels: Array) -> Array:
@@ -26,8 +32,19 @@ def halve(pixels: Array) -> Array:
     return cv2.resize(pixels, (width // 2, height // 2), interpolation=cv2.INTER_LINEAR)
 
 
+def double(mask: Array, like: Array) -> Array:
+    return cv2.resize(mask, like.shape[::-1], interpolation=cv2.INTER_NEAREST)
+
+
+def soften(pixels: Array) -> Array:
+    return cv2.sepFilter2D(pixels, -1, _BELL, _BELL)
+
+
 def grow(mask: Array, reach: int) -> Array:
-    return cv2.dilate(mask, np.ones((2 * reach + 1, 2 * reach + 1), np.uint8))
+    """Each pixel takes the highest value within a square."""
+    return cv2.dilate(mask, _square(reach))
 
 
-_NONE: Any = None  # OpenCV's stubs do not know that a map of pairs needs no second map
+@cache
+def _square(reach: int) -> Array:
+    return np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)

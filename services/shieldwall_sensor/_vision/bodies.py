@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shieldwall._motion import Stance
+import cv2
+
+from shieldwall._motion import Stance, to_complex
 from shieldwall_sensor._identities import match_nearest
-from shieldwall_sensor._vision.outlines import Shape
+from shieldwall_sensor._vision.shape import Shape
 
 _DROPOUT = 2  # images for which an id is kept for an outline that has gone
 _DASH = 300.0  # fingertip radii a second that a thing may stray from its course: 2.4 m/s
+_FAT = 0.65  # elongation of area, 0 to 1: about twice as long as wide
 
 
 @dataclass(slots=True, eq=False)
@@ -33,15 +36,15 @@ class Bodies:
         return any(
             body.shape.sign == shape.sign
             and 0.4 < body.shape.area / max(shape.area, 1) < 2.5
-            and abs(body.centre - shape.outline.mean()) ** 2 < shape.area
+            and abs(body.shape.middle - shape.middle) ** 2 < shape.area
             for body in self._bodies
         )
 
     def follow(self, shapes: list[Shape], radius: float, interval: float) -> list[Body]:
         across, down = self._pixel
-        stances = [
-            Stance.of(s.outline.real * across + s.outline.imag * (down * 1j)) for s in shapes
-        ]
+        if not shapes and not self._bodies:
+            return []
+        stances = [self._stance(shape) for shape in shapes]
         centres = [complex(s.centre.real / across, s.centre.imag / down) for s in stances]
         old = self._bodies
         # Size counts as a third dimension, so that a hand keeps its id when a finger parts from it.
@@ -59,7 +62,9 @@ class Bodies:
             body = old[pairs[index]]
             elapsed = interval * (body.missed + 1)
             velocity, spin = 0j, 0.0
-            if motion := body.stance.motion_to(stance):
+            if bool(body.stance.axis) == bool(stance.axis) and (
+                motion := body.stance.motion_to(stance)
+            ):
                 shift = centre - body.centre
                 velocity = (body.velocity + shift / elapsed) / 2 if body.age else shift / elapsed
                 spin = (body.spin + motion[1] / elapsed) / 2 if body.age else motion[1] / elapsed
@@ -70,3 +75,12 @@ class Bodies:
             body.missed += 1
         self._bodies = bodies + gone
         return bodies
+
+    def _stance(self, shape: Shape) -> Stance:
+        """By area for a fat shape, which is quick and has no axis; by perimeter for a long one."""
+        moments, (across, down) = cv2.moments(shape.polygon), self._pixel
+        xx, yy, xy = moments["mu20"], moments["mu02"], moments["mu11"]
+        if abs(complex(xx - yy, 2 * xy)) >= _FAT * (xx + yy):
+            return Stance.of(to_complex(shape.polygon, self._pixel))
+        centre = complex(moments["m10"] * across, moments["m01"] * down) / moments["m00"]
+        return Stance(centre, cv2.arcLength(shape.polygon, True) * across, 0j)

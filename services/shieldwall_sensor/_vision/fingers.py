@@ -1,171 +1,167 @@
-"""What fingertips look like on this table, learnt from those seen, and which peaks are touches."""
+"""Which peaks are fingertips on the glass."""
 
 import math
-from collections import deque
-from dataclasses import dataclass
 
-from shieldwall._tracker_config import TrackerConfig
-from shieldwall_sensor._vision.outlines import Shape
+import numpy as np
+
+from shieldwall_sensor._vision.habits import Habits
+from shieldwall_sensor._vision.peaks import Peaks, find_peaks
 from shieldwall_sensor._vision.regions import Layer
-from shieldwall_sensor._vision.tips import Tip, find_tips
+from shieldwall_sensor._vision.shape import Shape
+from shieldwall_sensor._vision.tips import Tip, examine
 
-_USUAL_RADIUS = 8.0  # mm
-_SMALLEST = 1.7  # pixels
-_LARGEST = 3.6  # times the usual radius: the table may be far smaller than the config says
-_RUNG = 1.55  # between the radii that a survey tries
-_SETTLED = 30  # votes
+# Shares of a usual fingertip's strength.
+_KEEP, _START, _START_UNPROVEN = 0.2, 0.3, 0.42
+_BLURRED, _SHARP_SHADOW, _SHARP = 0.42, 0.57, 0.63
 _FINGERLESS = 0.84  # convexity
-_SHARP = 0.58
-_SIGNS = {"auto": (1, -1), "bright": (1,), "dark": (-1,)}
-
-
-@dataclass(frozen=True, slots=True)
-class _Vote:
-    sign: int
-    at: complex
-    radius: float
-    strength: float  # at a gain of 1
-    padded: bool
-    weight: float
+_SETTLED = 30  # votes
+_REVIEW = 0.075  # seconds for which a verdict on a peak stands, if the peak stays as it was
 
 
 class Fingers:
-    def __init__(self, config: TrackerConfig, pixel: float) -> None:
-        """`pixel` is the size of one, in millimetres."""
-        self._signs = _SIGNS[config.polarity]
-        self._usual = min(max(_USUAL_RADIUS / pixel, 2.0), 8.0)
-        self._sized = config.fingertip_mm is not None
-        self._given_contrast = config.contrast
-        self.sign = self._signs[0]
-        self.radius = self._usual
-        if config.fingertip_mm is not None:
-            self.radius = min(max(config.fingertip_mm / 2 / pixel, _SMALLEST), 30.0)
-        self._votes: deque[_Vote] = deque(maxlen=90)
-        self._strength = 0.0
-        self._padded = False
-        self._since_survey = math.inf
+    def __init__(self, habits: Habits) -> None:
+        self._habits = habits
+        self._since_survey = self._since_review = math.inf
         self._fruitless = 0
-        self._surveyed: list[complex] = []
+        self._places: list[complex] = []
+        self._strengths: list[float] = []
+        self._verdicts: list[Tip | None] = []
 
-    @property
-    def sure_of_sign(self) -> bool:
-        return len(self._signs) == 1 or len(self._votes) >= 3
-
-    def strength(self, gain: float) -> float:
-        """That of a usual fingertip; 0 until one has been seen."""
-        # A pad's curvature comes to about half its contrast.
-        return self._given_contrast / 2 if self._given_contrast else self._strength * gain
-
-    def find(
-        self, layers: list[Layer], shapes: list[Shape], gain: float, interval: float
-    ) -> tuple[list[Tip], list[Tip]]:
-        """The tips that may start a touch, and those that may only keep one."""
+    def find(self, layers: list[Layer], shapes: list[Shape], interval: float) -> list[Tip]:
+        habits = self._habits
         self._since_survey += interval
+        self._since_review += interval
         if not shapes:
             self._fruitless = 0
         elif self._since_survey >= self._pause():
-            self._survey(layers, shapes, gain)
-        for layer in layers:
-            if layer.sign == self.sign:
-                usual = self.strength(gain)
-                tips = [t for t in find_tips(layer, self.radius) if t.strength > 0.14 * usual]
-                firm = self._touching(tips, shapes, self.sign, self.radius, usual)
-                if not usual:
-                    firm = [tip for tip in firm if self._may_vote(tip, layer, shapes, self.radius)]
-                return firm, [tip for tip in tips if not any(tip is other for other in firm)]
-        return [], []
+            self._survey(layers, shapes)
+        layer = next((layer for layer in layers if layer.sign == habits.sign), None)
+        if layer is None:
+            self._places, self._verdicts = [], []
+            return []
+        usual = habits.strength
+        peaks = find_peaks(layer, habits.radius, _KEEP * usual)
+        if not self._carry_over(peaks, usual):
+            self._since_review, self._strengths = 0.0, peaks.strengths
+            self._verdicts = examine(layer, peaks, habits.radius)
+            for tip in self._touching(self._verdicts, layer, shapes, habits.radius, usual):
+                tip.firm = True
+        self._places = peaks.places
+        return [tip for tip in self._verdicts if tip]
+
+    def _carry_over(self, peaks: Peaks, usual: float) -> bool:
+        """If all that has happened is that the peaks have moved a little, move their tips too."""
+        if self._since_review >= _REVIEW or not (usual and self._places and peaks.places):
+            return False
+        gaps = np.abs(np.subtract.outer(peaks.places, self._places))
+        verdicts: list[Tip | None] = []
+        strengths, taken = [], set()
+        for at, strength, old in zip(
+            peaks.places, peaks.strengths, gaps.argmin(axis=1).tolist(), strict=True
+        ):
+            near = old not in taken and abs(at - self._places[old]) < 1.5 * self._habits.radius
+            if near and 0.72 < strength / self._strengths[old] < 1.4:
+                taken.add(old)
+                verdicts.append(self._verdicts[old])
+                strengths.append(self._strengths[old])
+            elif strength > _START * usual or (near and self._strengths[old] > _START * usual):
+                return False
+            else:
+                verdicts.append(None)
+                strengths.append(strength)
+        for tip, at in zip(verdicts, peaks.places, strict=True):
+            if tip:
+                tip.at, tip.fresh = at, False
+        self._verdicts, self._strengths = verdicts, strengths
+        return True
 
     def _pause(self) -> float:
         """Surveys are dear, so they thin out once there is little left to learn."""
-        if len(self._votes) >= _SETTLED:
-            return 2.0
-        return min(0.03 * 1.3**self._fruitless, 0.5) if not self._votes else 0.2
+        votes = self._habits.votes
+        if votes >= _SETTLED and any(tip and tip.firm for tip in self._verdicts):
+            return 3.0
+        return min((0.1 if votes else 0.025) * 1.3**self._fruitless, 0.5)
+
+    def _survey(self, layers: list[Layer], shapes: list[Shape]) -> None:
+        """Look for fingertips of every size and either polarity."""
+        self._since_survey, self._since_review = 0.0, math.inf
+        self._fruitless = min(self._fruitless + 1, 20)
+        found = []
+        for layer in layers:
+            if layer.sign in self._habits.signs and any(s.sign == layer.sign for s in shapes):
+                for radius in self._habits.radii():
+                    tips = examine(layer, find_peaks(layer, radius, layer.floor), radius)
+                    found += [(layer.sign, t) for t in self._touching(tips, layer, shapes, radius)]
+        self._habits.poll(found)
 
     def _touching(
-        self, tips: list[Tip], shapes: list[Shape], sign: int, radius: float, usual: float
+        self,
+        verdicts: list[Tip | None],
+        layer: Layer,
+        shapes: list[Shape],
+        radius: float,
+        usual: float = 0.0,
     ) -> list[Tip]:
-        large = [s for s in shapes if s.sign == sign and s.area > 12 * radius**2 and s.crisp > 0.5]
+        """Those that may start a touch. With no `usual` strength to go by, the test is stricter."""
+        large = [s for s in shapes if s.sign == layer.sign and s.area > 12 * radius**2]
         tips = [
             tip
-            for tip in tips
-            if tip.shapely
-            and tip.strength > (0.28 if tip.padded and tip.free else 0.4) * usual
-            and tip.sharpness > 0.42
+            for tip in verdicts
+            if tip
+            and tip.shapely
+            and tip.sharpness > _BLURRED
+            and tip.strength > (_START if tip.padded and tip.free else _START_UNPROVEN) * usual
+            and (usual or self._is_beyond_doubt(tip, layer, shapes, radius))
             and not any(_is_part_of(shape, tip, radius, usual > 0) for shape in large)
         ]
-        # A hand is on the glass if one of its tips is pressed or in focus.
+        # A hand is on the glass if one of its tips is.
         best: dict[int, float] = {}
         for tip in tips:
-            if tip.padded or tip.sharpness > _SHARP or (usual and not self._padded):
+            if tip.bright or self._is_down_unlit(tip, layer.sign, usual):
                 best[tip.region] = max(best.get(tip.region, 0.0), tip.strength)
         return [tip for tip in tips if tip.strength > 0.3 * best.get(tip.region, math.inf)]
 
-    def _survey(self, layers: list[Layer], shapes: list[Shape], gain: float) -> None:
-        """Look for fingertips of every size and polarity, and let those that moved vote."""
-        self._since_survey = 0.0
-        self._fruitless = min(self._fruitless + 1, 20)
-        found: list[_Vote] = []
-        for layer in layers:
-            if layer.sign not in self._signs or not any(s.sign == layer.sign for s in shapes):
-                continue
-            for radius in self._ladder():
-                for tip in self._touching(find_tips(layer, radius), shapes, layer.sign, radius, 0):
-                    if self._may_vote(tip, layer, shapes, radius):
-                        oddness = math.log(tip.radius / self._usual) ** 2
-                        weight = tip.strength * math.exp(-oddness / 2)
-                        strength = tip.strength / gain
-                        found.append(
-                            _Vote(layer.sign, tip.at, tip.radius, strength, tip.padded, weight)
-                        )
-        votes: list[_Vote] = []
-        for vote in sorted(found, key=lambda vote: -vote.weight):
-            if all(abs(vote.at - v.at) > 1.5 * min(v.radius, vote.radius) for v in votes):
-                votes.append(vote)
-        # What never moves, such as a coin, votes once.
-        fresh = [v for v in votes if all(abs(v.at - at) > v.radius / 2 for at in self._surveyed)]
-        self._surveyed = [vote.at for vote in votes]
-        if fresh:
-            self._votes.extend(fresh[:15])
-            self._count()
+    def _is_down_unlit(self, tip: Tip, sign: int, usual: float) -> bool:
+        """Shadows have no bright pads, nor do some tables: there only focus tells."""
+        habits = self._habits
+        if usual:
+            return not habits.bright or tip.strength > 0.6 * usual
+        if habits.bright and sign == habits.sign:
+            return False
+        if sign < 0:
+            return tip.sharpness > _SHARP_SHADOW
+        return tip.sharpness > _SHARP and tip.radius < 2 * habits.likely_radius
 
-    def _may_vote(self, tip: Tip, layer: Layer, shapes: list[Shape], radius: float) -> bool:
-        puck = tip.radius > 2.2 * self._usual and tip.sharpness > 0.8 and abs(tip.way) < 0.5
-        fits = self._sized or 0.7 < tip.radius / radius < 1.4
-        # Skin is not far duller than all else that lies on the glass; stains and stray light are.
-        brightest = max((s.contrast for s in shapes if s.crisp > 0.5), default=0.0)
-        plain = tip.strength > layer.floor and tip.strength > 0.12 * brightest
-        return fits and plain and not puck
-
-    def _ladder(self) -> list[float]:
-        if self._sized:
-            return [self.radius]
-        least = max(_SMALLEST * 1.15, self._usual / 2)
-        rungs = math.log(_LARGEST * self._usual / least, _RUNG)
-        return [least * _RUNG**rung for rung in range(int(rungs) + 1)]
-
-    def _count(self) -> None:
-        def peers(of: _Vote) -> list[_Vote]:
-            return [
-                v for v in self._votes if v.sign == of.sign and 0.7 < v.radius / of.radius < 1.43
-            ]
-
-        party = max(map(peers, list(self._votes)[::-3]), key=lambda p: sum(v.weight for v in p))
-        middle = len(party) // 2
-        self.sign = party[0].sign
-        if not self._sized:
-            self.radius = max(sorted(vote.radius for vote in party)[middle], _SMALLEST)
-        self._strength = sorted(vote.strength for vote in party)[middle]
-        self._padded = sum(vote.padded for vote in party) > middle
+    def _is_beyond_doubt(self, tip: Tip, layer: Layer, shapes: list[Shape], radius: float) -> bool:
+        habits = self._habits
+        puck = (
+            tip.radius > 2.2 * habits.likely_radius and tip.sharpness > 0.8 and abs(tip.way) < 0.5
+        )
+        fits = (
+            habits.sized
+            or max(0.7 * radius, 0.55 * habits.likely_radius) < tip.radius < 1.4 * radius
+        )
+        height, width = layer.relief.shape
+        place = tip.at - layer.corner
+        whole = (
+            min(place.real, place.imag, width - 1 - place.real, height - 1 - place.imag) > radius
+        )
+        # Shadows are everywhere and shadow tables are rare, so a dark tip must be plainer.
+        faint = tip.strength < layer.floor * (1 if layer.sign > 0 else 1.8)
+        if puck or faint or not (fits and whole):
+            return False
+        # Skin is not far duller than what else lies on the glass; stains and stray light are.
+        return not any(tip.strength < 0.2 * s.contrast and s.crisp > 0.5 for s in shapes)
 
 
 def _is_part_of(shape: Shape, tip: Tip, radius: float, sized: bool) -> bool:
     """Whether a peak is print, a key or a corner of a thing that lies flat on the glass."""
-    if not shape.is_near(tip.at, radius):
+    if (tip.free and shape.convexity < _FINGERLESS) or not shape.is_near(tip.at, radius):
         return False
-    if tip.free and shape.convexity < _FINGERLESS:
-        return False
-    if shape.depth_of(tip.at) < -radius:
+    if tip.free and tip.slender and shape.thickness > 4 * radius:
+        return False  # one finger out of a fist
+    if shape.crisp < 0.5 or shape.depth_of(tip.at) < -radius:
         return False
     # A closed hand, or a finger that reaches in over the border, is told only by its pads.
-    pressed = tip.free and tip.padded and tip.height > 1.25 * shape.contrast
+    pressed = tip.free and tip.bright and tip.height > 1.25 * shape.contrast
     return not (pressed and (sized or shape.cut))

@@ -4,88 +4,97 @@ import cv2
 import numpy as np
 
 from shieldwall_sensor._vision.arrays import Array, grow, quantile
-from shieldwall_sensor._vision.background import Background
+from shieldwall_sensor._vision.background import Background, Difference
 from shieldwall_sensor._vision.bodies import Bodies
-from shieldwall_sensor._vision.fingers import Fingers
-from shieldwall_sensor._vision.outlines import Shape
+from shieldwall_sensor._vision.habits import Habits
 from shieldwall_sensor._vision.regions import Layer
+from shieldwall_sensor._vision.shape import Shape
 from shieldwall_sensor._vision.touches import Touch
 
 _EASE = 0.7  # a thing that is there already need meet only this share of each demand
 
 
 class Presence:
-    def __init__(self, background: Background, fingers: Fingers, bodies: Bodies) -> None:
-        self._background, self._fingers, self._bodies = background, fingers, bodies
+    def __init__(self, background: Background, habits: Habits, bodies: Bodies) -> None:
+        self._background, self._habits, self._bodies = background, habits, bodies
 
     def is_ghost(self, shape: Shape, image: Array) -> bool:
         """Whether it is the bare table, where the background still holds a thing."""
-        if shape.real < 0.3:
-            return True
-        if not self._fingers.sure_of_sign or shape.sign == self._fingers.sign:
+        held = self._bodies.held(shape)
+        if held and not self._background.wants_lesson:
             return False
-        if self._bodies.held(shape):
-            return shape.real < 0.5
+        if not self._habits.sure_of_sign or shape.sign == self._habits.sign:
+            return shape.real < 0.3 and shape.crisp > 0.3
+        if held or shape.area > 80 * self._habits.radius**2:
+            return shape.real < (0.5 if held else 0.7)
         # A hand that was down at start-up and shifts a little bares a patch of table whose edges
         # are partly its own. Unlike a dark object, the patch is no darker than the table nearby.
         x, y, width, height = shape.box
-        reach = round(10 * self._fingers.radius)
+        reach = round(10 * self._habits.radius)
         nearby = self._background.expected[
             max(y - reach, 0) : y + height + reach : 2, max(x - reach, 0) : x + width + reach : 2
         ]
         table = quantile(shape.sign * nearby, 0.7)
-        inside = quantile(shape.sign * image[_paint(image, [shape]) > 0], 0.5)
+        inside = shape.sign * quantile(image[_paint(image, [shape]) > 0], 0.5)
         return shape.real < 0.7 or inside - table < 0.25 * shape.contrast
 
     def is_solid(self, shape: Shape, usual: float) -> bool:
         """Whether a shape with no touch on it lies on the glass. `usual` is a fingertip's."""
-        floor, radius = self._background.floor, self._fingers.radius
+        floor, radius = self._background.floor, self._habits.radius
+        # Noise and stains make no large shapes, so those may be fainter.
+        faintest = (1.9 if shape.area > 250 * self._habits.likely_radius**2 else 2.5) * floor
+        if shape.sign == self._habits.sign:
+            faintest = max(faintest, 0.25 * usual)
         ease = _EASE if self._bodies.held(shape) else 1.0
         return (
             shape.real > 0.75 * ease
             and shape.crisp > 0.4 * ease**2
             and shape.area > 8 * radius**2 * ease
-            and shape.contrast > max(2.5 * floor, 0.25 * usual) * ease
+            and shape.contrast > faintest * ease
         )
 
-    def owner(self, touch: Touch, shapes: list[Shape]) -> Shape | None:
-        reach = 1.5 * self._fingers.radius
-        near = [s for s in shapes if s.sign == self._fingers.sign and s.is_near(touch.at, reach)]
-        if len(near) == 1 and near[0].convexity < 0.8:
-            return near[0]
-        owner = max(near, key=lambda shape: shape.depth_of(touch.at), default=None)
-        return owner if owner and owner.depth_of(touch.at) > -reach else None
+    def owners(self, touches: list[Touch], shapes: list[Shape]) -> list[Shape | None]:
+        """The shape that each touch is part of."""
+        hands = [shape for shape in shapes if shape.sign == self._habits.sign]
+        return [_owner(touch.at, hands, 1.5 * self._habits.radius) for touch in touches]
 
     def teach(
         self,
-        difference: Array,
+        difference: Difference,
         layers: list[Layer],
         ghosts: list[Shape],
         solid: list[Shape],
         touches: list[Touch],
     ) -> None:
-        background, radius = self._background, self._fingers.radius
-        if ghosts:
-            lifted = np.zeros(difference.shape, np.uint8)
-            for layer in layers:
-                if haunted := [ghost.region for ghost in ghosts if ghost.sign == layer.sign]:
-                    inside = np.isin(layer.labels, haunted, kind="table")
-                    lifted[layer.window] |= inside & (layer.relief > 0)
-            lifted &= 1 - _paint(difference, [s for s in solid if s.sign == ghosts[0].sign])
-            background.absorb(lifted, difference)
+        background, radius = self._background, self._habits.radius
+        for layer in layers:
+            if haunted := [ghost.region for ghost in ghosts if ghost.sign == layer.sign]:
+                kept = _paint(difference.fine, [s for s in solid if s.sign == layer.sign])
+                lifted = np.zeros_like(kept)
+                lifted[layer.window] = np.isin(layer.labels, haunted) & (layer.relief > 0)
+                background.absorb(lifted > grow(kept, 2), difference)
         if background.wants_lesson:
-            covered, aloft = _paint(difference, solid), np.zeros(difference.shape, np.uint8)
+            covered, aloft = _paint(difference.coarse, solid, 0.5), _paint(difference.coarse, [])
             for touch in touches:
-                centre = round(touch.at.real), round(touch.at.imag)
-                cv2.circle(covered, centre, round(2 * radius), (1,), -1)
+                centre = round(touch.at.real / 2), round(touch.at.imag / 2)
+                cv2.circle(covered, centre, round(radius), (1,), -1)
             for layer in layers:
-                if layer.sign == self._fingers.sign:
-                    aloft[layer.window] = layer.labels
-            background.learn(difference, grow(covered, round(1.5 * radius) + 2), aloft)
+                if layer.sign == self._habits.sign:
+                    cv2.drawContours(aloft, layer.contours, -1, (1,), -1)
+            background.learn(difference, grow(covered, round(0.75 * radius) + 1), grow(aloft, 1))
 
 
-def _paint(like: Array, shapes: list[Shape]) -> Array:
+def _owner(point: complex, shapes: list[Shape], reach: float) -> Shape | None:
+    near = [shape for shape in shapes if shape.is_near(point, reach)]
+    for shape in near:
+        if shape.holds(point):
+            return shape
+    owner = max(near, key=lambda shape: shape.depth_of(point), default=None)
+    return owner if owner and owner.depth_of(point) > -reach else None
+
+
+def _paint(like: Array, shapes: list[Shape], scale: float = 1.0) -> Array:
     mask = np.zeros(like.shape, np.uint8)
     for shape in shapes:
-        cv2.fillPoly(mask, [shape.polygon.round().astype(np.int32)], (1,))
+        cv2.fillPoly(mask, [(shape.polygon * scale).round().astype(np.int32)], (1,))
     return mask

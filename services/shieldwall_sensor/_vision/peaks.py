@@ -1,0 +1,71 @@
+"""Places that could be fingertips of a given size.
+
+A fingertip curves down in every direction, so the lesser of the two curvatures peaks there and is
+zero along a finger or an edge.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from shieldwall_sensor._vision.arrays import Array, grow
+from shieldwall_sensor._vision.regions import Layer
+
+_MOST = 400
+
+
+@dataclass(slots=True, eq=False)
+class Peaks:
+    places: list[complex]  # in the image
+    strengths: list[float]  # curvature, as grey levels
+    least: float  # the strength that noise may reach
+    lesser: Array  # the curvature at each pixel, in the units of `mean`
+    mean: Array  # of the two curvatures
+
+
+def find_peaks(layer: Layer, radius: float, weakest: float = 0.0) -> Peaks:
+    lesser, mean = _curvatures(layer.relief, radius)
+    least, unit = max(3.5 * layer.noise * (2.4 / radius) ** 0.7, 0.8), radius**2 / 2
+    width = lesser.shape[1]
+    tops = np.maximum(grow(lesser, max(int(0.9 * radius), 2)), max(least, weakest) / unit)
+    found = (lesser >= tops).ravel().nonzero()[0]
+    if len(found) > _MOST:
+        found = found[np.argsort(-lesser.take(found))[:_MOST]]
+    around = lesser.take(found[:, None] + np.array([0, -1, 1, -width, width])).tolist()
+    places, strengths, corner = [], [], layer.corner
+    for index, (top, left, right, above, below) in zip(found.tolist(), around, strict=True):
+        # The summit of a parabola through the neighbours.
+        x = index % width + (right - left) / (4 * top - 2 * (left + right) + 1e-9)
+        y = index // width + (below - above) / (4 * top - 2 * (above + below) + 1e-9)
+        places.append(corner + complex(x, y))
+        strengths.append(top * unit)
+    return Peaks(places, strengths, least, lesser, mean)
+
+
+def _curvatures(relief: Array, radius: float) -> tuple[Array, Array]:
+    """Twice the lesser and twice the mean, downwards; 0 around the border."""
+    bell, width = _bell(round(radius, 1)), relief.shape[1]
+    # On the flattened image each neighbour is a plain slice, which is several times as fast.
+    flat = cv2.sepFilter2D(relief, -1, bell, bell).ravel()
+    inner = slice(width + 1, -width - 1)
+    sideways = flat[width : -width - 2] + flat[width + 2 : -width]
+    upright = flat[1 : -2 * width - 1] + flat[2 * width + 1 : -1]
+    slope = flat[2:] - flat[:-2]
+    twist = slope[2 * width :] - slope[: -2 * width]
+    twist *= 0.5
+    lesser, mean = both = np.zeros((2, relief.size), np.float32)
+    np.subtract(flat[inner] * 4, sideways + upright, out=mean[inner])
+    sideways -= upright
+    spread = cv2.magnitude(sideways[None], twist[None])[0]
+    np.subtract(mean[inner], spread, out=lesser[inner])
+    maps = both.reshape(2, -1, width)
+    maps[:, :, :: width - 1] = 0
+    return maps[0], maps[1]
+
+
+@lru_cache(maxsize=64)
+def _bell(radius: float) -> Array:
+    sigma = 0.6 * radius
+    return cv2.getGaussianKernel(2 * round(2.6 * sigma) + 1, sigma, cv2.CV_32F)

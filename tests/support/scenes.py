@@ -1,0 +1,75 @@
+"""A simulated table under a tracker, with what it reports in millimetres."""
+
+import cmath
+
+import numpy as np
+import shapely
+
+from shieldwall._config import Config
+from shieldwall._motion import to_complex, to_points
+from shieldwall._silhouettes import FINGER_RADIUS, Silhouette, disc
+from shieldwall_sensor._images import Image
+from shieldwall_sensor._simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._tracker import Tracker
+
+SIZE = Config().size
+PIXEL = SIZE[0] / 640  # mm
+
+
+class Scene:
+    def __init__(
+        self, first=(), noise=1.5, rate=30, ignored=None, resolution=(640, 360), **settings
+    ):
+        """It starts with ten images of the `first` things."""
+        self.camera = SimulatedCamera(SIZE, resolution, noise)
+        self.tracker = Tracker(Config.model_validate({"tracker": {"flow": False, **settings}}))
+        self.rate, self.time, self._ignored = rate, 0.0, ignored
+        self.hold(first, 10)
+
+    def show(self, things, **light):
+        return self.feed(self.camera.photograph(things, **light))
+
+    def feed(self, pixels):
+        self.time += 1 / self.rate
+        self.contacts, self.shields = self.tracker.process(Image(pixels, self.time, self._ignored))
+        return self.contacts, self.shields
+
+    def hold(self, things, images=5, **light):
+        for _ in range(images):
+            self.show(things, **light)
+        return self.contacts, self.shields
+
+
+def fingertip(at):
+    """A pad alone, as an edge-lit table shows it."""
+    return Thing(disc(FINGER_RADIUS * 0.9).placed(at, 0), shade=110)
+
+
+def forearm(wrist, angle, height=0.45):
+    """Behind a hand that points along `angle`."""
+    outline = np.array([10 - 26j, 10 + 26j, -260 + 38j, -260 - 38j])
+    return Thing(Silhouette(outline).placed(wrist, angle), height, shade=150)
+
+
+def place(contact):
+    return complex(contact.x * SIZE[0], contact.y * SIZE[1])
+
+
+def area_of(shield):
+    return shapely.Polygon(shield.outline * SIZE, [hole * SIZE for hole in shield.holes])
+
+
+def overlap(shield, shape):
+    """Intersection over union."""
+    found = area_of(shield)
+    truth = shapely.Polygon(to_points(shape.outline), [to_points(hole) for hole in shape.holes])
+    return found.intersection(truth).area / found.union(truth).area
+
+
+def flow_of(shield):
+    """The vertices, and the velocity of each."""
+    return to_complex(shield.outline, SIZE), to_complex(shield.flow, SIZE)
+
+
+def turn_between(first, second):
+    return abs(cmath.phase(cmath.rect(1, first - second)))
