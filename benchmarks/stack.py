@@ -7,6 +7,7 @@ centre of mass   the test of Thomsen (2014): a stack is held still if, at each c
 ours             the app itself, with every brick let go at once
 """
 
+import gc
 import random
 import time
 from collections import Counter
@@ -149,6 +150,7 @@ def ticks():
         return answer
 
     testing.serve = timed
+    gc.freeze()  # as the live loop does
     for scene, extra in (("tower", 0), ("cards", 0), ("wall", 70)):
         table, costs = Builder(scene, delay=2, overlay=True), []
         for index in range(extra):  # two more towers fill the table to its limit

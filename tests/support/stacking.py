@@ -90,6 +90,8 @@ def try_in_app(table, poses, ticks=120):
     """Let go of all these bricks at once on an empty table, and watch."""
     table.site.remove(table.bricks)
     bodies = [table.lay(*pose).body for pose in poses]
+    for brick in table.bricks:
+        table.site.steady(brick)  # as a grip does with every load that it lets go
     return watch(table.step, bodies, ticks, lambda: table.site.settled)
 
 
