@@ -96,14 +96,19 @@ def upright(poses):
 
 def outcomes():
     stacks = list(random_stacks(1000))
-    counts = Counter(stack.family for stack in stacks)
     report("random stacks that statics says stand", sum(s.stands for s in stacks), "of 1000")
     for name, method in METHODS.items():
-        began = time.thread_time()
-        right = Counter(s.family for s in stacks if (method(s.poses) <= FALLEN) == s.stands)
-        cost = time.thread_time() - began
+        tried = stacks[::4] if method is tuned else stacks  # it is slow
+        counts, began = Counter(stack.family for stack in tried), time.thread_time()
+        right = Counter(s.family for s in tried if (method(s.poses) <= FALLEN) == s.stands)
+        cost = 1000 * (time.thread_time() - began) / len(tried)
         least = 99 if method is ours else None
-        report(f"{name}: right outcomes", right.total() / 10, "%", least=least)
+        report(
+            f"{name}: right outcomes of {len(tried)}",
+            100 * right.total() / len(tried),
+            "%",
+            least=least,
+        )
         print("    " + ", ".join(f"{f} {right[f]}/{count}" for f, count in counts.items()))
         report(f"{name}: cost of a stack until its outcome", cost, "ms")
 
@@ -123,8 +128,9 @@ def towers():
 
 
 def drift():
-    """The app starts its scenes still, so here it is not asked to let go of them."""
-    print(f"{'drift in 60 s, mm':<20}" + "".join(f"{name:>16}" for name in METHODS))
+    """Ours after 60 s; the others after only 10 s, to save time."""
+    print("drift after 10 s, but for ours after 60 s")
+    print(f"{'    in mm':<20}" + "".join(f"{name:>16}" for name in METHODS))
     worst = 0.0
     for scene, build in scenes.SCENES.items():
         poses = upright(build())
@@ -132,7 +138,7 @@ def drift():
             poses = [(-L / 2, T / 2, 0)] + [(x, y + T, angle) for x, y, angle in poses]
         table = Builder(scene)
         table.wait(60)
-        shifts = [m(poses, 3600) for m in (plain, tuned, centre_of_mass)] + [max(table.shifts())]
+        shifts = [m(poses, 600) for m in (plain, tuned, centre_of_mass)] + [max(table.shifts())]
         worst = max(worst, shifts[-1])
         cells = ("fell" if shift > FALLEN else f"{shift:.2f}" for shift in shifts)
         print(f"    {scene:<16}" + "".join(f"{cell:>16}" for cell in cells))

@@ -58,6 +58,7 @@ class Brick(Entity):
         shape = box(body, self.half)
         shape.mass = self.mass
         self.attach(body, shape)
+        self.number = body.id
         self.still = False
         self.carrier: tuple[pymunk.Body, complex, float] | None = None  # and its pose on that body
         self.ghost = False  # held where there is no room for it yet
@@ -95,14 +96,25 @@ class Brick(Entity):
             carrier, at, angle = self.carrier
             body.position = carrier.local_to_world((at.real, at.imag))
             body.angle = carrier.angle + angle
+            self.note(*body.position, body.angle, 0, 0, 0, ticks)
+        else:
+            self.note(*body.position, body.angle, *body.velocity, body.angular_velocity, ticks)
+
+    def note(
+        self, x: float, y: float, angle: float, vx: float, vy: float, spin: float, ticks: int = 1
+    ) -> None:
         # Written straight to the dict: an entity's watch on its attributes would double the cost.
-        state = vars(self)
-        state["at"], state["turn"] = complex(*body.position), cmath.rect(1, body.angle)
-        state["rested"] += ticks
-        if self.carrier is None:
-            state["velocity"], state["spin"] = complex(*body.velocity), body.angular_velocity
+        state, at, turn = self.__dict__, complex(x, y), cmath.rect(1, angle)
+        state["at"], state["turn"], state["velocity"], state["spin"] = (
+            at,
+            turn,
+            complex(vx, vy),
+            spin,
+        )
         if self.distance_from(*self._anchor) > _STIR:
             self._stir()
+        else:
+            state["rested"] += ticks
 
     def freeze(self, at: complex, turn: complex) -> None:
         self.position, self.angle = (at.real, at.imag), self.angle + cmath.phase(turn / self.turn)

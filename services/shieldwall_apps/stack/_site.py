@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pymunk
+import pymunk.batch
 
 from shieldwall_apps.stack._brick import Brick, box
 from shieldwall_apps.stack._contacts import TOUCHING, find_pairs
@@ -21,11 +22,15 @@ _FALL = GRAVITY / TICK_RATE  # mm/s gained in a tick
 _BLOW_FROM_ABOVE, _BLOW_FROM_ASIDE = 330.0, 70.0
 _BLOW_PER_BRICK = 40.0  # a blow reaches as far down as it could give each brick this speed
 _AUDIBLE, _LOUD = 200.0, 800.0
-_TOP_SPEED = 3500.0  # under half a brick's thickness in a substep
+_TOP_SPEED = 2900.0  # half a brick's thickness in the longest substep
 # A woken structure starts with no contact forces, and sways while pymunk finds them.
 _STEADYING_TICKS, _STEADYING_SPEED, _STEADYING = 30, 60.0, 0.8
 _WORK = 32_000  # substeps × iterations × contacts in a tick; a woken tower of fifty needs it
+_FEW_CONTACTS, _MANY_CONTACTS = 60, 100
 _HELD_REACH = 40.0  # mm: how far a held brick looks ahead
+_Fields = pymunk.batch.BodyFields
+_STATE = _Fields.BODY_ID | _Fields.POSITION | _Fields.ANGLE | _Fields.VELOCITY
+_STATE |= _Fields.ANGULAR_VELOCITY
 
 
 class Site:
@@ -36,6 +41,7 @@ class Site:
         self._graph: Graph | None = None
         self._surveyed = True
         self._careful_until = 0
+        self._buffer = pymunk.batch.Buffer()
         self._ground = complex(left + right, 2 * floor + _FLOOR_DEPTH) / 2
         self._ground_half = complex(right - left, _FLOOR_DEPTH) / 2
         space = world.space
@@ -94,14 +100,14 @@ class Site:
         """Catch up with the last tick's physics."""
         tick, (width, height) = self.world.tick, self.world.size
         gone, knock, loudest = [], 0j, _AUDIBLE
-        for brick in self.bricks:
-            if brick.still:
-                continue
-            self._graph, self._surveyed = None, False
-            before, above = brick.velocity, brick.at.imag < self.floor + WATERLINE
-            brick.read(ticks=1)
+        moving = [brick for brick in self.bricks if not brick.still]
+        states = self._read_bodies() if moving else {}
+        for brick in moving:
             if brick.carrier:
+                brick.read(ticks=1)
                 continue
+            before, above = brick.velocity, brick.at.imag < self.floor + WATERLINE
+            brick.note(*states[brick.number])
             at, speed = brick.at, abs(brick.velocity)
             if speed > _TOP_SPEED:
                 brick.body.velocity *= _TOP_SPEED / speed
@@ -117,6 +123,8 @@ class Site:
                 )
             if not (at.imag < height + 40 and -80 < at.real < width + 80):
                 gone.append(brick)
+        if moving:
+            self.changed()
         if loudest > _AUDIBLE:
             where = knock.real, knock.imag
             self.world.emit(Event("knock", where, sound="knock" if loudest > _LOUD else "click"))
@@ -135,10 +143,10 @@ class Site:
             pairs, awake = self.graph.pairs, np.array(moving)
             busy = (awake[pairs.first] | awake[pairs.second]) & (pairs.gap < 2)
             contacts = max(int(busy.sum()), sum(moving))
-            careful = self.world.tick < self._careful_until
-            substeps = self.world.substeps = 32 if careful and 12 < contacts <= 60 else 16
-            work = _WORK if careful and contacts <= 60 else _WORK // 2
-            self.world.space.iterations = min(max(work // substeps // contacts, 5), 24)
+            careful = self.world.tick < self._careful_until and contacts <= _FEW_CONTACTS
+            substeps = 32 if careful and contacts > 12 else 16 if contacts <= _MANY_CONTACTS else 12
+            iterations = (_WORK if careful else _WORK // 2) // substeps // contacts
+            self.world.substeps, self.world.space.iterations = substeps, min(max(iterations, 5), 24)
 
     def has_room(self, shapes: Iterable[pymunk.Shape]) -> bool:
         return not any(
@@ -148,6 +156,13 @@ class Site:
             if found.shape and found.shape.body is not shape.body
             for point in found.contact_point_set.points
         )
+
+    def _read_bodies(self) -> dict[int, tuple[float, float, float, float, float, float]]:
+        self._buffer.clear()
+        pymunk.batch.get_space_bodies(self.world.space, _STATE, self._buffer)
+        ids = np.frombuffer(self._buffer.int_buf(), np.uintp)
+        states = np.frombuffer(self._buffer.float_buf()).reshape(-1, 6)
+        return dict(zip(ids.tolist(), states.tolist(), strict=True))
 
     def _foresee_blows(self) -> None:
         """A static body would swallow the blow, so it must be awake before that lands."""
