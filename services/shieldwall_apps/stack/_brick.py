@@ -89,28 +89,22 @@ class Brick(Entity):
         x, y = abs(local.real) - self.half.real, abs(local.imag) - self.half.imag
         return math.hypot(max(x, 0), max(y, 0))
 
-    def read(self, ticks: int = 0) -> None:
-        """Take its state from pymunk, `ticks` after the last time."""
+    def read(self) -> None:
         body = self.body
         if self.carrier:
             carrier, at, angle = self.carrier
             body.position = carrier.local_to_world((at.real, at.imag))
             body.angle = carrier.angle + angle
-            self.note(*body.position, body.angle, 0, 0, 0, ticks)
-        else:
-            self.note(*body.position, body.angle, *body.velocity, body.angular_velocity, ticks)
+        motion = (0, 0, 0) if self.carrier else (*body.velocity, body.angular_velocity)
+        self.note([*body.position, body.angle, *motion], ticks=0)
 
-    def note(
-        self, x: float, y: float, angle: float, vx: float, vy: float, spin: float, ticks: int = 1
-    ) -> None:
+    def note(self, numbers: list[float], ticks: int) -> None:
+        """Its position, angle, velocity and spin, `ticks` after the last."""
+        x, y, angle, along, down, spin = numbers
         # Written straight to the dict: an entity's watch on its attributes would double the cost.
-        state, at, turn = self.__dict__, complex(x, y), cmath.rect(1, angle)
-        state["at"], state["turn"], state["velocity"], state["spin"] = (
-            at,
-            turn,
-            complex(vx, vy),
-            spin,
-        )
+        state = self.__dict__
+        state["at"], state["turn"] = complex(x, y), cmath.rect(1, angle)
+        state["velocity"], state["spin"] = complex(along, down), spin
         if self.distance_from(*self._anchor) > _STIR:
             self._stir()
         else:

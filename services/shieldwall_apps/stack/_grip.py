@@ -90,7 +90,8 @@ class Grip:
         spin = min(max(swing * _FOLLOW * TICK_RATE, -top_spin), top_spin)
         self.body.velocity = self._hand.velocity = velocity.real, velocity.imag
         self.body.angular_velocity = self._twist.rate = spin
-        strength = _SHOVE_STRENGTH if self._insisting >= _SHOVE_TICKS else _STRENGTH
+        firm = self._insisting >= _SHOVE_TICKS or abs(velocity) > _THROW  # out from under a load
+        strength = _SHOVE_STRENGTH if firm else _STRENGTH
         self._pull.max_force = (self.body.mass + strength * MASS) * GRAVITY
         self._twist.max_force = self._pull.max_force * self._radius
         for brick in self.bricks:

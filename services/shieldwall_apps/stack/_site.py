@@ -104,10 +104,10 @@ class Site:
         states = self._read_bodies() if moving else {}
         for brick in moving:
             if brick.carrier:
-                brick.read(ticks=1)
+                brick.read()
                 continue
             before, above = brick.velocity, brick.at.imag < self.floor + WATERLINE
-            brick.note(*states[brick.number])
+            brick.note(states[brick.number], ticks=1)
             at, speed = brick.at, abs(brick.velocity)
             if speed > _TOP_SPEED:
                 brick.body.velocity *= _TOP_SPEED / speed
@@ -157,7 +157,7 @@ class Site:
             for point in found.contact_point_set.points
         )
 
-    def _read_bodies(self) -> dict[int, tuple[float, float, float, float, float, float]]:
+    def _read_bodies(self) -> dict[int, list[float]]:
         self._buffer.clear()
         pymunk.batch.get_space_bodies(self.world.space, _STATE, self._buffer)
         ids = np.frombuffer(self._buffer.int_buf(), np.uintp)

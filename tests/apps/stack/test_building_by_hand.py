@@ -3,8 +3,10 @@ import random
 
 import pytest
 
+from shieldwall._silhouettes import pointing_hand
 from shieldwall_apps.stack._grip import snapped
 from shieldwall_apps.stack._scenes import LEAN, extent
+from shieldwall_server.testing import Thing
 from support.stacking import Builder
 
 BLOCK = [(-40, -20), (40, -20), (40, 20), (-40, 20)]
@@ -243,3 +245,54 @@ def test_an_abandoned_table_is_set_up_again():
     table.tap(200, 200)
     table.wait(1.2)
     assert len(table.entities("brick")) == 2
+
+
+def test_a_trembling_finger_builds_an_overhang_with_a_counterweight():
+    table, chance = Builder(delay=3), random.Random(2)
+    edge = table.site.right
+    for piece, x, height in (("flat", -6, 4), ("weight", -27, 22)):
+        table.click(piece)
+        finger = table.press(edge + x, 300)
+        finger.move(edge + x, table.floor - height - 3)
+        for _ in range(20):
+            finger.x = edge + x + chance.uniform(-1, 1)
+            table.step(2)
+        finger.lift()
+        table.settle()
+    far = table.place(edge + 26 - table.middle, 12)
+    table.settle()
+    assert far.position.x + 37.5 - edge == pytest.approx(63.5, abs=1)
+    assert len(table.bricks) == 3
+
+
+def test_a_brick_can_be_pulled_out_of_a_wall():
+    table = Builder("wall")
+    brick = table.bricks[4]
+    finger = table.press(*brick.position)
+    finger.move(finger.x - 170, finger.y, 0.5)
+    table.step(20)
+    assert brick.position.x == pytest.approx(finger.x, abs=1)
+
+
+def test_a_ring_shows_that_waiting_will_take_the_whole_structure():
+    table = Builder("cards")
+    table.press(*table.bricks[0].position)
+    table.wait(0.7)
+    (reach,) = table.app._reaches
+    assert reach.ring.look and len(reach.bricks) == 1
+    table.wait(0.5)
+    assert not reach.ring.look and len(reach.bricks) == 40
+
+
+def test_a_pointing_hand_builds_beside_a_structure_without_touching_it():
+    table = Builder("tower")
+    hand = table._put(Thing(table, (250, 100), -math.pi / 2, pointing_hand(), "test"))
+    hand.move(table.middle + 3, 30, 0.5)
+    hand.move(table.middle + 3, 50)
+    table.step(10)
+    hand.lift()
+    table.settle()
+    assert (max(table.shifts()), table.app.status()["height_mm"]) == (
+        0,
+        pytest.approx(408, abs=0.2),
+    )
