@@ -4,9 +4,9 @@ import gc
 import time
 
 import numpy as np
+
 from _load import endless_match, hands_frame, top_up
 from _report import report
-
 from shieldwall._frame import decode_frame
 from shieldwall._snapshot import encode_snapshot
 from shieldwall_server._picture import Picture

@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from importlib.metadata import version
+from importlib.metadata import entry_points, version
 from typing import Annotated
 
 # Our arrays are small, and BLAS's idle threads would spin on the cores that the services share.
@@ -15,19 +15,25 @@ from shieldwall._errors import UserError
 from shieldwall_cli._calibrate import calibrate
 from shieldwall_cli._config_file import config
 from shieldwall_cli._doctor import doctor
+from shieldwall_cli._export import export
+from shieldwall_cli._mark import mark
 from shieldwall_cli._options import EVERY_ADDRESS
 from shieldwall_cli._replay import replay
-from shieldwall_cli._reports import info, status
+from shieldwall_cli._reports import info
 from shieldwall_cli._run import run
-from shieldwall_cli._services import display, sensor, server
+from shieldwall_cli._sensor import sensor
+from shieldwall_cli._services import display, server
 from shieldwall_cli._setup import setup
 from shieldwall_cli._simulate import simulate
+from shieldwall_cli._status import status
 from shieldwall_cli._switch import app
 from shieldwall_cli._track import track
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (run, sensor, server, display, track, replay, simulate, info, status, app):
+for command in (run, sensor, server, display, status, app):
     cli.command()(command)
+for tool in (track, replay, simulate, info, mark, export):
+    cli.command(rich_help_panel="Recordings")(tool)
 for chore in (setup, calibrate, doctor, config):
     cli.command(rich_help_panel="Setting up a table")(chore)
 
@@ -54,6 +60,13 @@ def _with_share_address(arguments: list[str]) -> list[str]:
     ]
 
 
+def _add_app_commands(arguments: list[str]) -> None:
+    """Loading an app takes time, so only the one that is asked for, or all for the help."""
+    for point in entry_points(group="shieldwall.commands"):
+        if arguments[:1] in ([], ["--help"], [point.name]):
+            cli.add_typer(point.load(), name=point.name, rich_help_panel="Apps")
+
+
 def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("shieldwall: %(message)s"))
@@ -61,6 +74,7 @@ def main() -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
+        _add_app_commands(sys.argv[1:])
         sys.exit(cli(_with_share_address(sys.argv[1:]), "shieldwall", standalone_mode=False))
     except UserError as error:
         log.error("%s", error)
@@ -71,6 +85,7 @@ def main() -> None:
     except Exception as error:
         if not hasattr(error, "format_message"):  # typer does not export its usage errors
             raise
-        log.error("%s (see --help)", error.format_message())
+        if reason := error.format_message():  # a bare group has printed its help instead
+            log.error("%s (see --help)", reason)
         sys.exit(2)
     sys.exit(1)

@@ -53,6 +53,7 @@ Seconds = Annotated[
 Screenshot = Annotated[
     Path | None, Option("--screenshot", metavar="FILE", help="Save the last picture, at exit.")
 ]
+Journal = Annotated[bool, Option("--journal", help="Keep recent input for `shieldwall mark`.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -13,9 +13,6 @@ from shieldwall._inputs import InputFile, RunStart, StateHash
 from shieldwall._wire import TICK_RATE
 from shieldwall_cli import _options as o
 from shieldwall_cli._rows import print_rows
-from shieldwall_cli._status import status
-
-__all__ = ["info", "status"]
 
 
 def info(

@@ -5,22 +5,32 @@ import math
 import os
 import sys
 import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from logging.handlers import RotatingFileHandler
 from threading import Event
 from typing import Annotated
 
 from typer import Exit, Option
 
 from shieldwall import _wire as wire
-from shieldwall._config import load_config
-from shieldwall._errors import UserError
+from shieldwall._config import Config, load_config
+from shieldwall._errors import BadMessage, UserError
+from shieldwall._series import state_folder
 from shieldwall._sockets import Address, Asker
+from shieldwall._storage_config import MEGABYTE
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event
 from shieldwall_cli._services import display_command
-from shieldwall_cli._supervisor import Supervisor
+from shieldwall_cli._supervisor import Service
 
 log = logging.getLogger("shieldwall")
 _REPORT_EVERY = 10.0  # seconds, while nothing changes
+_LOOK_EVERY = 0.05
+_ASK_EVERY = 0.25
+_PATIENCE = 1.5  # seconds without a sign of life, after which a service has hung
+_LOG_FILES = 4
+_RESUME_TRIES = 3  # an app that takes the server down this often in a row is not resumed
 
 
 def run(
@@ -37,54 +47,121 @@ def run(
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
-    """Start the table: sensor, server and display."""
+    """Start the table: sensor, server and display. One that crashes or hangs is started again."""
     stop = stop_event()
-    address = o.address_of(load_config(config), port)
+    settings = load_config(config)
+    address = o.address_of(settings, port)
     windowed = not no_display and _has_screen()
     o.check_screenshot(screenshot)
     if screenshot and not windowed:
         raise UserError("--screenshot needs a display; without a screen, run under xvfb-run")
     common = _flags(port=address.port, config=config)
-    supervisor = Supervisor()
-    try:
-        supervisor.start(
-            "server",
-            *common,
-            *_flags(app=app, seed=seed, record=record, overwrite=overwrite, share=share),
-        )
-        supervisor.start("sensor", *common, *_flags(source=source))
-        with Asker(address) as asker:
-            if _await_server(supervisor, asker, stop):
-                if windowed:
-                    supervisor.start(
-                        "display",
-                        *common,
-                        *_flags(fullscreen=fullscreen, seconds=seconds, screenshot=screenshot),
-                    )
-                else:
-                    _explain_no_window(address, no_display, shared=bool(share))
-                _watch(supervisor, None if windowed else asker, stop, None if windowed else seconds)
-        ended = supervisor.ended()
-    finally:
-        clean = supervisor.stop()
-    if ended and ended[1] < 0:
-        raise UserError(
-            f"the {ended[0]} was killed by signal {-ended[1]}, so the table has stopped"
-        )
-    if not clean:
+    with Asker(address) as asker, _Table(asker, stop) as table:
+
+        def server_flags(failures: int) -> list[str]:
+            again = {"resume": True} if failures else {"seed": seed, "overwrite": overwrite}
+            playing = table.playing if 0 < failures <= _RESUME_TRIES else None
+            return common + _flags(
+                journal=True, app=playing or app, record=record, share=share, **again
+            )
+
+        def display_flags(_failures: int) -> list[str]:
+            # The seconds count from when the window first opens.
+            left = None if seconds is None else max(began + seconds - time.monotonic(), 0.5)
+            return common + _flags(fullscreen=fullscreen, seconds=left, screenshot=screenshot)
+
+        table.start("server", server_flags)
+        table.start("sensor", lambda _: common + _flags(journal=True, source=source))
+        if table.tend(until=lambda: table.playing is not None):
+            _keep_a_log(address, settings)
+            began = time.monotonic()
+            if windowed:
+                table.start("display", display_flags)
+            else:
+                _explain_no_window(address, no_display, shared=bool(share))
+                table.narrates = True
+            end = began + (math.inf if windowed or seconds is None else seconds)
+            table.tend(until=lambda: time.monotonic() >= end)
+    if table.failed:
         raise Exit(1)  # the service has said why
 
 
+class _Table(ExitStack):
+    """The last service to start is the first to go, so a screenshot still shows a live table."""
+
+    def __init__(self, asker: Asker, stop: Event) -> None:
+        super().__init__()
+        self._asker, self._stop = asker, stop
+        self._services: dict[str, Service] = {}
+        self._asked = self._told_at = -math.inf
+        self._told = ""
+        self.playing: str | None = None  # the app and scene that our server last named
+        self.narrates = self.failed = False
+
+    def start(self, name: str, flags: Callable[[int], list[str]]) -> None:
+        service = self._services[name] = Service(name, flags, _PATIENCE)
+
+        def end() -> None:
+            self.failed |= not service.stop()
+
+        self.callback(end)
+
+    def tend(self, until: Callable[[], bool]) -> bool:
+        """False if the table must stop first."""
+        while not until():
+            ended = any(service.tend() is not None for service in self._services.values())
+            if ended or self._stop.wait(_LOOK_EVERY):
+                return False
+            self._follow()
+        return True
+
+    def _follow(self) -> None:
+        now = time.monotonic()
+        if now - self._asked > (_ASK_EVERY if self.playing else _LOOK_EVERY):
+            self._asked = now
+            self._asker.send("status", {})
+        try:
+            while (status := self._asker.receive()) is not None:
+                # Another table may be answering on these ports. A venv on Windows hides the pid.
+                if status.get("pid") == self._services["server"].pid or sys.platform == "win32":
+                    self._note(status, now)
+        except BadMessage:
+            return  # it is not our server
+
+    def _note(self, status: wire.Fields, now: float) -> None:
+        self.playing = f"{status['app']}:{status['scene']}"
+        news = _progress(status)
+        if self.narrates and (news != self._told or now - self._told_at > _REPORT_EVERY):
+            self._told, self._told_at = news, now
+            log.info("tick %s: %s", status["tick"], news)
+
+
 def _flags(**values: object) -> list[str]:
-    given = {
-        name: value for name, value in values.items() if value is not None and value is not False
-    }
-    return [f"--{name}" if value is True else f"--{name}={value}" for name, value in given.items()]
+    """A list gives its flag once for each item."""
+    pairs = [
+        (name, item) for name, v in values.items() for item in (v if isinstance(v, list) else [v])
+    ]
+    given = [(name, value) for name, value in pairs if value is not None and value is not False]
+    return [f"--{name}" if value is True else f"--{name}={value}" for name, value in given]
 
 
 def _has_screen() -> bool:
     names = "DISPLAY", "ARCADE_HEADLESS"
     return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
+
+
+def _keep_a_log(address: Address, settings: Config) -> None:
+    path = state_folder(address.port) / "table.log"
+    size = round(settings.storage.log_mb * MEGABYTE / _LOG_FILES)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(path, "a", size, _LOG_FILES - 1, "utf-8")
+    except OSError as error:
+        log.warning("no log is kept in %s: %s", path, error.strerror)
+        return
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    logging.raiseExceptions = False  # a full disk must not fill the terminal too
+    log.addHandler(handler)
 
 
 def _explain_no_window(address: Address, asked: bool, shared: bool) -> None:
@@ -96,38 +173,9 @@ def _explain_no_window(address: Address, asked: bool, shared: bool) -> None:
     )
 
 
-def _await_server(supervisor: Supervisor, asker: Asker, stop: Event) -> bool:
-    """Wait for our own server: another table may be answering on these ports."""
-    while not stop.is_set() and not supervisor.ended():
-        asker.send("status", {})
-        if (status := asker.receive(0.1)) is not None:
-            if status.get("pid") == supervisor.pid("server") or sys.platform == "win32":
-                return True
-            stop.wait(0.1)
-    return False
-
-
-def _watch(supervisor: Supervisor, asker: Asker | None, stop: Event, seconds: float | None) -> None:
-    """Until it is time to stop; with an `asker`, tell how the match goes."""
-    end = time.monotonic() + (math.inf if seconds is None else seconds)
-    told, told_at = "", -math.inf
-    while not supervisor.ended() and (now := time.monotonic()) < end and not stop.wait(0.1):
-        if asker is None:
-            continue
-        if (status := asker.receive()) is None:
-            asker.send("status", {})
-        elif (news := _progress(status)) != told or now - told_at > _REPORT_EVERY:
-            told, told_at = news, now
-            log.info("tick %s: %s", status["tick"], news)
-
-
 def _progress(status: wire.Fields) -> str:
     state = status["status"]
     winner = f"{state['winner']} wins" if state.get("winner") else ""
-    words = (
-        "demo" if status["demo"] else "",
-        state.get("phase"),
-        " ".join(status["score"].split()),
-        winner,
-    )
-    return ", ".join(word for word in (status["app"], *words) if word)
+    score = " ".join(status["score"].split())
+    words = "demo" if status["demo"] else "", state.get("phase"), score, winner
+    return ", ".join(str(word) for word in (status["app"], *words) if word)

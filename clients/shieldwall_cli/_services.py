@@ -1,4 +1,4 @@
-"""The commands that run one service each."""
+"""`shieldwall server` and `shieldwall display`."""
 
 import logging
 import secrets
@@ -9,53 +9,11 @@ from typing import Annotated
 from typer import Option
 
 from shieldwall._config import load_config
-from shieldwall._sockets import LOOPBACK, Address, FrameSender, Port
+from shieldwall._sockets import LOOPBACK, Address, Port
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event
 
 log = logging.getLogger("shieldwall")
-
-
-def sensor(
-    source: o.Source = None,
-    preview: Annotated[
-        bool, Option("--preview", help="Show what the camera sees and what the tracker finds.")
-    ] = False,
-    record: o.RecordImages = None,
-    overwrite: o.Overwrite = False,
-    seconds: o.Seconds = None,
-    port: o.BasePort = None,
-    config: o.ConfigFile = None,
-) -> None:
-    """Turn images into fingertips and outlines, and send them to the server."""
-    stop = stop_event(seconds)
-    from shieldwall_cli._preview import Preview
-    from shieldwall_sensor._service import Sighting
-    from shieldwall_sensor._sources import open_feed, recording_to
-
-    settings = load_config(config)
-    source = source or settings.sensor.source
-    address, feed = o.address_of(settings, port), open_feed(source, settings)
-    window = Preview(feed) if preview else None
-
-    def sense() -> None:
-        with (
-            recording_to(record, overwrite, source, feed) as writer,
-            FrameSender(address) as sender,
-        ):
-
-            def watch(sighting: Sighting, lap: int) -> None:
-                if window:
-                    window.add(sighting)
-                if writer and lap == 0:
-                    writer.add(sighting.image)
-
-            feed.publish(sender, stop, watch)
-
-    if window:
-        window.run(sense, stop)
-    else:
-        sense()
 
 
 def server(
@@ -63,6 +21,10 @@ def server(
     seed: o.Seed = None,
     record: o.Record = None,
     overwrite: o.Overwrite = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Let --record add a file to those there.")
+    ] = False,
+    journal: o.Journal = False,
     share: o.Share = None,
     seconds: o.Seconds = None,
     port: o.BasePort = None,
@@ -70,10 +32,10 @@ def server(
 ) -> None:
     """Run the world and its rules at 60 Hz."""
     stop = stop_event(seconds)
-    from shieldwall._recording import RecordingWriter
     from shieldwall_server._loop import Server
     from shieldwall_server._recorder import Recorder
     from shieldwall_server._simulation import Simulation, first_start
+    from shieldwall_server._tape import journal_tape, users_tape
 
     settings = load_config(config)
     base = o.address_of(settings, port).port
@@ -81,8 +43,12 @@ def server(
         first_start(settings, app, secrets.randbits(62) if seed is None else seed)
     )
     with closing(Server(simulation, base, share)) as service:
-        if record:  # only now, so that a taken port leaves no file behind
-            service.recorder = Recorder(RecordingWriter(record, overwrite), simulation)
+        tapes = [  # only now, so that a taken port leaves no file behind
+            users_tape(record, overwrite, resume, settings.storage) if record else None,
+            journal_tape(base, settings.storage) if journal else None,
+        ]
+        if any(tapes):
+            service.recorder = Recorder(simulation, *filter(None, tapes))
         log.info("%s is running on ports %d to %d", simulation.start.app, base, base + max(Port))
         if share:
             host = socket.gethostname() if share == o.EVERY_ADDRESS else share

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from shieldwall._config import load_config
 from shieldwall._errors import UserError
@@ -18,8 +18,9 @@ _TICKS_WITHOUT_INPUT = 600
 
 
 def simulate(
-    file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A recording, or JSON lines.")
+    files: Annotated[
+        list[Path] | None,
+        Argument(metavar="[FILE]...", help="JSON lines, or a recording and any that follow it."),
     ] = None,
     ticks: Annotated[
         int | None, Option(metavar="N", min=0, help="Run this many ticks, not to the input's end.")
@@ -30,43 +31,60 @@ def simulate(
     verify: Annotated[
         bool, Option("--verify", help="Fail at the first hash that differs from the recording's.")
     ] = False,
+    show: Annotated[bool, Option("--show", help="Watch it, with pause, step and seek.")] = False,
+    seconds: o.Seconds = None,
+    screenshot: o.Screenshot = None,
     record: o.Record = None,
     overwrite: o.Overwrite = False,
     config: o.ConfigFile = None,
 ) -> None:
     """Run the world offline, at full speed, on recorded input."""
     from shieldwall._inputs import InputFile
-    from shieldwall._recording import RecordingWriter
     from shieldwall_server._offline import Playback, tick_json
     from shieldwall_server._recorder import Recorder
+    from shieldwall_server._tape import Tape
 
-    if file and record and file.resolve() == record.resolve():
+    if record and any(record.resolve() == path.resolve() for path in files or ()):
         raise UserError(f"--record {record} would write over the input; choose another name")
+    if show and (json or record or verify):
+        raise UserError("--show only shows; leave out --json, --record and --verify")
+    if not show and (seconds is not None or screenshot):
+        raise UserError("--seconds and --screenshot are for --show; to stop early, use --ticks")
+    file, settings = InputFile(*files) if files else None, load_config(config)
+    if file and (verify or show):
+        file = file.with_those_before()
     if file is None and ticks is None:
         ticks = _TICKS_WITHOUT_INPUT
-    playback = Playback(
-        InputFile(file) if file else None, load_config(config), app, seed, ticks, verify
-    )
+    first = file.first_start().tick if file and file.recording else 0
+    until = None if ticks is None else first + ticks
+    if show:
+        from shieldwall_cli._show import watch
+
+        watch(file, settings, app, seed, until, seconds, screenshot)
+        return
+    playback = Playback(file, settings, app, seed, until, verify)
     simulation, count, began = playback.simulation, 0, time.monotonic()
     with ExitStack() as stack:
-        recorder = None
+        recorder, failed = None, False
         if record:
             recorder = stack.enter_context(
-                closing(Recorder(RecordingWriter(record, overwrite), simulation))
+                closing(Recorder(simulation, Tape(record, overwrite=overwrite)))
             )
         for outcome in playback:
             count += 1
+            failed |= bool(outcome.failures)
             if recorder:
                 recorder.add(outcome)
             if json:
                 print(jsonlib.dumps(tick_json(simulation, outcome)))
     verdict = f"verified: all {playback.hashes_compared} hashes match"
     if json:
-        if playback.compares:
+        if playback.hashes_compared:
             logging.getLogger("shieldwall").info(verdict)
-        return
+        raise Exit(failed and not verify)
     speed = count / TICK_RATE / max(time.monotonic() - began, 1e-9)
     print(f"{count} ticks of {simulation.start.app} at {speed:.0f} times real time")
     print(f"hash {simulation.run.digest()}, status {jsonlib.dumps(simulation.run.app.status())}")
-    if playback.compares:
+    if playback.hashes_compared:
         print(verdict)
+    raise Exit(failed and not verify)  # a failure that was recorded is rightly played again

@@ -1,48 +1,139 @@
-"""Starts services as child processes, and ends them together."""
+"""Runs services as child processes, starts again those that crash or hang, and ends them."""
 
+import logging
 import os
+import signal
 import subprocess
 import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
 
 from shieldwall_cli._lifetime import SUPERVISED
 
-_GRACE = 5.0  # seconds that a service gets to end by itself
+log = logging.getLogger("shieldwall")
+_GRACE = 8.0  # seconds that a service gets to end by itself
+_STARTING = 60.0  # seconds that it gets for its first sign of life
+_STEADY = 10.0  # seconds of life after which a failure is a first failure again
+_LONGEST_PAUSE = 10.0
 
 
-class Supervisor:
-    """Each child ends when its standard input closes, so none outlives us, however we end."""
+class Service:
+    """It ends when its standard input closes, so it does not outlive us, however we end."""
 
-    def __init__(self) -> None:
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
+    def __init__(self, name: str, arguments: Callable[[int], list[str]], patience: float) -> None:
+        """`arguments` is told the failures in a row. `patience` seconds of silence are a hang."""
+        self.name, self._arguments, self._patience = name, arguments, patience
+        self.has_lived = False  # until it has, a failure is the user's to mend
+        self._failures = 0
+        self._restart_at: float | None = None
+        self._launch()
 
-    def start(self, service: str, *arguments: str) -> None:
-        self._children[service] = subprocess.Popen(
-            [sys.executable, "-P", "-m", "shieldwall_cli", service, *arguments],
+    def _launch(self) -> None:
+        self._process = process = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "shieldwall_cli",
+                self.name,
+                *self._arguments(self._failures),
+            ],
             stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             env={**os.environ, SUPERVISED: "1"},
             start_new_session=True,  # Ctrl-C comes to us alone, and we end them in order
         )
+        self._born = self._looked = time.monotonic()
+        self._beats = self._beats_seen = 0
+        self._silence = self._queued = 0.0
+        self._readers = [
+            threading.Thread(target=self._count_beats, args=[process.stdout], daemon=True),
+            threading.Thread(target=_pass_on, args=[process.stderr], daemon=True),
+        ]
+        for reader in self._readers:
+            reader.start()
 
-    def pid(self, service: str) -> int:
-        return self._children[service].pid
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
-    def ended(self) -> tuple[str, int] | None:
-        """A service that has ended, and its exit code."""
-        for service, child in self._children.items():
-            if (code := child.poll()) is not None:
-                return service, code
-        return None
+    def _count_beats(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while os.read(pipe.fileno(), 256):
+                self._beats += 1
+
+    def tend(self) -> int | None:
+        """Call it often. Returns the exit code once the service has ended for good."""
+        now = time.monotonic()
+        if self._restart_at is not None:
+            if now >= self._restart_at:
+                self._restart_at = None
+                self._launch()
+            return None
+        code, hung = self._process.poll(), self._has_hung(now)
+        if code is None and not hung:
+            return None
+        self._reap(0)
+        # A signal that asks a lone service to end gives 0 too. Only a closed window means "stop".
+        if (code == 0 and self.name == "display") or (code and code > 0 and not self.has_lived):
+            return code
+        self._failures = 1 if now - self._born > _STEADY else self._failures + 1
+        pause = min(0.25 * (2 ** min(self._failures - 1, 8) - 1), _LONGEST_PAUSE)
+        cause = "hung" if code is None else f"ended ({_describe(code)})"
+        log.warning(
+            "the %s %s; starting it again%s", self.name, cause, f" in {pause:g} s" * bool(pause)
+        )
+        self._restart_at = now + pause
+        return self.tend()
+
+    def _has_hung(self, now: float) -> bool:
+        """Time in which it, or we, waited for a core or were suspended is not held against it."""
+        queued = _seconds_queued(self.pid)
+        self._silence += min(now - self._looked, 0.2) - max(queued - self._queued, 0)
+        self._looked, self._queued = now, queued
+        if self._beats != self._beats_seen:
+            self._beats_seen, self._silence = self._beats, 0.0
+            self.has_lived |= self._beats > 1
+        return self._silence > (self._patience if self._beats > 2 else _STARTING)
 
     def stop(self) -> bool:
-        """The last to start is the first to go, so a screenshot still shows a live table."""
-        clean = True
-        for child in reversed(self._children.values()):
-            assert child.stdin
-            child.stdin.close()
-            try:
-                clean &= child.wait(_GRACE) == 0
-            except subprocess.TimeoutExpired:
-                child.kill()
-                child.wait()
-                clean = False
-        return clean
+        """True if it ended well."""
+        return self._restart_at is not None or self._reap(_GRACE) == 0
+
+    def _reap(self, grace: float) -> int:
+        assert self._process.stdin
+        self._process.stdin.close()
+        try:
+            self._process.wait(grace)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+        code = self._process.wait()
+        for reader in self._readers:
+            reader.join(0.2)
+        return code
+
+
+def _pass_on(pipe: IO[bytes]) -> None:
+    """A service's words go to our terminal and our log."""
+    with pipe:
+        for line in pipe:
+            log.info("%s", line.decode(errors="replace").rstrip().removeprefix("shieldwall: "))
+
+
+def _describe(code: int) -> str:
+    with suppress(ValueError):
+        return signal.Signals(-code).name
+    return f"exit code {code}"
+
+
+def _seconds_queued(pid: int) -> float:
+    """For how long in all a process was ready to run and had no core. Only Linux tells."""
+    try:
+        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e9
+    except (OSError, ValueError, IndexError):
+        return 0.0

@@ -14,12 +14,12 @@ _DIM: Colour = (175, 185, 205)
 _KEY: Colour = (150, 255, 235)
 
 PLAYER_CONTROLS = (
-    ("Click", "a finger: touch, or hold it as a small shield"),
-    ("Hold a cannon", "charge it; drag to aim, let go to fire"),
+    ("Click", "a finger; held down, it is a small shield"),
+    ("Ctrl+click", "leave a finger there"),
     ("Right button, or hold S", "a whole hand"),
     ("Wheel, or Q and E", "turn the hand or an object"),
     ("R, M", "drop a ruler or a mug; hold the key to carry it"),
-    ("C", "clear the objects away"),
+    ("C", "clear objects and fingers away"),
 )
 WINDOW_CONTROLS = (
     ("F", "fullscreen"),
@@ -38,15 +38,25 @@ def _panel(x: float, y: float, width: float, height: float, alpha: int = 235) ->
 
 
 @lru_cache(4)
-def help_page(size: Size, spectator: bool) -> Look:
-    rows = WINDOW_CONTROLS if spectator else PLAYER_CONTROLS + WINDOW_CONTROLS
-    height = 38 * len(rows) + 44
+def help_page(size: Size, spectator: bool, app: tuple[tuple[str, str], ...]) -> Look:
+    rows = WINDOW_CONTROLS if spectator else app + PLAYER_CONTROLS + WINDOW_CONTROLS
+    pitch = min(36, (size[1] - 60) / len(rows))
+    height = pitch * len(rows) + 36
     left, top = size[0] / 2 - 380, (size[1] - height) / 2
     parts = _panel(left, top, 760, height)
     for index, (control, meaning) in enumerate(rows):
-        y = top + 41 + 38 * index
-        parts.append(Text(control, 20, (left + 265, y), align=1, colour=_KEY))
-        parts.append(Text(meaning, 19, (left + 290, y), align=0))
+        y = top + 18 + pitch * (index + 0.5)
+        colour = (255, 208, 80) if (control, meaning) in app else _KEY
+        parts.append(
+            Text(
+                control,
+                min(20, 470 / max(len(control), 1)),
+                (left + 265, y),
+                align=1,
+                colour=colour,
+            )
+        )
+        parts.append(Text(meaning, min(19, 930 / max(len(meaning), 1)), (left + 290, y), align=0))
     return Look(*parts)
 
 

@@ -24,6 +24,7 @@ from shieldwall_display._view import PLAIN, View
 
 _TABLE_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks: a network needs more slack than loopback
 _HINT_SECONDS = 4.0
+_POINTER_SECONDS = 2.0  # for which fullscreen shows the pointer of a mouse that has moved
 _LOOKS_PATIENCE = 0.3  # seconds for which the last run's picture waits for the new run's looks
 
 
@@ -58,7 +59,7 @@ class TableWindow(arcade.Window):
         self._shown: tuple[Snapshot, dict[int, Look], float] | None = None  # picture, looks, when
         self._helping = self._debugging = False
         self._pointer_moved = -math.inf
-        self._knows_help = False
+        self._knows_help = self._pointer_hidden = False
         self.closing = False
         self.set_minimum_size(160, 90)
         if fullscreen:
@@ -78,6 +79,10 @@ class TableWindow(arcade.Window):
         self._pointer.advance(delta_time)
         self._send()
         now = time.monotonic()
+        hidden = self.fullscreen and now - self._pointer_moved > _POINTER_SECONDS
+        if hidden != self._pointer_hidden:
+            self._pointer_hidden = hidden
+            self.set_mouse_visible(not hidden)
         if snapshot := self._link.poll(now, time.time()):
             self._timeline.add(snapshot, now)
             self._pointer.table = snapshot.size
@@ -119,7 +124,7 @@ class TableWindow(arcade.Window):
         if self._debugging:
             looks.append(overlays.figures(view.table, self._meter.lines))
         if self._helping:
-            looks.append(overlays.help_page(view.table, self._spectator))
+            looks.append(overlays.help_page(view.table, self._spectator, self._link.controls))
         elif now - self._pointer_moved < _HINT_SECONDS and not self._knows_help:
             looks.append(overlays.hint(view.table))
         if self._writing.key != (key := tuple(looks)):
@@ -135,7 +140,8 @@ class TableWindow(arcade.Window):
             self._sender.send(self._pointer.frame())
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
-        self._pointer_moved = time.monotonic()
+        if dx or dy:  # not merely the window opening under it
+            self._pointer_moved = time.monotonic()
         self._pointer.move(self._table_view.to_table(x, y))
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:

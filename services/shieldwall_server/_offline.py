@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from shieldwall._config import Config
@@ -19,7 +20,7 @@ _REPEAT_TICKS = 12
 
 
 class Playback:
-    """Iterate over it to step `simulation`, to the input's end or for `ticks` ticks."""
+    """Iterate over it to step `simulation`, to the input's end or to the tick `until`."""
 
     def __init__(
         self,
@@ -27,14 +28,17 @@ class Playback:
         config: Config,
         app: str | None = None,
         seed: int | None = None,
-        ticks: int | None = None,
+        until: int | None = None,
         verify: bool = False,
+        at: int = 0,
     ) -> None:
+        """It begins at the start of the run that holds the tick `at`."""
         self._file = file
-        self._ticks = ticks
-        self._entries: Iterator[tuple[int, Entry]] = iter(file or ())
+        self._until = until
+        self._entries: Iterator[tuple[int, Entry]] = file.from_run_at(at) if file else iter(())
         self.compares = verify
         self.hashes_compared = 0
+        self._exact = True  # whether this run began as the recorded one did
         self._as_recorded = bool(file and file.recording) and app is None and seed is None
         if file and file.recording:
             start = self._recorded_start(file, app, seed)
@@ -47,9 +51,17 @@ class Playback:
         self.simulation = Simulation(start)
 
     def _recorded_start(self, file: InputFile, app: str | None, seed: int | None) -> RunStart:
-        _, start = next(self._entries, (0, None))
-        if not isinstance(start, RunStart):
-            raise UserError(f"{file.path} is damaged: it does not begin with the start of a run")
+        file.first_start()
+        _, start = next(self._entries)
+        assert isinstance(start, RunStart)
+        if start.continues:
+            self._exact = False
+            log.warning(
+                "%s was cut from %s in mid-run, so until its next run it plays in a fresh world, "
+                "and hashes there were not compared",
+                file.path,
+                start.continues,
+            )
         if self.compares and (app is not None or seed is not None):
             raise UserError("--verify plays the recorded app and seed; leave out --app and --seed")
         differences = [
@@ -70,7 +82,7 @@ class Playback:
 
     def __iter__(self) -> Iterator[Outcome]:
         simulation = self.simulation
-        last = None if self._ticks is None else simulation.tick + self._ticks
+        last = self._until
         upcoming = next(self._entries, None)
         answers: list[Answer] = []
         while upcoming is not None if last is None else simulation.tick < last:
@@ -80,19 +92,20 @@ class Playback:
                     entries.append(upcoming[1])
                 upcoming = next(self._entries, None)
             inputs: list[Input] = [e for e in entries if isinstance(e, Frame | Command)]
-            if self._as_recorded:
+            if self._as_recorded and self._exact:
                 inputs = [e for e in entries if isinstance(e, Input)]
             outcome = simulation.step([*inputs, *answers])
             for failure in outcome.failures:
                 log_failure(failure)
-            if self.compares:
+            if self.compares and self._exact:
                 self._compare(entries, outcome)
             elif self._as_recorded:
                 # Another release may play differently; each run still begins as it did.
                 for start in (entry for entry in entries if isinstance(entry, RunStart)):
                     simulation.begin(start, outcome)
-                    outcome.started = start
-            if not (self._as_recorded and upcoming):
+                    outcome.started, self._exact = start, True
+            answers = []
+            if not (self._as_recorded and self._exact and upcoming):
                 answers = [serve(request, None) for request in outcome.requests]
             yield outcome
 
@@ -136,3 +149,16 @@ def tick_json(simulation: Simulation, outcome: Outcome) -> dict[str, Any]:
         ],
         "events": [{"kind": event.kind, **place(event.at)} for event in outcome.events],
     }
+
+
+def play(path: str | Path, app: str | None = None) -> list[dict[str, Any]]:
+    """Every tick of a recording or of JSON lines, as `simulate --json` prints them.
+
+    No hashes are compared, so a test on it outlives a change of the rules.
+    """
+    playback, ticks = Playback(InputFile(Path(path)), Config(), app), []
+    for outcome in playback:
+        if outcome.failures:
+            raise outcome.failures[0]
+        ticks.append(tick_json(playback.simulation, outcome))
+    return ticks

@@ -1,9 +1,7 @@
 """Records a simulation, and names the release and platform on which its hashes hold."""
 
 import hashlib
-import logging
 import platform
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -11,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from shieldwall._inputs import Entry, RunStart, StateHash, to_record
-from shieldwall._recording import RecordingWriter
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._simulation import Outcome, Simulation
+from shieldwall_server._tape import Tape
 
 _FLUSH_TICKS = TICK_RATE // 2
 
@@ -40,46 +38,37 @@ def _release() -> dict[str, str]:
 
 
 class Recorder:
-    """If the file cannot be written, the recording stops with a warning and the game goes on."""
-
-    def __init__(self, writer: RecordingWriter, simulation: Simulation) -> None:
-        self._writer: RecordingWriter | None = writer
-        self._simulation = simulation
-        self._write([simulation.start], flush=True)
+    def __init__(self, simulation: Simulation, *tapes: Tape) -> None:
+        self._simulation, self._tapes = simulation, tapes
+        self._write([self._stamped(simulation.start)], flush=True)
 
     def add(self, outcome: Outcome) -> None:
         """Call it after each step."""
-        tick = self._simulation.tick
+        simulation = self._simulation
         entries: list[Entry] = [*outcome.accepted]
         if outcome.started:
-            entries.append(outcome.started)
-        self._write(entries, flush=tick % TICK_RATE == _FLUSH_TICKS)
-        if tick % TICK_RATE == 0:
-            self._write([StateHash(self._simulation.run.digest())], flush=True)
+            entries.append(self._stamped(outcome.started))
+        self._write(entries, flush=simulation.tick % TICK_RATE == _FLUSH_TICKS)
+        hashed = simulation.tick % TICK_RATE == 0
+        if hashed:
+            self._write([StateHash(simulation.run.digest())], flush=True)
+        if outcome.started or simulation.tick % _FLUSH_TICKS == 0:
+            for tape in self._tapes:
+                if tape.wants_a_cut(between_runs=outcome.started is not None):
+                    tape.cut(self._stamped(outcome.started or simulation.continuation()))
 
     def close(self) -> None:
-        if self._simulation.tick % TICK_RATE:
-            self._write([StateHash(self._simulation.run.digest())], flush=True)
-        self._stop()
+        try:
+            if self._simulation.tick % TICK_RATE:
+                self._write([StateHash(self._simulation.run.digest())], flush=True)
+        finally:
+            for tape in self._tapes:
+                tape.close()
+
+    def _stamped(self, start: RunStart) -> RunStart:
+        return replace(start, versions=versions(start.app))
 
     def _write(self, entries: list[Entry], flush: bool) -> None:
-        if (writer := self._writer) is None:
-            return
-        try:
-            for entry in entries:
-                if isinstance(entry, RunStart):
-                    entry = replace(entry, versions=versions(entry.app))
-                writer.write(to_record(self._simulation.tick, entry))
-            if flush:
-                writer.flush()
-        except OSError as error:
-            logging.getLogger("shieldwall").warning(
-                "recording to %s has stopped: %s", writer.path, error.strerror
-            )
-            self._stop()
-
-    def _stop(self) -> None:
-        if writer := self._writer:
-            self._writer = None
-            with suppress(OSError):  # all that could be saved was flushed before
-                writer.close()
+        records = [to_record(self._simulation.tick, entry) for entry in entries]
+        for tape in self._tapes:
+            tape.write(records, flush)

@@ -148,6 +148,12 @@ class Simulation:
             return parse_app(world._next_app)
         return again if interrupted or world._finished else None
 
+    def continuation(self) -> RunStart:
+        """A start from which a file that is cut now can play alone, though not exactly."""
+        held = tuple(self.sources.frames.values())
+        start = self._next_start(self.start.app, self.start.scene, held)
+        return replace(start, previous=self.start.previous, continues="?")
+
     def _stop_app(self, outcome: Outcome) -> None:
         """An app that has failed is not asked to save: its state may be half changed."""
         try:
@@ -197,6 +203,7 @@ class Simulation:
             tick=self.tick,
             held=held,
             pending=(),
+            continues="",
             demo=self._heeds_stand_ins,
             unattended=self._unattended,
             previous=old.previous if old.app == LAUNCHER else f"{old.app}:{old.scene}",

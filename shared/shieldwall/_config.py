@@ -9,6 +9,7 @@ from pydantic import Field
 from shieldwall._errors import UserError
 from shieldwall._server_config import ServerConfig
 from shieldwall._settings import Settings, check_settings, read_toml
+from shieldwall._storage_config import StorageConfig
 from shieldwall._tracker_config import TrackerConfig
 
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -118,6 +119,7 @@ class Config(Settings):
     tracker: TrackerConfig = TrackerConfig()
     server: ServerConfig = ServerConfig()
     display: DisplayConfig = DisplayConfig()
+    storage: StorageConfig = StorageConfig()
     apps: dict[str, dict[str, Any]] = Field(default={})  # each app checks its own table
 
     @property

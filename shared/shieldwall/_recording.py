@@ -48,6 +48,11 @@ class RecordingWriter:
         time = round(record.tick * 10**9 / TICK_RATE)
         self._writer.add_message(self._channels[record.topic], time, record.data, time)
 
+    @property
+    def size(self) -> int:
+        """Bytes so far, not counting what waits to be compressed."""
+        return self._file.tell()
+
     def flush(self) -> None:
         self._writer.flush()  # type: ignore[no-untyped-call]
 
@@ -104,6 +109,10 @@ class RecordingReader:
             raise UserError(f"{self.path} was cut short before anything was recorded")
 
     def _check_profile(self, profile: str) -> None:
+        if profile.startswith("shieldwall.images/"):
+            raise UserError(
+                f"{self.path} holds raw images; use it as a source, as in `shieldwall track`"
+            )
         if not profile.startswith(_PROFILE):
             raise UserError(f"{self.path} is an MCAP file, but not a recording made with --record")
         if profile != f"{_PROFILE}{FORMAT_VERSION}":

@@ -1,10 +1,7 @@
 """The table without a window: real processes and real sockets."""
 
 import json
-import os
-import signal
 import socket
-from pathlib import Path
 
 import pytest
 import zmq
@@ -20,21 +17,7 @@ from shieldwall._sockets import (
     connect,
     new_socket,
 )
-from support.processes import assert_refused, shieldwall, wait_for
-
-
-def children_of(process):
-    return [
-        int(pid)
-        for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    ]
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
-    except OSError:
-        return True
+from support.processes import assert_refused, children_of, is_gone, shieldwall, wait_for
 
 
 def test_the_demo_plays_a_match_to_its_end_which_then_verifies_in_another_process(
@@ -94,14 +77,6 @@ def test_a_recording_cut_by_kill_loses_at_most_a_second_and_the_sensor_finds_the
     assert facts["ticks"] >= tick - 60
     assert "hashes match" in shieldwall("simulate", recording, "--verify").stdout
     assert processes.wait_for_status(lambda s: s["sources"])["sources"][0]["name"] == "demo"
-
-
-def test_killing_run_leaves_no_orphan(processes):
-    table = processes.start("run")
-    processes.wait_for_status(lambda s: s["sources"])
-    services = children_of(table)
-    os.kill(table.pid, signal.SIGKILL)
-    assert wait_for(lambda: all(map(is_gone, services)), "the services to end")
 
 
 def test_a_replay_plays_a_file_into_a_live_server_and_lets_go(processes, tmp_path):

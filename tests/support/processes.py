@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from shieldwall._errors import UserError
 from shieldwall._sockets import Address, ask
@@ -100,3 +101,17 @@ class Processes:
             return status if status and condition(status) else None
 
         return wait_for(met, what)
+
+
+def children_of(process):
+    return [
+        int(pid)
+        for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    ]
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
+    except OSError:
+        return True

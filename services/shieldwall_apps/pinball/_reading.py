@@ -1,6 +1,5 @@
 """Reads a playfield file, and names the entry in which there is a mistake."""
 
-import tomllib
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 import shapely
 
 from shieldwall._errors import UserError
-from shieldwall._settings import Settings, check_settings, suggest
+from shieldwall._settings import Settings, check_settings, parse_toml, suggest
 from shieldwall_apps.pinball import _playfield as entries
 from shieldwall_apps.pinball._geometry import area_within, pair, path, point
 from shieldwall_apps.pinball._parts import Flipper, rails_of
@@ -35,12 +34,11 @@ S = TypeVar("S", bound=Settings)
 
 @lru_cache(4)
 def read_playfield(text: str = STANDARD_TEXT, source: str = "playfield.toml") -> Playfield:
+    values = parse_toml(text, source)
     try:
-        playfield = _entries(tomllib.loads(text))
+        playfield = _entries(values)
         for mistake in _mistakes(playfield):
             raise UserError(mistake)
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{source} is not valid TOML: {error}") from None
     except UserError as error:
         raise UserError(f"{source}: {error}") from None
     return playfield

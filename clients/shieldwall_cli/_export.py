@@ -1,0 +1,86 @@
+"""`shieldwall export`: part of a recording, as a small fixture or as JSON lines."""
+
+import json
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from shieldwall._config import load_config
+from shieldwall._errors import UserError
+from shieldwall._frame import Frame
+from shieldwall._inputs import Entry, InputFile, RunStart, write_entries
+from shieldwall._jsonl import frame_to_json
+from shieldwall._recording import already_exists
+from shieldwall._wire import TICK_RATE
+from shieldwall_cli import _options as o
+
+
+def export(
+    file: Annotated[Path, Argument(metavar="FILE", help="A recording.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="A .mcap or a .jsonl file to write.")],
+    start: Annotated[float, Option("--from", metavar="SECONDS", min=0, help="Begin here.")] = 0.0,
+    end: Annotated[float | None, Option("--to", metavar="SECONDS", min=0, help="End here.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace OUT if it exists.")] = False,
+    config: o.ConfigFile = None,
+) -> None:
+    """Cut a recording down to a fixture for a test, or to JSON lines."""
+    load_config(config)
+    entries = InputFile(file)
+    if out.suffix.lower() not in (".mcap", ".jsonl"):
+        raise UserError(f"{out} must end in .mcap, for a recording, or in .jsonl, for JSON lines")
+    if out.exists() and out.samefile(file):
+        raise UserError(f"{out} is the recording itself; choose another name")
+    if out.exists() and not overwrite:
+        raise already_exists(out)
+    if end is not None and end <= start:
+        raise UserError(f"--to {end:g} must come after --from {start:g}")
+    origin = entries.first_start().tick
+    first, last = (
+        origin + round(start * TICK_RATE),
+        math.inf if end is None else origin + end * TICK_RATE,
+    )
+    cut = [(tick, entry) for tick, entry in entries.from_run_at(first) if tick <= last]
+    if cut[-1][0] <= first:
+        raise UserError(f"{file} ends before {start:g} s; `shieldwall info` shows its length")
+    if out.suffix.lower() == ".jsonl":
+        out.write_text("".join(_lines(cut, first)))
+    else:
+        if sum(isinstance(entry, RunStart) for _, entry in cut) == 1:
+            cut = list(_without_idle_demo(cut))  # a demo that returns later needs its frames
+        write_entries(out, cut, overwrite)
+        first = cut[0][0]  # an exact replay can begin only where a run does
+    span = (first - origin) / TICK_RATE, (cut[-1][0] - origin) / TICK_RATE
+    logging.getLogger("shieldwall").info(
+        "wrote %s: from %.1f s to %.1f s, %d bytes", out, *span, out.stat().st_size
+    )
+
+
+def _without_idle_demo(entries: list[tuple[int, Entry]]) -> Iterator[tuple[int, Entry]]:
+    """The demo's sensor goes on sending while people play, and would be most of the file."""
+    from shieldwall_server._catalogue import find_app
+
+    heeded = True
+    for tick, entry in entries:
+        if isinstance(entry, RunStart):
+            heeded = entry.demo and find_app(entry.app).plays_demo
+            held, pending = (
+                tuple(f for f in frames if heeded or f.origin != "demo")
+                for frames in (entry.held, entry.pending)
+            )
+            entry = replace(entry, held=held, pending=pending)
+        if heeded or not (isinstance(entry, Frame) and entry.origin == "demo"):
+            yield tick, entry
+
+
+def _lines(entries: list[tuple[int, Entry]], first: int) -> Iterator[str]:
+    for tick, entry in _without_idle_demo(entries):
+        frames = entry.pending if isinstance(entry, RunStart) and tick == first else [entry]
+        for frame in frames:
+            if isinstance(frame, Frame) and (tick > first or frame is not entry):
+                line = frame_to_json(replace(frame, time=max(tick - first - 1, 0) / TICK_RATE))
+                yield json.dumps(json.loads(line) | {"source": frame.source[-100:]}) + "\n"

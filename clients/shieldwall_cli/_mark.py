@@ -1,0 +1,69 @@
+"""`shieldwall mark`: keep what has just happened on the table."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from shieldwall._config import load_config
+from shieldwall._errors import UserError
+from shieldwall._inputs import InputFile, write_entries
+from shieldwall._series import JOURNAL_SECONDS, image_order_path, journal_path, parts_of
+from shieldwall._store import write_atomically
+from shieldwall_cli import _options as o
+
+_FLUSH = 0.6  # seconds within which the server has written all that it has taken
+_PICK_UP, _WRITING = 3.0, 60.0  # seconds that the sensor gets to see our order, and to fill it
+
+
+def mark(
+    folder: Annotated[
+        Path | None,
+        Argument(metavar="[FOLDER]", help="Where to keep it; by default, named for the time."),
+    ] = None,
+    port: o.BasePort = None,
+    config: o.ConfigFile = None,
+) -> None:
+    """Save the last ten minutes of input, and the last seconds of raw images."""
+    base = o.address_of(load_config(config), port).port
+    if not parts_of(journal_path(base)):
+        raise UserError(
+            f"there is nothing to mark for port {base}; `shieldwall run` keeps the input"
+        )
+    folder = folder or Path(f"mark-{datetime.now():%Y%m%d-%H%M%S}")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} is in use; name a new or an empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    order = image_order_path(base)
+    write_atomically(order, bytes(folder.resolve()))
+    time.sleep(_FLUSH)
+    for age, parts in enumerate(reversed(list(_lives(base)))):
+        path = folder / (f"input-before-restart-{age}.mcap" if age else "input.mcap")
+        write_entries(path, InputFile(*parts))
+        print(path)
+    began = time.monotonic()
+    while time.monotonic() - began < _WRITING:
+        if order.exists() and time.monotonic() - began > _PICK_UP:
+            order.unlink(missing_ok=True)  # no sensor is there
+        if not (order.exists() or order.with_suffix(".taken").exists()):
+            break
+        time.sleep(0.05)
+    for path in sorted(folder.glob("images*.mcap")):
+        print(path)
+
+
+def _lives(port: int) -> Iterator[list[Path]]:
+    """The journal's files, by the server that wrote them: what led to a crash counts too."""
+    lives: list[list[Path]] = []
+    for path in parts_of(journal_path(port)).values():
+        with suppress(UserError):  # a crash can leave a file with nothing in it
+            if InputFile(path).first_start().tick == 0 or not lives:
+                lives.append([])
+            lives[-1].append(path)
+    for life in lives:
+        if life is lives[-1] or time.time() - life[-1].stat().st_mtime < JOURNAL_SECONDS:
+            yield life

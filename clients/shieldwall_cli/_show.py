@@ -1,0 +1,96 @@
+"""`simulate --show`: a viewer in a thread, and an ordinary display on loopback ports of its own."""
+
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from threading import Event
+
+import zmq
+
+from shieldwall import _wire as wire
+from shieldwall._clock import Metronome, sleep_until
+from shieldwall._config import Config
+from shieldwall._errors import BadMessage, UserError
+from shieldwall._frame import MAX_FRAME_BYTES, decode_frame
+from shieldwall._inputs import InputFile
+from shieldwall._snapshot import encode_snapshot
+from shieldwall._sockets import MAX_QUERY_BYTES, Address, Port, Socket, new_socket
+from shieldwall_cli import _options as o
+from shieldwall_cli._lifetime import stop_event
+from shieldwall_display._service import show
+from shieldwall_server._offline import Playback
+from shieldwall_server._viewer import CONTROLS, Viewer
+
+_KINDS = {Port.FRAMES: zmq.PULL, Port.SNAPSHOTS: zmq.PUB, Port.QUERIES: zmq.ROUTER}
+
+
+def watch(
+    file: InputFile | None,
+    config: Config,
+    app: str | None,
+    seed: int | None,
+    until: int | None,
+    seconds: float | None,
+    screenshot: Path | None,
+) -> None:
+    stop = stop_event()
+    o.check_screenshot(screenshot)
+    last = max(tick for tick, _ in file or ()) if until is None else until
+    as_recorded = app is None and seed is None
+    viewer = Viewer(lambda at: Playback(file, config, app, seed, last, at=at * as_recorded), last)
+    with ExitStack() as stack:
+        address, sockets = _listen(stack)
+        serving = stack.enter_context(ThreadPoolExecutor(1)).submit(_serve, viewer, sockets, stop)
+        serving.add_done_callback(lambda _: stop.set())
+        stack.callback(stop.set)
+        options = {"spectator": False, "fullscreen": False}
+        show(
+            config,
+            address,
+            stop,
+            **options,
+            size=(1280, 720),
+            seconds=seconds,
+            screenshot=screenshot,
+        )
+    serving.result()
+
+
+def _listen(stack: ExitStack) -> tuple[Address, dict[Port, Socket]]:
+    for base in random.sample(range(30000, 32700, 4), 50):
+        address = Address(port=base)
+        sockets = {
+            port: stack.enter_context(new_socket(kind, MAX_FRAME_BYTES, 64))
+            for port, kind in _KINDS.items()
+        }
+        try:
+            for port, socket in sockets.items():
+                socket.bind(address.endpoint(port))
+        except zmq.ZMQError:
+            continue
+        return address, sockets
+    raise UserError("no free ports were found on loopback for the window")
+
+
+def _serve(viewer: Viewer, sockets: dict[Port, Socket], stop: Event) -> None:
+    frames, queries = sockets[Port.FRAMES], sockets[Port.QUERIES]
+    while not (stop.is_set() or frames.poll(100)):
+        pass  # the match begins when the window is there to see it
+    metronome = Metronome(wire.TICK_RATE, 1, time.monotonic())
+    while not stop.is_set():
+        try:
+            while frames.poll(0):
+                viewer.take(decode_frame(frames.recv()))
+            while queries.poll(0):
+                *envelope, data = queries.recv_multipart()
+                picture, question = viewer.picture, wire.unpack(data, "looks", MAX_QUERY_BYTES)
+                looks = picture.looks(question["ids"]) if question["run"] == picture.run_id else []
+                answer = {"run": picture.run_id, "looks": looks, "controls": CONTROLS}
+                queries.send_multipart([*envelope, wire.pack("looks", answer)])
+        except BadMessage:
+            continue
+        sockets[Port.SNAPSHOTS].send(encode_snapshot(viewer.snapshot(time.monotonic())))
+        metronome.beat(time.monotonic())
+        sleep_until(metronome.deadline)

@@ -1,0 +1,35 @@
+"""A recording that goes on in further files: match.mcap, match.0002.mcap, match.0003.mcap..."""
+
+import re
+from pathlib import Path
+
+import platformdirs
+
+JOURNAL_SECONDS = 600
+
+
+def state_folder(port: int) -> Path:
+    """Where the table on these ports keeps its log and its journal."""
+    return platformdirs.user_state_path("shieldwall") / f"table-{port}"
+
+
+def journal_path(port: int) -> Path:
+    return state_folder(port) / "journal" / "input.mcap"
+
+
+def image_order_path(port: int) -> Path:
+    return state_folder(port) / "images.order"
+
+
+def part_path(first: Path, number: int) -> Path:
+    return first if number == 1 else first.with_name(f"{first.stem}.{number:04}{first.suffix}")
+
+
+def parts_of(first: Path) -> dict[int, Path]:
+    """Those that exist, by number, oldest first."""
+    pattern = re.compile(rf"{re.escape(first.stem)}\.([0-9]{{4,}}){re.escape(first.suffix)}")
+    parts = {1: first} if first.is_file() else {}
+    for path in first.parent.iterdir() if first.parent.is_dir() else ():
+        if match := pattern.fullmatch(path.name):
+            parts[int(match[1])] = path
+    return dict(sorted(parts.items()))

@@ -1,0 +1,74 @@
+"""A table that is left alone."""
+
+import json
+import os
+import signal
+import socket
+from pathlib import Path
+
+from shieldwall._series import state_folder
+from support.processes import assert_refused, children_of, is_gone, shieldwall, wait_for
+
+
+def services_of(table):
+    words = {
+        pid: Path(f"/proc/{pid}/cmdline").read_text().split("\0") for pid in children_of(table)
+    }
+    return {line[4]: pid for pid, line in words.items() if len(line) > 4}
+
+
+def test_a_crashed_server_resumes_its_app_in_a_new_file_and_a_hung_sensor_is_replaced(
+    processes, tmp_path
+):
+    table = processes.start("run", "--record", tmp_path / "day.mcap")
+    processes.wait_for_status(lambda s: s["sources"] and s["sources"][0]["frames"] > 30)
+    shieldwall("app", "stack:tee", "--port", processes.port)
+    wait_for(lambda: "stack" in processes.log(table), "the switch")
+    first = services_of(table)
+
+    os.kill(first["server"], signal.SIGKILL)
+    status = processes.wait_for_status(lambda s: s["pid"] != first["server"] and s["sources"])
+    assert (status["app"], status["scene"]) == ("stack", "tee")
+    assert services_of(table)["sensor"] == first["sensor"]
+
+    os.kill(first["sensor"], signal.SIGSTOP)
+    wait_for(lambda: is_gone(first["sensor"]), "the hung sensor's end")
+    processes.wait_for_status(lambda s: s["sources"])
+    assert services_of(table)["server"] == status["pid"]
+
+    marked = shieldwall("mark", tmp_path / "mark", "--port", processes.port)
+    assert processes.interrupt(table) == 0
+    log = (state_folder(processes.port) / "table.log").read_text()
+    assert "the server ended (SIGKILL)" in log
+    assert "the sensor hung" in log
+    for name in (
+        "day.mcap",
+        "day.0002.mcap",
+        "mark/input.mcap",
+        "mark/input-before-restart-1.mcap",
+    ):
+        assert "hashes match" in shieldwall("simulate", tmp_path / name, "--verify").stdout
+    assert "images.mcap" in marked.stdout
+    assert (
+        json.loads(
+            shieldwall("track", tmp_path / "mark/images.mcap", "--json").stdout.split("\n")[0]
+        )["t"]
+        == 0
+    )
+
+
+def test_killing_run_leaves_no_orphan(processes):
+    table = processes.start("run")
+    processes.wait_for_status(lambda s: s["sources"])
+    services = children_of(table)
+    table.kill()
+    assert wait_for(lambda: all(map(is_gone, services)), "the services to end")
+
+
+def test_a_mistake_at_start_up_stops_the_table_with_one_line(processes):
+    with socket.create_server(("127.0.0.1", processes.port + 2)):
+        assert_refused(shieldwall("run", "--port", processes.port), processes.port + 2, "taken")
+    result = shieldwall("run", "--source", "nowhere.avi", "--port", processes.port)
+    assert result.returncode == 1
+    assert "nowhere.avi does not exist" in result.stderr
+    assert "Traceback" not in result.stderr

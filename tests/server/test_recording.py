@@ -1,0 +1,154 @@
+"""Recordings that rotate, fill the disk, and are cut to fixtures and watched."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from shieldwall import Contact, Frame, Shield
+from shieldwall._config import Config
+from shieldwall._errors import UserError
+from shieldwall._inputs import Command, InputFile
+from shieldwall._series import parts_of
+from shieldwall_server import _tape
+from shieldwall_server._offline import Playback, play
+from shieldwall_server._recorder import Recorder
+from shieldwall_server._simulation import Simulation, first_start
+from shieldwall_server._tape import Tape
+from shieldwall_server._viewer import Viewer
+from support.processes import assert_refused, shieldwall
+
+BAR = np.array([(0.1, 0.7), (0.3, 0.7), (0.3, 0.72), (0.1, 0.72)], np.float32).astype(float)
+
+
+def record(tape, seconds, restarts=(), each_tick=lambda: None):
+    """Red keeps firing at a bar, while the demo's sensor sends what nobody heeds."""
+    simulation, random = Simulation(first_start(Config(), None, 5)), np.random.default_rng(0)
+    recorder = Recorder(simulation, tape)
+    for tick in range(seconds * 60):
+        contacts = (
+            (Contact(tick, 0.05, 0.09), Contact(tick + 1, 0.9, 0.7)) if tick % 40 == 0 else ()
+        )
+        noise = (Shield(1, random.random((20, 2)).astype(np.float32).astype(float)),)
+        inputs = [
+            Frame("table", 0, tick, tick / 60, "person", contacts, (Shield(1, BAR),)),
+            Frame("demo", 0, tick, tick / 60, "demo", (), noise),
+        ]
+        recorder.add(
+            simulation.step(inputs + [Command("app", "defense")] * (tick / 60 in restarts))
+        )
+        each_tick()
+    recorder.close()
+    return simulation
+
+
+def verified(file):
+    playback = Playback(file, Config(), verify=True)
+    return sum(1 for _ in playback), playback.hashes_compared
+
+
+def test_a_file_cut_in_mid_run_plays_alone_and_verifies_with_those_before_it(tmp_path, caplog):
+    record(Tape(tmp_path / "day.mcap", file_bytes=40_000), 8)
+    *earlier, last = parts_of(tmp_path / "day.mcap").values()
+    assert len(earlier) >= 2
+    assert verified(InputFile(last).with_those_before()) == (480, 8)
+    assert verified(InputFile(*earlier, last)) == (480, 8)
+    assert verified(InputFile(earlier[1]))[0] > 60
+    assert "in mid-run" in caplog.text
+    with pytest.raises(UserError, match="does not follow"):
+        verified(InputFile(earlier[0], last))
+
+
+def test_files_end_between_runs_where_they_can_and_stay_within_the_total(tmp_path):
+    def within():
+        assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 190_000
+
+    record(
+        Tape(tmp_path / "day.mcap", file_bytes=60_000, total_bytes=180_000),
+        20,
+        range(1, 20),
+        within,
+    )
+    parts = parts_of(tmp_path / "day.mcap")
+    assert 1 not in parts
+    for path in parts.values():
+        assert not InputFile(path).first_start().continues
+        assert verified(InputFile(path))[1] > 0
+    with pytest.raises(UserError, match="already exists"):
+        Tape(tmp_path / "day.mcap")
+
+
+def test_the_journal_forgets_what_is_old_but_not_the_start_of_a_run_that_it_needs(
+    tmp_path, monkeypatch
+):
+    clock = [0.0]
+    monkeypatch.setattr(_tape.time, "time", lambda: clock[0])
+    tape = Tape(tmp_path / "input.mcap", keep_seconds=5)
+    record(tape, 20, restarts=[9.9, 10], each_tick=lambda: clock.append(clock.pop() + 1 / 60))
+    ticks, hashes = verified(InputFile(*parts_of(tmp_path / "input.mcap").values()))
+    assert 590 <= ticks <= 720
+    assert hashes >= 10  # the whole of the run that began at 10 s
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_stops_the_recording_with_a_warning_and_not_the_game(tmp_path, caplog):
+    (tmp_path / "full.mcap").symlink_to("/dev/full")
+    assert record(Tape(tmp_path / "full.mcap", overwrite=True), 2).tick == 120
+    assert caplog.text.count("has stopped: No space left") == 1
+
+
+@pytest.fixture(scope="module")
+def day(tmp_path_factory):
+    path = tmp_path_factory.mktemp("day") / "day.mcap"
+    record(Tape(path), 10, restarts=[5])
+    return path
+
+
+def test_an_exported_fixture_is_small_and_exact_and_passes_the_documented_test(
+    day, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    assert shieldwall("export", day, "bug.mcap", "--from", 6, "--to", 8).returncode == 0
+    assert Path("bug.mcap").stat().st_size < day.stat().st_size / 15
+    assert verified(InputFile(Path("bug.mcap"))) == (179, 3)
+    assert play("bug.mcap") == play(day)[301:480]
+    guide = (Path(__file__).parents[2] / "docs/testing.md").read_text()
+    scope = {}
+    exec(re.sub(r"(?m)^   ", "", re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1]), scope)
+    scope["test_the_shot_bounces_off_the_shield"]()
+    assert_refused(shieldwall("export", day, "bug.mcap"), "already exists")
+    assert_refused(shieldwall("export", day, "late.mcap", "--from", 99), "ends before")
+
+
+def test_an_export_to_json_lines_holds_just_the_span_and_plays(day, tmp_path):
+    shieldwall("export", day, tmp_path / "span.jsonl", "--from", 6, "--to", 9)
+    lines = [json.loads(line) for line in (tmp_path / "span.jsonl").read_text().splitlines()]
+    assert (len(lines), lines[0]["t"], {line["source"] for line in lines}) == (180, 0, {"table"})
+    assert any(
+        e["kind"] == "bounce" for tick in play(tmp_path / "span.jsonl") for e in tick["events"]
+    )
+
+
+def test_the_viewer_pauses_steps_and_seeks_to_the_exact_states(day):
+    hashes = {tick["tick"]: tick["hash"] for tick in play(day)}
+    viewer, clock = (
+        Viewer(lambda at: Playback(InputFile(day), Config(), at=at), 600),
+        iter(range(10**6)),
+    )
+
+    def after(*keys, contacts=()):
+        viewer.take(Frame("mouse", 0, 0, 0, contacts=contacts, keys=keys))
+        viewer.take(Frame("mouse", 0, 0, 0))
+        for _ in range(100):
+            viewer.snapshot(next(clock) / 60)
+        assert viewer._playback.simulation.run.digest() == hashes[viewer.tick]
+        return viewer.tick
+
+    playing = after()
+    assert 0 < playing < 100
+    paused = after("space")
+    assert [after(key) - paused for key in ("period", "right", "comma", "left")] == [1, 301, 300, 0]
+    assert after(contacts=(Contact(1, 0.5, 0.9),)) == 300
+    assert after("space") > 300
