@@ -53,6 +53,8 @@ class Shield:
     vy: float = 0.0
     spin: float = 0.0  # radians a second
     flow: Points | None = None  # the velocity at each vertex of the outline
+    tag: int | None = None  # the number of a marker on it
+    angle: float | None = None  # how it is turned, if the source can tell
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -114,6 +116,8 @@ def state_fields(frame: Frame, write_ring: RingWriter) -> dict[str, Any]:
                 "vy": float(s.vy),
                 "spin": float(s.spin),
                 **({} if s.flow is None else {"flow": write_ring(s.flow)}),
+                **({} if s.tag is None else {"tag": int(s.tag)}),
+                **({} if s.angle is None else {"angle": float(s.angle)}),
             }
             for s in frame.shields
         ],
@@ -181,6 +185,7 @@ def _read_shield(fields: wire.Fields, read_ring: RingReader) -> Shield:
     flow = None if fields.get("flow") is None else read_ring(fields["flow"], "flow")
     if flow is not None and (len(flow) != len(outline) or np.abs(flow).max() > _MAX_RATE):
         raise BadMessage("flow must have one plausible velocity for each point of the outline")
+    tag, angle = fields.get("tag"), fields.get("angle")
     return Shield(
         wire.integer(fields.get("id"), "a shield's id"),
         outline,
@@ -189,4 +194,6 @@ def _read_shield(fields: wire.Fields, read_ring: RingReader) -> Shield:
         _rate(fields, "vy"),
         _rate(fields, "spin"),
         flow,
+        None if tag is None else wire.integer(tag, "a shield's tag"),
+        None if angle is None else wire.number(angle, "a shield's angle", -1e6, 1e6),
     )
