@@ -75,3 +75,9 @@ def _follow_supervisor(stop: threading.Event) -> None:
     stop.set()
     time.sleep(10)
     os._exit(1)  # we have hung, and there may be nobody left to kill us
+
+
+def yield_to_the_server() -> None:
+    """For a display: a software renderer can fill every core, and the tick must not wait for it."""
+    if sys.platform != "win32":
+        os.nice(10)

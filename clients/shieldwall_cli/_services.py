@@ -11,7 +11,7 @@ from typer import Option
 from shieldwall._config import load_config
 from shieldwall._sockets import LOOPBACK, Address, Port
 from shieldwall_cli import _options as o
-from shieldwall_cli._lifetime import stop_event
+from shieldwall_cli._lifetime import stop_event, yield_to_the_server
 
 log = logging.getLogger("shieldwall")
 
@@ -78,6 +78,7 @@ def display(
 ) -> None:
     """Open a window on a table, to play or to watch."""
     stop = stop_event()
+    yield_to_the_server()
     from shieldwall_display._service import show
 
     settings = load_config(config)

@@ -123,7 +123,7 @@ class Particles:
             case "fireworks":
                 self._add(1, _DOT, at, 0, 0.3, size * 0.6, rgb * 0.6)
                 self._add(
-                    90, _DOT, at, self._spray(90, 0.85) * size, between(0.9, 1.5, 90), 3.6, rgb
+                    90, _DOT, at, self._spray(90, 0.85) * size, between(0.9, 1.5, 90), 5.0, rgb
                 )
                 self._add(
                     60,

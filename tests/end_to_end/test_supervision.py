@@ -4,17 +4,16 @@ import json
 import os
 import signal
 import socket
-from pathlib import Path
 
 from shieldwall._series import state_folder
-from support.processes import assert_refused, children_of, is_gone, shieldwall, wait_for
-
-
-def services_of(table):
-    words = {
-        pid: Path(f"/proc/{pid}/cmdline").read_text().split("\0") for pid in children_of(table)
-    }
-    return {line[4]: pid for pid, line in words.items() if len(line) > 4}
+from support.processes import (
+    assert_refused,
+    children_of,
+    is_gone,
+    services_of,
+    shieldwall,
+    wait_for,
+)
 
 
 def test_a_crashed_server_resumes_its_app_in_a_new_file_and_a_hung_sensor_is_replaced(

@@ -50,10 +50,10 @@ def reserve_ports():
 
 
 class Processes:
-    def __init__(self, folder):
+    def __init__(self, folder, quiet=False):
         self.port, self._reservation = reserve_ports()
         self.address = Address(port=self.port)
-        self._folder = folder
+        self._folder, self._quiet = folder, quiet
         self._logs = {}
 
     def __enter__(self):
@@ -68,7 +68,8 @@ class Processes:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
-            print(process.args[3:], self.log(process), sep="\n")
+            if not self._quiet:
+                print(process.args[3:], self.log(process), sep="\n")
         self._reservation.close()
 
     def start(self, *arguments, **options):
@@ -115,3 +116,12 @@ def is_gone(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
     except OSError:
         return True
+
+
+def services_of(table):
+    """The process ids of the services of a `shieldwall run`, by name."""
+    services = {}
+    for pid in children_of(table):
+        with contextlib.suppress(OSError, IndexError):  # it is just starting, or ending
+            services[Path(f"/proc/{pid}/cmdline").read_text().split("\0")[4]] = pid
+    return services

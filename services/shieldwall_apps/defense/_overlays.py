@@ -92,7 +92,7 @@ class GameOverOverlay(_Overlay):
         for button, team in self._again:
             button.look = art.invitation(team.colour) if may_restart else None
             button.scale = (k * (0.55 + 0.03 * math.cos(age / 12)),) * 2
-        if age % (20 if age < 360 else 75) == 0:  # a burst of joy, then calm
+        if age % (14 if age < 360 else 70) == 0:  # a burst of joy, then calm
             chance = world.random
             at = Vec2d(
                 chance.uniform(0.1, 0.9) * world.size.x, chance.uniform(0.15, 0.85) * world.size.y

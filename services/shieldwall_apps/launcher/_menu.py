@@ -3,8 +3,11 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from shieldwall_server.api import (
     TICK_RATE,
@@ -118,10 +121,10 @@ class Launcher(App):
         self._page, self._shown_at, self._tiles = page, world.tick, []
         self._pressed.clear()
         zoom = min(world.size.x / 885, world.size.y / 498)
-        size = zoom * min(1.15, 8 / max(len(choices), 1))
-        for index, (name, picture, choose) in enumerate(choices):
-            way = Vec2d(0, 1).rotated(math.tau * index / len(choices))
-            at = world.size / 2 + (way.x * world.size.x * 0.34, way.y * world.size.y * 0.3)
+        places = _ring(world.size, len(choices))
+        gap = min((a.get_distance(b) for a, b in combinations(places, 2)), default=math.inf)
+        size = min(1.15 * zoom, gap / (2.2 * _RADIUS))
+        for at, (name, picture, choose) in zip(places, choices, strict=True):
             tile = self._add(Tile(name, at, size, choose), picture, 0.82)
             label = Look(Text(name.replace("_", " "), min(15, 130 / len(name)), (0, 55)))
             tile.parts += [
@@ -134,3 +137,12 @@ class Launcher(App):
         self._tiles.append(self.world.add(tile))
         tile.parts.append((self.world.add(Entity(picture, tile.position, layer=1)), share))
         return tile
+
+
+def _ring(table: Vec2d, count: int) -> list[Vec2d]:
+    """Evenly spaced along an ellipse, from the middle of the bottom."""
+    angles = np.linspace(0, math.tau, 200)
+    path = -np.sin(angles) * table.x * 0.34 + 1j * np.cos(angles) * table.y * 0.3
+    travelled = np.concatenate([[0], np.abs(np.diff(path)).cumsum()])
+    places = np.interp(np.linspace(0, travelled[-1], count, endpoint=False), travelled, path)
+    return [table / 2 + (place.real, place.imag) for place in places.tolist()]

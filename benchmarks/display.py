@@ -1,0 +1,90 @@
+"""The display's own CPU time for a frame: decoding, interpolating, building and submitting.
+
+It is the time of the drawing thread. Under a software renderer that includes transforming the
+vertices, which a GPU would do, but not filling the pixels.
+"""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from _load import endless_match, hands_frame, top_up
+from _report import report
+from _screen import a_screen
+from shieldwall._config import Config
+from shieldwall._frame import decode_frame
+from shieldwall._looks import read_look
+from shieldwall._snapshot import decode_snapshot, encode_snapshot
+from shieldwall_server._picture import Picture
+from shieldwall_server._simulation import Outcome, Simulation, first_start
+from shieldwall_server.api import installed_apps
+
+WARM_UP, FRAMES = 40, 90
+
+
+def measure(window, simulation: Simulation, step: Callable[[int], Outcome]) -> float:
+    """The median over frames that each take a new snapshot and lie between two."""
+    from shieldwall_display._painter import Painter
+    from shieldwall_display._stage import Stage
+    from shieldwall_display._timeline import Timeline
+    from shieldwall_display._view import View
+
+    stage, timeline = Stage(Painter(window.ctx), upright=False), Timeline(delay=1.0)
+    picture, looks, costs = Picture(simulation), {}, []
+    view = View.fit(window.size, simulation.config.size)
+    for tick in range(WARM_UP + FRAMES):
+        snapshot = picture.snapshot(step(tick).events)
+        wanted = set(snapshot.entities.looks.tolist()) - looks.keys()
+        data, fetched = encode_snapshot(snapshot), picture.looks(wanted)
+        began = time.thread_time()
+        looks.update((number, read_look(fields)) for number, fields in fetched)
+        timeline.add(decode_snapshot(data), tick / 60)
+        shown, events = timeline.at((tick + 0.5) / 60)
+        window.clear()
+        stage.draw(view, shown, looks, events, tick / 60)
+        costs.append(1000 * (time.thread_time() - began))
+        window.flip()
+    return float(np.median(costs[WARM_UP:]))
+
+
+def under_hands(window, simulation: Simulation, hands: int, shots: int = 0) -> float:
+    random = np.random.default_rng(0)
+
+    def step(tick: int) -> Outcome:
+        if shots:
+            top_up(simulation, shots, random)
+        return simulation.step([decode_frame(hands_frame(tick, hands, random))])
+
+    return measure(window, simulation, step)
+
+
+def main() -> None:
+    import arcade
+
+    window = arcade.Window(1280, 720, antialiasing=False, gc_mode="auto")
+    window.ctx.enable_only(window.ctx.BLEND)
+    window.ctx.blend_func = window.ctx.ONE, window.ctx.ONE_MINUS_SRC_ALPHA
+    half = round(1000 / 120, 2)
+    report(
+        "defense, 10 hands and 100 shots",
+        under_hands(window, endless_match(), 10, 100),
+        "ms",
+        most=half,
+    )
+    for name, app in installed_apps().items():
+        if name != "defense":
+            costs = {
+                scene: under_hands(
+                    window, Simulation(first_start(Config(), f"{name}:{scene}", 1)), 4
+                )
+                for scene in app.scenes
+            }
+            busiest = max(costs, key=costs.get)
+            report(f"{name}:{busiest}, 4 hands", costs[busiest], "ms", most=half)
+    window.close()
+
+
+if __name__ == "__main__":
+    with a_screen():
+        main()
