@@ -5,39 +5,61 @@ import json
 import os
 import secrets
 import time
-from collections import deque
+from collections.abc import Sequence
+from functools import partial
 from threading import Event
 
 from shieldwall import _wire as wire
-from shieldwall._clock import Metronome, sleep_until
+from shieldwall._address import Port
+from shieldwall._clock import Metronome
 from shieldwall._errors import BadMessage, Rejections
+from shieldwall._frame import Frame
 from shieldwall._inputs import Command, Input, read_command
+from shieldwall._network_config import NetworkConfig
 from shieldwall._snapshot import encode_snapshot
 from shieldwall_server._catalogue import LAUNCHER, find_app, parse_app, rules_for
 from shieldwall_server._clerk import Clerk, log_failure
+from shieldwall_server._desk import Handlers, Request
 from shieldwall_server._picture import Picture
-from shieldwall_server._ports import Handlers, Ports
+from shieldwall_server._ports import Ports
 from shieldwall_server._recorder import Recorder
+from shieldwall_server._shelf import Shelf, wanted_looks
 from shieldwall_server._simulation import STOP, SWITCH, Simulation
+from shieldwall_server._vitals import Vitals, traffic_facts
 
 _CATCH_UP = 5  # ticks
-_MAX_FRAMES = 256  # in one tick; the rest wait for the next
-_OVERTIME = 0.003  # seconds past a deadline for which waiting frames are still read
-_MAX_COMMANDS = 16  # in one tick
-_MAX_LOOKS = 256  # in one answer
+_MAX_COMMANDS = 16  # in one tick, from this machine, and as many from others
+_SHELF_BYTES = 2 * 1024 * 1024
 
 
 class Server:
-    def __init__(self, simulation: Simulation, port: int, share: str | None) -> None:
+    def __init__(
+        self,
+        simulation: Simulation,
+        port: int,
+        share: str | None,
+        network: NetworkConfig | None = None,
+    ) -> None:
+        """`share` is an address on which to open the ports that `network` allows."""
         self._simulation = simulation
         self._rejections = Rejections()
-        self._ports = Ports(port, share, self._rejections)
+        handlers: dict[tuple[Port, bool], Handlers] = {}
+        for remote in (False, True):
+            handlers[Port.QUERIES, remote] = {"status": self._status, "looks": self._looks}
+            handlers[Port.CONTROL, remote] = {
+                "hello": lambda _: wire.pack("hello", {}),
+                "command": partial(self._command, remote=remote),
+            }
+        self._ports = Ports(port, share, network or NetworkConfig(), handlers, self._rejections)
+        self.doors = self._ports.doors
         self._picture = Picture(simulation, first_run=secrets.randbits(31))
-        self._ticks: deque[tuple[float, float]] = deque(maxlen=2 * wire.TICK_RATE)  # start, cost
+        self._shelf = Shelf(_SHELF_BYTES)
+        self._vitals = Vitals()
+        self._metronome = Metronome(wire.TICK_RATE, _CATCH_UP, time.monotonic())
         self._clerk = Clerk()
         self._given: list[Input] = []  # commands for the next tick
-        self._commands: Handlers = {"command": self._command}
-        self._queries: Handlers = {"status": self._status, "looks": self._looks}
+        self._commands = [0, 0]  # how many of them are local, and how many remote
+        self._report: bytes | None = None  # this tick's status
         self.recorder: Recorder | None = None
 
     def close(self) -> None:
@@ -49,28 +71,14 @@ class Server:
 
     def serve(self, stop: Event) -> None:
         gc.freeze()  # a full collection that walks every imported module costs a whole tick
-        metronome = Metronome(wire.TICK_RATE, _CATCH_UP, time.monotonic())
+        self._metronome.deadline = time.monotonic()
         while not stop.is_set():
-            self._tick(self._gather(metronome.deadline))
-            metronome.beat(time.monotonic())
+            self._tick(self._ports.gather(self._metronome.deadline))
+            self._metronome.beat(time.monotonic())
 
-    def _gather(self, deadline: float) -> list[Input]:
-        """Decode frames and answer questions while waiting, so that the tick itself is short."""
-        inputs: list[Input] = []
-        cutoff = max(deadline, time.monotonic()) + _OVERTIME
-        while (now := time.monotonic()) < cutoff and len(inputs) < _MAX_FRAMES:
-            frames = self._ports.serve(deadline - now, self._commands, self._queries)
-            if frames is not None:
-                inputs += frames
-            elif now >= deadline:
-                break
-            elif deadline - time.monotonic() < 0.001:  # a poll counts in whole milliseconds
-                sleep_until(deadline)
-        sleep_until(deadline)
-        return inputs
-
-    def _tick(self, inputs: list[Input]) -> None:
+    def _tick(self, inputs: Sequence[Input]) -> None:
         began = time.monotonic()
+        self._commands, self._report = [0, 0], None
         given, self._given = self._given, []
         outcome = self._simulation.step([*inputs, *given, *self._clerk.answers()])
         try:
@@ -88,54 +96,70 @@ class Server:
             log_failure(failure)
         for reason in outcome.rejected:
             self._rejections.add("frame", reason)
-        self._ticks.append((began, time.monotonic() - began))
+        frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
+        self._vitals.add_tick(self._metronome.deadline, began, frames)
 
     def _abandon_app(self, error: Exception) -> None:
         """For an app that fails outside its tick, with a look that cannot be drawn, say."""
         log_failure(error)
         self._given = [Command(SWITCH, LAUNCHER)]
 
-    def _command(self, request: wire.Fields) -> wire.Fields:
-        command = read_command(request)
-        if len(self._given) >= _MAX_COMMANDS:
+    def _command(self, request: Request, remote: bool) -> bytes:
+        command = read_command(request.fields)
+        if self._commands[remote] >= _MAX_COMMANDS:
             raise BadMessage("too many commands in one tick")
+        if command.name == STOP and remote:
+            raise BadMessage("only the table's own machine may stop it")
         if command.name == SWITCH:
-            name, scene = parse_app(wire.text(command.value, "the app", 4096))
+            choice = wire.text(command.value, "the app", 4096)
+            if remote and ".py" in choice:  # before `parse_app`, which runs the file
+                raise BadMessage(
+                    "another machine may choose only an installed app; "
+                    "start a .py file on the table's own machine"
+                )
+            name, scene = parse_app(choice)
             rules_for(name, find_app(name), self._simulation.config)
             command = Command(SWITCH, f"{name}:{scene}")
+        self._commands[remote] += 1
         self._given.append(command)
-        return {"app": self._simulation.start.app}
+        return wire.pack("command", {"app": self._simulation.start.app})
 
-    def _looks(self, request: wire.Fields) -> wire.Fields:
-        ids = [wire.integer(n, "a look's id") for n in wire.items(request.get("ids"), "ids", 4096)]
-        current = request.get("run") == self._picture.run_id
+    def _looks(self, request: Request) -> bytes:
+        ids = wanted_looks(request.fields)
+        self._shelf.turn_to(self._picture.run_id)
         try:
-            looks = self._picture.looks(ids[:_MAX_LOOKS]) if current else []
+            controls = [list(map(str, pair)) for pair in self._simulation.run.app.controls]
+            current = request.fields.get("run") == self._shelf.run
+            return self._shelf.answer(ids if current else [], controls, self._picture.looks)
         except Exception as error:
             self._abandon_app(error)
-            looks = []
-        controls = [list(map(str, pair)) for pair in self._simulation.run.app.controls]
-        return {"run": self._picture.run_id, "looks": looks, "controls": controls}
+            return self._shelf.answer([], [])
 
-    def _status(self, _request: wire.Fields) -> wire.Fields:
-        simulation, ticks = self._simulation, self._ticks
-        try:
-            state = json.loads(json.dumps(simulation.run.app.status()))
-        except Exception as error:
-            self._abandon_app(error)
-            state = {}
-        span = ticks[-1][0] - ticks[0][0] if ticks else 0.0
+    def _status(self, _request: Request) -> bytes:
+        if self._report is None:
+            facts = self._facts()
+            try:
+                state = json.loads(json.dumps(self._simulation.run.app.status()))
+                self._report = wire.pack("status", {**facts, "status": state})
+            except Exception as error:
+                self._abandon_app(error)
+                self._report = wire.pack("status", {**facts, "status": {}})
+        return self._report
+
+    def _facts(self) -> wire.Fields:
+        simulation, rates = self._simulation, self._vitals.source_rates()
         return {
             "tick": simulation.tick,
             "app": simulation.start.app,
             "scene": simulation.start.scene,
-            "tick_rate": round((len(ticks) - 1) / span, 2) if span else 0.0,
-            "tick_ms": round(1000 * sum(cost for _, cost in ticks) / max(len(ticks), 1), 3),
+            **self._vitals.figures(),
+            "skipped_ticks": self._metronome.skipped,
             "sources": [
                 {
                     "name": frame.source,
                     "origin": frame.origin,
                     "frames": frame.seq,
+                    "rate": rates.get(frame.source, 0.0),
                     "contacts": len(frame.contacts),
                     "shields": len(frame.shields),
                 }
@@ -143,9 +167,8 @@ class Server:
             ],
             "contacts": len(simulation.run.world.touches),
             "shields": len(simulation.run.world.shields),
-            "rejected": self._rejections.counts.total(),
+            **traffic_facts(self._ports.displays, self._rejections),
             "demo": simulation.demo_is_playing,
             "pid": os.getpid(),
             "score": "".join(text for text, _ in simulation.run.world.score),
-            "status": state,
         }

@@ -1,86 +1,117 @@
-"""The server's ends of the four sockets."""
+"""The server's ends of the four sockets: on loopback, and again for other machines."""
 
-import errno
-from collections.abc import Callable, Mapping
+import time
 
 import zmq
 
-from shieldwall import _wire as wire
-from shieldwall._errors import BadMessage, Rejections, UserError
-from shieldwall._frame import MAX_FRAME_BYTES, Frame, decode_frame
-from shieldwall._sockets import LOOPBACK, MAX_QUERY_BYTES, Address, Port, Socket, new_socket
+from shieldwall._address import LOOPBACK, Port, Socket
+from shieldwall._errors import Rejections, UserError
+from shieldwall._frame import Frame
+from shieldwall._keys import Key
+from shieldwall._network_config import NetworkConfig
+from shieldwall_server._desk import Desk, Handlers
+from shieldwall_server._doors import Door, plan_doors
+from shieldwall_server._gate import Gate
+from shieldwall_server._intake import Intake
 
-Handlers = Mapping[str, Callable[[wire.Fields], wire.Fields]]
+_OVERTIME = 0.002  # seconds for which a server that is behind still listens
+_PAUSE = 0.001  # the step of a poll's timeout, and the rest between two helpings of a flood
+
+
+def shared_ports(network: NetworkConfig) -> dict[Port, Key | None]:
+    """Those that `--share` opens, each with the key that it asks for."""
+    key = network.stored_key()
+    if network.watching_needs_key and key is None:
+        raise UserError(
+            f"watching_needs_key is set, and there is no key at {network.key_path}; "
+            "make one with `shieldwall key`"
+        )
+    watching = key.for_watching() if key and network.watching_needs_key else None
+    playing = [Port.FRAMES, Port.CONTROL] if key and key.role == "play" else []
+    return {**dict.fromkeys(playing, key), Port.SNAPSHOTS: watching, Port.QUERIES: watching}
 
 
 class Ports:
-    def __init__(self, port: int, share: str | None, rejections: Rejections) -> None:
-        """`share` is a further address on which to open the two ports for watching."""
+    def __init__(
+        self,
+        base: int,
+        share: str | None,
+        network: NetworkConfig,
+        handlers: dict[tuple[Port, bool], Handlers],
+        rejections: Rejections,
+    ) -> None:
+        """`handlers` are by port, and by whether the peer is on another machine."""
         self._rejections = rejections
-        self._frames = new_socket(zmq.PULL, MAX_FRAME_BYTES, queue=256)
-        self._control = new_socket(zmq.ROUTER, MAX_QUERY_BYTES, queue=16)
-        self._snapshots = new_socket(zmq.PUB, 1024, queue=2)
-        self._queries = new_socket(zmq.ROUTER, MAX_QUERY_BYTES, queue=16)
-        self._sockets = self._frames, self._control, self._snapshots, self._queries
-        watched = [LOOPBACK] if share in (None, LOOPBACK) else [LOOPBACK, str(share)]
-        if share == "0.0.0.0":
-            watched = [share]
+        self._gates: dict[str, Gate] = {}
+        self._intakes: list[Intake] = []
+        self._desks: list[Desk] = []
+        self._publishers: list[Socket] = []
+        keys = shared_ports(network) if share else {}
+        self.doors = plan_doors(base, list(Port), share, keys, "--port")
         try:
-            for socket, offset in zip(self._sockets, Port, strict=True):
-                for host in watched if offset >= Port.SNAPSHOTS else [LOOPBACK]:
-                    _bind(socket, Address(host, port), offset)
+            for door in self.doors:
+                self._open(door, handlers)
         except UserError:
             self.close()
             raise
+        self._readers = {s: read for g in self._gates.values() for s, read in g.readers.items()}
         self._poller = zmq.Poller()
-        for socket in (self._frames, self._control, self._queries):
+        for socket in self._readers:
             self._poller.register(socket, zmq.POLLIN)
 
-    def close(self) -> None:
-        for socket in self._sockets:
-            socket.close()
+    def _open(self, door: Door, handlers: dict[tuple[Port, bool], Handlers]) -> None:
+        remote = door.host != LOOPBACK
+        group = ("players" if door.port.plays else "spectators") if remote else "local"
+        if (gate := self._gates.get(group)) is None:
+            gate = self._gates[group] = Gate(self._rejections)
+        if door.port is Port.FRAMES:
+            self._intakes.append(Intake(gate, remote, self._rejections))
+            socket = self._intakes[-1].inbox.socket
+        elif door.port is Port.SNAPSHOTS:
+            self._publishers.append(socket := gate.new_socket(zmq.PUB, 1024, queue=2))
+        else:
+            self._desks.append(Desk(gate, handlers[door.port, remote], self._rejections))
+            socket = self._desks[-1].inbox.socket
+        gate.listen(socket, door)
 
-    def serve(self, seconds: float, commands: Handlers, queries: Handlers) -> list[Frame] | None:
-        """Wait for messages and take one from each socket that has any. None if none had."""
-        ready = dict(self._poller.poll(max(0, int(seconds * 1000))))
-        for socket, handlers in ((self._control, commands), (self._queries, queries)):
-            if socket in ready:
-                self._answer(socket, handlers)
-        if self._frames in ready:
-            try:
-                return [decode_frame(self._frames.recv())]
-            except BadMessage as error:
-                self._rejections.add("frame", error)
-        return [] if ready else None
+    def close(self) -> None:
+        # The watching ports go first, or a player would take us for a table that only shows.
+        for gate in reversed(self._gates.values()):
+            gate.close()
+
+    @property
+    def displays(self) -> list[str]:
+        return [peer for gate in self._gates.values() for peer in gate.peers(Port.SNAPSHOTS)]
+
+    def gather(self, deadline: float) -> list[Frame]:
+        """Decode frames and answer requests until `deadline`, so that the tick itself is short."""
+        self._begin_tick()
+        frames: list[Frame] = []
+        overtime, wait = time.monotonic() + _OVERTIME, 0
+        while True:
+            backlog = sum(self._readers[socket]() for socket, _ in self._poller.poll(wait))
+            for intake in self._intakes:
+                frames += intake.frames()
+            for desk in self._desks:
+                desk.answer(until=max(deadline - _PAUSE, overtime))
+            now, wait = time.monotonic(), 0
+            if now >= deadline:
+                if not backlog or now >= overtime:
+                    return frames
+            elif backlog or deadline - now < _PAUSE:
+                time.sleep(min(deadline - now, _PAUSE))
+            else:
+                wait = int(1000 * (deadline - now))
 
     def publish(self, snapshot: bytes) -> None:
-        self._snapshots.send(snapshot)
+        for publisher in self._publishers:
+            publisher.send(snapshot)
 
-    def _answer(self, socket: Socket, handlers: Handlers) -> None:
-        *envelope, data = socket.recv_multipart()
-        try:
-            request = wire.unpack(data, None, MAX_QUERY_BYTES)
-            kind = wire.text(request.get("type"), "type")
-            if kind not in handlers:
-                raise BadMessage(f"this port does not take {kind!r}")
-            answer = wire.pack(kind, handlers[kind](request))
-        except (BadMessage, UserError) as error:
-            self._rejections.add("request", error)
-            answer = wire.pack("error", {"reason": str(error)})
-        socket.send_multipart([*envelope, answer])
-
-
-def _bind(socket: Socket, address: Address, port: Port) -> None:
-    socket.ipv6 = ":" in address.host
-    try:
-        socket.bind(address.endpoint(port))
-    except zmq.ZMQError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise UserError(
-                f"port {address.port + port} is taken, perhaps by another table; "
-                "stop that, or choose other ports with --port"
-            ) from None
-        raise UserError(
-            f"cannot listen on {address.host}: {error.strerror}; "
-            "--share takes one of this machine's IP addresses, or nothing"
-        ) from None
+    def _begin_tick(self) -> None:
+        for intake in self._intakes:
+            intake.begin_tick()
+        for desk in self._desks:
+            desk.inbox.begin_tick()
+        self._desks.append(self._desks.pop(0))  # when time is short, each is first in its turn
+        if gate := self._gates.get("spectators"):
+            gate.audit()

@@ -1,71 +1,46 @@
-"""The table's four sockets, and the client ends of them."""
+"""The client ends of the table's four sockets."""
 
+import logging
 import time
-from dataclasses import dataclass
-from enum import IntEnum
+from collections import deque
 from typing import Self
 
 import zmq
 
 from shieldwall import _wire as wire
-from shieldwall._errors import BadMessage, Rejections, UserError
+from shieldwall._address import LOOPBACK, Address, Port, Socket, connect, new_socket
+from shieldwall._errors import BadMessage, Rejections, UserError, printable
 from shieldwall._frame import Frame, encode_frame
+from shieldwall._knock import Refused
+from shieldwall._line import Line
 from shieldwall._snapshot import MAX_SNAPSHOT_BYTES, Snapshot, decode_snapshot
 
-LOOPBACK = "127.0.0.1"
+__all__ = [
+    "LOOPBACK",
+    "Address",
+    "Asker",
+    "FrameSender",
+    "Port",
+    "Refused",
+    "SnapshotReceiver",
+    "Socket",
+    "ask",
+    "connect",
+    "new_socket",
+    "no_server",
+]
+
 MAX_QUERY_BYTES = 64 * 1024
 MAX_ANSWER_BYTES = 16 * 1024 * 1024
-_REBUILD_AFTER = 2.0  # seconds of silence
-
-Socket = zmq.Socket[bytes]
-
-
-class Port(IntEnum):
-    """Offsets from the base port. The first two are for playing, the last two for watching."""
-
-    FRAMES = 0
-    CONTROL = 1
-    SNAPSHOTS = 2
-    QUERIES = 3
-
-
-@dataclass(frozen=True)
-class Address:
-    host: str = LOOPBACK
-    port: int = 7460
-
-    def endpoint(self, port: Port) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"tcp://{host}:{self.port + port}"
-
-    def __str__(self) -> str:
-        return f"{self.host}, port {self.port}"
-
-
-def new_socket(kind: int, max_bytes: int, queue: int) -> Socket:
-    socket: Socket = zmq.Context.instance().socket(kind)
-    socket.linger = 0
-    socket.maxmsgsize = max_bytes
-    socket.sndhwm = socket.rcvhwm = queue
-    socket.reconnect_ivl = 50
-    return socket
-
-
-def connect(socket: Socket, address: Address, port: Port) -> Socket:
-    socket.ipv6 = ":" in address.host
-    try:
-        socket.connect(address.endpoint(port))
-    except zmq.ZMQError:
-        socket.close()
-        raise UserError(f"{address.host!r} is not a host name or an IP address") from None
-    return socket
+_QUESTIONS = 4  # that may wait for a connection
+_TELL_AFTER = 5.0  # seconds without a table
 
 
 class _Client:
-    _socket: Socket
+    line: Line
 
     def close(self) -> None:
-        self._socket.close()
+        self.line.close()
 
     def __enter__(self) -> Self:
         return self
@@ -75,75 +50,111 @@ class _Client:
 
 
 class FrameSender(_Client):
-    """Sends frames to the server, and discards them while there is none."""
+    """Sends frames to the server, and discards them while there is none.
+
+    If a table on another machine turns it away, each call raises `Refused`.
+    """
 
     def __init__(self, address: Address) -> None:
+        self._address = address
+        self._connected_at: float | None = time.monotonic()  # None once the loss has been told
+        self.line = Line(address, Port.FRAMES, self._socket)
+
+    @staticmethod
+    def _socket() -> Socket:
         socket = new_socket(zmq.PUSH, 1024, queue=64)
         socket.immediate = True
         socket.linger = 200  # ms: the last frame, which lifts every touch, should arrive
-        self._socket = connect(socket, address, Port.FRAMES)
+        return socket
 
     def wait_for_server(self, seconds: float) -> bool:
-        return bool(self._socket.poll(round(seconds * 1000), zmq.POLLOUT))
+        if self.line.poll(zmq.POLLOUT, seconds):
+            self._connected_at = time.monotonic()
+            return True
+        if self.line.refusal:
+            raise Refused(self.line.refusal)
+        return False
 
     def send(self, frame: Frame) -> bool:
+        if not self.wait_for_server(0):
+            self._tell_of_loss()
+            return False
         try:
-            self._socket.send(encode_frame(frame), zmq.NOBLOCK)
+            self.line.socket.send(encode_frame(frame), zmq.NOBLOCK)
         except zmq.Again:
             return False
         return True
+
+    def _tell_of_loss(self) -> None:
+        since = self._connected_at
+        if since and time.monotonic() - since > _TELL_AFTER and not self._address.is_local:
+            self._connected_at = None
+            logging.getLogger("shieldwall").warning("%s (still trying)", no_server(self._address))
 
 
 class SnapshotReceiver(_Client):
     """Always the newest snapshot, never a backlog."""
 
     def __init__(self, address: Address) -> None:
-        self._address = address
         self.rejections = Rejections()
         self.bytes_received = 0
-        self._open()
+        self.line = Line(address, Port.SNAPSHOTS, self._socket)
 
-    def _open(self) -> None:
+    @staticmethod
+    def _socket() -> Socket:
         socket = new_socket(zmq.SUB, MAX_SNAPSHOT_BYTES, queue=2)
         socket.conflate = True
         socket.subscribe(b"")
-        self._socket = connect(socket, self._address, Port.SNAPSHOTS)
-        self._heard = time.monotonic()
+        return socket
 
     def receive(self, seconds: float = 0.0) -> Snapshot | None:
-        if not self._socket.poll(round(seconds * 1000)):
-            # A SUB never reconnects after an oversize message, nor notices a peer that vanished.
-            if time.monotonic() - self._heard > _REBUILD_AFTER:
-                self.close()
-                self._open()
+        if not self.line.poll(zmq.POLLIN, seconds):
             return None
-        data = self._socket.recv()
-        self._heard = time.monotonic()
-        self.bytes_received += len(data)
         try:
+            data = self.line.socket.recv(zmq.NOBLOCK)
+            self.bytes_received += len(data)
             return decode_snapshot(data)
         except BadMessage as error:
             self.rejections.add("snapshot", error)
-            return None
+        except zmq.Again:
+            pass
+        return None
 
 
 class Asker(_Client):
     """Asks the server questions, or gives it commands, without waiting for the answers."""
 
     def __init__(self, address: Address, port: Port = Port.QUERIES) -> None:
-        self._socket = connect(new_socket(zmq.DEALER, MAX_ANSWER_BYTES, queue=4), address, port)
+        self._unsent: deque[bytes] = deque()
+        self.line = Line(address, port, self._socket)
+
+    @staticmethod
+    def _socket() -> Socket:
+        socket = new_socket(zmq.DEALER, MAX_ANSWER_BYTES, queue=16)
+        socket.immediate = True
+        return socket
 
     def send(self, kind: str, fields: wire.Fields) -> bool:
-        try:
-            self._socket.send(wire.pack(kind, fields), zmq.NOBLOCK)
-        except zmq.Again:
-            return False
-        return True
+        if room := len(self._unsent) < _QUESTIONS:
+            self._unsent.append(wire.pack(kind, fields))
+        self._flush(0)
+        return room
 
     def receive(self, seconds: float = 0.0) -> wire.Fields | None:
-        if not self._socket.poll(round(seconds * 1000)):
+        end = time.monotonic() + seconds
+        self._flush(seconds)
+        left = 0 if self.line.refusal else max(end - time.monotonic(), 0)
+        if not self.line.socket.poll(round(1000 * left)):
             return None
-        return wire.unpack(self._socket.recv(), None, MAX_ANSWER_BYTES, max_items=8192)
+        return wire.unpack(self.line.socket.recv(), None, MAX_ANSWER_BYTES, max_items=8192)
+
+    def _flush(self, seconds: float) -> None:
+        while self._unsent and self.line.poll(zmq.POLLOUT, seconds):
+            try:
+                self.line.socket.send(self._unsent[0], zmq.NOBLOCK)
+            except zmq.Again:
+                return
+            self._unsent.popleft()
 
 
 def ask(
@@ -159,16 +170,17 @@ def ask(
         try:
             answer = asker.receive(seconds)
         except BadMessage as error:
-            raise UserError(f"the answer from {address} cannot be read: {error}") from None
-    if answer is None:
-        raise no_server(address)
+            raise Refused(f"the table at {address} cannot be understood: {error}") from None
+        if answer is None:
+            raise Refused(asker.line.refusal) if asker.line.refusal else no_server(address)
     if answer.get("type") == "error":
-        raise UserError(str(answer.get("reason")))
+        raise UserError(printable(str(answer.get("reason"))))
     return {key: value for key, value in answer.items() if key not in ("v", "type")}
 
 
 def no_server(address: Address) -> UserError:
-    remedy = (
-        "shieldwall run" if address.host in (LOOPBACK, "localhost") else "shieldwall run --share"
-    )
-    return UserError(f"no table answers at {address}; start one with `{remedy}`, or check --port")
+    if address.is_local:
+        remedy = "start one with `shieldwall run`, or check --port"
+    else:
+        remedy = "start one there with `shieldwall run --share`, or check the name and --port"
+    return UserError(f"no table answers at {address}; {remedy}")

@@ -1,0 +1,58 @@
+"""Reaching a table on another machine, and telling others how to reach ours."""
+
+import logging
+import socket
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from shieldwall._address import LOOPBACK, Address, Port
+from shieldwall._config import Config
+from shieldwall._keys import read_key
+from shieldwall_cli import _options as o
+
+if TYPE_CHECKING:
+    from shieldwall_server._doors import Door
+
+log = logging.getLogger("shieldwall")
+
+HostFlag = Annotated[
+    str, Option("--host", metavar="HOST", help="The table, if it is on another machine.")
+]
+KeyFile = Annotated[
+    Path | None, Option("--key", metavar="FILE", help="The key of a table on another machine.")
+]
+
+
+def table_at(config: Config, port: int | None, host: str, key: Path | None) -> Address:
+    """With the key in the file `key`, or else the config's if there is one."""
+    address = o.address_of(config, port, host)
+    if key:
+        return replace(address, key=read_key(key))
+    return address if address.is_local else replace(address, key=config.network.stored_key())
+
+
+def tell_how_to_join(doors: Sequence["Door"], can_play: bool = True) -> None:
+    shared = {door.port: door for door in doors if door.host != LOOPBACK}
+    for first, second in ((Port.SNAPSHOTS, Port.QUERIES), (Port.FRAMES, Port.CONTROL)):
+        if door := shared.get(first):
+            words = [
+                "shieldwall display",
+                socket.gethostname() if door.host in (o.EVERY_ADDRESS, "::") else door.host,
+                "" if first.plays else "--spectator",
+                "" if door.base == Address().port else f"--port {door.base}",
+                "--key FILE" if door.key else "",
+            ]
+            log.info(
+                "to %s from another machine: %s  (TCP ports %d and %d%s)",
+                "play" if first.plays else "watch",
+                " ".join(filter(None, words)),
+                door.number,
+                shared[second].number,
+                f", key {door.key.fingerprint}" if door.key else "",
+            )
+        elif shared and can_play:
+            log.info("to let other machines play too, make a key first: shieldwall key")

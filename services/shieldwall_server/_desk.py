@@ -1,0 +1,61 @@
+"""Answers the requests that come to one socket."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import zmq
+
+from shieldwall import _wire as wire
+from shieldwall._address import Socket
+from shieldwall._errors import BadMessage, Rejections, UserError
+from shieldwall._sockets import MAX_QUERY_BYTES
+from shieldwall_server._gate import Gate
+from shieldwall_server._inbox import Budget, Inbox
+
+_BUDGET = Budget(each=0.003, busy=0.005)
+_CUT_OFF_BYTES = 16 * MAX_QUERY_BYTES  # past it, ZeroMQ closes the connection at the header
+
+
+@dataclass(frozen=True)
+class Request:
+    fields: wire.Fields
+    _socket: Socket
+    _envelope: list[bytes]
+
+    def reply(self, answer: bytes) -> None:
+        """A peer that has gone, or reads nothing, goes without."""
+        self._socket.send_multipart([*self._envelope, answer])
+
+
+# A handler returns the packed answer, or None if it will reply later.
+Handlers = Mapping[str, Callable[[Request], bytes | None]]
+
+
+class Desk:
+    def __init__(self, gate: Gate, handlers: Handlers, rejections: Rejections) -> None:
+        socket = gate.new_socket(zmq.ROUTER, _CUT_OFF_BYTES, queue=16)
+        socket.rcvhwm = 4
+        self.inbox = Inbox(socket, "request", MAX_QUERY_BYTES, _BUDGET, rejections)
+        self._handlers, self._rejections = handlers, rejections
+        gate.readers[socket] = self.inbox.read
+
+    def answer(self, until: float) -> None:
+        if time.monotonic() >= until:
+            return
+        for sender, letter in self.inbox.letters():
+            began = time.thread_time()
+            try:
+                fields = wire.unpack(letter.data, None, MAX_QUERY_BYTES)
+                kind = wire.text(fields.get("type"), "type")
+                if kind not in self._handlers:
+                    raise BadMessage(f"this port does not take {kind!r}")
+                answer = self._handlers[kind](Request(fields, self.inbox.socket, letter.envelope))
+            except (BadMessage, UserError) as error:
+                self._rejections.add("request", f"from {sender.address}: {error}")
+                answer = wire.pack("error", {"reason": str(error)})
+            if answer is not None:
+                self.inbox.socket.send_multipart([*letter.envelope, answer])
+            self.inbox.charge(sender, time.thread_time() - began)
+            if time.monotonic() >= until:
+                return
