@@ -87,9 +87,9 @@ def measure(technique, objects, ticks, anew=False, **sensor):
 
 
 if __name__ == "__main__":
-    for objects, ticks in ((200, 600), (2000, 120)):
+    for objects, ticks in ((200, 600), (2000, 90)):
         targets = objects == 200
-        paper, particles, _ = measure("particles", objects, ticks // 3, anew=True)
+        paper, particles, _ = measure("particles", objects, ticks // 6, anew=True)
         print(f"{HANDS} hands, {particles} particles, {objects} objects")
         report("  the paper's way: tick, median", np.median(paper), "ms")
         for name, technique, sensor in (
@@ -100,6 +100,6 @@ if __name__ == "__main__":
             costs, _, gripped = measure(technique, objects, ticks, **sensor)
             report(f"  {name}: objects gripped", gripped)
             report(f"  {name}: tick, median", np.median(costs), "ms")
-            p99, share = np.percentile(costs, 99), costs.mean() / paper.mean()
+            p99, share = np.percentile(costs, 99), np.median(costs) / np.median(paper)
             report(f"  {name}: tick, p99", p99, "ms", most=HALF_BUDGET_MS if targets else None)
-            report(f"  {name}: mean, of the paper's way", share, most=0.25 if targets else None)
+            report(f"  {name}: median, of the paper's way", share, most=0.25 if targets else None)

@@ -1,6 +1,7 @@
 """Reads and writes many pymunk bodies at once, some fifty times faster than a loop."""
 
-from typing import Any
+import math
+from collections.abc import Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -8,7 +9,6 @@ import pymunk
 import pymunk.batch
 
 from shieldwall._frame import Points
-from shieldwall._motion import Ring, to_points
 
 Indices = npt.NDArray[np.intp]
 Mask = npt.NDArray[np.bool_]
@@ -16,25 +16,30 @@ Numbers = npt.NDArray[np.float64]
 
 _Fields = pymunk.batch.BodyFields
 _MOTION = _Fields.VELOCITY | _Fields.ANGULAR_VELOCITY
-_STATE = _Fields.BODY_ID | _Fields.POSITION | _Fields.ANGLE | _MOTION
+_STATE = _Fields.POSITION | _Fields.ANGLE | _MOTION
+_FORCES = _Fields.FORCE | _Fields.TORQUE
+_NAMED_STATE = _Fields.BODY_ID | _STATE
+_BATCH_WORTH = 25  # bodies that a batch writes in the time that a loop takes for one
 
 
 class Bodies:
-    """A chosen few of a space's bodies."""
+    """A chosen few of a space's bodies. A state is x, y, angle, the velocity's x and y, spin."""
 
     def __init__(self, space: pymunk.Space) -> None:
         self._space = space
         self._read, self._written = pymunk.batch.Buffer(), pymunk.batch.Buffer()
-        self.choose(np.empty(0, np.uintp))
+        self._count = 0  # of the space's bodies, at the last read
+        self.choose([])
 
-    def choose(self, ids: npt.NDArray[Any]) -> None:
-        self._ids = ids.astype(np.uintp)
+    def choose(self, bodies: Sequence[pymunk.Body], ids: npt.ArrayLike | None = None) -> None:
+        """With their ids, if those are at hand. Only reading needs no more than the ids."""
+        self._bodies = bodies
+        self._ids = np.asarray([body.id for body in bodies] if ids is None else ids, np.uintp)
         self._order: bytes | None = None  # of the space's bodies, which come, go and sleep
         self._rows: Indices = np.empty(0, np.intp)
         self.present = np.empty(0, bool)  # at the last read; an app may take one from the space
 
     def read(self) -> Points:
-        """A row each: x, y, angle, the velocity's x and y, spin."""
         everything = self._all()
         if self.present.all():
             return everything[self._rows]
@@ -42,40 +47,53 @@ class Bodies:
         state[self.present] = everything[self._rows[self.present]]
         return state
 
-    def set_motion(self, chosen: Indices, motion: Points) -> None:
-        """Rows of velocity and spin. It wakes every body in the space."""
-        self._write(_MOTION, [3, 4, 5], chosen, motion)
+    def set_state(self, chosen: Indices, states: Points) -> None:
+        if self._suits_batch(chosen):
+            self._write(_STATE, self._all().copy(), chosen, states)
+            return
+        for row, (x, y, angle, *velocity, spin) in zip(
+            chosen.tolist(), states.tolist(), strict=True
+        ):
+            body = self._bodies[row]
+            body.angle, body.position = angle, (x, y)
+            body.velocity, body.angular_velocity = tuple(velocity), spin
 
-    def set_paths(self, chosen: Indices, places: Ring, velocities: Ring) -> None:
-        """It wakes every body in the space."""
-        values = np.column_stack([to_points(places), to_points(velocities)])
-        self._write(_Fields.POSITION | _Fields.VELOCITY, [0, 1, 3, 4], chosen, values)
+    def set_motion(self, chosen: Indices, motion: Points) -> None:
+        """Rows of velocity and spin."""
+        if self._suits_batch(chosen):
+            self._write(_MOTION, self._all()[:, 3:].copy(), chosen, motion)
+            return
+        for row, (x, y, spin) in zip(chosen.tolist(), motion.tolist(), strict=True):
+            body = self._bodies[row]
+            body.velocity, body.angular_velocity = (x, y), spin
 
     def add_forces(self, chosen: Indices, forces: Points) -> None:
-        """Rows of force and torque. It wakes every body in the space."""
-        fields = _Fields.FORCE | _Fields.TORQUE
-        self._all()
-        self._read.clear()
-        pymunk.batch.get_space_bodies(self._space, fields, self._read)
-        everything = np.frombuffer(self._read.float_buf()).reshape(-1, 3).copy()
-        everything[self._rows[chosen]] += forces
-        self._send(fields, everything)
+        """Rows of force and torque. A body that sleeps is left asleep."""
+        if self._suits_batch(chosen):
+            everything = self._all(_Fields.BODY_ID | _FORCES, 3).copy()
+            self._write(_FORCES, everything, chosen, everything[self._rows[chosen]] + forces)
+            return
+        for row, (x, y, torque) in zip(chosen.tolist(), forces.tolist(), strict=True):
+            if not (body := self._bodies[row]).is_sleeping:
+                body.force += x, y
+                body.torque += torque
 
-    def _write(self, fields: _Fields, columns: list[int], chosen: Indices, values: Points) -> None:
-        everything = np.ascontiguousarray(self._all()[:, columns])
+    def _suits_batch(self, chosen: Indices) -> bool:
+        """A batch writes every body in the space, so it would wake those that an app lets sleep."""
+        many = (len(chosen) - 4) * _BATCH_WORTH > self._count
+        return many and math.isinf(self._space.sleep_time_threshold)
+
+    def _write(self, fields: _Fields, everything: Points, chosen: Indices, values: Points) -> None:
         everything[self._rows[chosen]] = values
-        self._send(fields, everything)
-
-    def _send(self, fields: _Fields, everything: Points) -> None:
         self._written.set_float_buf(everything.ravel())
         pymunk.batch.set_space_bodies(self._space, fields, self._written)
 
-    def _all(self) -> Points:
+    def _all(self, fields: _Fields = _NAMED_STATE, width: int = 6) -> Points:
         self._read.clear()
-        pymunk.batch.get_space_bodies(self._space, _STATE, self._read)
+        pymunk.batch.get_space_bodies(self._space, fields, self._read)
         if (order := bytes(self._read.int_buf())) != self._order:
             ids = np.append(np.frombuffer(order, np.uintp), ~np.uintp(0))
             ranks = ids.argsort()
             self._order, self._rows = order, ranks[ids[ranks].searchsorted(self._ids)]
-            self.present = ids[self._rows] == self._ids
-        return np.frombuffer(self._read.float_buf()).reshape(-1, 6)
+            self.present, self._count = ids[self._rows] == self._ids, len(ids)
+        return np.frombuffer(self._read.float_buf()).reshape(-1, width)

@@ -123,7 +123,7 @@ class Cloth(Material):
                     if flat and not trace.polygon.interiors:
                         strokes.append(trace)
             elif isinstance(trace, FingerTrace):
-                proxy = handling.proxies.get(trace)
+                proxy = handling.proxies.by_trace.get(trace)
                 if any(trace.touch.shield is stroke.shield for stroke in strokes):
                     continue
                 if hold is None and not (isinstance(proxy, PointProxy) and proxy.top):

@@ -12,6 +12,7 @@ from shieldwall_server._outline_proxy import OutlineProxy
 from shieldwall_server._particles import Particles
 from shieldwall_server._pieces import STRIDE, Pieces
 from shieldwall_server._point_proxies import FingerProxy, ForceProxy, PointProxy, SpringProxy
+from shieldwall_server._proxies import Proxies
 from shieldwall_server._proxy import PROXY, Proxy
 from shieldwall_server._shield import Shield
 from shieldwall_server._touch import Touch
@@ -30,9 +31,8 @@ class Handling:
         self.particles = Particles(self.pieces)
         self.technique: Technique = "hybrid"
         self.traces: dict[int, Trace] = {}  # by the id of the touch or shield
-        self.proxies: dict[Trace, Proxy] = {}
+        self.proxies = Proxies(self.pieces)
         self._acting: Technique = self.technique
-        self._by_body: dict[pymunk.Body, Proxy] = {}
         space.add_wildcard_collision_handler(PROXY).begin = self._begin
 
     def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
@@ -54,23 +54,20 @@ class Handling:
         """
         traces = self._chosen() if self.pieces else []
         by_particles = self.technique == "particles"
-        self._lift_all_but([] if by_particles or self._acting != self.technique else traces)
-        self._acting = self.technique
+        if self._acting != self.technique:
+            self._acting = self.technique
+            self.proxies.keep([], self._make_proxy, lambda _: False)
+        self.proxies.keep([] if by_particles else traces, self._make_proxy, _throws)
         self.pieces.read()
         between()
-        needed = self.particles.act(traces if by_particles else []) / STRIDE
-        for trace in [] if by_particles else traces:
-            proxy = self.proxies.get(trace) or self._make_proxy(trace)
-            proxy.feel()
-            needed = max(needed, proxy.substeps_needed())
+        needed = self.particles.act(traces if by_particles else []) / STRIDE + self.proxies.feel()
         substeps = max(substeps, min(math.ceil(needed), _MAX_SUBSTEPS))
-        for proxy in self.proxies.values():
-            proxy.drive(1 / TICK_RATE / substeps)
+        self.proxies.drive(1 / TICK_RATE / substeps)
         self.pieces.rub(1 / TICK_RATE / substeps, top_speed)
         return substeps
 
     def feedback(self) -> Look | None:
-        parts = [part for proxy in self.proxies.values() for part in proxy.feedback()]
+        parts = [part for proxy in self.proxies.by_trace.values() for part in proxy.feedback()]
         parts += self.particles.feedback()
         return Look(*parts) if parts else None
 
@@ -83,26 +80,20 @@ class Handling:
                 traces.pop(number if self.technique == "particles" else hand.id, None)
         return list(traces.values())
 
-    def _lift_all_but(self, staying: list[Trace]) -> None:
-        for trace in [trace for trace in self.proxies if trace not in staying]:
-            proxy = self.proxies.pop(trace)
-            del self._by_body[proxy.body]
-            touch = trace.touch if isinstance(trace, FingerTrace) else None
-            proxy.lift(throws=trace not in self.traces.values() and not (touch and touch.cancelled))
-
     def _make_proxy(self, trace: Trace) -> Proxy:
-        proxy: Proxy
         if self.technique == "hybrid" and isinstance(trace, OutlineTrace):
-            proxy = OutlineProxy(trace, self.pieces)
-        else:
-            proxy = _POINTS[self.technique](trace, self.pieces)
-        self.proxies[trace] = self._by_body[proxy.body] = proxy
-        return proxy
+            return OutlineProxy(trace, self.pieces)
+        return _POINTS[self.technique](trace, self.pieces)
 
     def _begin(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
         own, other = arbiter.shapes
         piece = self.pieces.by_shape.get(other)
         if not (piece and piece.entity.pushable and piece.body.body_type == pymunk.Body.DYNAMIC):
             return False
-        proxy = self._by_body.get(own.body)
+        proxy = self.proxies.by_body.get(own.body)
         return proxy is None or proxy.meets(piece)
+
+
+def _throws(trace: Trace) -> bool:
+    """A finger whose source fell silent did not mean to let go."""
+    return not (isinstance(trace, FingerTrace) and trace.touch.cancelled)

@@ -8,7 +8,7 @@ import shapely
 
 from shieldwall._looks import Circle, Part, Stroke
 from shieldwall._motion import Ring, edges_of, to_complex, to_points
-from shieldwall_server._bodies import Indices
+from shieldwall_server._bodies import Indices, Mask, Numbers
 from shieldwall_server._grip import Grip
 from shieldwall_server._pieces import Piece, Pieces
 from shieldwall_server._proxy import FEEDBACK, Proxy, make_solid, pair
@@ -29,7 +29,7 @@ class OutlineProxy(Proxy):
         self._polygon: shapely.Polygon | None = None
         self._rings: list[Ring] = []
         self._seen: dict[Piece, tuple[complex, float]] = {}  # its pose under the lead when surveyed
-        self._columns: tuple[int, Indices, Ring, np.ndarray] | None = None
+        self._columns: tuple[int, Indices, Ring, Numbers] | None = None
 
     def uncover(self, piece: Piece) -> None:
         super().uncover(piece)
@@ -47,28 +47,28 @@ class OutlineProxy(Proxy):
         self._survey(self.pieces.near(self.trace.before, self.trace.radius))
 
     def _slide(self) -> None:
-        pieces = self.pieces
-        if self._polygon is not self.trace.polygon:  # more of a hand may have come down
+        pieces, reshaped = self.pieces, self._polygon is not self.trace.polygon
+        if not (self.crowded or self.under or reshaped):
+            return
+        near = pieces.near(self.at, self.trace.radius)
+        if reshaped:  # more of a hand may have come down
             self._build_fence()
-            rows = pieces.near(complex(*self.body.position), self.trace.radius)
-        elif len(self.near):
-            cores = pieces.places[self.near] + pieces.cores[self.near] * pieces.turns[self.near]
-            inside = self.near[self._covers(cores)].tolist()
-            found = [row for row in inside if pieces.rows[row] not in self.under]
-            rows = np.array(found + self._slipped(), np.intp)
+            rows = near.tolist()
         else:
-            rows = self.near
-        left = [piece.row for piece in self.under] if not len(self.near) else []
-        if (len(rows) or left) and self._survey(np.union1d(rows, np.array(left, np.intp))):
+            cores = pieces.places[near] + pieces.cores[near] * pieces.turns[near]
+            inside = near[self._covers(cores)].tolist()
+            rows = [row for row in inside if pieces.rows[row] not in self.under]
+        rows += self._slipped()
+        if rows and self._survey(np.unique(rows)):
             self.forget_contacts()
 
-    def _covers(self, points: Ring) -> np.ndarray:
-        local = (points - complex(*self.body.position)) * cmath.rect(1, -self.body.angle)
+    def _covers(self, points: Ring) -> Mask:
+        local = (points - self.at) * cmath.rect(1, -self.angle)
         return shapely.contains_xy(self.trace.polygon, local.real, local.imag)
 
-    def _poses(self, rows: Indices) -> tuple[Ring, np.ndarray]:
-        at, turn = self.lead_frame()
-        return (self.pieces.places[rows] - at) / turn, self.pieces.angles[rows] - self.lead.angle
+    def _poses(self, rows: Indices) -> tuple[Ring, Numbers]:
+        places = (self.pieces.places[rows] - self.lead_at) * cmath.rect(1, -self.lead_angle)
+        return places, self.pieces.angles[rows] - self.lead_angle
 
     def _slipped(self) -> list[int]:
         """The rows of the pieces under it that have moved since they were surveyed."""
@@ -129,9 +129,7 @@ class OutlineProxy(Proxy):
             self._seen[piece] = places[index], angles[index]
         return new
 
-    def _hidden(
-        self, surveyed: list[Piece], owner: Indices, points: Ring, covered: np.ndarray
-    ) -> np.ndarray:
+    def _hidden(self, surveyed: list[Piece], owner: Indices, points: Ring, covered: Mask) -> Mask:
         """Which points lie beneath a piece of a higher layer, as those of a covered card do."""
         hidden = np.zeros(len(points), bool)
         layers = np.array([piece.entity.layer for piece in surveyed])[owner]

@@ -102,7 +102,9 @@ class Particles:
             (self._space.add if colliding[index] else self._space.remove)(self._pool[index])
         self._colliding = colliding
         if len(chosen := np.flatnonzero(colliding)):
-            self._bodies.set_paths(chosen, self.places[chosen], velocities[chosen])
+            still = np.zeros(len(chosen))
+            states = to_points(self.places[chosen]), still, to_points(velocities[chosen]), still
+            self._bodies.set_state(chosen, np.column_stack(states))
         on = np.flatnonzero(tops >= 0)
         on = on[self._pieces.draggable[tops[on]]]
         self._rub(tops[on], self.places[on], velocities[on])
@@ -151,7 +153,7 @@ class Particles:
             make_solid(shape)
             self._space.add(shape.body)
             self._pool.append(shape)
-        self._bodies.choose(np.array([shape.body.id for shape in self._pool]))
+        self._bodies.choose([shape.body for shape in self._pool])
 
 
 def _by_flow(trace: OutlineTrace, flow: Ring) -> tuple[Ring, Ring]:

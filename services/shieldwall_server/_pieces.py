@@ -1,17 +1,15 @@
 """Pieces: the entities that answer to hands or rub on the table, as columns."""
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 import pymunk
 import shapely
 
-from shieldwall._frame import Points
 from shieldwall._motion import Ring, to_complex, to_points
 from shieldwall._wire import TICK_RATE
-from shieldwall_server._bodies import Bodies, Indices
+from shieldwall_server._bodies import Bodies, Indices, Numbers
 from shieldwall_server._entity import Entity
 
 GRAVITY = 9810.0  # mm/s², into the table
@@ -20,7 +18,6 @@ _INSET = 4.0  # mm: a hand that overlaps a piece by less is beside it
 _SAMPLE_GAP = 10.0
 _MAX_SAMPLES = 96
 _STOPPED = 0.01  # mm/s
-_FEW = 24  # bodies, for which a loop is faster than a batch
 
 
 class Piece:
@@ -106,22 +103,35 @@ class Pieces:
             self.cores, self.centres = to_complex(table[:, :2]), to_complex(table[:, 2:4])
             self.radii, self.masses, self.gyrations, self._frictions = table.T[4:8].copy()
             self.pushable, self.draggable = table.T[8:10] > 0
-            self._bodies.choose(table[:, 10])
+            self._bodies.choose([piece.body for piece in self.rows], table[:, 10])
             self.strides = (0.6 * table[:, 11]).clip(STRIDE, 2 * STRIDE)  # by how thick each is
         state = self._bodies.read()
         self.places, self.angles = to_complex(state[:, :2]), state[:, 2]
         self.turns: Ring = np.exp(1j * self.angles)
         self.velocities, self.spins = to_complex(state[:, 3:5]), state[:, 5]
+        self._handled = (self.pushable | self.draggable) & self._bodies.present
         self.carried = ~self._bodies.present  # those that the table does not rub in this tick
 
     def near(self, at: complex, reach: float) -> Indices:
         """The rows of those that hands can move and that may lie within reach."""
-        close = np.abs(self.places - at) < self.radii + reach
-        rows = np.flatnonzero(close & (self.pushable | self.draggable) & self._bodies.present)
-        for row in rows[self.masses[rows] == 0].tolist():  # its app may have set it free since
-            self.rows[row].weigh()
+        return self.near_each(np.array([at]), np.array([reach]))[1]
+
+    def near_each(self, points: Ring, reaches: Numbers) -> tuple[Indices, Indices]:
+        """As `near`, for many points: each pair's index of the point, in order, and its row."""
+        xs, ys = self.places.real - points.real[:, None], self.places.imag - points.imag[:, None]
+        close = xs * xs + ys * ys < (self.radii + reaches[:, None]) ** 2
+        indices, rows = np.nonzero(close & self._handled)
+        if self.masses[rows].all():
+            return indices, rows
+        for row in np.unique(rows[self.masses[rows] == 0]).tolist():
+            self.rows[row].weigh()  # its app may have set it free since
             self.masses[row], self.gyrations[row] = self.rows[row].mass, self.rows[row].gyration
-        return np.compress(self.masses[rows] > 0, rows)
+        movable = self.masses[rows] > 0
+        return indices[movable], rows[movable]
+
+    def local(self, piece: Piece, point: complex) -> complex:
+        """A point of the table, in the piece's frame."""
+        return (point - self.places.item(piece.row)) / self.turns.item(piece.row)
 
     def rub(self, substep: float, top_speed: float) -> None:
         """A tick of the table's friction, which takes from sliding and spin in proportion.
@@ -130,6 +140,8 @@ class Pieces:
         """
         speeds = np.hypot(np.abs(self.velocities), self.spins * self.gyrations)
         rubbing = (speeds > 0) & (self._frictions > 0) & (self.masses > 0) & ~self.carried
+        if not rubbing.any():
+            return
         if len(rows := np.flatnonzero(rubbing & (speeds < _STOPPED))):
             self.set_motion(rows, np.zeros(len(rows), complex), np.zeros(len(rows)))
         rows = np.flatnonzero(rubbing & (speeds >= _STOPPED))
@@ -141,30 +153,11 @@ class Pieces:
         drag = (left / speeds - 1) * self.masses[rows] / substep
         torques = drag * self.spins[rows] * self.gyrations[rows] ** 2
         forces = np.column_stack([to_points(drag * self.velocities[rows]), torques])
-        if self._in_one_batch(rows):
-            self._bodies.add_forces(rows, forces)
-            return
-        for body, (x, y, torque) in self._awake(rows, forces):
-            body.force += x, y
-            body.torque += torque
+        self._bodies.add_forces(rows, forces)
 
-    def set_motion(self, rows: Indices, velocities: Ring, spins: np.ndarray) -> None:
+    def set_motion(self, rows: Indices, velocities: Ring, spins: Numbers) -> None:
         self.velocities[rows], self.spins[rows] = velocities, spins
-        motion = np.column_stack([to_points(velocities), spins])
-        if self._in_one_batch(rows):
-            self._bodies.set_motion(rows, motion)
-            return
-        for body, (x, y, spin) in self._awake(rows, motion):
-            body.velocity, body.angular_velocity = (x, y), spin
-
-    def _in_one_batch(self, rows: Indices) -> bool:
-        """A batch would wake every body that an app has let sleep."""
-        return len(rows) > _FEW and math.isinf(self.space.sleep_time_threshold)
-
-    def _awake(self, rows: Indices, values: Points) -> Iterator[tuple[pymunk.Body, list[float]]]:
-        for row, numbers in zip(rows.tolist(), values.tolist(), strict=True):
-            if not (body := self.rows[row].body).is_sleeping:
-                yield body, numbers
+        self._bodies.set_motion(rows, np.column_stack([to_points(velocities), spins]))
 
 
 def _reach(shape: pymunk.Shape) -> float:

@@ -15,7 +15,7 @@ _PAD = 6.0  # mm: a finger that lands this near a piece is on it
 _RADIUS = 15.0
 _EVERYTHING = pymunk.ShapeFilter()
 _PAD_LEVER = 4.0  # mm, at which a finger whose direction is known resists a twist
-_FORCE_GAIN = 14.0  # mm/s² of the piece for each mm/s of the finger
+_FORCE_GAIN = 30.0  # mm/s² of the piece for each mm/s of the finger
 _SPRING_BREAKS = 70.0  # mm
 
 
@@ -48,8 +48,8 @@ class PointProxy(Proxy):
     def _around(self, reach: float) -> dict[Piece, float]:
         """How far it is from the pieces within reach; less than 0 inside one."""
         found: dict[Piece, float] = {}
-        if len(self.near):
-            for hit in self.space.point_query(self.body.position, reach, _EVERYTHING):
+        if self.crowded:
+            for hit in self.space.point_query(pair(self.at), reach, _EVERYTHING):
                 piece = self.pieces.by_shape.get(hit.shape) if hit.shape else None
                 if piece and piece.mass:
                     found[piece] = min(hit.distance, found.get(piece, reach))
@@ -88,7 +88,7 @@ class PointProxy(Proxy):
 
     def _take(self, piece: Piece) -> None:
         self.under[piece] = grip = Grip(self.lead, piece)
-        grip.place(complex(*piece.body.world_to_local(self.lead.position)), 0j, 1, self._lever())
+        grip.place(self.pieces.local(piece, self.lead_at), 0j, 1, self._lever())
 
     def _lever(self) -> float:
         return 0.0
@@ -97,7 +97,7 @@ class PointProxy(Proxy):
         """False once it has come off the piece."""
         grip = self.under[piece]
         assert grip is not None
-        finger = complex(*piece.body.world_to_local(self.lead.position))
+        finger = self.pieces.local(piece, self.lead_at)
         stretch = finger - grip.anchor
         slipped = abs(stretch) > self._give
         anchor = finger - stretch / abs(stretch) * self._give if slipped else grip.anchor
@@ -120,7 +120,7 @@ class SpringProxy(PointProxy):
     def _drag(self, piece: Piece) -> bool:
         grip = self.under[piece]
         assert grip is not None
-        stretch = abs(grip.point - self.lead_frame()[0])
+        stretch = abs(grip.point - self.lead_at)
         grip.place(grip.anchor, 0j, 0.1 + stretch / 40, 0)
         return stretch < _SPRING_BREAKS + self._give
 
@@ -135,7 +135,7 @@ class SpringProxy(PointProxy):
 
 
 class ForceProxy(PointProxy):
-    """Pushes the piece under it with a force in proportion to its own velocity."""
+    """Pushes the piece under it along, up to its own speed. At rest it holds nothing."""
 
     def _take(self, piece: Piece) -> None:
         pass
@@ -144,8 +144,11 @@ class ForceProxy(PointProxy):
         at = self.trace.before
         if not _is_on(piece, at):
             return False
-        push = self.trace.velocity * piece.mass * _FORCE_GAIN / TICK_RATE
-        piece.body.apply_impulse_at_world_point(pair(push), pair(at))
+        if speed := abs(self.trace.velocity):
+            way = self.trace.velocity / speed
+            has = (complex(*piece.body.velocity_at_world_point(pair(at))) / way).real
+            gain = min(speed * _FORCE_GAIN / TICK_RATE, max(speed - has, 0) / 2)
+            piece.body.apply_impulse_at_world_point(pair(way * gain * piece.mass), pair(at))
         return True
 
     def feedback(self) -> list[Part]:

@@ -8,14 +8,10 @@ Whether a piece is under it or beside it is settled when they meet and kept unti
 made every tick would climb on to whatever it pushes fast.
 """
 
-import cmath
 
-import numpy as np
 import pymunk
 
 from shieldwall._looks import Part
-from shieldwall._wire import TICK_RATE
-from shieldwall_server._bodies import Indices
 from shieldwall_server._grip import FIRM, Grip
 from shieldwall_server._pieces import Piece, Pieces
 from shieldwall_server._trace import Trace
@@ -25,7 +21,6 @@ FEEDBACK = (255, 84, 84)
 _FILTER = pymunk.ShapeFilter(group=2**31 - 1, categories=1 << 31)
 _STRENGTH = 300_000.0  # mm/s², of its own mass
 _CATCH_UP = 400.0  # mm/s
-_NEAR = 60.0  # mm
 _STALLED_MM, _STALLED_TICKS = 25.0, 5  # held back so far for so long, it rides over the obstacle
 _GIVE = 1.5  # mm that a grip stretches before it slips
 
@@ -51,78 +46,47 @@ class Proxy:
         self.space.add(self.lead, self.body, self._pivot, self._gear)
         self.shapes: list[pymunk.Shape] = []
         self.under: dict[Piece, Grip | None] = {}
-        self.near: Indices = pieces.near(trace.at, 0)
+        self.at, self.angle = trace.at, 0.0  # of the body, as this tick begins
+        self.lead_at, self.lead_angle = trace.at, 0.0
+        self.velocity = 0j  # of the lead, in the last tick
+        self.crowded = False  # whether any piece is near
         self._landed = False
         self._mass = 0.0
         self._stalled = 0
         self._give = _GIVE
-        self._velocity, self._spin = 0j, 0.0
 
     def meets(self, piece: Piece) -> bool:
         """Whether its shapes collide with the piece's."""
         return piece not in self.under
 
-    def feel(self) -> None:
-        """Settle what is under it, before anything has moved in this tick."""
+    def feel(self) -> bool:
+        """Settle what is under it, before anything has moved. True if it has come down afresh."""
         trace = self.trace
-        self.near = self.pieces.near(trace.before, trace.radius + trace.travel + _NEAR)
         for piece in [piece for piece in self.under if piece.gone]:
             self.uncover(piece)
-        lag = (
-            self.body.position.get_distance(self.lead.position)
-            + abs(self.body.angle - self.lead.angle) * trace.radius
-        )
         # A jerk is not a slip: what was left behind by one may catch up.
         self._give = _GIVE + max((self._give - _GIVE) * 0.85, trace.travel * 1.5)
+        lag = abs(self.at - self.lead_at) + abs(self.angle - self.lead_angle) * trace.radius
         self._stalled = self._stalled + 1 if lag > _STALLED_MM else 0
-        if trace.jumped or not self._landed or self._stalled > _STALLED_TICKS:
-            for piece in list(self.under):
-                self.uncover(piece)
-            for body in (self.lead, self.body):
-                body.position, body.angle = pair(trace.before), trace.angle_before
-                body.velocity, body.angular_velocity = (0, 0), 0
-            self._landed, self._stalled, self._velocity, self._spin = True, 0, 0j, 0.0
-            self._land()
-            self.forget_contacts()
-        else:
+        if self._landed and not trace.jumped and self._stalled <= _STALLED_TICKS:
             self._slide()
-        if len(self.near):
-            masses = self.pieces.masses[self.near]
-            self._weigh(max(2 * float(masses.max()), float(masses.sum()) / 8))
-        elif not self._mass:
-            self._weigh(1.0)
-
-    def substeps_needed(self) -> float:
-        pieces, trace, near = self.pieces, self.trace, self.near
-        closing = np.abs(pieces.velocities[near] - trace.velocity) + abs(trace.spin) * trace.radius
-        return float((closing / pieces.strides[near]).max(initial=0)) / TICK_RATE
-
-    def drive(self, substep: float) -> None:
-        """Set off for where the trace is, in substeps of so many seconds.
-
-        pymunk moves bodies before it solves their joints. Starting one substep back lets what is
-        held learn of a change of speed before it is left behind.
-        """
-        trace, lead, body = self.trace, self.lead, self.body
-        velocity, spin = trace.velocity, trace.spin
-        lead.position = pair(trace.before - velocity * substep)
-        lead.angle = trace.angle_before - spin * substep
-        lead.velocity, lead.angular_velocity = pair(velocity), spin
-        if change := velocity - self._velocity:
-            body.position -= pair(change * substep)
-            body.velocity += pair(change)
-        if turn := spin - self._spin:
-            body.angle -= turn * substep
-            body.angular_velocity += turn
-        self._velocity, self._spin = velocity, spin
+            return False
+        for piece in list(self.under):
+            self.uncover(piece)
+        self.at = self.lead_at = trace.before
+        self.angle = self.lead_angle = trace.angle_before
+        self._landed, self._stalled, self.velocity = True, 0, 0j
+        self._land()
+        self.forget_contacts()
+        return True
 
     def lift(self, throws: bool) -> None:
         for piece, grip in list(self.under.items()):
             self.uncover(piece)
             if throws and grip and not piece.gone and not piece.entity.gripped:
                 velocity = complex(*piece.body.velocity_at_local_point(pair(grip.anchor)))
-                if abs(velocity - self._velocity) < 100 + abs(self._velocity) / 2:  # it kept up
-                    piece.body.velocity += pair(self.trace.throw - self._velocity)
+                if abs(velocity - self.velocity) < 100 + abs(self.velocity) / 2:  # it kept up
+                    piece.body.velocity += pair(self.trace.throw - self.velocity)
         self.space.remove(self._pivot, self._gear, *self.shapes, self.lead, self.body)
 
     def uncover(self, piece: Piece) -> None:
@@ -137,19 +101,16 @@ class Proxy:
     def feedback(self) -> list[Part]:
         raise NotImplementedError
 
-    def lead_frame(self) -> tuple[complex, complex]:
-        """The lead's place, and its rotation as a complex number."""
-        return complex(*self.lead.position), cmath.rect(1, self.lead.angle)
-
     def _land(self) -> None:
         raise NotImplementedError
 
     def _slide(self) -> None:
         raise NotImplementedError
 
-    def _weigh(self, mass: float) -> None:
+    def weigh(self, mass: float) -> None:
         """Apps choose their own unit of mass, so its own is set by the pieces around it."""
-        if not 0.8 * self._mass <= mass <= 1.25 * self._mass:
+        mass = mass or self._mass or 1.0
+        if not 0.6 * self._mass <= mass <= 1.5 * self._mass:
             radius = max(self.trace.radius, 10)
             self._mass, self.body.mass, self.body.moment = mass, mass, mass * radius**2 / 2
             self._pivot.max_force = mass * _STRENGTH

@@ -95,4 +95,4 @@ class Roster:
         self._poses = np.concatenate([np.array(poses, float).reshape(-1, 5), self._poses])[kept]
         if not np.array_equal(bodies, self._numbers[:, _BODY]):
             self._with_bodies = np.flatnonzero(self._numbers[:, _BODY])
-            self._bodies.choose(self._numbers[self._with_bodies, _BODY])
+            self._bodies.choose((), self._numbers[self._with_bodies, _BODY])

@@ -130,7 +130,8 @@ class Drawer:
         if self._world.tick > self._used_at + _OPEN_TICKS:
             self._close()
         chosen = next(choice for choice in self._choices if choice.is_on())
-        self._handle.show(*((_CLOSE, 1) if self._buttons else (chosen.icon, chosen.size)), False)
+        icon, size = (_CLOSE, 1.0) if self._buttons else (chosen.icon, chosen.size)
+        self._handle.show(icon, size, False)
         for number, button in enumerate(self._buttons, 1):
             assert button.choice is not None
             button.show(button.choice.icon, button.choice.size, button.choice.is_on())

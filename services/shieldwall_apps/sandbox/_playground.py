@@ -37,8 +37,8 @@ class Playground(Scene):
         self._faces = []
         for x, y, radius, colour in ((0.83, 0.74, 54, art.GREEN), (0.68, 0.79, 38, art.PINK)):
             jelly = self.add(SoftBody(self.spot(x, y), radius * zoom, colour, mass=radius / 14))
-            eyes = [self.add(Entity(look, jelly.position, layer=1)) for look in (_WHITES, _PUPILS)]
-            self._faces.append((jelly, *eyes))
+            whites, pupils = (self.add(Entity(look, layer=1)) for look in (_WHITES, _PUPILS))
+            self._faces.append((jelly, whites, pupils))
         self._add_spinner(self.spot(0.52, 0.56), 66 * zoom)
         self.update()
 
