@@ -85,8 +85,8 @@ def all_pieces() -> list[Look]:
     return [piece(paint, half, lit) for paint, half in kinds for lit in (False, True)]
 
 
-def miniature(poses: list[Pose], size: float) -> list[Part]:
-    """A structure, shrunk to fit a square about the origin."""
+def miniature(poses: list[Pose], size: float, at: complex = 0j) -> list[Part]:
+    """A structure, shrunk to fit a square about `at`."""
     xs = [x + side * extent(angle)[0] for x, _, angle in poses for side in (-1, 1)]
     ys = [y + side * extent(angle)[1] for _, y, angle in poses for side in (-1, 1)]
     middle = complex(min(xs) + max(xs), min(ys) + max(ys)) / 2
@@ -94,7 +94,9 @@ def miniature(poses: list[Pose], size: float) -> list[Part]:
     half = Brick.half * scale
     half = complex(half.real * 0.96, max(half.imag * 0.85, 0.2))
     return [
-        Polygon(outline(half, (complex(x, y) - middle) * scale, angle), colour=paint_for(number))
+        Polygon(
+            outline(half, at + (complex(x, y) - middle) * scale, angle), colour=paint_for(number)
+        )
         for number, (x, y, angle) in enumerate(poses)
     ]
 
@@ -105,9 +107,11 @@ def paint_for(number: int) -> Colour:
 
 @cache
 def picture(scene: str, size: float) -> Look:
-    poses = SCENES[scene]()
     if scene == "yard":  # all of it would be too wide to make out
-        poses = [pose for pose in poses if pose[0] > 150]
+        steps = [(x, 38.0 - 9 * level, 0.0) for level, x in enumerate((-6.0, 4, -4, 8, 0, -7))]
+        prize = [(x, y - size * 0.3) for x, y in star(size * 0.22)]
+        return Look(*miniature(steps, size * 0.85, size * 0.19j), Polygon(prize, colour=GOLD))
+    poses = SCENES[scene]()
     return Look(*miniature(poses[:22] if scene == "tower" else poses, size))
 
 

@@ -9,7 +9,7 @@ from shieldwall_apps.stack._overlay import Overlay
 from shieldwall_apps.stack._props import Props, is_pointing
 from shieldwall_apps.stack._reach import Reach
 from shieldwall_apps.stack._rules import Rules as StackRules
-from shieldwall_apps.stack._scenes import SCENES, overhang
+from shieldwall_apps.stack._scenes import SCENES, fitted, overhang
 from shieldwall_apps.stack._site import Site
 from shieldwall_apps.stack._stars import Hint, Stars
 from shieldwall_apps.stack._tray import PIECES, Tray
@@ -133,13 +133,14 @@ class Stack(App):
         for grip in list(self._grips):
             self._let_go(grip)
         site.remove(site.bricks)
-        middle, poses = (site.left + site.right) / 2, SCENES.get(scene, list)()
+        middle, poses = (site.left + site.right) / 2, []
         if scene == "overhang":
             middle, poses = site.right, overhang(self.rules.overhang)
+        elif scene in SCENES:
+            poses = fitted(scene, site.right - site.left, site.floor)
         self._made = 0
         for x, y, angle in poses:
-            if scene == "overhang" or site.left + 4 < middle + x < site.right - 4:
-                self._make(Brick, middle + x, site.floor + y, angle, still=True)
+            self._make(Brick, middle + x, site.floor + y, angle, still=True)
         self.stars.move_on()
 
     def _make(self, kind: type[Brick], x: float, y: float, angle: float, still: bool) -> Brick:

@@ -49,6 +49,8 @@ class Grip:
         self._bearing = 0j  # of the twister
         self._turning = self._insisting = 0  # ticks
         self._trail: deque[complex] = deque([complex(*touch.pressed_at)], maxlen=4)
+        for brick in bricks:
+            brick.read()  # a press comes before the site has caught up with the last tick
         centre = sum(b.at * b.mass for b in bricks) / sum(b.mass for b in bricks)
         self._offset = centre - self._trail[0]
         self.body, self._hand = pymunk.Body(), pymunk.Body(body_type=pymunk.Body.KINEMATIC)

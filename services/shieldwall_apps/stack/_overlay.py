@@ -115,7 +115,7 @@ class Overlay:
         level = [brick.at.real for brick in bricks if abs(brick.at.imag - at.imag) < 45]
         right, left = max(level, default=at.real) + 52, min(level, default=at.real) - 52
         fits = right < self._site.world.size.x - 110
-        side = right if fits and (at.real >= centre.real - 1 or left < 110) else left
+        side = right if fits and (at.real >= centre.real - 1 or left < 60) else left
         label = _label(text, round((side - at.real) / 5) * 5)
         self._put(label, at, weakest.brick, _colour(_safety(weakest)))
 

@@ -88,3 +88,12 @@ def yard() -> list[Pose]:
 SCENES: dict[str, Callable[[], list[Pose]]] = {
     scene.__name__: scene for scene in (yard, tower, lean, overhang, tee, wall, vee, cards)
 }
+
+
+def fitted(scene: str, width: float, height: float) -> list[Pose]:
+    """With fewer bricks or storeys where there is no room for all."""
+    if scene == "tower":
+        return tower(min(int(height / THICKNESS), 50))
+    if scene == "cards":
+        return cards(min(int(height / 82), int((width + 30) / _PITCH), 5))
+    return [pose for pose in SCENES[scene]() if abs(pose[0]) < width / 2 - 4]
