@@ -17,6 +17,7 @@ from shieldwall_cli._lifetime import SUPERVISED
 log = logging.getLogger("shieldwall")
 _GRACE = 8.0  # seconds that a service gets to end by itself
 _STARTING = 60.0  # seconds that it gets for its first sign of life
+_SUSPICIOUS = 0.3  # seconds of silence
 _STEADY = 10.0  # seconds of life after which a failure is a first failure again
 _LONGEST_PAUSE = 10.0
 
@@ -46,11 +47,12 @@ class Service:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env={**os.environ, SUPERVISED: "1"},
-            start_new_session=True,  # Ctrl-C comes to us alone, and we end them in order
+            process_group=0,  # Ctrl-C comes to us alone, and we end them in order
         )
         self._born = self._looked = time.monotonic()
         self._beats = self._beats_seen = 0
-        self._silence = self._queued = 0.0
+        self._silence = 0.0
+        self._queued: float | None = None  # when the silence grew suspicious
         self._readers = [
             threading.Thread(target=self._count_beats, args=[process.stdout], daemon=True),
             threading.Thread(target=_pass_on, args=[process.stderr], daemon=True),
@@ -93,13 +95,16 @@ class Service:
 
     def _has_hung(self, now: float) -> bool:
         """Time in which it, or we, waited for a core or were suspended is not held against it."""
-        queued = _seconds_queued(self.pid)
-        self._silence += min(now - self._looked, 0.2) - max(queued - self._queued, 0)
-        self._looked, self._queued = now, queued
+        self._silence += min(now - self._looked, 0.2)
+        self._looked = now
         if self._beats != self._beats_seen:
-            self._beats_seen, self._silence = self._beats, 0.0
+            self._beats_seen, self._silence, self._queued = self._beats, 0.0, None
             self.has_lived |= self._beats > 1
-        return self._silence > (self._patience if self._beats > 2 else _STARTING)
+        if self._silence < _SUSPICIOUS:
+            return False
+        queued = _seconds_queued(self.pid)
+        self._queued = queued if self._queued is None else self._queued
+        return self._silence - max(queued - self._queued, 0) > (self._patience if self._beats > 2 else _STARTING)
 
     def stop(self) -> bool:
         """True if it ended well."""
@@ -132,8 +137,9 @@ def _describe(code: int) -> str:
 
 
 def _seconds_queued(pid: int) -> float:
-    """For how long in all a process was ready to run and had no core. Only Linux tells."""
+    """For how long in all its threads were ready to run and had no core. Only Linux tells."""
     try:
-        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e9
+        threads = Path(f"/proc/{pid}/task").iterdir()
+        return sum(int((thread / "schedstat").read_text().split()[1]) for thread in threads) / 1e9
     except (OSError, ValueError, IndexError):
         return 0.0
