@@ -17,15 +17,15 @@ HEADERS = 9 + 66  # bytes of ZeroMQ's framing, and of TCP, IP and Ethernet for e
 
 
 def measure(hands: int, shots: int, ticks: int) -> tuple[np.ndarray, np.ndarray]:
-    """A tick here is: decode a frame, step, build the snapshot and encode it."""
+    """As in the server, a tick is: step, build the snapshot, encode it. Decoding comes before."""
     simulation, random = endless_match(), np.random.default_rng(0)
     picture, costs, sizes = Picture(simulation), [], []
     gc.freeze()  # as the server does
     for tick in range(WARM_UP + ticks):
         data = hands_frame(tick, hands, random)
         top_up(simulation, shots, random)
-        began = time.thread_time()
-        outcome = simulation.step([decode_frame(data)])
+        frame, began = decode_frame(data), time.thread_time()
+        outcome = simulation.step([frame])
         snapshot = encode_snapshot(picture.snapshot(outcome.events))
         if tick % 60 == 0:
             simulation.run.digest()  # as when recording

@@ -104,7 +104,9 @@ class Service:
             return False
         queued = _seconds_queued(self.pid)
         self._queued = queued if self._queued is None else self._queued
-        return self._silence - max(queued - self._queued, 0) > (self._patience if self._beats > 2 else _STARTING)
+        return self._silence - max(queued - self._queued, 0) > (
+            self._patience if self._beats > 2 else _STARTING
+        )
 
     def stop(self) -> bool:
         """True if it ended well."""

@@ -28,12 +28,16 @@ class Flight:
     def __init__(self, balls: list[Ball], size: complex, top_speed: float, walled: bool) -> None:
         self._balls, self._size, self._top_speed, self._walled = balls, size, top_speed, walled
         self._states: list[Ring] = []
+        self._middle = np.array([size.real / 2, size.imag / 2, 0, 0])
+        self._limits = self._middle + (0, 0, top_speed * 0.7, top_speed * 0.7)
         self.bounces: list[Bounce] = []
         self.turned_back: dict[int, float] = {}  # by entity id, the share of the tick that it flew
 
     def note(self, state: Ring) -> None:
         """Take each ball's position and velocity, before the first substep and after each."""
         self._states.append(state)
+        if not np.count_nonzero(np.abs(state.view(float) - self._middle) > self._limits):
+            return
         velocities = state[:, 1]
         speeds = np.abs(velocities)
         for index in (speeds > self._top_speed).nonzero()[0].tolist():

@@ -8,7 +8,6 @@ Whether a piece is under it or beside it is settled when they meet and kept unti
 made every tick would climb on to whatever it pushes fast.
 """
 
-
 import pymunk
 
 from shieldwall._looks import Part

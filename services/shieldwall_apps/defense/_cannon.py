@@ -28,7 +28,7 @@ class Cannon(Entity):
         self.scale = (k, k)
         self._rules, self._zoom = rules, k
         self._loaded_at = 0
-        self._dragged = False
+        self._dragged = self._was_at_rest = False
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
         self.attach(body, pymunk.Circle(body, art.CANNON_RADIUS * k))
         self.shapes[0].elasticity = 1.0
@@ -85,6 +85,10 @@ class Cannon(Entity):
     def update(self, beckon: bool) -> None:
         """`beckon` draws the eye to it, for a player who has not fired yet."""
         tick, k = self.team.world.tick, self._zoom
+        at_rest = self.loaded and not (self.held or beckon or self._overdriven)
+        if at_rest and self._was_at_rest:
+            return
+        self._was_at_rest = at_rest
         if self.held and self.loaded:
             step = 1.0 if self._overdriven else 1 / max(ticks(self._rules.charge_seconds), 1)
             self.charge = min(self.charge + step, 1.0)

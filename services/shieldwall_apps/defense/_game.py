@@ -30,6 +30,7 @@ class Defense(App):
     def start(self) -> None:
         world = self.world
         world.add_walls()
+        world.substeps = 3  # the smallest shots, head on at top speed, still meet
         self.teams = self._set_up("red", art.RED, +1), self._set_up("blue", art.BLUE, -1)
         self.phase = "waiting"
         self.winner: Team | None = None
@@ -44,6 +45,7 @@ class Defense(App):
         self._start_overlay = StartOverlay(world, self.teams)
         self._demo_sign = DemoSign(world, self.teams)
         self._show()
+        self._show_score()
 
     def _set_up(self, name: str, colour: Colour, forward: int) -> Team:
         world, rules = self.world, self.rules
@@ -106,7 +108,8 @@ class Defense(App):
                 self.launch(shot)
         for team in self.teams:
             for cannon in team.cannons:
-                cannon.aim(self.enemy_of(team))
+                if cannon.touch:
+                    cannon.aim(self.enemy_of(team))
             for shot in team.projectiles:
                 shot.age()
             team.projectiles = [shot for shot in team.projectiles if shot.alive]
@@ -122,6 +125,7 @@ class Defense(App):
             if other.team is not entity.team or other.turned:
                 self.world.remove(other)
                 entity.take(other.damage, at, other.team.colour)
+                self._show_score()
                 if not entity.team.standing:
                     self._end(loser=entity.team)
         elif isinstance(entity, PowerUp):
@@ -271,6 +275,8 @@ class Defense(App):
         elif self.phase == "over":
             self._game_over.update(may_restart=self._phase_age >= _RESULT_STANDS)
         self._demo_sign.update(shown=self.world.demo and self.phase == "playing")
+
+    def _show_score(self) -> None:
         red, blue = self.teams
         self.world.score = (
             (f"RED {len(red.standing)}", red.colour),

@@ -66,12 +66,16 @@ class DemoSign:
 
     def __init__(self, world: World, teams: tuple[Team, Team]) -> None:
         self._world = world
+        self._shown = False
         self._hands: dict[Team, Entity] = {}
         for team in teams:
             at = team.place(world.size.x * (0.5 - 0.36 * team.forward), world.size.y * 0.37)
             self._hands[team] = world.add(Entity(None, at, angle=team.facing, layer=_ABOVE))
 
     def update(self, shown: bool) -> None:
+        if not (shown or self._shown):
+            return
+        self._shown = shown
         for team, hand in self._hands.items():
             hand.look = art.invitation(team.colour) if shown else None
             hand.scale = (zoom(self._world) * (0.5 + 0.04 * math.cos(self._world.tick / 12)),) * 2

@@ -114,12 +114,12 @@ class Base(Entity):
             world.emit(Event("destroyed", at, effect="fire", sound="destruction", size=self.length))
 
     def show(self) -> None:
-        tick, length = self.team.world.tick, self.length / self.scale[0]
+        tick = self.team.world.tick
         # Under three flashes a second, the limit for people with photosensitive epilepsy.
         white = (self.hits_left <= 2 and tick % 24 < 10) or tick - self._struck < 3
         if self._shown == (self.hits_left, white):
             return
-        self._shown = self.hits_left, white
+        self._shown, length = (self.hits_left, white), self.length / self.scale[0]
         if not self.hits_left:
             self.look, self.tint = art.ruin(length), art.WHITE
             return
