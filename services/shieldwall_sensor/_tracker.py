@@ -57,7 +57,7 @@ class _View:
         seen = scale.seen(first.pixels, first.ignored)
         self._background = Background(scale.reduce(first.pixels), seen, noise)
         self._habits = Habits(config.tracker, scale.side)
-        self._fingers = Fingers(self._habits)
+        self._fingers = Fingers(self._habits, self._background)
         self._touches = Touches(ids)
         self._bodies = Bodies(ids, scale.pixel)
         self._presence = Presence(self._background, self._habits, self._bodies)

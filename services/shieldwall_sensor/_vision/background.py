@@ -159,6 +159,12 @@ class Background:
         difference.fine -= change
         self._compose()
 
+    def excess(self, level: float, sign: int, near: complex, reach: float) -> float:
+        """How far a grey level lies beyond those of most of the table around a point."""
+        x, y, reach = int(near.real / 2), int(near.imag / 2), int(reach / 2)
+        around = self._coarse[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
+        return sign * level - quantile(sign * around, 0.7)
+
     def _difference(self, image: Array) -> Difference:
         coarse = halve(image).astype(np.float32)
         coarse -= self._coarse

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from shieldwall_sensor._vision.background import Background
 from shieldwall_sensor._vision.habits import Habits
 from shieldwall_sensor._vision.peaks import Peaks, find_peaks
 from shieldwall_sensor._vision.regions import Layer
@@ -19,8 +20,8 @@ _REVIEW = 0.075  # seconds for which a verdict on a peak stands, if the peak sta
 
 
 class Fingers:
-    def __init__(self, habits: Habits) -> None:
-        self._habits = habits
+    def __init__(self, habits: Habits, background: Background) -> None:
+        self._habits, self._background = habits, background
         self._since_survey = self._since_review = math.inf
         self._fruitless = 0
         self._places: list[complex] = []
@@ -148,7 +149,12 @@ class Fingers:
         )
         # Shadows are everywhere and shadow tables are rare, so a dark tip must be plainer.
         faint = tip.strength < layer.floor * (1 if layer.sign > 0 else 1.8)
-        if puck or faint or not (fits and whole):
+        # A faint spot with no finger behind it may be a block of the video's compression.
+        speck = tip.height < 4 * layer.floor and abs(tip.way) < 0.5
+        if puck or faint or speck or not (fits and whole and tip.clean):
+            return False
+        # The table that shows between the fingers of a hand learnt at start-up is only table.
+        if self._background.excess(tip.level, layer.sign, tip.at, 10 * radius) < 0.25 * tip.height:
             return False
         # Skin is not far duller than what else lies on the glass; stains and stray light are.
         return not any(tip.strength < 0.2 * s.contrast and s.crisp > 0.5 for s in shapes)

@@ -27,7 +27,7 @@ class Peaks:
 
 def find_peaks(layer: Layer, radius: float, weakest: float = 0.0) -> Peaks:
     lesser, mean = _curvatures(layer.relief, radius)
-    least, unit = max(3.5 * layer.noise * (2.4 / radius) ** 0.7, 0.8), radius**2 / 2
+    least, unit = max(2.7 * layer.noise * (2.4 / radius) ** 0.7, 0.8), radius**2 / 2
     width = lesser.shape[1]
     tops = np.maximum(grow(lesser, max(int(0.9 * radius), 2)), max(least, weakest) / unit)
     found = (lesser >= tops).ravel().nonzero()[0]

@@ -24,19 +24,15 @@ class Presence:
         if held and not self._background.wants_lesson:
             return False
         if not self._habits.sure_of_sign or shape.sign == self._habits.sign:
-            return shape.real < 0.3 and shape.crisp > 0.3
+            return shape.real < 0.4 and shape.crisp > 0.3
         if held or shape.area > 80 * self._habits.radius**2:
             return shape.real < (0.5 if held else 0.7)
         # A hand that was down at start-up and shifts a little bares a patch of table whose edges
         # are partly its own. Unlike a dark object, the patch is no darker than the table nearby.
-        x, y, width, height = shape.box
-        reach = round(10 * self._habits.radius)
-        nearby = self._background.expected[
-            max(y - reach, 0) : y + height + reach : 2, max(x - reach, 0) : x + width + reach : 2
-        ]
-        table = quantile(shape.sign * nearby, 0.7)
-        inside = shape.sign * quantile(image[_paint(image, [shape]) > 0], 0.5)
-        return shape.real < 0.7 or inside - table < 0.25 * shape.contrast
+        inside = quantile(image[_paint(image, [shape]) > 0], 0.5)
+        reach = max(shape.box[2:]) / 2 + 10 * self._habits.radius
+        excess = self._background.excess(inside, shape.sign, shape.middle, reach)
+        return shape.real < 0.7 or excess < 0.25 * shape.contrast
 
     def is_solid(self, shape: Shape, usual: float) -> bool:
         """Whether a shape with no touch on it lies on the glass. `usual` is a fingertip's."""

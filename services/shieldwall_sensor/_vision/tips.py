@@ -30,9 +30,11 @@ class Tip:
     at: complex
     strength: float  # its curvature, as grey levels
     height: float  # its contrast
+    level: float  # its grey level in the image
     radius: float
     way: complex  # where it points; the length, up to 1, is how plain that is
     shapely: bool  # it is plainly the end of something narrow
+    clean: bool  # the background is smooth there, so it owes nothing to a mistake in that
     padded: bool  # it is more distinct than the finger behind it, which rises from the glass
     bright: bool  # and brighter too, as only skin that presses is
     sharpness: float  # about 0.5 for a blur, 1 for a perfect edge
@@ -49,7 +51,7 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
         return []
     at = (np.array(peaks.places) - layer.corner).astype(np.complex64)[:, None]
     wheel = sample(layer.relief, at + _WHEEL * radius).reshape(len(at), -1, _SPOKES)
-    finger, back, shaft = _fingers(wheel)
+    finger, back = _fingers(wheel)
     valleys = wheel[:, 2:5].min(axis=1)  # how low each spoke gets, short of the next fingertip
     front_valley = (valleys - _NOT_AHEAD[finger]).max(axis=1)
     valleys.sort()
@@ -60,7 +62,6 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
         wheel[:, 0].sum(axis=1) / _SPOKES,
         valleys[:, _SPOKES // 2 - 1 :: _SPOKES // 4],
         front_valley,
-        shaft,
         back[:, 0],
         profiles,
         ridges,
@@ -71,7 +72,7 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
     for place, strength, *row in zip(
         peaks.places, peaks.strengths, *(column.tolist() for column in columns), strict=True
     ):
-        height, (middling, high, _), ahead, limb, behind, profile, ridge, image, expected = row
+        height, (middling, high, _), ahead, behind, profile, ridge, image, expected = row
         front, flank, spine, off = profile
         # How far the relief falls: typically, on three sides of four, and anywhere ahead.
         drop, most, forward = height - middling, height - high, height - ahead
@@ -92,22 +93,32 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
             and seen > 0.4 * (seen - learnt) > 0.55 * layer.floor
             and 0.55 < width < 1.6
         )
-        plain = min(max(limb - layer.floor, 0) / (0.25 * drop), 1.0)
+        plain = min(max(min(spine[3:7]) - front[6] - layer.floor / 2, 0) / (0.2 * drop), 1.0)
         way = cmath.rect(plain, cmath.phase(-behind))
         dip = height - min(spine[3:6])
         padded = dip > 0.45 * drop or max(ridge[:2]) > 1.2 * max(ridge[2:])
         bright = padded and dip > 0.12 * drop
         sharpness = (front[1] - front[3]) / max(height - front[5], drop)
         free = front[5] < 0.2 * height
-        looks = shapely, padded, bright, sharpness, free, max(off[6:]) < 0.4 * height
+        clean = seen > 0.75 * (seen - learnt) > 1.2 * (max(expected) - min(expected))
+        looks = shapely, clean, padded, bright, sharpness, free, max(off[6:]) < 0.4 * height
         tips.append(
-            Tip(place, strength, height, width * radius, way, *looks, layer.region_at(place))
+            Tip(
+                place,
+                strength,
+                height,
+                image[0],
+                width * radius,
+                way,
+                *looks,
+                layer.region_at(place),
+            )
         )
     return tips
 
 
-def _fingers(wheel: Array) -> tuple[Array, Array, Array]:
-    """For each wheel, the spoke on which the finger lies, its exact way, and its contrast."""
+def _fingers(wheel: Array) -> tuple[Array, Array]:
+    """For each wheel, the spoke on which the finger lies, and its exact way."""
     # The finger is the spoke that stays bright furthest; a gap before a neighbour ends a spoke.
     spokes = np.minimum.accumulate(wheel[:, 3:], axis=1).sum(axis=1)
     finger = spokes.argmax(axis=1)
@@ -115,7 +126,7 @@ def _fingers(wheel: Array) -> tuple[Array, Array, Array]:
     highest = spokes.max(axis=1, keepdims=True)
     lobe = np.maximum(spokes - 0.45 * highest, 1e-6)
     back = (lobe * _FINGER[finger]).sum(axis=1, keepdims=True)
-    return finger, back / np.abs(back), highest[:, 0] / (len(_RINGS) - 3)
+    return finger, back / np.abs(back)
 
 
 def _half_width(top: float, profile: list[float]) -> float:
