@@ -16,8 +16,10 @@ from shieldwall_cli._calibrate import calibrate
 from shieldwall_cli._config_file import config
 from shieldwall_cli._doctor import doctor
 from shieldwall_cli._export import export
+from shieldwall_cli._key import key
 from shieldwall_cli._mark import mark
 from shieldwall_cli._options import EVERY_ADDRESS
+from shieldwall_cli._relay import relay
 from shieldwall_cli._replay import replay
 from shieldwall_cli._reports import info
 from shieldwall_cli._run import run
@@ -36,6 +38,8 @@ for tool in (track, replay, simulate, info, mark, export):
     cli.command(rich_help_panel="Recordings")(tool)
 for chore in (setup, calibrate, doctor, config):
     cli.command(rich_help_panel="Setting up a table")(chore)
+for link in (key, relay):
+    cli.command(rich_help_panel="On a network")(link)
 
 
 @cli.callback(invoke_without_command=True)

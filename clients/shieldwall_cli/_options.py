@@ -43,7 +43,7 @@ Share = Annotated[
     Option(
         "--share",
         metavar="[ADDRESS]",
-        help="Let spectators watch from the network, on every address or on one.",
+        help="Let other machines watch, and with the key play; on every address or on one.",
     ),
 ]
 Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill the screen.")]

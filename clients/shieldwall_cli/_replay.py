@@ -16,10 +16,11 @@ from shieldwall._config import load_config
 from shieldwall._errors import UserError
 from shieldwall._frame import Frame
 from shieldwall._inputs import InputFile
-from shieldwall._sockets import FrameSender, no_server
+from shieldwall._sockets import LOOPBACK, FrameSender, no_server
 from shieldwall._wire import TICK_RATE
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event
+from shieldwall_cli._reach import HostFlag, KeyFile, table_at
 
 _REPEAT = 0.3  # seconds; a slowed replay must not look like a silent source
 _SILENCE = 0.5  # seconds of the file, after which the server had released a source
@@ -32,12 +33,14 @@ def replay(
     loop: Annotated[bool, Option("--loop", help="Play it over and over.")] = False,
     start: Annotated[float, Option("--from", metavar="SECONDS", min=0, help="Begin here.")] = 0.0,
     end: Annotated[float | None, Option("--to", metavar="SECONDS", min=0, help="End here.")] = None,
+    host: HostFlag = LOOPBACK,
+    key: KeyFile = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
     """Play the frames of a recording into a running server."""
     stop = stop_event()
-    address = o.address_of(load_config(config), port)
+    address = table_at(load_config(config), port, host, key)
     if end is not None and end <= start:
         raise UserError(f"--to {end:g} must come after --from {start:g}")
     entries = InputFile(file)

@@ -21,7 +21,6 @@ from shieldwall._sockets import Address, Asker
 from shieldwall._storage_config import MEGABYTE
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event
-from shieldwall_cli._services import display_command
 from shieldwall_cli._supervisor import Service
 
 log = logging.getLogger("shieldwall")
@@ -166,9 +165,9 @@ def _keep_a_log(address: Address, settings: Config) -> None:
 
 def _explain_no_window(address: Address, asked: bool, shared: bool) -> None:
     log.info(
-        "%s. To attach one on this machine: %s%s",
+        "%s. To attach one on this machine: shieldwall display%s%s",
         "running without a display" if asked else "no screen was found, so there is no display",
-        display_command(address, spectator=False),
+        "" if address.port == Address().port else f" --port {address.port}",
         "" if shared else "  (add --share to `run` to watch from another)",
     )
 

@@ -6,9 +6,10 @@ from typer import Option
 
 from shieldwall._config import load_config
 from shieldwall._series import image_order_path
-from shieldwall._sockets import FrameSender
+from shieldwall._sockets import LOOPBACK, FrameSender
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event
+from shieldwall_cli._reach import HostFlag, KeyFile, table_at
 
 
 def sensor(
@@ -20,6 +21,8 @@ def sensor(
     overwrite: o.Overwrite = False,
     journal: o.Journal = False,
     seconds: o.Seconds = None,
+    host: HostFlag = LOOPBACK,
+    key: KeyFile = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
@@ -32,7 +35,7 @@ def sensor(
 
     settings = load_config(config)
     source = source or settings.sensor.source
-    address, feed = o.address_of(settings, port), open_feed(source, settings)
+    address, feed = table_at(settings, port, host, key), open_feed(source, settings)
     kept = settings.storage.mark_seconds * journal
     recent = RecentImages(image_order_path(address.port), kept) if kept else None
     window = Preview(feed) if preview else None

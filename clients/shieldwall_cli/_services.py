@@ -2,16 +2,16 @@
 
 import logging
 import secrets
-import socket
 from contextlib import closing
 from typing import Annotated
 
 from typer import Option
 
 from shieldwall._config import load_config
-from shieldwall._sockets import LOOPBACK, Address, Port
+from shieldwall._sockets import LOOPBACK, Port
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event, yield_to_the_server
+from shieldwall_cli._reach import KeyFile, table_at, tell_how_to_join
 
 log = logging.getLogger("shieldwall")
 
@@ -42,7 +42,7 @@ def server(
     simulation = Simulation(
         first_start(settings, app, secrets.randbits(62) if seed is None else seed)
     )
-    with closing(Server(simulation, base, share)) as service:
+    with closing(Server(simulation, base, share, settings.network)) as service:
         tapes = [  # only now, so that a taken port leaves no file behind
             users_tape(record, overwrite, resume, settings.storage) if record else None,
             journal_tape(base, settings.storage) if journal else None,
@@ -50,20 +50,8 @@ def server(
         if any(tapes):
             service.recorder = Recorder(simulation, *filter(None, tapes))
         log.info("%s is running on ports %d to %d", simulation.start.app, base, base + max(Port))
-        if share:
-            host = socket.gethostname() if share == o.EVERY_ADDRESS else share
-            log.info(
-                "to watch from another machine: %s  (TCP ports %d and %d)",
-                display_command(Address(host, base), spectator=True),
-                base + Port.SNAPSHOTS,
-                base + Port.QUERIES,
-            )
+        tell_how_to_join(service.doors)
         service.serve(stop)
-
-
-def display_command(address: Address, spectator: bool) -> str:
-    words = ["shieldwall display", *([address.host, "--spectator"] if spectator else [])]
-    return " ".join(words + ([] if address.port == Address().port else [f"--port {address.port}"]))
 
 
 def display(
@@ -73,6 +61,7 @@ def display(
     size: Annotated[str, Option(metavar="WIDTHxHEIGHT", help="The window's size.")] = "1280x720",
     seconds: o.Seconds = None,
     screenshot: o.Screenshot = None,
+    key: KeyFile = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
@@ -82,12 +71,9 @@ def display(
     from shieldwall_display._service import show
 
     settings = load_config(config)
-    address = o.address_of(settings, port, host)
+    address = table_at(settings, port, host, key)
     o.check_screenshot(screenshot)
     pixels = o.pixel_size("--size", size)
-    if not spectator and host not in (LOOPBACK, "localhost"):
-        log.warning("only the table's own machine can play, so this display watches")
-        spectator = True
     show(
         settings,
         address,

@@ -6,19 +6,22 @@ from typing import Annotated
 from typer import Argument
 
 from shieldwall._config import load_config
-from shieldwall._sockets import Port, ask
+from shieldwall._sockets import LOOPBACK, Port, ask
 from shieldwall_cli import _options as o
+from shieldwall_cli._reach import HostFlag, KeyFile, table_at
 
 
 def app(
     name: Annotated[
         str | None, Argument(metavar="[NAME[:SCENE]]", help="Leave it out to list the apps.")
     ] = None,
+    host: HostFlag = LOOPBACK,
+    key: KeyFile = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
     """Switch a running table to another app or scene."""
-    address = o.address_of(load_config(config), port)
+    address = table_at(load_config(config), port, host, key)
     if name is None:
         from shieldwall_server._catalogue import installed_apps
 

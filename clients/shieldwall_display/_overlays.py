@@ -3,6 +3,7 @@
 Each is a look in the units of `View.of_window`.
 """
 
+import textwrap
 from functools import lru_cache
 
 from shieldwall._looks import Colour, Look, Part, Polygon, Stroke, Text
@@ -62,7 +63,7 @@ def help_page(size: Size, spectator: bool, app: tuple[tuple[str, str], ...]) -> 
 
 @lru_cache(4)
 def hint(size: Size) -> Look:
-    x, y = size[0] - 112, size[1] / 2 + 60
+    x, y = size[0] - 112, size[1] / 2 - 55
     return Look(*_panel(x, y - 17, 100, 34, 200), Text("H  help", 18, (x + 50, y), colour=_DIM))
 
 
@@ -71,10 +72,27 @@ def link_down(size: Size, headline: str, detail: str) -> Look:
     x, y = size[0] / 2, size[1] / 2
     return Look(
         Polygon([(0, 0), (size[0], 0), size, (0, size[1])], colour=(0, 0, 0, 150)),
-        *_panel(x - 350, y - 62, 700, 124),
-        Text(headline, 32, (x, y - 20), colour=(255, 190, 70)),
-        Text(detail, min(18, 1250 / max(len(detail), 1)), (x, y + 26), colour=_DIM),
+        *_notice(x, y, headline, 32, detail),
     )
+
+
+@lru_cache(4)
+def only_watching(size: Size, reason: str) -> Look:
+    return Look(*_notice(size[0] / 2, size[1] - 170, "Only watching", 22, reason))
+
+
+def _notice(x: float, y: float, headline: str, size: float, detail: str) -> list[Part]:
+    lines = textwrap.wrap(detail, 72, max_lines=4)
+    height = 2 * size + 24 * len(lines) + 28
+    top = y - height / 2
+    return [
+        *_panel(x - 350, top, 700, height),
+        Text(headline, size, (x, top + size + 6), colour=(255, 190, 70)),
+        *(
+            Text(line, 18, (x, top + 2 * size + 20 + 24 * n), colour=_DIM)
+            for n, line in enumerate(lines)
+        ),
+    ]
 
 
 @lru_cache(4)

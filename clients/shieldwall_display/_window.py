@@ -9,7 +9,7 @@ from pyglet.window import key as keys
 from shieldwall._config import Config
 from shieldwall._looks import Look
 from shieldwall._snapshot import Snapshot
-from shieldwall._sockets import Address, FrameSender
+from shieldwall._sockets import Address
 from shieldwall_display import _debug as debug
 from shieldwall_display import _overlays as overlays
 from shieldwall_display._equipment import screen_for
@@ -45,10 +45,8 @@ class TableWindow(arcade.Window):
             *size, title, resizable=True, antialiasing=False, vsync=True, screen=screen
         )
         self._spectator = spectator
-        self._link = Link(address)
+        self._link = Link(address, plays=not spectator)
         self._timeline = Timeline(_SPECTATOR_DELAY if spectator else _TABLE_DELAY)
-        # A spectator has no socket for playing at all.
-        self._sender = None if spectator else FrameSender(address)
         self._pointer = Mouse()
         self._pointer.table = config.size
         self._painter = Painter(self.ctx)
@@ -67,8 +65,6 @@ class TableWindow(arcade.Window):
 
     def disconnect(self) -> None:
         self._link.close()
-        if self._sender:
-            self._sender.close()
 
     @property
     def _table_view(self) -> View:
@@ -117,10 +113,14 @@ class TableWindow(arcade.Window):
             looks.append(overlays.score(view.table, newest.score, self._painter.glyphs))
         if newest:
             self._meter.count_frame(now, newest, self._link)
-        if not self._link.is_up(now):
+        if self._link.refusal:
+            looks.append(overlays.link_down(view.table, "Turned away", self._link.refusal))
+        elif not self._link.is_up(now):
             headline = "Link down: reconnecting" if newest else "Waiting for the table"
             detail = self._link.receiver.rejections.last or str(self._link.address)
             looks.append(overlays.link_down(view.table, headline, detail))
+        elif self._link.barred:
+            looks.append(overlays.only_watching(view.table, self._link.barred))
         if self._debugging:
             looks.append(overlays.figures(view.table, self._meter.lines))
         if self._helping:
@@ -136,8 +136,8 @@ class TableWindow(arcade.Window):
 
     def _send(self) -> None:
         """Called at every press and release too, so that a click between two frames counts."""
-        if self._sender:
-            self._sender.send(self._pointer.frame())
+        if not self._spectator:
+            self._link.send(self._pointer.frame())
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
         if dx or dy:  # not merely the window opening under it

@@ -7,6 +7,7 @@ import platformdirs
 from pydantic import Field
 
 from shieldwall._errors import UserError
+from shieldwall._network_config import NetworkConfig
 from shieldwall._server_config import ServerConfig
 from shieldwall._settings import Settings, check_settings, read_toml
 from shieldwall._storage_config import StorageConfig
@@ -21,14 +22,6 @@ class TableConfig(Settings):
 
     width_mm: float = Field(default=885.0, ge=200, le=5000, description="From left to right.")
     height_mm: float = Field(default=498.0, ge=150, le=5000, description="From top to bottom.")
-
-
-class NetworkConfig(Settings):
-    """Where the services meet."""
-
-    port: int = Field(
-        default=7460, ge=1024, le=65532, description="The first of the table's four TCP ports."
-    )
 
 
 class SensorConfig(Settings):
@@ -154,7 +147,9 @@ def check_config(values: dict[str, Any], path: Path) -> Config:
     source = config.sensor.source
     if source not in ("demo", "camera") and _beside(path, source).exists():
         paths["source"] = str(_beside(path, source))
-    return config.model_copy(update={"sensor": config.sensor.model_copy(update=paths)})
+    network = config.network.model_copy(update={"key": str(_beside(path, config.network.key))})
+    sensor = config.sensor.model_copy(update=paths)
+    return config.model_copy(update={"sensor": sensor, "network": network})
 
 
 def _beside(config: Path, name: str) -> Path:

@@ -18,6 +18,7 @@ MAX_FRAME_BYTES = 512 * 1024
 MAX_CONTACTS = 256
 MAX_SHIELDS = 128
 MAX_HOLES = 32  # in one shield
+MAX_ALL_HOLES = 512  # in one frame
 MAX_RING_VERTICES = 2048
 MAX_VERTICES = 8192  # in one frame
 MAX_KEYS = 32
@@ -80,7 +81,7 @@ def encode_frame(frame: Frame) -> bytes:
 
 
 def decode_frame(data: bytes) -> Frame:
-    fields = wire.unpack(data, "frame", MAX_FRAME_BYTES)
+    fields = wire.unpack(data, "frame", MAX_FRAME_BYTES, max_nested=4096)
     return Frame(
         wire.text(fields.get("source"), "source"),
         wire.integer(fields.get("start"), "start"),
@@ -139,10 +140,11 @@ def read_state(
         _read_contact(wire.mapping(item, "a contact"))
         for item in wire.items(fields.get("contacts", []), "contacts", MAX_CONTACTS)
     )
-    shields = tuple(
-        _read_shield(wire.mapping(item, "a shield"), read_ring)
-        for item in wire.items(fields.get("shields", []), "shields", MAX_SHIELDS)
-    )
+    rows = wire.items(fields.get("shields", []), "shields", MAX_SHIELDS)
+    holes = [wire.mapping(row, "a shield").get("holes", []) for row in rows]
+    if (total := sum(len(wire.items(each, "holes", MAX_HOLES)) for each in holes)) > MAX_ALL_HOLES:
+        raise BadMessage(f"{total} holes is over the limit of {MAX_ALL_HOLES}")
+    shields = tuple(_read_shield(row, read_ring) for row in rows)
     for name, things in (("contacts", contacts), ("shields", shields)):
         if len({thing.id for thing in things}) < len(things):
             raise BadMessage(f"two {name} have the same id")

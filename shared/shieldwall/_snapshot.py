@@ -108,11 +108,13 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
 
 
 def decode_snapshot(data: bytes) -> Snapshot:
-    packed = wire.blob(wire.unpack(data, "snapshot", MAX_SNAPSHOT_BYTES).get("body"), "body")
+    envelope = wire.unpack(data, "snapshot", MAX_SNAPSHOT_BYTES, max_nested=64)
+    packed = wire.blob(envelope.get("body"), "body")
     try:
         if not 0 < zstandard.frame_content_size(packed) <= MAX_SNAPSHOT_BYTES:
             raise BadMessage("a snapshot's body is over the size limit")
-        body = wire.unpack(zstandard.decompress(packed), "body", MAX_SNAPSHOT_BYTES, _MAX_ITEMS)
+        plain = zstandard.decompress(packed)
+        body = wire.unpack(plain, "body", MAX_SNAPSHOT_BYTES, _MAX_ITEMS, max_nested=65536)
     except zstandard.ZstdError as error:
         raise BadMessage(f"a snapshot's body is damaged ({error})") from None
     width, height = (

@@ -6,7 +6,7 @@ that they do not know, so adding a key needs no new version.
 
 import math
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgpack
@@ -26,13 +26,26 @@ def pack(kind: str, fields: Fields) -> bytes:
     return packed
 
 
-def unpack(data: bytes, kind: str | None, max_bytes: int, max_items: int = 4096) -> Fields:
+def unpack(
+    data: bytes,
+    kind: str | None,
+    max_bytes: int,
+    max_items: int = 4096,
+    max_nested: int | None = None,
+) -> Fields:
     """Open a message of the type `kind`, or of any type if that is None."""
     if len(data) > max_bytes:
         raise BadMessage(f"{len(data)} bytes is over the limit of {max_bytes}")
+    # One byte makes an empty list, and half a million of those take a third of a second.
+    count = _counter(max_nested) if max_nested and len(data) > max_nested else None
     try:
         fields = msgpack.unpackb(
-            data, max_array_len=max_items, max_map_len=max_items, max_ext_len=0
+            data,
+            max_array_len=max_items,
+            max_map_len=max_items,
+            max_ext_len=0,
+            list_hook=count,
+            object_hook=count,
         )
     except (ValueError, TypeError, msgpack.UnpackException) as error:
         raise BadMessage(f"not msgpack within the limits ({error})") from None
@@ -46,6 +59,16 @@ def unpack(data: bytes, kind: str | None, max_bytes: int, max_items: int = 4096)
     if kind is not None and fields.get("type") != kind:
         raise refusal("type", repr(kind), fields.get("type"))
     return fields
+
+
+def _counter(most: int) -> Callable[[Any], Any]:
+    def count(value: Any) -> Any:
+        nonlocal most
+        if (most := most - 1) < 0:
+            raise ValueError("too many lists and maps")
+        return value
+
+    return count
 
 
 def refusal(name: str, expected: str, value: object) -> BadMessage:
