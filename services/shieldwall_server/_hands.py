@@ -22,6 +22,8 @@ class _Source:
     touches: dict[int, Touch] = field(default_factory=dict)
     shields: dict[int, Shield] = field(default_factory=dict)
     fingers: dict[int, Shield] = field(default_factory=dict)  # by contact id
+    keys: tuple[str, ...] = ()  # held in this tick
+    struck: tuple[str, ...] = ()  # gone down since the last tick, and perhaps up again
 
 
 class Hands:
@@ -44,7 +46,8 @@ class Hands:
             interval = 1 / TICK_RATE
         interval = min(interval, _LONGEST_INTERVAL)
         ticks = max(1, round(interval * TICK_RATE))
-        active = not set(frame.keys) <= set(source.frame.keys)
+        struck = tuple(key for key in frame.keys if key not in source.frame.keys)
+        active, source.struck = bool(struck), source.struck + struck
         source.frame = frame
         active |= self._take_shields(source, interval, ticks)
         return self._take_contacts(source, interval, ticks) or active
@@ -63,7 +66,9 @@ class Hands:
             for source in sources
             for shield in (*source.shields.values(), *source.fingers.values())
         ]
-        self.keys = tuple(sorted({key for source in sources for key in source.frame.keys}))
+        for source in sources:
+            source.keys, source.struck = tuple(dict.fromkeys(source.frame.keys + source.struck)), ()
+        self.keys = tuple(sorted({key for source in sources for key in source.keys}))
         for touch in self.touches:
             touch._advance()
         for shield in self.shields:
@@ -79,6 +84,7 @@ class Hands:
                 active |= shield._report(contour, interval, ticks)
             else:
                 active, shield = True, Shield(next(self._ids), source.frame.source, contour)
+            shield.tag, shield.angle = reported.tag, reported.angle
             source.shields[reported.id] = shield
         return active
 

@@ -133,6 +133,21 @@ class Pieces:
         """A point of the table, in the piece's frame."""
         return (point - self.places.item(piece.row)) / self.turns.item(piece.row)
 
+    def keep_within(self, size: complex) -> None:
+        """Bring back what has been squeezed into a wall."""
+        centres = self.places + self.centres * self.turns
+        inside = centres.real.clip(1, size.real - 1) + 1j * centres.imag.clip(1, size.imag - 1)
+        if len(
+            rows := np.flatnonzero(
+                (np.abs(inside - centres) > 1) & (self.masses > 0) & self._handled
+            )
+        ):
+            self.places[rows] += (inside - centres)[rows]
+            self.velocities[rows] = self.spins[rows] = 0
+            states = np.zeros((len(rows), 6))
+            states[:, :2], states[:, 2] = to_points(self.places[rows]), self.angles[rows]
+            self._bodies.set_state(rows, states)
+
     def rub(self, substep: float, top_speed: float) -> None:
         """A tick of the table's friction, which takes from sliding and spin in proportion.
 

@@ -16,6 +16,7 @@ _RADIUS = 15.0
 _EVERYTHING = pymunk.ShapeFilter()
 _PAD_LEVER = 4.0  # mm, at which a finger whose direction is known resists a twist
 _FORCE_GAIN = 30.0  # mm/s² of the piece for each mm/s of the finger
+_FORCE_LEAD = 1.1  # of the finger's speed, at most; the table's friction takes some back
 _SPRING_BREAKS = 70.0  # mm
 
 
@@ -135,7 +136,7 @@ class SpringProxy(PointProxy):
 
 
 class ForceProxy(PointProxy):
-    """Pushes the piece under it along, up to its own speed. At rest it holds nothing."""
+    """Pushes the piece under it along, to about its own speed. At rest it holds nothing."""
 
     def _take(self, piece: Piece) -> None:
         pass
@@ -147,8 +148,10 @@ class ForceProxy(PointProxy):
         if speed := abs(self.trace.velocity):
             way = self.trace.velocity / speed
             has = (complex(*piece.body.velocity_at_world_point(pair(at))) / way).real
-            gain = min(speed * _FORCE_GAIN / TICK_RATE, max(speed - has, 0) / 2)
-            piece.body.apply_impulse_at_world_point(pair(way * gain * piece.mass), pair(at))
+            gain = min(speed * _FORCE_GAIN / TICK_RATE, max(speed * _FORCE_LEAD - has, 0))
+            arm = at - complex(*piece.body.local_to_world(piece.body.center_of_gravity))
+            mass = piece.mass / (1 + ((arm / way).imag / piece.gyration) ** 2)  # as felt there
+            piece.body.apply_impulse_at_world_point(pair(way * gain * mass), pair(at))
         return True
 
     def feedback(self) -> list[Part]:

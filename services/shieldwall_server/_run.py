@@ -72,9 +72,11 @@ class Run:
             handling.follow((), ())
         else:
             return world.substeps
-        return handling.act(world.substeps, world.top_speed, self._prepare_materials)
+        return handling.act(world.substeps, world.top_speed, self._prepare_pieces)
 
-    def _prepare_materials(self) -> None:
+    def _prepare_pieces(self) -> None:
+        if self.world._physics._walled:
+            self.world._handling.pieces.keep_within(complex(*self.world.size))
         for material in self.world._materials.values():
             material._before_physics(self.world)
 

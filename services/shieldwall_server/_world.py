@@ -84,7 +84,7 @@ class World:
     @property
     def sources(self) -> Mapping[str, Sequence[str]]:
         """The name of each live source, with the keys that are held there."""
-        return {name: source.frame.keys for name, source in self._hands._sources.items()}
+        return {name: source.keys for name, source in self._hands._sources.items()}
 
     def add(self, entity: E) -> E:
         if entity.alive:
