@@ -8,6 +8,7 @@ import gc
 import os
 import random
 import resource
+import shutil
 import tempfile
 from itertools import count, cycle
 from pathlib import Path
@@ -69,6 +70,7 @@ def soak(ticks: int) -> None:
     apps = installed_apps()
     scenes = {name: cycle(app.scenes) for name, app in apps.items()}
     names = cycle([*apps, "defense"])
+    sketches = count()
     simulation = Simulation(first_start(Config(), None, 0))
     picture, recorder = Picture(simulation), Recorder(simulation, journal_tape(0, Config().storage))
     visitors, answers, failures, warm, later = Visitors(), [], 0, [], []
@@ -77,6 +79,8 @@ def soak(ticks: int) -> None:
         inputs = [] if tick % 2 else [decode_frame(visitors.frame(tick))]
         if tick % VISIT == 0:
             name = next(names)
+            if name == "sketch" and next(sketches) % 3 == 0:
+                shutil.rmtree(data_folder(name), ignore_errors=True)  # ink is data, not a leak
             inputs.append(Command("app", f"{name}:{next(scenes[name])}"))
             (warm if tick <= ticks * WARM_UP else later).append(resident_mb())
         outcome = simulation.step([*inputs, *answers])

@@ -5,6 +5,7 @@ that keeps people's work, a replay too. Each run is begun from a `RunStart` and 
 recording can be played from the start of any run.
 """
 
+import gc
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -112,6 +113,7 @@ class Simulation:
                 start = self._next_start(*following, tuple(self.sources.frames.values()))
             self.begin(start, outcome)
             outcome.started = self.start
+            gc.collect()  # a world is full of cycles, and old ones would pile up for minutes
         outcome.requests += self.run.world.outside._collect()
         return outcome
 
