@@ -1,6 +1,7 @@
 """Events: things that happen once, and what a display shows and plays for them."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from shieldwall import _wire as wire
@@ -40,11 +41,12 @@ class Event:
     size: float = 20.0  # mm: how far the effect reaches, or the length that burns
     angle: float = 0.0  # of the line that burns
 
-
-def event_row(event: Event) -> list[Any]:
-    """Whole millimetres and hundredths of a radian: enough for sparks."""
-    numbers = round(event.at[0]), round(event.at[1]), round(event.size), round(event.angle * 100)
-    return [event.kind, event.effect, event.sound, pack_colour(event.colour), *map(int, numbers)]
+    @cached_property
+    def _row(self) -> tuple[Any, ...]:
+        """For the wire, where it is in thirty snapshots. Whole millimetres are enough."""
+        numbers = self.at[0], self.at[1], self.size, self.angle * 100
+        names = self.kind, self.effect, self.sound
+        return *names, pack_colour(self.colour), *(round(float(number)) for number in numbers)
 
 
 def read_event(row: list[Any]) -> Event:

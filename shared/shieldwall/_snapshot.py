@@ -6,7 +6,6 @@ array a column, which compresses far better than rows. docs/formats.md has the l
 
 import math
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ import zstandard
 
 from shieldwall import _wire as wire
 from shieldwall._errors import BadMessage
-from shieldwall._events import Event, event_row, read_event
+from shieldwall._events import Event, read_event
 from shieldwall._frame import Points
 from shieldwall._looks import Colour, Look, look_fields, pack_colour, read_look, unpack_colour
 
@@ -64,7 +63,6 @@ class Snapshot:
     demo: bool = False
 
 
-_event_row = lru_cache(2 * MAX_EVENTS)(event_row)  # each event is in thirty snapshots
 _compressor = zstandard.ZstdCompressor(level=1)
 
 
@@ -99,7 +97,7 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
             for angle in snapshot.contacts[:, 2].tolist()
         ],
         "live": [[entity, look_fields(look)] for entity, look in snapshot.live.items()],
-        "events": [[n, snapshot.tick - tick, _event_row(e)] for n, tick, e in snapshot.events],
+        "events": [[n, snapshot.tick - tick, e._row] for n, tick, e in snapshot.events],
         "score": [[text, pack_colour(colour)] for text, colour in snapshot.score],
         "sources": [[name, seq, time] for name, (seq, time) in snapshot.sources.items()],
         "demo": snapshot.demo,

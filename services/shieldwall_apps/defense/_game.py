@@ -138,7 +138,7 @@ class Defense(App):
                     effect="fireworks",
                     sound="chime",
                     colour=entity.colour,
-                    size=60,
+                    size=120,
                 )
             )
             entity.apply(self, other.team)
