@@ -1,0 +1,23 @@
+# One image for every service; docker-compose.yml gives each its command.
+FROM python:3.11-slim-bookworm
+
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends \
+        libgl1 libglu1-mesa libgl1-mesa-dri libglx-mesa0 fontconfig \
+        libxi6 libxinerama1 libxrandr2 libpulse0 \
+    && rm -rf /var/lib/apt/lists/*
+
+COPY pyproject.toml README.md /src/
+COPY shared /src/shared
+COPY services /src/services
+COPY clients /src/clients
+RUN pip install --no-cache-dir /src && rm -rf /src
+
+# Volumes take their modes from these folders, and the user may be set to any number.
+RUN useradd --uid 1000 --user-group --no-create-home --home-dir /home/shieldwall shieldwall \
+    && install -d -m 1777 /home/shieldwall /home/shieldwall/.config /home/shieldwall/.config/shieldwall
+ENV HOME=/home/shieldwall PYTHONUNBUFFERED=1
+USER 1000:1000
+WORKDIR /home/shieldwall
+
+CMD ["shieldwall", "--help"]

@@ -1,0 +1,187 @@
+"""Too much, too large and too fast: counted, and at nobody's cost but the sender's."""
+
+import socket
+import sys
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from uuid import uuid4
+
+import msgpack
+import numpy as np
+import pytest
+import zmq
+
+from shieldwall import Contact, Shield
+from shieldwall import _wire as wire
+from shieldwall._errors import BadMessage, Rejections
+from shieldwall._frame import MAX_FRAME_BYTES, decode_frame, encode_frame
+from shieldwall._sockets import Address, Asker, FrameSender, Port, connect, new_socket
+from shieldwall_server import _gate
+from shieldwall_server._inbox import MAX_PER_TICK, Budget, Inbox
+from shieldwall_server._intake import MAX_SOURCES_EACH
+from shieldwall_server._sources import MAX_SOURCES, Sources
+from support.hosted import AFAR, status_when, table, touch
+from support.processes import PATIENCE, wait_for
+
+TANGLE = np.random.default_rng(0).uniform(0, 1, (64, 2))
+
+
+def raw(port, door=Port.FRAMES, host="127.0.0.1", queue=64):
+    kind = {Port.FRAMES: zmq.PUSH, Port.SNAPSHOTS: zmq.XSUB}.get(door, zmq.DEALER)
+    line = new_socket(kind, 2**24, queue)
+    line.sndtimeo = 1000 * PATIENCE
+    return connect(line, Address(host, port), door)
+
+
+def crowd(source, contacts=256, shields=128):
+    """The largest legal frame, all self-crossing."""
+    return replace(
+        touch(source),
+        contacts=tuple(Contact(n, n / 300, 0.5) for n in range(contacts)),
+        shields=tuple(Shield(n, TANGLE) for n in range(shields)),
+    )
+
+
+FLOODS = {
+    "good frames": (Port.FRAMES, 1500, lambda: encode_frame(touch("flood", 1))),
+    "the largest frames": (Port.FRAMES, 16, lambda: encode_frame(crowd("flood"))),
+    "garbage": (Port.FRAMES, 1500, lambda: b"\xc1" * 100),
+    "new names": (Port.FRAMES, 300, lambda: encode_frame(touch(uuid4().hex))),
+    "queries": (Port.QUERIES, 1500, lambda: wire.pack("status", {})),
+}
+
+
+@pytest.mark.parametrize("kind", FLOODS)
+def test_every_tap_and_question_of_others_gets_through_a_flood(port, kind):
+    door, helping, make = FLOODS[kind]
+    with (
+        table(port),
+        raw(port, door, queue=helping) as flood,
+        FrameSender(Address(port=port)) as honest,
+        Asker(Address(port=port)) as asker,
+    ):
+        honest.wait_for_server(PATIENCE)
+        for tap in range(1, 5):
+            for _ in range(helping):
+                flood.send(make())
+            assert honest.send(touch("honest", tap))
+            assert honest.send(touch("honest"))
+            status = {"status": {"presses": {}}}
+            while status["status"]["presses"].get("honest") != tap:
+                asker.send("status", {})
+                status = asker.receive(PATIENCE)
+                assert status["tick"] < 60 * PATIENCE
+        assert status_when(port, lambda s: s["rejected"])["app"] == "launcher"
+
+
+@pytest.fixture
+def inbox(port):
+    with new_socket(zmq.PULL, -1, 0) as pull:
+        pull.bind(Address(port=port).endpoint(Port.FRAMES))
+        yield Inbox(pull, "frame", 100, Budget(each=0.0064, busy=0.008), Rejections())
+
+
+def deliver(inbox, line, data, count):
+    def arrived():
+        while inbox.read():
+            pass
+        return sum(len(sender.waiting) for sender in inbox._senders.values())
+
+    expected = arrived() + count
+    for _ in range(count):
+        line.send(data)
+    wait_for(lambda: arrived() == expected)
+
+
+def tick(inbox, costs):
+    inbox.begin_tick()
+    return [(inbox.charge(s, costs[letter.data]), letter.data)[1] for s, letter in inbox.letters()]
+
+
+def test_a_connection_gets_its_share_of_each_tick_and_what_grows_stale_is_dropped(port, inbox):
+    with raw(port) as flood, raw(port) as honest:
+        deliver(inbox, flood, b"cheap", 500)
+        deliver(inbox, honest, b"honest", 2)
+        taken = tick(inbox, {b"cheap": 0, b"honest": 0.001})
+        assert taken[:4].count(b"honest") == 2
+        assert 0 < taken.count(b"cheap") <= MAX_PER_TICK + 1
+        later = [len(tick(inbox, {b"cheap": 0.02})) for _ in range(30)]
+    assert sum(later) == 5  # one for each 20 ms of its share, until the rest is too old
+    assert inbox._rejections.counts["frame"] == 500 - taken.count(b"cheap") - 5
+    assert not inbox._senders
+
+
+def test_many_flooding_connections_together_get_little_more_than_one(port, inbox):
+    with ExitStack() as stack:
+        for _ in range(8):
+            deliver(inbox, stack.enter_context(raw(port)), b"x", 100)
+        assert 70 <= sum(len(tick(inbox, {b"x": 0.001})) for _ in range(10)) <= 88
+
+
+def test_what_is_past_a_limit_is_refused_by_name_and_the_line_lives_on(port):
+    bomb = msgpack.packb([[[]] * 4000] * 120)
+    holes = tuple(Shield(n, TANGLE[:3], (TANGLE[:3],) * 32) for n in range(17))
+    with table(port), raw(port) as line:
+        for parts, words in (
+            ([bytes(MAX_FRAME_BYTES + 1)], "bytes is over the limit"),
+            ([b"part"] * 2000, "parts"),
+            ([bomb], "too many lists"),
+            ([encode_frame(crowd("a", contacts=257))], "contacts has 257"),
+            ([encode_frame(replace(touch("a"), shields=holes))], "544 holes"),
+            ([wire.pack("frame", {"v": "\x1b[2J"})], "wire version"),
+        ):
+            line.send_multipart(parts)
+            status = status_when(port, lambda s, words=words: words in s["last_rejection"])
+        assert status["rejected"] == 6
+        line.send(bytes(16 * MAX_FRAME_BYTES + 1))  # the connection is cut at this one's header
+        status_when(port, lambda s: s["contacts"], lambda: line.send(encode_frame(touch("a", 1))))
+
+
+def test_one_connection_cannot_take_every_seat(port):
+    with table(port), raw(port) as line:
+
+        def send():
+            for n in range(MAX_SOURCES_EACH + 1):
+                line.send(encode_frame(touch(f"s{n}")))
+
+        status = status_when(port, lambda s: "at most 16 sources" in s["last_rejection"], send)
+    assert len(status["sources"]) <= MAX_SOURCES_EACH
+
+
+def test_the_whole_table_has_limits_and_makes_room_when_a_source_goes():
+    sources = Sources((), 0)
+    sources.take(crowd("a"), 0)
+    sources.take(crowd("b", 128, 64), 20)
+    for contacts, shields in ((1, 0), (0, 1)):
+        with pytest.raises(BadMessage, match="the whole table"):
+            sources.take(crowd("c", contacts, shields), 20)
+    assert sources.drop_silent(30) == ["a"]
+    sources.take(crowd("c"), 30)
+    for n in range(MAX_SOURCES - 2):
+        sources.take(touch(str(n)), 30)
+    with pytest.raises(BadMessage, match="one source more"):
+        sources.take(touch("late"), 30)
+
+
+def test_the_largest_legal_frame_is_accepted():
+    assert len(decode_frame(encode_frame(crowd("a"))).shields) == 128
+
+
+def test_connections_past_the_limit_are_cut_and_loopback_is_never_shut_out(port, monkeypatch):
+    monkeypatch.setitem(_gate.MAX_CONNECTIONS, Port.SNAPSHOTS, 3)
+    with table(port, AFAR), ExitStack() as stack:
+        for _ in range(5):
+            stack.enter_context(closing(socket.create_connection((AFAR, port + Port.SNAPSHOTS))))
+        stack.enter_context(raw(port, Port.SNAPSHOTS))
+        status_when(port, lambda s: (s["displays"], s["rejected"]) == (4, 2))
+        stack.close()
+        status_when(port, lambda s: s["displays"] == 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts a connection's bytes")
+def test_a_spectator_that_subscribes_without_end_is_cut(port, monkeypatch):
+    monkeypatch.setattr(_gate, "LOOPBACK", "none")  # a peer of 127.0.0.2 comes from 127.0.0.1
+    with table(port, AFAR), raw(port, Port.SNAPSHOTS, AFAR, queue=0) as line:
+        for n in range(100):
+            line.send(b"\x01%500d" % n)
+        status_when(port, lambda s: "has sent over" in s["last_rejection"])
