@@ -19,6 +19,7 @@ from shieldwall_server._bodies import Indices, Numbers
 from shieldwall_server._material import Material
 from shieldwall_server._point_proxies import PointProxy
 from shieldwall_server._proxy import pair
+from shieldwall_server._shield import Shield
 from shieldwall_server._trace import FingerTrace, OutlineTrace, Trace
 from shieldwall_server._weave import Reach, Weave
 from shieldwall_server._world import World
@@ -29,7 +30,7 @@ _STICKS = 0.35  # mm in a tick; the table holds a knot that would move less
 _GLIDE = 0.55  # the share of its speed that a knot keeps for the next tick
 _STROKING = 40.0  # mm/s; a slower hand or object pins
 _FLAT_HAND = 3000.0  # mm² of cloth under a hand that lies on it
-_STRETCH, _SLACK = 1.12, 12.0  # it tears when pulled to so many times its length, plus so many mm
+_STRETCH, _SLACK = 1.12, 25.0  # it tears when pulled to so many times its length, plus so many mm
 
 
 @dataclass
@@ -37,7 +38,9 @@ class _Hold:
     knots: Indices
     places: Ring  # in the trace's frame
     reach: Reach
+    hand: Shield | None
     slides: bool = False
+    shape: object = None  # of the outline when it took hold
 
 
 class Cloth(Material):
@@ -115,8 +118,12 @@ class Cloth(Material):
             hold = None if trace.jumped else old.get(trace)
             if isinstance(trace, OutlineTrace):
                 moving = abs(trace.throw) + abs(trace.spin) * trace.radius > _STROKING
-                if hold is None or hold.slides or moving:
+                if trace.arched:
+                    continue
+                if not hold or hold.slides or moving or hold.shape is not trace.polygon:
                     hold = self._hold(trace, self._under(trace), hold)
+                if hold:
+                    hold.shape = trace.polygon
                 if hold and moving:
                     hold.slides = True
                     flat = len(hold.knots) * self._weave.gap**2 > _FLAT_HAND
@@ -124,7 +131,7 @@ class Cloth(Material):
                         strokes.append(trace)
             elif isinstance(trace, FingerTrace):
                 proxy = handling.proxies.by_trace.get(trace)
-                if any(trace.touch.shield is stroke.shield for stroke in strokes):
+                if any(trace.hand is stroke.hand for stroke in strokes):
                     continue
                 if hold is None and not (isinstance(proxy, PointProxy) and proxy.top):
                     hold = self._hold(trace, self._pinch(trace.before), None)
@@ -154,7 +161,9 @@ class Cloth(Material):
             return None
         same = old and np.array_equal(old.knots, knots)
         places = (self._knots[knots] - trace.before) * cmath.rect(1, -trace.angle_before)
-        return _Hold(knots, places, old.reach if old and same else self._weave.reach(knots))
+        return _Hold(
+            knots, places, old.reach if old and same else self._weave.reach(knots), trace.hand
+        )
 
     def _iron(self, knots: Ring, trace: OutlineTrace) -> None:
         """A flat hand that moves works the creases out, most of all near itself."""
@@ -166,6 +175,8 @@ class Cloth(Material):
         running, self._running = self._running, False
         firm, flat = [hold for hold in self._holds.values() if not hold.slides], self._weave.flat
         for one, other in combinations(firm, 2):
+            if one.hand is other.hand:
+                continue
             starts, ways = one.reach.starts[other.knots], one.reach.lengths[other.knots]
             lengths = np.abs(flat[other.knots] - flat[starts]) if running else ways
             excess = np.abs(knots[other.knots] - knots[starts]) - lengths * _STRETCH - _SLACK

@@ -44,8 +44,13 @@ class Handling:
         for touch in touches:
             if touch.shield is None or touch.shield.solid:
                 self.traces[touch.id] = before.get(touch.id) or FingerTrace(touch)
-        for trace in self.traces.values():
+        tips: dict[Shield | None, list[FingerTrace]] = {}
+        for trace in reversed(self.traces.values()):  # fingers first
             trace.advance()
+            if isinstance(trace, FingerTrace):
+                tips.setdefault(trace.hand, []).append(trace)
+            elif isinstance(trace, OutlineTrace):
+                trace.feel_tips(tips.get(trace.shield, []))
 
     def act(self, substeps: int, top_speed: float, between: Callable[[], None]) -> int:
         """Get the space ready for a tick. Returns how many substeps that needs.
@@ -73,10 +78,11 @@ class Handling:
 
     def _chosen(self) -> list[Trace]:
         """Particles know a hand by its outline, points by its fingertips, the hybrid by both."""
+        if self.technique == "hybrid":
+            return list(self.traces.values())
         traces = dict(self.traces)
         for number, trace in self.traces.items():
-            hand = trace.touch.shield if isinstance(trace, FingerTrace) else None
-            if hand and not hand.is_finger and self.technique != "hybrid":
+            if isinstance(trace, FingerTrace) and (hand := trace.hand) and not hand.is_finger:
                 traces.pop(number if self.technique == "particles" else hand.id, None)
         return list(traces.values())
 

@@ -27,6 +27,7 @@ class OutlineProxy(Proxy):
     def __init__(self, trace: OutlineTrace, pieces: Pieces) -> None:
         super().__init__(trace, pieces)
         self._polygon: shapely.Polygon | None = None
+        self._arched = trace.arched
         self._rings: list[Ring] = []
         self._seen: dict[Piece, tuple[complex, float]] = {}  # its pose under the lead when surveyed
         self._columns: tuple[int, Indices, Ring, Numbers] | None = None
@@ -48,6 +49,9 @@ class OutlineProxy(Proxy):
 
     def _slide(self) -> None:
         pieces, reshaped = self.pieces, self._polygon is not self.trace.polygon
+        if self._arched != self.trace.arched:
+            self._arched, self._columns = self.trace.arched, None
+            self._seen.clear()
         if not (self.crowded or self.under or reshaped):
             return
         near = pieces.near(self.at, self.trace.radius)
@@ -60,7 +64,13 @@ class OutlineProxy(Proxy):
             rows = [row for row in inside if pieces.rows[row] not in self.under]
         rows += self._slipped()
         if rows and self._survey(np.unique(rows)):
-            self.forget_contacts()
+            self._stop_pushing_what_is_under()
+
+    def _stop_pushing_what_is_under(self) -> None:
+        touching: list[tuple[pymunk.Shape, pymunk.Shape]] = []
+        self.body.each_arbiter(lambda arbiter: touching.append(arbiter.shapes))
+        pushing = {own for own, other in touching if self.pieces.by_shape.get(other) in self.under}
+        self.forget_contacts([shape for shape in self.shapes if shape in pushing])
 
     def _covers(self, points: Ring) -> Mask:
         local = (points - self.at) * cmath.rect(1, -self.angle)
@@ -111,7 +121,7 @@ class OutlineProxy(Proxy):
                 continue
             new |= piece not in self.under
             grip = self.under.setdefault(piece, None)
-            if count and piece.entity.draggable:
+            if count and piece.entity.draggable and not self.trace.arched:
                 if grip is None:
                     if (budget := budget - 1) < 0:
                         continue
@@ -152,7 +162,7 @@ class OutlineProxy(Proxy):
         self._polygon = self.trace.polygon
         self._seen.clear()
         self._columns = None
-        simple = shapely.orient_polygons(shapely.simplify(self._polygon, 1.0))
+        simple = shapely.orient_polygons(shapely.simplify(self._polygon, 1.5))
         self._rings = [
             to_complex(shapely.get_coordinates(r))[:-1] for r in shapely.get_rings(simple)
         ]

@@ -78,20 +78,21 @@ class PointProxy(Proxy):
             for piece in [piece for piece in self.under if around.get(piece, _PAD + 1) > _PAD]:
                 self.uncover(piece)
                 radius = _PAD
-                self.forget_contacts()
+                self.forget_contacts(self.shapes)
             self._fit({piece: max(distance, radius) for piece, distance in around.items()})
 
     def _step_off(self) -> None:
         for other in list(self.under):
             self.uncover(other)
         self._land()
-        self.forget_contacts()
+        self.forget_contacts(self.shapes)
 
     def _take(self, piece: Piece) -> None:
         self.under[piece] = grip = Grip(self.lead, piece)
-        grip.place(self.pieces.local(piece, self.lead_at), 0j, 1, self._lever())
+        anchor = self.pieces.local(piece, self.lead_at)
+        grip.place(anchor, 0j, 1, self._lever(piece, anchor))
 
-    def _lever(self) -> float:
+    def _lever(self, piece: Piece, anchor: complex) -> float:
         return 0.0
 
     def _drag(self, piece: Piece) -> bool:
@@ -103,16 +104,20 @@ class PointProxy(Proxy):
         slipped = abs(stretch) > self._give
         anchor = finger - stretch / abs(stretch) * self._give if slipped else grip.anchor
         if slipped or self.trace.is_mouse:  # a pointer leaps as no finger can, and must not lose it
-            grip.place(anchor, 0j, 1 + self.trace.is_mouse * self._give / 25, self._lever())
+            fingers = 1 + self.trace.is_mouse * self._give / 25
+            grip.place(anchor, 0j, fingers, self._lever(piece, anchor))
         return not slipped or _is_on(piece, grip.point)
 
 
 class FingerProxy(PointProxy):
     """The hybrid's finger: a pad, which also twists what it turns on."""
 
-    def _lever(self) -> float:
-        known = isinstance(self.trace, FingerTrace) and self.trace.touch.angle is not None
-        return _PAD_LEVER if known else 0.02
+    def _lever(self, piece: Piece, anchor: complex) -> float:
+        """One that cannot turn keeps a piece straight by its middle, and swings it by its edge."""
+        if isinstance(self.trace, FingerTrace) and self.trace.touch.angle is not None:
+            return _PAD_LEVER
+        middle = abs(anchor - self.pieces.centres.item(piece.row)) < piece.gyration * 0.6
+        return _PAD_LEVER / (5 if middle else 200)
 
 
 class SpringProxy(PointProxy):

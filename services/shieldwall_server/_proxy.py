@@ -74,9 +74,10 @@ class Proxy:
             self.uncover(piece)
         self.at = self.lead_at = trace.before
         self.angle = self.lead_angle = trace.angle_before
+        if self._landed:
+            self.forget_contacts(self.shapes)
         self._landed, self._stalled, self.velocity = True, 0, 0j
         self._land()
-        self.forget_contacts()
         return True
 
     def lift(self, throws: bool) -> None:
@@ -92,10 +93,10 @@ class Proxy:
         if grip := self.under.pop(piece):
             grip.release()
 
-    def forget_contacts(self) -> None:
+    def forget_contacts(self, shapes: list[pymunk.Shape]) -> None:
         """Have pymunk ask again what collides: it asks only as two shapes begin to touch."""
-        self.space.remove(*self.shapes)
-        self.space.add(*self.shapes)
+        self.space.remove(*shapes)
+        self.space.add(*shapes)
 
     def feedback(self) -> list[Part]:
         raise NotImplementedError

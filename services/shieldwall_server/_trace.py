@@ -14,6 +14,7 @@ import shapely
 
 from shieldwall._motion import Ring, edges_of, to_points
 from shieldwall._wire import TICK_RATE
+from shieldwall_server._bodies import Mask
 from shieldwall_server._shield import Contour, Shield, offsets_from_edges
 from shieldwall_server._touch import Touch
 
@@ -22,7 +23,8 @@ _BRISK = 5.0  # an input this many times the play away is followed at once
 _FINGER_LEVER = 12.0  # mm: the play of a finger's direction is that of a point this far out
 _FLIP = 0.7  # radians in a tick; a direction that changes by more was misread
 _SAME_SHAPE = 3.5  # mm that an outline may stray from its template
-_PUT_DOWN_ELSEWHERE = 250.0  # mm in one frame
+_LEAP, _MOUSE_LEAP = 80.0, 400.0  # mm in a tick; what goes further was put down elsewhere
+_FLEXING = 25.0  # mm/s at which a hand's fingertips close or spread
 _FIT_POINTS = 40
 _THROW_TICKS = 4
 
@@ -43,6 +45,7 @@ class _Steady:
 
 
 class Trace:
+    hand: Shield | None  # the shield that it is, or is a fingertip of
     radius = 0.0  # of a circle about `at` that holds it
 
     def __init__(self, at: complex, source: str, lever: float) -> None:
@@ -77,7 +80,8 @@ class Trace:
         raise NotImplementedError
 
     def _move(self, at: complex, angle: float) -> None:
-        self.jumped = abs(at - self.at) > _PUT_DOWN_ELSEWHERE
+        way = abs(at - self.at) + abs(angle - self.angle) * self.radius
+        self.jumped = way > (_MOUSE_LEAP if self.is_mouse else _LEAP)
         self.before, self.angle_before = self.at, self.angle
         self.at = self._place.follow(at)
         self.angle = self._arc.follow(angle * self._lever).real / self._lever
@@ -90,12 +94,12 @@ class Trace:
 class FingerTrace(Trace):
     def __init__(self, touch: Touch) -> None:
         super().__init__(touch._at, touch.source, _FINGER_LEVER)
-        self.touch = touch
+        self.touch, self.hand = touch, touch.shield
         self.radius = 15.0 if touch.shield is None or touch.shield.is_finger else 9.0
         self._direction, self._turned = touch.angle, 0.0
 
     def advance(self) -> None:
-        direction = self.touch.angle
+        direction, self.hand = self.touch.angle, self.touch.shield
         if direction is not None and self._direction is not None:
             turn = math.remainder(direction - self._direction, math.tau)
             self._turned += turn if abs(turn) < _FLIP else 0.0
@@ -107,12 +111,23 @@ class OutlineTrace(Trace):
     def __init__(self, shield: Shield) -> None:
         contour = self._contour = shield._contour
         super().__init__(contour.stance.centre, shield.source, max(contour.radius, 10.0))
-        self.shield = shield
+        self.shield = self.hand = shield
+        self.arched = False  # a hand that points, pinches or claws: only its fingertips press
+        self._flexed = 0  # ticks for which it still counts as clawing
         self._goal = self._now = (self.at, 0.0)
         self._ticks_left = 0
         self._adopt(contour)
 
-    def covers(self, points: Ring) -> np.ndarray:
+    def feel_tips(self, tips: list[FingerTrace]) -> None:
+        self._flexed = max(self._flexed - 1, 0)
+        if len(tips) > 2:
+            middle = sum(tip.at for tip in tips) / len(tips)
+            opening = sum((tip.throw * (tip.at - middle).conjugate()).real for tip in tips)
+            if abs(opening) > _FLEXING * sum(abs(tip.at - middle) for tip in tips):
+                self._flexed = TICK_RATE // 4
+        self.arched = len(tips) in (1, 2) or self._flexed > 0
+
+    def covers(self, points: Ring) -> Mask:
         local = (points - self.at) * cmath.rect(1, -self.angle)
         return shapely.contains_xy(self.polygon, local.real, local.imag)
 
@@ -148,8 +163,6 @@ class OutlineTrace(Trace):
         ring = contour.ring + contour.stance.centre
         fit = self._fit_by_vertices(ring) if len(ring) == len(self.ring) else None
         at, angle, misfit = fit or self._fit_by_edges(ring, contour)
-        if abs(at - self._goal[0]) > _PUT_DOWN_ELSEWHERE:
-            self._now = at, angle
         self._goal = at, angle
         if misfit > _SAME_SHAPE or len(contour.holes) != self._holes:
             self._adopt(contour)
@@ -172,7 +185,8 @@ class OutlineTrace(Trace):
         if len(ring) <= _FIT_POINTS // 2:
             ring = np.concatenate([ring, ring + contour.edges / 2])
         points = ring[:: -(-len(ring) // _FIT_POINTS)]
-        shift, turn = self._contour.stance.motion_to(contour.stance) or (0j, 0.0)
+        motion = self._contour.stance.motion_to(contour.stance)
+        shift, turn = motion or (0j, 0.0)
         at, angle = self._goal
         if not self._ticks_left and self.angle == self.angle_before:
             angle = self.angle  # or a round outline, which fits at any angle, would wander
@@ -194,6 +208,8 @@ class OutlineTrace(Trace):
             if math.hypot(x, y, arc) < 0.7:
                 break
             _, _, local, gaps, normals = self._compare(points, at, angle)
+        if motion is None and np.median(np.abs(gaps)) > _SAME_SHAPE:
+            return *self._goal, math.inf  # outlines have merged or split; nothing moved so
         return at, float(angle), float(np.abs(gaps).max())
 
     def _compare(

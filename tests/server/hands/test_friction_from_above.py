@@ -34,6 +34,13 @@ def test_a_mouse_that_leaps_keeps_its_box():
     assert box.position.get_distance((300, 250)) < 3
 
 
+@pytest.mark.parametrize(("x", "turned"), [(208, 0), (250, 90)])
+def test_a_box_stays_straight_held_by_its_middle_and_trails_held_by_its_end(table, x, turned):
+    box = add_piece(table, (200, 100), (120, 50))
+    press(table, x, 100).move(x, 400, 1.2)
+    assert math.degrees(box.angle) == pytest.approx(turned, abs=12)
+
+
 def test_one_finger_pins_while_another_turns(table):
     box = add_piece(table, (400, 250), (160, 60))
     press(table, 340, 250)
