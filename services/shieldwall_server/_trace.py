@@ -23,7 +23,8 @@ _BRISK = 5.0  # an input this many times the play away is followed at once
 _FINGER_LEVER = 12.0  # mm: the play of a finger's direction is that of a point this far out
 _FLIP = 0.7  # radians in a tick; a direction that changes by more was misread
 _SAME_SHAPE = 3.5  # mm that an outline may stray from its template
-_LEAP, _MOUSE_LEAP = 80.0, 400.0  # mm in a tick; what goes further was put down elsewhere
+# mm in a tick; what goes further was put down elsewhere. A camera's outlines leap by mistake.
+_LEAP, _OUTLINE_LEAP = 400.0, 80.0
 _FLEXING = 25.0  # mm/s at which a hand's fingertips close or spread
 _FIT_POINTS = 40
 _THROW_TICKS = 4
@@ -54,7 +55,7 @@ class Trace:
         self.jumped = False  # in this tick, touching nothing on its way
         self.is_mouse = source.startswith("mouse")
         play = 0.0 if self.is_mouse else _PLAY
-        self._lever = lever
+        self._lever, self._leap = lever, _LEAP
         self._place, self._arc = _Steady(at, play), _Steady(0, play)
         self._path = deque([at], maxlen=_THROW_TICKS + 1)
 
@@ -81,7 +82,7 @@ class Trace:
 
     def _move(self, at: complex, angle: float) -> None:
         way = abs(at - self.at) + abs(angle - self.angle) * self.radius
-        self.jumped = way > (_MOUSE_LEAP if self.is_mouse else _LEAP)
+        self.jumped = way > self._leap
         self.before, self.angle_before = self.at, self.angle
         self.at = self._place.follow(at)
         self.angle = self._arc.follow(angle * self._lever).real / self._lever
@@ -112,6 +113,7 @@ class OutlineTrace(Trace):
         contour = self._contour = shield._contour
         super().__init__(contour.stance.centre, shield.source, max(contour.radius, 10.0))
         self.shield = self.hand = shield
+        self._leap = _LEAP if self.is_mouse else _OUTLINE_LEAP
         self.arched = False  # a hand that points, pinches or claws: only its fingertips press
         self._flexed = 0  # ticks for which it still counts as clawing
         self._goal = self._now = (self.at, 0.0)
