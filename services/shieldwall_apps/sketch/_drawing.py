@@ -2,10 +2,13 @@
 
 import cmath
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import shapely
 
+from shieldwall._motion import Ring, to_complex, to_points
 from shieldwall_apps.sketch import _ink as ink
 from shieldwall_apps.sketch import _runs
 from shieldwall_apps.sketch._ink import Box, Pose, Strand
@@ -14,6 +17,7 @@ from shieldwall_server.api import Colour, Entity, Look, World
 INK_LAYER = 20
 _SHEET = 16  # lines in one look, so that a change to a large drawing sends displays little
 _QUIET_TICKS = 3  # without a change, before displays are asked to fetch a look
+_NOOK = 80.0  # mm² of bare paper that no other drawing could get into
 _WET_TICKS = 24
 _MOST_WET = 6000  # points, on the whole canvas
 
@@ -83,6 +87,18 @@ class Drawing(Entity):
         """On the table."""
         return _runs.moved(self.runs(0), self.at)
 
+    @cached_property
+    def blot(self) -> Ring | None:
+        """Its convex outline about `at`, if it is so small or so dense that nothing fits into it."""
+        points = np.concatenate([strand.points for strand in self.strands])
+        outline = shapely.convex_hull(shapely.linestrings(to_points(points)))
+        starts, ends = _runs.unpack(self.runs(0))
+        rim = outline.length * (self.strands[0].width / 2 + _runs.MARGIN)
+        bare = outline.area + rim - (ends - starts).sum()
+        if outline.area < 1 or bare > max(_NOOK, 0.1 * outline.area):
+            return None
+        return to_complex(shapely.get_coordinates(outline.simplify(0.4)))
+
     def runs(self, axis: int) -> _runs.Runs:
         """Along x (0) or y (1), about `at`."""
         if (runs := self._runs[axis]) is None:
@@ -95,6 +111,7 @@ class Drawing(Entity):
 
     def fill(self, strands: Sequence[Strand], keep_contour: bool = False, wet: bool = True) -> None:
         self.strands, self.encoded = tuple(strands), None
+        vars(self).pop("blot", None)
         self.cost = sum(strand.cost for strand in strands)
         self.length = sum(strand.length for strand in strands)
         boxes = [strand.box for strand in strands]

@@ -53,8 +53,10 @@ class Badge:
 
     def __init__(self, world: World, seat: Seat, icon: Look, kind: str, size: float = 1.0) -> None:
         self.at = 0j
-        self._world, self._seat = world, seat
-        self._parts = [Entity(look, layer=_HANDLE_LAYER) for look in (icons.KNOB, icon)]
+        self._world, angle = world, cmath.phase(seat.facing)
+        self._parts = [
+            Entity(look, angle=angle, layer=_HANDLE_LAYER) for look in (icons.KNOB, icon)
+        ]
         self._parts[0].tint, self._parts[1].kind = seat.accent, kind
         for part, share in zip(self._parts, (1.0, 0.9), strict=True):
             part.scale = (size * share,) * 2
@@ -63,7 +65,7 @@ class Badge:
     def put(self, at: complex) -> None:
         self.at = at
         for part in self._parts:
-            part.position, part.angle = (at.real, at.imag), cmath.phase(self._seat.facing)
+            part.position = at.real, at.imag
 
     def vanish(self) -> None:
         for part in self._parts:
@@ -72,7 +74,6 @@ class Badge:
 
 class Frame(Entity):
     kind = "frame"
-    live = True
 
     def __init__(self, seat: Seat, width: float) -> None:
         super().__init__(layer=_LAYER)
@@ -81,12 +82,14 @@ class Frame(Entity):
 
     def surround(self, box: Box, pose: Pose | None = None) -> complex:
         """Returns its top left corner."""
-        pose = pose or Pose()
+        self.live, pose = pose is not None, pose or Pose()  # scaling changes its look each tick
         centre, (scale, angle) = pose.of(ink.centre_of(box)), cmath.polar(pose.turn)
         if (half := _half(box, scale)) != self._half:
             self._half = half
             self.look = Look(Stroke(to_points(icons.rounded_box(half, 5)), self._width, True))
-        self.position, self.angle = (centre.real, centre.imag), angle
+        self.position = centre.real, centre.imag
+        if angle != self.angle:
+            self.angle = angle
         return centre - half * cmath.rect(1, angle)
 
 
@@ -97,7 +100,7 @@ class Handles:
         self._canvas, self._seat = canvas, seat
         self._frame = Frame(seat, 0.7)
         self._badges: dict[str, Badge] = {}
-        self._shown: object = None
+        self._shown: tuple[Box, list[str], complex] | None = None
 
     def button_at(self, point: complex) -> str | None:
         near = {name: abs(badge.at - point) for name, badge in self._badges.items()}
@@ -106,7 +109,7 @@ class Handles:
 
     def update(self) -> None:
         canvas, seat, world = self._canvas, self._seat, self._canvas.world
-        if not (seat.selection or self._badges):
+        if not self._badges and (not seat.selection or seat.selection[0].holder == seat.name):
             return
         chosen = canvas.with_groups(seat.selection)
         seat.selection = chosen = [d for d in chosen if d.holder in ("", seat.name)]
@@ -118,7 +121,7 @@ class Handles:
             names.insert(2, "ungroup" if is_one_group(chosen) else "group")
         if (box, names, seat.facing) == self._shown:
             return
-        if list(self._badges) != ["rotate", "scale", *names]:
+        if not self._shown or self._shown[1:] != (names, seat.facing):
             self.vanish()
             world.add(self._frame)
             for name in ("rotate", "scale", *names):

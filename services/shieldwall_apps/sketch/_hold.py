@@ -115,9 +115,9 @@ class Hold(Gesture):
         way = at - self._grip
         wanted = ink.rounded(way) if abs(way) >= _SLACK or not self.touch.down else 0
         if wanted and not self._afloat:
-            box = bounds(self.drawings)
-            self.studio.halt(ink.box_of([box, ink.shifted(box, wanted)]))
             self.drag = Drag(self.drawings, wanted, self.step)
+            if tumbling.on:
+                tumbling.halt(self.drag.swept)
         elif wanted:
             if self._strained:  # it catches up with the finger gently
                 wanted = (

@@ -19,7 +19,8 @@ STRAND_COST = 20  # points; what a strand counts against the limit of ink beside
 THINNEST, WIDEST = 0.5, 60.0
 _FIDELITY = 0.04  # mm by which a stored line may leave its curve
 _DOT = 0.01  # mm; a line of no length at all would not show in every program
-_TREMBLE = 4.0  # mm; shorter steps of a pen are mostly noise
+_TREMBLE = 7.0  # mm; the shorter a pen's steps are than this, the more of them is noise
+_CORNER = math.radians(85)  # a sharper turn is meant, and stays sharp
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,17 +164,28 @@ def offset_from(path: Ring, point: complex) -> complex:
 
 
 def smooth(samples: Sequence[complex]) -> Ring:
-    """A curve from the first of a pen's samples to the last, in few points."""
+    """A curve through a pen's samples, without their trembling, in few points."""
     points = np.array(samples, complex)
     if len(points) < 3:
         return simplified(points[[0, -1]], _FIDELITY)
-    steps = np.abs(np.diff(points))
-    trembling = (1 - (steps[1:] + steps[:-1]) / (4 * _TREMBLE)).clip(0, 0.6)
-    points[1:-1] += trembling * ((points[:-2] + points[2:]) / 2 - points[1:-1])
-    for _ in range(3 if steps.max() > 2 * _TREMBLE else 2):  # Chaikin's corner cutting
-        cut = points[:-1, None] + np.diff(points)[:, None] * (0.25, 0.75)
-        points = np.concatenate([points[:1], cut.ravel(), points[-1:]])
-    return simplified(points, _FIDELITY)
+    lengths = np.abs(np.diff(points))
+    trembling = (1 - np.maximum(lengths[1:], lengths[:-1]) / _TREMBLE).clip(0, 0.5)
+    for _ in range(3):
+        points[1:-1] += trembling * ((points[:-2] + points[2:]) / 2 - points[1:-1])
+    # Each step becomes a cubic that leaves and arrives as a circle through three samples would.
+    steps = np.diff(points)
+    lengths = np.abs(steps)
+    turns = np.angle(steps[1:] * steps[:-1].conj())
+    turns[np.abs(turns) > _CORNER] = 0
+    share = lengths[1:] / (lengths[1:] + lengths[:-1] + 1e-9)
+    leaving, arriving = -turns * share, turns * (1 - share)
+    leaving, arriving = np.append(-arriving[0], leaving), np.append(arriving, -leaving[-1])
+    counts = np.ceil(np.sqrt(lengths) * 1.5).astype(int).clip(1, 12)
+    step = np.repeat(np.arange(len(steps)), counts)
+    t = (np.arange(len(step)) - (counts.cumsum() - counts)[step]) / counts[step]
+    bend = (1 - t) * np.exp(1j * leaving)[step] - t * np.exp(1j * arriving)[step]
+    curve = points[step] + steps[step] * (t * t * (3 - 2 * t) + t * (1 - t) * bend)
+    return simplified(np.append(curve, points[-1]), _FIDELITY)
 
 
 def simplified(points: Ring, tolerance: float) -> Ring:
@@ -228,6 +240,8 @@ def clusters(strands: Sequence[Strand]) -> list[Strands]:
 
 
 def box_of(boxes: Iterable[Box]) -> Box:
+    if len(boxes := list(boxes)) == 1:
+        return boxes[0]
     left, top, right, bottom = zip(*boxes, strict=True)
     return min(left), min(top), max(right), max(bottom)
 

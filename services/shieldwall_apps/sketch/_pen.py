@@ -1,5 +1,7 @@
 """The pen: a stroke from a finger's press to its lift."""
 
+import cmath
+
 import numpy as np
 
 from shieldwall._motion import Ring, to_points
@@ -10,6 +12,7 @@ from shieldwall_apps.sketch._seat import Seat
 from shieldwall_server.api import Entity, Look, Stroke, Touch
 
 _SPACING = 1.0  # mm between samples
+_SPREAD_TICKS = 12
 _HASTY_TICKS = 20
 _SECTION = 240  # samples; a longer stroke is laid down in sections, to keep snapshots small
 
@@ -28,6 +31,7 @@ class Pen(Gesture):
         self.step = seat.history.begin(creates=True, open=True)
         self.points: Ring = np.empty(0, complex)
         self._samples: list[complex] = []
+        self._ticks = 0, 0  # of the last two samples
         self._nib = studio.world.add(Nib(layer=INK_LAYER + 2))
         self._sample(complex(*touch.pressed_at))
 
@@ -55,7 +59,15 @@ class Pen(Gesture):
         if not self.studio.has_ink_for(len(self.points) + ink.STRAND_COST + 2):
             self._lay_down()
             return
+        tick = self.studio.world.tick
+        if len(self._samples) > 1 and tick - self._ticks[0] <= _SPREAD_TICKS:
+            # The server spreads a slow source's step over several ticks. Only its end was seen.
+            before, last = self._samples[-2:]
+            if abs(cmath.phase((at - last) * (last - before).conjugate())) < 1e-6:
+                self._samples.pop()
+                self._ticks = 0, self._ticks[0]
         self._samples.append(at)
+        self._ticks = self._ticks[1], tick
         self.points = ink.smooth(self._samples)
         self._nib.look = Look(Stroke(to_points(self.points), self.width, colour=self.colour))
         self.studio.canvas.revision += 1

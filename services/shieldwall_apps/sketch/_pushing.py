@@ -21,8 +21,10 @@ from shieldwall_apps.sketch._history import Step
 
 _STAIR = 4.0  # mm; the longest step to the side in a slanting drag
 _MOST_STAIRS = 48
-_RUNS_A_TICK = 40_000  # on a fuller canvas the stairs are coarser
+_RUNS_A_TICK = 24_000  # on a fuller canvas the stairs are coarser
+_FIELD = 2**20 - 1  # an edge is one integer of three such fields: a body, the next, their gap
 _Whole = npt.NDArray[np.int64]
+_Graph = list[memoryview]  # which Python reads faster than arrays
 
 
 @dataclass
@@ -32,14 +34,17 @@ class Drag:
     step: Step
     done: complex = 0
 
+    @property
+    def swept(self) -> ink.Box:
+        box = ink.box_of(drawing.box for drawing in self.drawings)
+        return ink.grown(ink.box_of([box, ink.shifted(box, self.wanted)]), 2)
+
 
 def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
     """Each drag gets as far as the table's edges and other people's drawings let it."""
-    crowded = []
-    for drag in (drag for drag in drags if drag.wanted):
-        box = ink.box_of(drawing.box for drawing in drag.drawings)
-        swept = ink.grown(ink.box_of([box, ink.shifted(box, drag.wanted)]), 2)
-        if len(ink.meeting(canvas.boxes, swept)) > len(drag.drawings):
+    crowded: list[Drag] = []
+    for drag in drags:
+        if crowded or len(ink.meeting(canvas.boxes, drag.swept)) > len(drag.drawings):
             crowded.append(drag)
         else:
             drag.step.handle(drag.drawings)
@@ -69,7 +74,7 @@ def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
             for drag, distance in zip(crowded, distances, strict=True):
                 moved = row.push(int(bodies[drag.drawings[0].slot]), distance)
                 pushers |= dict.fromkeys(moved, drag)
-            shifts += np.array(row.shifts) * unit
+            shifts += row.shifts * unit
     slots = np.flatnonzero(shifts[bodies])
     drawings = canvas.in_slots(slots.tolist())
     shares: dict[int, list[Drawing]] = {id(drag): [] for drag in crowded}
@@ -111,26 +116,26 @@ class _Row:
         if canvas.afloat.any():
             runs = runs[~canvas.afloat.repeat(counts)]
         runs.sort()
-        (starts, ends), labels = _runs.unpack(runs), _runs.labels_of(runs)
-        gaps = starts[1:] - ends[:-1]
-        near = np.flatnonzero((gaps < reach) & (labels[1:] != labels[:-1]))
-        edges = np.sort(labels[near] << 40 | labels[near + 1] << 20 | gaps[near].clip(0))
-        edges = edges[np.diff(edges >> 20, prepend=-1) > 0]  # the smallest gap of each pair
-        self._before, self._after, self._gaps = edges >> 40, edges >> 20 & 0xFFFFF, edges & 0xFFFFF
+        labels = _runs.labels_of(runs)
+        meet = np.flatnonzero(labels[1:] != labels[:-1])
+        gaps = np.maximum((runs[meet + 1] >> 32) - _runs.unpack(runs[meet])[1], 0)
+        edges = np.sort((labels[meet] << 40 | labels[meet + 1] << 20 | gaps)[gaps < reach])
+        pairs = edges >> 20
+        self._edges = edges[np.append(True, pairs[1:] != pairs[:-1])[: len(edges)]]  # the smallest
         moved = shifts.imag if axis else shifts.real
         self._margins = {
             -1: canvas.boxes[:, axis] + moved,
             1: canvas.world.size[axis] - canvas.boxes[:, axis + 2] - moved,
         }
         self._bodies, self._held = bodies, held
-        self._graphs: dict[int, tuple[list[int], list[int], list[int], list[int]]] = {}
-        self.shifts = [0] * len(bodies)
+        self._graphs: dict[int, _Graph] = {}
+        self.shifts = np.zeros(len(bodies), np.int64)
 
     def push(self, pusher: int, distance: int) -> list[int]:
         """Returns the bodies that moved."""
         if not distance:
             return []
-        way, limit, shifts = (1 if distance > 0 else -1), abs(distance), self.shifts
+        way, limit, shifts = (1 if distance > 0 else -1), abs(distance), self.shifts.data
         firsts, neighbours, gaps, room = self._graph(way)
         slack: dict[int, int] = {}
         queue = [(0, pusher)]
@@ -153,19 +158,17 @@ class _Row:
             shifts[body] += way * (limit - slack[body])
         return moved
 
-    def _graph(self, way: int) -> tuple[list[int], list[int], list[int], list[int]]:
+    def _graph(self, way: int) -> _Graph:
         """Where each body's edges begin; their ends and gaps; how far each body may be pushed."""
         if way not in self._graphs:
-            tails, heads = (self._before, self._after)[::way]
-            order = np.argsort(tails << 20 | heads)
-            firsts = np.searchsorted(tails[order], np.arange(len(self._bodies) + 1))
-            room = np.full(len(self._bodies), float(_runs.SPAN))
-            np.fmin.at(room, self._bodies, self._margins[way])
+            edges = self._edges
+            if way < 0:
+                edges = np.sort((edges >> 20 & _FIELD) << 40 | edges >> 40 << 20 | edges & _FIELD)
+            firsts = np.append(0, np.bincount(edges >> 40, minlength=len(self._bodies)).cumsum())
+            room = self._margins[way]
+            members = np.flatnonzero(self._bodies != np.arange(len(room)))
+            np.minimum.at(room, self._bodies[members], room[members])
             room[self._held] = -_runs.SPAN
-            self._graphs[way] = (
-                firsts.tolist(),
-                heads[order].tolist(),
-                self._gaps[order].tolist(),
-                room.astype(int).tolist(),
-            )
+            columns = firsts, edges >> 20 & _FIELD, edges & _FIELD, np.nan_to_num(room).astype(int)
+            self._graphs[way] = [column.data for column in columns]
         return self._graphs[way]

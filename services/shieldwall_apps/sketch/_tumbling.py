@@ -12,6 +12,7 @@ from itertools import pairwise
 
 import pymunk
 
+from shieldwall._motion import to_points
 from shieldwall_apps.sketch import _ink as ink
 from shieldwall_apps.sketch import _runs
 from shieldwall_apps.sketch._canvas import Canvas
@@ -26,9 +27,29 @@ _SUBSTEPS = 6
 _PULL = 30_000.0  # mm/s², of a finger on what it holds
 _AHEAD = 3 / TICK_RATE  # seconds for which bodies are made ahead of what moves
 _MARGIN = 8.0  # mm
-_MOST_SEGMENTS = 1500  # in all
-_NEW_SEGMENTS = 120  # in a tick, after which no further body is begun
+_MOST_SHAPES = 1500  # in all
+_WORK = 120  # shapes made or put to rest in a tick, after which no further body is begun
+_BODY = 12  # shapes that cost as much as a body does
+_CLEARANCE = _runs.MARGIN + 0.5
 _REST_TICKS = 10
+
+
+def _shapes(drawing: Drawing, body: pymunk.Body, at: complex) -> list[pymunk.Shape]:
+    """Wider than its contour, so that what rests against it does not count as an overlap."""
+    widest = max(strand.width for strand in drawing.strands)
+    if (blot := drawing.blot) is not None:
+        return [pymunk.Poly(body, to_points(blot + at).tolist(), radius=widest / 2 + _CLEARANCE)]
+    return [
+        pymunk.Segment(body, tuple(a), tuple(b), max(strand.width / 2 + _CLEARANCE, 2.0))
+        for strand in drawing.strands
+        for a, b in pairwise(to_points(strand.coarse + at).tolist())
+    ]
+
+
+def _shape_count(drawing: Drawing) -> int:
+    if drawing.blot is not None:
+        return 1
+    return sum(len(strand.coarse) - 1 for strand in drawing.strands)
 
 
 class Hull(Entity):
@@ -52,15 +73,21 @@ class Hull(Entity):
         # Weights that differ less than lengths do keep light ink from being crushed into heavy.
         mass = math.sqrt(sum(drawing.length for drawing in drawings) + 10)
         self.radius = abs(complex(self.box[2], self.box[3]) - self.centre)
-        body, shapes = pymunk.Body(mass, mass * (self.radius**2 / 2 + 10)), []
-        for drawing in drawings:
-            for strand in drawing.strands:
-                # Wider than its contour, so that what rests against it does not count as overlap.
-                radius = max(strand.width / 2 + _runs.MARGIN + 0.5, 2.0)
-                for a, b in pairwise((strand.coarse + drawing.at - self.centre).tolist()):
-                    shapes.append(pymunk.Segment(body, (a.real, a.imag), (b.real, b.imag), radius))
-                    shapes[-1].friction, shapes[-1].elasticity = 0.6, 0.35
+        body = pymunk.Body(mass, mass * (self.radius**2 / 2 + 10))
+        shapes = [shape for d in drawings for shape in _shapes(d, body, d.at - self.centre)]
+        for shape in shapes:
+            shape.friction, shape.elasticity = 0.6, 0.35
         self.attach(body, *shapes)
+
+    @property
+    def weight(self) -> int:
+        """What it costs to make and to keep, in shapes."""
+        return len(self.shapes) + _BODY
+
+    @property
+    def is_spent(self) -> bool:
+        needless = min(self.still, self.unneeded) >= _REST_TICKS
+        return needless or (self.moved and self.still >= TICK_RATE)
 
     def present_parts(self) -> list[object]:
         return [(d.alive, d.at, d.group, d.strands) for d in self.drawings]
@@ -78,9 +105,10 @@ class Tumbling:
         self._hulls: dict[Hull, None] = {}
         self._hull_of: dict[Drawing, Hull] = {}
         self._sweeps: dict[Shield, Step] = {}
-        self._segments = self._new_segments = 0
+        self._shapes = self._work = 0
         self._world.add_walls(bounce=0.8, friction=0.4)
         self._world.top_speed = _TOP_SPEED
+        self._world.space.use_spatial_hash(20, 6000)  # a tree is slow on chains of short segments
 
     def switch(self, on: bool) -> None:
         self.on = on
@@ -99,7 +127,7 @@ class Tumbling:
 
     def seize(self, drawings: Sequence[Drawing], at: complex, step: Step) -> Hull | None:
         """None if they are too much ink, or too large, to be a body."""
-        if not (hull := self._wake(drawings, step, _MOST_SEGMENTS + self._segments)):
+        if not (hull := self._wake(drawings, step, _MOST_SHAPES + self._shapes)):
             return None
         local, space = at - hull.centre, self._world.space
         hull.joint = pymunk.PivotJoint(
@@ -123,8 +151,9 @@ class Tumbling:
 
     def tick(self, step_near: Callable[[complex], Step]) -> None:
         """`step_near` begins a step of the seat that a sweep there belongs to."""
-        self._new_segments = 0
+        self._work = _WORK // 2
         stirs = [stir for hull in list(self._hulls) if (stir := self._follow(hull))]
+        self._work = 0
         before, self._sweeps = self._sweeps, {}
         for shield in self._world.shields if self.on else ():
             if shield.solid:
@@ -157,7 +186,8 @@ class Tumbling:
                 self._canvas.pose(drawing, pose)
         if hull.joint:
             travel = max(travel, _TOP_SPEED / TICK_RATE / 2)
-        elif hull.still >= _REST_TICKS and (hull.moved or hull.unneeded >= _REST_TICKS):
+        elif self._work < _WORK and hull.is_spent:
+            self._work += hull.weight
             self._rest(hull)
         if hull.joint or not hull.still:
             return hull.reach(_MARGIN + travel * TICK_RATE * _AHEAD), hull.step
@@ -177,12 +207,12 @@ class Tumbling:
                 elif not (drawing.holder or canvas.afloat[drawing.slot]):
                     asleep.append(drawing)
             for drawing in sorted(asleep, key=lambda drawing: abs(drawing.at - centre)):
-                if self._new_segments >= _NEW_SEGMENTS or self._segments >= _MOST_SEGMENTS:
+                if self._work >= _WORK or self._shapes >= _MOST_SHAPES:
                     break
                 members = canvas.with_groups([drawing])
                 if any(member in self._hull_of or member.holder for member in members):
                     continue
-                if (hull := self._wake(members, step, _MOST_SEGMENTS)) and len(self._hulls) < 24:
+                if (hull := self._wake(members, step, _MOST_SHAPES)) and len(self._hulls) < 24:
                     stirs.append((hull.reach(_MARGIN), step))
 
     def _wake(self, drawings: Sequence[Drawing], step: Step | None, most: int) -> Hull | None:
@@ -190,20 +220,19 @@ class Tumbling:
         strands = sum(len(drawing.strands) for drawing in drawings)
         if strands > most or box[2] - box[0] > width - 6 or box[3] - box[1] > height - 6:
             return None
-        segments = sum(len(s.coarse) - 1 for drawing in drawings for s in drawing.strands)
-        if self._segments + segments > most:
+        if self._shapes + sum(map(_shape_count, drawings)) > most:
             return None
         hull = self._world.add(Hull(drawings, step))
         self._hulls[hull] = None
         self._hull_of |= dict.fromkeys(drawings, hull)
-        self._segments += segments
-        self._new_segments += segments
+        self._shapes += hull.weight
+        self._work += hull.weight
         return hull
 
     def _rest(self, hull: Hull) -> None:
         self.throw(hull, False)
         self._world.remove(hull)
-        self._segments -= len(hull.shapes)
+        self._shapes -= hull.weight
         del self._hulls[hull]
         for drawing in hull.drawings:
             del self._hull_of[drawing]
