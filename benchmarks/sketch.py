@@ -1,5 +1,6 @@
 """Sketch with 2,000 strokes: a tick with ten people dragging, a snapshot, and joining."""
 
+import contextlib
 import gc
 import os
 import tempfile
@@ -98,9 +99,9 @@ def drag(session: Session, ticks: int) -> tuple[np.ndarray, float]:
                 ways[number] *= np.exp(0.06j)
                 at += ways[number]
                 fingers[number] = complex(np.clip(at.real, 45, 840), np.clip(at.imag, 45, 455))
-        before = [drawing.position for drawing in drawings]
+        before = session.app.canvas.origins.copy()
         costs.append(session.tick(fingers)[0])
-        moved.append(sum(d.position != was for d, was in zip(drawings, before, strict=True)))
+        moved.append(np.count_nonzero(session.app.canvas.origins != before))
         held.append(len(session.app.canvas.held))
     assert np.mean(held) > 0.9 * PEOPLE, np.mean(held)
     return np.array(costs), float(np.mean(moved))
@@ -109,7 +110,11 @@ def drag(session: Session, ticks: int) -> tuple[np.ndarray, float]:
 def join_seconds(document: Document) -> float:
     """From a new display's first poll of a real server until it has meshes of all the ink."""
     write_atomically(data_folder("sketch") / "current.canvas", encode(document))
-    with tempfile.TemporaryDirectory() as logs, Processes(Path(logs)) as processes:
+    with (
+        tempfile.TemporaryDirectory() as logs,
+        contextlib.redirect_stdout(None),  # the server's log
+        Processes(Path(logs)) as processes,
+    ):
         processes.start("server", "--app", "sketch")
         processes.wait_for_status(lambda s: s["status"].get("drawings") and s["tick"] > 30)
         glyphs, meshes, snapshot = Glyphs(), {}, None

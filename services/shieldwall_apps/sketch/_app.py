@@ -8,6 +8,7 @@ from shieldwall_apps.sketch._eraser import Eraser
 from shieldwall_apps.sketch._format import Mark
 from shieldwall_apps.sketch._frames import is_framed
 from shieldwall_apps.sketch._gesture import Gesture, Studio
+from shieldwall_apps.sketch._history import Step
 from shieldwall_apps.sketch._hold import Hold, Lasso
 from shieldwall_apps.sketch._keeper import Keeper
 from shieldwall_apps.sketch._pen import Pen
@@ -15,7 +16,7 @@ from shieldwall_apps.sketch._pushing import push
 from shieldwall_apps.sketch._rules import Rules as SketchRules
 from shieldwall_apps.sketch._seat import Seat, Tool
 from shieldwall_apps.sketch._seats import Carry, Place, Seats
-from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Touch
+from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Shield, Touch
 
 _TOOLS: dict[str, Tool] = {"pen": "pen", "eraser": "eraser", "move": "move"}
 _KEYS = {"1": "pen", "2": "eraser", "3": "move", "delete": "delete", "backspace": "delete"}
@@ -30,6 +31,7 @@ _CTRL_KEYS = {
 }
 _CTRL_SHIFT_KEYS = {"z": "redo", "g": "ungroup"}
 _CTRL, _SHIFT = {"lctrl", "rctrl", "lcommand", "rcommand"}, {"lshift", "rshift"}
+_PEN_RETURNS = 120 * TICK_RATE
 _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no tool
 
 
@@ -87,7 +89,7 @@ class Sketch(App):
             gesture.update()
         holds = self._holds
         push(self.canvas, [hold.drag for hold in holds if hold.drag])
-        studio.tumbling.tick(lambda at: self.seats.nearest(at).seat.history.begin())
+        studio.tumbling.tick(self._begin_sweep)
         for hold in holds:
             hold.follow()
         for gesture in list(self._gestures):
@@ -99,7 +101,7 @@ class Sketch(App):
         studio.notice.tick()
         self.seats.show(studio.tumbling.on)
         self._invite()
-        self._archive_if_idle()
+        self._tidy_if_idle()
         self._keeper.tick()
 
     def on_command(self, name: str, value: Any) -> None:
@@ -193,9 +195,11 @@ class Sketch(App):
                 if _CTRL.intersection(held):
                     keys = _CTRL_SHIFT_KEYS if _SHIFT.intersection(held) else _CTRL_KEYS
                 if key in keys:
-                    seats = self.seats
-                    place = seats.of_display(source) if "mouse" in source else seats.places[0]
+                    place = self.seats.of(source, self.seats.places[0].palette.at)
                     self._press(place, keys[key], place.palette.position)
+
+    def _begin_sweep(self, shield: Shield) -> Step:
+        return self.seats.of(shield.source, complex(*shield.position)).seat.history.begin()
 
     def _is_sweeping(self, touch: Touch) -> bool:
         tips = sum(other.shield is touch.shield for other in self.world.touches)
@@ -218,7 +222,10 @@ class Sketch(App):
         self._invited = min(max(self._invited + (0.02 if empty else -0.1), 0), 1)
         self._invitation.tint = 255, 255, 255, round(255 * self._invited)
 
-    def _archive_if_idle(self) -> None:
+    def _tidy_if_idle(self) -> None:
+        if self.world.idle_ticks == _PEN_RETURNS:  # whoever comes next expects to draw
+            for seat in (seat for seat in self.seats if not seat.source):
+                seat.tool, seat.selection = "pen", []
         patience = max(round(self.rules.archive_minutes * 60 * TICK_RATE), 1)
         if self.rules.archive_minutes and self._keeper.idle_ticks == patience and len(self.canvas):
             self._keeper.replace(None, lambda reply: None)

@@ -39,7 +39,7 @@ class Canvas:
         self._free: list[int] = []
         self._wet: list[WetInk] = []
         self._untraced: deque[tuple[Drawing, Strand]] = deque()
-        self._contours: dict[int, tuple[_runs.Runs, list[int]]] = {}
+        self._contours: dict[int, tuple[_runs.Runs, _runs.Runs]] = {}
 
     def __iter__(self) -> Iterator[Drawing]:
         return filter(None, self.slots)
@@ -96,12 +96,12 @@ class Canvas:
             self.fill(worn, worn.strands)
         return [other for other in near if _runs.overlap(rows, other.rows)]
 
-    def contours(self, axis: int) -> tuple[_runs.Runs, list[int]]:
+    def contours(self, axis: int) -> tuple[_runs.Runs, _runs.Runs]:
         """The runs of every slot, each about its own origin, and how many each slot has."""
         if axis not in self._contours:
             nothing = np.empty(0, np.int64)
             parts = [drawing.runs(axis) if drawing else nothing for drawing in self.slots]
-            self._contours[axis] = np.concatenate(parts), [len(part) for part in parts]
+            self._contours[axis] = np.concatenate(parts), np.array([len(part) for part in parts])
         return self._contours[axis]
 
     def add(self, strands: Sequence[Strand], group: int = 0, loaded: bool = False) -> Drawing:

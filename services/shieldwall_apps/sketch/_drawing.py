@@ -89,9 +89,9 @@ class Drawing(Entity):
 
     @cached_property
     def blot(self) -> Ring | None:
-        """Its convex outline about `at`, if it is so small or so dense that nothing fits into it."""
+        """Its convex outline about `at`, if it is too small or dense for anything to fit into."""
         points = np.concatenate([strand.points for strand in self.strands])
-        outline = shapely.convex_hull(shapely.linestrings(to_points(points)))
+        outline = shapely.LineString(to_points(points)).convex_hull
         starts, ends = _runs.unpack(self.runs(0))
         rim = outline.length * (self.strands[0].width / 2 + _runs.MARGIN)
         bare = outline.area + rim - (ends - starts).sum()

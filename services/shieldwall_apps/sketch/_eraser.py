@@ -71,6 +71,9 @@ def spans_within(strand: Strand, a: complex, b: complex, reach: float) -> list[t
     """The stretches of its line, in order, that lie within `reach` of the way from a to b."""
     way = (b - a) / abs(b - a) if a != b else 1
     points = (strand.points - a) / way
+    x, y = points.real, points.imag
+    if x.max() < -reach or x.min() > abs(b - a) + reach or y.max() < -reach or y.min() > reach:
+        return []
     starts, steps = points[:-1], points[1:] - points[:-1]
     # That area is convex, so a segment meets it once: the hull of its two discs and its middle.
     along = _in_band(starts.real, steps.real, 0, abs(b - a))

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -164,8 +164,11 @@ def emblem() -> Look:
 
 
 def paper(width: float, height: float) -> Look:
-    corners = [(0, 0), (width, 0), (width, height), (0, height)]
+    return Look(Polygon([(0, 0), (width, 0), (width, height), (0, height)], colour=PAPER))
+
+
+def dots(width: float, height: float, colour_at: Callable[[complex], Colour]) -> Look:
     gap = max(30.0, math.sqrt(width * height / 600))
-    xs, ys = (np.arange(side / 2 % gap, side, gap) for side in (width, height))
-    dots = (Circle(0.7, (x, y), colour=(38, 45, 72)) for x in xs for y in ys)
-    return Look(Polygon(corners, colour=PAPER), *dots)
+    xs, ys = (np.arange((side - gap) / 2 % gap, side, gap).tolist() for side in (width, height))
+    places = [complex(x, y) for x in xs for y in ys]
+    return Look(*(Circle(0.85, (p.real, p.imag), colour=(*colour_at(p)[:3], 70)) for p in places))

@@ -119,7 +119,7 @@ class Strand:
     def encoded(self) -> bytes:
         return encode_mark(Mark(self.points, self.width, self.line.colour))
 
-    @property
+    @cached_property
     def cost(self) -> int:
         return math.ceil(self.end) - math.floor(self.start) + 1 + STRAND_COST
 

@@ -80,6 +80,7 @@ class Palette(Entity):
         self._world = world
         self._size = min(1.0, world.size.x * 0.8 / _LENGTH, world.size.y * 0.9 / _LENGTH)
         self._size *= _REMOTE if seat.source else 1.0
+        self._carried = False
         self._shown: object = None
         world.add(self)
         marks = {"tool": icons.DISC, "switch": icons.DISC, "ink": icons.RING, "size": icons.RING}
@@ -110,6 +111,13 @@ class Palette(Entity):
         middle, pitch = _BUTTONS[name]
         return name if abs(middle - local.real) <= (pitch + _GAP) / 2 else "grip"
 
+    @property
+    def is_docked(self) -> bool:
+        return self.at == self.berth and not self._carried
+
+    def carry(self, to: complex) -> None:
+        self.at, self.berth, self._carried = to, to, True
+
     def dock(self, near: complex, edge: complex, others: Sequence["Palette"]) -> None:
         """Head for the nearest free berth: at that edge, else opposite, else further in."""
         taken = np.array([p._box(p.berth, p.seat.facing) for p in others if p is not self])
@@ -123,6 +131,7 @@ class Palette(Entity):
                 abs(at - near),
             )
 
+        self._carried = False
         self.berth, self.edge, _ = min(self._berths(), key=cost)
         # Whoever sits at a display sees the table from its bottom edge.
         self.seat.facing = 1 if self.seat.source and self.edge == -1 else self.edge

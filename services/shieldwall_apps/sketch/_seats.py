@@ -7,9 +7,10 @@ from itertools import count
 from shieldwall_apps.sketch._canvas import Canvas
 from shieldwall_apps.sketch._frames import Handles
 from shieldwall_apps.sketch._gesture import Gesture, Studio, place_of
+from shieldwall_apps.sketch._icons import dots
 from shieldwall_apps.sketch._palette import Palette
 from shieldwall_apps.sketch._seat import Seat
-from shieldwall_server.api import TICK_RATE, Event, Touch
+from shieldwall_server.api import TICK_RATE, Entity, Event, Touch
 
 _EDGES = 1, -1, 1j, -1j  # bottom, top, left, right
 _AWAY_TICKS = 10 * TICK_RATE  # for which a display that has dropped out keeps its seat
@@ -32,6 +33,8 @@ class Seats:
         for number, edge in enumerate(_EDGES[:palettes], 1):
             self._add(f"palette-{number}", "", complex(*self._world.size) / 2, edge)
         self._mouse_place = self.places[0]
+        self._dots = self._world.add(Entity())
+        self._berths: list[complex] = []
 
     def __iter__(self) -> Iterator[Seat]:
         return (place.seat for place in self.places)
@@ -40,7 +43,10 @@ class Seats:
         tables = (place for place in self.places if not place.seat.source)
         return min(tables, key=lambda place: place.palette.distance(at))
 
-    def of_display(self, source: str) -> Place:
+    def of(self, source: str, at: complex) -> Place:
+        return self._of_display(source) if source.startswith("mouse") else self.nearest(at)
+
+    def _of_display(self, source: str) -> Place:
         """The table's own mouse stays with the palette that it last clicked."""
         if own := next((place for place in self.places if place.seat.source == source), None):
             return own
@@ -56,7 +62,7 @@ class Seats:
     def claim(self, touch: Touch) -> tuple[Place, str | None]:
         """Whose press it is, and the button under it."""
         at = complex(*touch.pressed_at)
-        own = self.of_display(touch.source) if touch.is_mouse else self.nearest(at)
+        own = self.of(touch.source, at)
         # At the table a button is its palette's, whoever presses it.
         shared = [] if own.seat.source else [p for p in self.places if not p.seat.source]
         found = [(p, p.handles.button_at(at)) for p in (own, *shared)]
@@ -73,7 +79,7 @@ class Seats:
         if self._own_mouse not in sources:
             self._own_mouse = ""
         for source in (source for source in sources if source.startswith("mouse")):
-            self.of_display(source)
+            self._of_display(source)
         for place in [place for place in self.places if place.seat.source]:
             place.away = 0 if place.seat.source in sources else place.away + 1
             if place.away > _AWAY_TICKS:
@@ -85,6 +91,11 @@ class Seats:
         for place in self.places:
             place.palette.update(physics)
             place.handles.update()
+        # The paper's dots have the colour of the palette that a touch there would belong to.
+        tables = [place.palette for place in self.places if not place.seat.source]
+        if all(p.is_docked for p in tables) and self._berths != (now := [p.at for p in tables]):
+            self._berths = now
+            self._dots.look = dots(*self._world.size, lambda at: self.nearest(at).seat.accent)
 
     def _add(self, name: str, source: str, near: complex, edge: complex) -> Place:
         seat = Seat(self._canvas, name, next(self._numbers), source)
@@ -104,7 +115,7 @@ class Carry(Gesture):
         self._offset = place.palette.at - complex(*touch.pressed_at)
 
     def update(self) -> None:
-        self._palette.at = self._palette.berth = place_of(self.touch) + self._offset
+        self._palette.carry(place_of(self.touch) + self._offset)
 
     def finish(self) -> None:
         at, (width, height) = place_of(self.touch), self.studio.world.size

@@ -18,7 +18,7 @@ _SPEED = 240 / TICK_RATE  # mm a tick
 _EASE = 0.12  # the share of the rest of the way that a tick covers, at most
 _REACHES = (24.0, 90.0, math.inf)  # mm; the searches, one a tick
 _GRID = 128  # squares along a search's longer side, at most
-_CHECKS_A_TICK = 24
+_CHECKS_A_TICK = 8
 _RETRY_TICKS = TICK_RATE // 2
 
 

@@ -149,8 +149,8 @@ class Tumbling:
         if not flies:
             hull.body.velocity, hull.body.angular_velocity = (0, 0), 0
 
-    def tick(self, step_near: Callable[[complex], Step]) -> None:
-        """`step_near` begins a step of the seat that a sweep there belongs to."""
+    def tick(self, begin: Callable[[Shield], Step]) -> None:
+        """`begin` gives a new step of the seat that a shield's sweep belongs to."""
         self._work = _WORK // 2
         stirs = [stir for hull in list(self._hulls) if (stir := self._follow(hull))]
         self._work = 0
@@ -158,8 +158,8 @@ class Tumbling:
         for shield in self._world.shields if self.on else ():
             if shield.solid:
                 step = before.get(shield)
-                if step is None or (step.listed and not step.is_latest):
-                    step = step_near(complex(*shield.position))
+                if step is None or not step.is_latest:
+                    step = begin(shield)
                 self._sweeps[shield] = step
                 (left, top), (right, bottom) = shield.outline.min(0), shield.outline.max(0)
                 margin = 3 * _MARGIN + shield.velocity.length * _AHEAD
