@@ -99,9 +99,9 @@ class OutlineProxy(Proxy):
             return False
         pieces = self.pieces
         surveyed = [pieces.rows[row] for row in rows.tolist()]
-        counts = [len(piece.samples) for piece in surveyed]
+        counts = [len(piece.footprint.samples) for piece in surveyed]
         owner = np.repeat(np.arange(len(rows)), counts)
-        samples = np.concatenate([piece.samples for piece in surveyed])
+        samples = np.concatenate([piece.footprint.samples for piece in surveyed])
         points = samples * pieces.turns[rows][owner] + pieces.places[rows][owner]
         covered = self._covers(points)
         hidden = self._hidden(surveyed, owner, points, covered)
@@ -129,7 +129,8 @@ class OutlineProxy(Proxy):
                 middle = complex(x, y) / count
                 spread = max(square / count - abs(middle) ** 2, 0) ** 0.5
                 fingers = min(
-                    max(piece.area * count / counts[index] / _FINGER_AREA, 1.5), _MOST_FINGERS
+                    max(piece.footprint.area * count / counts[index] / _FINGER_AREA, 1.5),
+                    _MOST_FINGERS,
                 )
                 hold = places[index] + middle * cmath.rect(1, angles[index])
                 grip.place(middle, hold, fingers, max(spread, min(piece.radius / 2, 4.0)))
@@ -152,7 +153,9 @@ class OutlineProxy(Proxy):
                 local = (points[below] - self.pieces.places[piece.row]) / self.pieces.turns[
                     piece.row
                 ]
-                hidden[below] |= shapely.contains_xy(piece.polygon, local.real, local.imag)
+                hidden[below] |= shapely.contains_xy(
+                    piece.footprint.polygon, local.real, local.imag
+                )
         return hidden
 
     def _build_fence(self) -> None:
@@ -162,9 +165,10 @@ class OutlineProxy(Proxy):
         self._polygon = self.trace.polygon
         self._seen.clear()
         self._columns = None
-        simple = shapely.orient_polygons(shapely.simplify(self._polygon, 1.5))
-        self._rings = [
-            to_complex(shapely.get_coordinates(r))[:-1] for r in shapely.get_rings(simple)
+        rings = shapely.get_rings(shapely.simplify(self._polygon, 1.5))
+        self._rings = [  # with the inside on one hand: round the outline one way, holes the other
+            to_complex(shapely.get_coordinates(ring))[1:][:: 1 if ring.is_ccw != bool(hole) else -1]
+            for hole, ring in enumerate(rings)
         ]
         starts = np.concatenate([np.empty(0, complex), *self._rings])
         edges = np.concatenate([np.empty(0, complex), *map(edges_of, self._rings)])

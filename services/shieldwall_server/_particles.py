@@ -88,7 +88,7 @@ class Particles:
         local = (self.places[particles] - pieces.places[rows]) / pieces.turns[rows]
         maybe = np.flatnonzero(np.abs(local) < pieces.radii[rows])
         under = [pieces.rows[row] for row in rows[maybe].tolist()]
-        polygons = np.array([piece.polygon for piece in under], object)
+        polygons = np.array([piece.footprint.polygon for piece in under], object)
         inside = shapely.contains_xy(polygons, local[maybe].real, local[maybe].imag)
         layers = np.array([piece.entity.layer for piece in under])[inside]
         on = maybe[inside][np.lexsort((rows[maybe[inside]], layers))]

@@ -1,65 +1,42 @@
 """Pieces: the entities that answer to hands or rub on the table, as columns."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 import pymunk
-import shapely
 
 from shieldwall._motion import Ring, to_complex, to_points
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._bodies import Bodies, Indices, Numbers
 from shieldwall_server._entity import Entity
+from shieldwall_server._footprint import footprint_of
 
 GRAVITY = 9810.0  # mm/s², into the table
 STRIDE = 5.0  # mm that a hand and a thin piece may close by in one substep
-_INSET = 4.0  # mm: a hand that overlaps a piece by less is beside it
-_SAMPLE_GAP = 10.0
-_MAX_SAMPLES = 96
 _STOPPED = 0.01  # mm/s
 
 
 class Piece:
-    """Points are complex numbers in its body's frame."""
-
     def __init__(self, entity: Entity, body: pymunk.Body) -> None:
         self.entity, self.body = entity, body
+        self.answers = entity.pushable, entity.draggable
         self.row = 0
         self.gone = False
-        self.radius = max((_reach(shape) for shape in entity.shapes), default=0.0)
-        self.area = sum(shape.area for shape in entity.shapes)
-        self.core = complex(*entity.shapes[0].center_of_gravity) if entity.shapes else 0j
+        self.footprint = footprint_of(entity.shapes)
+        self.radius = self.footprint.radius
         self.weigh()
 
     def weigh(self) -> None:
         """A body that is not dynamic counts as having no mass."""
-        body, entity = self.body, self.entity
+        body, entity, core = self.body, self.entity, self.footprint.core
         self.mass = body.mass if body.body_type == body.DYNAMIC else 0.0
         turns = self.mass and math.isfinite(body.moment)
         self.gyration = math.sqrt(body.moment / self.mass) if turns else self.radius
         self.numbers = (
-            *(self.core.real, self.core.imag, *body.center_of_gravity),
+            *(core.real, core.imag, *body.center_of_gravity),
             *(self.radius, self.mass, self.gyration, entity.table_friction),
-            *(entity.pushable, entity.draggable, body.id, self.area / 2 / (self.radius or 1)),
+            *(*self.answers, body.id, self.footprint.area / 2 / (self.radius or 1)),
         )
-
-    @cached_property
-    def polygon(self) -> shapely.Geometry:
-        polygon = shapely.union_all([_geometry(shape) for shape in self.entity.shapes])
-        shapely.prepare(polygon)
-        return polygon
-
-    @cached_property
-    def samples(self) -> Ring:
-        """Points spread over its top, which tell how much of it a hand covers."""
-        if self.radius <= _SAMPLE_GAP:
-            return np.array([self.core])
-        points = np.concatenate([[self.core], *map(_spread_over, self.entity.shapes)])
-        gap = _SAMPLE_GAP * 0.7
-        while len(kept := np.unique(np.round(points / gap), return_index=True)[1]) > _MAX_SAMPLES:
-            gap *= 1.3
-        return points[kept]
 
 
 class Pieces:
@@ -80,7 +57,7 @@ class Pieces:
         wanted = entity.alive and (entity.pushable or entity.draggable or entity.table_friction)
         if old := self._by_id.get(entity.id):
             self._stale = True
-            if wanted and old.numbers[8:10] == (entity.pushable, entity.draggable):
+            if wanted and old.answers == (entity.pushable, entity.draggable):
                 old.weigh()
                 return
             del self._by_id[entity.id]
@@ -173,36 +150,3 @@ class Pieces:
     def set_motion(self, rows: Indices, velocities: Ring, spins: Numbers) -> None:
         self.velocities[rows], self.spins[rows] = velocities, spins
         self._bodies.set_motion(rows, np.column_stack([to_points(velocities), spins]))
-
-
-def _reach(shape: pymunk.Shape) -> float:
-    if isinstance(shape, pymunk.Circle):
-        return float(shape.offset.length + shape.radius)
-    assert isinstance(shape, pymunk.Segment | pymunk.Poly)
-    return float(max(corner.length for corner in _corners(shape)) + shape.radius)
-
-
-def _corners(shape: pymunk.Segment | pymunk.Poly) -> list[pymunk.Vec2d]:
-    return [shape.a, shape.b] if isinstance(shape, pymunk.Segment) else shape.get_vertices()
-
-
-def _geometry(shape: pymunk.Shape) -> shapely.Geometry:
-    if isinstance(shape, pymunk.Circle):
-        return shapely.Point(shape.offset).buffer(shape.radius, 4)
-    assert isinstance(shape, pymunk.Segment | pymunk.Poly)
-    return shapely.MultiPoint(_corners(shape)).convex_hull.buffer(max(shape.radius, 0.01), 2)
-
-
-def _spread_over(shape: pymunk.Shape) -> Ring:
-    if isinstance(shape, pymunk.Segment):
-        steps = int(shape.a.get_distance(shape.b) / _SAMPLE_GAP) + 2
-        return to_complex(np.linspace(shape.a, shape.b, steps))
-    whole = _geometry(shape)
-    inner: shapely.Geometry = shapely.buffer(whole, -_INSET)
-    if shapely.is_empty(inner):
-        inner = whole
-    left, top, right, bottom = shapely.bounds(inner)
-    gap = max(_SAMPLE_GAP, math.sqrt(shapely.area(inner) / _MAX_SAMPLES))
-    xs, ys = np.meshgrid(np.arange(left, right, gap)[1:], np.arange(top, bottom, gap)[1:])
-    rim = to_complex(shapely.get_coordinates(shapely.segmentize(inner, gap)))
-    return np.concatenate([rim, (xs + 1j * ys)[shapely.contains_xy(inner, xs, ys)]])

@@ -27,6 +27,7 @@ _SAME_SHAPE = 3.5  # mm that an outline may stray from its template
 _LEAP, _OUTLINE_LEAP = 400.0, 80.0
 _FLEXING = 25.0  # mm/s at which a hand's fingertips close or spread
 _FIT_POINTS = 40
+_RELUCTANCE = np.diag([0.05, 0.05, 0.2])  # to move in a way that the outline says nothing of
 _THROW_TICKS = 4
 
 
@@ -52,25 +53,14 @@ class Trace:
     def __init__(self, at: complex, source: str, lever: float) -> None:
         self.at = self.before = at
         self.angle = self.angle_before = 0.0  # since it came down
+        self.velocity, self.spin = 0j, 0.0
+        self.travel = 0.0  # the furthest that any part of it goes in this tick
         self.jumped = False  # in this tick, touching nothing on its way
         self.is_mouse = source.startswith("mouse")
         play = 0.0 if self.is_mouse else _PLAY
         self._lever, self._leap = lever, _LEAP
         self._place, self._arc = _Steady(at, play), _Steady(0, play)
         self._path = deque([at], maxlen=_THROW_TICKS + 1)
-
-    @property
-    def velocity(self) -> complex:
-        return (self.at - self.before) * TICK_RATE
-
-    @property
-    def spin(self) -> float:
-        return (self.angle - self.angle_before) * TICK_RATE
-
-    @property
-    def travel(self) -> float:
-        """The furthest that any part of it goes in this tick."""
-        return abs(self.at - self.before) + abs(self.angle - self.angle_before) * self.radius
 
     @property
     def throw(self) -> complex:
@@ -90,6 +80,9 @@ class Trace:
             self.before, self.angle_before = self.at, self.angle
             self._path.clear()
         self._path.append(self.at)
+        step, turn = self.at - self.before, self.angle - self.angle_before
+        self.velocity, self.spin = step * TICK_RATE, turn * TICK_RATE
+        self.travel = abs(step) + abs(turn) * self.radius
 
 
 class FingerTrace(Trace):
@@ -192,20 +185,25 @@ class OutlineTrace(Trace):
         at, angle = self._goal
         if not self._ticks_left and self.angle == self.angle_before:
             angle = self.angle  # or a round outline, which fits at any angle, would wander
-        fits = [self._compare(points, at, angle)]
+        pivot = self._contour.stance.centre
+        guesses = [(at, angle)]
         if abs(shift) + abs(turn) * self.radius > 1:
-            pivot = self._contour.stance.centre
-            moved = pivot + shift + (at - pivot) * cmath.rect(1, turn), angle + turn
-            fits.append(self._compare(points, *moved))
-        at, angle, local, gaps, normals = min(fits, key=lambda f: np.minimum(abs(f[3]), 6).sum())
+            guesses.insert(0, (pivot + shift + (at - pivot) * cmath.rect(1, turn), angle + turn))
+        fits = []
+        for guess in guesses:  # it moved as its centre did, or else it changed shape
+            fit = self._compare(points, *guess)
+            fits.append((float(np.minimum(abs(fit[3]), 6).sum()) / len(points), fit))
+            if fits[-1][0] < _SAME_SHAPE / 3:
+                break
+        at, angle, local, gaps, normals = min(fits, key=lambda fit: fit[0])[1]
         for _ in range(4):
             distances = np.abs(gaps)
-            weights = 1 / (1 + (distances / (2 + distances.mean())) ** 2) ** 2
+            weights = 1 / (1 + (distances / (2 + distances.sum() / len(gaps))) ** 2) ** 2
             levers = (local.conj() * normals).imag / self._lever
             slopes = np.array([normals.real, normals.imag, levers])
             weighted = slopes * weights
             pull = weighted @ (gaps * normals.conj()).real
-            x, y, arc = np.linalg.solve(weighted @ slopes.T + np.diag([0.05, 0.05, 0.2]), pull)
+            x, y, arc = np.linalg.solve(weighted @ slopes.T + _RELUCTANCE, pull)
             at, angle = at + complex(x, y) * cmath.rect(1, angle), angle + arc / self._lever
             if math.hypot(x, y, arc) < 0.7:
                 break
