@@ -21,6 +21,10 @@ TICK_RATE = 60
 Fields = Mapping[str, Any]
 
 
+def ticks(seconds: float) -> int:
+    return round(seconds * TICK_RATE)
+
+
 def pack(kind: str, fields: Fields) -> bytes:
     packed: bytes = msgpack.packb({"v": VERSION, "type": kind, **fields})
     return packed

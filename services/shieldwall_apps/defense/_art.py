@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from shieldwall._colours import faded, mixed
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, Vec2d
 
 RED: Colour = (255, 70, 84)
@@ -24,15 +25,6 @@ GUARD_LENGTH = 64.0
 GUARD_RADIUS = 9.0
 
 _Part = Circle | Polygon | Stroke | Text
-
-
-def faded(colour: Colour, share: float) -> Colour:
-    return colour[0], colour[1], colour[2], round(255 * min(max(share, 0), 1))
-
-
-def mixed(a: Colour, b: Colour, share: float) -> Colour:
-    red, green, blue = (round(a[i] + (b[i] - a[i]) * share) for i in range(3))
-    return red, green, blue
 
 
 def box(width: float, height: float) -> list[tuple[float, float]]:

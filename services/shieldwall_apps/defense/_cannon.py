@@ -5,9 +5,11 @@ from typing import Any
 
 import pymunk
 
+from shieldwall._colours import faded, mixed
+from shieldwall._wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._pieces import Projectile, Team, zoom
-from shieldwall_apps.defense._rules import Rules, ticks
+from shieldwall_apps.defense._rules import Rules
 from shieldwall_server.api import Entity, Event, Touch, Vec2d
 
 _REACH = 52.0  # from its centre, within which a press takes hold of it
@@ -102,12 +104,12 @@ class Cannon(Entity):
             self._track.angle = self._fill.angle = self.angle
             self._fill.position = self.position + Vec2d((art.BARREL + 8) * k, 0).rotated(self.angle)
             self._fill.scale = (k * max(self.charge, 0.03), k)
-            self._fill.tint = art.mixed(art.WHITE, art.GOLD, self.charge)
+            self._fill.tint = mixed(art.WHITE, art.GOLD, self.charge)
         self._ripple.look = art.RIPPLE if beckon and not self.held else None
         if self._ripple.look:
             phase = tick % 60 / 60
             self._ripple.scale = (k * (0.55 + 0.8 * phase),) * 2
-            self._ripple.tint = art.faded(art.WHITE, 1 - phase)
+            self._ripple.tint = faded(art.WHITE, 1 - phase)
 
     @property
     def _overdriven(self) -> bool:

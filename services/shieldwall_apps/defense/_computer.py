@@ -2,10 +2,10 @@
 
 import pymunk
 
+from shieldwall._wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._cannon import Cannon
 from shieldwall_apps.defense._pieces import Projectile, Team, zoom
-from shieldwall_apps.defense._rules import ticks
 from shieldwall_server.api import Entity, Vec2d
 
 _GUARD_SPEED = 190.0  # mm/s

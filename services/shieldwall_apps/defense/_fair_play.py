@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from shieldwall._colours import mixed
+from shieldwall._wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._pieces import Team, zoom
-from shieldwall_apps.defense._rules import ticks
 from shieldwall_server.api import Colour, Shield, World
 
 _MUZZLE = 68.0  # from a cannon's centre
@@ -54,7 +55,7 @@ class FairPlay:
                 conduct.hollow_until = world.tick + _LINGER
             wear = min(conduct.hits / self._shield_hits, 1.0)
             shield.solid = wear < 1 and world.tick >= conduct.hollow_until
-            shield.colour = art.mixed(_FRESH, _WORN, wear)
+            shield.colour = mixed(_FRESH, _WORN, wear)
 
     def _is_out_of_bounds(self, shield: Shield) -> bool:
         return any(shield.is_near(at, at, self._muzzle) for at in self._cannons) or any(

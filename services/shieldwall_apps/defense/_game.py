@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from shieldwall._wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._cannon import Cannon
 from shieldwall_apps.defense._computer import Computer
@@ -10,7 +11,6 @@ from shieldwall_apps.defense._overlays import DemoSign, GameOverOverlay, StartOv
 from shieldwall_apps.defense._pieces import Base, Projectile, Team, zoom
 from shieldwall_apps.defense._powerups import KINDS, PowerUp
 from shieldwall_apps.defense._rules import Rules as DefenseRules
-from shieldwall_apps.defense._rules import ticks
 from shieldwall_server.api import App, Ball, Colour, Entity, Event, Look, Shield, Touch, Vec2d
 
 _RESULT_STANDS = ticks(3)

@@ -2,6 +2,7 @@
 
 import math
 
+from shieldwall._colours import faded
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._pieces import Team, zoom
 from shieldwall_server.api import Entity, Event, Look, Vec2d, World
@@ -53,7 +54,7 @@ class StartOverlay(_Overlay):
             button.scale = (k * (1 + 0.05 * waiting * math.cos(phase * math.tau)),) * 2
             ripple.look = art.RIPPLE if waiting else None
             ripple.scale = (k * (1.15 + 1.1 * phase),) * 2
-            ripple.tint = art.faded(team.colour, 1 - phase)
+            ripple.tint = faded(team.colour, 1 - phase)
             robot.look = clock.look = None
             if waiting and waited is not None:
                 robot.look, clock.live = art.robot(team.colour), True

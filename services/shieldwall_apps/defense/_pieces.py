@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pymunk
 
+from shieldwall._colours import faded, mixed
+from shieldwall._wire import ticks
 from shieldwall_apps.defense import _art as art
-from shieldwall_apps.defense._rules import ticks
 from shieldwall_server.api import Ball, Colour, Entity, Event, Vec2d, World
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Projectile(Ball):
         if left <= 0:
             self.team.world.remove(self)
         elif left < _FADE:
-            self.tint = art.faded(art.WHITE, left / _FADE)
+            self.tint = faded(art.WHITE, left / _FADE)
 
     def details(self) -> dict[str, Any]:
         return {"team": self.team.name, "radius": self.radius, "damage": self.damage}
@@ -126,9 +127,9 @@ class Base(Entity):
         self.look = art.base(length, self.hits_left, self.full)
         damage = (self.full - self.hits_left) / max(self.full - 1, 1)
         if damage < 0.5:
-            self.tint = art.mixed(art.GREEN, (255, 215, 50), damage * 2)
+            self.tint = mixed(art.GREEN, (255, 215, 50), damage * 2)
         else:
-            self.tint = art.mixed((255, 215, 50), (255, 45, 35), damage * 2 - 1)
+            self.tint = mixed((255, 215, 50), (255, 45, 35), damage * 2 - 1)
         if white:
             self.tint = art.WHITE
 

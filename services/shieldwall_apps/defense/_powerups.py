@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pymunk
 
+from shieldwall._wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._pieces import Projectile, Team, zoom
-from shieldwall_apps.defense._rules import ticks
 from shieldwall_server.api import Colour, Entity, Event, Look, Vec2d, World
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from shieldwall_server.api import TICK_RATE, Settings
+from shieldwall_server.api import Settings
 
 
 class Rules(Settings):
@@ -24,7 +24,3 @@ class Rules(Settings):
     abandon_seconds: float = Field(
         default=45.0, gt=0, description="A match left this long returns to the start."
     )
-
-
-def ticks(seconds: float) -> int:
-    return round(seconds * TICK_RATE)

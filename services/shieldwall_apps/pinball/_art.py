@@ -4,6 +4,7 @@ import cmath
 import math
 from functools import lru_cache
 
+from shieldwall._colours import mixed
 from shieldwall_apps.pinball._geometry import pair, pairs
 from shieldwall_apps.pinball._parts import PIVOT_RADIUS, TARGET_LENGTH, TIP_RADIUS
 from shieldwall_apps.pinball._playfield import BALL_RADIUS
@@ -20,15 +21,6 @@ INK: Colour = (8, 8, 22)
 BUTTON_RADIUS = 44.0
 
 Part = Circle | Polygon | Stroke | Text
-
-
-def faded(colour: Colour, share: float) -> Colour:
-    return colour[0], colour[1], colour[2], round(255 * min(max(share, 0), 1))
-
-
-def mixed(a: Colour, b: Colour, share: float) -> Colour:
-    red, green, blue = (round(a[i] + (b[i] - a[i]) * share) for i in range(3))
-    return red, green, blue
 
 
 def arc(radius: float, first: float, last: float, at: complex = 0j) -> list[tuple[float, float]]:

@@ -2,9 +2,9 @@
 
 import random
 
+from shieldwall._wire import ticks
 from shieldwall_apps.pinball._machine import Machine
 from shieldwall_apps.pinball._parts import Flipper
-from shieldwall_apps.pinball._rules import ticks
 
 _HOLD, _REST = ticks(0.2), ticks(0.15)
 

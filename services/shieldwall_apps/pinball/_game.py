@@ -3,6 +3,7 @@
 from typing import Any
 
 from shieldwall._errors import UserError
+from shieldwall._wire import ticks
 from shieldwall_apps.pinball import _art as art
 from shieldwall_apps.pinball._autopilot import Autopilot
 from shieldwall_apps.pinball._buttons import SIDES, Buttons
@@ -14,7 +15,6 @@ from shieldwall_apps.pinball._play import Play
 from shieldwall_apps.pinball._playfield import Playfield
 from shieldwall_apps.pinball._reading import read_playfield
 from shieldwall_apps.pinball._rules import Rules as PinballRules
-from shieldwall_apps.pinball._rules import ticks
 from shieldwall_apps.pinball._show import Show
 from shieldwall_server.api import Answer, App, Ball, Look, Shield, Touch, Vec2d
 

@@ -3,12 +3,13 @@
 import cmath
 import math
 
+from shieldwall._wire import ticks
 from shieldwall_apps.pinball._geometry import point
 from shieldwall_apps.pinball._machine import Hit, Machine
 from shieldwall_apps.pinball._obstacles import Obstacles
 from shieldwall_apps.pinball._parts import Magnet, Marble, Rail, Ramp
 from shieldwall_apps.pinball._playfield import BALL_RADIUS, Playfield
-from shieldwall_apps.pinball._rules import Rules, ticks
+from shieldwall_apps.pinball._rules import Rules
 from shieldwall_apps.pinball._scoring import Scoring
 from shieldwall_apps.pinball._search import BallSearch
 from shieldwall_apps.pinball._show import Show

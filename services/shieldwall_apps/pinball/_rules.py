@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from shieldwall_server.api import TICK_RATE, Settings
+from shieldwall_server.api import Settings
 
 
 class Rules(Settings):
@@ -18,7 +18,3 @@ class Rules(Settings):
     plays_itself: bool = Field(
         default=True, description="Whether the machine plays, silently, while nobody else does."
     )
-
-
-def ticks(seconds: float) -> int:
-    return round(seconds * TICK_RATE)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from shieldwall._wire import ticks
 from shieldwall_apps.pinball import _playfield as entries
 from shieldwall_apps.pinball._machine import Machine
 from shieldwall_apps.pinball._parts import Rail, Ramp
-from shieldwall_apps.pinball._rules import ticks
 
 MAX_MULTIPLIER = 5
 _SLINGSHOT, _LIT_TARGET, _BANK, _JACKPOT = 10, 50, 2500, 5000

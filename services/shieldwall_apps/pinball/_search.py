@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from shieldwall._wire import ticks
 from shieldwall_apps.pinball._parts import Marble
-from shieldwall_apps.pinball._rules import ticks
 
 # A ball is stuck when it stays within a distance for a time: at rest, rattling, or penned in.
 _PENS = ((12.0, ticks(2.5)), (70.0, ticks(8)), (220.0, ticks(25)))

@@ -1,15 +1,16 @@
 """All that is seen and heard: the score, the news, and the effect of each thing that happens."""
 
+from shieldwall._colours import faded, mixed
 from shieldwall._events import Effect, Sound
+from shieldwall._wire import ticks
 from shieldwall_apps.pinball import _art as art
-from shieldwall_apps.pinball._art import GOLD, WHITE, faded
+from shieldwall_apps.pinball._art import GOLD, WHITE
 from shieldwall_apps.pinball._fit import Fit
 from shieldwall_apps.pinball._geometry import point
 from shieldwall_apps.pinball._lights import Lights
 from shieldwall_apps.pinball._machine import Hit, Machine
 from shieldwall_apps.pinball._parts import Flipper, Magnet, Marble, Rail, Ramp
 from shieldwall_apps.pinball._playfield import Playfield
-from shieldwall_apps.pinball._rules import ticks
 from shieldwall_apps.pinball._scoring import Prize, Scoring
 from shieldwall_apps.pinball._stage import LAMPS, WORDS, BallEntity, Stage
 from shieldwall_server.api import Colour, Entity, Event, Look, Text, Vec2d, World
@@ -120,7 +121,7 @@ class Show:
         if prize.points >= 100:
             entity = self._popups.pop(0)[0]
             entity.look = art.words(f"{prize.points:,}", 13 if prize.points < 1000 else 19)
-            entity.tint = art.mixed(colour, WHITE, 0.6)
+            entity.tint = mixed(colour, WHITE, 0.6)
             self._popups.append((entity, at, self._world.tick))
 
     def _emit(

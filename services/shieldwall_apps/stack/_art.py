@@ -4,6 +4,7 @@ import cmath
 import math
 from functools import cache
 
+from shieldwall._colours import faded, mixed
 from shieldwall_apps.stack._brick import Brick, Point, Weight
 from shieldwall_apps.stack._scenes import SCENES, Pose, extent
 from shieldwall_apps.stack._site import WATERLINE
@@ -24,15 +25,6 @@ PALE: Colour = (206, 214, 232)
 INK: Colour = (12, 15, 28)
 IRON: Colour = (150, 160, 182)
 Part = Circle | Polygon | Stroke
-
-
-def mixed(a: Colour, b: Colour, share: float) -> Colour:
-    red, green, blue = (round(a[i] + (b[i] - a[i]) * share) for i in range(3))
-    return red, green, blue
-
-
-def faded(colour: Colour, share: float) -> Colour:
-    return colour[0], colour[1], colour[2], round(255 * min(max(share, 0), 1))
 
 
 def xy(point: complex) -> Point:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+from shieldwall._colours import mixed
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._brick import Brick
 from shieldwall_apps.stack._site import Site
@@ -34,8 +35,8 @@ def _safety(support: Support) -> float:
 
 def _colour(safety: float) -> Colour:
     if safety < 0.3:
-        return art.mixed(_RED, _AMBER, max(safety, 0) / 0.3)
-    return art.mixed(_AMBER, _GREEN, (safety - 0.3) / 0.7)
+        return mixed(_RED, _AMBER, max(safety, 0) / 0.3)
+    return mixed(_AMBER, _GREEN, (safety - 0.3) / 0.7)
 
 
 @lru_cache(2048)

@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache
 
+from shieldwall._colours import faded
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._art import GOLD, PALE
 from shieldwall_apps.stack._brick import Brick
@@ -58,7 +59,7 @@ class Stars:
         self.star.kind = "star"
         self._tally = world.add(Entity(None, (world.size.x / 2, 16), layer=-2))
         self._gauge = world.add(Entity(layer=-2))
-        self._gauge.tint = art.faded(PALE, 0.75)
+        self._gauge.tint = faded(PALE, 0.75)
         self._next = self._revision = 0
 
     def move_on(self, ticks: int = 0) -> None:
@@ -138,4 +139,4 @@ class Hint:
         brick.look, finger.look = art.piece(PALE, Brick.half, False), _FINGER
         for part in self._parts:
             part.position = at
-            part.tint = art.faded((255, 255, 255), min(phase * 6, (1.15 - phase) * 6, 0.7))
+            part.tint = faded((255, 255, 255), min(phase * 6, (1.15 - phase) * 6, 0.7))

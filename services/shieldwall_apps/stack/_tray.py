@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from shieldwall._colours import faded
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._art import ACCENT, INK, PALE, Part
 from shieldwall_apps.stack._brick import Weight
@@ -51,7 +52,7 @@ def _turn_arrow() -> Look:
     tip = cmath.rect(17, 0.5)
     head = [art.xy(tip + corner * cmath.rect(1, 0.5)) for corner in (8j, 6, -6)]
     return Look(
-        Circle(_PAD_RADIUS, colour=art.faded(PALE, 0.1)),
+        Circle(_PAD_RADIUS, colour=faded(PALE, 0.1)),
         Stroke(art.arc(17, -3.9, 0.5), 3, colour=PALE),
         Polygon(head, colour=PALE),
     )
@@ -148,4 +149,4 @@ class Tray:
             button.update()
         self._shown = min(max(self._shown + (1 if holding else -1), 0), 15)
         for way, pad in self._pads.items():
-            pad.scale, pad.tint = (way, 1), art.faded((255, 255, 255), self._shown / 15)
+            pad.scale, pad.tint = (way, 1), faded((255, 255, 255), self._shown / 15)
