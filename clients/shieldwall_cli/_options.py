@@ -11,7 +11,10 @@ from shieldwall._errors import UserError
 from shieldwall._sockets import LOOPBACK, Address
 
 EVERY_ADDRESS = "0.0.0.0"
-SOURCES = "demo, camera:INDEX_OR_PATH, a video, a folder of images or a raw recording"
+SOURCES = (
+    "demo, camera:INDEX_OR_PATH, tuio:[ADDRESS:]PORT, evdev:PATH, evemu:FILE, a video, "
+    "a folder of images, a raw recording or a TUIO log"
+)
 
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML config file.")]
 BasePort = Annotated[
@@ -26,6 +29,9 @@ BasePort = Annotated[
 ]
 Host = Annotated[str, Argument(metavar="[HOST]", help="The table's name or address.")]
 Source = Annotated[str | None, Option("--source", metavar="SOURCE", help=f"{SOURCES}.")]
+Sources = Annotated[
+    list[str] | None, Option("--source", metavar="SOURCE", help=f"{SOURCES}. May be repeated.")
+]
 AppName = Annotated[str | None, Option("--app", metavar="NAME[:SCENE]", help="The app to run.")]
 Seed = Annotated[
     int | None, Option("--seed", min=0, max=2**62, help="The seed of the app's random choices.")

@@ -33,7 +33,7 @@ _RESUME_TRIES = 3  # an app that takes the server down this often in a row is no
 
 
 def run(
-    source: o.Source = None,
+    source: o.Sources = None,
     app: o.AppName = None,
     seed: o.Seed = None,
     record: o.Record = None,
