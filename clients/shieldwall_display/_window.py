@@ -20,6 +20,7 @@ from shieldwall_display._painter import Batch, Painter
 from shieldwall_display._sounds import Speaker
 from shieldwall_display._stage import Stage
 from shieldwall_display._timeline import Timeline
+from shieldwall_display._touch_window import TouchWindow
 from shieldwall_display._view import PLAIN, View
 
 _TABLE_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks: a network needs more slack than loopback
@@ -28,7 +29,7 @@ _POINTER_SECONDS = 2.0  # for which fullscreen shows the pointer of a mouse that
 _LOOKS_PATIENCE = 0.3  # seconds for which the last run's picture waits for the new run's looks
 
 
-class TableWindow(arcade.Window):
+class TableWindow(TouchWindow):
     def __init__(
         self,
         config: Config,
@@ -42,7 +43,13 @@ class TableWindow(arcade.Window):
         self._layout = PLAIN if spectator else config.display
         screen = screen_for(self._layout.monitor)
         super().__init__(
-            *size, title, resizable=True, antialiasing=False, vsync=True, screen=screen
+            *size,
+            title,
+            resizable=True,
+            antialiasing=False,
+            vsync=True,
+            screen=screen,
+            touchable=not spectator,
         )
         self._spectator = spectator
         self._link = Link(address, plays=not spectator)
@@ -74,6 +81,7 @@ class TableWindow(arcade.Window):
     def on_update(self, delta_time: float) -> None:
         self._pointer.advance(delta_time)
         self._send()
+        self._send_touches()
         now = time.monotonic()
         hidden = self.fullscreen and now - self._pointer_moved > _POINTER_SECONDS
         if hidden != self._pointer_hidden:
@@ -138,6 +146,13 @@ class TableWindow(arcade.Window):
         """Called at every press and release too, so that a click between two frames counts."""
         if not self._spectator:
             self._link.send(self._pointer.frame())
+
+    def _send_touches(self) -> None:
+        if events := self._touch_events():
+            self._pointer_moved = -math.inf
+            self._helping &= all(event.phase != "down" for event in events)
+        for frame in self._touchscreen.frames(events, self._table_view):
+            self._link.send(frame)
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
         if dx or dy:  # not merely the window opening under it
