@@ -49,7 +49,7 @@ if __name__ == "__main__":
         for technique in TECHNIQUES:
             trials = [trial(scene, hands, technique, seed) for seed in SEEDS]
             row = results[task, technique] = {k: mean(t[k] for t in trials) for k in trials[0]}
-            error = "" if scene == "sort" else f"{row['error']:.1f}"
+            error = f"{row['error']:.1f}" if row["error"] else ""
             overshoot = f"{row['overshoot']:.1f}" if scene == "place" else ""
             print(
                 f"{task:<17}{technique:<11}{row['done']:>8.0%}{row['seconds']:>9.1f}"

@@ -77,20 +77,26 @@ class Particles:
         pieces, first = self._pieces, 0
         reach = RADIUS + 4 + np.abs(velocities) / TICK_RATE
         pairs = [np.empty((2, 0), np.intp)]
-        for trace, places in zip(traces, groups, strict=True):
-            own = reach[first : first + len(places)]
-            near = pieces.near(trace.before, trace.radius + 10 + float(own.max()))
-            gaps = np.abs(places[:, None] - pieces.places[near]) - pieces.radii[near]
-            particles, columns = np.nonzero(gaps < own[:, None])
+        furthest = float(reach.max(initial=0)) + 10
+        owners, nearby = pieces.near_each(
+            np.array([trace.before for trace in traces], complex),
+            np.array([trace.radius + furthest for trace in traces]),
+        )
+        for owner, places in enumerate(groups):
+            near = nearby[owners == owner]
+            offsets = places[:, None] - pieces.places[near]
+            limits = reach[first : first + len(places), None] + pieces.radii[near]
+            particles, columns = np.nonzero(offsets.real**2 + offsets.imag**2 < limits**2)
             pairs.append(np.array([particles + first, near[columns]]))
             first += len(places)
         particles, rows = np.concatenate(pairs, axis=1)
         local = (self.places[particles] - pieces.places[rows]) / pieces.turns[rows]
         maybe = np.flatnonzero(np.abs(local) < pieces.radii[rows])
-        under = [pieces.rows[row] for row in rows[maybe].tolist()]
-        polygons = np.array([piece.footprint.polygon for piece in under], object)
-        inside = shapely.contains_xy(polygons, local[maybe].real, local[maybe].imag)
-        layers = np.array([piece.entity.layer for piece in under])[inside]
+        distinct, which = np.unique(rows[maybe], return_inverse=True)
+        under = [pieces.rows[row] for row in distinct.tolist()]
+        polygons = np.fromiter((piece.footprint.polygon for piece in under), object, len(under))
+        inside = shapely.contains_xy(polygons[which], local[maybe].real, local[maybe].imag)
+        layers = np.array([piece.entity.layer for piece in under])[which[inside]]
         on = maybe[inside][np.lexsort((rows[maybe[inside]], layers))]
         tops = np.full(len(self.places), -1)
         tops[particles[on]] = rows[on]  # the last, which is the highest, stands

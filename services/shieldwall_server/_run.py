@@ -3,6 +3,7 @@
 import hashlib
 from typing import Any
 
+import msgpack
 import pymunk.batch
 from pymunk import Vec2d
 
@@ -94,12 +95,12 @@ class Run:
         world = self.world
         state: list[Any] = [world.tick, hash(world.random.getstate()[1]), self.app.status()]
         state += [
-            (e.id, e.kind, e.details(), None if e.body else (*e.position, e.angle))
+            (e.id, e.kind, e.details(), None if e.body else (*e._position, e._angle))
             for e in world._entities.values()
         ]
         state += [touch.position for touch in world.touches]
         state += [(shield.position, shield.solid) for shield in world.shields]
-        digest = hashlib.blake2b(repr(state).encode(), digest_size=8)
+        digest = hashlib.blake2b(msgpack.packb(state, default=repr), digest_size=8)
         digest.update(world._physics.read(_STATE)[1].tobytes())
         for material in world._materials.values():
             digest.update(material._state())

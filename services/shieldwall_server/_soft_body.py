@@ -89,6 +89,8 @@ class SoftBody(Material):
 
     def _before_physics(self, world: World) -> None:
         pieces = world._handling.pieces
+        if self.shapes[0] not in pieces.by_shape:  # its app has switched all handling off
+            return
         rows = np.array([pieces.by_shape[part.shapes[0]].row for part in (self, *self._beads)])
         places, velocities, spins = pieces.places[rows], pieces.velocities[rows], pieces.spins[rows]
         arms, rest = places[1:] - places[0], self._rest * pieces.turns[rows[0]]

@@ -1,5 +1,7 @@
 """Hands push any body that opts in, whatever its shapes, its unit of mass and the gravity."""
 
+from pathlib import Path
+
 import pymunk
 import pytest
 
@@ -90,3 +92,12 @@ def test_a_ruler_does_not_crush_a_brick_through_the_floor():
     for _ in range(90):
         table.step()
         assert piece.position.get_distance((300, 490.5)) < 4
+
+
+def test_the_manuals_example_runs(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs" / "hands.md").read_text()
+    (tmp_path / "toys.py").write_text(manual.split("```python\n")[1].split("```")[0])
+    table = Table(str(tmp_path / "toys.py"))
+    table.press(300, 250).move(560, 250, 0.5)
+    assert table.entities("box")[0].position.x == pytest.approx(560, abs=5)
+    assert table.entities("ball")[0].position.x > 610
