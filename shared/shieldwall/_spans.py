@@ -76,4 +76,4 @@ def _outline(places: Points, gaps: np.ndarray) -> Points:
     else:
         bones = shapely.multilinestrings(places[np.argwhere(np.triu(gaps <= _PART, 1))])
     ring = shapely.get_exterior_ring(shapely.buffer(bones, _RADIUS, quad_segs=4))
-    return shapely.get_coordinates(ring)[:-1]
+    return shapely.get_coordinates(shapely.simplify(ring, 0.2))[:-1]
