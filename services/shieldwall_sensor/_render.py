@@ -5,13 +5,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import numpy.typing as npt
 
 from shieldwall._errors import UserError
-from shieldwall._frame import Frame
+from shieldwall._frame import Frame, Points
 from shieldwall_sensor._images import Image, Pixels
 
 _CODECS = {".avi": "MJPG", ".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v"}
-_OUTLINE, _CONTACT = (200, 255, 110), (60, 190, 255)  # blue, green, red
+_OUTLINE, _CONTACT, _FLOW = (200, 255, 110), (60, 190, 255), (255, 130, 200)  # blue, green, red
+_STREAK = 0.05  # seconds of flow that are drawn
+_SUBPIXEL = 3  # bits
 
 
 def annotate(image: Image, frame: Frame, table: tuple[float, float]) -> Pixels:
@@ -21,10 +24,17 @@ def annotate(image: Image, frame: Frame, table: tuple[float, float]) -> Pixels:
     def label(text: object, at: list[int], colour: tuple[int, int, int]) -> None:
         cv2.putText(canvas, str(text), at, cv2.FONT_HERSHEY_SIMPLEX, 0.4, colour, 1, cv2.LINE_AA)
 
+    def fine(points: Points) -> npt.NDArray[np.int32]:
+        return ((points - 0.5) * 2**_SUBPIXEL).round().astype(np.int32)
+
     for shield in frame.shields:
-        rings = [(ring * size).astype(np.int32) for ring in (shield.outline, *shield.holes)]
-        cv2.polylines(canvas, rings, True, _OUTLINE, 1, cv2.LINE_AA)
-        label(shield.id, rings[0].mean(axis=0).astype(int).tolist(), _OUTLINE)
+        rings = [fine(ring * size) for ring in (shield.outline, *shield.holes)]
+        cv2.polylines(canvas, rings, True, _OUTLINE, 1, cv2.LINE_AA, _SUBPIXEL)
+        if shield.flow is not None:
+            streaks = np.stack([shield.outline, shield.outline + shield.flow * _STREAK], axis=1)
+            moving = list(fine(streaks * size)[shield.flow.any(axis=1)])
+            cv2.polylines(canvas, moving, False, _FLOW, 1, cv2.LINE_AA, _SUBPIXEL)
+        label(shield.id, (shield.outline.mean(axis=0) * size).astype(int).tolist(), _OUTLINE)
     for contact in frame.contacts:
         at = np.array([contact.x, contact.y]) * size
         radius = max(round(contact.size * size[0] / 2), 3)

@@ -61,9 +61,10 @@ class Fingers:
             peaks.places, peaks.strengths, gaps.argmin(axis=1).tolist(), strict=True
         ):
             near = old not in taken and abs(at - self._places[old]) < 1.5 * self._habits.radius
-            if near and 0.72 < strength / self._strengths[old] < 1.4:
+            tip, change = self._verdicts[old], strength / self._strengths[old]
+            if near and (change > 0.72 or not tip) and (change < 1.4 or (tip and tip.firm)):
                 taken.add(old)
-                verdicts.append(self._verdicts[old])
+                verdicts.append(tip)
                 strengths.append(self._strengths[old])
             elif strength > _START * usual or (near and self._strengths[old] > _START * usual):
                 return False

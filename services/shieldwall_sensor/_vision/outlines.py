@@ -86,6 +86,8 @@ class _Region:
         outer = [n for n, c in enumerate(contours) if parents[n] < 0 and len(c) >= least]
         shapes = []
         for index in sorted(outer, key=lambda n: -len(contours[n]))[:_MOST]:
+            if shapes and self._is_crumb(contours[index]):
+                continue
             edge = self._edge(contours[index])
             outline = self._simplify(self._settle(edge))
             if len(outline) < 3:
@@ -123,12 +125,13 @@ class _Region:
         around = np.arange(-reach, count + reach)
         steps = np.correlate(edge.steps.take(around, mode="wrap"), _bell(reach))
         best = max(quantile(edge.steps, 0.85), 0.55 * self._body)
+        soft = (steps < _SOFT * best).tobytes()
+        if edge.inland is not None:  # the border of the picture cuts cleanly
+            steps = np.where(edge.inland, edge.steps, 2 * best)
+            steps = np.correlate(steps.take(around, mode="wrap"), _bell(reach))
         gentle = np.minimum(np.maximum(1.7 - steps * (2.2 / best), 0), 1)
-        if edge.inland is not None:
-            gentle *= edge.inland
         smooth = np.correlate(points.take(around, mode="wrap"), _bell(reach))
         settled: Array = points + (smooth - points) * gentle
-        soft = (steps < _SOFT * best).tobytes()
         first, least = max(soft.find(0), 0), 3 * self._radius
         for stretch in _STRETCHES.finditer(soft[first:] + soft[:first]):
             if stretch.end() - stretch.start() > least:
@@ -136,6 +139,11 @@ class _Region:
                 if edge.inland is None or np.count_nonzero(edge.inland[limb]) > least:
                     settled[limb] = _shorten(settled[limb], self._radius)
         return settled
+
+    def _is_crumb(self, contour: Array) -> bool:
+        """A patch of glow that barely tops the level."""
+        x, y, width, height = cv2.boundingRect(contour)
+        return cv2.minMaxLoc(self._field[y : y + height, x : x + width])[1] < 1.5 * self._level
 
     def _is_hole(self, contour: Array) -> bool:
         """The table shows through a hole; print and screens merely reflect less."""

@@ -55,13 +55,13 @@ def _curvatures(relief: Array, radius: float) -> tuple[Array, Array]:
     slope = flat[2:] - flat[:-2]
     twist = slope[2 * width :] - slope[: -2 * width]
     twist *= 0.5
-    lesser, mean = both = np.zeros((2, relief.size), np.float32)
+    lesser, mean = both = np.empty((2, relief.size), np.float32)
     np.subtract(flat[inner] * 4, sideways + upright, out=mean[inner])
     sideways -= upright
     spread = cv2.magnitude(sideways[None], twist[None])[0]
     np.subtract(mean[inner], spread, out=lesser[inner])
     maps = both.reshape(2, -1, width)
-    maps[:, :, :: width - 1] = 0
+    maps[:, :, :: width - 1] = maps[:, :: len(relief) - 1] = 0
     return maps[0], maps[1]
 
 
