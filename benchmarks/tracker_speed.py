@@ -20,7 +20,6 @@ from shieldwall_sensor._tracker import Tracker
 from support.footage import NO_FLOW, default_folder
 
 RUNS = 5
-BATCH = 100  # images that one chain takes before the other has its turn, so both meet the same load
 Chain = Callable[[Image], object]
 
 
@@ -43,14 +42,13 @@ def our_chain(config: Config) -> Chain:
 
 
 def milliseconds(images: list[Image], *chains: Chain) -> list[float]:
-    totals = [0.0] * len(chains)
-    for start in range(0, len(images), BATCH):
-        for index, chain in enumerate(chains):
-            began = time.thread_time()
-            for image in images[start : start + BATCH]:
-                chain(image)
-            totals[index] += time.thread_time() - began
-    return [1000 * total / len(images) for total in totals]
+    costs = []
+    for chain in chains:
+        began = time.thread_time()
+        for image in images:
+            chain(image)
+        costs.append(1000 * (time.thread_time() - began) / len(images))
+    return costs
 
 
 def ten_hands(resolution: tuple[int, int]) -> list[Image]:

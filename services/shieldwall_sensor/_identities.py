@@ -1,7 +1,11 @@
 """Telling which thing in this image is which thing of the last."""
 
+import math
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+
+_FEW = 16  # pairs, for which plain Python is quicker
 
 
 def match_nearest(
@@ -16,9 +20,18 @@ def match_nearest(
     """
     if not old or not new:
         return {}
-    distances = np.abs(np.subtract.outer(np.array(new, complex), np.array(old, complex)))
-    if sizes:
-        distances = np.hypot(distances, np.subtract.outer(sizes[1], sizes[0]))
-    rows, columns = linear_sum_assignment(np.minimum(distances, reach) ** 2)
-    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+    old_sizes, new_sizes = sizes or ([0.0] * len(old), [0.0] * len(new))
+    if len(old) * len(new) <= _FEW:
+        rows = [
+            [math.hypot(abs(at - was), size - had) for was, had in zip(old, old_sizes, strict=True)]
+            for at, size in zip(new, new_sizes, strict=True)
+        ]
+        nearest = {n: row.index(min(row)) for n, row in enumerate(rows) if min(row) < reach}
+        if len(set(nearest.values())) == len(nearest):  # no two want the same partner
+            return nearest
+    distances = np.hypot(
+        np.abs(np.subtract.outer(new, old)), np.subtract.outer(new_sizes, old_sizes)
+    )
+    news, olds = linear_sum_assignment(np.minimum(distances, reach) ** 2)
+    pairs = zip(news.tolist(), olds.tolist(), strict=True)
     return {row: column for row, column in pairs if distances[row, column] < reach}

@@ -75,7 +75,7 @@ class _View:
         ghosts = [shape for shape in shapes if presence.is_ghost(shape, image)]
         shapes = [shape for shape in shapes if shape not in ghosts]
 
-        tips = self._fingers.find(layers, shapes, interval)
+        tips = self._fingers.find(layers, shapes, interval, self._touches.tentative)
         usual = habits.strength
         touches = self._touches.follow(tips, habits.radius, usual, interval)
         owners = presence.owners(touches, shapes)
@@ -104,7 +104,11 @@ class _View:
         if self._flowing and self._now is not None and self._before is not None:
             noise = self._background.noise
             flow = scale.steps(find_flow(body, self._before, self._now, noise, interval))
-        outline, holes = scale.ring(body.shape.polygon), tuple(map(scale.ring, body.shape.holes))
+        shape = body.shape
+        outline, holes = (
+            scale.ring(shape.polygon, shape.at_border),
+            tuple(map(scale.ring, shape.holes)),
+        )
         vx, vy = body.velocity.real / scale.width, body.velocity.imag / scale.height
         return Shield(body.id, outline, holes, vx, vy, body.spin, flow)
 

@@ -15,14 +15,14 @@ from shieldwall_sensor._vision.arrays import Array, Window, double, halve, quant
 from shieldwall_sensor._vision.lighting import LightFit
 
 _CELL = 16  # pixels to a cell of the light's grid
-_PROBES = 900  # half-size pixels at which noise and light are measured
+_PROBES = 700  # half-size pixels at which noise and light are measured
 _APART = 3  # half-size pixels between two whose noise is independent
 _LEAST_NOISE = 0.2  # grey levels; rounding and compression leave this much
 _LEAST_FLOOR = 2.0  # grey levels
 _FLOOR = 4.5  # in noises
 _CLEAR = 1.7  # in floors
 _SHAKE = 0.3  # half-size pixels by which the picture may tremble
-_LESSON = 0.4  # seconds between two rounds of learning
+_LESSON = 0.5  # seconds between two rounds of learning
 _FIRST_LESSONS = 8  # images that are averaged at the start
 _LIGHT_LAG, _DETAIL_LAG, _UNREST_LAG = 1.5, 3.0, 4.0  # seconds
 _WARY = 0.05  # of the usual rate of learning, where a hand may be hovering
@@ -53,6 +53,7 @@ class Background:
     noise: float  # in grey levels, of a softened difference
     floor: float  # the least difference that means something
     clear: Array  # at half size, the difference that a thing must reach somewhere
+    clear_below: Array  # the same for a dark thing
     expected: Array
     brightness: float
 
@@ -74,13 +75,17 @@ class Background:
         self._light: Array = np.zeros(self._grid[::-1], np.float32)
         self._unrest: Array = np.zeros_like(self._watched)  # where lamps flicker
         self._doubt: Array = np.zeros_like(self._watched)  # and where the background is steep
-        self.clear = np.zeros_like(self._watched)
         self._lessons = 1
         self._waited = self._lost = self._unsettled = 0.0
         self._gain, self.noise, self.floor = 1.0, 0.0, _LEAST_FLOOR
         self.brightness = cv2.mean(image)[0]
         self._compose()
+        self._set_clear()
         self._choose_probes(self._watched)
+
+    def _set_clear(self) -> None:
+        self.clear = np.maximum(self._doubt, _CLEAR * self.floor)
+        self.clear_below = -self.clear
 
     def _compose(self) -> None:
         lit = cv2.scaleAdd(self._reference, self._gain, _spread(self._light, self._reference))
@@ -149,7 +154,7 @@ class Background:
         self._unrest += (unrest - self._unrest) * (free * min(waited / _UNREST_LAG, 1.0))
         edges = cv2.morphologyEx(self._coarse, cv2.MORPH_GRADIENT, _SQUARE)
         self._doubt = np.maximum(self._unrest, edges * _SHAKE)
-        self.clear = np.maximum(self._doubt, _CLEAR * self.floor)
+        self._set_clear()
         self.brightness = cv2.mean(self._coarse)[0]
 
     def absorb(self, mask: Array, difference: Difference) -> None:
@@ -196,7 +201,7 @@ class Background:
         # Compressed video is calm between its key frames, so the estimate falls slowly.
         self.noise += (noise - self.noise) * (1 if noise > 1.4 * self.noise else 0.15)
         self.floor = max(_FLOOR * self.noise, _LEAST_FLOOR)
-        self.clear = np.maximum(self._doubt, _CLEAR * self.floor)
+        self._set_clear()
 
     def _relight(self, levels: Array) -> None:
         if len(levels) < 50:

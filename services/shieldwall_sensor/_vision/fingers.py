@@ -12,11 +12,11 @@ from shieldwall_sensor._vision.shape import Shape
 from shieldwall_sensor._vision.tips import Tip, examine
 
 # Shares of a usual fingertip's strength.
-_KEEP, _START, _START_UNPROVEN = 0.2, 0.3, 0.42
+_KEEP, _START, _START_UNPROVEN = 0.2, 0.3, 0.5
 _BLURRED, _SHARP_SHADOW, _SHARP = 0.42, 0.57, 0.63
 _FINGERLESS = 0.84  # convexity
 _SETTLED = 30  # votes
-_REVIEW = 0.075  # seconds for which a verdict on a peak stands, if the peak stays as it was
+_REVIEW = 0.095  # seconds for which a verdict on a peak stands, if the peak stays as it was
 
 
 class Fingers:
@@ -28,7 +28,10 @@ class Fingers:
         self._strengths: list[float] = []
         self._verdicts: list[Tip | None] = []
 
-    def find(self, layers: list[Layer], shapes: list[Shape], interval: float) -> list[Tip]:
+    def find(
+        self, layers: list[Layer], shapes: list[Shape], interval: float, review: bool
+    ) -> list[Tip]:
+        """`review` asks for every peak to be judged afresh."""
         habits = self._habits
         self._since_survey += interval
         self._since_review += interval
@@ -42,7 +45,7 @@ class Fingers:
             return []
         usual = habits.strength
         peaks = find_peaks(layer, habits.radius, _KEEP * usual)
-        if not self._carry_over(peaks, usual):
+        if review or not self._carry_over(peaks, usual):
             self._since_review, self._strengths = 0.0, peaks.strengths
             self._verdicts = examine(layer, peaks, habits.radius)
             for tip in self._touching(self._verdicts, layer, shapes, habits.radius, usual):
@@ -54,7 +57,7 @@ class Fingers:
         """If all that has happened is that the peaks have moved a little, move their tips too."""
         if self._since_review >= _REVIEW or not (usual and self._places and peaks.places):
             return False
-        gaps = np.abs(np.subtract.outer(peaks.places, self._places))
+        gaps = np.abs(np.array(peaks.places, complex)[:, None] - np.array(self._places, complex))
         verdicts: list[Tip | None] = []
         strengths, taken = [], set()
         for at, strength, old in zip(
@@ -66,7 +69,7 @@ class Fingers:
                 taken.add(old)
                 verdicts.append(tip)
                 strengths.append(self._strengths[old])
-            elif strength > _START * usual or (near and self._strengths[old] > _START * usual):
+            elif strength > _START_UNPROVEN * usual or (near and tip and tip.firm):
                 return False
             else:
                 verdicts.append(None)
@@ -81,7 +84,7 @@ class Fingers:
         """Surveys are dear, so they thin out once there is little left to learn."""
         votes = self._habits.votes
         if votes >= _SETTLED and any(tip and tip.firm for tip in self._verdicts):
-            return 3.0
+            return 5.0
         return min((0.1 if votes else 0.025) * 1.3**self._fruitless, 0.5)
 
     def _survey(self, layers: list[Layer], shapes: list[Shape]) -> None:
@@ -112,7 +115,13 @@ class Fingers:
             if tip
             and tip.shapely
             and tip.sharpness > _BLURRED
-            and tip.strength > (_START if tip.padded and tip.free else _START_UNPROVEN) * usual
+            and tip.strength
+            > (
+                _START
+                if tip.free and (tip.bright or (tip.padded and tip.slender))
+                else _START_UNPROVEN
+            )
+            * usual
             and (usual or self._is_beyond_doubt(tip, layer, shapes, radius))
             and not any(_is_part_of(shape, tip, radius, usual > 0) for shape in large)
         ]

@@ -29,8 +29,8 @@ def find_peaks(layer: Layer, radius: float, weakest: float = 0.0) -> Peaks:
     lesser, mean = _curvatures(layer.relief, radius)
     least, unit = max(2.7 * layer.noise * (2.4 / radius) ** 0.7, 0.8), radius**2 / 2
     width = lesser.shape[1]
-    tops = np.maximum(grow(lesser, max(int(0.9 * radius), 2)), max(least, weakest) / unit)
-    found = (lesser >= tops).ravel().nonzero()[0]
+    found = (lesser.ravel() > max(least, weakest) / unit).nonzero()[0]
+    found = found[lesser.take(found) >= grow(lesser, max(int(0.9 * radius), 2)).take(found)]
     if len(found) > _MOST:
         found = found[np.argsort(-lesser.take(found))[:_MOST]]
     around = lesser.take(found[:, None] + np.array([0, -1, 1, -width, width])).tolist()
@@ -56,9 +56,11 @@ def _curvatures(relief: Array, radius: float) -> tuple[Array, Array]:
     twist = slope[2 * width :] - slope[: -2 * width]
     twist *= 0.5
     lesser, mean = both = np.empty((2, relief.size), np.float32)
-    np.subtract(flat[inner] * 4, sideways + upright, out=mean[inner])
+    np.multiply(flat[inner], 4, out=mean[inner])
+    mean[inner] -= sideways
+    mean[inner] -= upright
     sideways -= upright
-    spread = cv2.magnitude(sideways[None], twist[None])[0]
+    spread = cv2.magnitude(sideways[None], twist[None], twist[None])[0]
     np.subtract(mean[inner], spread, out=lesser[inner])
     maps = both.reshape(2, -1, width)
     maps[:, :, :: width - 1] = maps[:, :: len(relief) - 1] = 0
@@ -68,4 +70,4 @@ def _curvatures(relief: Array, radius: float) -> tuple[Array, Array]:
 @lru_cache(maxsize=64)
 def _bell(radius: float) -> Array:
     sigma = 0.6 * radius
-    return cv2.getGaussianKernel(2 * round(2.6 * sigma) + 1, sigma, cv2.CV_32F)
+    return cv2.getGaussianKernel(2 * round(2.4 * sigma) + 1, sigma, cv2.CV_32F)

@@ -52,7 +52,7 @@ class Presence:
     def owners(self, touches: list[Touch], shapes: list[Shape]) -> list[Shape | None]:
         """The shape that each touch is part of."""
         hands = [shape for shape in shapes if shape.sign == self._habits.sign]
-        return [_owner(touch.at, hands, 1.5 * self._habits.radius) for touch in touches]
+        return [_owner(touch, hands, 1.5 * self._habits.radius) for touch in touches]
 
     def teach(
         self,
@@ -80,13 +80,15 @@ class Presence:
             background.learn(difference, grow(covered, round(0.75 * radius) + 1), grow(aloft, 1))
 
 
-def _owner(point: complex, shapes: list[Shape], reach: float) -> Shape | None:
-    near = [shape for shape in shapes if shape.is_near(point, reach)]
+def _owner(touch: Touch, shapes: list[Shape], reach: float) -> Shape | None:
+    near = [shape for shape in shapes if shape.is_near(touch.at, reach)]
+    if len(near) == 1 and near[0].region == touch.tip.region:
+        return near[0]
     for shape in near:
-        if shape.holds(point):
+        if shape.holds(touch.at):
             return shape
-    owner = max(near, key=lambda shape: shape.depth_of(point), default=None)
-    return owner if owner and owner.depth_of(point) > -reach else None
+    owner = max(near, key=lambda shape: shape.depth_of(touch.at), default=None)
+    return owner if owner and owner.depth_of(touch.at) > -reach else None
 
 
 def _paint(like: Array, shapes: list[Shape], scale: float = 1.0) -> Array:

@@ -27,7 +27,7 @@ class Layer:
     expected: Array
     regions: list[Window]  # within the window
     contours: list[Array]  # of the regions, in the half-size image
-    at_border: list[bool]  # whether each may reach the border of the picture
+    at_border: bool  # whether the window reaches the border of the picture
     floor: float
     noise: float
     focus: float  # pixels: the widest edge that the lens alone accounts for
@@ -58,58 +58,72 @@ class Layer:
     def own(self, label: int) -> Array | None:
         """Which pixels of a region's window are its own; None if no other region comes near."""
         rows, columns = window = self.regions[label - 1]
-        crowd = sum(
-            r.start < rows.stop - 2 * _MARGIN
-            and rows.start < r.stop - 2 * _MARGIN
-            and c.start < columns.stop - 2 * _MARGIN
-            and columns.start < c.stop - 2 * _MARGIN
-            for r, c in self.regions
-        )
-        return (self.labels[window] == label).view(np.uint8) if crowd > 1 else None
+        top, bottom = rows.start + _MARGIN, rows.stop - _MARGIN
+        left, right = columns.start + _MARGIN, columns.stop - _MARGIN
+        for other in self.regions:
+            r, c = other
+            if (
+                c.start < right
+                and left < c.stop
+                and r.start < bottom
+                and top < r.stop
+                and other is not window
+            ):
+                return (self.labels[window] == label).view(np.uint8)
+        return None
 
 
 def find_layers(
     image: Array, difference: Difference, background: Background, radius: float
 ) -> list[Layer]:
     """`radius` is a fingertip's."""
-    layers = []
+    layers, (height, width) = [], image.shape
+    margin = max(round(1.3 * radius), _MARGIN)
     for sign in (1, -1):
-        found = _changes(difference.coarse if sign > 0 else -difference.coarse, background)
-        if not found:
+        if not (found := _changes(difference.coarse, sign, background, margin)):
             continue
         boxes, contours = zip(*found, strict=True)
         lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-        left, top = min(lefts), min(tops)
-        window = slice(top, max(bottoms)), slice(left, max(rights))
+        left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
+        window = slice(top, bottom), slice(left, right)
         relief, expected = soften(difference.within(window)), background.expected[window]
         if sign < 0:
             relief = _shadow(relief, expected, background.brightness)
         regions = [
             (slice(y0 - top, y1 - top), slice(x0 - left, x1 - left)) for x0, y0, x1, y1 in boxes
         ]
-        limits = background.floor, background.noise, max(max(image.shape) / 64, 1.5 * radius, 5)
-        height, width = image.shape
-        at_border = [not (x0 and y0 and x1 < width and y1 < height) for x0, y0, x1, y1 in boxes]
+        at_border = not (left and top and right < width and bottom < height)
         pixels = relief, image[window], expected
+        limits = background.floor, background.noise, max(width / 64, height / 64, 1.5 * radius, 5)
         layers.append(Layer(sign, window, *pixels, regions, list(contours), at_border, *limits))
     return layers
 
 
-def _changes(signed: Array, background: Background) -> list[tuple[Box, Array]]:
-    """The full-size box and the contour of each patch above the floor that is somewhere clear."""
-    clear = signed > background.clear
-    if not np.count_nonzero(clear):
+def _changes(
+    coarse: Array, sign: int, background: Background, margin: int
+) -> list[tuple[Box, Array]]:
+    """Each patch above the floor: a full-size box around its clear part, and its contour."""
+    clear = (coarse > background.clear if sign > 0 else coarse < background.clear_below).view(
+        np.uint8
+    )
+    x, y, width, height = cv2.boundingRect(clear)
+    if not width:
         return []
-    changed = (signed > background.floor).view(np.uint8)
+    corner = max(x - 2 * margin, 0), max(y - 2 * margin, 0)
+    near = coarse[corner[1] : y + height + 2 * margin, corner[0] : x + width + 2 * margin]
+    changed = (near > background.floor if sign > 0 else near < -background.floor).view(np.uint8)
+    contours = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
     found = []
-    for contour in cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        if len(contour) > 2:
-            x, y, width, height = cv2.boundingRect(contour)
-            if np.count_nonzero(clear[y : y + height, x : x + width]):
-                left, top = 2 * max(x - _MARGIN, 0), 2 * max(y - _MARGIN, 0)
-                box = left, top, 2 * (x + width + _MARGIN), 2 * (y + height + _MARGIN)
-                found.append((box, contour))
-    return sorted(found, key=lambda item: -len(item[1]))[:_MOST]
+    for contour in sorted(contours[0], key=len, reverse=True):
+        if len(contour) < 3 or len(found) == _MOST:
+            break
+        left, top, width, height = cv2.boundingRect(contour)
+        x, y, width, height = cv2.boundingRect(clear[top : top + height, left : left + width])
+        if width:
+            x, y = left + x, top + y
+            right, bottom = 2 * (x + width + margin), 2 * (y + height + margin)
+            found.append(((2 * max(x - margin, 0), 2 * max(y - margin, 0), right, bottom), contour))
+    return found
 
 
 def _shadow(difference: Array, expected: Array, brightness: float) -> Array:

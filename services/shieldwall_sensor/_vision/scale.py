@@ -21,7 +21,8 @@ class Scale:
         self.pixel = table[0] / width, table[1] / height  # mm
         self.side = max(table) / max(width, height)  # mm, were the pixels square
         self.quieting = 0.4 / 2**self._halvings  # the share of white noise left when softened
-        self._size = np.array([width, height], float)
+        self._inverse = 1 / np.array([width, height], float)
+        self._half = self._inverse / 2
 
     def reduce(self, pixels: Array) -> Array:
         for _ in range(self._halvings):
@@ -38,11 +39,13 @@ class Scale:
         seen: Array = self.reduce(hidden.astype(np.float32)) == 0
         return seen.astype(np.float32)
 
-    def ring(self, polygon: Array) -> Points:
-        return np.minimum(np.maximum(self.steps(polygon + 0.5), 0.0), 1.0)
+    def ring(self, polygon: Array, cut: bool = False) -> Points:
+        """`cut` says that it may lie on the border, and so a little beyond it."""
+        points: Points = polygon * self._inverse + self._half
+        return points.clip(0, 1) if cut else points
 
     def steps(self, pairs: Array) -> Points:
-        return np.asarray(pairs / self._size)
+        return np.asarray(pairs * self._inverse)
 
     def angle(self, way: complex) -> float:
         return math.atan2(way.imag * self.pixel[1], way.real * self.pixel[0])

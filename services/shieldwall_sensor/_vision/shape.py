@@ -1,6 +1,5 @@
 """One outline, and the evidence on what it is. Each test is made only if someone asks for it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -8,18 +7,8 @@ import numpy as np
 
 from shieldwall._motion import Ring
 from shieldwall_sensor._vision.arrays import Array, sample
+from shieldwall_sensor._vision.edges import Edge
 from shieldwall_sensor._vision.regions import Layer
-
-
-@dataclass(slots=True, eq=False)
-class Edge:
-    """Points along an outline, about two pixels apart, in the pixels of their region."""
-
-    points: Array
-    probes: Array  # three rows of points: inside, on and outside the edge
-    span: float  # pixels from the first row to the last
-    steps: Array  # how far the sharpened relief falls from inside to outside
-    inland: Array | None  # which points are not on the border of the picture; None if all
 
 
 class Shape:
@@ -29,6 +18,7 @@ class Shape:
         """`rings` are the outline and its holes as OpenCV takes them, in the image's pixels."""
         self._layer, self._edge = layer, edge
         self.sign, self.region, self.contrast = layer.sign, region, contrast
+        self.at_border = layer.at_border
         self.polygon, *self.holes = rings
         self.box = cv2.boundingRect(self.polygon)
         self.area = cv2.contourArea(self.polygon)
@@ -83,15 +73,14 @@ class Shape:
     @cached_property
     def real(self) -> float:
         """The share of its edge that is in the image. A ghost's edge is in the background."""
-        rows, columns = self._layer.regions[self.region - 1]
-        steps = []
+        probes, steps = np.ascontiguousarray(self._edge.probes), []
         for pixels in (self._layer.image, self._layer.expected):
-            inside, _, outside = sample(pixels[rows, columns], self._edge.probes).astype(np.float32)
+            inside, _, outside = sample(pixels, probes).astype(np.float32)
             steps.append(inside - outside)
         step, image, expected = np.abs([steps[0] - steps[1], *steps])
         # Where image and background are both steep, as beside a lamp, neither gets the credit.
         real, ghostly = step @ (expected < 0.6 * image), step @ (image < 0.6 * expected)
-        doubt = 0.1 * step.sum() + 1e-6
+        doubt = 0.6 * step.sum() - 0.5 * (real + ghostly) + 1e-6
         return float((real + 0.6 * doubt) / (real + ghostly + doubt))
 
     @property

@@ -83,6 +83,11 @@ class Touches:
         self._ids = ids
         self._touches: list[Touch] = []
 
+    @property
+    def tentative(self) -> bool:
+        """Whether a touch waits to be seen a second time."""
+        return not all(touch.id for touch in self._touches)
+
     def follow(self, tips: list[Tip], radius: float, usual: float, interval: float) -> list[Touch]:
         """`radius` and `usual` are the size and the strength of a usual fingertip."""
         if not tips and not self._touches:
