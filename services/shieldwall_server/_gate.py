@@ -48,12 +48,17 @@ class Gate:
         for watched in self._watched:
             watched.disable_monitor()  # or the network thread waits for ever to report an event
         for each in reversed(self._sockets):
-            each.close()
+            each.close(0)
         self.context.term()
 
     def new_socket(self, kind: int, max_bytes: int, queue: int) -> Socket:
         self._sockets.append(new_socket(kind, max_bytes, queue, self.context))
         return self._sockets[-1]
+
+    def adopt(self, pair: tuple[Socket, Socket]) -> tuple[Socket, Socket]:
+        """To be closed with the rest."""
+        self._sockets += pair
+        return pair
 
     def listen(self, target: Socket, door: Door) -> None:
         """A socket may listen at several doors, those without a key first."""

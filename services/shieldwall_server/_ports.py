@@ -1,6 +1,7 @@
 """The server's ends of the four sockets: on loopback, and again for other machines."""
 
 import time
+from contextlib import nullcontext
 
 import zmq
 
@@ -11,11 +12,18 @@ from shieldwall._keys import Key
 from shieldwall._network_config import NetworkConfig
 from shieldwall_server._desk import Desk, Handlers
 from shieldwall_server._doors import Door, plan_doors
+from shieldwall_server._fanout import Fanout, courteous_threads, inproc_pair
 from shieldwall_server._gate import Gate
 from shieldwall_server._intake import Intake
 
 _OVERTIME = 0.002  # seconds for which a server that is behind still listens
 _PAUSE = 0.001  # the step of a poll's timeout, and the rest between two helpings of a flood
+_SPECTATORS = "spectators"
+
+
+def _group(door: Door) -> str:
+    """The doors of a group share a gate."""
+    return "local" if door.host == LOOPBACK else "players" if door.port.plays else _SPECTATORS
 
 
 def shared_ports(network: NetworkConfig) -> dict[Port, Key | None]:
@@ -46,11 +54,13 @@ class Ports:
         self._intakes: list[Intake] = []
         self._desks: list[Desk] = []
         self._publishers: list[Socket] = []
+        self._fanout: Fanout | None = None
         keys = shared_ports(network) if share else {}
         self.doors = plan_doors(base, list(Port), share, keys, "--port")
         try:
             for door in self.doors:
-                self._open(door, handlers)
+                with courteous_threads() if _group(door) == _SPECTATORS else nullcontext():
+                    self._open(door, handlers)
         except UserError:
             self.close()
             raise
@@ -60,21 +70,28 @@ class Ports:
             self._poller.register(socket, zmq.POLLIN)
 
     def _open(self, door: Door, handlers: dict[tuple[Port, bool], Handlers]) -> None:
-        remote = door.host != LOOPBACK
-        group = ("players" if door.port.plays else "spectators") if remote else "local"
+        remote, group = door.host != LOOPBACK, _group(door)
         if (gate := self._gates.get(group)) is None:
             gate = self._gates[group] = Gate(self._rejections)
         if door.port is Port.FRAMES:
             self._intakes.append(Intake(gate, remote, self._rejections))
             socket = self._intakes[-1].inbox.socket
         elif door.port is Port.SNAPSHOTS:
-            self._publishers.append(socket := gate.new_socket(zmq.PUB, 1024, queue=2))
+            socket = gate.new_socket(zmq.PUB, 1024, queue=2)
         else:
             self._desks.append(Desk(gate, handlers[door.port, remote], self._rejections))
             socket = self._desks[-1].inbox.socket
         gate.listen(socket, door)
+        if door.port is Port.SNAPSHOTS and remote:  # the tick sends once, however many watch
+            feed, source = gate.adopt(inproc_pair(gate.context, zmq.PUB, zmq.SUB))
+            self._fanout = Fanout(gate.context, source, socket)
+            self._publishers.append(feed)
+        elif door.port is Port.SNAPSHOTS:
+            self._publishers.append(socket)
 
     def close(self) -> None:
+        if self._fanout:
+            self._fanout.close()
         # The watching ports go first, or a player would take us for a table that only shows.
         for gate in reversed(self._gates.values()):
             gate.close()
@@ -113,5 +130,5 @@ class Ports:
         for desk in self._desks:
             desk.inbox.begin_tick()
         self._desks.append(self._desks.pop(0))  # when time is short, each is first in its turn
-        if gate := self._gates.get("spectators"):
+        if gate := self._gates.get(_SPECTATORS):
             gate.audit()

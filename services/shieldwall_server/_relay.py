@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from threading import Event, Thread
+from threading import Event
 
 import zmq
 
@@ -14,6 +14,7 @@ from shieldwall._keys import Key
 from shieldwall._sockets import Refused, SnapshotReceiver, no_server
 from shieldwall_server._desk import Desk, Handlers
 from shieldwall_server._doors import Door, plan_doors
+from shieldwall_server._fanout import Fanout, inproc_pair
 from shieldwall_server._gate import Gate
 from shieldwall_server._relay_cache import Cache
 
@@ -22,25 +23,6 @@ _PORT_FLAG = "--listen"
 _TICK = 1 / wire.TICK_RATE
 _SILENCE = 1.0  # seconds without a snapshot, after which the table is taken to be lost
 _TELL_AFTER = 5.0
-
-
-class _Proxy:
-    """ZeroMQ's proxy, on a thread to which both sockets belong until it is closed."""
-
-    def __init__(self, gate: Gate, table: Socket, spectators: Socket, capture: Socket) -> None:
-        name = f"inproc://steering-{time.monotonic_ns()}"
-        self._wheel, self._steered = (gate.context.socket(zmq.PAIR) for _ in range(2))
-        self._wheel.bind(name)
-        self._steered.connect(name)
-        sockets = table, spectators, capture, self._steered
-        self._thread = Thread(target=zmq.proxy_steerable, args=sockets, daemon=True)
-        self._thread.start()
-
-    def close(self) -> None:
-        self._wheel.send(b"TERMINATE")
-        self._thread.join()
-        self._wheel.close(0)
-        self._steered.close(0)
 
 
 class Relay:
@@ -53,7 +35,7 @@ class Relay:
             )
         self._table, self._base, self._share = table, base, share
         self._rejections = Rejections()
-        self._proxy: _Proxy | None = None
+        self._proxy: Fanout | None = None
         self._heard = time.monotonic()
         self._news, self._has_relayed = "", False
         self._receiver = SnapshotReceiver(table)
@@ -68,13 +50,7 @@ class Relay:
         handlers: Handlers = {"status": self._cache.on_status, "looks": self._cache.on_looks}
         self._desk = Desk(gate, handlers, self._rejections)
         self._publisher = gate.new_socket(zmq.PUB, 1024, queue=2)
-        self._capture, tap = (
-            gate.new_socket(zmq.PUB, -1, queue=2),
-            gate.new_socket(zmq.SUB, -1, queue=2),
-        )
-        self._capture.bind("inproc://capture")
-        tap.subscribe(b"")
-        tap.connect("inproc://capture")
+        self._capture, tap = gate.adopt(inproc_pair(gate.context, zmq.PUB, zmq.SUB))
         gate.readers[tap] = lambda: self._hear(tap)
         for door in self.doors:
             querying = door.port is Port.QUERIES
@@ -117,7 +93,7 @@ class Relay:
             self._tell(f"the table at {self._table} has gone silent; still trying")
         if self._proxy is None and line.poll(zmq.POLLIN):
             self._lock_as_the_table_does()
-            self._proxy = _Proxy(self._gate, line.socket, self._publisher, self._capture)
+            self._proxy = Fanout(self._gate.context, line.socket, self._publisher, self._capture)
             self._heard = now
             self._tell(f"relaying the table at {self._table}")
             self._has_relayed = True

@@ -1,0 +1,94 @@
+"""What one flooding peer costs the tick, and an honest source's way to the display."""
+
+import itertools
+import multiprocessing
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import zmq
+
+from _report import report
+from shieldwall import Contact, Frame, Shield
+from shieldwall import _wire as wire
+from shieldwall._frame import encode_frame
+from shieldwall._sockets import FrameSender, Port, SnapshotReceiver, connect, new_socket
+from support.processes import Processes
+
+SECONDS = 4
+TANGLE = np.random.default_rng(0).uniform(0, 1, (2048, 2))
+
+
+def frames(**state):
+    """Encoding each anew would make the flood a trickle."""
+    fields = msgpack.unpackb(encode_frame(Frame("flood", time.time_ns(), 0, 0.0, **state)))
+    return (msgpack.packb(fields | {"seq": seq}) for seq in itertools.count())
+
+
+def largest():
+    contacts = tuple(Contact(n, n / 256, 0.5) for n in range(256))
+    shields = [Shield(n, TANGLE[:4], (TANGLE[:3],) * 4) for n in range(125)]
+    shields += [Shield(n, TANGLE) for n in range(125, 128)]
+    return frames(contacts=contacts, shields=tuple(shields))
+
+
+FLOODS = {
+    "no flood": (Port.FRAMES, lambda: ()),
+    "good frames": (Port.FRAMES, lambda: frames(contacts=(Contact(1, 0.5, 0.5),))),
+    "the worst legal frames": (Port.FRAMES, largest),
+    "garbage": (Port.FRAMES, lambda: itertools.repeat(b"\xc1" * 100)),
+    "nested lists": (Port.FRAMES, lambda: itertools.repeat(msgpack.packb([[[]] * 4000] * 120))),
+    "queries": (Port.QUERIES, lambda: itertools.repeat(wire.pack("status", {}))),
+}
+
+
+def flood(name, address, began):
+    os.nice(19)  # it stands for another machine
+    port, messages = FLOODS[name]
+    line = connect(new_socket(zmq.PUSH if port.plays else zmq.DEALER, -1, 64), address, port)
+    end = time.monotonic() + 10 * SECONDS
+    began.set()
+    for message in messages():
+        line.send(message)
+        if time.monotonic() > end:
+            return
+
+
+def play(address):
+    """Returns the delays of frames that are sent at random moments, and the snapshots' arrivals."""
+    delays, arrivals, random = [], [], np.random.default_rng(0)
+    with FrameSender(address) as sender, SnapshotReceiver(address) as receiver:
+        sender.wait_for_server(5)
+        start, end = time.time_ns(), time.monotonic() + SECONDS
+        for seq in itertools.count():
+            time.sleep(random.uniform(0, 0.012))
+            sent = time.monotonic()
+            sender.send(Frame("honest", start, seq, start / 1e9, contacts=(Contact(1, 0.2, 0.2),)))
+            while snapshot := receiver.receive(5):
+                arrivals.append((time.monotonic(), snapshot.tick))
+                if snapshot.sources.get("honest") == (seq, start / 1e9):
+                    break
+            delays.append(time.monotonic() - sent)
+            if sent > end:
+                return np.array(delays), np.array(arrivals)
+
+
+if __name__ == "__main__":
+    spawn = multiprocessing.get_context("spawn")
+    with tempfile.TemporaryDirectory() as folder, Processes(Path(folder), quiet=True) as table:
+        table.start("server", "--app", "defense")
+        for name in FLOODS:
+            table.wait_for_status(lambda status: not status["sources"])
+            peer = spawn.Process(target=flood, args=(name, table.address, began := spawn.Event()))
+            peer.start()
+            began.wait()
+            delays, arrivals = play(table.address)
+            peer.kill()
+            peer.join()
+            seconds, ticks = arrivals[-1] - arrivals[0]
+            report(f"{name}: ticks a second", ticks / seconds, "Hz", least=59)
+            report(f"{name}: frame to snapshot, median", 1000 * np.median(delays), "ms")
+            report(f"{name}: frame to snapshot, longest", 1000 * delays.max(), "ms")
