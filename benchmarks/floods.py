@@ -28,17 +28,28 @@ def frames(**state):
     return (msgpack.packb(fields | {"seq": seq}) for seq in itertools.count())
 
 
+def star(points, at, radius):
+    turns = np.exp(2j * np.pi * np.arange(points) / points) * np.resize([1, 0.7], points)
+    return at + radius * np.column_stack([turns.real, turns.imag])
+
+
 def largest():
-    contacts = tuple(Contact(n, n / 256, 0.5) for n in range(256))
-    shields = [Shield(n, TANGLE[:4], (TANGLE[:3],) * 4) for n in range(125)]
-    shields += [Shield(n, TANGLE) for n in range(125, 128)]
+    places = [np.array([n % 16 + 0.5, 2 * (n // 16) + 1]) / 16 for n in range(128)]
+    contacts = tuple(Contact(n, *TANGLE[n]) for n in range(256))
+    shields = [
+        Shield(n, star(52, at, 0.025), (star(3, at, 0.01),) * 4) for n, at in enumerate(places)
+    ]
     return frames(contacts=contacts, shields=tuple(shields))
 
 
 FLOODS = {
     "no flood": (Port.FRAMES, lambda: ()),
     "good frames": (Port.FRAMES, lambda: frames(contacts=(Contact(1, 0.5, 0.5),))),
-    "the worst legal frames": (Port.FRAMES, largest),
+    "the largest frames": (Port.FRAMES, largest),
+    "tangles": (
+        Port.FRAMES,
+        lambda: frames(shields=tuple(Shield(n, TANGLE[:160]) for n in range(3))),
+    ),
     "garbage": (Port.FRAMES, lambda: itertools.repeat(b"\xc1" * 100)),
     "nested lists": (Port.FRAMES, lambda: itertools.repeat(msgpack.packb([[[]] * 4000] * 120))),
     "queries": (Port.QUERIES, lambda: itertools.repeat(wire.pack("status", {}))),
@@ -51,6 +62,7 @@ def flood(name, address, began):
     line = connect(new_socket(zmq.PUSH if port.plays else zmq.DEALER, -1, 64), address, port)
     end = time.monotonic() + 10 * SECONDS
     began.set()
+    time.sleep(0.5)  # so that the first blow is measured too
     for message in messages():
         line.send(message)
         if time.monotonic() > end:
@@ -79,15 +91,16 @@ def play(address):
 if __name__ == "__main__":
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder, Processes(Path(folder), quiet=True) as table:
-        table.start("server", "--app", "defense")
         for name in FLOODS:
-            table.wait_for_status(lambda status: not status["sources"])
+            server = table.start("server", "--app", "sandbox")
+            table.wait_for_status()
             peer = spawn.Process(target=flood, args=(name, table.address, began := spawn.Event()))
             peer.start()
             began.wait()
             delays, arrivals = play(table.address)
             peer.kill()
             peer.join()
+            table.interrupt(server)
             seconds, ticks = arrivals[-1] - arrivals[0]
             report(f"{name}: ticks a second", ticks / seconds, "Hz", least=59)
             report(f"{name}: frame to snapshot, median", 1000 * np.median(delays), "ms")

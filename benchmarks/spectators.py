@@ -13,11 +13,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from _report import report
+
+# isort: split
 import numpy as np
 import zmq
 
 from _load import endless_match, hands_frame, top_up
-from _report import report
 from shieldwall._frame import decode_frame
 from shieldwall._keys import new_key, write_key
 from shieldwall._network_config import NetworkConfig
@@ -74,6 +76,9 @@ class Measured(Server):
     def _tick(self, inputs):
         frame = decode_frame(hands_frame(self._simulation.tick, 2, self.random))
         top_up(self._simulation, 20, self.random)
+        for team in self._simulation.run.app.teams:  # each new count of hits would cache a look
+            for base in team.bases:
+                base.hits_left = base.full
         cpu, wall = time.thread_time(), time.perf_counter()
         super()._tick([*inputs, replace(frame, time=time.time())])
         self.costs.append((time.thread_time() - cpu, time.perf_counter() - wall))

@@ -22,6 +22,7 @@ from shieldwall_server._clerk import Clerk, log_failure
 from shieldwall_server._desk import Handlers, Request
 from shieldwall_server._picture import Picture
 from shieldwall_server._ports import Ports
+from shieldwall_server._recent_frames import RecentFrames
 from shieldwall_server._recorder import Recorder
 from shieldwall_server._shelf import Shelf, wanted_looks
 from shieldwall_server._simulation import STOP, SWITCH, Simulation
@@ -29,6 +30,7 @@ from shieldwall_server._vitals import Vitals, traffic_facts
 
 _CATCH_UP = 5  # ticks
 _MAX_COMMANDS = 16  # in one tick, from this machine, and as many from others
+_MAX_OVERRUN = 0.05  # seconds of work beyond what the ticks had room for
 _SHELF_BYTES = 2 * 1024 * 1024
 
 
@@ -45,7 +47,11 @@ class Server:
         self._rejections = Rejections()
         handlers: dict[tuple[Port, bool], Handlers] = {}
         for remote in (False, True):
-            handlers[Port.QUERIES, remote] = {"status": self._status, "looks": self._looks}
+            handlers[Port.QUERIES, remote] = {
+                "status": self._status,
+                "looks": self._looks,
+                "frames": partial(self._frames, remote=remote),
+            }
             handlers[Port.CONTROL, remote] = {
                 "hello": lambda _: wire.pack("hello", {}),
                 "command": partial(self._command, remote=remote),
@@ -54,11 +60,13 @@ class Server:
         self.doors = self._ports.doors
         self._picture = Picture(simulation, first_run=secrets.randbits(31))
         self._shelf = Shelf(_SHELF_BYTES)
+        self._recent = RecentFrames()
         self._vitals = Vitals()
         self._metronome = Metronome(wire.TICK_RATE, _CATCH_UP, time.monotonic())
         self._clerk = Clerk()
-        self._given: list[Input] = []  # commands for the next tick
+        self._given: list[Input] = []  # for the next tick
         self._commands = [0, 0]  # how many of them are local, and how many remote
+        self._overrun = 0.0
         self._report: bytes | None = None  # this tick's status
         self.recorder: Recorder | None = None
 
@@ -77,7 +85,7 @@ class Server:
             self._metronome.beat(time.monotonic())
 
     def _tick(self, inputs: Sequence[Input]) -> None:
-        began = time.monotonic()
+        began, worked = time.monotonic(), time.thread_time()
         self._commands, self._report = [0, 0], None
         given, self._given = self._given, []
         outcome = self._simulation.step([*inputs, *given, *self._clerk.answers()])
@@ -97,7 +105,17 @@ class Server:
         for reason in outcome.rejected:
             self._rejections.add("frame", reason)
         frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
+        self._recent.add(self._simulation.tick, frames)
         self._vitals.add_tick(self._metronome.deadline, began, frames)
+        if not outcome.started:  # loading an app is no source's fault
+            self._mind_overrun(time.thread_time() - worked)
+
+    def _mind_overrun(self, work: float) -> None:
+        """What a crowd of hands costs depends on the app and the machine, so it is measured."""
+        self._overrun = max(self._overrun + work - 1 / wire.TICK_RATE, 0)
+        if self._overrun > _MAX_OVERRUN:
+            self._overrun = 0.0
+            self._given += self._ports.shed_crowds()
 
     def _abandon_app(self, error: Exception) -> None:
         """For an app that fails outside its tick, with a look that cannot be drawn, say."""
@@ -134,6 +152,9 @@ class Server:
         except Exception as error:
             self._abandon_app(error)
             return self._shelf.answer([], [])
+
+    def _frames(self, request: Request, remote: bool) -> bytes:
+        return self._recent.answer(request.fields, self._simulation.sources.frames.values(), remote)
 
     def _status(self, _request: Request) -> bytes:
         if self._report is None:

@@ -120,6 +120,9 @@ class Ports:
             else:
                 wait = int(1000 * (deadline - now))
 
+    def shed_crowds(self) -> list[Frame]:
+        return [frame for intake in self._intakes for frame in intake.shed_crowds()]
+
     def publish(self, snapshot: bytes) -> None:
         for publisher in self._publishers:
             publisher.send(snapshot)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from shieldwall._errors import BadMessage
 from shieldwall._frame import Frame
 from shieldwall._wire import TICK_RATE
+from shieldwall_server._crowding import FEW_VERTICES, check_crowding
 
 
 class Load(NamedTuple):
@@ -45,6 +46,8 @@ class Sources:
             raise BadMessage(f"{frame.source} sent frame {frame.seq} after frame {last.seq}")
         loads = self._loads | {frame.source: load_of(frame)}
         check_load(loads.values(), MAX_LOAD, "the whole table")
+        if frame.shields and sum(load.vertices for load in loads.values()) > FEW_VERTICES:
+            check_crowding((self.frames | {frame.source: frame}).values())
         self.frames[frame.source], self._heard[frame.source], self._loads = frame, tick, loads
         return last is not None and last.start != frame.start
 

@@ -2,6 +2,7 @@
 
 import socket
 import sys
+import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from uuid import uuid4
@@ -14,16 +15,18 @@ import zmq
 from shieldwall import Contact, Shield
 from shieldwall import _wire as wire
 from shieldwall._errors import BadMessage, Rejections
-from shieldwall._frame import MAX_FRAME_BYTES, decode_frame, encode_frame
+from shieldwall._frame import MAX_FRAME_BYTES, encode_frame
+from shieldwall._silhouettes import open_hand
 from shieldwall._sockets import Address, Asker, FrameSender, Port, connect, new_socket
 from shieldwall_server import _gate
 from shieldwall_server._inbox import MAX_PER_TICK, Budget, Inbox
-from shieldwall_server._intake import MAX_SOURCES_EACH
+from shieldwall_server._intake import MAX_SOURCES_EACH, _is_crowd
 from shieldwall_server._sources import MAX_SOURCES, Sources
-from support.hosted import AFAR, status_when, table, touch
+from support.hosted import AFAR, Witness, status_when, table, touch
 from support.processes import PATIENCE, wait_for
 
 TANGLE = np.random.default_rng(0).uniform(0, 1, (64, 2))
+EIGHT = 0.5 + 0.4 * np.sin(np.outer(np.linspace(0, 6.2, 64), (1, 2)))
 
 
 def raw(port, door=Port.FRAMES, host="127.0.0.1", queue=64):
@@ -38,7 +41,7 @@ def crowd(source, contacts=256, shields=128):
     return replace(
         touch(source),
         contacts=tuple(Contact(n, n / 300, 0.5) for n in range(contacts)),
-        shields=tuple(Shield(n, TANGLE) for n in range(shields)),
+        shields=tuple(Shield(n, (EIGHT + divmod(n, 12)) / 12) for n in range(shields)),
     )
 
 
@@ -163,8 +166,42 @@ def test_the_whole_table_has_limits_and_makes_room_when_a_source_goes():
         sources.take(touch("late"), 30)
 
 
-def test_the_largest_legal_frame_is_accepted():
-    assert len(decode_frame(encode_frame(crowd("a"))).shields) == 128
+@pytest.mark.parametrize(
+    ("ring", "words"), [(TANGLE, "tables long"), (TANGLE[:32] / 40 + 0.5, "overlaps")]
+)
+def test_outlines_that_would_choke_the_physics_are_refused_across_sources(ring, words):
+    sources = Sources((), 0)
+    with pytest.raises(BadMessage, match=words):
+        for n in range(MAX_SOURCES):
+            sources.take(replace(touch(str(n)), shields=(Shield(1, ring),)), 0)
+    assert len(sources.frames) > 4
+
+
+def test_twenty_real_hands_are_no_crowd_even_side_by_side():
+    places = [complex(150 + 60 * (n // 2), (170, 330)[n % 2]) for n in range(20)]
+    hands = [open_hand().placed(at, 1.57).shield(n, (885, 498)) for n, at in enumerate(places)]
+    tips = tuple(Contact(n, 0.5, 0.5, hand=n // 5) for n in range(100))
+    frame = replace(touch("camera"), contacts=tips, shields=tuple(hands))
+    assert not Sources((), 0).take(frame, 0)
+    assert not _is_crowd([frame])
+
+
+def test_a_crowd_that_the_app_cannot_keep_up_with_is_let_go_and_the_others_are_not(port):
+    class Slow(Witness):
+        def on_tick(self):
+            end = time.thread_time() + 0.04 * (len(self.world.touches) > 200)
+            while time.thread_time() < end:
+                pass
+
+    with table(port, app=Slow), raw(port) as flood, raw(port) as honest:
+
+        def send():
+            flood.send(encode_frame(crowd("flood", shields=0)))
+            honest.send(encode_frame(touch("honest", 1)))
+
+        status_when(
+            port, lambda s: "cannot keep up" in s["last_rejection"] and s["contacts"] == 1, send
+        )
 
 
 def test_connections_past_the_limit_are_cut_and_loopback_is_never_shut_out(port, monkeypatch):
