@@ -80,4 +80,4 @@ def _follow_supervisor(stop: threading.Event) -> None:
 def yield_to_the_server() -> None:
     """For a display: a software renderer can fill every core, and the tick must not wait for it."""
     if sys.platform != "win32":
-        os.nice(10)
+        os.nice(5)

@@ -51,8 +51,8 @@ class Service:
         )
         self._born = self._looked = time.monotonic()
         self._beats = self._beats_seen = 0
-        self._silence = 0.0
-        self._queued: float | None = None  # when the silence grew suspicious
+        self._silence = self._computed = 0.0  # seconds since the last beat
+        self._cpu: float | None = None
         self._readers = [
             threading.Thread(target=self._count_beats, args=[process.stdout], daemon=True),
             threading.Thread(target=_pass_on, args=[process.stderr], daemon=True),
@@ -94,19 +94,26 @@ class Service:
         return self.tend()
 
     def _has_hung(self, now: float) -> bool:
-        """Time in which it, or we, waited for a core or were suspended is not held against it."""
-        self._silence += min(now - self._looked, 0.2)
-        self._looked = now
+        """Only the time for which it sleeps or computes counts: not waiting for a core."""
+        passed, self._looked = min(now - self._looked, 0.2), now  # we may have been suspended too
         if self._beats != self._beats_seen:
-            self._beats_seen, self._silence, self._queued = self._beats, 0.0, None
+            self._beats_seen, self._silence, self._computed = self._beats, 0.0, 0.0
             self.has_lived |= self._beats > 1
         if self._silence < _SUSPICIOUS:
+            self._silence, self._cpu = self._silence + passed, None
             return False
-        queued = _seconds_queued(self.pid)
-        self._queued = queued if self._queued is None else self._queued
-        return self._silence - max(queued - self._queued, 0) > (
-            self._patience if self._beats > 2 else _STARTING
+        runnable, cpu = _activity(self.pid)
+        computed, self._cpu = (
+            0.0 if self._cpu is None else min(max(cpu - self._cpu, 0), passed),
+            cpu,
         )
+        self._silence += computed if runnable else passed
+        self._computed += computed
+        if self._silence <= (self._patience if self._beats > 2 else _STARTING):
+            return False
+        if self._computed > self._silence / 2:  # it may be only slow, and would be so every time
+            self._patience = min(2 * self._patience, _STARTING)
+        return True
 
     def stop(self) -> bool:
         """True if it ended well."""
@@ -138,10 +145,12 @@ def _describe(code: int) -> str:
     return f"exit code {code}"
 
 
-def _seconds_queued(pid: int) -> float:
-    """For how long in all its threads were ready to run and had no core. Only Linux tells."""
+def _activity(pid: int) -> tuple[bool, float]:
+    """Whether any of its threads wants a core, and its CPU seconds so far. Only Linux tells."""
     try:
-        threads = Path(f"/proc/{pid}/task").iterdir()
-        return sum(int((thread / "schedstat").read_text().split()[1]) for thread in threads) / 1e9
-    except (OSError, ValueError, IndexError):
-        return 0.0
+        stats = [(thread / "stat").read_text() for thread in Path(f"/proc/{pid}/task").iterdir()]
+    except OSError:
+        return False, 0.0
+    rows = [stat.rpartition(") ")[2].split() for stat in stats]
+    jiffies = sum(int(row[11]) + int(row[12]) for row in rows)
+    return any(row[0] == "R" for row in rows), jiffies / os.sysconf("SC_CLK_TCK")
