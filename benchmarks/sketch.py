@@ -1,6 +1,5 @@
 """Sketch with 2,000 strokes: a tick with ten people dragging, a snapshot, and joining."""
 
-import contextlib
 import gc
 import os
 import tempfile
@@ -107,18 +106,17 @@ def drag(session: Session, ticks: int) -> tuple[np.ndarray, float]:
     return np.array(costs), float(np.mean(moved))
 
 
-def join_seconds(document: Document) -> float:
-    """From a new display's first poll of a real server until it has meshes of all the ink."""
+def join_seconds(document: Document) -> tuple[float, float]:
+    """From a new display's first poll of a real server until it has meshes of all the ink.
+
+    By the clock, and in its own CPU time.
+    """
     write_atomically(data_folder("sketch") / "current.canvas", encode(document))
-    with (
-        tempfile.TemporaryDirectory() as logs,
-        contextlib.redirect_stdout(None),  # the server's log
-        Processes(Path(logs)) as processes,
-    ):
+    with tempfile.TemporaryDirectory() as logs, Processes(Path(logs), quiet=True) as processes:
         processes.start("server", "--app", "sketch")
         processes.wait_for_status(lambda s: s["status"].get("drawings") and s["tick"] > 30)
         glyphs, meshes, snapshot = Glyphs(), {}, None
-        began, link = time.monotonic(), Link(processes.address)
+        began, cpu, link = time.monotonic(), time.thread_time(), Link(processes.address)
         while not (snapshot and link.has_every_look):
             frame = time.monotonic()
             snapshot = link.poll(frame, time.time()) or snapshot
@@ -128,7 +126,7 @@ def join_seconds(document: Document) -> float:
             join(list(fresh.values()), numbered=True)
             meshes |= fresh
             time.sleep(max(frame + 1 / 60 - time.monotonic(), 0) * (not link.has_every_look))
-        seconds = time.monotonic() - began
+        seconds = time.monotonic() - began, time.thread_time() - cpu
         assert sum(len(mesh.vertices) for mesh in meshes.values()) >= 2000 * 99 * 4
         link.close()
     return seconds
@@ -151,7 +149,9 @@ def main() -> None:
     report("a snapshot of 2,000 resting drawings", many / 1000, "kB")
     report("that snapshot with 100 points a stroke, over 10", many / few, "×", most=1.05)
     for name, document in (("2,000 drawings", apart), ("200 drawings", together)):
-        report(f"{name}: a spectator has them all", join_seconds(document), "s", most=1)
+        seconds, cpu = join_seconds(document)
+        report(f"{name}: a spectator has them all", seconds, "s", most=1)
+        report(f"{name}: of which in its own CPU", cpu, "s")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ class Hold(Gesture):
         self._span = 1 + 0j  # from the first finger to the second, as that came down
         self._grip = complex(*touch.pressed_at)  # the point of the drawings that is held
         self._strained = 0
-        self._grown = False
+        self._reshaped = False
         self._hull: Hull | None = None
         studio.tumbling.release(self.drawings)
         studio.canvas.hold(self.drawings, seat.name)
@@ -98,7 +98,7 @@ class Hold(Gesture):
             self._fix()
         studio.canvas.hold(self.drawings, "")
         if self._afloat:
-            studio.settling.drop(self.drawings, self.step, stay=self._grown)
+            studio.settling.drop(self.drawings, self.step, stay=self._reshaped)
         self.step.open = False
         studio.world.remove(self._frame)
         self._lock.vanish()
@@ -159,7 +159,7 @@ class Hold(Gesture):
 
     def _pose(self, pose: Pose) -> None:
         if self.drawings[0].pose or abs(pose.turn - 1) + abs(pose.shift) > 1e-6:
-            self._grown = True
+            self._reshaped = True
             self.step.handle(self.drawings)
             for drawing in self.drawings:
                 self.studio.canvas.pose(drawing, pose)

@@ -155,11 +155,12 @@ def invitation() -> Look:
 
 def emblem() -> Look:
     """For the launcher."""
-    curve = _flourish() * 0.85 + (-12 + 4j)
+    curve = _flourish()
+    curve = curve.real * 0.9 + curve.imag * 1.6j + (-13 - 2j)
     bands = zip(INKS[1:], range(0, 90, 18), strict=True)
     return Look(
-        *(Stroke(to_points(curve[n : n + 19]), 5.5, colour=c, glow=4) for c, n in bands),
-        *_pencil_at(complex(curve[-1]) + 4 - 4j, 1.9, INKS[0]),
+        *(Stroke(to_points(curve[n : n + 19]), 6.5, colour=c, glow=4) for c, n in bands),
+        *_pencil_at(complex(curve[-1]) + 4 - 4j, 2.4, INKS[0]),
     )
 
 

@@ -70,6 +70,13 @@ def test_ten_displays_get_palettes_that_do_not_cover_each_other():
         assert not any(other.button_at(one.place_of(b)) for b in ("grip", "ink 3", "physics"))
 
 
+def test_a_palette_left_on_the_eraser_returns_to_the_pen_for_the_next_person(table):
+    Person(table, "test", "palette-1").click("eraser")
+    table.world.idle_ticks += 119 * 60
+    table.wait(1.1)
+    assert table.app.status()["seats"]["palette-1"] == "pen"
+
+
 def test_keys_copy_paste_delete_and_undo(table):
     def type_keys(*keys):
         table.keys = list(keys)
