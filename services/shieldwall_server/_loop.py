@@ -66,7 +66,7 @@ class Server:
         self._clerk = Clerk()
         self._given: list[Input] = []  # for the next tick
         self._commands = [0, 0]  # how many of them are local, and how many remote
-        self._overrun = 0.0
+        self._overrun = self._worked = 0.0  # seconds of this thread's time
         self._report: bytes | None = None  # this tick's status
         self.recorder: Recorder | None = None
 
@@ -79,13 +79,13 @@ class Server:
 
     def serve(self, stop: Event) -> None:
         gc.freeze()  # a full collection that walks every imported module costs a whole tick
-        self._metronome.deadline = time.monotonic()
+        self._metronome.deadline, self._worked = time.monotonic(), time.thread_time()
         while not stop.is_set():
             self._tick(self._ports.gather(self._metronome.deadline))
             self._metronome.beat(time.monotonic())
 
     def _tick(self, inputs: Sequence[Input]) -> None:
-        began, worked = time.monotonic(), time.thread_time()
+        began = time.monotonic()
         self._commands, self._report = [0, 0], None
         given, self._given = self._given, []
         outcome = self._simulation.step([*inputs, *given, *self._clerk.answers()])
@@ -107,11 +107,15 @@ class Server:
         frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
         self._recent.add(self._simulation.tick, frames)
         self._vitals.add_tick(self._metronome.deadline, began, frames)
-        if not outcome.started:  # loading an app is no source's fault
-            self._mind_overrun(time.thread_time() - worked)
+        self._mind_overrun(forgiven=outcome.started is not None)
 
-    def _mind_overrun(self, work: float) -> None:
-        """What a crowd of hands costs depends on the app and the machine, so it is measured."""
+    def _mind_overrun(self, forgiven: bool) -> None:
+        """What a crowd costs depends on the app and the machine, so it is measured.
+
+        Loading an app is no source's fault, and is `forgiven`.
+        """
+        before, self._worked = self._worked, time.thread_time()
+        work = 0.0 if forgiven else self._worked - before
         self._overrun = max(self._overrun + work - 1 / wire.TICK_RATE, 0)
         if self._overrun > _MAX_OVERRUN:
             self._overrun = 0.0

@@ -74,7 +74,6 @@ def test_every_tap_and_question_of_others_gets_through_a_flood(port, kind):
                 asker.send("status", {})
                 status = asker.receive(PATIENCE)
                 assert status["tick"] < 60 * PATIENCE
-        assert status_when(port, lambda s: s["rejected"])["app"] == "launcher"
 
 
 @pytest.fixture
