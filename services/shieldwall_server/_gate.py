@@ -3,7 +3,7 @@
 import socket
 import struct
 import sys
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -118,13 +118,17 @@ class Gate:
         return True
 
     def _greet(self, descriptor: int, port: Port) -> None:
+        """When the port is full, the address with the most connections loses one."""
         peers, most = self._peers[port], MAX_CONNECTIONS[port]
         with suppress(OSError), self._borrowed(descriptor, port) as line:
-            peer = str(line.getpeername()[0]).removeprefix("::ffff:")
-            if len(peers) >= most and line.getsockname()[0] != LOOPBACK:
-                self._cut(line, port, f"{peer} is one more than the limit of {most}")
-            else:
-                peers[descriptor] = peer
+            peers[descriptor] = peer = str(line.getpeername()[0]).removeprefix("::ffff:")
+            if len(peers) <= most or line.getsockname()[0] == LOOPBACK:
+                return
+            counts = Counter(address for address in peers.values() if address != LOOPBACK)
+            greediest = max([peer, *counts], key=counts.__getitem__)
+            surplus = next(n for n, address in reversed(peers.items()) if address == greediest)
+            with self._borrowed(surplus, port) as other:
+                self._cut(other, port, f"{greediest} is one more than the limit of {most}")
 
     def _cut(self, line: socket.socket, port: Port, reason: str) -> None:
         self._peers[port].pop(line.fileno(), None)

@@ -3,7 +3,7 @@
 import socket
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from uuid import uuid4
 
@@ -203,13 +203,15 @@ def test_a_crowd_that_the_app_cannot_keep_up_with_is_let_go_and_the_others_are_n
         )
 
 
-def test_connections_past_the_limit_are_cut_and_loopback_is_never_shut_out(port, monkeypatch):
+def test_one_address_cannot_take_every_connection_and_loopback_is_never_shut_out(port, monkeypatch):
     monkeypatch.setitem(_gate.MAX_CONNECTIONS, Port.SNAPSHOTS, 3)
     with table(port, AFAR), ExitStack() as stack:
-        for _ in range(5):
-            stack.enter_context(closing(socket.create_connection((AFAR, port + Port.SNAPSHOTS))))
+        for origin in [*["127.0.0.3"] * 5, "127.0.0.4"]:
+            line = socket.create_connection((AFAR, port + Port.SNAPSHOTS), None, (origin, 0))
+            stack.enter_context(line)
         stack.enter_context(raw(port, Port.SNAPSHOTS))
-        status_when(port, lambda s: (s["displays"], s["rejected"]) == (4, 2))
+        hosts = {"127.0.0.1": 1, "127.0.0.3": 2, "127.0.0.4": 1}
+        status_when(port, lambda s: (s["display_hosts"], s["rejected"]) == (hosts, 3))
         stack.close()
         status_when(port, lambda s: s["displays"] == 0)
 
