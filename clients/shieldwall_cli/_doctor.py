@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -31,7 +32,7 @@ class _Finding:
 
 
 def doctor(json: o.Json = False, port: o.BasePort = None, config: o.ConfigFile = None) -> None:
-    """Check the config, cameras, calibration, OpenGL, monitors, audio and ports."""
+    """Check the config, cameras, sources, calibration, OpenGL, monitors, audio and ports."""
     try:
         settings = load_config(config)
     except UserError:
@@ -41,7 +42,7 @@ def doctor(json: o.Json = False, port: o.BasePort = None, config: o.ConfigFile =
     checks: dict[str, Callable[[], Findings]] = {
         "config": lambda: _config(config),
         "cameras": lambda: _cameras(settings, running),
-        "source": lambda: _source(settings),
+        "source": lambda: _sources(settings, running),
         "display": lambda: _display(settings),
         "audio": lambda: _audio(settings),
         "ports": lambda: _ports(address, running),
@@ -90,47 +91,83 @@ def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, objec
 
 def _cameras(config: Config, running: bool) -> Findings:
     from shieldwall_sensor._probe import probe_camera, probe_cameras
-    from shieldwall_sensor._sources import camera_device
+    from shieldwall_sensor._sources import camera_device, places_of, touch_kind
 
-    probes, ours = probe_cameras(config.camera), camera_device(config.sensor.source)
-    if ours and all(probe.device != ours for probe in probes):
-        probes.append(probe_camera(ours, config.camera))
-    if not probes:
+    sources = [place.source for place in places_of(config)]
+    probes, ours = probe_cameras(config.camera), [*filter(None, map(camera_device, sources))]
+    probes += [probe_camera(d, config.camera) for d in ours if all(p.device != d for p in probes)]
+    if not probes and any(touch_kind(source)[0] for source in sources):
+        yield "ok", "none, and this table needs none"
+    elif not probes:
         yield "warning", "none found; plug one in and run `shieldwall setup`, or play with a mouse"
     for probe in probes:
-        if probe.failure and running and probe.device == ours:
-            yield "warning", f"{ours.sources[0]} is not free; stop the running table to measure it"
+        name, is_ours = probe.device.sources[0], probe.device in ours
+        if probe.failure and running and is_ours:
+            yield "warning", f"{name} is not free; stop the running table to measure it"
         elif probe.failure:
-            yield "problem" if probe.device == ours else "warning", probe.failure
+            yield "problem" if is_ours else "warning", probe.failure
         else:
             yield "ok", str(probe)
-        if probe.failure or ours not in (None, probe.device):
+        if probe.failure or (ours and not is_ours):
             continue
         yield from (("warning", refusal) for refusal in probe.refusals)
         if probe.claimed_rate and probe.rate < _SLOW * probe.claimed_rate:
             remedy = "shorten camera.exposure_ms, or give it a USB port of its own"
             yield "warning", f"its driver promised {probe.claimed_rate:.4g} a second; {remedy}"
-        if probe.device == ours:
-            yield from _fit(config, probe.size)
+        if is_ours:
+            yield from _fit(config, probe.device.sources, probe.size)
 
 
-def _fit(config: Config, size: tuple[int, int]) -> Findings:
+def _fit(config: Config, names: list[str], size: tuple[int, int]) -> Findings:
     from shieldwall_sensor._calibration import load_calibration
-    from shieldwall_sensor._sources import names_of
 
     try:
-        calibration = load_calibration(config.calibration_path, names_of(config.sensor.source))
+        calibration = load_calibration(config.calibration_path, names)
     except UserError:
         return  # reported with the source
     if calibration and (misfit := calibration.misfit("it", size)):
         yield "problem", misfit
 
 
-def _source(config: Config) -> Findings:
+def _sources(config: Config, running: bool) -> Findings:
+    from shieldwall_sensor._evdev.node import touch_devices
+    from shieldwall_sensor._sources import places_of, touch_kind
+    from shieldwall_sensor._tuio.outlet import targets_of
+
+    sources = [place.source for place in places_of(config)]
+    for source in sources:
+        if touch_kind(source)[0]:
+            yield from _guarded(partial(_touch_source, source, config, running))
+        else:
+            yield from _guarded(partial(_image_source, source, config))
+    if all(touch_kind(source)[0] != "evdev" for source in sources):
+        yield from (("ok", f"not in use: {d}") for d in touch_devices() if d.is_screen)
+    if targets := targets_of(config).values():
+        yield "ok", f"TUIO {config.tuio.out_version} goes to {', '.join(targets)}"
+
+
+def _touch_source(source: str, config: Config, running: bool) -> Findings:
+    from shieldwall_sensor._evdev.device import TouchDevice
+    from shieldwall_sensor._sources import open_touch_source, touch_kind
+    from shieldwall_sensor._tuio.inlet import Inlet
+
+    if running and touch_kind(source)[0] == "tuio":
+        yield "ok", f"{source}, not tried while a table is running"
+        return
+    opened = open_touch_source(source, config)
+    if isinstance(opened, Inlet | TouchDevice):
+        opened.close()
+    yield (
+        "ok",
+        f"{source} ({opened.description.name})" if isinstance(opened, TouchDevice) else source,
+    )
+
+
+def _image_source(source: str, config: Config) -> Findings:
     from shieldwall_sensor._calibration import calibrated_sources, load_calibration
     from shieldwall_sensor._sources import camera_device, names_of, open_source
 
-    source, path = config.sensor.source, config.calibration_path
+    path = config.calibration_path
     if not (camera := camera_device(source)):
         open_source(source, config)
     yield "ok", source
@@ -142,7 +179,8 @@ def _source(config: Config) -> Findings:
     elif camera:
         others = ", ".join(calibrated_sources(path))
         known = f" (only {others})" if others else ""
-        yield "warning", f"it is not calibrated{known}; run `shieldwall calibrate`"
+        flag = f" --source {source}" if config.sensor.sources else ""
+        yield "warning", f"it is not calibrated{known}; run `shieldwall calibrate{flag}`"
 
 
 def _display(config: Config) -> Findings:

@@ -1,10 +1,12 @@
 """`shieldwall sensor`."""
 
+from contextlib import ExitStack, closing
 from typing import Annotated
 
 from typer import Option
 
-from shieldwall._config import load_config
+from shieldwall._config import Config, load_config
+from shieldwall._errors import UserError
 from shieldwall._series import image_order_path
 from shieldwall._sockets import LOOPBACK, FrameSender
 from shieldwall_cli import _options as o
@@ -13,7 +15,14 @@ from shieldwall_cli._reach import HostFlag, KeyFile, table_at
 
 
 def sensor(
-    source: o.Source = None,
+    source: o.Sources = None,
+    tuio_out: Annotated[
+        list[str] | None,
+        Option(metavar="HOST:PORT", help="Send TUIO there too, with or without a server."),
+    ] = None,
+    tuio_version: Annotated[
+        str | None, Option(metavar="1.1|2.0", help="The TUIO that --tuio-out sends (1.1).")
+    ] = None,
     preview: Annotated[
         bool, Option("--preview", help="Show what the camera sees and what the tracker finds.")
     ] = False,
@@ -26,37 +35,62 @@ def sensor(
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
-    """Turn images into fingertips and outlines, and send them to the server."""
+    """Find fingertips and outlines in one source or several, and send them to the server."""
     stop = stop_event(seconds)
     from shieldwall_cli._preview import Preview
+    from shieldwall_sensor._ensemble import Ensemble, Step
     from shieldwall_sensor._recent_images import RecentImages
-    from shieldwall_sensor._service import Sighting
-    from shieldwall_sensor._sources import open_feed, recording_to
+    from shieldwall_sensor._recordings import recording_to
+    from shieldwall_sensor._service import Feed
+    from shieldwall_sensor._sources import open_feeds, places_of
+    from shieldwall_sensor._tuio.outlet import Outlet
 
-    settings = load_config(config)
-    source = source or settings.sensor.source
-    address, feed = table_at(settings, port, host, key), open_feed(source, settings)
+    settings = _with_tuio_flags(load_config(config), tuio_out, tuio_version)
+    address = table_at(settings, port, host, key)
+    feeds = open_feeds(places_of(settings, source), settings)
+    ensemble = Ensemble(feeds, settings)
     kept = settings.storage.mark_seconds * journal
     recent = RecentImages(image_order_path(address.port), kept) if kept else None
-    window = Preview(feed) if preview else None
+    window = Preview(feeds, settings) if preview else None
 
     def sense() -> None:
-        with (
-            recording_to(record, overwrite, source, feed) as writer,
-            FrameSender(address) as sender,
-        ):
+        with ExitStack() as stack:
+            outlet = (
+                stack.enter_context(closing(Outlet(settings, feeds))) if settings.tuio.out else None
+            )
+            writers = stack.enter_context(recording_to(record, overwrite, feeds))
+            # The server's limits are for each connection, so one busy source starves no other.
+            senders = {n: stack.enter_context(FrameSender(address)) for n in {*ensemble.sent_as}}
 
-            def watch(sighting: Sighting, lap: int) -> None:
+            def take(step: Step) -> None:
+                if step.frame:
+                    senders[step.frame.source].send(step.frame)
+                if outlet and step.sensed:
+                    outlet.send(step.sensed)
                 if window:
-                    window.add(sighting)
-                if recent:
-                    recent.add(feed.source.name, feed.calibration, sighting.image)
-                if writer and lap == 0:
-                    writer.add(sighting.image)
+                    window.add(step)
+                if step.sighting and isinstance(feed := feeds[step.feed], Feed):
+                    if recent:
+                        recent.add(ensemble.names[step.feed], feed.calibration, step.sighting.image)
+                    if writers and step.lap == 0:
+                        writers[step.feed].add(step.sighting.image)
+                elif recent:
+                    recent.serve()
 
-            feed.publish(sender, stop, watch)
+            ensemble.publish(stop, take)
 
     if window:
         window.run(sense, stop)
     else:
         sense()
+
+
+def _with_tuio_flags(config: Config, targets: list[str] | None, version: str | None) -> Config:
+    version = {"1": "1.1", "2": "2.0"}.get(version or "", version)
+    if version not in (None, "1.1", "2.0"):
+        raise UserError(f"--tuio-version {version} is unknown; choose from 1.1, 2.0")
+    out = tuple(targets or config.tuio.out)
+    if version and not out:
+        raise UserError("--tuio-version goes with --tuio-out; incoming TUIO is detected")
+    tuio = {"out": out, "out_version": version or config.tuio.out_version}
+    return config.model_copy(update={"tuio": config.tuio.model_copy(update=tuio)})

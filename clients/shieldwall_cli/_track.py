@@ -1,5 +1,6 @@
 """`shieldwall track`: the sensor alone."""
 
+import json as jsonlib
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -16,7 +17,7 @@ _DEMO_SECONDS = 60.0
 
 
 def track(
-    source: Annotated[str, Argument(metavar="SOURCE", help=f"{o.SOURCES}.")],
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help=f"{o.SOURCES}.")],
     json: Annotated[bool, Option("--json", help="Print a frame a line.")] = False,
     render: Annotated[
         Path | None, Option(metavar="OUT", help="Draw what it saw, to a video or a folder.")
@@ -28,36 +29,51 @@ def track(
     overwrite: o.Overwrite = False,
     config: o.ConfigFile = None,
 ) -> None:
-    """Find the fingertips and outlines in every image of a source, offline."""
+    """Find the fingertips and outlines in all of a source, offline. Several videos are fused."""
+    from shieldwall_sensor._ensemble import Ensemble
+    from shieldwall_sensor._plan import Plan
+    from shieldwall_sensor._recordings import recording_to
     from shieldwall_sensor._render import Film, annotate
-    from shieldwall_sensor._sources import open_feed, recording_to
+    from shieldwall_sensor._sources import open_feeds, places_of
 
     settings = load_config(config)
-    feed = open_feed(source, settings)
-    images = feed.source
-    if render and render.resolve() == Path(source).resolve():
+    feeds = open_feeds(places_of(settings, sources), settings)
+    live = [feed.source.name for feed in feeds if feed.source.live]
+    if live and len(feeds) > 1:
+        raise UserError(f"{live[0]} is live, so track it alone; `shieldwall sensor` takes several")
+    if render and any(render.resolve() == Path(source).resolve() for source in sources):
         raise UserError(f"--render {render} would write over the source; choose another name")
-    if seconds is None and images.origin == "demo":
+    if seconds is None and any(feed.source.origin == "demo" for feed in feeds):
         seconds = _DEMO_SECONDS
-    count, most, began = 0, 0, time.monotonic()
-    contacts: set[int] = set()
-    shields: set[int] = set()
+    count, most, began, ensemble = 0, 0, time.monotonic(), Ensemble(feeds, settings)
+    contacts: set[tuple[str, int]] = set()
+    shields: set[tuple[str, int]] = set()
     with ExitStack() as stack:
         film = stack.enter_context(closing(Film(render))) if render else None
-        writer = stack.enter_context(recording_to(record, overwrite, source, feed))
-        for sighting in feed.track():
-            image, frame = sighting.image, sighting.frame
-            if seconds is not None and image.time >= seconds:
+        writers = stack.enter_context(recording_to(record, overwrite, feeds))
+        plan = Plan(settings.size)
+        for step in ensemble.track():
+            sighting, frame = step.sighting, step.frame
+            moment = sighting.image.time if sighting else frame.time if frame else 0.0
+            if seconds is not None and moment >= seconds:
                 break
+            if writers and sighting:
+                writers[step.feed].add(sighting.image)
+            if frame is None:
+                continue
             if json:
-                print(frame_to_json(frame), flush=images.live)
-            if writer:
-                writer.add(image)
-            if film:
-                film.add(annotate(image, sighting.seen, sighting.picture_mm), image.time)
+                line = frame_to_json(frame)
+                if not ensemble.is_one_source:
+                    line = jsonlib.dumps(jsonlib.loads(line) | {"source": frame.source})
+                print(line, flush=bool(live))
+            if film and sighting and len(feeds) == 1:
+                film.add(annotate(sighting.image, sighting.seen, sighting.picture_mm), moment)
+            elif film:
+                for picture, at in plan.pictures(frame):
+                    film.add(picture, at)
             count, most = count + 1, max(most, len(frame.contacts))
-            contacts.update(contact.id for contact in frame.contacts)
-            shields.update(shield.id for shield in frame.shields)
+            contacts.update((frame.source, contact.id) for contact in frame.contacts)
+            shields.update((frame.source, shield.id) for shield in frame.shields)
     if not json:
         print(
             f"{count} frames in {time.monotonic() - began:.1f} s: {len(contacts)} contacts "

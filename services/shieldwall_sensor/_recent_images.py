@@ -36,6 +36,11 @@ class RecentImages:
                 or len(images) * image.pixels.nbytes > _MAX_BYTES
             ):
                 images.popleft()
+        self.serve()
+
+    def serve(self) -> None:
+        """Take up an order, if there is one. With no images it is done at once."""
+        with self._lock:
             if self._order.exists():
                 taken = self._order.replace(self._order.with_suffix(".taken"))
                 copies = {name: (c, list(kept)) for name, (c, kept) in self._sources.items()}

@@ -1,17 +1,20 @@
-"""The sensor's two loops: live into a server, and offline through a file."""
+"""From one source's images to frames on the table, live or offline."""
 
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from threading import Event
+
+import shapely
 
 from shieldwall._config import Config, TableConfig
 from shieldwall._errors import UserError
 from shieldwall._frame import Frame
-from shieldwall._sockets import FrameSender
+from shieldwall._source_config import WHOLE_TABLE, SourceConfig
 from shieldwall_sensor._calibration import Calibration
 from shieldwall_sensor._images import Image, ImageSource
-from shieldwall_sensor._surface import Surface
+from shieldwall_sensor._surface import Surface, placing
 from shieldwall_sensor._tracker import Tracker
 
 _MAX_LAG = 0.25  # seconds; a file that falls further behind its pace gives up the lost time
@@ -23,6 +26,21 @@ class Sighting:
     seen: Frame  # in the image, as if that were a table of `picture_mm`
     picture_mm: tuple[float, float]
     frame: Frame  # on the table
+    blind: shapely.Geometry  # the part of the table that is not in the image, in millimetres
+
+
+class Pace:
+    """Holds a file to its own times. A live source keeps its own pace."""
+
+    def __init__(self, live: bool, stop: Event) -> None:
+        self._live, self._stop, self._began = live, stop, time.monotonic()
+
+    def reach(self, moment: float) -> bool:
+        """Waits until that many seconds into the source. False once stopped."""
+        early = 0.0 if self._live else self._began + moment - time.monotonic()
+        if early < -_MAX_LAG:
+            self._began -= early
+        return not self._stop.wait(max(early, 0))
 
 
 @dataclass(frozen=True)
@@ -32,38 +50,17 @@ class Feed:
     source: ImageSource
     config: Config
     calibration: Calibration | None = None
+    place: SourceConfig | None = None
 
     def track(self) -> Iterator[Sighting]:
         """Every image with its frame, as fast as they come."""
         return self._sightings(self.source.images())
 
     def play(self, stop: Event) -> Iterator[Sighting]:
-        """Once through, at the source's own pace."""
-        return self._sightings(self._paced(stop))
-
-    def publish(
-        self, sender: FrameSender, stop: Event, watch: Callable[[Sighting, int], None] | None = None
-    ) -> None:
-        """Send frames until stopped. A file plays over and over; `watch` is told the lap."""
-        name, lap = self.source.name[-100:], 0
-        while not stop.is_set():
-            start = time.time_ns()
-            for sighting in self._sightings(self._paced(stop), time.time):
-                sender.send(replace(sighting.frame, source=name, start=start))
-                if watch:
-                    watch(sighting, lap)
-            lap += 1
-            stop.wait(1 / 30)
-
-    def _paced(self, stop: Event) -> Iterator[Image]:
-        began = time.monotonic()
-        for image in self.source.images():
-            early = 0.0 if self.source.live else began + image.time - time.monotonic()
-            if early < -_MAX_LAG:
-                began -= early
-            if stop.wait(max(early, 0)):
-                return
-            yield image
+        """Once through, at the source's own pace. Frames bear the time of day."""
+        pace = Pace(self.source.live, stop)
+        images = takewhile(lambda image: pace.reach(image.time), self.source.images())
+        return self._sightings(images, time.time)
 
     def _sightings(
         self, images: Iterator[Image], clock: Callable[[], float] | None = None
@@ -80,12 +77,15 @@ class Feed:
                 image = replace(image, ignored=surface.ignored)
                 seen = Frame(*header, seen.origin, *tracker.process(image))
             frame = Frame(*header, seen.origin, *surface.place(seen.contacts, seen.shields))
-            yield Sighting(image, seen, surface.picture_mm, frame)
+            yield Sighting(image, seen, surface.picture_mm, frame, surface.blind)
 
     def _surface(self, image: tuple[int, int]) -> Surface:
         if self.calibration and (misfit := self.calibration.misfit(self.source.name, image)):
             raise UserError(misfit)
-        return Surface(self.config, self.calibration.mapping if self.calibration else None, image)
+        mapping = self.calibration.mapping if self.calibration else placing(self.place)
+        return Surface(
+            self.config, mapping, image, self.place.region if self.place else WHOLE_TABLE
+        )
 
     def _tracker(self, surface: Surface) -> Tracker:
         width, height = surface.picture_mm

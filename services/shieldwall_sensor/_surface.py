@@ -3,6 +3,7 @@
 import cmath
 import math
 from dataclasses import replace
+from functools import cached_property
 from itertools import compress
 
 import cv2
@@ -12,10 +13,10 @@ import shapely
 from shieldwall._config import Config
 from shieldwall._frame import Contact, Shield
 from shieldwall._motion import Ring, Stance, to_complex, to_points
+from shieldwall._source_config import WHOLE_TABLE, Region, SourceConfig
 from shieldwall_sensor._images import Pixels
 from shieldwall_sensor._mapping import Mapping, handedness, stretched
-
-State = tuple[tuple[Contact, ...], tuple[Shield, ...]]
+from shieldwall_sensor._readings import State
 
 _RIM = 8.0  # mm beyond the edge that the tracker still sees, so that a fingertip there is whole
 _EDGE = 2.0  # mm beyond the edge at which a contact still counts, as on the edge
@@ -23,9 +24,28 @@ _GRID = 4  # pixels between the points at which the mapping is worked out for th
 _MAX_RATE = 1e3  # table widths a second; the mapping is steep far off the table
 
 
+def placing(place: SourceConfig | None) -> Mapping | None:
+    """The mapping that lays a source's whole surface on its region, unless that changes nothing."""
+    if place is None or (place.region, place.rotation, place.mirror) == (WHOLE_TABLE, 0, False):
+        return None
+    (left, top), (right, bottom) = place.region
+    size, turn = (right - left, bottom - top), 1j ** (place.rotation // 90)
+    across, down = stretched(np.array([-turn if place.mirror else turn, turn * 1j]), size).tolist()
+    origin = complex(left + right, top + bottom) / 2 - (across + down) / 2
+    rows = (across.real, down.real, origin.real), (across.imag, down.imag, origin.imag)
+    return Mapping(centre=(0, 0), perspective=(*rows[0], *rows[1], 0, 0))
+
+
 class Surface:
-    def __init__(self, config: Config, mapping: Mapping | None, image: tuple[int, int]) -> None:
-        self._table, self._mapping = config.size, mapping
+    def __init__(
+        self,
+        config: Config,
+        mapping: Mapping | None,
+        image: tuple[int, int],
+        region: Region = WHOLE_TABLE,
+    ) -> None:
+        """Whatever the mapping puts outside `region` is ignored."""
+        self._table, self._mapping, self._region = config.size, mapping, region
         self._masks = shapely.union_all([_mask_shape(mask) for mask in config.sensor.masks])
         shapely.prepare(self._masks)
         self.ignored: Pixels | None = None
@@ -47,6 +67,18 @@ class Surface:
         kept = self._usable(np.array([complex(c.x, c.y) for c in contacts], complex), _EDGE)
         return tuple(_within(c, hands) for c in compress(contacts, kept)), shields
 
+    @cached_property
+    def blind(self) -> shapely.Geometry:
+        """The part of the table that the source does not cover, in millimetres."""
+        table, corners = shapely.box(0, 0, *self._table), np.multiply(self._region, self._table)
+        view: shapely.Geometry = shapely.box(*corners[0], *corners[1])
+        if self._mapping:
+            border = to_complex(shapely.get_coordinates(shapely.box(0, 0, 1, 1).segmentize(1 / 16)))
+            seen = shapely.Polygon(to_points(self._mapping(border)) * self._table)
+            view = shapely.intersection(view, shapely.make_valid(seen))
+        # A strip along the table's edge that a camera just misses is no seam.
+        return shapely.difference(shapely.buffer(table, -_RIM), view)
+
     def _survey(self, image: tuple[int, int]) -> None:
         columns, rows = (max(side // _GRID, 2) for side in image)
         grid = np.add.outer(
@@ -63,8 +95,10 @@ class Surface:
             self._mirrored = bool(np.median(handedness(along_x, along_y)) < 0)
 
     def _usable(self, at: Ring, slack: float) -> np.typing.NDArray[np.bool_]:
-        wide, high = (0.5 + slack / side for side in self._table)
-        inside = (np.abs(at.real - 0.5) <= wide) & (np.abs(at.imag - 0.5) <= high)
+        (left, top), (right, bottom) = self._region
+        wide, high = (slack / side for side in self._table)
+        inside = (left - wide <= at.real) & (at.real <= right + wide)
+        inside &= (top - high <= at.imag) & (at.imag <= bottom + high)
         if self._masks.is_empty:
             return inside
         # A mask that reaches the edge goes on across the rim.
@@ -91,18 +125,25 @@ class Surface:
             for shield in shields
         )
 
-    def _contact(self, seen: Contact, at: complex, along_x: complex, along_y: complex) -> Contact:
+    def _steps(self, along_x: complex, along_y: complex) -> tuple[complex, complex]:
+        """What one of the tracker's millimetres, across and down, is on the table."""
         (width, height), (wide, high) = self._table, self.picture_mm
-        velocity = _limited(along_x * seen.vx + along_y * seen.vy)
-        # What one of the tracker's millimetres, across and down, is on the table.
         across = complex(along_x.real * width, along_x.imag * height) / wide
-        down = complex(along_y.real * width, along_y.imag * height) / high
-        size = seen.size * wide * math.sqrt(abs((across.conjugate() * down).imag)) / width
-        angle = seen.angle
-        if angle is not None:
-            angle = cmath.phase(across * math.cos(angle) + down * math.sin(angle))
-        vx, vy = velocity.real, velocity.imag
-        return replace(seen, x=at.real, y=at.imag, size=min(size, 1.0), vx=vx, vy=vy, angle=angle)
+        return across, complex(along_y.real * width, along_y.imag * height) / high
+
+    def _turned(self, angle: float | None, along_x: complex, along_y: complex) -> float | None:
+        if angle is None:
+            return None
+        across, down = self._steps(along_x, along_y)
+        return cmath.phase(across * math.cos(angle) + down * math.sin(angle))
+
+    def _contact(self, seen: Contact, at: complex, along_x: complex, along_y: complex) -> Contact:
+        velocity = _limited(along_x * seen.vx + along_y * seen.vy)
+        across, down = self._steps(along_x, along_y)
+        zoom = math.sqrt(abs((across.conjugate() * down).imag))
+        size = min(seen.size * self.picture_mm[0] * zoom / self._table[0], 1.0)
+        vx, vy, angle = velocity.real, velocity.imag, self._turned(seen.angle, along_x, along_y)
+        return replace(seen, x=at.real, y=at.imag, size=size, vx=vx, vy=vy, angle=angle)
 
     def _shield(self, seen: Shield, pieces: list[Ring]) -> Shield:
         centre, *rings = pieces
@@ -120,6 +161,7 @@ class Surface:
             vx=velocity.real,
             vy=velocity.imag,
             spin=seen.spin * way,
+            angle=self._turned(seen.angle, complex(centre[1, 0]), complex(centre[2, 0])),
             flow=flow,
         )
 

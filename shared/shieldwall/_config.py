@@ -10,11 +10,11 @@ from shieldwall._errors import UserError
 from shieldwall._network_config import NetworkConfig
 from shieldwall._server_config import ServerConfig
 from shieldwall._settings import Settings, check_settings, read_toml
+from shieldwall._source_config import EvdevConfig, Share, SourceConfig, TuioConfig
 from shieldwall._storage_config import StorageConfig
 from shieldwall._tracker_config import TrackerConfig
 
-_Share = Annotated[float, Field(ge=0, le=1)]
-_Mask = Annotated[tuple[tuple[_Share, _Share], ...], Field(min_length=2)]
+_Mask = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=2)]
 
 
 class TableConfig(Settings):
@@ -30,7 +30,14 @@ class SensorConfig(Settings):
     source: str = Field(
         default="demo",
         min_length=1,
-        description="demo, camera:INDEX_OR_PATH, a video, a folder of images or a raw recording.",
+        description="demo, camera:INDEX_OR_PATH, tuio:[ADDRESS:]PORT, evdev:PATH, evemu:FILE, "
+        "a video, a folder of images, a raw recording or a TUIO log.",
+    )
+    sources: tuple[SourceConfig, ...] = Field(
+        default=(),
+        description="More sources, each with the region of the table that it covers, "
+        "a rotation of 0, 90, 180 or 270, and whether to mirror it.",
+        examples=[[{"source": "tuio:3333", "region": [[0.0, 0.0], [0.5, 1.0]], "rotation": 180}]],
     )
     calibration: str = Field(
         default="calibration.json",
@@ -109,6 +116,8 @@ class Config(Settings):
     network: NetworkConfig = NetworkConfig()
     sensor: SensorConfig = SensorConfig()
     camera: CameraConfig = CameraConfig()
+    tuio: TuioConfig = TuioConfig()
+    evdev: EvdevConfig = EvdevConfig()
     tracker: TrackerConfig = TrackerConfig()
     server: ServerConfig = ServerConfig()
     display: DisplayConfig = DisplayConfig()
@@ -142,14 +151,34 @@ def check_config(values: dict[str, Any], path: Path) -> Config:
     """The config that a file at `path` would give if it held `values`."""
     if type(version := values.get("version")) is int and version > 1:
         raise UserError(f"{path} has version = {version}, and this release reads 1; upgrade it")
+    table = values.get("sensor")
+    entries = table.get("sources") if isinstance(table, dict) else None
+    for number, entry in enumerate(entries if isinstance(entries, list) else [], 1):
+        if isinstance(entry, dict):  # each by itself, so that a mistake gets its nearest remedy
+            check_settings(SourceConfig, entry, f"{path}, entry {number} of sensor.sources")
     config = check_settings(Config, values, str(path))
-    paths = {"calibration": str(_beside(path, config.sensor.calibration))}
-    source = config.sensor.source
-    if source not in ("demo", "camera") and _beside(path, source).exists():
-        paths["source"] = str(_beside(path, source))
+    paths: dict[str, object] = {
+        "calibration": str(_beside(path, config.sensor.calibration)),
+        "source": _source_beside(path, config.sensor.source),
+    }
+    if config.sensor.sources:
+        paths["sources"] = tuple(
+            place.model_copy(update={"source": _source_beside(path, place.source)})
+            for place in config.sensor.sources
+        )
     network = config.network.model_copy(update={"key": str(_beside(path, config.network.key))})
     sensor = config.sensor.model_copy(update=paths)
     return config.model_copy(update={"sensor": sensor, "network": network})
+
+
+def _source_beside(config: Path, source: str) -> str:
+    kind, colon, name = source.partition(":")
+    if kind in ("evemu", "tuio") and name and not name.isdecimal():
+        return (
+            kind + colon + str(_beside(config, name)) if _beside(config, name).is_file() else source
+        )
+    is_file = source not in ("demo", "camera", "tuio", "evdev") and _beside(config, source).exists()
+    return str(_beside(config, source)) if is_file else source
 
 
 def _beside(config: Path, name: str) -> Path:

@@ -5,6 +5,7 @@ import pytest
 
 from shieldwall_sensor import _devices
 from support.fake_camera import Driver
+from support.processes import reserve_ports
 
 
 @pytest.fixture
@@ -15,3 +16,11 @@ def driver(monkeypatch, tmp_path):
     monkeypatch.setattr(_devices, "DEV", tmp_path / "dev")
     monkeypatch.setattr(cv2, "VideoCapture", fake := Driver())
     return fake
+
+
+@pytest.fixture
+def port():
+    """One of this test's own."""
+    base, reservation = reserve_ports()
+    with reservation:
+        yield base

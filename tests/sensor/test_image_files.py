@@ -13,8 +13,10 @@ from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall._jsonl import frame_to_json
 from shieldwall._recording import Record, RecordingWriter
+from shieldwall._source_config import SourceConfig
 from shieldwall_sensor._raw_recording import RawWriter
-from shieldwall_sensor._sources import open_feed, open_source, recording_to
+from shieldwall_sensor._recordings import recording_to
+from shieldwall_sensor._sources import open_feed, open_source
 from support.fake_camera import LENS
 from support.lens import finger_at
 
@@ -70,9 +72,9 @@ def test_a_calibrated_cameras_recording_plays_back_to_the_same_frames(driver, tm
 
     driver.picture, live, path = picture, [], tmp_path / "raw.mcap"
     feed = open_feed("camera:0", Config(sensor={"calibration": str(GOLDEN / "calibration-1.json")}))
-    with recording_to(path, False, "camera:0", feed) as writer:
+    with recording_to(path, False, [feed]) as writers:
         for sighting in islice(feed.track(), 55):
-            writer.add(sighting.image)
+            writers[0].add(sighting.image)
             live.append(sighting)
             driver.plugged = len(live) < 50 or sighting.image.missing
     played = list(open_feed(str(path), Config()).track())
@@ -120,10 +122,11 @@ def test_damage_gives_one_line_and_never_wrong_pixels(tmp_path):
 def test_a_recording_overwrites_nothing_unasked(tmp_path):
     path, feed = tmp_path / "raw.mcap", open_feed("demo", Config())
     path.write_text("dear")
-    with pytest.raises(UserError, match="--overwrite"):
-        recording_to(path, False, "demo", feed)
-    with pytest.raises(UserError, match="over the source"):
-        recording_to(path, True, str(path), feed)
+    with pytest.raises(UserError, match="--overwrite"), recording_to(path, False, [feed]):
+        pass
+    playing = replace(feed, place=SourceConfig(source=str(path)))
+    with pytest.raises(UserError, match="over the source"), recording_to(path, True, [playing]):
+        pass
     assert path.read_text() == "dear"
 
 

@@ -1,0 +1,1 @@
+"""Linux touch devices, live or from a log, through one decoder."""
