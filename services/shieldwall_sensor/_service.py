@@ -15,6 +15,7 @@ from shieldwall._source_config import WHOLE_TABLE, SourceConfig
 from shieldwall_sensor._calibration import Calibration
 from shieldwall_sensor._images import Image, ImageSource
 from shieldwall_sensor._surface import Surface, placing
+from shieldwall_sensor._tags import TagTracker
 from shieldwall_sensor._tracker import Tracker
 
 _MAX_LAG = 0.25  # seconds; a file that falls further behind its pace gives up the lost time
@@ -90,4 +91,5 @@ class Feed:
     def _tracker(self, surface: Surface) -> Tracker:
         width, height = surface.picture_mm
         picture = TableConfig.model_construct(width_mm=width, height_mm=height)
-        return Tracker(self.config.model_copy(update={"table": picture}))
+        kind = TagTracker if self.config.tags.enabled else Tracker
+        return kind(self.config.model_copy(update={"table": picture}))

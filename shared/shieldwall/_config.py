@@ -12,6 +12,7 @@ from shieldwall._server_config import ServerConfig
 from shieldwall._settings import Settings, check_settings, read_toml
 from shieldwall._source_config import EvdevConfig, Share, SourceConfig, TuioConfig
 from shieldwall._storage_config import StorageConfig
+from shieldwall._tags_config import TagsConfig
 from shieldwall._tracker_config import TrackerConfig
 
 _Mask = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=2)]
@@ -119,6 +120,7 @@ class Config(Settings):
     tuio: TuioConfig = TuioConfig()
     evdev: EvdevConfig = EvdevConfig()
     tracker: TrackerConfig = TrackerConfig()
+    tags: TagsConfig = TagsConfig()
     server: ServerConfig = ServerConfig()
     display: DisplayConfig = DisplayConfig()
     storage: StorageConfig = StorageConfig()
