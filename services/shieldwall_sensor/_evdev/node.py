@@ -87,7 +87,6 @@ class Node:
             if not self.events(0):
                 break
         axes, held = self.description.axes, p.set_bits(self._ask(KEY_STATE, _KEY_BYTES))
-        yield from ((p.EV_KEY, key, key in held) for key in (p.BTN_TOUCH, p.BTN_LEFT))
         for code in axes.keys() & {p.ABS_X, p.ABS_Y, p.ABS_PRESSURE}:
             yield p.EV_ABS, code, self._axis(code)[0]
         if p.MT_SLOT in axes:
@@ -97,6 +96,7 @@ class Node:
                 for slot, value in enumerate(struct.unpack(f"{slots}i", answer[4:])):
                     yield from ((p.EV_ABS, p.MT_SLOT, slot), (p.EV_ABS, code, value))
             yield p.EV_ABS, p.MT_SLOT, self._axis(p.MT_SLOT)[0]
+        yield from ((p.EV_KEY, key, key in held) for key in (p.BTN_TOUCH, p.BTN_LEFT))
         if p.MT_SLOT in axes or p.MT_X not in axes:  # type A says everything in its next report
             yield p.EV_SYN, p.SYN_REPORT, 0
 
