@@ -87,7 +87,7 @@ def measure(technique, objects, ticks, anew=False, **sensor):
 
 
 if __name__ == "__main__":
-    for objects, ticks in ((200, 600), (2000, 90)):
+    for objects, ticks in ((200, 500), (2000, 60)):
         targets = objects == 200
         paper, particles, _ = measure("particles", objects, ticks // 6, anew=True)
         print(f"{HANDS} hands, {particles} particles, {objects} objects")

@@ -17,8 +17,9 @@ class Grip:
         self.pivot = pymunk.PivotJoint(lead, piece.body, (0, 0), (0, 0))
         self.pivot.error_bias, self.pivot.max_bias = FIRM, 3500.0
         self._gear: pymunk.GearJoint | None = None
-        self._space = space = piece.body.space
+        space = piece.body.space
         assert space is not None
+        self._space = space
         space.add(self.pivot)
         piece.entity._grip_count += 1
 
@@ -30,7 +31,7 @@ class Grip:
             (anchor.real, anchor.imag),
         )
         self.pivot.max_force = force = fingers * FINGER_GRIP * self.piece.mass
-        if lever and self._gear is None and self._space:
+        if lever and self._gear is None and self.piece.can_turn:
             self._gear = pymunk.GearJoint(self._lead, self.piece.body, 0, 1)
             self._gear.max_bias = 0
             self._space.add(self._gear)
@@ -44,6 +45,5 @@ class Grip:
         return complex(*body.position) + self.anchor * cmath.rect(1, body.angle)
 
     def release(self) -> None:
-        assert self._space is not None
         self._space.remove(self.pivot, *([self._gear] if self._gear else []))
         self.piece.entity._grip_count -= 1

@@ -23,6 +23,7 @@ TECHNIQUES: tuple[Technique, ...] = get_args(Technique)
 
 _POINTS = {"hybrid": FingerProxy, "force": ForceProxy, "joints": SpringProxy, "proxy": PointProxy}
 _MAX_SUBSTEPS = 12
+_MAX_WORK = 5000  # substeps times pieces: better that a few grains slip under than a late tick
 
 
 class Handling:
@@ -66,7 +67,8 @@ class Handling:
         self.pieces.read()
         between()
         needed = self.particles.act(traces if by_particles else []) / STRIDE + self.proxies.feel()
-        substeps = max(substeps, min(math.ceil(needed), _MAX_SUBSTEPS))
+        affordable = min(_MAX_SUBSTEPS, _MAX_WORK // max(len(self.pieces.rows), 1))
+        substeps = max(substeps, min(math.ceil(needed), affordable))
         self.proxies.drive(1 / TICK_RATE / substeps)
         self.pieces.rub(1 / TICK_RATE / substeps, top_speed)
         return substeps

@@ -128,10 +128,8 @@ class OutlineProxy(Proxy):
                     grip = self.under[piece] = Grip(self.lead, piece)
                 middle = complex(x, y) / count
                 spread = max(square / count - abs(middle) ** 2, 0) ** 0.5
-                fingers = min(
-                    max(piece.footprint.area * count / counts[index] / _FINGER_AREA, 1.5),
-                    _MOST_FINGERS,
-                )
+                patch = piece.footprint.area * count / counts[index]
+                fingers = min(max(patch / _FINGER_AREA, 1.5), _MOST_FINGERS)
                 hold = places[index] + middle * cmath.rect(1, angles[index])
                 grip.place(middle, hold, fingers, max(spread, min(piece.radius / 2, 4.0)))
             elif grip:
@@ -146,16 +144,13 @@ class OutlineProxy(Proxy):
         layers = np.array([piece.entity.layer for piece in surveyed])[owner]
         if not covered.any():
             return hidden
-        lowest = layers[covered].min()
+        lowest, places, turns = layers[covered].min(), self.pieces.places, self.pieces.turns
         for piece in dict.fromkeys([*self.under, *surveyed]):
             if piece.entity.layer > lowest and piece.entity.draggable:
                 below = np.flatnonzero(covered & (layers < piece.entity.layer))
-                local = (points[below] - self.pieces.places[piece.row]) / self.pieces.turns[
-                    piece.row
-                ]
-                hidden[below] |= shapely.contains_xy(
-                    piece.footprint.polygon, local.real, local.imag
-                )
+                local = (points[below] - places[piece.row]) / turns[piece.row]
+                top = piece.footprint.polygon
+                hidden[below] |= shapely.contains_xy(top, local.real, local.imag)
         return hidden
 
     def _build_fence(self) -> None:

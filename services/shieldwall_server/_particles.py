@@ -138,6 +138,7 @@ class Particles:
         # A lone particle says nothing of spin: the piece keeps what it had.
         twist = mean(arms.conj() * velocities).imag + pieces.spins[rows]
         spins = twist / (mean(arms.conj() * arms).real + 1)
+        spins = np.where([piece.can_turn for piece in rubbed], spins, pieces.spins[rows])
         push = drift - 1j * spins * middles - pieces.velocities[rows]
         turn = spins - pieces.spins[rows]
         needed = np.hypot(np.abs(push), turn * pieces.gyrations[rows])

@@ -30,8 +30,8 @@ class Piece:
         """A body that is not dynamic counts as having no mass."""
         body, entity, core = self.body, self.entity, self.footprint.core
         self.mass = body.mass if body.body_type == body.DYNAMIC else 0.0
-        turns = self.mass and math.isfinite(body.moment)
-        self.gyration = math.sqrt(body.moment / self.mass) if turns else self.radius
+        self.can_turn = bool(self.mass) and math.isfinite(body.moment)
+        self.gyration = math.sqrt(body.moment / self.mass) if self.can_turn else self.radius
         self.numbers = (
             *(core.real, core.imag, *body.center_of_gravity),
             *(self.radius, self.mass, self.gyration, entity.table_friction),
@@ -101,10 +101,13 @@ class Pieces:
         if self.masses[rows].all():
             return indices, rows
         for row in np.unique(rows[self.masses[rows] == 0]).tolist():
-            self.rows[row].weigh()  # its app may have set it free since
-            self.masses[row], self.gyrations[row] = self.rows[row].mass, self.rows[row].gyration
+            self.weigh(self.rows[row])  # its app may have set it free since
         movable = self.masses[rows] > 0
         return indices[movable], rows[movable]
+
+    def weigh(self, piece: Piece) -> None:
+        piece.weigh()
+        self.masses[piece.row], self.gyrations[piece.row] = piece.mass, piece.gyration
 
     def local(self, piece: Piece, point: complex) -> complex:
         """A point of the table, in the piece's frame."""
@@ -114,11 +117,8 @@ class Pieces:
         """Bring back what has been squeezed into a wall."""
         centres = self.places + self.centres * self.turns
         inside = centres.real.clip(1, size.real - 1) + 1j * centres.imag.clip(1, size.imag - 1)
-        if len(
-            rows := np.flatnonzero(
-                (np.abs(inside - centres) > 1) & (self.masses > 0) & self._handled
-            )
-        ):
+        lost = (np.abs(inside - centres) > 1) & (self.masses > 0) & self._handled
+        if len(rows := np.flatnonzero(lost)):
             self.places[rows] += (inside - centres)[rows]
             self.velocities[rows] = self.spins[rows] = 0
             states = np.zeros((len(rows), 6))

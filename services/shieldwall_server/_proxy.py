@@ -18,6 +18,7 @@ from shieldwall_server._trace import Trace
 PROXY = 2  # a collision type
 FEEDBACK = (255, 84, 84)
 _FILTER = pymunk.ShapeFilter(group=2**31 - 1, categories=1 << 31)
+_DYNAMIC = pymunk.Body.DYNAMIC
 _STRENGTH = 300_000.0  # mm/s², of its own mass
 _CATCH_UP = 400.0  # mm/s
 _STALLED_MM, _STALLED_TICKS = 25.0, 5  # held back so far for so long, it rides over the obstacle
@@ -67,18 +68,26 @@ class Proxy:
         self._give = _GIVE + max((self._give - _GIVE) * 0.85, trace.travel * 1.5)
         lag = abs(self.at - self.lead_at) + abs(self.angle - self.lead_angle) * trace.radius
         self._stalled = self._stalled + 1 if lag > _STALLED_MM else 0
-        if self._landed and not trace.jumped and self._stalled <= _STALLED_TICKS:
+        afresh = not self._landed or trace.jumped or self._stalled > _STALLED_TICKS
+        if afresh:
+            self._come_down()
+        else:
             self._slide()
-            return False
+        # A joint between two bodies that cannot move has no solution, and apps do freeze pieces.
+        for piece in [p for p, grip in self.under.items() if grip and p.body.body_type != _DYNAMIC]:
+            self.pieces.weigh(piece)
+            self.uncover(piece)
+        return afresh
+
+    def _come_down(self) -> None:
         for piece in list(self.under):
             self.uncover(piece)
-        self.at = self.lead_at = trace.before
-        self.angle = self.lead_angle = trace.angle_before
+        self.at = self.lead_at = self.trace.before
+        self.angle = self.lead_angle = self.trace.angle_before
         if self._landed:
             self.forget_contacts(self.shapes)
         self._landed, self._stalled, self.velocity = True, 0, 0j
         self._land()
-        return True
 
     def lift(self, throws: bool) -> None:
         for piece, grip in list(self.under.items()):

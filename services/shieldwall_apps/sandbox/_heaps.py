@@ -120,7 +120,7 @@ class Gather(Scene):
 class Grain(Entity):
     kind = "grain"
     pushable = True
-    table_friction = 0.55
+    table_friction = 1.3
 
 
 class Sand(Scene):
@@ -131,12 +131,13 @@ class Sand(Scene):
         )
     )
     floor = (24, 19, 30)
-    substeps = 2
+    substeps, iterations = 2, 5
 
     def lay_out(self) -> None:
         count, size, dice = self.rules.grains, self.world.size, self.world.random
         half = Vec2d(size.x * 0.36, size.y * 0.39)
         gap = math.sqrt(math.pi * half.x * half.y / count / 0.866)
+        self.world.space.use_spatial_hash(max(gap * 2.5, 24), 6000)  # three times as fast here
         rows, columns = int(half.y / gap * 1.4), int(half.x / gap * 1.3)
         lattice = [
             Vec2d((column + row % 2 / 2) * gap, row * gap * 0.866)

@@ -45,12 +45,13 @@ class Scene:
     picture: ClassVar[Look]
     floor: ClassVar[Colour] = (17, 21, 38)
     substeps: ClassVar[int] = 4
+    iterations: ClassVar[int] = 10  # of pymunk's solver
 
     def __init__(self, world: World, rules: Rules) -> None:
         self.world, self.rules = world, rules
         self.zoom = min(world.size.x / 885, world.size.y / 498, 1.4)  # of every length
         self._entities: list[Entity] = []
-        world.substeps = self.substeps
+        world.substeps, world.space.iterations = self.substeps, self.iterations
         self.add(Entity(art.floor(*world.size, self.floor), layer=FLOOR_LAYER - 1))
         self.lay_out()
 

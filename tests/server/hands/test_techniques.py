@@ -95,6 +95,23 @@ def test_switching_under_a_hand_moves_nothing_and_leaves_nothing_behind():
     assert not (space.constraints or box.gripped or table.entities("feedback"))
 
 
+@pytest.mark.parametrize("technique", TECHNIQUES)
+def test_a_piece_that_its_app_freezes_stays_and_one_that_cannot_turn_does_not(technique):
+    table = empty_table(technique)
+    frozen, straight = (add_piece(table, (300, y), (90, 90)) for y in (120, 380))
+    table.world.remove(straight)
+    straight.shapes[0].mass = 0
+    straight.body.mass, straight.body.moment = 1, math.inf
+    table.world.add(straight)
+    first, second = table.press(300, 120, angle=0), table.press(320, 400, angle=0)
+    frozen.body.body_type = frozen.body.STATIC
+    first.glide(400, 120, 0.5)
+    second.move(420, 400, 0.5, angle=1)
+    assert frozen.position == (300, 120)
+    assert straight.angle == 0
+    assert straight.position.x > 380
+
+
 def test_a_misspelt_technique_is_named_with_the_nearest():
     with pytest.raises(ValueError, match="did you mean particles"):
         empty_table("particle")
