@@ -39,7 +39,7 @@ def tags(
     first.save(pdf, "PDF", save_all=True, append_images=others, resolution=DOTS_PER_INCH)
     out.write_bytes(pdf.getvalue())
     log = logging.getLogger("shieldwall")
-    log.info("wrote %s; print it at 100%% on a laser printer, since infrared sees through ink", out)
+    log.info("wrote %s; print it at 100%% and by laser: infrared sees through inkjet ink", out)
     if not settings.enabled:
         log.info("for the camera to read them, set enabled = true in the config's [tags] table")
 
