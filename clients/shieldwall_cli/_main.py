@@ -29,6 +29,7 @@ from shieldwall_cli._setup import setup
 from shieldwall_cli._simulate import simulate
 from shieldwall_cli._status import status
 from shieldwall_cli._switch import app
+from shieldwall_cli._tags import tags
 from shieldwall_cli._track import track
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -36,7 +37,7 @@ for command in (run, sensor, server, display, status, app):
     cli.command()(command)
 for tool in (track, replay, simulate, info, mark, export):
     cli.command(rich_help_panel="Recordings")(tool)
-for chore in (setup, calibrate, doctor, config):
+for chore in (setup, calibrate, doctor, config, tags):
     cli.command(rich_help_panel="Setting up a table")(chore)
 for link in (key, relay):
     cli.command(rich_help_panel="On a network")(link)
