@@ -44,7 +44,7 @@ def calibrate(
         raise UserError("the demo is never calibrated; give a camera, such as --source camera:0")
     if camera_size and not imported:
         raise UserError("--camera-size goes with --import; set a camera's size under [camera]")
-    source = source or ("camera" if settings.sensor.source == "demo" else settings.sensor.source)
+    source = source or _only_camera(settings)
     check_replaceable(settings.calibration_path)
     if imported:
         size = o.pixel_size("--camera-size", camera_size) if camera_size else None
@@ -56,22 +56,34 @@ def calibrate(
             log.warning("CCV's points span the whole screen, so set the display's margins to 0")
     else:
         calibrate_by_touch(source, settings)
-    if settings.sensor.source == "demo":
+    if settings.sensor.source == "demo" and not settings.sensor.sources:
         print(f"The config's source is the demo. To play: shieldwall run --source {source}")
+
+
+def _only_camera(config: Config) -> str:
+    from shieldwall_sensor._sources import places_of, touch_kind
+
+    sources = [place.source for place in places_of(config) if place.source != "demo"]
+    cameras = [source for source in sources if not touch_kind(source)[0]]
+    if len(cameras) > 1:
+        flags = ", then ".join(f"--source {camera}" for camera in cameras)
+        raise UserError(f"the config has several cameras; calibrate each in turn, with {flags}")
+    return next(iter(cameras or sources), "camera")
 
 
 def calibrate_by_touch(source: str, config: Config) -> None:
     from shieldwall_cli._calibration_page import calibration_page
     from shieldwall_cli._joined import run_joined
     from shieldwall_sensor._service import Feed
-    from shieldwall_sensor._sources import open_source
+    from shieldwall_sensor._sources import open_source, places_of
     from shieldwall_sensor._targets import Targets
 
     stop = stop_event()
     # Masks are places on the table, which cannot be found in the image yet.
     unmasked = config.model_copy(update={"sensor": config.sensor.model_copy(update={"masks": ()})})
     feed = Feed(open_source(source, config), unmasked)
-    targets, lock, gone = Targets(config), Lock(), False
+    [place] = places_of(config, [source])
+    targets, lock, gone = Targets(config, place.region), Lock(), False
 
     def sense() -> None:
         nonlocal gone

@@ -28,7 +28,6 @@ BasePort = Annotated[
     ),
 ]
 Host = Annotated[str, Argument(metavar="[HOST]", help="The table's name or address.")]
-Source = Annotated[str | None, Option("--source", metavar="SOURCE", help=f"{SOURCES}.")]
 Sources = Annotated[
     list[str] | None, Option("--source", metavar="SOURCE", help=f"{SOURCES}. May be repeated.")
 ]

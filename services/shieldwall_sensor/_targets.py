@@ -11,6 +11,7 @@ import numpy as np
 from shieldwall._config import Config
 from shieldwall._frame import Contact, Shield
 from shieldwall._motion import Stance, to_complex
+from shieldwall._source_config import WHOLE_TABLE, Region
 from shieldwall_sensor._calibration import Calibration
 from shieldwall_sensor._fitting import Degenerate, Touches, find_strays, fit
 from shieldwall_sensor._mapping import stretched
@@ -38,14 +39,20 @@ class _Hold:
 
 
 class Targets:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, region: Region = WHOLE_TABLE) -> None:
+        """`region` is the part of the table that this camera is to cover."""
         self._config = config
         width, height = config.size
         self.unit = max(width, height) / 885  # for drawing: 1 on a table of the usual size
         self.reach = _REACH * max(width, height)
-        self.targets = _lay_out(config)  # by number, from 0 to 1
-        step = 0.22 * max(width, height) / width if width >= height else 0.3
-        self.buttons = {"Cancel": 0.5 - step + 0.5j, "Save": 0.5 + 0.5j, "Redo": 0.5 + step + 0.5j}
+        self.targets = _lay_out(config, region)  # by number, from 0 to 1
+        (left, top), (right, bottom) = region
+        wide = (right - left) * width >= (bottom - top) * height
+        middle, step = (
+            complex(left + right, top + bottom) / 2,
+            (0.22 if wide else 0.3) * (right - left),
+        )
+        self.buttons = {"Cancel": middle - step, "Save": middle, "Redo": middle + step}
         self.phase: Phase = "warming"
         self.reason = ""  # why it was refused or cancelled
         self.calibration: Calibration | None = None
@@ -228,13 +235,15 @@ def _foremost(
     return chosen
 
 
-def _lay_out(config: Config) -> dict[int, complex]:
+def _lay_out(config: Config, region: Region) -> dict[int, complex]:
     """To and fro, so that the next is always near. Even rows leave the middle to the buttons."""
     width, height = config.size
     inset = _INSET * max(width, height)
-    columns, rows = (5, 4) if width >= height else (4, 6)
-    across = np.linspace(inset / width, 1 - inset / width, columns)
-    grid = np.add.outer(1j * np.linspace(inset / height, 1 - inset / height, rows), across)
+    (left, top), (right, bottom) = region
+    columns, rows = (5, 4) if (right - left) * width >= (bottom - top) * height else (4, 6)
+    across = np.linspace(left + inset / width, right - inset / width, columns)
+    down = np.linspace(top + inset / height, bottom - inset / height, rows)
+    grid = np.add.outer(1j * down, across)
     grid[1::2] = grid[1::2, ::-1]
     tips = tuple(Contact(0, at.real, at.imag) for at in grid.ravel().tolist())
     open_tips = Surface(config, None, (64, 64)).place(tips, ())[0]

@@ -39,6 +39,18 @@ def test_a_bad_point_is_repeated_alone(bad, miss):
     assert person.lens.worst_error(targets.calibration.mapping) < 0.5
 
 
+@pytest.mark.parametrize("region", [((0.45, 0), (1, 1)), ((0, 0), (0.55, 0.55))])
+def test_one_of_several_cameras_is_calibrated_within_its_region(region):
+    targets = Targets(Config(), region)
+    (left, top), (right, bottom) = region
+    for at in (*targets.targets.values(), *targets.buttons.values()):
+        assert left < at.real < right and top < at.imag < bottom
+    person = Person(targets, Lens(1, mirrored=True))
+    assert person.touch_all() == list(targets.targets)
+    person.press("Save")
+    assert targets.phase == "saved"
+
+
 def test_a_point_that_stays_bad_is_shown_with_its_error():
     targets, person = begin()
     assert person.touch_all(lambda number: 12 * (number == 8)) == [*EVERY, 8, 8]
