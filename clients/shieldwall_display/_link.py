@@ -16,6 +16,7 @@ _DOWN_AFTER = 1.0  # seconds of silence
 _ASK_AGAIN = 0.5  # seconds, and twice as long each time that no answer comes
 _LONGEST_WAIT = 4.0
 _ASK_AT_ONCE = 256
+_QUESTIONS = 4  # under way at once, or a slow display would need many frames for a full canvas
 _KEEP_UNUSED = 10.0  # seconds
 _MAX_LEAP = 10 * wire.TICK_RATE  # ticks by which a snapshot may be ahead of our clock
 
@@ -36,6 +37,7 @@ class Link:
         self._wait = _ASK_AGAIN
         self._used: set[int] = set()
         self._missing: list[int] = []
+        self._unanswered = 0
         self._told = ""
 
     def close(self) -> None:
@@ -72,7 +74,8 @@ class Link:
         except BadMessage as error:
             self.receiver.rejections.add("snapshot", error)
             snapshot = None
-        self._take_looks()
+        for _ in range(max(self._unanswered, 1)):
+            self._take_looks()
         self._missing = [number for number in self._missing if number not in self.looks]
         if self._newest and self._missing and self.is_up(now) and now - self._asked > self._wait:
             self._ask(self._newest.run, now)
@@ -110,14 +113,18 @@ class Link:
         if self._asked > -math.inf:
             self._wait = min(2 * self._wait, _LONGEST_WAIT)
         self._asked = now
-        self._asker.send("looks", {"run": run, "ids": self._missing[:_ASK_AT_ONCE]})
+        firsts = range(0, len(self._missing), _ASK_AT_ONCE)[:_QUESTIONS]
+        self._unanswered = sum(
+            self._asker.send("looks", {"run": run, "ids": self._missing[n : n + _ASK_AT_ONCE]})
+            for n in firsts
+        )
 
     def _take_looks(self) -> None:
-        """One answer a frame, so that no stream of them can hold the picture up."""
+        """One answer. A frame takes only a few, so that no stream can hold the picture up."""
         try:
             if (answer := self._asker.receive()) is None:
                 return
-            self._wait = _ASK_AGAIN
+            self._wait, self._unanswered = _ASK_AGAIN, max(self._unanswered - 1, 0)
             if answer.get("type") == "error":
                 raise BadMessage(printable(str(answer.get("reason"))))
             if self._newest and answer.get("run") == self._newest.run:
@@ -136,7 +143,9 @@ class Link:
             except BadMessage as error:
                 self.receiver.rejections.add("look", error)
                 look = Look()  # looks never change, so asking again would bring the same
-            self.looks[number], self._asked = look, -math.inf
+            self.looks[number] = look
+            if not self._unanswered:
+                self._asked = -math.inf
 
 
 def _read_control(row: object) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from shieldwall import _wire as wire
 
 MAX_LOOKS = 256  # in one answer; a display asks again for the rest
 _ANSWER_BYTES = 256 * 1024
-_FRESH_BYTES = 32 * 1024  # of looks that have to be packed for one answer, which takes time
+_FRESH_PARTS = 160  # that are packed for one answer; parts take time, and their bytes hardly any
 
 
 def wanted_looks(request: wire.Fields) -> list[int]:
@@ -54,8 +54,10 @@ class Shelf:
     ) -> bytes:
         rows, size, fresh = [], 0, 0
         for number in ids:
-            if number not in self._rows and fresh < _FRESH_BYTES:
-                fresh += sum(self.put(*found) for found in fetch([number]))
+            if number not in self._rows and fresh < _FRESH_PARTS:
+                for _, look in fetch([number]):
+                    self.put(number, look)
+                    fresh += max(len(look["parts"]), 1)
             if row := self._rows.get(number):
                 self._rows.move_to_end(number)
                 rows.append(row)
