@@ -29,6 +29,7 @@ _WORK = 32_000  # substeps × iterations × contacts in a tick; a woken tower of
 _FEW_CONTACTS, _MANY_CONTACTS = 60, 100
 _HELD_REACH = 40.0  # mm: how far a held brick looks ahead
 _Fields = pymunk.batch.BodyFields
+_BUFFER = pymunk.batch.Buffer()  # one for every run: pymunk 6.9 never frees them
 _STATE = _Fields.BODY_ID | _Fields.POSITION | _Fields.ANGLE | _Fields.VELOCITY
 _STATE |= _Fields.ANGULAR_VELOCITY
 
@@ -41,7 +42,6 @@ class Site:
         self._graph: Graph | None = None
         self._surveyed = True
         self._careful_until = 0
-        self._buffer = pymunk.batch.Buffer()
         self._ground = complex(left + right, 2 * floor + _FLOOR_DEPTH) / 2
         self._ground_half = complex(right - left, _FLOOR_DEPTH) / 2
         space = world.space
@@ -158,10 +158,10 @@ class Site:
         )
 
     def _read_bodies(self) -> dict[int, list[float]]:
-        self._buffer.clear()
-        pymunk.batch.get_space_bodies(self.world.space, _STATE, self._buffer)
-        ids = np.frombuffer(self._buffer.int_buf(), np.uintp)
-        states = np.frombuffer(self._buffer.float_buf()).reshape(-1, 6)
+        _BUFFER.clear()
+        pymunk.batch.get_space_bodies(self.world.space, _STATE, _BUFFER)
+        ids = np.frombuffer(_BUFFER.int_buf(), np.uintp)
+        states = np.frombuffer(_BUFFER.float_buf()).reshape(-1, 6)
         return dict(zip(ids.tolist(), states.tolist(), strict=True))
 
     def _foresee_blows(self) -> None:
