@@ -24,6 +24,7 @@ TECHNIQUES: tuple[Technique, ...] = get_args(Technique)
 _POINTS = {"hybrid": FingerProxy, "force": ForceProxy, "joints": SpringProxy, "proxy": PointProxy}
 _MAX_SUBSTEPS = 12
 _MAX_WORK = 5000  # substeps times pieces: better that a few grains slip under than a late tick
+_LANDING_VERTICES = 1000  # in one tick, or about ten hands; the rest of a crowd lands later
 
 
 class Handling:
@@ -39,9 +40,15 @@ class Handling:
     def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
         """Move the traces on by a tick."""
         before, self.traces = self.traces, {}
+        landing = _LANDING_VERTICES
         for shield in shields:
-            if shield.solid and not shield.is_finger:
-                self.traces[shield.id] = before.get(shield.id) or OutlineTrace(shield)
+            if not shield.solid or shield.is_finger:
+                continue
+            if trace := before.get(shield.id):
+                self.traces[shield.id] = trace
+            elif landing > 0:
+                self.traces[shield.id] = OutlineTrace(shield)
+                landing -= sum(map(len, (shield._contour.ring, *shield._contour.holes))) + 30
         for touch in touches:
             if touch.shield is None or touch.shield.solid:
                 self.traces[touch.id] = before.get(touch.id) or FingerTrace(touch)

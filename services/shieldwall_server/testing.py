@@ -10,6 +10,7 @@ Lengths are millimetres. Nothing happens until the table is stepped.
 
 import cmath
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,7 @@ class Thing:
         self.angle = angle
         self._table, self._shape, self._source = table, shape, source
         self._id = next(table._ids) * 8  # its fingertips take the next ids
+        self._tag: int | None = None
         self._step, self._turn, self._ticks_left = 0j, 0.0, 0
         table._things.append(self)
         table._sources.setdefault(source, count())
@@ -151,10 +153,13 @@ class Table:
         y: float,
         angle: float = 0.0,
         holes: Sequence[Sequence[Point]] = (),
+        tag: int | None = None,
     ) -> Thing:
         """Put down an object whose outline is given about (x, y), and step once."""
         shape = silhouettes.Silhouette(to_complex(outline), tuple(map(to_complex, holes)))
-        return self._put(Thing(self, (x, y), angle, shape, "test"))
+        thing = Thing(self, (x, y), angle, shape, "test")
+        thing._tag = tag
+        return self._put(thing)
 
     def put_hand(
         self, x: float, y: float, angle: float = -cmath.pi / 2, fingertips: bool = True
@@ -214,6 +219,8 @@ class Table:
                 outline, *holes = map(self._traced, (shape.outline, *shape.holes))
                 seen = silhouettes.Silhouette(outline, tuple(holes))
                 shields.append(seen.shield(thing._id, (width, height)))
+                if thing._tag is not None:
+                    shields[-1] = replace(shields[-1], tag=thing._tag, angle=thing.angle)
                 tips, hand = shape.tips, thing._id
             for number, (tip, angle) in enumerate(tips, thing._id + (hand is not None)):
                 if self._jitter:
