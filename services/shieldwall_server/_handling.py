@@ -88,12 +88,23 @@ class Handling:
     def _chosen(self) -> list[Trace]:
         """Particles know a hand by its outline, points by its fingertips, the hybrid by both."""
         if self.technique == "hybrid":
-            return list(self.traces.values())
+            return [trace for trace in self.traces.values() if not self._lies_flat(trace)]
         traces = dict(self.traces)
         for number, trace in self.traces.items():
             if isinstance(trace, FingerTrace) and (hand := trace.hand) and not hand.is_finger:
                 traces.pop(number if self.technique == "particles" else hand.id, None)
         return list(traces.values())
+
+    def _lies_flat(self, trace: Trace) -> bool:
+        """A fingertip within a flat hand adds nothing to it, until the hand arches."""
+        if (
+            not isinstance(trace, FingerTrace)
+            or trace.hand is None
+            or trace in self.proxies.by_trace
+        ):
+            return False
+        hand = self.traces.get(trace.hand.id)
+        return isinstance(hand, OutlineTrace) and trace in hand.flat_tips
 
     def _make_proxy(self, trace: Trace) -> Proxy:
         if self.technique == "hybrid" and isinstance(trace, OutlineTrace):

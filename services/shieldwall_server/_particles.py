@@ -17,13 +17,14 @@ from shieldwall._wire import TICK_RATE
 from shieldwall_server._bodies import Bodies, Indices, Mask
 from shieldwall_server._grip import FINGER_GRIP
 from shieldwall_server._pieces import Piece, Pieces
-from shieldwall_server._proxy import FEEDBACK, make_solid
+from shieldwall_server._proxy import FEEDBACK, make_solid, pair
 from shieldwall_server._trace import OutlineTrace, Trace
 
 RADIUS = 4.0
 _GAP = 8.0  # mm between particles
 _MOST = 400  # on one ring
 _FINGER = np.append(11 * np.exp(1j * np.arange(9) * math.tau / 9), 0)
+_PARKING = -20_000 - 20_000j  # where spare bodies wait
 _TREMBLE = 30.0  # mm/s; slower flow is noise
 
 
@@ -32,14 +33,14 @@ class Particles:
         self._pieces, self._space = pieces, pieces.space
         self._pool: list[pymunk.Circle] = []
         self._bodies = Bodies(self._space)
-        self._colliding: Mask = np.empty(0, bool)
+        self._users: Indices = np.empty(0, np.intp)  # the particle that has each body, or -1
         self._layouts: dict[Trace, tuple[object, Ring]] = {}
         self._rubbed: list[Piece] = []
         self.places: Ring = np.empty(0, complex)
 
     def act(self, traces: list[Trace]) -> float:
         """Returns the furthest that a particle near a piece goes in this tick."""
-        if not (traces or self._pool):
+        if not (traces or len(self.places)):
             return 0.0
         self._layouts = {t: self._layouts[t] for t in traces if t in self._layouts}
         spread = [self.spread(trace) for trace in traces]
@@ -103,14 +104,7 @@ class Particles:
         return particles, rows, tops
 
     def move(self, velocities: Ring, colliding: Mask, tops: Indices) -> None:
-        self._resize(len(self.places))
-        for index in np.flatnonzero(colliding != self._colliding).tolist():
-            (self._space.add if colliding[index] else self._space.remove)(self._pool[index])
-        self._colliding = colliding
-        if len(chosen := np.flatnonzero(colliding)):
-            still = np.zeros(len(chosen))
-            states = to_points(self.places[chosen]), still, to_points(velocities[chosen]), still
-            self._bodies.set_state(chosen, np.column_stack(states))
+        self._collide(np.flatnonzero(colliding), velocities)
         on = np.flatnonzero(tops >= 0)
         on = on[self._pieces.draggable[tops[on]]]
         self._rub(tops[on], self.places[on], velocities[on])
@@ -147,19 +141,35 @@ class Particles:
             rows, pieces.velocities[rows] + push * share, pieces.spins[rows] + turn * share
         )
 
-    def _resize(self, count: int) -> None:
-        if count == len(self._pool):
+    def _collide(self, chosen: Indices, velocities: Ring) -> None:
+        """Lend a body to each of these particles. One keeps its body for as long as it needs it."""
+        if not len(self.places):
+            self._space.remove(*self._pool, *(shape.body for shape in self._pool))
+            self._pool, self._users = [], np.empty(0, np.intp)
             return
-        for shape, colliding in zip(self._pool[count:], self._colliding[count:], strict=True):
-            self._space.remove(*([shape] if colliding else []), shape.body)
-        del self._pool[count:]
-        new = np.zeros(count - len(self._pool), bool)
-        self._colliding = np.concatenate([self._colliding[:count], new])
-        for _ in new:
-            shape = pymunk.Circle(pymunk.Body(body_type=pymunk.Body.KINEMATIC), RADIUS)
-            make_solid(shape)
-            self._space.add(shape.body)
-            self._pool.append(shape)
+        if len(chosen) > len(self._pool):
+            self._grow(len(chosen) + 16)
+        wanted = np.zeros(max(len(self.places), self._users.max(initial=0) + 1) + 1, bool)
+        wanted[chosen] = True
+        kept = wanted[self._users]  # -1, the mark of a spare body, finds the last: False
+        wanted[self._users] = False
+        self._users[~kept] = -1
+        newcomers = np.flatnonzero(wanted)
+        self._users[np.flatnonzero(~kept)[: len(newcomers)]] = newcomers
+        slots, lent = np.arange(len(self._pool)), self._users >= 0
+        states = np.zeros((len(slots), 6))
+        states[:, :2] = to_points(np.where(lent, self.places[self._users], _PARKING - slots * 20))
+        states[:, 3:5] = to_points(velocities[self._users] * lent)
+        self._bodies.set_state(slots, states)
+
+    def _grow(self, count: int) -> None:
+        self._users = np.append(self._users, np.full(count - len(self._pool), -1))
+        while len(self._pool) < count:
+            body = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
+            body.position = pair(_PARKING - len(self._pool) * 20)
+            self._pool.append(pymunk.Circle(body, RADIUS))
+            make_solid(self._pool[-1])
+            self._space.add(body, self._pool[-1])
         self._bodies.choose([shape.body for shape in self._pool])
 
 

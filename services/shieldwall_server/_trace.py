@@ -8,6 +8,7 @@ errors, and a resting hand would slowly turn what it holds.
 import cmath
 import math
 from collections import deque
+from itertools import compress
 
 import numpy as np
 import shapely
@@ -108,6 +109,7 @@ class OutlineTrace(Trace):
         self.shield = self.hand = shield
         self._leap = _LEAP if self.is_mouse else _OUTLINE_LEAP
         self.arched = False  # a hand that points, pinches or claws: only its fingertips press
+        self.flat_tips: list[FingerTrace] = []  # those within it, while it is not arched
         self._flexed = 0  # ticks for which it still counts as clawing
         self._goal = self._now = (self.at, 0.0)
         self._ticks_left = 0
@@ -121,6 +123,10 @@ class OutlineTrace(Trace):
             if abs(opening) > _FLEXING * sum(abs(tip.at - middle) for tip in tips):
                 self._flexed = TICK_RATE // 4
         self.arched = len(tips) in (1, 2) or self._flexed > 0
+        self.flat_tips = []
+        if tips and not self.arched:
+            within = self.covers(np.array([tip.at for tip in tips]))
+            self.flat_tips = list(compress(tips, within.tolist()))
 
     def covers(self, points: Ring) -> Mask:
         local = (points - self.at) * cmath.rect(1, -self.angle)
