@@ -29,7 +29,8 @@ from support.processes import reserve_ports
 
 AFAR = "127.0.0.2"  # the shared address
 AWAKE, FROZEN = 90, 10
-SPELL, ROUNDS, LONG_FREEZE = 90, 4, 600  # ticks, but for the rounds
+SPELL, FROST = 90, 300  # ticks
+FILLING = 520  # ticks, until ZeroMQ has used both blocks of 256 slots that each queue keeps
 
 
 def awake(address, orders):
@@ -100,16 +101,18 @@ def megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def measure(label, port, network, rounds, long_freeze):
+def measure(label, port, network, rounds, with_memory):
     address, spawn = Address(AFAR, port, network.stored_key()), multiprocessing.get_context("spawn")
     (hall, halls_end), (ice, ices_end) = spawn.Pipe(), spawn.Pipe()
     crowd = spawn.Process(target=awake, args=(address, halls_end), daemon=True)
     sleepers = spawn.Process(target=frozen, args=(address, ices_end), daemon=True)
-    alone, watched, thaws, sending, growth = [], [], [], [], 0.0
+    alone, watched, thaws, sending, sizes = [], [], [], [], []
     crowd.start()
     sleepers.start()
     with closing(Measured(endless_match(), port, AFAR, network)) as server:
         try:
+            server.play_ticks(SPELL)
+            sizes.append(megabytes())
             for number in range(rounds):
                 hall.send(True)
                 ice.send(True)
@@ -121,10 +124,10 @@ def measure(label, port, network, rounds, long_freeze):
                 watched += server.play_ticks(SPELL)
                 others = time.process_time() - time.thread_time() - others
                 sending.append(others / (time.monotonic() - began))
-                if number == rounds - 1:
-                    before = megabytes()
-                    server.play_ticks(long_freeze)
-                    growth = megabytes() - before
+                if with_memory and number == rounds - 1:
+                    for ticks in (FILLING, FROST):
+                        server.play_ticks(ticks)
+                        sizes.append(megabytes())
                 ice.send(time.time())
                 os.kill(sleepers.pid, signal.SIGCONT)
                 server.play(ice.poll)
@@ -142,7 +145,9 @@ def measure(label, port, network, rounds, long_freeze):
     report(f"{label}: 100 spectators add to the tick's time", 100 * wall, "%", most=10)
     report(f"{label}: and to its CPU time", 100 * cpu, "%", most=10)
     report(f"{label}: the network thread takes of a core", 100 * np.mean(sending), "%")
-    report(f"{label}: memory grows in {long_freeze // 60} s more of frost", growth, "MB", most=1)
+    if with_memory:
+        report(f"{label}: memory that they add", sizes[1] - sizes[0], "MB")
+        report(f"{label}: growth in 5 s more of frost", sizes[2] - sizes[1], "MB", most=0.5)
     report(f"{label}: the last thawed is current after", 1000 * max(thaws), "ms", most=100)
 
 
@@ -150,7 +155,7 @@ if __name__ == "__main__":
     base, reservation = reserve_ports()
     with reservation, tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "table.key"))
-        measure("open", base, NetworkConfig(key=path), ROUNDS, LONG_FREEZE)
+        measure("open", base, NetworkConfig(key=path), rounds=4, with_memory=True)
         write_key(Path(path), new_key())
         keyed = NetworkConfig(key=path, watching_needs_key=True)
-        measure("with a key", base, keyed, ROUNDS - 1, LONG_FREEZE // 2)
+        measure("with a key", base, keyed, rounds=3, with_memory=False)

@@ -46,7 +46,7 @@ class Desk:
         for sender, letter in self.inbox.letters():
             began = time.thread_time()
             try:
-                fields = wire.unpack(letter.data, None, MAX_QUERY_BYTES)
+                fields = wire.unpack(letter.data, None, MAX_QUERY_BYTES, max_nested=4096)
                 kind = wire.text(fields.get("type"), "type")
                 if kind not in self._handlers:
                     raise BadMessage(f"this port does not take {kind!r}")

@@ -146,7 +146,8 @@ class Asker(_Client):
         left = 0 if self.line.refusal else max(end - time.monotonic(), 0)
         if not self.line.socket.poll(round(1000 * left)):
             return None
-        return wire.unpack(self.line.socket.recv(), None, MAX_ANSWER_BYTES, max_items=8192)
+        data = self.line.socket.recv()
+        return wire.unpack(data, None, MAX_ANSWER_BYTES, max_items=8192, max_nested=65536)
 
     def _flush(self, seconds: float) -> None:
         while self._unsent and self.line.poll(zmq.POLLOUT, seconds):
