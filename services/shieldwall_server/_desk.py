@@ -20,6 +20,7 @@ _CUT_OFF_BYTES = 16 * MAX_QUERY_BYTES  # past it, ZeroMQ closes the connection a
 @dataclass(frozen=True)
 class Request:
     fields: wire.Fields
+    connection: int
     _socket: Socket
     _envelope: list[bytes]
 
@@ -50,7 +51,8 @@ class Desk:
                 kind = wire.text(fields.get("type"), "type")
                 if kind not in self._handlers:
                     raise BadMessage(f"this port does not take {kind!r}")
-                answer = self._handlers[kind](Request(fields, self.inbox.socket, letter.envelope))
+                request = Request(fields, sender.connection, self.inbox.socket, letter.envelope)
+                answer = self._handlers[kind](request)
             except (BadMessage, UserError) as error:
                 self._rejections.add("request", f"from {sender.address}: {error}")
                 answer = wire.pack("error", {"reason": str(error)})

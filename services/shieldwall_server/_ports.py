@@ -104,14 +104,15 @@ class Ports:
         """Decode frames and answer requests until `deadline`, so that the tick itself is short."""
         self._begin_tick()
         frames: list[Frame] = []
-        overtime, wait = time.monotonic() + _OVERTIME, 0
+        overtime, wait, least = time.monotonic() + _OVERTIME, 0, _PAUSE
         while True:
             backlog = sum(self._readers[socket]() for socket, _ in self._poller.poll(wait))
             for intake in self._intakes:
                 frames += intake.frames()
             for desk in self._desks:
-                desk.answer(until=max(deadline - _PAUSE, overtime))
-            now, wait = time.monotonic(), 0
+                # However far behind we are, each desk has a moment in the first round.
+                desk.answer(until=max(deadline - _PAUSE, time.monotonic() + least))
+            now, wait, least = time.monotonic(), 0, 0.0
             if now >= deadline:
                 if not backlog or now >= overtime:
                     return frames
@@ -132,6 +133,5 @@ class Ports:
             intake.begin_tick()
         for desk in self._desks:
             desk.inbox.begin_tick()
-        self._desks.append(self._desks.pop(0))  # when time is short, each is first in its turn
         if gate := self._gates.get(_SPECTATORS):
             gate.audit()

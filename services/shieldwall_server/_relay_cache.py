@@ -19,7 +19,7 @@ _ASK_AGAIN = 0.4  # seconds
 _STATUS_AGE = 0.1
 _GIVE_UP = 2.0
 _RENEW_AFTER = 4.0
-_MAX_WAITING = 1024
+_MAX_WAITING, _MAX_WAITING_EACH = 2048, 16  # requests
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ class Cache:
         now = time.monotonic()
         if now - self._status[0] < _STATUS_AGE:
             return self._status_answer()
+        self._hold(_Waiting(request, now))
         if now - self._asked.get(None, -math.inf) > _ASK_AGAIN:
             self._asked[None] = now
             self._ask("status", {})
-        self._waiting.append(_Waiting(request, now))
         return None
 
     def _status_answer(self) -> bytes:
@@ -79,12 +79,19 @@ class Cache:
         now, current = time.monotonic(), run == self._shelf.run
         if current and (not ids or any(number in self._shelf for number in ids)):
             return self._shelf.answer(ids, self._controls)
+        self._hold(_Waiting(request, now, run, ids))
         fresh = [n for n in ids if now - self._asked.get((run, n), -math.inf) > _ASK_AGAIN]
         if (fresh or not ids) and len(self._asked) < 64 * MAX_LOOKS:
             self._asked |= {(run, number): now for number in fresh}
             self._ask("looks", {"run": run, "ids": fresh})
-        self._waiting.append(_Waiting(request, now, run, ids))
         return None
+
+    def _hold(self, new: _Waiting) -> None:
+        """All spectators share our one line to the table, and no one of them may fill it."""
+        held = sum(old.request.connection == new.request.connection for old in self._waiting)
+        if held >= _MAX_WAITING_EACH:
+            raise BadMessage(f"{held} of your requests are waiting for the table already")
+        self._waiting.append(new)
 
     def take_answers(self) -> None:
         now = time.monotonic()

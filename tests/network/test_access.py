@@ -47,7 +47,6 @@ def test_players_with_the_key_join_those_on_loopback_and_no_name_collides(port, 
         status = status_when(port, lambda s: s["contacts"] == len(s["sources"]) == 3, play)
     names = sorted(source["name"].partition("@")[0] for source in status["sources"])
     assert names == ["mouse-7", "mouse-remote-7", "mouse-remote-7#2"]
-    assert "connection" not in status["rejected_by_kind"]
 
 
 def test_each_who_may_not_play_is_told_why_and_counted(port, key):

@@ -203,6 +203,21 @@ def test_a_crowd_that_the_app_cannot_keep_up_with_is_let_go_and_the_others_are_n
         )
 
 
+def test_a_server_that_is_always_behind_still_takes_frames_and_answers(port):
+    class Slow(Witness):
+        def on_tick(self):
+            time.sleep(0.04)
+
+    with table(port, app=Slow), raw(port) as line:
+        status = status_when(
+            port,
+            lambda s: s["contacts"] and s["skipped_ticks"],
+            lambda: line.send(encode_frame(touch("a", 1))),
+        )
+    assert status["late_share"] > 0.5
+    assert min(status["tick_ms"], status["tick_p99_ms"]) >= 40
+
+
 def test_one_address_cannot_take_every_connection_and_loopback_is_never_shut_out(port, monkeypatch):
     monkeypatch.setitem(_gate.MAX_CONNECTIONS, Port.SNAPSHOTS, 3)
     with table(port, AFAR), ExitStack() as stack:

@@ -7,7 +7,7 @@ from threading import Event
 import pytest
 
 from shieldwall._errors import UserError
-from shieldwall._sockets import Address, FrameSender, Refused, SnapshotReceiver, ask
+from shieldwall._sockets import Address, Asker, FrameSender, Refused, SnapshotReceiver, ask
 from shieldwall_display._link import Link
 from shieldwall_server._loop import Server
 from shieldwall_server._relay import Relay
@@ -43,9 +43,25 @@ def test_a_chain_of_relays_shows_the_table_and_asks_it_for_no_look_twice(port, m
         before = len(asked)
         with closing(Link(last)) as second:
             assert radii_seen(second)[1] == [1, 2, 3, 4, 5]
-            status = status_when(last, lambda s: s["relays"][-1]["displays"] == 2)
+            status_when(last, lambda s: [x["displays"] for x in (s, *s["relays"])] == [1, 1, 2])
         assert len(asked) == before
-    assert [status["displays"], status["relays"][0]["displays"]] == [1, 1]
+
+
+def test_asking_a_relay_for_looks_that_do_not_exist_keeps_no_one_from_theirs(port):
+    shown = Address(port=port + 2)
+    with (
+        table(port),
+        relay(Address(port=port), port + 2),
+        Asker(shown) as pest,
+        closing(Link(shown)) as link,
+    ):
+
+        def refused():
+            pest.send("looks", {"run": 1, "ids": [time.monotonic_ns()]})
+            return "waiting for the table already" in str(pest.receive())
+
+        wait_for(refused)
+        assert radii_seen(link)[1] == [1, 2, 3, 4, 5]
 
 
 def test_a_relay_outlives_its_table_and_forgets_its_looks(port):
