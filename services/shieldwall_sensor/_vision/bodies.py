@@ -33,12 +33,12 @@ class Bodies:
 
     def held(self, shape: Shape) -> bool:
         """Whether it is where a thing was in the last image."""
-        return any(
-            body.shape.sign == shape.sign
-            and 0.4 < body.shape.area / max(shape.area, 1) < 2.5
-            and abs(body.shape.middle - shape.middle) ** 2 < shape.area
-            for body in self._bodies
-        )
+        for body in self._bodies:
+            old, area = body.shape, shape.area
+            near = abs(old.middle - shape.middle) ** 2 < area
+            if near and old.sign == shape.sign and 0.4 * area < old.area < 2.5 * area:
+                return True
+        return False
 
     def follow(self, shapes: list[Shape], radius: float, interval: float) -> list[Body]:
         across, down = self._pixel

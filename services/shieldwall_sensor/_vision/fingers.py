@@ -15,7 +15,7 @@ from shieldwall_sensor._vision.tips import Tip, examine
 _KEEP, _START, _START_UNPROVEN = 0.2, 0.3, 0.5
 _BLURRED, _SHARP_SHADOW, _SHARP = 0.42, 0.57, 0.63
 _FINGERLESS = 0.84  # convexity
-_SETTLED = 30  # votes
+_SETTLED = 15  # votes
 _REVIEW = 0.095  # seconds for which a verdict on a peak stands, if the peak stays as it was
 
 

@@ -20,7 +20,7 @@ _MOST_PIXELS = 50_000  # along all contours; OpenCV samples no longer rows
 
 def find_shapes(layer: Layer, radius: float) -> list[Shape]:
     """`radius` is a fingertip's."""
-    field = _sharpen(layer.relief, radius)
+    field = _sharpen(layer, radius)
     things, room = [], _MOST_PIXELS
     for label in range(1, len(layer.regions) + 1):
         for contours in _Region(layer, label, field, radius).things():
@@ -42,12 +42,12 @@ def find_shapes(layer: Layer, radius: float) -> list[Shape]:
     return [shape for shape in shapes if not any(other.covers(shape) for other in shapes)]
 
 
-def _sharpen(relief: Array, radius: float) -> Array:
+def _sharpen(layer: Layer, radius: float) -> Array:
     """This lifts thin fingers and opens the gaps between them, yet moves no straight edge."""
-    if radius >= 5:  # what is far finer than a finger is noise
-        grain = 2 * round(0.3 * radius) + 1
-        relief = cv2.blur(relief, (grain, grain))
-    span = 2 * round(1.5 * radius) + 1
+    if radius < 3.5:  # the search for fingertips needs this blur anyway
+        return cv2.addWeighted(layer.relief, 2.8, layer.blurred(radius), -1.8, 0)
+    grain = 2 * round(0.3 * radius) + 1 if radius >= 5 else 1  # anything finer is noise
+    relief, span = cv2.blur(layer.relief, (grain, grain)), 2 * round(1.5 * radius) + 1
     return cv2.addWeighted(relief, 2, cv2.blur(relief, (span, span)), -1, 0)
 
 
@@ -82,8 +82,9 @@ class _Region:
 
     def _contrast(self, own: Array | None) -> float:
         """That of the thing's body, leaving out its glow."""
-        values = self._relief[::2, ::2]
-        values = values.flatten() if own is None else values[own[::2, ::2] > 0]
+        step = 3 if self._relief.size > 2500 else 2
+        values = self._relief[::step, ::step]
+        values = values.flatten() if own is None else values[own[::step, ::step] > 0]
         values.sort()
         count, floor = len(values), np.float32(self._layer.floor)
         above = count - int(values.searchsorted(floor))

@@ -5,7 +5,6 @@ zero along a finger or an edge.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -26,7 +25,7 @@ class Peaks:
 
 
 def find_peaks(layer: Layer, radius: float, weakest: float = 0.0) -> Peaks:
-    lesser, mean = _curvatures(layer.relief, radius)
+    lesser, mean = _curvatures(layer.blurred(radius))
     least, unit = max(2.7 * layer.noise * (2.4 / radius) ** 0.7, 0.8), radius**2 / 2
     width = lesser.shape[1]
     found = (lesser.ravel() > max(least, weakest) / unit).nonzero()[0]
@@ -44,11 +43,11 @@ def find_peaks(layer: Layer, radius: float, weakest: float = 0.0) -> Peaks:
     return Peaks(places, strengths, least, lesser, mean)
 
 
-def _curvatures(relief: Array, radius: float) -> tuple[Array, Array]:
+def _curvatures(relief: Array) -> tuple[Array, Array]:
     """Twice the lesser and twice the mean, downwards; 0 around the border."""
-    bell, width = _bell(round(radius, 1)), relief.shape[1]
+    width = relief.shape[1]
     # On the flattened image each neighbour is a plain slice, which is several times as fast.
-    flat = cv2.sepFilter2D(relief, -1, bell, bell).ravel()
+    flat = relief.ravel()
     inner = slice(width + 1, -width - 1)
     sideways = flat[width : -width - 2] + flat[width + 2 : -width]
     upright = flat[1 : -2 * width - 1] + flat[2 * width + 1 : -1]
@@ -65,9 +64,3 @@ def _curvatures(relief: Array, radius: float) -> tuple[Array, Array]:
     maps = both.reshape(2, -1, width)
     maps[:, :, :: width - 1] = maps[:, :: len(relief) - 1] = 0
     return maps[0], maps[1]
-
-
-@lru_cache(maxsize=64)
-def _bell(radius: float) -> Array:
-    sigma = 0.6 * radius
-    return cv2.getGaussianKernel(2 * round(2.4 * sigma) + 1, sigma, cv2.CV_32F)

@@ -1,7 +1,7 @@
 """Where the image differs from the empty table. Later stages look nowhere else."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -31,6 +31,14 @@ class Layer:
     floor: float
     noise: float
     focus: float  # pixels: the widest edge that the lens alone accounts for
+    _blurs: dict[float, Array] = field(default_factory=dict)
+
+    def blurred(self, radius: float) -> Array:
+        """The relief without what is finer than a fingertip of this radius."""
+        if radius not in self._blurs:
+            bell = _bell(radius)
+            self._blurs[radius] = cv2.sepFilter2D(self.relief, -1, bell, bell)
+        return self._blurs[radius]
 
     @property
     def corner(self) -> complex:
@@ -124,6 +132,12 @@ def _changes(
             right, bottom = 2 * (x + width + margin), 2 * (y + height + margin)
             found.append(((2 * max(x - margin, 0), 2 * max(y - margin, 0), right, bottom), contour))
     return found
+
+
+@lru_cache(maxsize=16)
+def _bell(radius: float) -> Array:
+    sigma = 0.6 * radius
+    return cv2.getGaussianKernel(2 * round(2.4 * sigma) + 1, sigma, cv2.CV_32F)
 
 
 def _shadow(difference: Array, expected: Array, brightness: float) -> Array:
