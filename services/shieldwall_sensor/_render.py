@@ -25,7 +25,7 @@ def annotate(image: Image, frame: Frame, table: tuple[float, float]) -> Pixels:
         cv2.putText(canvas, str(text), at, cv2.FONT_HERSHEY_SIMPLEX, 0.4, colour, 1, cv2.LINE_AA)
 
     def fine(points: Points) -> npt.NDArray[np.int32]:
-        return ((points - 0.5) * 2**_SUBPIXEL).round().astype(np.int32)
+        return np.asarray(np.round((points - 0.5) * 2**_SUBPIXEL), np.int32)
 
     for shield in frame.shields:
         rings = [fine(ring * size) for ring in (shield.outline, *shield.holes)]

@@ -75,7 +75,7 @@ class _View:
         ghosts = [shape for shape in shapes if presence.is_ghost(shape, image)]
         shapes = [shape for shape in shapes if shape not in ghosts]
 
-        tips = self._fingers.find(layers, shapes, interval, self._touches.tentative)
+        tips = self._fingers.find(layers, shapes, interval, self._touches.all)
         usual = habits.strength
         touches = self._touches.follow(tips, habits.radius, usual, interval)
         owners = presence.owners(touches, shapes)

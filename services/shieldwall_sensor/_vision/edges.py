@@ -41,8 +41,8 @@ def refine(contours: list[Contour], field: Array, radius: float, at_border: bool
         contour.pixels.take(np.arange(-2 * reach - 2, 2 * (count + reach) + 2), 0, mode="wrap")
         for contour, count in zip(contours, counts, strict=True)
     ]
-    pixels = np.concatenate([laid[0][:2], *laid, laid[0][:2]], dtype=np.float32)
-    pixels = pixels.view(np.complex64).ravel()
+    pairs = np.concatenate([laid[0][:2], *laid, laid[0][:2]], dtype=np.float32)
+    pixels = pairs.view(np.complex64).ravel()
     rings, start = [], reach + 1
     for count, length in zip(counts, lengths, strict=True):
         rings.append(slice(start, start + count))

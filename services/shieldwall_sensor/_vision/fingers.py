@@ -1,6 +1,7 @@
 """Which peaks are fingertips on the glass."""
 
 import math
+from collections.abc import Container
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from shieldwall_sensor._vision.peaks import Peaks, find_peaks
 from shieldwall_sensor._vision.regions import Layer
 from shieldwall_sensor._vision.shape import Shape
 from shieldwall_sensor._vision.tips import Tip, examine
+from shieldwall_sensor._vision.touches import Touch
 
 # Shares of a usual fingertip's strength.
 _KEEP, _START, _START_UNPROVEN = 0.2, 0.3, 0.5
-_BLURRED, _SHARP_SHADOW, _SHARP = 0.42, 0.57, 0.63
+_BLURRED, _SHARP_SHADOW, _SHARP = 0.42, 0.57, 0.63  # sharpnesses
 _FINGERLESS = 0.84  # convexity
 _SETTLED = 15  # votes
 _REVIEW = 0.095  # seconds for which a verdict on a peak stands, if the peak stays as it was
@@ -29,9 +31,9 @@ class Fingers:
         self._verdicts: list[Tip | None] = []
 
     def find(
-        self, layers: list[Layer], shapes: list[Shape], interval: float, review: bool
+        self, layers: list[Layer], shapes: list[Shape], interval: float, touches: list[Touch]
     ) -> list[Tip]:
-        """`review` asks for every peak to be judged afresh."""
+        """`touches` are those of the last image."""
         habits = self._habits
         self._since_survey += interval
         self._since_review += interval
@@ -45,10 +47,13 @@ class Fingers:
             return []
         usual = habits.strength
         peaks = find_peaks(layer, habits.radius, _KEEP * usual)
-        if review or not self._carry_over(peaks, usual):
+        if not all(touch.id for touch in touches) or not self._carry_over(peaks, usual):
             self._since_review, self._strengths = 0.0, peaks.strengths
             self._verdicts = examine(layer, peaks, habits.radius)
-            for tip in self._touching(self._verdicts, layer, shapes, habits.radius, usual):
+            hands = [
+                s for s in shapes if sum(s.is_near(t.at, 0) and s.holds(t.at) for t in touches) > 1
+            ]
+            for tip in self._touching(self._verdicts, layer, shapes, habits.radius, usual, hands):
                 tip.firm = True
         self._places = peaks.places
         return [tip for tip in self._verdicts if tip]
@@ -106,25 +111,22 @@ class Fingers:
         shapes: list[Shape],
         radius: float,
         usual: float = 0.0,
+        hands: Container[Shape] = (),
     ) -> list[Tip]:
         """Those that may start a touch. With no `usual` strength to go by, the test is stricter."""
         large = [s for s in shapes if s.sign == layer.sign and s.area > 12 * radius**2]
-        tips = [
-            tip
-            for tip in verdicts
-            if tip
-            and tip.shapely
-            and tip.sharpness > _BLURRED
-            and tip.strength
-            > (
-                _START
-                if tip.free and (tip.bright or (tip.padded and tip.slender))
-                else _START_UNPROVEN
-            )
-            * usual
-            and (usual or self._is_beyond_doubt(tip, layer, shapes, radius))
-            and not any(_is_part_of(shape, tip, radius, usual > 0) for shape in large)
-        ]
+        tips = []
+        for tip in verdicts:
+            if not (tip and tip.shapely and tip.sharpness > _BLURRED):
+                continue
+            proven = tip.free and (tip.bright or (tip.padded and tip.slender))
+            if tip.strength <= (_START if proven else _START_UNPROVEN) * usual:
+                continue
+            if not usual and not self._is_beyond_doubt(tip, layer, shapes, radius):
+                continue
+            things = (shape for shape in large if not (tip.free and shape in hands))
+            if not any(_is_part_of(shape, tip, radius, usual > 0) for shape in things):
+                tips.append(tip)
         # A hand is on the glass if one of its tips is.
         best: dict[int, float] = {}
         for tip in tips:
@@ -144,24 +146,16 @@ class Fingers:
         return tip.sharpness > _SHARP and tip.radius < 2 * habits.likely_radius
 
     def _is_beyond_doubt(self, tip: Tip, layer: Layer, shapes: list[Shape], radius: float) -> bool:
-        habits = self._habits
-        puck = (
-            tip.radius > 2.2 * habits.likely_radius and tip.sharpness > 0.8 and abs(tip.way) < 0.5
-        )
-        fits = (
-            habits.sized
-            or max(0.7 * radius, 0.55 * habits.likely_radius) < tip.radius < 1.4 * radius
-        )
-        height, width = layer.relief.shape
-        place = tip.at - layer.corner
-        whole = (
-            min(place.real, place.imag, width - 1 - place.real, height - 1 - place.imag) > radius
-        )
+        likely = self._habits.likely_radius
+        puck = tip.radius > 2.2 * likely and tip.sharpness > 0.8 and abs(tip.way) < 0.5
+        fits = self._habits.sized or max(0.7 * radius, 0.55 * likely) < tip.radius < 1.4 * radius
+        (height, width), place = layer.relief.shape, tip.at - layer.corner
+        room = min(place.real, place.imag, width - 1 - place.real, height - 1 - place.imag)
         # Shadows are everywhere and shadow tables are rare, so a dark tip must be plainer.
         faint = tip.strength < layer.floor * (1 if layer.sign > 0 else 1.8)
         # A faint spot with no finger behind it may be a block of the video's compression.
         speck = tip.height < 4 * layer.floor and abs(tip.way) < 0.5
-        if puck or faint or speck or not (fits and whole and tip.clean):
+        if puck or faint or speck or room < radius or not (fits and tip.clean):
             return False
         # The table that shows between the fingers of a hand learnt at start-up is only table.
         if self._background.excess(tip.level, layer.sign, tip.at, 10 * radius) < 0.25 * tip.height:

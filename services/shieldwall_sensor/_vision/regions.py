@@ -77,7 +77,7 @@ class Layer:
                 and top < r.stop
                 and other is not window
             ):
-                return (self.labels[window] == label).view(np.uint8)
+                return np.asarray(self.labels[window] == label).view(np.uint8)
         return None
 
 
@@ -121,7 +121,7 @@ def _changes(
     near = coarse[corner[1] : y + height + 2 * margin, corner[0] : x + width + 2 * margin]
     changed = (near > background.floor if sign > 0 else near < -background.floor).view(np.uint8)
     contours = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
-    found = []
+    found: list[tuple[Box, Array]] = []
     for contour in sorted(contours[0], key=len, reverse=True):
         if len(contour) < 3 or len(found) == _MOST:
             break

@@ -102,18 +102,8 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
         free = front[5] < 0.2 * height
         clean = seen > 0.75 * (seen - learnt) > 1.2 * (max(expected) - min(expected))
         looks = shapely, clean, padded, bright, sharpness, free, max(off[6:]) < 0.4 * height
-        tips.append(
-            Tip(
-                place,
-                strength,
-                height,
-                image[0],
-                width * radius,
-                way,
-                *looks,
-                layer.region_at(place),
-            )
-        )
+        measures = place, strength, height, image[0], width * radius, way
+        tips.append(Tip(*measures, *looks, layer.region_at(place)))
     return tips
 
 

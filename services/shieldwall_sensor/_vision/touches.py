@@ -81,19 +81,14 @@ class Touch:
 class Touches:
     def __init__(self, ids: Iterator[int]) -> None:
         self._ids = ids
-        self._touches: list[Touch] = []
-
-    @property
-    def tentative(self) -> bool:
-        """Whether a touch waits to be seen a second time."""
-        return not all(touch.id for touch in self._touches)
+        self.all: list[Touch] = []  # those that wait to be seen a second time too
 
     def follow(self, tips: list[Tip], radius: float, usual: float, interval: float) -> list[Touch]:
         """`radius` and `usual` are the size and the strength of a usual fingertip."""
-        if not tips and not self._touches:
+        if not tips and not self.all:
             return []
         waiting, unclaimed = [], dict.fromkeys(tips)
-        for touch in self._touches:
+        for touch in self.all:
             touch.unseen += interval
             if touch.tip in unclaimed and touch.id:  # its tip was carried over
                 del unclaimed[touch.tip]
@@ -106,16 +101,14 @@ class Touches:
         for touch in self._pair(waiting, doubtful, 2 * radius, radius)[0]:
             touch.missed += 1
             touch.at += touch.velocity * interval
-        self._touches = [t for t in self._touches if t.missed <= (_DROPOUT if t.id else 0)]
-        for tip in firm[: MAX_CONTACTS - len(self._touches)]:
-            if all(abs(tip.at - touch.at) > 1.8 * radius for touch in self._touches):
+        self.all = [t for t in self.all if t.missed <= (_DROPOUT if t.id else 0)]
+        for tip in firm[: MAX_CONTACTS - len(self.all)]:
+            if all(abs(tip.at - touch.at) > 1.8 * radius for touch in self.all):
                 # Noise does not strike twice in one place, so a faint tip must show twice.
                 plain = tip.bright and tip.strength > 0.6 * usual > 0
                 looks = tip.radius, tip.strength, tip.way, abs(tip.way) > 0.4
-                self._touches.append(
-                    Touch(next(self._ids) if plain else 0, tip.at, tip, tip.at, *looks)
-                )
-        return [touch for touch in self._touches if touch.id]
+                self.all.append(Touch(next(self._ids) if plain else 0, tip.at, tip, tip.at, *looks))
+        return [touch for touch in self.all if touch.id]
 
     def _pair(
         self, touches: list[Touch], tips: list[Tip], reach: float, radius: float
