@@ -76,7 +76,7 @@ def _config(path: Path | None) -> Findings:
         yield "ok", f"the defaults; `shieldwall setup` writes {default_config_path()}"
     usual = dict(_flat(Config().model_dump()))
     for key, value in _flat(config.model_dump()):
-        if value != usual.get(key) and key != "sensor.calibration":
+        if value != usual.get(key) and key not in ("sensor.calibration", "network.key"):
             yield "ok", f"{key} = {toml_value(value)}"
     Simulation(first_start(config, None, 0))  # the app and its rules, as the server checks them
 

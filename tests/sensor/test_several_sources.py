@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 
 from shieldwall._config import Config, load_config
 from shieldwall._errors import UserError
-from shieldwall._frame import Contact, Frame
+from shieldwall._frame import Contact, Frame, Shield, decode_frame, encode_frame
 from shieldwall._motion import to_points
 from shieldwall._silhouettes import mug, open_hand, pointing_hand, ruler
 from shieldwall._source_config import SourceConfig
@@ -242,6 +244,17 @@ def test_joined_shields_keep_their_holes_tags_and_flow_and_two_tags_stay_apart()
     assert np.ptp(stick.outline[:, 0]) * TABLE[0] == pytest.approx(204)
     assert stick.flow.shape == stick.outline.shape
     assert len(rig.step([replace(left, tag=4)], [replace(right, tag=3)])[1]) == 2
+
+
+_OUTLINES = st.lists(st.tuples(st.floats(0.4, 0.6), st.floats(0.4, 0.6)), min_size=3, max_size=6)
+
+
+@given(st.lists(_OUTLINES, min_size=2, max_size=4))
+def test_crossed_and_flat_outlines_fuse_into_a_frame_that_can_be_sent(outlines):
+    shields, rig = [Shield(n, np.array(outline)) for n, outline in enumerate(outlines)], Rig()
+    rig.step([], [])
+    _, joined = rig.step(shields[::2], shields[1::2])
+    assert decode_frame(encode_frame(Frame("", 0, 0, 0, shields=joined))).shields
 
 
 def test_run_plays_several_sources_in_their_regions(processes, port, log, tmp_path):

@@ -44,7 +44,7 @@ class Evemu:
                 if line and line[0] != "#" and not re.match("[NIPBALS]:", line):
                     rejections.add("line", f"{self._path}, line {number}, is not an event")
                 continue
-            stamp = int(event[1]) * 10**6 + int(event[2])
+            stamp = int(event[1]) * 10**6 + int(event[2].ljust(6, "0"))
             elapsed += 0 if last is None else min(max(stamp - last, 0), int(LONGEST_PAUSE * 1e6))
             kind, code, last = int(event[3], 16), int(event[4], 16), stamp
             if reading := panel.take(kind, code, int(event[5]), elapsed / 1e6):

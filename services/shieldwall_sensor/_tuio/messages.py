@@ -75,7 +75,17 @@ class Setting:
 Statement = Header | Alive | Setting
 
 
-def read_message(message: Message) -> tuple[str, Statement] | None:
+def read_messages(packet: list[Message]) -> list[tuple[str, Statement]]:
+    """Each with its profile. Some senders end several profiles with one `fseq`: each gets it."""
+    statements = [said for message in packet if (said := _read_message(message))]
+    ends = {p: s for p, s in statements if isinstance(s, Header) and s.number is not None}
+    if end := next((said for profile, said in ends.items() if profile != TUIO_2), None):
+        listed = (p for p, said in statements if isinstance(said, Alive) and p != TUIO_2)
+        statements += [(profile, end) for profile in dict.fromkeys(listed) if profile not in ends]
+    return statements
+
+
+def _read_message(message: Message) -> tuple[str, Statement] | None:
     """Its profile and its meaning, or None for one that has no use on a table."""
     address, values = message.address, message.arguments
     if address.startswith(f"{TUIO_2}/"):

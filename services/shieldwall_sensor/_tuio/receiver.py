@@ -9,16 +9,28 @@ from itertools import count
 from typing import NamedTuple
 
 from shieldwall._errors import BadMessage, Rejections
-from shieldwall._frame import MAX_HOLES
+from shieldwall._frame import MAX_HOLES, MAX_VERTICES
 from shieldwall._source_config import TuioConfig
 from shieldwall_sensor._readings import Reading, Size
 from shieldwall_sensor._tuio import messages, osc
-from shieldwall_sensor._tuio.messages import MAX_SESSIONS, TUIO_2, Alive, Header, Hole, Part
+from shieldwall_sensor._tuio.messages import (
+    MAX_SESSIONS,
+    TUIO_2,
+    Alive,
+    Contour,
+    Header,
+    Hole,
+    Part,
+    Pointer,
+    Setting,
+)
 from shieldwall_sensor._tuio.things import Thing, on_the_table
 
 MAX_STREAMS = 96  # three profiles each of 32 senders
+MAX_POINTS = 2 * MAX_VERTICES  # of the contours that one stream holds
 _LATE = 100  # frames; a number further behind is from a sender that has restarted
 _RESTART_FRAMES, _RESTART_SECONDS = 3, 0.25  # of rising numbers, all late: it restarted early
+_LEAP = 0.25  # of the sensor: further than a finger moves in one frame
 
 Peer = tuple[str, int]  # a host and a port
 
@@ -39,6 +51,22 @@ class _Draft:
     time: float | None = None
     alive: list[int] | None = None
     parts: dict[int, list[Part]] = field(default_factory=dict)
+    points: int = 0
+
+    def add(self, said: Setting) -> bool:
+        """False if it is over a limit."""
+        self.points += len(said.part.ring) if isinstance(said.part, Contour | Hole) else 0
+        if self.points > MAX_POINTS or len(self.parts) >= MAX_SESSIONS + (
+            said.session in self.parts
+        ):
+            return False
+        parts = self.parts.setdefault(said.session, [])
+        if not isinstance(said.part, Hole):
+            parts[:] = [part for part in parts if type(part) is not type(said.part)]
+        elif len(parts) > MAX_HOLES:
+            return False
+        parts.append(said.part)
+        return True
 
 
 @dataclass
@@ -48,6 +76,19 @@ class _Stream:
     time: float | None = None  # by the sender's clock
     heard: float = -math.inf
     late: tuple[float, int, int] | None = None  # of a run of late frames: its start, length and end
+
+    def goes_on_in(self, draft: _Draft) -> bool:
+        """It has the next number, and nothing in it speaks for another sender."""
+        if self.number is None or draft.number != self.number + 1:
+            return False
+        if self.things and draft.alive and self.things.keys().isdisjoint(draft.alive):
+            return False
+        return not any(
+            isinstance(part, Pointer) and abs(part.at - thing.pointer.at) > _LEAP
+            for session, thing in self.things.items()
+            if thing.pointer
+            for part in draft.parts.get(session, [])
+        )
 
 
 class Receiver:
@@ -62,7 +103,7 @@ class Receiver:
     def read(self, packet: bytes) -> list[tuple[str, messages.Statement]]:
         """Nothing of a malformed packet is used."""
         try:
-            return [said for m in osc.read_packet(packet) if (said := messages.read_message(m))]
+            return messages.read_messages(osc.read_packet(packet))
         except BadMessage as error:
             self.refuse(error)
             return []
@@ -81,18 +122,15 @@ class Receiver:
                 draft.name = draft.name if said.name is None else said.name
                 if said.number is not None:
                     if profile == TUIO_2 and said.number != draft.number:
-                        draft.parts.clear()  # that frame's end was lost
+                        draft.parts, draft.points = {}, 0  # that frame's end was lost
                     draft.number, draft.time = said.number, said.time
                 ends = said.number is not None and profile != TUIO_2
             elif isinstance(said, Alive):
                 draft.alive, ends = said.sessions, profile == TUIO_2
             else:
                 ends = False
-                if said.session in draft.parts or len(draft.parts) < MAX_SESSIONS:
-                    parts = draft.parts.setdefault(said.session, [])
-                    parts.append(said.part)
-                    if len(parts) > MAX_HOLES + 4:
-                        del parts[next((n for n, p in enumerate(parts) if isinstance(p, Hole)), 0)]
+                if not draft.add(said):
+                    self.refuse("a frame has more things, holes or points than the limits allow")
             if ends:
                 self._apply(_Key(*peer, draft.name, profile), draft, now)
                 self._drafts[peer, profile] = _Draft(draft.name)
@@ -137,6 +175,10 @@ class Receiver:
                 if things[session].contradicts(parts):
                     things[session] = Thing(next(self._ids))
                 things[session].update(parts, now)
+        if key.profile == TUIO_2 and sum(thing.points for thing in things.values()) > MAX_POINTS:
+            self.refuse(f"contours of over {MAX_POINTS} points in all were forgotten")
+            for thing in things.values():
+                thing.contour, thing.holes = None, ()
         self.comings_and_goings += list(things.values()) != list(stream.things.values())
         stream.things, stream.heard = things, now
         if draft.number != -1:
@@ -160,7 +202,7 @@ class Receiver:
         stream = _Stream()
         for other, old in self._streams.items():
             if other._replace(port=key.port) == key and self._is_heard(old, now):
-                goes_on = old.number is not None and draft.number == old.number + 1
+                goes_on = old.goes_on_in(draft)
                 if goes_on:  # some open a socket for each bundle
                     things = {session: thing.copy() for session, thing in old.things.items()}
                     stream = _Stream(things, old.number, old.time, old.heard)

@@ -46,6 +46,10 @@ class Thing:
     def is_placed(self) -> bool:
         return self.born is not None
 
+    @property
+    def points(self) -> int:
+        return sum(map(len, self.holes)) + (0 if self.contour is None else len(self.contour))
+
     def copy(self) -> "Thing":
         return replace(self)
 

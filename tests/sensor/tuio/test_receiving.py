@@ -5,6 +5,7 @@ import pytest
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pythontuio import Blob, Cursor, Object, TuioServer
 
 from shieldwall._frame import MAX_CONTACTS, Frame, decode_frame, encode_frame
 from shieldwall_sensor._tuio.messages import MAX_SESSIONS
@@ -56,6 +57,16 @@ def test_each_profile_has_its_own_numbers():
     assert (len(reading.contacts), len(reading.shields)) == (1, 1)
 
 
+def test_python_tuios_sender_ends_three_profiles_with_one_fseq():
+    sent, sender = [], TuioServer("127.0.0.1", 1)
+    sender.send = lambda packet: sent.append(packet.dgram)
+    sender.cursors, sender.blobs, sender.objects = [Cursor(1)], [Blob(2)], [Object(3)]
+    sender.cursors[0].position, sender.blobs[0].position, sender.objects[0].class_id = A, B, 7
+    sender.send_bundle()
+    reading = Listener().hear(*sent, *sent, *sent)
+    assert places(reading) == [A] and {shield.tag for shield in reading.shields} == {7, None}
+
+
 def test_a_reused_session_id_is_a_new_contact():
     table = Listener()
     [first] = table.hear(cursors(1, {0: A})).contacts
@@ -79,6 +90,13 @@ def test_senders_with_the_same_ids_do_not_lift_each_others_fingers(source):
         reading = table.hear(cursors(number, {1: B}, source=source), port=2)
     assert places(reading) == [A, B] and len({c.id for c in reading.contacts}) == 2
     assert places(table.hear(cursors(4, {}, source=source), port=1)) == [B]
+
+
+@pytest.mark.parametrize("second", [{1: B}, {2: A}])
+def test_a_second_sender_is_not_taken_for_the_first_though_its_number_follows(second):
+    table = Listener()
+    table.hear(cursors(1, {1: A}), port=1)
+    assert len(table.hear(cursors(2, second), port=2).contacts) == 2
 
 
 def test_named_senders_may_share_a_socket():
@@ -187,6 +205,13 @@ def test_senders_past_the_limit_are_refused_and_a_crowd_still_fits_a_frame():
     for port in range(MAX_STREAMS + 3):
         table.receiver.take(table.receiver.read(crowd), ("127.0.0.1", port), 0.0)
     assert table.dropped == 3 and len(table.wait(0).contacts) == MAX_CONTACTS
+
+
+def test_contours_past_the_limit_are_counted_and_fingers_go_on():
+    table, ring = Listener(), np.linspace(0.1, 0.2, 4096).tolist()
+    for n in range(1, 10):
+        table.hear(frame_2(n, range(10), ("ocg", n, *ring), ("ptr", 0, 0, 0, *B)))
+    assert table.dropped == 1 and places(table.wait(0)) == [B]
 
 
 _VALUES = st.integers(-2, 3) | st.floats(0, 1) | st.floats(width=32) | st.sampled_from(["x", None])
