@@ -1,6 +1,7 @@
 """Reads and writes many pymunk bodies at once, some fifty times faster than a loop."""
 
 import math
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,12 +23,23 @@ _NAMED_STATE = _Fields.BODY_ID | _STATE
 _BATCH_WORTH = 25  # bodies that a batch writes in the time that a loop takes for one
 
 
+_written = pymunk.batch.Buffer()  # it only ever points at the array that is being written
+_spare_buffers: list[pymunk.batch.Buffer] = []
+
+
+def buffer_for(owner: object) -> pymunk.batch.Buffer:
+    """pymunk 6.9 never frees a buffer's memory, so each is handed on when its owner is gone."""
+    buffer = _spare_buffers.pop() if _spare_buffers else pymunk.batch.Buffer()
+    weakref.finalize(owner, _spare_buffers.append, buffer)
+    return buffer
+
+
 class Bodies:
     """A chosen few of a space's bodies. A state is x, y, angle, the velocity's x and y, spin."""
 
     def __init__(self, space: pymunk.Space) -> None:
         self._space = space
-        self._read, self._written = pymunk.batch.Buffer(), pymunk.batch.Buffer()
+        self._read = buffer_for(self)
         self._count = 0  # of the space's bodies, at the last read
         self.choose([])
 
@@ -85,8 +97,8 @@ class Bodies:
 
     def _write(self, fields: _Fields, everything: Points, chosen: Indices, values: Points) -> None:
         everything[self._rows[chosen]] = values
-        self._written.set_float_buf(everything.ravel())
-        pymunk.batch.set_space_bodies(self._space, fields, self._written)
+        _written.set_float_buf(everything.ravel())
+        pymunk.batch.set_space_bodies(self._space, fields, _written)
 
     def _all(self, fields: _Fields = _NAMED_STATE, width: int = 6) -> Points:
         self._read.clear()

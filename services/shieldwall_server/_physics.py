@@ -10,6 +10,7 @@ from pymunk import Vec2d
 
 from shieldwall._motion import Ring
 from shieldwall._wire import TICK_RATE
+from shieldwall_server._bodies import buffer_for
 from shieldwall_server._entity import Ball, Entity
 from shieldwall_server._flight import Bounce, Flight
 from shieldwall_server._shield import Shield
@@ -34,7 +35,7 @@ class Physics:
         self._balls: dict[int, Ball] = {}
         self._owners: dict[pymunk.Shape, Entity] = {}
         self._hits: list[Hit] = []
-        self._buffer = pymunk.batch.Buffer()
+        self._buffer = buffer_for(self)
         self.space.add_wildcard_collision_handler(_REPORTS_HITS).begin = self._note_hit
 
     def add_walls(self, bounce: float, friction: float) -> None:
