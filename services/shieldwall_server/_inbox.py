@@ -12,7 +12,8 @@ from shieldwall._wire import TICK_RATE
 
 MAX_PER_TICK = 64  # messages from one connection
 MAX_WAIT_TICKS = TICK_RATE // 4
-_READ_AT_ONCE = 32
+_READ_AT_ONCE, _BYTES_AT_ONCE = 32, 256 * 1024
+_WHEN_BEHIND = 1 / 3  # of the budget, while the server has no time to spare
 _SKIP_AT_ONCE = 512  # parts
 _MAX_PARTS = 4
 _MAX_WAITING = 512  # messages of one connection
@@ -62,6 +63,7 @@ class Inbox:
 
     def read(self) -> bool:
         """Queue a few messages, unopened. True if more may be waiting."""
+        size = 0
         try:
             for _ in range(_READ_AT_ONCE):
                 if self._skipping:
@@ -71,6 +73,8 @@ class Inbox:
                 while parts[-1].more and len(parts) < _MAX_PARTS:
                     parts.append(self.socket.recv(zmq.NOBLOCK, copy=False))
                 self._queue(parts)
+                if (size := size + len(parts[-1])) > _BYTES_AT_ONCE:
+                    break
         except zmq.Again:
             return False
         return True
@@ -87,10 +91,11 @@ class Inbox:
     def charge(self, sender: Sender, seconds: float) -> None:
         sender.credit -= max(seconds, self._budget.each / MAX_PER_TICK)
 
-    def begin_tick(self) -> None:
+    def begin_tick(self, behind: bool = False) -> None:
         self._tick += 1
         busy = sum(bool(s.waiting) or s.credit < 0 for s in self._senders.values())
         self._share = min(self._budget.each, self._budget.busy / max(busy, 1))
+        self._share *= _WHEN_BEHIND if behind and busy else 1
         for key, sender in list(self._senders.items()):
             sender.credit = min(sender.credit, 0) + self._share
             while sender.waiting and sender.waiting[0].tick < self._tick - MAX_WAIT_TICKS:

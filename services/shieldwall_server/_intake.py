@@ -48,8 +48,8 @@ class Intake:
         self._tick = 0
         gate.readers[socket] = self.inbox.read
 
-    def begin_tick(self) -> None:
-        self.inbox.begin_tick()
+    def begin_tick(self, behind: bool) -> None:
+        self.inbox.begin_tick(behind)
         self._tick += 1
         for key, sources in list(self._connections.items()):
             for name in [n for n, s in sources.items() if self._tick - s.heard > SILENCE_TICKS]:

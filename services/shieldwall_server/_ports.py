@@ -102,7 +102,7 @@ class Ports:
 
     def gather(self, deadline: float) -> list[Frame]:
         """Decode frames and answer requests until `deadline`, so that the tick itself is short."""
-        self._begin_tick()
+        self._begin_tick(behind=time.monotonic() > deadline)
         frames: list[Frame] = []
         overtime, wait, least = time.monotonic() + _OVERTIME, 0, _PAUSE
         while True:
@@ -128,10 +128,10 @@ class Ports:
         for publisher in self._publishers:
             publisher.send(snapshot)
 
-    def _begin_tick(self) -> None:
+    def _begin_tick(self, behind: bool) -> None:
         for intake in self._intakes:
-            intake.begin_tick()
+            intake.begin_tick(behind)
         for desk in self._desks:
-            desk.inbox.begin_tick()
+            desk.inbox.begin_tick(behind)
         if gate := self._gates.get(_SPECTATORS):
             gate.audit()
