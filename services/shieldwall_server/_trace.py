@@ -88,7 +88,8 @@ class Trace:
 
 class FingerTrace(Trace):
     def __init__(self, touch: Touch) -> None:
-        super().__init__(touch._at, touch.source, _FINGER_LEVER)
+        # From where the tick began: a press and a move can come within one.
+        super().__init__(touch._at - touch._step, touch.source, _FINGER_LEVER)
         self.touch, self.hand = touch, touch.shield
         self.radius = 15.0 if touch.shield is None or touch.shield.is_finger else 9.0
         self._direction, self._turned = touch.angle, 0.0
