@@ -5,6 +5,7 @@ import math
 
 import pytest
 
+from shieldwall_server.testing import Thing
 from support.pieces import add_piece, empty_table
 
 
@@ -39,6 +40,16 @@ def test_a_box_stays_straight_held_by_its_middle_and_trails_held_by_its_end(tabl
     box = add_piece(table, (200, 100), (120, 50))
     press(table, x, 100).move(x, 400, 1.2)
     assert math.degrees(box.angle) == pytest.approx(turned, abs=12)
+
+
+def test_a_press_and_a_move_within_one_tick_take_what_was_pressed():
+    table = empty_table()
+    box = add_piece(table, (100, 250), (40, 40))
+    finger = Thing(table, (100, 250), None, None, "mouse")
+    table._inputs.append(table._frame("mouse"))
+    finger.x = 220
+    table.wait(0.5)
+    assert box.position.get_distance((220, 250)) < 3
 
 
 def test_one_finger_pins_while_another_turns(table):
