@@ -1,9 +1,10 @@
 """The display's own CPU time for a frame: decoding, interpolating, building and submitting.
 
-It is the time of the drawing thread. Under a software renderer that includes transforming the
-vertices, which a GPU would do, but not filling the pixels.
+Mesa's software renderer would do the GPU's work on the same thread, so it is told to do none.
 """
 
+import os
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -19,6 +20,7 @@ from shieldwall._snapshot import decode_snapshot, encode_snapshot
 from shieldwall_server._picture import Picture
 from shieldwall_server._simulation import Outcome, Simulation, first_start
 from shieldwall_server.api import installed_apps
+from sketch import Session, canvas
 
 WARM_UP, FRAMES = 40, 90
 
@@ -73,7 +75,7 @@ def main() -> None:
         most=half,
     )
     for name, app in installed_apps().items():
-        if name != "defense":
+        if name not in ("defense", "sketch"):
             costs = {
                 scene: under_hands(
                     window, Simulation(first_start(Config(), f"{name}:{scene}", 1)), 4
@@ -82,9 +84,17 @@ def main() -> None:
             }
             busiest = max(costs, key=costs.get)
             report(f"{name}:{busiest}, 4 hands", costs[busiest], "ms", most=half)
+    full = Session(canvas(50, 40, 3.2)).simulation
+    report(
+        "sketch, 2,000 drawings and 20 fingers drawing",
+        under_hands(window, full, 4),
+        "ms",
+        most=half,
+    )
     window.close()
 
 
 if __name__ == "__main__":
-    with a_screen():
+    with tempfile.TemporaryDirectory() as home, a_screen():
+        os.environ.update(GALLIUM_NOOP="1", XDG_DATA_HOME=home)
         main()
