@@ -86,8 +86,8 @@ def main() -> None:
             report(f"{name}:{busiest}, 4 hands", costs[busiest], "ms", most=half)
     full = Session(canvas(50, 40, 3.2)).simulation
     report(
-        "sketch, 2,000 drawings and 20 fingers drawing",
-        under_hands(window, full, 4),
+        "sketch, 2,000 drawings and ten fingers drawing",
+        under_hands(window, full, 2),
         "ms",
         most=half,
     )

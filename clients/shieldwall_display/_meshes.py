@@ -76,18 +76,8 @@ def _vertices(
     xy: Ring, uv: Ring, shape: tuple[float, ...], colour: Colour
 ) -> npt.NDArray[np.float32]:
     vertices = np.empty((xy.size, COLUMNS), np.float32)
-    vertices[:] = (
-        0,
-        0,
-        0,
-        0,
-        *shape,
-        *(channel / 255 for channel in (*colour, 255)[:4]),
-        0,
-        0,
-        0,
-        0,
-    )
+    rgba = [channel / 255 for channel in (*colour, 255)[:4]]
+    vertices[:] = [0] * 4 + [*shape, *rgba] + [0] * 4
     vertices[:, XY], vertices[:, UV] = to_points(xy), to_points(uv)
     return vertices
 

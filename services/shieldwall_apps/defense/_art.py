@@ -74,11 +74,15 @@ def shot(colour: Colour, turned: bool = False) -> Look:
     return Look(Circle(10, colour=colour, glow=18), core, *ring, trail=17)
 
 
-@cache
 def base(length: float, hits: int, full: int) -> Look:
     """White, to be tinted; a lit cell for each hit that it can still take."""
     cells = min(full, 20)
-    lit, pitch = math.ceil(hits * cells / full), (length - 8) / cells
+    return _base(length, math.ceil(hits * cells / full), cells)
+
+
+@cache
+def _base(length: float, lit: int, cells: int) -> Look:
+    pitch = (length - 8) / cells
     parts: list[_Part] = [
         Stroke(box(length, BASE_DEPTH), 4, closed=True, glow=16),
         Polygon(box(length, BASE_DEPTH), colour=(30, 30, 30)),
@@ -86,7 +90,7 @@ def base(length: float, hits: int, full: int) -> Look:
     for cell in range(cells):
         middle = (cell - (cells - 1) / 2) * pitch
         points = [(x + middle, y) for x, y in box(pitch - 3, BASE_DEPTH - 9)]
-        parts.append(Polygon(points, colour=WHITE if cell < lit else (65, 65, 65)))
+        parts.append(Polygon(points, colour=faded(WHITE, 0.99 if cell < lit else 0.16)))
     return Look(*parts)
 
 
