@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import shapely
+from scipy.spatial.distance import cdist
 
 from shieldwall._frame import MAX_HOLES, Points, Shield
 from shieldwall_sensor._fused_contacts import Key, View
@@ -93,7 +94,7 @@ class FusedShields:
         if len(flows) < len(parts):
             return None
         known = np.concatenate([part.outline for part in parts]) * self._table
-        nearest = np.linalg.norm(outline[:, None] - known, axis=2).argmin(axis=1)
+        nearest = cdist(outline, known, "sqeuclidean").argmin(axis=1)
         return np.asarray(np.concatenate(flows)[nearest])
 
 

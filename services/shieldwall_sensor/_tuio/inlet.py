@@ -21,6 +21,7 @@ from shieldwall_sensor._tuio.receiver import Peer, Receiver
 log = logging.getLogger("shieldwall")
 MAX_CONNECTIONS = 32
 _DIALLING = "tcp://"
+_HELPING = 8  # datagrams
 _REDIAL = 0.5  # seconds
 _MOVING, _LANDING = 1 / 125, 1 / 500  # seconds between readings, at least
 _SETTLING = 0.025  # seconds after a packet, when what waited for a sibling is due
@@ -126,7 +127,7 @@ class Inlet:
         self._selector.register(end, selectors.EVENT_READ, end)
 
     def _packets(self, receiver: Receiver, seconds: float) -> Iterator[tuple[bytes, Peer]]:
-        """One read from each socket, so that a flood on one starves no other."""
+        """One helping from each socket, so that a flood on one starves no other."""
         if self._dials and not self._links and not self._dial():
             time.sleep(max(seconds, 0))
             return
@@ -135,13 +136,14 @@ class Inlet:
             if end in self._links:
                 yield from self._read_stream(end, receiver)
                 continue
-            with suppress(OSError):  # it may have been closed to make room, or have been reset
+            with suppress(OSError):  # it is empty, was closed to make room, or was reset
                 if end.type == socket.SOCK_STREAM:
                     self._link(*end.accept(), receiver)
                     continue
-                packet, (host, port, *_) = end.recvfrom(MAX_PACKET_BYTES)
-                # Scripts that send loose messages often use a new port for each.
-                yield packet, (host, port if packet.startswith(BUNDLE) else 0)
+                for _ in range(_HELPING):
+                    packet, sender = end.recvfrom(MAX_PACKET_BYTES)
+                    # Scripts that send loose messages often use a new port for each.
+                    yield packet, (sender[0], sender[1] if packet.startswith(BUNDLE) else 0)
 
     def _dial(self) -> bool:
         if time.monotonic() - self._dialled < _REDIAL:
