@@ -101,9 +101,10 @@ class Background:
         if self._misfit(difference) > max(1.3 * self.noise, 0.8):
             before = self._gain, self._light
             levels = halve(image).take(self._probes)
+            then = quantile(self._coarse.take(self._probes), 0.5)
             self._relight(levels)
             difference = self._difference(image)
-            if self._is_unlike(levels, difference):
+            if self._is_unlike(quantile(levels, 0.5), then, difference):
                 self._gain, self._light = before
                 self._compose()
                 self._lost += interval
@@ -210,21 +211,23 @@ class Background:
         change = levels - (self._gain * self._probed + light)
         unclipped = (levels > _BLACK) & (levels < _WHITE)
         sudden = quantile(np.abs(change), 0.5) > self.floor
-        gain, light = self._lighting.fit(
-            self._usable, change, self._probed, unclipped, self._gain, sudden
-        )
+        probes = self._usable, change, self._probed, unclipped
+        # A small change says little about the gain, and an absurd gain is a misreading.
+        for stiffness in (0.1 if sudden else 3.0, 1e6):
+            gain, light = self._lighting.fit(*probes, self._gain, stiffness)
+            if 0.3 < self._gain + gain < 4:
+                break
         self._gain, self._light = self._gain + gain, self._light + light
         if sudden:
             self._unsettled = 0.3  # seconds in which to learn whatever the fit has missed
         self._compose()
 
-    def _is_unlike(self, levels: Array, difference: Difference) -> bool:
+    def _is_unlike(self, now: float, then: float, difference: Difference) -> bool:
         """The lamps are off, the camera is still waking, or it has been pointed elsewhere."""
-        now, then = quantile(levels, 0.5), quantile(self._probed, 0.5)
-        woke, went_dark = then < 4 and now > 12, then > 12 and now < 0.15 * then
+        woke, went_dark = then < 4 and now > 12, then > 12 and now < min(0.15 * then, 6)
         floor = max(self.floor, _FLOOR * self._noise_of(difference) * (self._lessons < 3))
         elsewhere = self._misfit(difference) > 4 * floor + 8
-        return woke or went_dark or elsewhere or not 0.2 < self._gain < 5
+        return woke or went_dark or elsewhere
 
     def _gather(self, pixels: Array) -> Array:
         return cv2.resize(halve(halve(pixels)), self._grid, interpolation=cv2.INTER_AREA)

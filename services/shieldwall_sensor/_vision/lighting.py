@@ -14,26 +14,30 @@ class LightFit:
         self._cells = _terms(*np.meshgrid(*((np.arange(n) + 0.5) * 2 / n - 1 for n in grid)))
 
     def fit(
-        self, used: Array, change: Array, reference: Array, trust: Array, gain: float, sudden: bool
+        self,
+        used: Array,
+        change: Array,
+        reference: Array,
+        trust: Array,
+        gain: float,
+        stiffness: float,
     ) -> tuple[float, Array]:
         """The gain and the light to add, for a change at the `used` probes.
 
         What fits neither, such as a hand that has just landed, loses its say round by round.
+        `stiffness` is how much the present `gain` resists a change.
         """
         mean = float(reference.mean())
         terms = np.column_stack([self._probed[used], reference - mean])
         # On an even table gain and light cannot be told apart. A slight pull towards a gain of 1
-        # leaves the change to the light, and keeps the two from drifting apart over hours; a small
-        # change says still less about the gain.
-        stiffness = np.diag(
-            [1e-3] + [0.1] * (terms.shape[1] - 2) + [(0.1 if sudden else 3) * len(change)]
-        )
+        # leaves the change to the light, and keeps the two from drifting apart over hours.
+        prior = np.diag([1e-3] + [0.1] * (terms.shape[1] - 2) + [stiffness * len(change)])
         pull = np.append(np.zeros(terms.shape[1] - 1), 0.1 * len(change) * (1 - gain))
         error = np.abs(change - quantile(change, 0.5))
         for _ in range(4):
             spread = 1 + np.square(error / (3 * quantile(error, 0.5) + 0.5))
             weighted = terms.T * ((trust + 1e-3) / (spread * spread))
-            fit = np.linalg.solve(weighted @ terms + stiffness, weighted @ change + pull)
+            fit = np.linalg.solve(weighted @ terms + prior, weighted @ change + pull)
             error = np.abs(change - terms @ fit)
         return float(fit[-1]), (self._cells @ fit[:-1] - fit[-1] * mean).astype(np.float32)
 

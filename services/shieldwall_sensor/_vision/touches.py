@@ -64,7 +64,7 @@ class Touch:
 
     def _judge(self, tip: Tip) -> None:
         elapsed, self.unjudged = self.unjudged, 0.0
-        rate = elapsed / (elapsed + (0.05 if tip.firm else 0.3))
+        rate = elapsed / (elapsed + (0.015 if tip.firm else 0.3))
         self.doubted = 0.0 if tip.firm else self.doubted + elapsed
         self.radius += (tip.radius - self.radius) * rate / 2
         if tip.firm:

@@ -31,6 +31,16 @@ def test_what_is_left_for_an_hour_stays_a_shield_while_the_light_drifts():
     assert scene.show([], daylight=daylight, exposure=exposure) == ((), ())
 
 
+def test_a_mug_outlasts_many_switches_of_lamps_and_exposure_under_flicker():
+    scene = Scene(rate=10)
+    ids = {shield.id for shield in scene.hold([MUG, COASTER])[1]}
+    for n in range(400):
+        daylight = 15 + 4 * math.sin(n * 2.1) + 40 * (n // 13 % 2)
+        scene.show([MUG, COASTER], daylight=daylight, exposure=(1, 1.5, 0.7)[n // 19 % 3])
+    assert_only(scene, MUG, COASTER)
+    assert {shield.id for shield in scene.shields} == ids
+
+
 LIGHTS = {
     "flicker": lambda n: {"daylight": 8 + 8 * math.sin(n * 2.1)},
     "switch": lambda n: {"daylight": 60 * (n // 15 % 2)},
