@@ -8,10 +8,11 @@ from pymunk import Vec2d
 from shieldwall._frame import Frame
 from shieldwall._silhouettes import disc
 from shieldwall._wire import TICK_RATE
-from shieldwall_server._shield import Contour, Shield, contour_of
+from shieldwall_server._contour import contours_of
+from shieldwall_server._shield import Shield
 from shieldwall_server._touch import Touch
 
-_FINGER = disc(15.0, 16).outline
+(_FINGER,) = contours_of([disc(15.0, 16).shield(0, (20, 20))], (20, 20))
 _SHORTEST_INTERVAL = 1 / 240
 _LONGEST_INTERVAL = 0.1  # motion after a longer pause is still spread over only this long
 
@@ -78,8 +79,8 @@ class Hands:
 
     def _take_shields(self, source: _Source, interval: float, ticks: int) -> bool:
         active, before, source.shields = False, source.shields, {}
-        for reported in source.frame.shields:
-            contour = contour_of(reported.outline, reported.holes, reported.flow, self._size)
+        contours = contours_of(source.frame.shields, self._size)
+        for reported, contour in zip(source.frame.shields, contours, strict=True):
             if shield := before.get(reported.id):
                 active |= shield._report(contour, interval, ticks)
             else:
@@ -103,7 +104,7 @@ class Hands:
             if contact.hand in source.shields:
                 touch.shield = source.shields[contact.hand]
                 continue
-            contour = Contour(_FINGER + touch._target)
+            contour = _FINGER.at(touch._target)
             if finger := fingers.get(contact.id):
                 finger._report(contour, interval, ticks)
             else:

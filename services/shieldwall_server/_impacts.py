@@ -16,7 +16,8 @@ import numpy.typing as npt
 import shapely
 
 from shieldwall._motion import Ring, to_points
-from shieldwall_server._shield import Shield, offsets_from_edges
+from shieldwall_server._contour import offsets_from_edges
+from shieldwall_server._shield import Shield
 
 Floats = npt.NDArray[np.float64]
 Indices = npt.NDArray[np.intp]
@@ -25,7 +26,7 @@ _SUNK = 0.5  # a ball whose centre is nearer an outline than this share of its r
 # Places to try for a ball that has no room, nearest first: a sunflower that thins outwards.
 _REFUGES = np.arange(2, 1202) ** 0.5 * 4 * np.exp(1j * np.arange(1200) * math.pi * (3 - 5**0.5))
 _REFUGES[300:] *= np.geomspace(1, 4, 900)
-_REFUGE_BATCHES = np.split(_REFUGES, [24, 100, 300])
+_REFUGE_BATCHES = np.split(_REFUGES, [60, 300])
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,9 +154,9 @@ class Sweep:
         """For each ball, `wanted` if it fits there, or else the nearest room to its start."""
         places = starts.copy()  # on a table that is all covered, a ball stays where it is
         for index, radius in enumerate((radii * (1 + _SUNK) / 2).tolist()):
-            start = starts[index]
-            for batch in (wanted[index : index + 1], *(start + b for b in _REFUGE_BATCHES)):
-                if len(room := self._with_room(batch, radius)):
+            for batch in _REFUGE_BATCHES:
+                tried = np.concatenate([wanted[index : index + 1], starts[index] + batch])
+                if len(room := self._with_room(tried, radius)):
                     places[index] = room[0]
                     break
         return places

@@ -2,73 +2,20 @@
 
 import cmath
 from collections import deque
-from functools import cached_property
 
-import numpy as np
 import shapely
 from pymunk import Vec2d
 
 from shieldwall._frame import Points
 from shieldwall._looks import Colour, Point
-from shieldwall._motion import Ring, Stance, edges_of, to_complex, to_points
+from shieldwall._motion import Ring, to_points
+from shieldwall_server._contour import Contour
 
-_MAX_VERTICES = 160  # of an outline in the physics; finer ones are simplified
 _MAX_SPEED = 6000.0  # mm/s; a faster shield was put down elsewhere, and sweeps nothing on its way
 _MOVING_MM = 9.0  # how far a shield must get within the window to count as moving
 _MOVING_WINDOW = 0.15  # seconds
 _STIRRED_MM = 20.0
 _SAME_EDGE_MM = 2.5
-
-
-class Contour:
-    """An outline about its own centre."""
-
-    def __init__(self, ring: Ring, holes: tuple[Ring, ...] = (), flow: Ring | None = None) -> None:
-        if len(ring) > _MAX_VERTICES:
-            kept = _simplified(ring)
-            ring, flow = ring[kept], None if flow is None else flow[kept]
-        self.edges = edges_of(ring)
-        self.stance = Stance.of(ring, self.edges)
-        self.ring = ring - self.stance.centre
-        self.holes = tuple(hole - self.stance.centre for hole in holes)
-        self.flow = flow
-        self.radius = float(max(np.abs(self.ring).tolist()))
-
-    @cached_property
-    def polygon(self) -> shapely.Polygon:
-        """Without its holes."""
-        polygon = shapely.polygons(shapely.linearrings(to_points(self.ring)))
-        shapely.prepare(polygon)
-        assert isinstance(polygon, shapely.Polygon)
-        return polygon
-
-    @cached_property
-    def box(self) -> tuple[complex, complex]:
-        x, y = self.ring.real.tolist(), self.ring.imag.tolist()
-        return complex(min(x), min(y)), complex(max(x), max(y))
-
-    def distance_to_edge(self, point: complex) -> float:
-        return float(np.abs(offsets_from_edges(point - self.ring, self.edges)).min())
-
-
-def offsets_from_edges(offsets: Ring, edges: Ring) -> Ring:
-    """Given a point's offsets from the edges' starts, its offsets from their nearest points."""
-    along = (offsets * edges.conj()).real / (edges.real**2 + edges.imag**2 + 1e-12)
-    nearest: Ring = offsets - np.minimum(np.maximum(along, 0), 1) * edges
-    return nearest
-
-
-def _simplified(ring: Ring) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
-    """The indices of the vertices to keep."""
-    line = shapely.LineString(np.column_stack([to_points(ring), np.arange(len(ring))]))
-    tolerance = 0.5
-    while True:
-        kept = shapely.get_coordinates(line.simplify(tolerance, False), include_z=True)[:, 2]
-        if len(kept) < 3:
-            return np.linspace(0, len(ring) - 1, _MAX_VERTICES).astype(np.intp)
-        if len(kept) <= _MAX_VERTICES:
-            return kept.astype(np.intp)
-        tolerance *= 2
 
 
 class Shield:
@@ -197,13 +144,3 @@ class Shield:
             if self._previous.distance_to_edge(before) < _SAME_EDGE_MM:
                 return 0.0
         return speed
-
-
-def contour_of(
-    outline: Points, holes: tuple[Points, ...], flow: Points | None, size: Vec2d
-) -> Contour:
-    return Contour(
-        to_complex(outline, size),
-        tuple(to_complex(hole, size) for hole in holes),
-        None if flow is None else to_complex(flow, size),
-    )

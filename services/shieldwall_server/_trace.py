@@ -16,7 +16,8 @@ import shapely
 from shieldwall._motion import Ring, edges_of, to_points
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._bodies import Mask
-from shieldwall_server._shield import Contour, Shield, offsets_from_edges
+from shieldwall_server._contour import Contour, offsets_from_edges
+from shieldwall_server._shield import Shield
 from shieldwall_server._touch import Touch
 
 _PLAY = 1.2  # mm that an input may wander without moving its trace

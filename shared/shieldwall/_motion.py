@@ -40,21 +40,8 @@ class Stance:
     axis: complex  # its phase is twice the long axis's angle; its length the elongation, 0 to 1
 
     @staticmethod
-    def of(ring: Ring, edges: Ring | None = None) -> "Stance":
-        edges = edges_of(ring) if edges is None else edges
-        lengths = np.abs(edges)
-        perimeter = sum(lengths.tolist())
-        if perimeter < 1e-9:
-            return Stance(complex(ring[0]), 0.0, 0j)
-        middles = ring + edges * 0.5
-        weighted, heavy = middles * lengths, edges * lengths
-        centre = complex(middles.dot(lengths)) / perimeter
-        # Second moments about the origin, less those of the centre.
-        axis = (
-            complex(weighted.dot(middles)) + complex(heavy.dot(edges)) / 12 - centre**2 * perimeter
-        )
-        spread = float(np.vdot(weighted, middles).real + np.vdot(heavy, edges).real / 12)
-        return Stance(centre, perimeter, axis / max(spread - abs(centre) ** 2 * perimeter, 1e-6))
+    def of(ring: Ring) -> "Stance":
+        return stances_of(ring, edges_of(ring), np.zeros(1, np.intp))[0]
 
     def motion_to(self, new: "Stance") -> tuple[complex, float] | None:
         """The shift and the turn, or None where outlines merged or split and nothing moved so."""
@@ -62,3 +49,22 @@ class Stance:
             return None
         long = min(abs(self.axis), abs(new.axis)) >= _LONG
         return new.centre - self.centre, cmath.phase(new.axis / self.axis) / 2 if long else 0.0
+
+
+def stances_of(points: Ring, edges: Ring, starts: npt.NDArray[np.intp]) -> list[Stance]:
+    """Of rings that lie end to end in `points`, each from one of `starts`."""
+    middles, terms = points + edges * 0.5, np.empty((4, len(points)), complex)
+    terms[0], terms[1] = 1, middles
+    terms[2] = middles * middles + edges * edges / 12
+    terms[3] = middles * middles.conj() + edges * edges.conj() / 12
+    terms *= np.abs(edges)
+    stances, sums = [], np.add.reduceat(terms, starts, axis=1).T.tolist()
+    for (length, first, second, spread), start in zip(sums, starts.tolist(), strict=True):
+        if (perimeter := length.real) < 1e-9:
+            stances.append(Stance(complex(points[start]), 0.0, 0j))
+            continue
+        centre = first / perimeter
+        # Second moments about the origin, less those of the centre.
+        spread = max(spread.real - abs(centre) ** 2 * perimeter, 1e-6)
+        stances.append(Stance(centre, perimeter, (second - centre**2 * perimeter) / spread))
+    return stances
