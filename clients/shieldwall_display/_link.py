@@ -9,8 +9,9 @@ from shieldwall._errors import BadMessage, printable
 from shieldwall._frame import Frame
 from shieldwall._looks import Look, read_look
 from shieldwall._snapshot import Snapshot
-from shieldwall._sockets import Address, Asker, FrameSender, Refused, SnapshotReceiver
+from shieldwall._sockets import Address, Asker, Refused, SnapshotReceiver
 from shieldwall_display._drawable import check_look, check_snapshot
+from shieldwall_display._steady_sender import SteadySender
 
 _DOWN_AFTER = 1.0  # seconds of silence
 _ASK_AGAIN = 0.5  # seconds, and twice as long each time that no answer comes
@@ -31,7 +32,7 @@ class Link:
         self.barred = ""  # why the table takes none of our frames, while that is so
         self._asker = Asker(address)
         # A spectator has no socket for playing at all.
-        self._sender = FrameSender(address) if plays else None
+        self._sender = SteadySender(address) if plays else None
         self._newest: Snapshot | None = None
         self._heard = self._asked = self._swept = -math.inf
         self._wait = _ASK_AGAIN

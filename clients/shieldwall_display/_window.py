@@ -160,7 +160,7 @@ class TableWindow(TouchWindow):
         self._pointer.move(self._table_view.to_table(x, y))
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
-        self._pointer.move(self._table_view.to_table(x, y))
+        self.on_mouse_motion(x, y, dx, dy)
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         self._helping = False

@@ -108,9 +108,12 @@ def test_a_turned_fullscreen_table_is_touched_where_it_is_seen(panel, processes,
     panel.up(1, 60, 225)
     panel.up(2, 320, 135)
 
-    screen.point(0.5, 0.5)
-    screen.point(0.6, 0.5)
-    wait_for(lambda: pointer_is_visible(panel), "the mouse's pointer")
+    def shows_when_moved():
+        for x in (0.5, 0.6):
+            screen.point(x, 0.5)
+        return pointer_is_visible(panel)
+
+    wait_for(shows_when_moved, "the mouse's pointer")
 
     panel.down(1, 400, 200)
     processes.wait_for_status(lambda s: s["contacts"] == 1, "a finger")

@@ -1,0 +1,21 @@
+from contextlib import closing
+
+import zmq
+
+from shieldwall import Contact, Frame
+from shieldwall._frame import decode_frame
+from shieldwall._sockets import Port, new_socket
+from shieldwall_display import _steady_sender
+from support.processes import wait_for
+
+
+def test_a_held_finger_is_repeated_while_the_window_is_busy(processes, monkeypatch):
+    monkeypatch.setattr(_steady_sender, "_GIVE_UP", 1000)
+    frame = Frame("mouse", 0, 0, 0.0, contacts=(Contact(1, 0.5, 0.5),))
+    with new_socket(zmq.PULL, 1024, 64) as server:
+        server.bind(processes.address.endpoint(Port.FRAMES))
+        with closing(_steady_sender.SteadySender(processes.address)) as sender:
+            wait_for(lambda: sender.send(frame))
+            heard = [server.poll(60_000) and decode_frame(server.recv()) for _ in range(3)]
+    assert [each.contacts for each in heard] == [frame.contacts] * 3
+    assert heard[0].seq < heard[1].seq < heard[2].seq
