@@ -27,20 +27,21 @@ class Picture:
         self._forget()
 
     def _forget(self) -> None:
-        self._run = self._simulation.run
+        self._start = self._simulation.start  # not the run itself, which must be free to go
         self.run_id = next(self._run_ids)
         self._events: deque[tuple[int, int, Event]] = deque(maxlen=MAX_EVENTS)
 
     def looks(self, ids: Iterable[int]) -> list[tuple[int, dict[str, Any]]]:
-        looks = self._run.world._roster.looks
+        current = self._start is self._simulation.start
+        looks = self._simulation.run.world._roster.looks if current else {}
         return [(n, look_fields(looks[n])) for n in ids if n in looks]
 
     def snapshot(self, events: list[Event]) -> Snapshot:
         """Call it once a tick, with that tick's events."""
         simulation = self._simulation
-        if self._run is not simulation.run:
+        if self._start is not simulation.start:
             self._forget()
-        world, tick = self._run.world, simulation.tick
+        world, tick = simulation.run.world, simulation.tick
         self._events.extend((next(self._event_ids), tick, event) for event in events)
         while self._events and self._events[0][1] <= tick - _EVENT_TICKS:
             self._events.popleft()

@@ -111,9 +111,10 @@ class Simulation:
                 start = replace(self._next_start(*following, held), pending=frames)
             else:
                 start = self._next_start(*following, tuple(self.sources.frames.values()))
+            del self.run
+            gc.collect()  # a world is full of cycles; freed now, its memory serves the next
             self.begin(start, outcome)
             outcome.started = self.start
-            gc.collect()  # a world is full of cycles, and old ones would pile up for minutes
         outcome.requests += self.run.world.outside._collect()
         return outcome
 
