@@ -1,15 +1,27 @@
 """What a busy tick costs the server, and its snapshots a spectator."""
 
 import gc
+import math
+import re
+import tempfile
 import time
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 
-from _load import endless_match, hands_frame, top_up
+from _load import ENDLESS, endless_match, hands_frame, top_up
 from _report import report
+from shieldwall import Contact
+from shieldwall._config import Config
 from shieldwall._frame import decode_frame
 from shieldwall._snapshot import encode_snapshot
 from shieldwall_server._picture import Picture
+from shieldwall_server._recorder import Recorder
+from shieldwall_server._simulation import Simulation, first_start
+from shieldwall_server._tape import Tape
+from support.processes import shieldwall
 
 BUDGET_MS = 1000 / 60
 WARM_UP = 120
@@ -37,20 +49,42 @@ def measure(hands: int, shots: int, ticks: int) -> tuple[np.ndarray, np.ndarray]
     return np.array(costs[WARM_UP:]), np.array(sizes[WARM_UP:])
 
 
-def offline_speed(hands: int, shots: int, ticks: int) -> float:
-    """What `simulate` does for each tick: decode and step."""
-    simulation, random, spent = endless_match(), np.random.default_rng(0), 0.0
-    for tick in range(ticks):
-        data = hands_frame(tick, hands, random)
-        top_up(simulation, shots, random)
-        began = time.thread_time()
-        simulation.step([decode_frame(data)])
-        spent += time.thread_time() - began
-    return ticks / 60 / spent
+def offline_speed(hands: int, shots: int, ticks: int) -> tuple[float, float]:
+    """`simulate` on a recording of a 60 Hz source. Returns its speed and the mean shots."""
+    config = Config(apps={"defense": ENDLESS | {"projectiles": shots, "powerup_seconds": 0}})
+    simulation, random, flying = (
+        Simulation(first_start(config, None, 1)),
+        np.random.default_rng(0),
+        [],
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "match.mcap"
+        recorder = Recorder(simulation, Tape(path))
+        for tick in range(ticks):
+            frame = decode_frame(hands_frame(tick, hands, random))
+            if tick % 16 == 0:  # a tap on every cannon
+                taps = [
+                    Contact(
+                        100 + n,
+                        x,
+                        y,
+                        angle=math.atan2(0.5 - y, 0.5 - x) + random.uniform(-0.5, 0.5),
+                    )
+                    for n, (x, y) in enumerate(product((0.05, 0.95), (0.09, 0.91)))
+                ]
+                frame = replace(frame, contacts=(*frame.contacts, *taps))
+            recorder.add(simulation.step([frame]))
+            flying.append(sum(len(team.projectiles) for team in simulation.run.app.teams))
+        recorder.close()
+        speeds = [
+            float(re.search(r"at (\d+) times", shieldwall("simulate", path).stdout)[1])
+            for _ in range(3)
+        ]
+    return float(np.median(speeds)), float(np.mean(flying))
 
 
 if __name__ == "__main__":
-    costs, sizes = measure(hands=10, shots=100, ticks=1200)
+    costs, sizes = measure(hands=10, shots=100, ticks=3600)
     report("10 hands, 100 shots: tick, median", np.median(costs), "ms")
     report(
         "10 hands, 100 shots: tick, p99",
@@ -61,4 +95,5 @@ if __name__ == "__main__":
     report(
         "10 hands, 100 shots: a spectator receives", sizes.mean() * 8 * 60 / 1e6, "Mbit/s", most=2
     )
-    report("2 hands, 20 shots: offline speed", offline_speed(2, 20, 1200), "× real", least=30)
+    speed, flying = offline_speed(2, 20, 3600)
+    report(f"2 hands, {flying:.1f} shots on average: `simulate`", speed, "× real", least=30)

@@ -1,5 +1,6 @@
 """`shieldwall simulate`: the server alone."""
 
+import gc
 import json as jsonlib
 import logging
 import time
@@ -63,6 +64,7 @@ def simulate(
         watch(file, settings, app, seed, until, seconds, screenshot)
         return
     playback = Playback(file, settings, app, seed, until, verify)
+    gc.freeze()  # as the server does: collections need not walk every imported module
     simulation, count, began = playback.simulation, 0, time.monotonic()
     with ExitStack() as stack:
         recorder, failed = None, False
