@@ -34,7 +34,8 @@ def annotate(image: Image, frame: Frame, table: tuple[float, float]) -> Pixels:
             streaks = np.stack([shield.outline, shield.outline + shield.flow * _STREAK], axis=1)
             moving = list(fine(streaks * size)[shield.flow.any(axis=1)])
             cv2.polylines(canvas, moving, False, _FLOW, 1, cv2.LINE_AA, _SUBPIXEL)
-        label(shield.id, (shield.outline.mean(axis=0) * size).astype(int).tolist(), _OUTLINE)
+        name = shield.id if shield.tag is None else f"tag {shield.tag}"
+        label(name, (shield.outline.mean(axis=0) * size).astype(int).tolist(), _OUTLINE)
     for contact in frame.contacts:
         at = np.array([contact.x, contact.y]) * size
         radius = max(round(contact.size * size[0] / 2), 3)
