@@ -22,11 +22,12 @@ def match_nearest(
         return {}
     old_sizes, new_sizes = sizes or ([0.0] * len(old), [0.0] * len(new))
     if len(old) * len(new) <= _FEW:
-        rows = [
-            [math.hypot(abs(at - was), size - had) for was, had in zip(old, old_sizes, strict=True)]
-            for at, size in zip(new, new_sizes, strict=True)
-        ]
-        nearest = {n: row.index(min(row)) for n, row in enumerate(rows) if min(row) < reach}
+        nearest = {}
+        for row, at in enumerate(new):
+            least, size = reach, new_sizes[row]
+            for column, was in enumerate(old):
+                if (gap := math.hypot(abs(at - was), size - old_sizes[column])) < least:
+                    least, nearest[row] = gap, column
         if len(set(nearest.values())) == len(nearest):  # no two want the same partner
             return nearest
     distances = np.hypot(

@@ -15,7 +15,7 @@ from shieldwall_sensor._vision.bodies import Bodies, Body
 from shieldwall_sensor._vision.fingers import Fingers
 from shieldwall_sensor._vision.flow import find_flow
 from shieldwall_sensor._vision.habits import Habits
-from shieldwall_sensor._vision.outlines import find_shapes
+from shieldwall_sensor._vision.outlines import Outlines
 from shieldwall_sensor._vision.presence import Presence
 from shieldwall_sensor._vision.regions import find_layers
 from shieldwall_sensor._vision.scale import Scale
@@ -57,6 +57,7 @@ class _View:
         seen = scale.seen(first.pixels, first.ignored)
         self._background = Background(scale.reduce(first.pixels), seen, noise)
         self._habits = Habits(config.tracker, scale.side)
+        self._outlines = Outlines()
         self._fingers = Fingers(self._habits, self._background)
         self._touches = Touches(ids)
         self._bodies = Bodies(ids, scale.pixel)
@@ -71,7 +72,7 @@ class _View:
         difference = background.subtract(image, interval)
         self._before, self._now = self._now, difference
         layers = find_layers(image, difference, background, habits.radius) if difference else []
-        shapes = [shape for layer in layers for shape in find_shapes(layer, habits.radius)]
+        shapes = self._outlines.find(layers, habits.radius, interval)
         ghosts = [shape for shape in shapes if presence.is_ghost(shape, image)]
         shapes = [shape for shape in shapes if shape not in ghosts]
 

@@ -53,7 +53,7 @@ class Background:
     noise: float  # in grey levels, of a softened difference
     floor: float  # the least difference that means something
     clear: Array  # at half size, the difference that a thing must reach somewhere
-    clear_below: Array  # the same for a dark thing
+    least_clear: float  # the lowest that `clear` may be
     expected: Array
     brightness: float
 
@@ -84,8 +84,8 @@ class Background:
         self._choose_probes(self._watched)
 
     def _set_clear(self) -> None:
-        self.clear = np.maximum(self._doubt, _CLEAR * self.floor)
-        self.clear_below = -self.clear
+        self.least_clear = _CLEAR * self.floor
+        self.clear = np.maximum(self._doubt, self.least_clear)
 
     def _compose(self) -> None:
         lit = cv2.scaleAdd(self._reference, self._gain, _spread(self._light, self._reference))
@@ -98,7 +98,7 @@ class Background:
         self._waited += interval
         self._unsettled -= interval
         difference = self._difference(image)
-        if self._misfit(difference) > max(1.3 * self.noise, 0.8):
+        if self._misfits(difference, max(1.3 * self.noise, 0.8)):
             before = self._gain, self._light
             levels = halve(image).take(self._probes)
             then = quantile(self._coarse.take(self._probes), 0.5)
@@ -185,8 +185,10 @@ class Background:
         self._usable = unclipped if np.count_nonzero(unclipped) > len(levels) / 8 else usable
         self._probes, self._probed = self._all_probes[self._usable], levels[self._usable]
 
-    def _misfit(self, difference: Difference) -> float:
-        return quantile(np.abs(difference.coarse.take(self._probes)), 0.5)
+    def _misfits(self, difference: Difference, limit: float) -> bool:
+        """Whether most of the table differs by more than this."""
+        beyond = np.count_nonzero(np.abs(difference.coarse.take(self._probes)) > limit)
+        return bool(2 * beyond > len(self._probes))
 
     def _noise_of(self, difference: Difference) -> float:
         """That part of the difference which neighbours do not share."""
@@ -226,7 +228,7 @@ class Background:
         """The lamps are off, the camera is still waking, or it has been pointed elsewhere."""
         woke, went_dark = then < 4 and now > 12, then > 12 and now < min(0.15 * then, 6)
         floor = max(self.floor, _FLOOR * self._noise_of(difference) * (self._lessons < 3))
-        elsewhere = self._misfit(difference) > 4 * floor + 8
+        elsewhere = self._misfits(difference, 4 * floor + 8)
         return woke or went_dark or elsewhere
 
     def _gather(self, pixels: Array) -> Array:

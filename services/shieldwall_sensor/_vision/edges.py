@@ -1,4 +1,4 @@
-"""From contours on the pixel grid to smooth edges, all of an image's in one pass."""
+"""From contours on the pixel grid to smooth edges, and from those to the next image's."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,11 @@ from shieldwall_sensor._vision.arrays import Array, quantile, sample
 
 _SOFT = 0.3  # of the step at a thing's best edges: below it, that part is in the air
 _STUMP = 3.0  # fingertip radii that are left of a limb in the air
+_STRIDE = 0.5  # spans by which a point may move in one round
+_ROUNDS = 2
+_TOGETHER = np.array([0.3, 0.4, 0.3], np.complex64)
+_HEED = 1.6  # points move only across their edge, so their mean shows about half of a shift
+_STRAGGLERS = 2  # points that may be short of their level after the last round
 _STRETCHES = re.compile(b"\x01+")
 
 
@@ -31,7 +36,62 @@ class Edge:
     inland: Array | None  # which points are not on the border of the picture; None if all
 
 
-def refine(contours: list[Contour], field: Array, radius: float, at_border: bool) -> list[Edge]:
+@dataclass(slots=True, eq=False)
+class Edges:
+    """All the edges of a layer, laid end to end."""
+
+    rings: list[slice]
+    points: Array
+    probes: Array
+    span: int
+    steps: Array
+    inland: Array | None
+    levels: Array  # of the field, at the middle probes
+    outward: Array  # a span long; 0 for a point that is not to move
+    least: Array  # the step that is assumed where the true one is too small to go by
+    starts: Array  # of the rings, with what is repeated of them
+    lengths: Array
+    heed: Array  # for each ring, what turns the sum of its steps into a shift of the whole
+
+    def split(self) -> list[Edge]:
+        points, probes, steps, inland = self.points, self.probes, self.steps, self.inland
+        return [
+            Edge(
+                points[r], probes[:, r], self.span, steps[r], None if inland is None else inland[r]
+            )
+            for r in self.rings
+        ]
+
+    def follow(self, field: Array, offset: complex, drifts: Array) -> bool:
+        """Move each point to its level in the next image's `field`; False if that is out of reach.
+
+        `offset` is how far the last field's corner lies from this one's. `drifts` are how far
+        each ring is expected to have moved; they are corrected in place.
+        """
+        carried = drifts.repeat(self.lengths)
+        if self.inland is not None:
+            carried *= self.inland
+        if offset:
+            carried += offset
+        probes, points = self.probes + carried, self.points + carried
+        for _ in range(_ROUNDS):
+            values = sample(field, probes)
+            steps = values[0] - values[2]
+            wanted = (values[1] - self.levels) / np.maximum(steps, self.least)
+            shift = np.minimum(np.maximum(wanted, -_STRIDE), _STRIDE)
+            # Neighbours move together, or they would cross where the edge turns sharply.
+            step = np.correlate(self.outward * shift, _TOGETHER, "same")
+            probes += step
+            points += step
+            drifts += np.add.reduceat(step, self.starts) * self.heed
+            if np.count_nonzero(wanted - shift) <= _STRAGGLERS:
+                self.points, self.probes, self.steps = points, probes, steps
+                return True
+        drifts *= 0.7  # so that a wrong guess does not last
+        return False
+
+
+def refine(contours: list[Contour], field: Array, radius: float, at_border: bool) -> Edges:
     """Move each contour onto its level in `field`, and smooth it where noise throws it."""
     reach, span = max(round(2 * radius), 5), max(round(0.7 * radius), 3)
     # The rings are laid end to end, each with enough of itself repeated for a filter to run over.
@@ -59,8 +119,9 @@ def refine(contours: list[Contour], field: Array, radius: float, at_border: bool
     ]
     measures = [[c.level for c in contours], bests]
     level, best = np.array(measures, np.float32).repeat(lengths, axis=1)
+    outward = across[2]
     shift = (middle - level) / np.maximum(steps * 0.5, 0.125 * best)
-    points += across[2] * np.minimum(np.maximum(shift, -0.3), 0.6)
+    points += outward * np.minimum(np.maximum(shift, -0.3), 0.6)
 
     steepness = steps / best
     smoothed = np.correlate(steepness, _bell(reach), "same")
@@ -70,20 +131,20 @@ def refine(contours: list[Contour], field: Array, radius: float, at_border: bool
         (height, width), x, y = field.shape, probes[2].real, probes[2].imag
         inland = (np.minimum(x, y) > -0.5) & (x < width - 0.5) & (y < height - 0.5)
         smoothed = np.correlate(np.where(inland, steepness, 2), _bell(reach), "same")
+        outward = outward * inland
     gentle = np.minimum(np.maximum(1.7 - 2.2 * smoothed, 0), 1)
-    settled = np.correlate(points, _bell(reach), "same")
-    settled -= points
-    settled *= gentle
-    settled += points
-
-    edges = []
     for ring, count in zip(rings, counts, strict=True):
-        long = count >= 4 * reach
-        within = None if inland is None else inland[ring]
-        edge = Edge((settled if long else points)[ring], probes[:, ring], span, steps[ring], within)
-        if long:
+        if count < 4 * reach:
+            gentle[ring] = 0
+    points += (np.correlate(points, _bell(reach), "same") - points) * gentle
+    # A blurred edge is mostly noise, so it goes along with the rest of its ring.
+    course = middle, 2 * outward, best * (0.5 + 1.5 * gentle)
+    starts, sizes = np.array([[ring.start - reach - 1 for ring in rings], lengths])
+    layout = starts, sizes, (_HEED / sizes).astype(np.float32)
+    edges = Edges(rings, points, probes, span, steps, inland, *course, *layout)
+    for ring, edge in zip(rings, edges.split(), strict=True):
+        if len(edge.points) >= 4 * reach:
             _shorten_limbs(edge, soft[ring], radius)
-        edges.append(edge)
     return edges
 
 

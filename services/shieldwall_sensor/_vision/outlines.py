@@ -1,14 +1,19 @@
 """The outline of each thing, drawn at half its own contrast."""
 
+import struct
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+import shapely
 
 from shieldwall._frame import MAX_HOLES
 from shieldwall_sensor._vision.arrays import Array, grow, quantile
-from shieldwall_sensor._vision.edges import Contour, Edge, refine
+from shieldwall_sensor._vision.edges import Contour, Edge, Edges, refine
 from shieldwall_sensor._vision.regions import Layer
 from shieldwall_sensor._vision.shape import Shape
 
@@ -16,30 +21,119 @@ _LEVEL = 0.49  # of a thing's contrast
 _TOLERANCE = 0.3  # pixels by which a polygon may miss the edge
 _MOST = 24  # outlines in one region
 _MOST_PIXELS = 50_000  # along all contours; OpenCV samples no longer rows
+_REVIEW = 0.095  # seconds for which edges are followed before they are traced afresh
+_HEADER, _LINE, _LINES = struct.Struct("<BII"), 2, 5  # byte order, type and count; two types
+_SWELL = 0.15  # the share by which a region's light may change in that time
 
 
-def find_shapes(layer: Layer, radius: float) -> list[Shape]:
-    """`radius` is a fingertip's."""
-    field = _sharpen(layer, radius)
+class Outlines:
+    def __init__(self) -> None:
+        self._tracings: dict[int, _Tracing] = {}  # by sign
+
+    def find(self, layers: list[Layer], radius: float, interval: float) -> list[Shape]:
+        """`radius` is a fingertip's."""
+        last, self._tracings = self._tracings, {}
+        shapes = []
+        for layer in layers:
+            field, patches = _sharpen(layer, radius), _patches(layer)
+            tracing = last.get(layer.sign)
+            if tracing and tracing.follow(layer, field, patches, radius, interval):
+                followed = _shapes(layer, tracing, patches)
+                if _are_untangled(followed):
+                    self._tracings[layer.sign] = tracing
+                    shapes += followed
+                    continue
+            if traced := _trace(layer, field, patches, radius):
+                if tracing and len(tracing.drifts) == len(traced.drifts):
+                    traced.drifts = tracing.drifts
+                self._tracings[layer.sign] = traced
+                shapes += _shapes(layer, traced, patches)
+        return shapes
+
+
+class _Patch(NamedTuple):
+    """A region in brief: enough to tell that nothing has come into it or left it."""
+
+    x: float
+    y: float
+    light: float
+    label: int
+
+
+@dataclass(slots=True, eq=False)
+class _Tracing:
+    things: list[tuple[int, list[Contour]]]  # each with the index of its patch
+    edges: Edges
+    patches: list[_Patch]
+    corner: complex
+    radius: float
+    drifts: Array  # pixels an image, for each ring
+    age: float = 0.0
+
+    def follow(
+        self, layer: Layer, field: Array, patches: list[_Patch], radius: float, interval: float
+    ) -> bool:
+        """If all that has happened is that the edges have moved a little, move with them."""
+        self.age += interval
+        if self.age > _REVIEW or radius != self.radius or len(patches) != len(self.patches):
+            return False
+        if layer.at_border != (self.edges.inland is not None):
+            return False
+        for old, new in zip(self.patches, patches, strict=True):
+            strayed = abs(new.x - old.x) + abs(new.y - old.y) > 4 * radius
+            if strayed or abs(new.light - old.light) > _SWELL * old.light:
+                return False
+        corner, self.corner = self.corner, layer.corner
+        return self.edges.follow(field, corner - self.corner, self.drifts)
+
+
+def _patches(layer: Layer) -> list[_Patch]:
+    """From left to right."""
+    patches, top, left = [], layer.window[0].start, layer.window[1].start
+    for label, (rows, columns) in enumerate(layer.regions, 1):
+        x, y = left + (columns.start + columns.stop) / 2, top + (rows.start + rows.stop) / 2
+        patches.append(_Patch(x, y, cv2.sumElems(layer.relief[rows, columns])[0], label))
+    return sorted(patches)
+
+
+def _trace(layer: Layer, field: Array, patches: list[_Patch], radius: float) -> _Tracing | None:
     things, room = [], _MOST_PIXELS
-    for label in range(1, len(layer.regions) + 1):
-        for contours in _Region(layer, label, field, radius).things():
+    for index, patch in sorted(enumerate(patches), key=lambda item: item[1].label):
+        for contours in _Region(layer, patch.label, field, radius).things():
             if (size := sum(len(c.pixels) + 8 * radius + 30 for c in contours)) <= room:
-                things.append((label, contours))
+                things.append((index, contours))
                 room -= round(size)
     if not things:
-        return []
-    edges = iter(refine([c for _, cs in things for c in cs], field, radius, layer.at_border))
-    shapes = []
-    for label, contours in things:
+        return None
+    things.sort(key=itemgetter(0))
+    edges = refine([c for _, cs in things for c in cs], field, radius, layer.at_border)
+    return _Tracing(
+        things, edges, patches, layer.corner, radius, np.zeros(len(edges.rings), np.complex64)
+    )
+
+
+def _shapes(layer: Layer, tracing: _Tracing, patches: list[_Patch]) -> list[Shape]:
+    edges, shapes = iter(tracing.edges.split()), []
+    for index, contours in tracing.things:
         rim = list(islice(edges, len(contours)))
-        outline, *holes = [_polygon(edge, layer.corner) for edge in rim]
+        outline, *holes = [_polygon(edge, tracing.corner) for edge in rim]
         if len(outline) >= 3:
             rings = [outline, *(hole for hole in holes if len(hole) >= 3)]
-            shapes.append(Shape(layer, label, contours[0].contrast, rim[0], rings))
+            shapes.append(Shape(layer, patches[index].label, contours[0].contrast, rim[0], rings))
     if len({shape.region for shape in shapes}) == len(shapes):
         return shapes
     return [shape for shape in shapes if not any(other.covers(shape) for other in shapes)]
+
+
+def _are_untangled(shapes: list[Shape]) -> bool:
+    """Followed edges cross where a gap closes, as between two fingers."""
+    rings = [ring for shape in shapes for ring in (shape.polygon, *shape.holes)]
+    # As well-known binary, which Shapely reads far faster than it builds lines from arrays.
+    parts = [_HEADER.pack(1, _LINES, len(rings))]
+    for ring in rings:
+        points = ring.astype("<f8").tobytes()
+        parts += _HEADER.pack(1, _LINE, len(ring) + 1), points, points[:16]
+    return bool(shapely.is_simple(shapely.from_wkb(b"".join(parts))))
 
 
 def _sharpen(layer: Layer, radius: float) -> Array:

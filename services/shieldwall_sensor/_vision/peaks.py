@@ -32,9 +32,11 @@ def find_peaks(layer: Layer, radius: float, weakest: float = 0.0) -> Peaks:
     found = found[lesser.take(found) >= grow(lesser, max(int(0.9 * radius), 2)).take(found)]
     if len(found) > _MOST:
         found = found[np.argsort(-lesser.take(found))[:_MOST]]
-    around = lesser.take(found[:, None] + np.array([0, -1, 1, -width, width])).tolist()
     places, strengths, corner = [], [], layer.corner
-    for index, (top, left, right, above, below) in zip(found.tolist(), around, strict=True):
+    value = lesser.ravel().data
+    for index in found.tolist():
+        top, left, right = value[index], value[index - 1], value[index + 1]
+        above, below = value[index - width], value[index + width]
         # The summit of a parabola through the neighbours.
         x = index % width + (right - left) / (4 * top - 2 * (left + right) + 1e-9)
         y = index // width + (below - above) / (4 * top - 2 * (above + below) + 1e-9)
@@ -55,12 +57,12 @@ def _curvatures(relief: Array) -> tuple[Array, Array]:
     twist = slope[2 * width :] - slope[: -2 * width]
     twist *= 0.5
     lesser, mean = both = np.empty((2, relief.size), np.float32)
-    np.multiply(flat[inner], 4, out=mean[inner])
-    mean[inner] -= sideways
-    mean[inner] -= upright
+    middle = np.multiply(flat[inner], 4, out=mean[inner])
+    middle -= sideways
+    middle -= upright
     sideways -= upright
     spread = cv2.magnitude(sideways[None], twist[None], twist[None])[0]
-    np.subtract(mean[inner], spread, out=lesser[inner])
+    np.subtract(middle, spread, out=lesser[inner])
     maps = both.reshape(2, -1, width)
     maps[:, :, :: width - 1] = maps[:, :: len(relief) - 1] = 0
     return maps[0], maps[1]

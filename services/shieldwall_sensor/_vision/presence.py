@@ -24,7 +24,7 @@ class Presence:
         if held and not self._background.wants_lesson:
             return False
         if not self._habits.sure_of_sign or shape.sign == self._habits.sign:
-            return shape.real < 0.4 and shape.crisp > 0.3
+            return shape.crisp > 0.3 and shape.real < 0.4
         if held or shape.area > 80 * self._habits.radius**2:
             return shape.real < (0.5 if held else 0.7)
         # A hand that was down at start-up and shifts a little bares a patch of table whose edges
@@ -43,16 +43,17 @@ class Presence:
             faintest = max(faintest, 0.25 * usual)
         ease = _EASE if self._bodies.held(shape) else 1.0
         return (
-            shape.real > 0.75 * ease
-            and shape.crisp > 0.4 * ease**2
-            and shape.area > 8 * radius**2 * ease
+            shape.area > 8 * radius**2 * ease
             and shape.contrast > faintest * ease
+            and shape.crisp > 0.4 * ease**2
+            and shape.real > 0.75 * ease  # the dearest test
         )
 
     def owners(self, touches: list[Touch], shapes: list[Shape]) -> list[Shape | None]:
         """The shape that each touch is part of."""
         hands = [shape for shape in shapes if shape.sign == self._habits.sign]
-        return [_owner(touch, hands, 1.5 * self._habits.radius) for touch in touches]
+        reach = 1.5 * self._habits.radius
+        return [_owner(touch, hands, reach) for touch in touches]
 
     def teach(
         self,
@@ -82,13 +83,15 @@ class Presence:
 
 def _owner(touch: Touch, shapes: list[Shape], reach: float) -> Shape | None:
     near = [shape for shape in shapes if shape.is_near(touch.at, reach)]
+    if not near:
+        return None
     if len(near) == 1 and near[0].region == touch.tip.region:
         return near[0]
     for shape in near:
         if shape.holds(touch.at):
             return shape
-    owner = max(near, key=lambda shape: shape.depth_of(touch.at), default=None)
-    return owner if owner and owner.depth_of(touch.at) > -reach else None
+    owner = max(near, key=lambda shape: shape.depth_of(touch.at))
+    return owner if owner.depth_of(touch.at) > -reach else None
 
 
 def _paint(like: Array, shapes: list[Shape], scale: float = 1.0) -> Array:

@@ -111,9 +111,9 @@ def _changes(
     coarse: Array, sign: int, background: Background, margin: int
 ) -> list[tuple[Box, Array]]:
     """Each patch above the floor: a full-size box around its clear part, and its contour."""
-    clear = (coarse > background.clear if sign > 0 else coarse < background.clear_below).view(
-        np.uint8
-    )
+    if sign < 0 and coarse.item(coarse.argmin()) >= -background.least_clear:
+        return []  # as on most tables, most of the time
+    clear = ((coarse if sign > 0 else -coarse) > background.clear).view(np.uint8)
     x, y, width, height = cv2.boundingRect(clear)
     if not width:
         return []

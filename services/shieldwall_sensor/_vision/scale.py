@@ -22,7 +22,7 @@ class Scale:
         self.side = max(table) / max(width, height)  # mm, were the pixels square
         self.quieting = 0.4 / 2**self._halvings  # the share of white noise left when softened
         self._inverse = 1 / np.array([width, height], float)
-        self._half = self._inverse / 2
+        self._to_table = np.diag(self._inverse)
 
     def reduce(self, pixels: Array) -> Array:
         for _ in range(self._halvings):
@@ -41,7 +41,7 @@ class Scale:
 
     def ring(self, polygon: Array, cut: bool = False) -> Points:
         """`cut` says that it may lie on the border, and so a little beyond it."""
-        points: Points = polygon * self._inverse + self._half
+        points: Points = (polygon + 0.5).dot(self._to_table)
         return points.clip(0, 1) if cut else points
 
     def steps(self, pairs: Array) -> Points:

@@ -31,8 +31,8 @@ class Shape:
 
     def is_near(self, point: complex, reach: float) -> bool:
         """A quick test, by its box."""
-        gap = point - self.middle
-        return abs(gap.real) - reach < self.box[2] / 2 and abs(gap.imag) - reach < self.box[3] / 2
+        x, y, width, height = self.box
+        return -reach < point.real - x < width + reach and -reach < point.imag - y < height + reach
 
     def holds(self, point: complex) -> bool:
         return cv2.pointPolygonTest(self.polygon, (point.real, point.imag), False) > 0

@@ -56,7 +56,8 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
     front_valley = (valleys - _NOT_AHEAD[finger]).max(axis=1)
     valleys.sort()
     profiles = (wheel @ _SECTORS[finger]).transpose(0, 2, 1)
-    along, rim = at + back * (_ALONG * radius), at + back * (_RIM * radius)
+    reach = back * radius
+    along, rim = at + reach * _ALONG, at + reach * _RIM
     ridges = 2 * sample(peaks.mean, along) - sample(peaks.lesser, along)
     columns = (
         wheel[:, 0].sum(axis=1) / _SPOKES,
@@ -76,20 +77,22 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
         front, flank, spine, off = profile
         # How far the relief falls: typically, on three sides of four, and anywhere ahead.
         drop, most, forward = height - middling, height - high, height - ahead
+        if min(drop, height) < layer.floor or forward < 0.3 * drop or most < 0.12 * drop:
+            tips.append(None)  # it is faint, or goes on as a knuckle, a corner or a wrist does
+            continue
         seen = layer.sign * (image[0] - sum(image[1:4]) / 3)
         learnt = layer.sign * (expected[0] - sum(expected[1:4]) / 3)
-        goes_on = forward < 0.3 * drop or most < 0.12 * drop  # a knuckle, a corner or a wrist
-        hollow = seen < min(0.3 * (seen - learnt), layer.floor)  # left in the background
-        if min(drop, height) < layer.floor or goes_on or hollow:
-            tips.append(None)
+        if seen < min(0.3 * (seen - learnt), layer.floor):
+            tips.append(None)  # a hollow left in the background
             continue
+        steep = max(expected) - min(expected)
         width = _half_width(height, flank)
         shapely = (
             forward > 0.55 * drop
             and most > 0.3 * drop
             and strength > 1.5 * peaks.least
             # The least tremor of the camera makes peaks on a steep background.
-            and drop > max(1.6 * layer.floor, 0.35 * (max(expected) - min(expected)))
+            and drop > max(1.6 * layer.floor, 0.35 * steep)
             and seen > 0.4 * (seen - learnt) > 0.55 * layer.floor
             and 0.55 < width < 1.6
         )
@@ -100,7 +103,7 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
         bright = padded and dip > 0.12 * drop
         sharpness = (front[1] - front[3]) / max(height - front[5], drop)
         free = front[5] < 0.2 * height
-        clean = seen > 0.75 * (seen - learnt) > 1.2 * (max(expected) - min(expected))
+        clean = seen > 0.75 * (seen - learnt) > 1.2 * steep
         looks = shapely, clean, padded, bright, sharpness, free, max(off[6:]) < 0.4 * height
         measures = place, strength, height, image[0], width * radius, way
         tips.append(Tip(*measures, *looks, layer.region_at(place)))

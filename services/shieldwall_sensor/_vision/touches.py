@@ -95,6 +95,8 @@ class Touches:
                 touch.move(touch.tip, radius)
             else:
                 waiting.append(touch)
+        if not waiting and not any(tip.firm for tip in unclaimed):
+            return self.all.copy()
         firm, doubtful = [t for t in unclaimed if t.firm], [t for t in unclaimed if not t.firm]
         reach = radius * (2 + _DASH * min(interval, 0.05))
         waiting, firm = self._pair(waiting, firm, reach, radius)

@@ -92,3 +92,24 @@ def test_flow_shows_both_jaws_of_a_closing_grip():
 def test_flow_can_be_switched_off():
     _, (shield,) = Scene(flow=False).hold([Thing(ruler().placed(MIDDLE, 0))])
     assert shield.flow is None
+
+
+@pytest.mark.parametrize("step", [0.7 + 0j, 3 - 2j])
+def test_the_outline_of_a_gliding_hand_never_lags(step):
+    scene, gaps = Scene(rate=60), []
+    for n in range(30):
+        hand = open_hand().placed(300 + 250j + n * step, 1 + 0.005 * n)
+        _, (shield,) = scene.show([Thing(hand)])
+        centre = area_of(shield).centroid
+        truth = shapely.Polygon([(p.real, p.imag) for p in hand.outline]).centroid
+        assert area_of(shield).is_valid
+        gaps.append(complex(centre.x - truth.x, centre.y - truth.y))
+    assert np.abs(gaps - np.mean(gaps)).max() < 1.5
+
+
+def test_a_thing_put_down_beside_a_resting_one_is_outlined_at_once():
+    first, second = (Thing(ruler().placed(MIDDLE + gap, 0)) for gap in (0, 120j))
+    for images in range(5, 9):
+        scene = Scene(rate=60)
+        scene.hold([first], images)
+        assert len(scene.show([first, second])[1]) == 2
