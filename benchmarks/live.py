@@ -1,5 +1,7 @@
 """The whole path in real processes: a 58 Hz sensor, the server and a display, sharing the cores.
 
+The source is the 58 Hz video_test2.avi, or without it a film of the demo. With GALLIUM_NOOP=1,
+Mesa fills no pixels, which stands in for a GPU on a machine that has none.
 `--plot FILE` draws the delays, and needs matplotlib.
 """
 
@@ -23,6 +25,7 @@ from shieldwall._config import Config
 from shieldwall._sockets import Address, SnapshotReceiver
 from shieldwall_sensor._demo import Demo
 from shieldwall_sensor._simulated_camera import SimulatedCamera
+from support.footage import default_folder
 from support.processes import Processes
 
 RATE = 58.0
@@ -50,10 +53,12 @@ def listen(address: Address, seconds: float) -> tuple[list[float], dict[int, flo
             if snapshot is None:
                 continue
             arrivals[snapshot.tick] = now
-            if newest := snapshot.sources.get("hands.avi"):
+            if newest := next(
+                (v for name, v in snapshot.sources.items() if name.endswith(".avi")), None
+            ):
                 seq, captured = newest
                 # Images that one tick took together waited a camera's interval longer each.
-                taken = 0 if seen is None else seq - seen
+                taken = 0 if seen is None else max(seq - seen, 0)
                 delays += [1000 * (now - captured + earlier / RATE) for earlier in range(taken)]
                 seen = seq
     return delays, arrivals
@@ -110,9 +115,10 @@ def main(seconds: float, picture: Path | None) -> None:
         context.Pool(3) as pool,
     ):
         os.environ["XDG_STATE_HOME"] = folder
-        film(Path(folder) / "hands.avi", seconds + 2 * SETTLING)
+        if not (clip := default_folder() / "video_test2.avi").exists():
+            film(clip := Path(folder) / "hands.avi", seconds + 2 * SETTLING)
         table.start("server", "--journal")
-        table.start("sensor", "--journal", "--source", Path(folder) / "hands.avi")
+        table.start("sensor", "--journal", "--source", clip)
         shown = pool.apply_async(display, (table.address, seconds + SETTLING))
         time.sleep(SETTLING)
         before = table.wait_for_status()
@@ -146,7 +152,7 @@ def main(seconds: float, picture: Path | None) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seconds", type=float, default=40)
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     with a_screen():

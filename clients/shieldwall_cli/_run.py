@@ -27,7 +27,7 @@ log = logging.getLogger("shieldwall")
 _REPORT_EVERY = 10.0  # seconds, while nothing changes
 _LOOK_EVERY = 0.05
 _ASK_EVERY = 0.25
-_PATIENCE = 1.5  # seconds without a sign of life, after which a service has hung
+_PATIENCE = 1.2  # seconds without a sign of life, after which a service has hung
 _LOG_FILES = 4
 _RESUME_TRIES = 3  # an app that takes the server down this often in a row is not resumed
 

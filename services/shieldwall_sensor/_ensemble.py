@@ -19,6 +19,7 @@ AnyFeed = Feed | TouchFeed
 
 _LOOK_EVERY = 0.05  # seconds
 _OVERDUE = 1.0  # seconds without a sign from a source's thread, after which it may have hung
+_HANDOVER = 1e-4  # seconds for ZeroMQ's thread, which would else wait while the next image decodes
 _ENDING = 3.0  # seconds that the threads get to finish
 
 
@@ -83,6 +84,7 @@ class Ensemble:
                         with lock:
                             if not pulse.is_set():
                                 take(self._step(number, lap, item))
+                        time.sleep(_HANDOVER)
                     if pulse.wait(1 / 30):
                         return
             except BaseException as error:
