@@ -15,6 +15,7 @@ import zmq
 from zmq.utils import z85
 
 from shieldwall._errors import UserError
+from shieldwall._store import write_atomically
 from shieldwall._text import decode_text, read_bytes
 
 _VERSION = 1
@@ -54,17 +55,8 @@ def write_key(path: Path, key: Key) -> None:
         f"# Whoever has this file can {key.role} at the Shieldwall table {key.fingerprint}.\n"
         f'version = {_VERSION}\nrole = "{key.role}"\nsecret = "{key.secret.hex()}"\n'
     )
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as f:
-                f.write(text)
-                f.flush()
-                os.fsync(f.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(path, text.encode())
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}") from None
 

@@ -14,6 +14,7 @@ def data_folder(app: str) -> Path:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    """The file is readable by its owner alone from its first byte on, which keys rely on."""
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
