@@ -13,7 +13,8 @@ from typer import Argument, Option
 from shieldwall._config import load_config
 from shieldwall._errors import UserError
 from shieldwall._frame import Frame
-from shieldwall._inputs import Entry, InputFile, RunStart, write_entries
+from shieldwall._input_file import InputFile, write_entries
+from shieldwall._inputs import Entry, RunStart
 from shieldwall._jsonl import frame_to_json
 from shieldwall._recording import already_exists
 from shieldwall._wire import TICK_RATE

@@ -16,12 +16,12 @@ from shieldwall_cli._calibrate import calibrate
 from shieldwall_cli._config_file import config
 from shieldwall_cli._doctor import doctor
 from shieldwall_cli._export import export
+from shieldwall_cli._info import info
 from shieldwall_cli._key import key
 from shieldwall_cli._mark import mark
 from shieldwall_cli._options import EVERY_ADDRESS
 from shieldwall_cli._relay import relay
 from shieldwall_cli._replay import replay
-from shieldwall_cli._reports import info
 from shieldwall_cli._run import run
 from shieldwall_cli._sensor import sensor
 from shieldwall_cli._services import display, server

@@ -11,7 +11,7 @@ from typer import Argument
 
 from shieldwall._config import load_config
 from shieldwall._errors import UserError
-from shieldwall._inputs import InputFile, write_entries
+from shieldwall._input_file import InputFile, write_entries
 from shieldwall._series import JOURNAL_SECONDS, image_order_path, journal_path, parts_of
 from shieldwall._store import write_atomically
 from shieldwall_cli import _options as o

@@ -15,7 +15,7 @@ from typer import Argument, Option
 from shieldwall._config import load_config
 from shieldwall._errors import UserError
 from shieldwall._frame import Frame
-from shieldwall._inputs import InputFile
+from shieldwall._input_file import InputFile
 from shieldwall._sockets import LOOPBACK, FrameSender, no_server
 from shieldwall._wire import TICK_RATE
 from shieldwall_cli import _options as o

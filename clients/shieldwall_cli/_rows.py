@@ -7,7 +7,3 @@ from shieldwall._errors import printable
 
 def rows_text(rows: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{name:<10} {printable(value)}" for name, value in rows if value)
-
-
-def print_rows(rows: Iterable[tuple[str, str]]) -> None:
-    print(rows_text(rows))

@@ -40,10 +40,11 @@ def simulate(
     config: o.ConfigFile = None,
 ) -> None:
     """Run the world offline, at full speed, on recorded input."""
-    from shieldwall._inputs import InputFile
-    from shieldwall_server._offline import Playback, tick_json
+    from shieldwall._input_file import InputFile
+    from shieldwall_server._playback import Playback
     from shieldwall_server._recorder import Recorder
     from shieldwall_server._tape import Tape
+    from shieldwall_server._transcript import tick_json
 
     if record and any(record.resolve() == path.resolve() for path in files or ()):
         raise UserError(f"--record {record} would write over the input; choose another name")

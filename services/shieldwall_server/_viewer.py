@@ -11,8 +11,8 @@ from shieldwall._frame import Frame
 from shieldwall._looks import Circle, Look, Polygon, Stroke, Text
 from shieldwall._snapshot import Entities, Snapshot
 from shieldwall._wire import TICK_RATE
-from shieldwall_server._offline import Playback
 from shieldwall_server._picture import Picture
+from shieldwall_server._playback import Playback
 
 CONTROLS = (
     ("Space", "pause, or play"),

@@ -31,9 +31,9 @@ from shieldwall_server._app import App
 from shieldwall_server._catalogue import find_app, parse_app
 from shieldwall_server._clerk import serve
 from shieldwall_server._entity import Entity
-from shieldwall_server._offline import play
 from shieldwall_server._picture import Picture
 from shieldwall_server._simulation import Simulation
+from shieldwall_server._transcript import play
 from shieldwall_server._world import World
 
 __all__ = ["Table", "Thing", "play"]

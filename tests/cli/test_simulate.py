@@ -9,7 +9,8 @@ from mcap.writer import Writer
 
 from shieldwall import Frame
 from shieldwall._errors import UserError
-from shieldwall._inputs import InputFile, to_record
+from shieldwall._input_file import InputFile
+from shieldwall._inputs import to_record
 from shieldwall._recording import RecordingWriter
 from support.garbage import damaged
 from support.processes import assert_refused, shieldwall

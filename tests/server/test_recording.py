@@ -10,14 +10,16 @@ import pytest
 from shieldwall import Contact, Frame, Shield
 from shieldwall._config import Config
 from shieldwall._errors import UserError
-from shieldwall._inputs import Command, InputFile
+from shieldwall._input_file import InputFile
+from shieldwall._inputs import Command
 from shieldwall._series import parts_of
 from shieldwall_server import _tape
-from shieldwall_server._offline import Playback, play
+from shieldwall_server._playback import Playback
 from shieldwall_server._recorder import Recorder
 from shieldwall_server._simulation import Simulation, first_start
 from shieldwall_server._tape import Tape
 from shieldwall_server._viewer import Viewer
+from shieldwall_server.testing import play
 from support.processes import assert_refused, shieldwall
 
 BAR = np.array([(0.1, 0.7), (0.3, 0.7), (0.3, 0.72), (0.1, 0.72)], np.float32).astype(float)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from shieldwall import Contact, Frame, Shield
 from shieldwall._errors import BadMessage, UserError
 from shieldwall._frame import decode_frame, encode_frame
-from shieldwall._inputs import InputFile
+from shieldwall._input_file import InputFile
 from shieldwall._jsonl import frame_to_json
 from support.garbage import damaged, with_a_field_replaced
 

@@ -1,7 +1,8 @@
-"""`shieldwall info`."""
+"""`shieldwall info`: what a recording holds."""
 
 import json as jsonlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +10,11 @@ from typer import Argument
 
 from shieldwall._config import load_config
 from shieldwall._frame import Frame
-from shieldwall._inputs import InputFile, RunStart, StateHash
+from shieldwall._input_file import InputFile
+from shieldwall._inputs import RunStart, StateHash
 from shieldwall._wire import TICK_RATE
 from shieldwall_cli import _options as o
-from shieldwall_cli._rows import print_rows
+from shieldwall_cli._rows import rows_text
 
 
 def info(
@@ -23,28 +25,18 @@ def info(
     """Tell what a recording holds."""
     load_config(config)
     facts = _survey(InputFile(file))
-    if json:
-        print(jsonlib.dumps(facts))
-        return
+    print(jsonlib.dumps(facts) if json else rows_text(_rows(facts)))
+
+
+def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     ending = "" if facts["complete"] else ", cut short (it plays as far as it goes)"
-    print_rows(
-        [
-            ("format", f"{facts['format']}{ending}"),
-            (
-                "length",
-                f"{facts['seconds']:.1f} s, {facts['ticks']} ticks, {facts['hashes']} hashes",
-            ),
-            *(
-                ("source", f"{s['name']} ({s['origin']}), {s['frames']} frames")
-                for s in facts["sources"]
-            ),
-            *(
-                ("run", f"{r['app']}:{r['scene']} from tick {r['tick']}, seed {r['seed']}")
-                for r in facts["runs"]
-            ),
-            ("made with", ", ".join(f"{name} {v}" for name, v in facts["versions"].items())),
-        ]
-    )
+    yield "format", f"{facts['format']}{ending}"
+    yield "length", "{seconds:.1f} s, {ticks} ticks, {hashes} hashes".format_map(facts)
+    for source in facts["sources"]:
+        yield "source", "{name} ({origin}), {frames} frames".format_map(source)
+    for run in facts["runs"]:
+        yield "run", "{app}:{scene} from tick {tick}, seed {seed}".format_map(run)
+    yield "made with", ", ".join(f"{name} {v}" for name, v in facts["versions"].items())
 
 
 def _survey(file: InputFile) -> dict[str, Any]:
