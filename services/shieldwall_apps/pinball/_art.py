@@ -5,7 +5,7 @@ import math
 from functools import lru_cache
 
 from shieldwall._colours import mixed
-from shieldwall_apps.pinball._geometry import pair, pairs
+from shieldwall_apps._outlines import arc, pair, pairs, star
 from shieldwall_apps.pinball._parts import PIVOT_RADIUS, TARGET_LENGTH, TIP_RADIUS
 from shieldwall_apps.pinball._playfield import BALL_RADIUS
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text
@@ -21,17 +21,6 @@ INK: Colour = (8, 8, 22)
 BUTTON_RADIUS = 44.0
 
 Part = Circle | Polygon | Stroke | Text
-
-
-def arc(radius: float, first: float, last: float, at: complex = 0j) -> list[tuple[float, float]]:
-    """Between two angles, in turns."""
-    angles = (math.tau * (first + (last - first) * step / 16) for step in range(17))
-    return pairs([at + cmath.rect(radius, angle) for angle in angles])
-
-
-def star(radius: float, at: complex = 0j) -> list[tuple[float, float]]:
-    rays = (cmath.rect(radius * (0.45 if n % 2 else 1), math.pi * n / 5) for n in range(10))
-    return pairs([at - 1j * ray for ray in rays])
 
 
 def shield(size: float, at: complex = 0j) -> list[tuple[float, float]]:

@@ -3,9 +3,10 @@
 import shapely
 
 from shieldwall._wire import ticks
+from shieldwall_apps._outlines import pair
 from shieldwall_apps.pinball import _playfield as entries
 from shieldwall_apps.pinball._fit import Fit
-from shieldwall_apps.pinball._geometry import area_within, pair, point
+from shieldwall_apps.pinball._geometry import area_within, point
 from shieldwall_server.api import Shield, Touch, World
 
 SIDES = ("left", "right")

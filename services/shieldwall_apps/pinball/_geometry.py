@@ -6,19 +6,13 @@ from collections.abc import Sequence
 
 import shapely
 
+from shieldwall_apps._outlines import pairs
+
 _KINK = math.radians(4)  # between the straight pieces of a rounded corner
 
 
 def point(numbers: Sequence[float]) -> complex:
     return complex(numbers[0], numbers[1])
-
-
-def pair(at: complex) -> tuple[float, float]:
-    return at.real, at.imag
-
-
-def pairs(points: Sequence[complex]) -> list[tuple[float, float]]:
-    return [pair(at) for at in points]
 
 
 def dot(a: complex, b: complex) -> float:

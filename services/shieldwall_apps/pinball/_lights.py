@@ -4,12 +4,13 @@ import cmath
 import math
 
 from shieldwall._colours import faded, mixed
+from shieldwall_apps._outlines import pairs
 from shieldwall_apps.pinball import _art as art
 from shieldwall_apps.pinball import _playfield as entries
 from shieldwall_apps.pinball import _scenery as scenery
 from shieldwall_apps.pinball._art import INK, WHITE
 from shieldwall_apps.pinball._buttons import PULL_LENGTH
-from shieldwall_apps.pinball._geometry import pairs, path, point
+from shieldwall_apps.pinball._geometry import path, point
 from shieldwall_apps.pinball._machine import Machine
 from shieldwall_apps.pinball._parts import Rail
 from shieldwall_apps.pinball._playfield import BALL_RADIUS

@@ -9,8 +9,9 @@ import shapely
 
 from shieldwall._errors import UserError
 from shieldwall._settings import Settings, check_settings, parse_toml, suggest
+from shieldwall_apps._outlines import pair
 from shieldwall_apps.pinball import _playfield as entries
-from shieldwall_apps.pinball._geometry import area_within, pair, path, point
+from shieldwall_apps.pinball._geometry import area_within, path, point
 from shieldwall_apps.pinball._parts import Flipper, rails_of
 from shieldwall_apps.pinball._playfield import BALL_RADIUS, VERSION, Piece, Playfield
 

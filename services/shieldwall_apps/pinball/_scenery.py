@@ -8,10 +8,11 @@ from collections.abc import Iterator
 import shapely
 
 from shieldwall._colours import faded, mixed
+from shieldwall_apps._outlines import pair, pairs
 from shieldwall_apps.pinball import _art as art
 from shieldwall_apps.pinball import _playfield as entries
 from shieldwall_apps.pinball._art import INK, STEEL, WHITE, Part
-from shieldwall_apps.pinball._geometry import area_within, pair, pairs, path, point
+from shieldwall_apps.pinball._geometry import area_within, path, point
 from shieldwall_apps.pinball._parts import RAMP_WIDTH, SLINGSHOT_RADIUS, WALL_RADIUS, Ramp
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text
 

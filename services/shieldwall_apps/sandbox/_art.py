@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
+from shieldwall._colours import mixed
+from shieldwall_apps._outlines import Point
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
 
-Point = tuple[float, float]
 Outline = tuple[Point, ...]
 
 RED: Colour = (255, 92, 104)
@@ -21,15 +22,6 @@ WHITE: Colour = (245, 247, 255)
 GREY: Colour = (150, 162, 190)
 INK: Colour = (14, 17, 32)
 RAINBOW = (RED, ORANGE, GOLD, GREEN, TEAL, BLUE, VIOLET, PINK)
-
-
-def alpha(colour: Colour, share: float) -> Colour:
-    return colour[0], colour[1], colour[2], round(255 * share)
-
-
-def blend(start: Colour, end: Colour, share: float) -> Colour:
-    red, green, blue = (round(a + (b - a) * share) for a, b in zip(start[:3], end, strict=False))
-    return red, green, blue
 
 
 def rectangle(width: float, height: float, x: float = 0, y: float = 0) -> Outline:
@@ -87,5 +79,5 @@ def floor(width: float, height: float, colour: Colour) -> Look:
     edge = rectangle(width, height, width / 2, height / 2)
     return Look(
         Polygon(edge, colour=colour),
-        Stroke(edge, 3, True, colour=blend(colour, WHITE, 0.2), glow=14),
+        Stroke(edge, 3, True, colour=mixed(colour, WHITE, 0.2), glow=14),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import pymunk
 
+from shieldwall._colours import mixed
 from shieldwall_apps.sandbox import _art as art
 from shieldwall_apps.sandbox._scene import FLOOR_LAYER, Block, Scene
 from shieldwall_server.api import TICK_RATE, Circle, Dots, Entity, Event, Look, Stroke, Vec2d
@@ -161,6 +162,6 @@ class Sand(Scene):
             grain, body = Grain(look, size / 2 + at), pymunk.Body(0.1, math.inf)
             grain.attach(body, pymunk.Circle(body, radius))
             band, share = divmod(math.sqrt(number / count) * (len(colours) - 1), 1)
-            colour = art.blend(colours[int(band)], colours[int(band) + 1], share)
-            grain.tint = art.blend(colour, art.INK, dice.uniform(0, 0.25))
+            colour = mixed(colours[int(band)], colours[int(band) + 1], share)
+            grain.tint = mixed(colour, art.INK, dice.uniform(0, 0.25))
             self.add(grain)

@@ -6,6 +6,7 @@ from typing import Any
 
 import shapely
 
+from shieldwall._colours import faded, mixed
 from shieldwall_apps.sandbox import _art as art
 from shieldwall_apps.sandbox._scene import FLOOR_LAYER, Block
 from shieldwall_apps.sandbox._task import Task
@@ -93,8 +94,8 @@ class Sort(Task):
 
     name = "sort"
     picture = Look(
-        *art.rounded(art.rectangle(20, 80, -38), 4, art.blend(art.INK, art.ORANGE, 0.6)),
-        *art.rounded(art.rectangle(20, 80, 38), 4, art.blend(art.INK, art.BLUE, 0.6)),
+        *art.rounded(art.rectangle(20, 80, -38), 4, mixed(art.INK, art.ORANGE, 0.6)),
+        *art.rounded(art.rectangle(20, 80, 38), 4, mixed(art.INK, art.BLUE, 0.6)),
         Circle(11, (-10, -22), colour=art.ORANGE),
         Polygon(art.regular(3, 14, 9, 2), colour=art.BLUE),
         Polygon(art.rectangle(19, 19, -10, 26), colour=art.ORANGE),
@@ -110,14 +111,12 @@ class Sort(Task):
                 Stroke(
                     [(-16 * way, y - 28), (12 * way, y), (-16 * way, y + 28)],
                     9,
-                    colour=art.alpha(colour, 0.25),
+                    colour=faded(colour, 0.25),
                 )
                 for y in (-height / 4, height / 4)
             ]
             zone = Look(
-                Polygon(
-                    art.rectangle(2 * half, height), colour=art.blend(self.floor, colour, 0.16)
-                ),
+                Polygon(art.rectangle(2 * half, height), colour=mixed(self.floor, colour, 0.16)),
                 Stroke(
                     [(-way * half, -height / 2), (-way * half, height / 2)],
                     2,
@@ -164,7 +163,7 @@ class Sort(Task):
             self.mistakes += strayed and not self._strayed[number]
             self._strayed[number] = strayed
             self._left += from_home > self._DEPTH
-            tint = art.blend(self._COLOURS[side], art.WHITE, 0.35 * (from_home <= self._DEPTH))
+            tint = mixed(self._COLOURS[side], art.WHITE, 0.35 * (from_home <= self._DEPTH))
             if tint != piece.tint and from_home <= self._DEPTH:
                 self.world.emit(
                     Event("sorted", piece.position, effect="sparks", sound="blip", colour=tint)

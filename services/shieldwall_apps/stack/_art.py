@@ -5,7 +5,8 @@ import math
 from functools import cache
 
 from shieldwall._colours import faded, mixed
-from shieldwall_apps.stack._brick import Brick, Point, Weight
+from shieldwall_apps._outlines import Point, arc, pairs, star
+from shieldwall_apps.stack._brick import Brick, Weight
 from shieldwall_apps.stack._scenes import SCENES, Pose, extent
 from shieldwall_apps.stack._site import WATERLINE
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
@@ -27,27 +28,13 @@ IRON: Colour = (150, 160, 182)
 Part = Circle | Polygon | Stroke
 
 
-def xy(point: complex) -> Point:
-    return point.real, point.imag
-
-
 def rectangle(left: float, top: float, right: float, bottom: float) -> list[Point]:
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 
 def outline(half: complex, at: complex = 0j, angle: float = 0.0) -> list[Point]:
     spokes = half, -half.conjugate(), -half, half.conjugate()
-    return [xy(at + spoke * cmath.rect(1, angle)) for spoke in spokes]
-
-
-def arc(radius: float, start: float, end: float) -> list[Point]:
-    return [xy(cmath.rect(radius, start + (end - start) * step / 24)) for step in range(25)]
-
-
-def star(radius: float) -> list[Point]:
-    return [
-        xy(cmath.rect(radius * (0.46 if n % 2 else 1), math.pi * (n / 5 - 0.5))) for n in range(10)
-    ]
+    return pairs(at + spoke * cmath.rect(1, angle) for spoke in spokes)
 
 
 @cache
@@ -101,7 +88,7 @@ def paint_for(number: int) -> Colour:
 def picture(scene: str, size: float) -> Look:
     if scene == "yard":  # all of it would be too wide to make out
         steps = [(x, 38.0 - 9 * level, 0.0) for level, x in enumerate((-6.0, 4, -4, 8, 0, -7))]
-        prize = [(x, y - size * 0.3) for x, y in star(size * 0.22)]
+        prize = star(size * 0.22, size * -0.3j)
         return Look(*miniature(steps, size * 0.85, size * 0.19j), Polygon(prize, colour=GOLD))
     poses = SCENES[scene]()
     return Look(*miniature(poses[:22] if scene == "tower" else poses, size))
@@ -138,5 +125,5 @@ def ground(left: float, right: float, floor: float, width: float, height: float)
 @cache
 def progress(radius: float, steps: int) -> Look:
     """A ring that closes in twenty steps."""
-    points = arc(radius, -math.pi / 2, math.tau * (steps / 20 - 0.25))
+    points = arc(radius, -0.25, steps / 20 - 0.25)
     return Look(Stroke(points, 2.2, colour=ACCENT, glow=5))

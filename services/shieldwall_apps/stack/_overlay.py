@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from shieldwall._colours import mixed
+from shieldwall_apps._outlines import pair
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._brick import Brick
 from shieldwall_apps.stack._site import Site
@@ -125,7 +126,7 @@ class Overlay:
             self._marks.append(self._site.world.add(Mark(layer=25)))
             self._owners.append(owner)
         mark, self._owners[self._drawn] = self._marks[self._drawn], owner
-        mark.look, mark.position, mark.tint = look, art.xy(at), tint
+        mark.look, mark.position, mark.tint = look, pair(at), tint
         mark.angle, mark.scale = 0.0, (1, 1)
         self._drawn += 1
         return mark

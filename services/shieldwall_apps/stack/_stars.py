@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 
 from shieldwall._colours import faded
+from shieldwall_apps import _outlines as outlines
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._art import GOLD, PALE
 from shieldwall_apps.stack._brick import Brick
@@ -25,7 +26,7 @@ _RADIUS = 15.0
 _PAUSE = TICK_RATE
 # In turn: so many mm up, and so many beyond the edge of the quay, or 0 for anywhere over it.
 _GOALS = ((52, 0), (105, 0), (22, 58), (175, 0), (250, 0), (70, 80), (330, 0), (110, 100), (400, 0))
-_STAR = Look(Polygon(art.star(_RADIUS), colour=GOLD, glow=12))
+_STAR = Look(Polygon(outlines.star(_RADIUS), colour=GOLD, glow=12))
 _FINGER = Look(Circle(9, colour=(255, 255, 255, 90)), Circle(9, width=1.4, glow=6))
 
 
@@ -35,9 +36,7 @@ def _tally(won: int) -> Look:
     lit = (won - 1) % len(_GOALS) + 1 if won else 0
     return Look(
         *(
-            Polygon(
-                [(x + place, y) for x, y in art.star(7.5)], colour=GOLD if n < lit else (40, 45, 72)
-            )
+            Polygon(outlines.star(7.5, place), colour=GOLD if n < lit else (40, 45, 72))
             for n, place in enumerate(places)
         )
     )
@@ -114,7 +113,7 @@ class Stars:
             xs = [min(site.right + beyond, world.size.x - 20), max(site.left - beyond, 20)]
         for at in (complex(x, y - lift) for lift in (0, 60, 120) for x in xs if y - lift > 30):
             if all(brick.distance_to(at) > _RADIUS + 4 for brick in site.bricks):
-                self.star.look, self.star.position = _STAR, art.xy(at)
+                self.star.look, self.star.position = _STAR, outlines.pair(at)
                 self._next = world.tick
                 return
         self.move_on(_PAUSE)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from shieldwall._colours import faded
+from shieldwall_apps._outlines import arc, pairs
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._art import ACCENT, INK, PALE, Part
 from shieldwall_apps.stack._brick import Weight
@@ -26,7 +27,7 @@ _LAYER = 21
 _OFF = Look(Circle(_RADIUS, colour=(62, 70, 104)), Circle(_RADIUS - 0.9, colour=(17, 20, 36)))
 _ON = Look(Circle(_RADIUS, colour=ACCENT, glow=4), Circle(_RADIUS - 1.2, colour=(26, 44, 60)))
 _SNAP = Look(
-    Stroke(art.arc(6.5, 0, math.pi), 4.6, colour=art.PAINTS[0]),
+    Stroke(arc(6.5, 0, 0.5), 4.6, colour=art.PAINTS[0]),
     *(
         Polygon(art.rectangle(x - 2.3, top, x + 2.3, bottom), colour=colour)
         for x in (-6.5, 6.5)
@@ -44,16 +45,16 @@ _PAD_RADIUS = 30.0
 
 def centre_of_mass(radius: float) -> list[Part]:
     """The engineer's chequered disc."""
-    quarters = [art.arc(radius * 0.84, start, start + math.pi / 2) for start in (0, math.pi)]
+    quarters = [arc(radius * 0.84, start, start + 0.25) for start in (0, 0.5)]
     return [Circle(radius), *(Polygon([(0, 0), *points], colour=INK) for points in quarters)]
 
 
 def _turn_arrow() -> Look:
     tip = cmath.rect(17, 0.5)
-    head = [art.xy(tip + corner * cmath.rect(1, 0.5)) for corner in (8j, 6, -6)]
+    head = pairs(tip + corner * cmath.rect(1, 0.5) for corner in (8j, 6, -6))
     return Look(
         Circle(_PAD_RADIUS, colour=faded(PALE, 0.1)),
-        Stroke(art.arc(17, -3.9, 0.5), 3, colour=PALE),
+        Stroke(arc(17, -0.62, 0.08), 3, colour=PALE),
         Polygon(head, colour=PALE),
     )
 

@@ -6,7 +6,8 @@ import shapely
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from shieldwall_apps.pinball._geometry import area_within, dot, pair
+from shieldwall_apps._outlines import pair
+from shieldwall_apps.pinball._geometry import area_within, dot
 from shieldwall_apps.pinball._machine import Machine
 from shieldwall_apps.pinball._parts import Marble
 from shieldwall_apps.pinball._reading import STANDARD_TEXT, read_playfield
