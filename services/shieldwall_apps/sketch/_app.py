@@ -6,16 +6,18 @@ from shieldwall_apps.sketch import _icons as icons
 from shieldwall_apps.sketch._edits import EDITS
 from shieldwall_apps.sketch._eraser import Eraser
 from shieldwall_apps.sketch._format import Mark
-from shieldwall_apps.sketch._frames import is_framed
-from shieldwall_apps.sketch._gesture import Gesture, Studio
+from shieldwall_apps.sketch._gesture import Gesture
 from shieldwall_apps.sketch._history import Step
-from shieldwall_apps.sketch._hold import Hold, Lasso
+from shieldwall_apps.sketch._hold import Hold
 from shieldwall_apps.sketch._keeper import Keeper
+from shieldwall_apps.sketch._lasso import Lasso
 from shieldwall_apps.sketch._pen import Pen
 from shieldwall_apps.sketch._pushing import push
 from shieldwall_apps.sketch._rules import Rules as SketchRules
 from shieldwall_apps.sketch._seat import Seat, Tool
 from shieldwall_apps.sketch._seats import Carry, Place, Seats
+from shieldwall_apps.sketch._selection import is_within_border
+from shieldwall_apps.sketch._studio import Studio
 from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Shield, Touch
 
 _TOOLS: dict[str, Tool] = {"pen": "pen", "eraser": "eraser", "move": "move"}
@@ -143,7 +145,7 @@ class Sketch(App):
         adding = bool(_SHIFT & set(self.world.sources.get(touch.source, ())))
         selection = self.canvas.with_groups(seat.selection)
         free = selection and not (adding or any(chosen.holder for chosen in selection))
-        if free and (drawing in selection if drawing else is_framed(selection, at)):
+        if free and (drawing in selection if drawing else is_within_border(selection, at)):
             return self._take(seat, touch)
         drawing = drawing or self.studio.pick(at)
         members = self.canvas.with_groups([drawing] if drawing else [])

@@ -7,10 +7,11 @@ from itertools import count
 import numpy as np
 
 from shieldwall._motion import Ring
+from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch import _ink as ink
-from shieldwall_apps.sketch import _runs
+from shieldwall_apps.sketch._boxes import Box
 from shieldwall_apps.sketch._drawing import Drawing, WetInk
-from shieldwall_apps.sketch._ink import Box, Line, Pose, Strand
+from shieldwall_apps.sketch._ink import Line, Pose, Strand
 from shieldwall_server.api import Colour, World
 
 _SOLID, _AFLOAT = (255, 255, 255), (255, 255, 255, 185)
@@ -67,7 +68,7 @@ class Canvas:
         return Line(next(self.numbers), points, width, colour)
 
     def near(self, box: Box) -> list[Drawing]:
-        return self.in_slots(ink.meeting(self.boxes, box))
+        return self.in_slots(_boxes.meeting(self.boxes, box))
 
     def in_slots(self, slots: Iterable[int]) -> list[Drawing]:
         return [drawing for slot in slots if (drawing := self.slots[slot])]
@@ -80,8 +81,8 @@ class Canvas:
 
     def under(self, drawings: Sequence[Drawing]) -> list[Drawing]:
         """The other drawings, not afloat, that these overlap."""
-        own, box = set(drawings), ink.box_of(drawing.box for drawing in drawings)
-        near = self.near(ink.grown(box, 2))
+        own, box = set(drawings), _boxes.union(drawing.box for drawing in drawings)
+        near = self.near(_boxes.grown(box, 2))
         others = [d for d in near if not (d in own or d.pose or self.afloat[d.slot])]
         if not others:
             return []
@@ -90,7 +91,7 @@ class Canvas:
 
     def crossed(self, strands: Sequence[Strand]) -> list[Drawing]:
         rows = _runs.union([strand.rows for strand in strands])
-        box = ink.grown(ink.box_of(strand.box for strand in strands), 2)
+        box = _boxes.grown(_boxes.union(strand.box for strand in strands), 2)
         near = self.near(box)
         for worn in [other for other in near if other in self.worn]:
             self.fill(worn, worn.strands)
@@ -108,7 +109,7 @@ class Canvas:
         """Make one drawing of strands that are given as they lie on the table."""
         if not self._free:
             self._grow()
-        at = ink.rounded(ink.centre_of(ink.box_of(strand.box for strand in strands)))
+        at = ink.rounded(_boxes.centre_of(_boxes.union(strand.box for strand in strands)))
         drawing = self.world.add(Drawing(self.world, at, self._wet))
         drawing.slot = self._free.pop()
         self.slots[drawing.slot] = drawing
@@ -210,7 +211,7 @@ class Canvas:
             self.slide([drawing], [step])
             drawing.show()
             return
-        at = ink.rounded(pose.of(ink.centre_of(drawing.box)))
+        at = ink.rounded(pose.of(_boxes.centre_of(drawing.box)))
         local = Pose(shift=drawing.at).then(pose).then(Pose(shift=-at))
         drawing.at = at
         self.fill(drawing, [strand.posed(local) for strand in drawing.strands])
@@ -243,7 +244,7 @@ class Canvas:
     def _refill(self, drawing: Drawing, strands: Sequence[Strand]) -> None:
         """A small drawing gets a new origin at its centre; a large one keeps its looks instead."""
         if len(strands) <= 16:
-            step = ink.rounded(ink.centre_of(ink.box_of(strand.box for strand in strands)))
+            step = ink.rounded(_boxes.centre_of(_boxes.union(strand.box for strand in strands)))
             drawing.at += step
             strands = [strand.shifted(-step) for strand in strands]
         self.fill(drawing, strands)

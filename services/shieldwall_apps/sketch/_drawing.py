@@ -9,9 +9,9 @@ import numpy as np
 import shapely
 
 from shieldwall._motion import Ring, to_complex, to_points
-from shieldwall_apps.sketch import _ink as ink
-from shieldwall_apps.sketch import _runs
-from shieldwall_apps.sketch._ink import Box, Pose, Strand
+from shieldwall_apps.sketch import _boxes, _runs
+from shieldwall_apps.sketch._boxes import Box
+from shieldwall_apps.sketch._ink import Pose, Strand
 from shieldwall_server.api import Colour, Entity, Look, World
 
 INK_LAYER = 20
@@ -74,7 +74,7 @@ class Drawing(Entity):
 
     @property
     def box(self) -> Box:
-        return ink.shifted(self._box, self.at)
+        return _boxes.shifted(self._box, self.at)
 
     @property
     def placed(self) -> list[Strand]:
@@ -107,7 +107,10 @@ class Drawing(Entity):
         return runs
 
     def strands_in(self, box: Box) -> list[Strand]:
-        return [self.strands[row] for row in ink.meeting(self._boxes, ink.shifted(box, -self.at))]
+        return [
+            self.strands[row]
+            for row in _boxes.meeting(self._strand_boxes, _boxes.shifted(box, -self.at))
+        ]
 
     def fill(self, strands: Sequence[Strand], keep_contour: bool = False, wet: bool = True) -> None:
         self.strands, self.encoded = tuple(strands), None
@@ -115,7 +118,7 @@ class Drawing(Entity):
         self.cost = sum(strand.cost for strand in strands)
         self.length = sum(strand.length for strand in strands)
         boxes = [strand.box for strand in strands]
-        self._box, self._boxes = ink.box_of(boxes), np.array(boxes)
+        self._box, self._strand_boxes = _boxes.union(boxes), np.array(boxes)
         if not keep_contour:
             self._runs = [None, None]
         sheets: dict[int, list[Strand]] = {}

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from shieldwall_apps.sketch import _ink as ink
+from shieldwall_apps.sketch import _boxes
 from shieldwall_apps.sketch._drawing import Drawing
-from shieldwall_apps.sketch._frames import bounds, is_one_group
-from shieldwall_apps.sketch._gesture import Studio
 from shieldwall_apps.sketch._history import Scrap
 from shieldwall_apps.sketch._ink import Pose
 from shieldwall_apps.sketch._seat import Seat
+from shieldwall_apps.sketch._selection import bounds, is_one_group
+from shieldwall_apps.sketch._studio import Studio
 
 _PASTE_STEP = 12 + 12j  # mm from the original, as the seat sees it
 
@@ -26,7 +26,7 @@ def flip(studio: Studio, seat: Seat) -> bool:
     if drawings := _chosen(studio, seat):
         step = seat.history.begin()
         step.handle(drawings)
-        mirror = Pose.about(ink.centre_of(bounds(drawings)), -(seat.facing**2), mirrored=True)
+        mirror = Pose.about(_boxes.centre_of(bounds(drawings)), -(seat.facing**2), mirrored=True)
         for drawing in drawings:
             studio.canvas.fix(drawing, mirror)
         studio.settling.drop(drawings, step, stay=True)
@@ -74,7 +74,7 @@ def paste(studio: Studio, seat: Seat) -> bool:
         return False
     step = seat.history.begin(apart=True, creates=True)
     groups = {scrap.group: scrap.group and next(canvas.numbers) for scrap in scraps}
-    centre = ink.centre_of(ink.box_of(s.box for scrap in scraps for s in scrap.strands))
+    centre = _boxes.centre_of(_boxes.union(s.box for scrap in scraps for s in scrap.strands))
     at, (width, height) = centre + _PASTE_STEP * seat.facing, studio.world.size
     by = complex(min(max(at.real, 0), width), min(max(at.imag, 0), height)) - centre
     seat.tool, seat.selection = "move", []

@@ -6,13 +6,14 @@ import numpy as np
 
 from shieldwall._frame import Points
 from shieldwall._motion import Ring
+from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch import _ink as ink
-from shieldwall_apps.sketch import _runs
 from shieldwall_apps.sketch._canvas import Canvas
 from shieldwall_apps.sketch._drawing import INK_LAYER, Drawing
-from shieldwall_apps.sketch._gesture import Gesture, Studio, place_of
+from shieldwall_apps.sketch._gesture import Gesture, place_of
 from shieldwall_apps.sketch._ink import Line, Strand
 from shieldwall_apps.sketch._seat import Seat
+from shieldwall_apps.sketch._studio import Studio
 from shieldwall_server.api import Circle, Entity, Look, Touch
 
 _SLIVER = 1e-3  # mm; less than this is not cut off
@@ -51,7 +52,7 @@ class Eraser(Gesture):
     def _rub(self, at: complex) -> None:
         canvas, start = self.studio.canvas, self._path[-1]
         self._path.append(at)
-        box = ink.box_around(start, at, margin=self._radius)
+        box = _boxes.around(start, at, margin=self._radius)
         self.studio.halt(box)
         for drawing in (drawing for drawing in canvas.near(box) if not drawing.holder):
             a, b = start - drawing.at, at - drawing.at

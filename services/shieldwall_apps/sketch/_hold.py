@@ -1,24 +1,21 @@
-"""The move tool: drawings in hand, dragged, turned and scaled; and the lasso that selects them."""
+"""The move tool on ink: drawings in hand, dragged, turned and scaled."""
 
 import cmath
 import math
 from collections.abc import Sequence
 
-import numpy as np
-import shapely
-
-from shieldwall._motion import Ring, to_points
+from shieldwall_apps.sketch import _boxes
 from shieldwall_apps.sketch import _icons as icons
 from shieldwall_apps.sketch import _ink as ink
-from shieldwall_apps.sketch import _runs
-from shieldwall_apps.sketch._drawing import INK_LAYER, Drawing
-from shieldwall_apps.sketch._frames import Badge, Frame, bounds, is_framed
-from shieldwall_apps.sketch._gesture import Gesture, Studio, place_of
+from shieldwall_apps.sketch._drawing import Drawing
+from shieldwall_apps.sketch._gesture import Gesture, place_of
 from shieldwall_apps.sketch._ink import Pose
 from shieldwall_apps.sketch._pushing import Drag
 from shieldwall_apps.sketch._seat import Seat
+from shieldwall_apps.sketch._selection import Badge, Border, bounds, is_within_border
+from shieldwall_apps.sketch._studio import Studio
 from shieldwall_apps.sketch._tumbling import Hull
-from shieldwall_server.api import Entity, Look, Stroke, Touch
+from shieldwall_server.api import Touch
 
 _SLACK = 0.75  # mm; a trembling finger moves nothing
 _STRAIN, _STRAIN_TICKS = 70.0, 30  # pulled this far for this long, a jammed drawing lifts over
@@ -52,7 +49,7 @@ class Hold(Gesture):
         studio.canvas.hold(self.drawings, seat.name)
         self._afloat = any(studio.canvas.afloat[drawing.slot] for drawing in drawings)
         self._float(self._afloat or bool(handle))
-        self._frame = studio.world.add(Frame(seat, 1.3))
+        self._border = studio.world.add(Border(seat, 1.3))
         self._lock = Badge(studio.world, seat, icons.LOCK, "lock", 0.8)
 
     @property
@@ -63,7 +60,7 @@ class Hold(Gesture):
         """Take a second finger of the same seat, if it came down on the drawings."""
         at, pose = complex(*touch.pressed_at), self.drawings[0].pose or Pose()
         free = self.touch.down and not (self._second or self._handle)
-        if not (free and is_framed(self.drawings, pose.inverse().of(at), 15)):
+        if not (free and is_within_border(self.drawings, pose.inverse().of(at), 15)):
             return False
         self._let_hull_go()
         self._float(True)
@@ -88,7 +85,7 @@ class Hold(Gesture):
             self._strained = self._strained + 1 if jammed else 0
             if self._strained >= _STRAIN_TICKS:
                 self._float(True)
-        self._lock.put(self._frame.surround(bounds(self.drawings), self.drawings[0].pose))
+        self._lock.put(self._border.surround(bounds(self.drawings), self.drawings[0].pose))
 
     def finish(self) -> None:
         studio = self.studio
@@ -100,7 +97,7 @@ class Hold(Gesture):
         if self._afloat:
             studio.settling.drop(self.drawings, self.step, stay=self._reshaped)
         self.step.open = False
-        studio.world.remove(self._frame)
+        studio.world.remove(self._border)
         self._lock.vanish()
 
     def _pull(self) -> None:
@@ -141,7 +138,7 @@ class Hold(Gesture):
             self._fix()
 
     def _use_handle(self) -> None:
-        centre = ink.centre_of(bounds(self.drawings))
+        centre = _boxes.centre_of(bounds(self.drawings))
         before, now = self._grip - centre, place_of(self.touch) - centre
         if min(abs(before), abs(now)) < 1:
             return
@@ -153,7 +150,7 @@ class Hold(Gesture):
         self._pose(Pose.about(centre, cmath.rect(1, even if abs(even - angle) < _SNAP else angle)))
 
     def _limited(self, turn: complex) -> complex:
-        size, largest = ink.size_of(bounds(self.drawings)), max(self.studio.world.size)
+        size, largest = _boxes.size_of(bounds(self.drawings)), max(self.studio.world.size)
         scale = min(max(abs(turn), min(_SMALLEST / size, 1)), max(largest / size, 1))
         return turn / abs(turn) * scale
 
@@ -178,40 +175,3 @@ class Hold(Gesture):
             self._grip = (self.drawings[0].pose or Pose()).of(self._grip)
             self.studio.tumbling.release(self.drawings)
             self._hull = None
-
-
-class Lasso(Gesture):
-    """Selects each drawing that it mostly surrounds. A straight drag stands for its rectangle."""
-
-    def __init__(self, studio: Studio, seat: Seat, touch: Touch) -> None:
-        super().__init__(studio, seat, touch)
-        self._path = [complex(*touch.pressed_at)]
-        self._loop = studio.world.add(Entity(layer=INK_LAYER + 3))
-        self._loop.live = True
-
-    def update(self) -> None:
-        if abs((at := place_of(self.touch)) - self._path[-1]) > 3:
-            self._path = [*(self._path if len(self._path) < 400 else self._path[::2]), at]
-            colour = (*self.seat.accent[:3], 200)
-            self._loop.look = Look(Stroke(to_points(self._outline()), 1.0, True, colour=colour))
-
-    def finish(self) -> None:
-        self.studio.world.remove(self._loop)
-        if len(self._path) < 2 or self.touch.cancelled or self.seat.tool != "move":
-            return
-        box = ink.box_around(*self._path, margin=0)
-        self.studio.halt(box)
-        area = shapely.polygons(to_points(self._outline()))
-        shapely.prepare(area)
-        for drawing in self.studio.canvas.near(box):
-            # Its runs stand for its ink evenly, however few points its strands have.
-            rows, columns = (_runs.middles(drawing.runs(axis)) for axis in (0, 1))
-            cells = np.concatenate([rows, 1j * columns.conj()]) + drawing.at
-            if shapely.contains_xy(area, cells.real, cells.imag).mean() > 0.6:
-                self.seat.selection.append(drawing)
-
-    def _outline(self) -> Ring:
-        path, a, b = np.array(self._path), self._path[0], self._path[-1]
-        if len(path) < 4 or np.abs(np.diff(path)).sum() < 1.25 * abs(b - a):
-            return np.array([a, complex(b.real, a.imag), b, complex(a.real, b.imag)])
-        return path

@@ -6,21 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import shapely
 
 from shieldwall._frame import Points
-from shieldwall._motion import Ring, to_complex, to_points
+from shieldwall._motion import Ring, to_points
 from shieldwall_apps.sketch import _runs
+from shieldwall_apps.sketch._boxes import Box
+from shieldwall_apps.sketch._curves import simplified
 from shieldwall_apps.sketch._format import Mark, encode_mark
 from shieldwall_server.api import Colour, Stroke
 
-Box = tuple[float, float, float, float]  # left, top, right, bottom
 STRAND_COST = 20  # points; what a strand counts against the limit of ink besides its own
 THINNEST, WIDEST = 0.5, 60.0
-_FIDELITY = 0.04  # mm by which a stored line may leave its curve
-_DOT = 0.01  # mm; a line of no length at all would not show in every program
-_TREMBLE = 7.0  # mm; the shorter a pen's steps are than this, the more of them is noise
-_CORNER = math.radians(85)  # a sharper turn is meant, and stays sharp
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,39 +159,6 @@ def offset_from(path: Ring, point: complex) -> complex:
     return complex(offsets[np.abs(offsets).argmin()])
 
 
-def smooth(samples: Sequence[complex]) -> Ring:
-    """A curve through a pen's samples, without their trembling, in few points."""
-    points = np.array(samples, complex)
-    if len(points) < 3:
-        return simplified(points[[0, -1]], _FIDELITY)
-    lengths = np.abs(np.diff(points))
-    trembling = (1 - np.maximum(lengths[1:], lengths[:-1]) / _TREMBLE).clip(0, 0.5)
-    for _ in range(3):
-        points[1:-1] += trembling * ((points[:-2] + points[2:]) / 2 - points[1:-1])
-    # Each step becomes a cubic that leaves and arrives as a circle through three samples would.
-    steps = np.diff(points)
-    lengths = np.abs(steps)
-    turns = np.angle(steps[1:] * steps[:-1].conj())
-    turns[np.abs(turns) > _CORNER] = 0
-    share = lengths[1:] / (lengths[1:] + lengths[:-1] + 1e-9)
-    leaving, arriving = -turns * share, turns * (1 - share)
-    leaving, arriving = np.append(-arriving[0], leaving), np.append(arriving, -leaving[-1])
-    counts = np.ceil(np.sqrt(lengths) * 1.5).astype(int).clip(1, 12)
-    step = np.repeat(np.arange(len(steps)), counts)
-    t = (np.arange(len(step)) - (counts.cumsum() - counts)[step]) / counts[step]
-    bend = (1 - t) * np.exp(1j * leaving)[step] - t * np.exp(1j * arriving)[step]
-    curve = points[step] + steps[step] * (t * t * (3 - 2 * t) + t * (1 - t) * bend)
-    return simplified(np.append(curve, points[-1]), _FIDELITY)
-
-
-def simplified(points: Ring, tolerance: float) -> Ring:
-    line = shapely.simplify(
-        shapely.linestrings(to_points(points)), tolerance, preserve_topology=False
-    )
-    kept = to_complex(shapely.get_coordinates(line))
-    return kept if len(kept) > 1 and (kept != kept[0]).any() else points[0] + np.array([0, _DOT])
-
-
 def mended(strands: Iterable[Strand]) -> Strands:
     """In painting order, with the stretches of one line that lie end to end made one again."""
     whole: Strands = []
@@ -237,49 +200,6 @@ def clusters(strands: Sequence[Strand]) -> list[Strands]:
     for index, strand in enumerate(strands):
         found.setdefault(leader(index), []).append(strand)
     return list(found.values())
-
-
-def box_of(boxes: Iterable[Box]) -> Box:
-    if len(boxes := list(boxes)) == 1:
-        return boxes[0]
-    left, top, right, bottom = zip(*boxes, strict=True)
-    return min(left), min(top), max(right), max(bottom)
-
-
-def box_around(*points: complex, margin: float) -> Box:
-    return grown(box_of((p.real, p.imag, p.real, p.imag) for p in points), margin)
-
-
-def grown(box: Box, by: float) -> Box:
-    return box[0] - by, box[1] - by, box[2] + by, box[3] + by
-
-
-def shifted(box: Box, by: complex) -> Box:
-    return box[0] + by.real, box[1] + by.imag, box[2] + by.real, box[3] + by.imag
-
-
-def centre_of(box: Box) -> complex:
-    return complex(box[0] + box[2], box[1] + box[3]) / 2
-
-
-def size_of(box: Box) -> float:
-    return max(box[2] - box[0], box[3] - box[1])
-
-
-def meets(one: Box, other: Box) -> bool:
-    return one[0] <= other[2] and one[2] >= other[0] and one[1] <= other[3] and one[3] >= other[1]
-
-
-def holds(box: Box, point: complex) -> bool:
-    return box[0] <= point.real <= box[2] and box[1] <= point.imag <= box[3]
-
-
-def meeting(boxes: Points, box: Box) -> list[int]:
-    """The rows of `boxes` that meet `box`."""
-    left, top, right, bottom = boxes.T
-    meets = (left <= box[2]) & (right >= box[0]) & (top <= box[3]) & (bottom >= box[1])
-    rows: list[int] = np.flatnonzero(meets).tolist()
-    return rows
 
 
 def rounded(point: complex) -> complex:

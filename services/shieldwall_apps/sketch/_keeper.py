@@ -12,7 +12,7 @@ from shieldwall._errors import BadMessage
 from shieldwall_apps.sketch import _format as form
 from shieldwall_apps.sketch._drawing import Drawing
 from shieldwall_apps.sketch._format import CURRENT, SUFFIX, Document, Mark, State
-from shieldwall_apps.sketch._gesture import Studio
+from shieldwall_apps.sketch._studio import Studio
 from shieldwall_server.api import TICK_RATE, Answer
 
 _SAVE_TICKS = TICK_RATE

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from shieldwall_apps.sketch import _boxes
 from shieldwall_apps.sketch import _icons as icons
-from shieldwall_apps.sketch import _ink as ink
+from shieldwall_apps.sketch._boxes import Box
 from shieldwall_apps.sketch._icons import BRIGHT, DIM, INKS, PAPER, PLATE, WIDTHS
-from shieldwall_apps.sketch._ink import Box
 from shieldwall_apps.sketch._seat import Seat
 from shieldwall_server.api import Circle, Colour, Entity, Look, Stroke, World
 
@@ -124,7 +124,7 @@ class Palette(Entity):
 
         def cost(berth: tuple[complex, complex, int]) -> tuple[bool, float, float]:
             at, facing, row = berth
-            blocked = ink.meeting(taken.reshape(-1, 4), ink.grown(self._box(at, facing), 1))
+            blocked = _boxes.meeting(taken.reshape(-1, 4), _boxes.grown(self._box(at, facing), 1))
             return (
                 bool(blocked),
                 2 * row + (facing != edge) + (facing / edge).imag ** 2 * 4,
@@ -172,7 +172,7 @@ class Palette(Entity):
 
     def _box(self, at: complex, facing: complex) -> Box:
         half = complex(_LENGTH, _HEIGHT) * self._size / 2 * facing
-        return ink.box_around(at - half, at + half, margin=0)
+        return _boxes.around(at - half, at + half, margin=0)
 
     def _berths(self) -> Iterator[tuple[complex, complex, int]]:
         (width, height), half = self._world.size, _LENGTH * self._size / 2 + _EDGE

@@ -6,9 +6,11 @@ import numpy as np
 
 from shieldwall._motion import Ring, to_points
 from shieldwall_apps.sketch import _ink as ink
+from shieldwall_apps.sketch._curves import smooth
 from shieldwall_apps.sketch._drawing import INK_LAYER
-from shieldwall_apps.sketch._gesture import Gesture, Studio, place_of
+from shieldwall_apps.sketch._gesture import Gesture, place_of
 from shieldwall_apps.sketch._seat import Seat
+from shieldwall_apps.sketch._studio import Studio
 from shieldwall_server.api import Entity, Look, Stroke, Touch
 
 _SPACING = 1.0  # mm between samples
@@ -68,7 +70,7 @@ class Pen(Gesture):
                 self._ticks = 0, self._ticks[0]
         self._samples.append(at)
         self._ticks = self._ticks[1], tick
-        self.points = ink.smooth(self._samples)
+        self.points = smooth(self._samples)
         self._nib.look = Look(Stroke(to_points(self.points), self.width, colour=self.colour))
         self.studio.canvas.revision += 1
 

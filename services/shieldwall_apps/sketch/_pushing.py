@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
+from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch import _ink as ink
-from shieldwall_apps.sketch import _runs
 from shieldwall_apps.sketch._canvas import Canvas
 from shieldwall_apps.sketch._drawing import Drawing
 from shieldwall_apps.sketch._history import Step
@@ -35,16 +35,16 @@ class Drag:
     done: complex = 0
 
     @property
-    def swept(self) -> ink.Box:
-        box = ink.box_of(drawing.box for drawing in self.drawings)
-        return ink.grown(ink.box_of([box, ink.shifted(box, self.wanted)]), 2)
+    def swept(self) -> _boxes.Box:
+        box = _boxes.union(drawing.box for drawing in self.drawings)
+        return _boxes.grown(_boxes.union([box, _boxes.shifted(box, self.wanted)]), 2)
 
 
 def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
     """Each drag gets as far as the table's edges and other people's drawings let it."""
     crowded: list[Drag] = []
     for drag in drags:
-        if crowded or len(ink.meeting(canvas.boxes, drag.swept)) > len(drag.drawings):
+        if crowded or len(_boxes.meeting(canvas.boxes, drag.swept)) > len(drag.drawings):
             crowded.append(drag)
         else:
             drag.step.handle(drag.drawings)

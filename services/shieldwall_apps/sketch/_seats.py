@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from itertools import count
 
 from shieldwall_apps.sketch._canvas import Canvas
-from shieldwall_apps.sketch._frames import Handles
-from shieldwall_apps.sketch._gesture import Gesture, Studio, place_of
+from shieldwall_apps.sketch._gesture import Gesture, place_of
 from shieldwall_apps.sketch._icons import dots
 from shieldwall_apps.sketch._palette import Palette
 from shieldwall_apps.sketch._seat import Seat
+from shieldwall_apps.sketch._selection import Handles
+from shieldwall_apps.sketch._studio import Studio
 from shieldwall_server.api import TICK_RATE, Entity, Event, Touch
 
 _EDGES = 1, -1, 1j, -1j  # bottom, top, left, right

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch import _ink as ink
-from shieldwall_apps.sketch import _runs
 from shieldwall_apps.sketch._canvas import Canvas
 from shieldwall_apps.sketch._drawing import Drawing
 from shieldwall_apps.sketch._history import Step
@@ -128,8 +128,8 @@ class Settling:
 
 def _way_out(canvas: Canvas, drawings: Sequence[Drawing], reach: float) -> complex | None:
     """The shortest move to a free place on the table: all are tried at once, by correlation."""
-    own, (width, height) = ink.box_of(drawing.box for drawing in drawings), canvas.world.size
-    left, top, right, bottom = ink.grown(own, reach)
+    own, (width, height) = _boxes.union(drawing.box for drawing in drawings), canvas.world.size
+    left, top, right, bottom = _boxes.grown(own, reach)
     window = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
     corner = complex(math.ceil(window[0]), math.ceil(window[1]))
     sides = window[3] - corner.imag, window[2] - corner.real

@@ -13,12 +13,12 @@ from itertools import pairwise
 import pymunk
 
 from shieldwall._motion import to_points
-from shieldwall_apps.sketch import _ink as ink
-from shieldwall_apps.sketch import _runs
+from shieldwall_apps.sketch import _boxes, _runs
+from shieldwall_apps.sketch._boxes import Box
 from shieldwall_apps.sketch._canvas import Canvas
 from shieldwall_apps.sketch._drawing import Drawing
 from shieldwall_apps.sketch._history import Step
-from shieldwall_apps.sketch._ink import Box, Pose
+from shieldwall_apps.sketch._ink import Pose
 from shieldwall_apps.sketch._settling import Settling
 from shieldwall_server.api import TICK_RATE, Entity, Shield
 
@@ -62,8 +62,8 @@ class Hull(Entity):
 
     def __init__(self, drawings: Sequence[Drawing], step: Step | None) -> None:
         self.drawings, self.step = list(drawings), step
-        self.box = ink.box_of(drawing.box for drawing in drawings)
-        self.centre = ink.centre_of(self.box)
+        self.box = _boxes.union(drawing.box for drawing in drawings)
+        self.centre = _boxes.centre_of(self.box)
         self.made_of = self.present_parts()
         self.joint: pymunk.PivotJoint | None = None
         self.moved = False
@@ -94,8 +94,8 @@ class Hull(Entity):
 
     def reach(self, margin: float = 0.0) -> Box:
         if not self.moved:
-            return ink.grown(self.box, margin)
-        return ink.box_around(self.last[0], margin=self.radius + margin)
+            return _boxes.grown(self.box, margin)
+        return _boxes.around(self.last[0], margin=self.radius + margin)
 
 
 class Tumbling:
@@ -117,7 +117,7 @@ class Tumbling:
     def halt(self, box: Box | None) -> None:
         """What is in hand goes on."""
         for hull in [hull for hull in self._hulls if not hull.joint]:
-            if box is None or ink.meets(box, ink.box_of([hull.box, hull.reach()])):
+            if box is None or _boxes.meets(box, _boxes.union([hull.box, hull.reach()])):
                 self._rest(hull)
 
     def release(self, drawings: Sequence[Drawing]) -> None:
@@ -163,7 +163,7 @@ class Tumbling:
                 self._sweeps[shield] = step
                 (left, top), (right, bottom) = shield.outline.min(0), shield.outline.max(0)
                 margin = 3 * _MARGIN + shield.velocity.length * _AHEAD
-                stirs.insert(0, (ink.grown((left, top, right, bottom), margin), step))
+                stirs.insert(0, (_boxes.grown((left, top, right, bottom), margin), step))
         self._stir(deque(stirs))
         self._world.substeps = _SUBSTEPS if self._hulls else 1
 
@@ -198,7 +198,7 @@ class Tumbling:
         canvas = self._canvas
         while stirs:
             box, step = stirs.popleft()
-            centre, asleep = ink.centre_of(box), []
+            centre, asleep = _boxes.centre_of(box), []
             for drawing in canvas.near(box):
                 if hull := self._hull_of.get(drawing):
                     hull.unneeded = 0
@@ -216,7 +216,7 @@ class Tumbling:
                     stirs.append((hull.reach(_MARGIN), step))
 
     def _wake(self, drawings: Sequence[Drawing], step: Step | None, most: int) -> Hull | None:
-        box, (width, height) = ink.box_of(d.box for d in drawings), self._world.size
+        box, (width, height) = _boxes.union(d.box for d in drawings), self._world.size
         strands = sum(len(drawing.strands) for drawing in drawings)
         if strands > most or box[2] - box[0] > width - 6 or box[3] - box[1] > height - 6:
             return None

@@ -1,14 +1,15 @@
-"""The frame around drawings that are selected or in hand, and the handles of a selection."""
+"""The border around drawings that are selected or in hand, and the handles of a selection."""
 
 import cmath
 from collections.abc import Sequence
 
 from shieldwall._motion import to_points
+from shieldwall_apps.sketch import _boxes
 from shieldwall_apps.sketch import _icons as icons
-from shieldwall_apps.sketch import _ink as ink
+from shieldwall_apps.sketch._boxes import Box
 from shieldwall_apps.sketch._canvas import Canvas
 from shieldwall_apps.sketch._drawing import Drawing
-from shieldwall_apps.sketch._ink import Box, Pose
+from shieldwall_apps.sketch._ink import Pose
 from shieldwall_apps.sketch._seat import Seat
 from shieldwall_server.api import Entity, Look, Stroke, World
 
@@ -30,7 +31,7 @@ _ICONS = {
 
 
 def bounds(drawings: Sequence[Drawing]) -> Box:
-    return ink.box_of(drawing.box for drawing in drawings)
+    return _boxes.union(drawing.box for drawing in drawings)
 
 
 def _half(box: Box, scale: float = 1.0) -> complex:
@@ -38,10 +39,10 @@ def _half(box: Box, scale: float = 1.0) -> complex:
     return complex(*(round(max(side * scale / 2 + _PADDING, _SMALLEST), 1) for side in sides))
 
 
-def is_framed(drawings: Sequence[Drawing], point: complex, margin: float = 0.0) -> bool:
+def is_within_border(drawings: Sequence[Drawing], point: complex, margin: float = 0.0) -> bool:
     box = bounds(drawings)
-    centre, half = ink.centre_of(box), _half(box)
-    return ink.holds(ink.box_around(centre - half, centre + half, margin=margin), point)
+    centre, half = _boxes.centre_of(box), _half(box)
+    return _boxes.holds(_boxes.around(centre - half, centre + half, margin=margin), point)
 
 
 def is_one_group(drawings: Sequence[Drawing]) -> bool:
@@ -72,7 +73,7 @@ class Badge:
             self._world.remove(part)
 
 
-class Frame(Entity):
+class Border(Entity):
     kind = "frame"
 
     def __init__(self, seat: Seat, width: float) -> None:
@@ -83,7 +84,7 @@ class Frame(Entity):
     def surround(self, box: Box, pose: Pose | None = None) -> complex:
         """Returns its top left corner."""
         self.live, pose = pose is not None, pose or Pose()  # scaling changes its look each tick
-        centre, (scale, angle) = pose.of(ink.centre_of(box)), cmath.polar(pose.turn)
+        centre, (scale, angle) = pose.of(_boxes.centre_of(box)), cmath.polar(pose.turn)
         if (half := _half(box, scale)) != self._half:
             self._half = half
             self.look = Look(Stroke(to_points(icons.rounded_box(half, 5)), self._width, True))
@@ -98,7 +99,7 @@ class Handles:
 
     def __init__(self, canvas: Canvas, seat: Seat) -> None:
         self._canvas, self._seat = canvas, seat
-        self._frame = Frame(seat, 0.7)
+        self._border = Border(seat, 0.7)
         self._badges: dict[str, Badge] = {}
         self._shown: tuple[Box, list[str], complex] | None = None
 
@@ -123,15 +124,15 @@ class Handles:
             return
         if not self._shown or self._shown[1:] != (names, seat.facing):
             self.vanish()
-            world.add(self._frame)
+            world.add(self._border)
             for name in ("rotate", "scale", *names):
                 self._badges[name] = Badge(world, seat, _ICONS[name], name)
         self._shown = box, names, seat.facing
-        self._frame.surround(box)
+        self._border.surround(box)
         self._arrange(box, names)
 
     def vanish(self) -> None:
-        self._canvas.world.remove(self._frame)
+        self._canvas.world.remove(self._border)
         for badge in self._badges.values():
             badge.vanish()
         self._badges, self._shown = {}, None
@@ -139,7 +140,7 @@ class Handles:
     def _arrange(self, box: Box, names: list[str]) -> None:
         """As the seat sees it, about the table's middle; all of it stays on the table."""
         facing, middle = self._seat.facing, complex(*self._canvas.world.size) / 2
-        centre = (ink.centre_of(box) - middle) / facing
+        centre = (_boxes.centre_of(box) - middle) / facing
         half, room = (_upright(v / facing) for v in (_half(box), middle - (52 + 14j)))
 
         def within(at: complex, margin: float = 0.0) -> complex:
