@@ -80,6 +80,12 @@ def miniature(poses: list[Pose], size: float, at: complex = 0j) -> list[Part]:
     ]
 
 
+def centre_of_mass(radius: float) -> list[Part]:
+    """The engineer's chequered disc."""
+    quarters = [arc(radius * 0.84, start, start + 0.25) for start in (0, 0.5)]
+    return [Circle(radius), *(Polygon([(0, 0), *points], colour=INK) for points in quarters)]
+
+
 def paint_for(number: int) -> Colour:
     return PAINTS[number % len(PAINTS)]
 

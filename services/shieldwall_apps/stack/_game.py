@@ -5,13 +5,14 @@ from typing import Any
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._brick import Brick, Weight
 from shieldwall_apps.stack._grip import Grip
+from shieldwall_apps.stack._hint import Hint
 from shieldwall_apps.stack._overlay import Overlay
 from shieldwall_apps.stack._props import Props, is_pointing
 from shieldwall_apps.stack._reach import Reach
 from shieldwall_apps.stack._rules import Rules as StackRules
 from shieldwall_apps.stack._scenes import SCENES, fitted, overhang
 from shieldwall_apps.stack._site import Site
-from shieldwall_apps.stack._stars import Hint, Stars
+from shieldwall_apps.stack._stars import Stars
 from shieldwall_apps.stack._tray import PIECES, Tray
 from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Touch
 
@@ -51,7 +52,7 @@ class Stack(App):
         self.snap, self.overlay, self.piece = self.rules.snap, self.rules.overlay, "flat"
         self._overlay = Overlay(self.site)
         self._props = Props(self.site)
-        self._hint = Hint(self.site, self.tray.buttons["flat"].position)
+        self._hint = Hint(world, self.tray.buttons["flat"].position)
         self._grips: list[Grip] = []
         self._reaches: list[Reach] = []
         self._lit: dict[Brick, None] = {}
@@ -82,7 +83,7 @@ class Stack(App):
         self._used |= world.idle_ticks == 0
         if self._used and 0 < self.rules.abandon_seconds * TICK_RATE <= world.idle_ticks:
             world.restart()
-        site.look()
+        site.catch_up()
         keys = sum(_TURN_KEYS.get(key, 0) for key in world.keys)
         for reach in list(self._reaches):
             if reach.lost or not is_pointing(reach.touch, world):

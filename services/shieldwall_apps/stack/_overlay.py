@@ -11,14 +11,13 @@ from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._brick import Brick
 from shieldwall_apps.stack._site import Site
 from shieldwall_apps.stack._surveyor import Support
-from shieldwall_apps.stack._tray import centre_of_mass
 from shieldwall_server.api import Circle, Colour, Entity, Look, Polygon, Stroke, Text
 
 _RED, _AMBER, _GREEN = (255, 72, 72), (255, 205, 70), (80, 240, 130)
 _MARKS_A_TICK = 24
 _POINT_MM = 2.0  # a shorter patch is a corner, which cannot tip but can slip
 _WIDE_MM = 14.0  # a margin that is fully green
-_CENTRE = Look(*centre_of_mass(5))
+_CENTRE = Look(*art.centre_of_mass(5))
 _PLUMB = Look(Polygon(art.rectangle(-0.4, 0, 0.4, 1), colour=(255, 255, 255, 170)))
 
 

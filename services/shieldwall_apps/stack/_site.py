@@ -96,8 +96,8 @@ class Site:
     def steady(self, brick: Brick) -> None:
         brick.steadied_until = self._careful_until = self.world.tick + _STEADYING_TICKS
 
-    def look(self) -> None:
-        """Catch up with the last tick's physics."""
+    def catch_up(self) -> None:
+        """First in a tick: take in what the last one's physics did."""
         tick, (width, height) = self.world.tick, self.world.size
         gone, knock, loudest = [], 0j, _AUDIBLE
         moving = [brick for brick in self.bricks if not brick.still]

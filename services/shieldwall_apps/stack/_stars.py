@@ -1,25 +1,22 @@
-"""Something to build for: a star to reach, a height to beat, and a hint of how."""
+"""Something to build for: a star to reach, and a height to beat."""
 
 import math
 from functools import lru_cache
 
 from shieldwall._colours import faded
 from shieldwall_apps import _outlines as outlines
-from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._art import GOLD, PALE
 from shieldwall_apps.stack._brick import Brick
 from shieldwall_apps.stack._scenes import extent
 from shieldwall_apps.stack._site import Site
 from shieldwall_server.api import (
     TICK_RATE,
-    Circle,
     Entity,
     Event,
     Look,
     Polygon,
     Stroke,
     Text,
-    Vec2d,
 )
 
 _RADIUS = 15.0
@@ -27,7 +24,6 @@ _PAUSE = TICK_RATE
 # In turn: so many mm up, and so many beyond the edge of the quay, or 0 for anywhere over it.
 _GOALS = ((52, 0), (105, 0), (22, 58), (175, 0), (250, 0), (70, 80), (330, 0), (110, 100), (400, 0))
 _STAR = Look(Polygon(outlines.star(_RADIUS), colour=GOLD, glow=12))
-_FINGER = Look(Circle(9, colour=(255, 255, 255, 90)), Circle(9, width=1.4, glow=6))
 
 
 @lru_cache(64)
@@ -117,25 +113,3 @@ class Stars:
                 self._next = world.tick
                 return
         self.move_on(_PAUSE)
-
-
-class Hint:
-    """On an idle table, a phantom finger draws a brick from the tray and sets it under the star."""
-
-    def __init__(self, site: Site, start: Vec2d) -> None:
-        self._start = start
-        self._parts = [site.world.add(Entity(layer=30)) for _ in range(2)]
-
-    def update(self, tick: int, goal: Vec2d | None) -> None:
-        brick, finger = self._parts
-        if goal is None:
-            brick.look = finger.look = None
-            return
-        phase = tick % 210 / 150
-        way = min(max(phase * 1.4 - 0.2, 0), 1)
-        way = way * way * (3 - 2 * way)
-        at = self._start + (goal - self._start) * way - (0, 70 * math.sin(math.pi * way))
-        brick.look, finger.look = art.piece(PALE, Brick.half, False), _FINGER
-        for part in self._parts:
-            part.position = at
-            part.tint = faded((255, 255, 255), min(phase * 6, (1.15 - phase) * 6, 0.7))

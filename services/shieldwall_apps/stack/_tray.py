@@ -9,7 +9,7 @@ from typing import Any
 from shieldwall._colours import faded
 from shieldwall_apps._outlines import arc, pairs
 from shieldwall_apps.stack import _art as art
-from shieldwall_apps.stack._art import ACCENT, INK, PALE, Part
+from shieldwall_apps.stack._art import ACCENT, PALE
 from shieldwall_apps.stack._brick import Weight
 from shieldwall_apps.stack._scenes import LEAN, SCENES, Pose, vee
 from shieldwall_server.api import Circle, Entity, Look, Polygon, Stroke, Touch, Vec2d, World
@@ -41,12 +41,6 @@ _CLEAR = Look(
     *(Stroke([(x, -2), (x, 5.5)], 1.2, colour=PALE) for x in (-2, 2)),
 )
 _PAD_RADIUS = 30.0
-
-
-def centre_of_mass(radius: float) -> list[Part]:
-    """The engineer's chequered disc."""
-    quarters = [arc(radius * 0.84, start, start + 0.25) for start in (0, 0.5)]
-    return [Circle(radius), *(Polygon([(0, 0), *points], colour=INK) for points in quarters)]
 
 
 def _turn_arrow() -> Look:
@@ -103,7 +97,7 @@ class Tray:
         icons["weight"] = art.piece(art.IRON, Weight.half, False)
         groups = (
             icons,
-            {"snap": _SNAP, "overlay": Look(*centre_of_mass(9))},
+            {"snap": _SNAP, "overlay": Look(*art.centre_of_mass(9))},
             {scene: art.picture(scene, 22) for scene in SCENES} | {"clear": _CLEAR},
         )
         slots = sum(map(len, groups)) + len(groups) / 2
