@@ -31,6 +31,11 @@ PEOPLE = 10
 SPEED = 300.0  # mm/s, of each drag
 
 
+def loop(random: np.random.Generator, t: np.ndarray) -> np.ndarray:
+    phase, other = random.uniform(0, 2 * np.pi, 2)
+    return 0.6 * np.exp(1j * (5 * t + phase)) + 0.4 * np.exp(1j * (other - 13 * t))
+
+
 def canvas(columns: int, rows: int, radius: float, points: int = 100) -> Document:
     """2,000 looping strokes, shared among a grid of drawings that fills the table."""
     random, t = np.random.default_rng(0), np.linspace(0, 1, points)
@@ -39,12 +44,19 @@ def canvas(columns: int, rows: int, radius: float, points: int = 100) -> Documen
         for y in np.linspace(45 + radius, SIZE[1] - 45 - radius, rows):
             marks = []
             for _ in range(2000 // (columns * rows)):
-                phase, other = random.uniform(0, 2 * np.pi, 2)
-                loop = 0.6 * np.exp(1j * (5 * t + phase)) + 0.4 * np.exp(1j * (other - 13 * t))
+                curve = radius * loop(random, t)
                 at = complex(x, y) + complex(*random.uniform(-0.5, 0.5, 2))
-                marks.append(Mark(at + radius * loop, 1.6, INKS[random.integers(len(INKS))]))
+                marks.append(Mark(at + curve, 1.6, INKS[random.integers(len(INKS))]))
             figures.append(Figure(marks))
     return Document(SIZE, figures)
+
+
+def scribble() -> Document:
+    """2,000 strokes that cross, and so are one drawing."""
+    random, t = np.random.default_rng(0), np.linspace(0, 1, 100)
+    places = random.uniform(250, 630, 2000) + 1j * random.uniform(150, 350, 2000)
+    marks = [Mark(at + 14 * loop(random, t), 1.6, INKS[0]) for at in places]
+    return Document(SIZE, [Figure(marks)])
 
 
 class Session:
@@ -106,6 +118,15 @@ def drag(session: Session, ticks: int) -> tuple[np.ndarray, float]:
     return np.array(costs), float(np.mean(moved))
 
 
+def rub(session: Session) -> tuple[list[float], float]:
+    """One person erases across the middle for a second. Returns those ticks, and the lift's."""
+    for seat in session.app.seats:
+        seat.tool = "eraser"
+    way = [complex(300 + tick * SPEED / 60, 250) for tick in range(60)]
+    *costs, lift = (session.tick([at] + [None] * (PEOPLE - 1))[0] for at in (*way, None))
+    return costs, lift
+
+
 def join_seconds(document: Document) -> tuple[float, float]:
     """From a new display's first poll of a real server until it has meshes of all the ink.
 
@@ -145,6 +166,9 @@ def main() -> None:
     costs, _ = drag(Session(together, physics=True), 180)
     report("200 drawings, ten drags, full physics: tick, median", np.median(costs), "ms")
     report("200 drawings, ten drags, full physics: tick, p99", np.percentile(costs, 99), "ms")
+    rubbing, lift = rub(Session(scribble()))
+    report("one drawing of 2,000 strokes, erasing: tick, median", np.median(rubbing), "ms")
+    report("one drawing of 2,000 strokes: the tick in which the eraser lifts", lift, "ms")
     few, many = (Session(canvas(50, 40, 3.2, n)).tick([None] * PEOPLE)[1] for n in (10, 100))
     report("a snapshot of 2,000 resting drawings", many / 1000, "kB")
     report("that snapshot with 100 points a stroke, over 10", many / few, "×", most=1.05)

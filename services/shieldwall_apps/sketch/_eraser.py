@@ -11,13 +11,14 @@ from shieldwall_apps.sketch import _ink as ink
 from shieldwall_apps.sketch._canvas import Canvas
 from shieldwall_apps.sketch._drawing import INK_LAYER, Drawing
 from shieldwall_apps.sketch._gesture import Gesture, place_of
-from shieldwall_apps.sketch._ink import Line, Strand
+from shieldwall_apps.sketch._ink import Line, Strand, Strands
 from shieldwall_apps.sketch._seat import Seat
 from shieldwall_apps.sketch._studio import Studio
 from shieldwall_server.api import Circle, Entity, Look, Touch
 
 _SLIVER = 1e-3  # mm; less than this is not cut off
 _MOST_ENDS = 400  # more cut ends than this are a scrubbing, and no cut through a crossing
+_Spans = list[tuple[float, float]]
 _RING = Look(Circle(10, colour=(255, 255, 255, 30)), Circle(10, width=0.9, colour=(235, 240, 255)))
 
 
@@ -56,53 +57,56 @@ class Eraser(Gesture):
         self.studio.halt(box)
         for drawing in (drawing for drawing in canvas.near(box) if not drawing.holder):
             a, b = start - drawing.at, at - drawing.at
-            parts = {
-                strand: strand.without(spans)
-                for strand in drawing.strands_in(box)
-                if (spans := spans_within(strand, a, b, self._radius + strand.width / 2))
-            }
-            if parts:
+            rubbed = _spans_within(drawing.strands_in(box), a, b, self._radius)
+            if parts := {strand: strand.without(spans) for strand, spans in rubbed.items()}:
                 self._lines |= dict.fromkeys(strand.line for strand in parts)
                 self.step.take([piece for _, lost in parts.values() for piece in lost], drawing)
                 left = [p for s in drawing.strands for p in (parts[s][0] if s in parts else (s,))]
                 canvas.fill(drawing, left, keep_contour=True)
 
 
-def spans_within(strand: Strand, a: complex, b: complex, reach: float) -> list[tuple[float, float]]:
-    """The stretches of its line, in order, that lie within `reach` of the way from a to b."""
-    way = (b - a) / abs(b - a) if a != b else 1
-    points = (strand.points - a) / way
-    x, y = points.real, points.imag
-    if x.max() < -reach or x.min() > abs(b - a) + reach or y.max() < -reach or y.min() > reach:
-        return []
-    starts, steps = points[:-1], points[1:] - points[:-1]
+def _spans_within(strands: Strands, a: complex, b: complex, radius: float) -> dict[Strand, _Spans]:
+    """The stretches of each one's line, in order, whose ink the way from a to b rubs out."""
+    if not strands:
+        return {}
+    length, way = abs(b - a), (b - a) / abs(b - a) if a != b else 1
+    # All strands go through numpy together: a dense drawing has dozens under the eraser.
+    owners = np.arange(len(strands)).repeat([len(strand.points) for strand in strands])
+    points = (np.concatenate([strand.points for strand in strands]) - a) / way
+    places = np.concatenate([strand.places for strand in strands])
+    reaches = np.array([radius + strand.width / 2 for strand in strands])[owners]
+    sides = np.sign(points.imag) * (np.abs(points.imag) > reaches)
+    rows = np.flatnonzero((owners[:-1] == owners[1:]) & (sides[:-1] * sides[1:] <= 0))
+    starts, steps, reach = points[rows], points[rows + 1] - points[rows], reaches[rows]
     # That area is convex, so a segment meets it once: the hull of its two discs and its middle.
-    along = _in_band(starts.real, steps.real, 0, abs(b - a))
-    across = _in_band(starts.imag, steps.imag, -reach, reach)
+    along = _in_band(starts.real - length / 2, steps.real, length / 2)
+    across = _in_band(starts.imag, steps.imag, reach)
     middle = np.maximum(along[0], across[0]), np.minimum(along[1], across[1])
-    meetings = middle, _in_disc(starts, steps, reach), _in_disc(starts - abs(b - a), steps, reach)
+    meetings = middle, _in_disc(starts, steps, reach), _in_disc(starts - length, steps, reach)
     low = np.min([np.where(i < o, i, np.inf) for i, o in meetings], axis=0).clip(0, 1)
     high = np.max([np.where(i < o, o, -np.inf) for i, o in meetings], axis=0).clip(0, 1)
-    real = np.flatnonzero(
-        (low < high) & ((high - low == 1) | ((high - low) * abs(steps) > _SLIVER))
-    )
-    first, last = strand.places[real], strand.places[real + 1]
-    begins = first + (last - first) * low[real]
-    ends = np.where(high[real] == 1, last, first + (last - first) * high[real])
-    spans: list[tuple[float, float]] = []
-    for begin, end in zip(begins.tolist(), ends.tolist(), strict=True):
+    real = (low < high) & ((high - low == 1) | ((high - low) * abs(steps) > _SLIVER))
+    rows, low, high = rows[real], low[real], high[real]
+    first, last = places[rows], places[rows + 1]
+    begins = first + (last - first) * low
+    ends = np.where(high == 1, last, first + (last - first) * high)
+    found: dict[Strand, _Spans] = {}
+    for owner, begin, end in zip(
+        owners[rows].tolist(), begins.tolist(), ends.tolist(), strict=True
+    ):
+        spans = found.setdefault(strands[owner], [])
         spans.append((spans.pop()[0] if spans and spans[-1][1] == begin else begin, end))
-    return spans
+    return found
 
 
-def _in_band(starts: Points, steps: Points, low: float, high: float) -> tuple[Points, Points]:
+def _in_band(starts: Points, steps: Points, half: Points | float) -> tuple[Points, Points]:
     """The shares of each step at which it enters and leaves."""
     steps = np.where(np.abs(steps) < 1e-12, 1e-12, steps)
-    one, other = (low - starts) / steps, (high - starts) / steps
+    one, other = (-half - starts) / steps, (half - starts) / steps
     return np.minimum(one, other), np.maximum(one, other)
 
 
-def _in_disc(starts: Ring, steps: Ring, radius: float) -> tuple[Points, Points]:
+def _in_disc(starts: Ring, steps: Ring, radius: Points) -> tuple[Points, Points]:
     steps = np.where(np.abs(steps) < 1e-9, 1e-9, steps)
     nearest = -starts / steps
     half = np.sqrt(np.maximum((radius / np.abs(steps)) ** 2 - nearest.imag**2, 0))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import numpy.typing as npt
 
 from shieldwall._frame import Points
 from shieldwall._motion import Ring, to_points
@@ -182,24 +183,30 @@ def clusters(strands: Sequence[Strand]) -> list[Strands]:
     """The strands, sorted into sets that hang together."""
     if len(strands) < 2:
         return [list(strands)] if strands else []
-    pairs = _runs.touching([strand.rows for strand in strands])
     tied: dict[int, int] = {}
-    for index, strand in enumerate(strands):
-        pairs += [(tied.setdefault(knot, index), index) for knot in strand.knots if knot]
-    leaders = list(range(len(strands)))
-
-    def leader(index: int) -> int:
-        while leaders[index] != index:
-            leaders[index] = leaders[leaders[index]]
-            index = leaders[index]
-        return index
-
-    for one, other in pairs:
-        leaders[leader(one)] = leader(other)
+    knotted = [
+        (tied.setdefault(knot, index), index)
+        for index, strand in enumerate(strands)
+        for knot in strand.knots
+        if knot
+    ]
+    pairs = np.array(knotted, np.int64).reshape(-1, 2)
+    pairs = np.concatenate([_runs.touching([strand.rows for strand in strands]), pairs])
     found: dict[int, Strands] = {}
-    for index, strand in enumerate(strands):
-        found.setdefault(leader(index), []).append(strand)
+    for leader, strand in zip(_leaders(len(strands), pairs), strands, strict=True):
+        found.setdefault(leader, []).append(strand)
     return list(found.values())
+
+
+def _leaders(count: int, pairs: npt.NDArray[np.int64]) -> list[int]:
+    """For each of so many things, the first of all that the pairs connect it with."""
+    leaders = np.arange(count)
+    while len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
+        np.minimum.at(leaders, pairs.max(axis=1), pairs.min(axis=1))
+        while (leaders[leaders] != leaders).any():
+            leaders = leaders[leaders]
+        pairs = leaders[pairs]
+    return list(leaders.tolist())
 
 
 def rounded(point: complex) -> complex:

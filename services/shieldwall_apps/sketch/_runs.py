@@ -65,7 +65,7 @@ def overlap(some: Runs, others: Runs) -> bool:
     return bool(((before >= 0) & (unpack(others[before])[1] > starts)).any())
 
 
-def touching(parts: Sequence[Runs]) -> list[tuple[int, int]]:
+def touching(parts: Sequence[Runs]) -> npt.NDArray[np.int64]:
     """Enough pairs of the parts that share a cell to connect all that are connected."""
     labels = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     runs = np.sort(np.concatenate(parts) + labels)
@@ -73,7 +73,7 @@ def touching(parts: Sequence[Runs]) -> list[tuple[int, int]]:
     furthest = np.maximum.accumulate(ends << _LABEL_BITS | labels)[:-1]
     meets = starts[1:] < furthest >> _LABEL_BITS
     pairs = np.unique(labels_of(furthest[meets]) << _LABEL_BITS | labels[1:][meets])
-    return list(zip((pairs >> _LABEL_BITS).tolist(), labels_of(pairs).tolist(), strict=True))
+    return np.column_stack([pairs >> _LABEL_BITS, labels_of(pairs)])
 
 
 def middles(rows: Runs) -> Ring:
