@@ -45,7 +45,7 @@ class World:
         self._roster = Roster(self.space)
         self._finished = False
         self._next_app: str | None = None
-        self._came_from = ""  # for the launcher
+        self._came_from = ""
         self._locked = False
 
     @property
@@ -85,6 +85,16 @@ class World:
     def sources(self) -> Mapping[str, Sequence[str]]:
         """The name of each live source, with the keys that are held there."""
         return {name: source.keys for name, source in self._hands._sources.items()}
+
+    @property
+    def came_from(self) -> str:
+        """NAME:SCENE of the run before this one, the launcher's aside; "" if there was none."""
+        return self._came_from
+
+    @property
+    def launcher_locked(self) -> bool:
+        """Whether the operator has forbidden visitors to change the app."""
+        return self._locked
 
     def add(self, entity: E) -> E:
         if entity.alive:

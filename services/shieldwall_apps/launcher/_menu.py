@@ -59,7 +59,7 @@ class Launcher(App):
             Polygon(corners, colour=(9, 11, 22)), Polygon(corners, stripes=22, colour=(13, 16, 31))
         )
         world.add(Entity(floor, layer=-1))
-        self._apps = {} if world._locked else installed_apps()
+        self._apps = {} if world.launcher_locked else installed_apps()
         self._tiles: list[Tile] = []
         self._pressed: dict[Touch, Tile] = {}
         self._show_apps()
@@ -82,22 +82,23 @@ class Launcher(App):
             tile.look = _PRESSED if tile in self._pressed.values() else _PLATE
             for part, share in tile.parts:
                 part.scale = (tile.size * share * min(0.6 + age * 0.05, 1),) * 2
-        if min(world.idle_ticks, world.tick) >= (_LOCKED_PATIENCE if world._locked else _PATIENCE):
+        patience = _LOCKED_PATIENCE if world.launcher_locked else _PATIENCE
+        if min(world.idle_ticks, world.tick) >= patience:
             self._leave()
 
     def status(self) -> dict[str, Any]:
         return {"phase": self._page}
 
     def _leave(self) -> None:
-        if self.world._came_from:
-            self.world.switch(self.world._came_from)
+        if self.world.came_from:
+            self.world.switch(self.world.came_from)
 
     def _show_apps(self) -> None:
         choices: list[_Choice] = [
             (name, app.picture(app.scenes[0]), partial(self._open, name))
             for name, app in self._apps.items()
         ]
-        came_from = self.world._came_from
+        came_from = self.world.came_from
         if ".py:" in came_from:  # a user's own file
             name = Path(came_from.rpartition(":")[0]).stem
             choices.append((name, Look(Text("</>", 48, colour=_ACCENT)), self._leave))

@@ -2,6 +2,7 @@ import pytest
 
 from shieldwall import Contact, Frame
 from shieldwall._config import Config
+from shieldwall._inputs import Command
 from shieldwall_server._simulation import Simulation, first_start
 from shieldwall_server.api import installed_apps
 from shieldwall_server.testing import Table
@@ -65,3 +66,14 @@ def test_the_operator_can_lock_it():
     for tick in range(150):
         simulation.step([Frame("a", 0, tick, tick / 60, contacts=(Contact(1, 22 / 885, 0.5),))])
     assert simulation.start.app == "defense"
+
+
+def test_a_locked_menu_offers_no_app_and_soon_gives_the_table_back():
+    simulation = Simulation(first_start(Config(server={"launcher_locked": True}), "stack:tee", 0))
+    simulation.step([Command("app", "launcher")])
+    world = simulation.run.world
+    assert (world.came_from, world.launcher_locked) == ("stack:tee", True)
+    assert [entity.name for entity in world.entities if entity.kind == "tile"] == ["back"]
+    for _ in range(3 * 60):
+        simulation.step([])
+    assert (simulation.start.app, simulation.start.scene) == ("stack", "tee")
