@@ -1,5 +1,6 @@
 """What the three tasks share: a clock that the first touch starts, and a line in the results."""
 
+import math
 from typing import Any, ClassVar
 
 from shieldwall_apps.sandbox import _art as art
@@ -18,12 +19,12 @@ class Task(Scene):
     def lay_out(self) -> None:
         self.phase = "ready"
         self.ticks = self.mistakes = 0
-        self.errors: list[float] = []  # mm
+        self._total_error, self._measurements = 0.0, 0
         self._done_at = 0
         self._stirs = {shield.id: shield.stirs for shield in self.world.shields}
         self._clocks = [
             self.add(Entity(None, self.spot(x, y), angle=angle, layer=FLOOR_LAYER + 3))
-            for x, y, angle in ((0.93, 0.945, 0), (0.07, 0.055, 3.14159))
+            for x, y, angle in ((0.93, 0.945, 0), (0.07, 0.055, math.pi))
         ]
         self.set_up()
         self._show_time()
@@ -41,7 +42,11 @@ class Task(Scene):
 
     @property
     def error(self) -> float:
-        return sum(self.errors) / max(len(self.errors), 1)
+        return self._total_error / max(self._measurements, 1)
+
+    def note_error(self, mm: float) -> None:
+        self._total_error += mm
+        self._measurements += 1
 
     def update(self) -> None:
         # What already lay on the table starts nothing until it is moved, nor does a button.
@@ -79,7 +84,7 @@ class Task(Scene):
         result = Look(
             Text(f"{seconds:.1f}", 110 * self.zoom, colour=art.GOLD, glow=8), upright=True
         )
-        for y, angle in ((0.68, 0), (0.32, 3.14159)):
+        for y, angle in ((0.68, 0), (0.32, math.pi)):
             self.add(Entity(result, self.spot(0.5, y), angle=angle, layer=20))
         for x, colour in ((0.25, art.PINK), (0.75, art.TEAL)):
             world.emit(

@@ -69,7 +69,7 @@ class Place(Task):
                 errand.settled + 1 if fits and piece.body.velocity.length < _SLOW else 0
             )
             if errand.settled >= _SETTLE_TICKS:
-                self.errors.append(off)
+                self.note_error(off)
                 self._errands.remove(errand)
                 for gone in (piece, target):
                     self.world.remove(gone)
@@ -237,7 +237,7 @@ class Steer(Task):
                 self._start()
             return False
         off = self._line.distance(shapely.Point(ball.position))
-        self.errors.append(off)
+        self.note_error(off)
         if off > self._width / 2:
             self.mistakes += 1
             self._falling, ball.pushable, ball.draggable = self._FALL_TICKS, False, False

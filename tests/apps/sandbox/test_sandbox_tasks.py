@@ -1,4 +1,5 @@
 import csv
+import sys
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,15 @@ def test_a_change_of_technique_voids_a_trial_and_a_parked_mug_starts_none():
     table.keys = ["2"]
     table.wait(0.2)
     assert table.app.status().items() >= {"phase": "ready", "seconds": 0}.items()
+
+
+def test_an_abandoned_trial_does_not_grow():
+    table = Table("sandbox", scene="steer", rules={"tidy_seconds": 0})
+    table.tap(100, 460)
+
+    def size_after(seconds):
+        table.wait(seconds)
+        return sum(map(sys.getsizeof, vars(table.app._scene).values()))
+
+    assert size_after(1) == size_after(3)
+    assert table.app.status()["phase"] == "running"
