@@ -23,13 +23,11 @@ class App:
     Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
     controls: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the help overlay: control, meaning
     plays_demo: ClassVar[bool] = False  # whether the demo's scripted hands reach it
-    keeps_work: ClassVar[bool] = (
-        False  # whether a replay gets a run of its own, apart from people's
-    )
+    keeps_work: ClassVar[bool] = False  # whether a replay gets a run apart from people's
 
     def __init__(self, world: World, scene: str, rules: Any) -> None:
         self.world = world
-        self.scene = scene
+        self.scene = scene  # one of `scenes`; an app that changes scene in a run keeps it current
         self.rules = rules
 
     @classmethod

@@ -139,6 +139,8 @@ class Stack(App):
             middle, poses = site.right, overhang(self.rules.overhang)
         elif scene in SCENES:
             poses = fitted(scene, site.right - site.left, site.floor)
+        if scene in SCENES:  # and not the button that clears the table
+            self.scene = scene
         self._made = 0
         for x, y, angle in poses:
             self._make(Brick, middle + x, site.floor + y, angle, still=True)

@@ -119,3 +119,10 @@ def test_the_overlay_shows_the_margin_that_the_harmonic_series_leaves():
     table.click("overlay")
     table.step(5)
     assert not table.entities("mark")
+
+
+def test_the_app_names_the_scene_that_was_last_set_up():
+    table = Builder("tower")
+    table.click("tee")
+    table.click("clear")
+    assert table.app.scene == "tee"
