@@ -31,7 +31,7 @@ class Stack(App):
     rules: StackRules
     controls = (
         ("Press on the sky", "a new brick; let go to drop or throw it"),
-        ("Drag a brick", "carry it with its load; wait first to take the whole structure"),
+        ("Drag a brick", "carry it and its load; rest first to take all"),
         ("Q, E, arrows, corner pads", "turn what you hold; so does a second finger"),
     )
 
