@@ -38,10 +38,9 @@ def find_app(name: str) -> type[App]:
 
 @lru_cache(8)
 def _load_file(path: str, source: str) -> type[App]:
-    """Cached by its text, so that an edit shows at the app's next run."""
-    module = ModuleType(
-        f"shieldwall_app_{hashlib.blake2b(path.encode(), digest_size=4).hexdigest()}"
-    )
+    """Cached and named by its text, so that an edit shows at the next run, in the worker too."""
+    digest = hashlib.blake2b(f"{path}\n{source}".encode(), digest_size=8).hexdigest()
+    module = ModuleType(f"shieldwall_app_{digest}")
     module.__file__, sys.modules[module.__name__] = path, module
     if (folder := str(Path(path).parent)) not in sys.path:
         sys.path.append(folder)  # for the modules beside it

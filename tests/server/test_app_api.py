@@ -134,3 +134,21 @@ def test_the_clerk_computes_in_another_process_and_reports_what_fails(private_ho
     assert [answer.value for answer in answers] == [None, b"kept", None, [1, 2, 3], None]
     assert "does not exist" in answers[2].error
     assert "TypeError" in answers[4].error
+
+
+def test_the_worker_computes_with_a_users_file_as_it_was_last_loaded(tmp_path):
+    path, clerk, answers = tmp_path / "mine.py", Clerk(), []
+    source = """from shieldwall_server.api import App
+def times(number): return number * {}
+class Mine(App):
+    def start(self): self.world.outside.compute(times, 10, print)
+"""
+    try:
+        for factor in (2, 3, 2):
+            path.write_text(source.format(factor))
+            (request,) = Simulation(first_start(Config(), str(path), 0)).step([]).requests
+            clerk.submit(request)
+            answers += wait_for(clerk.answers)
+    finally:
+        clerk.close()
+    assert [answer.value for answer in answers] == [20, 30, 20]
