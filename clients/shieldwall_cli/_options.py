@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import math
 import re
 from pathlib import Path
 from typing import Annotated
@@ -43,6 +44,7 @@ RecordImages = Annotated[
     Option("--record", metavar="FILE", help="Record the raw images, to be used as a SOURCE."),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Let --record replace a file.")]
+Resume = Annotated[bool, Option("--resume", help="Let --record add a file to those there.")]
 Share = Annotated[
     str | None,
     Option(
@@ -58,6 +60,8 @@ Seconds = Annotated[
 Screenshot = Annotated[
     Path | None, Option("--screenshot", metavar="FILE", help="Save the last picture, at exit.")
 ]
+Start = Annotated[float, Option("--from", metavar="SECONDS", min=0, help="Begin here.")]
+End = Annotated[float | None, Option("--to", metavar="SECONDS", min=0, help="End here.")]
 Journal = Annotated[bool, Option("--journal", help="Keep recent input for `shieldwall mark`.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -74,6 +78,13 @@ def pixel_size(flag: str, size: str) -> tuple[int, int]:
     if not (pixels := re.fullmatch(r"([1-9]\d{1,3})[xX×]([1-9]\d{1,3})", size)):
         raise UserError(f"{flag} {size} is not a size; write it like 1280x720")
     return int(pixels[1]), int(pixels[2])
+
+
+def check_span(start: float, end: float | None) -> None:
+    if not math.isfinite(start):
+        raise UserError(f"--from {start} is not a number of seconds")
+    if end is not None and not end > start:
+        raise UserError(f"--to {end:g} must come after --from {start:g}")
 
 
 def check_screenshot(path: Path | None) -> None:

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from logging.handlers import RotatingFileHandler
+from logging.handlers import MemoryHandler, RotatingFileHandler
 from threading import Event
 from typing import Annotated
 
@@ -38,6 +38,7 @@ def run(
     seed: o.Seed = None,
     record: o.Record = None,
     overwrite: o.Overwrite = False,
+    resume: o.Resume = False,
     share: o.Share = None,
     fullscreen: o.Fullscreen = False,
     no_display: Annotated[bool, Option("--no-display", help="Open no window.")] = False,
@@ -55,10 +56,13 @@ def run(
     if screenshot and not windowed:
         raise UserError("--screenshot needs a display; without a screen, run under xvfb-run")
     common = _flags(port=address.port, config=config)
+    # Lines wait in memory until the ports are ours: another table may be writing to the log.
+    log.addHandler(log_lines := MemoryHandler(0))
     with Asker(address) as asker, _Table(asker, stop) as table:
 
         def server_flags(failures: int) -> list[str]:
-            again = {"resume": True} if failures else {"seed": seed, "overwrite": overwrite}
+            first = {"seed": seed, "overwrite": overwrite, "resume": resume}
+            again = {"resume": True} if failures else first
             playing = table.playing if 0 < failures <= _RESUME_TRIES else None
             return common + _flags(
                 journal=True, app=playing or app, record=record, share=share, **again
@@ -72,7 +76,8 @@ def run(
         table.start("server", server_flags)
         table.start("sensor", lambda _: common + _flags(journal=True, source=source))
         if table.tend(until=lambda: table.playing is not None):
-            _keep_a_log(address, settings)
+            log_lines.setTarget(_log_file(address, settings))
+            log_lines.flush()
             began = time.monotonic()
             if windowed:
                 table.start("display", display_flags)
@@ -149,7 +154,7 @@ def _has_screen() -> bool:
     return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
 
 
-def _keep_a_log(address: Address, settings: Config) -> None:
+def _log_file(address: Address, settings: Config) -> logging.Handler:
     path = state_folder(address.port) / "table.log"
     size = round(settings.storage.log_mb * MEGABYTE / _LOG_FILES)
     try:
@@ -157,10 +162,10 @@ def _keep_a_log(address: Address, settings: Config) -> None:
         handler = RotatingFileHandler(path, "a", size, _LOG_FILES - 1, "utf-8")
     except OSError as error:
         log.warning("no log is kept in %s: %s", path, error.strerror)
-        return
+        return logging.NullHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     logging.raiseExceptions = False  # a full disk must not fill the terminal too
-    log.addHandler(handler)
+    return handler
 
 
 def _explain_no_window(address: Address, asked: bool, shared: bool) -> None:

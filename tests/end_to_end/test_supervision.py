@@ -38,6 +38,7 @@ def test_a_crashed_server_resumes_its_app_in_a_new_file_and_a_hung_sensor_is_rep
     marked = shieldwall("mark", tmp_path / "mark", "--port", processes.port)
     assert processes.interrupt(table) == 0
     log = (state_folder(processes.port) / "table.log").read_text()
+    assert "defense is running" in log
     assert "the server ended (SIGKILL)" in log
     assert "the sensor hung" in log
     for name in (
@@ -56,9 +57,12 @@ def test_a_crashed_server_resumes_its_app_in_a_new_file_and_a_hung_sensor_is_rep
     )
 
 
-def test_killing_run_leaves_no_orphan(processes):
-    table = processes.start("run")
+def test_killing_run_leaves_no_orphan_and_a_resumed_recording_is_added_to(processes, tmp_path):
+    (tmp_path / "day.mcap").write_text("yesterday")
+    table = processes.start("run", "--record", tmp_path / "day.mcap", "--resume")
     processes.wait_for_status(lambda s: s["sources"])
+    assert (tmp_path / "day.mcap").read_text() == "yesterday"
+    assert (tmp_path / "day.0002.mcap").exists()
     services = children_of(table)
     table.kill()
     assert wait_for(lambda: all(map(is_gone, services)), "the services to end")
