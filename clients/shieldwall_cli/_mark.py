@@ -1,7 +1,7 @@
 """`shieldwall mark`: keep what has just happened on the table."""
 
+import logging
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +16,9 @@ from shieldwall._series import JOURNAL_SECONDS, image_order_path, journal_path, 
 from shieldwall._store import write_atomically
 from shieldwall_cli import _options as o
 
+log = logging.getLogger("shieldwall")
 _FLUSH = 0.6  # seconds within which the server has written all that it has taken
+_STALE = 5.0  # seconds without a write, after which the journal has stopped
 _PICK_UP, _WRITING = 3.0, 60.0  # seconds that the sensor gets to see our order, and to fill it
 
 
@@ -30,7 +32,7 @@ def mark(
 ) -> None:
     """Save the last ten minutes of input, and the last seconds of raw images."""
     base = o.address_of(load_config(config), port).port
-    if not parts_of(journal_path(base)):
+    if not _lives(base):
         raise UserError(
             f"there is nothing to mark for port {base}; `shieldwall run` keeps the input"
         )
@@ -38,13 +40,47 @@ def mark(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is in use; name a new or an empty folder")
     folder.mkdir(parents=True, exist_ok=True)
-    order = image_order_path(base)
-    write_atomically(order, bytes(folder.resolve()))
+    order = _order_images(base, folder)
     time.sleep(_FLUSH)
-    for age, parts in enumerate(reversed(list(_lives(base)))):
+    for age, parts in enumerate(reversed(_lives(base))):
         path = folder / (f"input-before-restart-{age}.mcap" if age else "input.mcap")
-        write_entries(path, InputFile(*parts))
+        _save(parts, path, is_newest=age == 0)
         print(path)
+    if order:
+        _wait_for_images(order)
+    for path in sorted(folder.glob("images*.mcap")):
+        print(path)
+
+
+def _save(parts: list[Path], path: Path, is_newest: bool) -> None:
+    ended = parts[-1].stat().st_mtime
+    if is_newest and time.time() - ended > _STALE:
+        log.warning(
+            "%s ends at %s, when the table stopped or its disk was full",
+            path,
+            f"{datetime.fromtimestamp(ended):%Y-%m-%d %H:%M:%S}",
+        )
+    try:
+        write_entries(path, InputFile(*parts))
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}") from None
+    except UserError as error:
+        if not path.exists():
+            raise
+        log.warning("%s ends early: %s", path, error)
+
+
+def _order_images(port: int, folder: Path) -> Path | None:
+    order = image_order_path(port)
+    try:
+        write_atomically(order, bytes(folder.resolve()))
+    except OSError as error:  # the table's disk may be full, and the folder on another
+        log.warning("no images are saved: %s: %s", order.parent, error.strerror)
+        return None
+    return order
+
+
+def _wait_for_images(order: Path) -> None:
     began = time.monotonic()
     while time.monotonic() - began < _WRITING:
         if order.exists() and time.monotonic() - began > _PICK_UP:
@@ -52,11 +88,9 @@ def mark(
         if not (order.exists() or order.with_suffix(".taken").exists()):
             break
         time.sleep(0.05)
-    for path in sorted(folder.glob("images*.mcap")):
-        print(path)
 
 
-def _lives(port: int) -> Iterator[list[Path]]:
+def _lives(port: int) -> list[list[Path]]:
     """The journal's files, by the server that wrote them: what led to a crash counts too."""
     lives: list[list[Path]] = []
     for path in parts_of(journal_path(port)).values():
@@ -64,6 +98,5 @@ def _lives(port: int) -> Iterator[list[Path]]:
             if InputFile(path).first_start().tick == 0 or not lives:
                 lives.append([])
             lives[-1].append(path)
-    for life in lives:
-        if life is lives[-1] or time.time() - life[-1].stat().st_mtime < JOURNAL_SECONDS:
-            yield life
+    oldest = time.time() - JOURNAL_SECONDS
+    return [life for life in lives if life is lives[-1] or life[-1].stat().st_mtime > oldest]
