@@ -31,8 +31,8 @@ def replay(
     file: Annotated[Path, Argument(metavar="FILE", help="A recording, or JSON lines.")],
     rate: Annotated[float, Option(min=0.01, max=100, help="The speed; 2 is twice as fast.")] = 1.0,
     loop: Annotated[bool, Option("--loop", help="Play it over and over.")] = False,
-    start: Annotated[float, Option("--from", metavar="SECONDS", min=0, help="Begin here.")] = 0.0,
-    end: Annotated[float | None, Option("--to", metavar="SECONDS", min=0, help="End here.")] = None,
+    start: o.Start = 0.0,
+    end: o.End = None,
     host: HostFlag = LOOPBACK,
     key: KeyFile = None,
     port: o.BasePort = None,
@@ -41,8 +41,7 @@ def replay(
     """Play the frames of a recording into a running server."""
     stop = stop_event()
     address = table_at(load_config(config), port, host, key)
-    if end is not None and end <= start:
-        raise UserError(f"--to {end:g} must come after --from {start:g}")
+    o.check_span(start, end)
     entries = InputFile(file)
     next(iter(entries), None)  # a foreign file is refused before a missing server is
     with FrameSender(address) as sender:

@@ -26,31 +26,34 @@ from shieldwall_server._viewer import CONTROLS, Viewer
 _KINDS = {Port.FRAMES: zmq.PULL, Port.SNAPSHOTS: zmq.PUB, Port.QUERIES: zmq.ROUTER}
 
 
-def watch(
-    file: InputFile | None,
-    config: Config,
-    app: str | None,
-    seed: int | None,
-    until: int | None,
-    seconds: float | None,
-    screenshot: Path | None,
-) -> None:
+def viewer_of(
+    file: InputFile | None, config: Config, app: str | None, seed: int | None, ticks: int | None
+) -> Viewer:
+    """Its seconds are those of the file that was named, as `export` and `replay` count them."""
+    zero = file.first_start().tick if file and file.recording else 0
+    whole = file.with_those_before() if file else None
+    starts, last = whole.outline() if whole else ([], 0)
+    if ticks is not None:
+        last = min(starts, default=0) + ticks
+    if app is None and seed is None:
+        return Viewer(lambda at: Playback(whole, config, until=last, at=at), last, starts, zero)
+    return Viewer(lambda _: Playback(whole, config, app, seed, last), last, zero=zero)
+
+
+def watch(viewer: Viewer, config: Config, seconds: float | None, screenshot: Path | None) -> None:
     stop = stop_event()
     o.check_screenshot(screenshot)
-    last = max(tick for tick, _ in file or ()) if until is None else until
-    as_recorded = app is None and seed is None
-    viewer = Viewer(lambda at: Playback(file, config, app, seed, last, at=at * as_recorded), last)
     with ExitStack() as stack:
         address, sockets = _listen(stack)
         serving = stack.enter_context(ThreadPoolExecutor(1)).submit(_serve, viewer, sockets, stop)
         serving.add_done_callback(lambda _: stop.set())
         stack.callback(stop.set)
-        options = {"spectator": False, "fullscreen": False}
         show(
             config,
             address,
             stop,
-            **options,
+            spectator=False,
+            fullscreen=False,
             size=(1280, 720),
             seconds=seconds,
             screenshot=screenshot,

@@ -53,17 +53,17 @@ def simulate(
     if not show and (seconds is not None or screenshot):
         raise UserError("--seconds and --screenshot are for --show; to stop early, use --ticks")
     file, settings = InputFile(*files) if files else None, load_config(config)
-    if file and (verify or show):
-        file = file.with_those_before()
     if file is None and ticks is None:
         ticks = _TICKS_WITHOUT_INPUT
+    if show:
+        from shieldwall_cli._show import viewer_of, watch
+
+        watch(viewer_of(file, settings, app, seed, ticks), settings, seconds, screenshot)
+        return
+    if file and verify:
+        file = file.with_those_before()
     first = file.first_start().tick if file and file.recording else 0
     until = None if ticks is None else first + ticks
-    if show:
-        from shieldwall_cli._show import watch
-
-        watch(file, settings, app, seed, until, seconds, screenshot)
-        return
     playback = Playback(file, settings, app, seed, until, verify)
     gc.freeze()  # as the server does: collections need not walk every imported module
     simulation, count, began = playback.simulation, 0, time.monotonic()

@@ -1,7 +1,7 @@
 """Shows a recorded match exactly, with pause, step and seek. It touches no socket."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,31 +22,42 @@ CONTROLS = (
 )
 _JUMPS = {"comma": -1, "period": 1, "left": -5 * TICK_RATE, "right": 5 * TICK_RATE}
 _SEEK_SECONDS = 0.04  # of work in one frame, so that the window stays alive
+_CATCH_UP = 6  # ticks in one frame; a longer way is a seek, which plays no events
 _BAR_MARGIN, _BAR_ID = 100.0, 2**32 - 1
 
 
 class Viewer:
-    def __init__(self, playback_from: Callable[[int], Playback], last_tick: int) -> None:
-        """`playback_from` begins at the start of the run that holds a tick."""
+    def __init__(
+        self,
+        playback_from: Callable[[int], Playback],
+        last_tick: int,
+        run_starts: Sequence[int] = (),
+        zero: int = 0,
+    ) -> None:
+        """`playback_from` begins at the start of the run that holds a tick.
+
+        A seek skips to the last of `run_starts` that it passes. Seconds count from the tick `zero`.
+        """
         self._playback_from, self._last = playback_from, last_tick
-        self._rewinds = 0
-        self._rewind(0)
+        self._run_starts, self._zero = run_starts, zero
+        self._restarts = 0
+        self._restart(0)
         self._first = self._wanted = self.tick
         self.paused = False
         self._keys: tuple[str, ...] = ()
-        self._clock: float | None = None
-        self._frames = 0
+        self._began: float | None = None
+        self._clock = 0  # the window's, in ticks
 
     @property
     def tick(self) -> int:
         return self._playback.simulation.tick
 
-    def _rewind(self, tick: int) -> None:
+    def _restart(self, tick: int) -> None:
         """A pymunk world cannot be saved, so the way back is to play again."""
         self._playback = self._playback_from(tick)
         self._steps = iter(self._playback)
-        self._rewinds += 1
-        self.picture = Picture(self._playback.simulation, first_run=self._rewinds << 20)
+        self._restarts += 1
+        self.picture = Picture(self._playback.simulation, first_run=self._restarts << 20)
 
     def take(self, frame: Frame) -> None:
         """The window's mouse and keys."""
@@ -65,21 +76,19 @@ class Viewer:
 
     def snapshot(self, now: float) -> Snapshot:
         """Its tick is the window's clock, which goes on when the match stands or goes back."""
-        began = self._clock = now if self._clock is None else self._clock
-        due, self._frames = (
-            round((now - began) * TICK_RATE) - self._frames,
-            round((now - began) * TICK_RATE),
-        )
+        self._began = now if self._began is None else self._began
+        before, self._clock = self._clock, round((now - self._began) * TICK_RATE)
         if not self.paused and self._wanted == self.tick:
-            self._seek(self._wanted + min(due, 6))
-        if self._wanted < self.tick:
-            self._rewind(self._wanted)
+            self._seek(self._wanted + min(self._clock - before, _CATCH_UP))
+        skips_a_run = any(self.tick + _CATCH_UP < tick <= self._wanted for tick in self._run_starts)
+        if self._wanted < self.tick or skips_a_run:
+            self._restart(self._wanted)
         events: list[Event] = []
         deadline = time.monotonic() + _SEEK_SECONDS
         while self.tick < self._wanted and time.monotonic() < deadline:
             if (outcome := next(self._steps, None)) is None:
                 self._wanted = self._last = self.tick
-            elif self._wanted - self.tick < 6:
+            elif self._wanted - self.tick < _CATCH_UP:
                 events += outcome.events
         snapshot = self.picture.snapshot(events)
         old = snapshot.entities
@@ -92,17 +101,17 @@ class Viewer:
         )
         return replace(
             snapshot,
-            tick=self._frames,
+            tick=self._clock,
             entities=entities,
             live=snapshot.live | {_BAR_ID: self._bar(*snapshot.size)},
-            events=tuple((number, self._frames, event) for number, _, event in snapshot.events),
+            events=tuple((number, self._clock, event) for number, _, event in snapshot.events),
         )
 
     def _bar(self, width: float, height: float) -> Look:
         left, right, y = _BAR_MARGIN, width - _BAR_MARGIN, height - 48
         x = left + (right - left) * (self.tick - self._first) / max(self._last - self._first, 1)
         state = "end" if self.tick == self._last else "paused" if self.paused else "playing"
-        seconds = (self.tick - self._first) / TICK_RATE
+        seconds = (self.tick - self._zero) / TICK_RATE
         corners = [
             (left - 10, y - 24),
             (right + 10, y - 24),

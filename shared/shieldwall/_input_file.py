@@ -11,7 +11,7 @@ from shieldwall._errors import BadMessage, UserError
 from shieldwall._frame import Frame
 from shieldwall._inputs import Entry, RunStart, from_record, to_record
 from shieldwall._jsonl import hold_frames, read_lines
-from shieldwall._recording import RecordingReader, RecordingWriter, is_mcap
+from shieldwall._recording import Record, RecordingReader, RecordingWriter, is_mcap
 from shieldwall._text import decode_text, read_bytes
 
 
@@ -39,23 +39,41 @@ class InputFile:
                     f"{path} is neither a recording nor JSON lines; make one with `run --record`, "
                     "or from footage with `track --json`"
                 )
+            if following:
+                raise _does_not_follow(following[0], path)
             self.lines = read_lines(path)
         self._following = [InputFile(later) for later in following]
 
     def __iter__(self) -> Iterator[tuple[int, Entry]]:
-        last, before = 0, self
-        for last, entry in self._own():
-            yield last, entry
-        for file in self._following:
-            # A file begins with the tick at which the one before it ended.
-            if (
-                before.recording is None
-                or not 0 <= file.first_start().tick - last <= wire.TICK_RATE
-            ):
-                raise UserError(f"{file.path} does not follow {before.path}; play each by itself")
-            for last, entry in islice(file._own(), 1, None):
-                yield last, entry
-            before = file
+        return self.from_run_at(0)
+
+    def from_run_at(self, tick: int) -> Iterator[tuple[int, Entry]]:
+        """The entries from the start of the run that holds `tick`. Earlier ones are not decoded."""
+        if self.recording is None:
+            for frame in hold_frames(self.lines):
+                # Tick 1 takes t = 0. The margin keeps a rounded 1/60 from landing a tick early.
+                yield math.floor(frame.time * wire.TICK_RATE + 0.05) + 1, frame
+            return
+        early = takewhile(lambda item: item[1].tick <= tick, self._records()) if tick else ()
+        starts = [index for index, (_, record) in enumerate(early) if record.topic == "run"]
+        for path, record in islice(self._records(), max(starts, default=0), None):
+            try:
+                entry = from_record(record)
+            except BadMessage as error:
+                raise UserError(f"{path} is damaged at tick {record.tick}: {error}") from None
+            if entry is not None:
+                yield record.tick, entry
+
+    def outline(self) -> tuple[list[int], int]:
+        """The ticks at which recorded runs begin, and the last tick."""
+        if self.recording is None:
+            return [], max(tick for tick, _ in self)
+        starts, last = [], 0
+        for _, record in self._records():
+            last = max(last, record.tick)
+            if record.topic == "run":
+                starts.append(record.tick)
+        return starts, last
 
     def first_start(self) -> RunStart:
         if self.recording is None:
@@ -63,16 +81,10 @@ class InputFile:
                 f"{self.path} is JSON lines, and this needs a recording; "
                 "make one with `simulate --record`"
             )
-        _, start = next(self._own(), (0, None))
+        _, start = next(iter(self), (0, None))
         if not isinstance(start, RunStart):
             raise UserError(f"{self.path} is damaged: it does not begin with the start of a run")
         return start
-
-    def from_run_at(self, tick: int) -> Iterator[tuple[int, Entry]]:
-        """The entries from the start of the run that holds `tick`."""
-        early = takewhile(lambda item: item[0] <= tick, self) if self.recording else ()
-        starts = [index for index, (_, entry) in enumerate(early) if isinstance(entry, RunStart)]
-        return islice(self, max(starts, default=0), None)
 
     def with_those_before(self) -> "InputFile":
         """A file that was cut in mid-run, after as many of that run's earlier files as are left."""
@@ -84,16 +96,17 @@ class InputFile:
             files.insert(0, InputFile(earlier))
         return InputFile(*(file.path for file in files))
 
-    def _own(self) -> Iterator[tuple[int, Entry]]:
-        if self.recording is None:
-            for frame in hold_frames(self.lines):
-                # Tick 1 takes t = 0. The margin keeps a rounded 1/60 from landing a tick early.
-                yield math.floor(frame.time * wire.TICK_RATE + 0.05) + 1, frame
-            return
-        for record in self.recording:
-            try:
-                entry = from_record(record)
-            except BadMessage as error:
-                raise UserError(f"{self.path} is damaged at tick {record.tick}: {error}") from None
-            if entry is not None:
-                yield record.tick, entry
+    def _records(self) -> Iterator[tuple[Path, Record]]:
+        last, before = 0, None
+        for file in (self, *self._following):
+            # A file begins with the start of a run, at the tick at which the one before it ended.
+            if before and not 0 <= file.first_start().tick - last <= wire.TICK_RATE:
+                raise _does_not_follow(file.path, before)
+            for record in islice(file.recording or (), 1 if before else 0, None):
+                last = record.tick
+                yield file.path, record
+            before = file.path
+
+
+def _does_not_follow(path: Path, before: Path) -> UserError:
+    return UserError(f"{path} does not follow {before}; play each by itself")

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import zstandard
 from mcap.exceptions import EndOfFile, McapError
@@ -102,7 +103,7 @@ class RecordingReader:
                 OverflowError,
             ) as error:
                 # A record that fails at the very end of the file was cut; elsewhere it is damaged.
-                if not isinstance(error, EndOfFile) and file.read(1):
+                if not isinstance(error, EndOfFile) and not _only_zeros_left(file):
                     place = "at its start" if tick is None else f"after tick {tick}"
                     raise UserError(f"{self.path} is damaged {place}: {error}") from None
         if tick is None:
@@ -120,3 +121,8 @@ class RecordingReader:
                 f"{self.path} has recording format {profile.removeprefix(_PROFILE)}, which "
                 "is newer than this release reads; upgrade Shieldwall"
             )
+
+
+def _only_zeros_left(file: BinaryIO) -> bool:
+    """A power cut can leave zeros where the last blocks of a file were to be written."""
+    return not any(block.strip(b"\0") for block in iter(lambda: file.read(2**16), b""))

@@ -154,3 +154,54 @@ def test_the_viewer_pauses_steps_and_seeks_to_the_exact_states(day):
     assert [after(key) - paused for key in ("period", "right", "comma", "left")] == [1, 301, 300, 0]
     assert after(contacts=(Contact(1, 0.5, 0.9),)) == 300
     assert after("space") > 300
+
+
+def test_a_seek_skips_the_runs_that_it_passes_and_seconds_count_from_the_named_file(day):
+    begun = []
+
+    def playback_from(tick):
+        begun.append(tick)
+        return Playback(InputFile(day), Config(), at=tick)
+
+    starts, last = InputFile(day).outline()
+    assert (starts, last) == ([0, 1, 301], 600)
+    viewer = Viewer(playback_from, last, starts, zero=540)
+    viewer.take(Frame("mouse", 0, 0, 0, contacts=(Contact(1, 1.0, 0.9),)))
+    while viewer.tick < last:
+        bar = list(viewer.snapshot(0).live.values())[-1]
+    assert begun == [0, 600]
+    assert viewer._playback.simulation.run.digest() == play(day)[-1]["hash"]
+    assert "end   1.00 s   tick 600" in [getattr(part, "text", "") for part in bar.parts]
+
+
+def test_a_fixture_from_a_file_cut_in_mid_run_begins_where_its_run_did(tmp_path):
+    record(Tape(tmp_path / "day.mcap", file_bytes=40_000), 8)
+    third = parts_of(tmp_path / "day.mcap")[3]
+    (fixture := tmp_path / "elsewhere/bug.mcap").parent.mkdir()
+    assert shieldwall("export", third, fixture, "--from", 0.2, "--to", 0.5).returncode == 0
+    ticks, hashes = verified(InputFile(fixture))
+    assert 1 + ticks == InputFile(third).first_start().tick + 30
+    assert hashes >= 2
+
+
+def test_exported_lines_lift_the_finger_of_a_source_that_died(tmp_path):
+    simulation = Simulation(first_start(Config(), None, 5))
+    recorder = Recorder(simulation, Tape(tmp_path / "died.mcap"))
+    for tick in range(120):
+        frame = Frame("mouse", 0, tick, tick / 60, "person", (Contact(1, 0.5, 0.2),))
+        recorder.add(simulation.step([frame] * (tick < 10)))
+    recorder.close()
+    shieldwall("export", tmp_path / "died.mcap", tmp_path / "died.jsonl")
+    *_, held, lifted = InputFile(tmp_path / "died.jsonl").lines
+    assert (len(held.contacts), len(lifted.contacts)) == (1, 0)
+    assert lifted.time - held.time == pytest.approx(0.5)
+
+
+def test_zeros_that_a_power_cut_left_end_a_recording_and_other_damage_is_named(day, tmp_path):
+    half = day.read_bytes()[: day.stat().st_size // 2]
+    (path := tmp_path / "cut.mcap").write_bytes(half + bytes(100_000))
+    assert 200 < verified(InputFile(path))[0] < 400
+    path.write_bytes(half + bytes(100_000) + b"more")
+    with pytest.raises(UserError, match="is damaged after tick"):
+        list(InputFile(path))
+    assert shieldwall("export", path, tmp_path / "saved.mcap", "--to", 2).returncode == 0

@@ -1,0 +1,47 @@
+"""`shieldwall mark`, on what a table in trouble has left behind."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from shieldwall._input_file import InputFile
+from shieldwall._series import image_order_path, journal_path, part_path
+from support.processes import assert_refused, shieldwall
+
+RECORDING = Path(__file__).parents[1] / "golden/recording-v1.mcap"
+
+
+@pytest.fixture
+def journal():
+    (path := journal_path(7460)).parent.mkdir(parents=True)
+    image_order_path(7460).mkdir()  # so that no order can be written, as on a full disk
+    return path
+
+
+def test_a_journal_that_has_stopped_is_saved_all_the_same_and_its_age_is_told(journal, tmp_path):
+    shutil.copy(RECORDING, journal)
+    os.utime(journal, (time.time() - 3600,) * 2)
+    part_path(journal, 2).touch()
+    result = shieldwall("mark", tmp_path / "mark")
+    assert (result.returncode, result.stdout) == (0, f"{tmp_path}/mark/input.mcap\n")
+    assert "no images are saved" in result.stderr
+    assert "input.mcap ends at" in result.stderr
+    assert InputFile(tmp_path / "mark/input.mcap").outline() == InputFile(RECORDING).outline()
+
+
+def test_a_damaged_journal_is_saved_as_far_as_it_goes(journal, tmp_path):
+    data = bytearray(RECORDING.read_bytes())
+    data[data.index(b"zstd", len(data) // 3) + 30] ^= 0xFF  # within a compressed chunk
+    journal.write_bytes(data)
+    result = shieldwall("mark", tmp_path / "mark")
+    assert result.returncode == 0
+    assert "input.mcap ends early" in result.stderr
+    assert 0 < InputFile(tmp_path / "mark/input.mcap").outline()[1] < 181
+
+
+def test_an_empty_journal_is_refused(journal, tmp_path):
+    journal.touch()
+    assert_refused(shieldwall("mark", tmp_path / "mark"), "nothing to mark")
