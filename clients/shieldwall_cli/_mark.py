@@ -12,7 +12,8 @@ from typer import Argument
 from shieldwall._config import load_config
 from shieldwall._errors import UserError
 from shieldwall._input_file import InputFile, write_entries
-from shieldwall._series import JOURNAL_SECONDS, image_order_path, journal_path, parts_of
+from shieldwall._series import parts_of
+from shieldwall._state import JOURNAL_SECONDS, image_order_path, journal_path
 from shieldwall._store import write_atomically
 from shieldwall_cli import _options as o
 

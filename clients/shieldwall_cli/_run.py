@@ -16,8 +16,8 @@ from typer import Exit, Option
 from shieldwall import _wire as wire
 from shieldwall._config import Config, load_config
 from shieldwall._errors import BadMessage, UserError
-from shieldwall._series import state_folder
 from shieldwall._sockets import Address, Asker
+from shieldwall._state import state_folder
 from shieldwall._storage_config import MEGABYTE
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event

@@ -7,8 +7,8 @@ from typer import Option
 
 from shieldwall._config import Config, load_config
 from shieldwall._errors import UserError
-from shieldwall._series import image_order_path
 from shieldwall._sockets import LOOPBACK, FrameSender
+from shieldwall._state import image_order_path
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event
 from shieldwall_cli._reach import HostFlag, KeyFile, table_at

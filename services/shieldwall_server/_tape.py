@@ -11,7 +11,8 @@ from pathlib import Path
 from shieldwall._errors import UserError
 from shieldwall._inputs import RunStart, to_record
 from shieldwall._recording import Record, RecordingWriter, already_exists
-from shieldwall._series import JOURNAL_SECONDS, journal_path, part_path, parts_of
+from shieldwall._series import part_path, parts_of
+from shieldwall._state import JOURNAL_SECONDS, journal_path
 from shieldwall._storage_config import MEGABYTE, StorageConfig
 
 log = logging.getLogger("shieldwall")

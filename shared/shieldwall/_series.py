@@ -3,23 +3,6 @@
 import re
 from pathlib import Path
 
-import platformdirs
-
-JOURNAL_SECONDS = 600
-
-
-def state_folder(port: int) -> Path:
-    """Where the table on these ports keeps its log and its journal."""
-    return platformdirs.user_state_path("shieldwall") / f"table-{port}"
-
-
-def journal_path(port: int) -> Path:
-    return state_folder(port) / "journal" / "input.mcap"
-
-
-def image_order_path(port: int) -> Path:
-    return state_folder(port) / "images.order"
-
 
 def part_path(first: Path, number: int) -> Path:
     return first if number == 1 else first.with_name(f"{first.stem}.{number:04}{first.suffix}")

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from shieldwall._input_file import InputFile
-from shieldwall._series import image_order_path, journal_path, part_path
+from shieldwall._series import part_path
+from shieldwall._state import image_order_path, journal_path
 from support.processes import assert_refused, shieldwall
 
 RECORDING = Path(__file__).parents[1] / "golden/recording-v1.mcap"
