@@ -8,7 +8,8 @@ import shapely
 from shieldwall._frame import Frame
 from shieldwall_sensor._fused_contacts import FusedContacts, View
 from shieldwall_sensor._fused_shields import FusedShields
-from shieldwall_sensor._readings import Size, State, within_limits
+from shieldwall_sensor._readings import Size
+from shieldwall_sensor._state import State, within_limits
 
 _STALE = 0.5  # seconds after which a silent camera's last frame no longer counts
 _SOON = 0.6  # of a camera's interval: how long its frame may wait for another camera's

@@ -16,7 +16,7 @@ from shieldwall._motion import Ring, Stance, to_complex, to_points
 from shieldwall._source_config import WHOLE_TABLE, Region, SourceConfig
 from shieldwall_sensor._images import Pixels
 from shieldwall_sensor._mapping import Mapping, handedness, stretched
-from shieldwall_sensor._readings import State
+from shieldwall_sensor._state import State
 
 _RIM = 8.0  # mm beyond the edge that the tracker still sees, so that a fingertip there is whole
 _EDGE = 2.0  # mm beyond the edge at which a contact still counts, as on the edge

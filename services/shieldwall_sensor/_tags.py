@@ -9,11 +9,12 @@ import numpy as np
 import shapely
 
 from shieldwall._config import Config
-from shieldwall._frame import MAX_SHIELDS, MAX_VERTICES, Contact, Points, Shield
+from shieldwall._frame import Contact, Points, Shield
 from shieldwall._motion import Ring, to_complex, to_points
 from shieldwall_sensor._images import Image
 from shieldwall_sensor._markers import Markers
-from shieldwall_sensor._tracker import State, Tracker
+from shieldwall_sensor._state import State, within_limits
+from shieldwall_sensor._tracker import Tracker
 
 _HOLD = 0.25  # seconds for which a tag that is blurred or half covered stays where it was
 # Of a card's size: a fingertip, or a whole outline, found within this is only the print.
@@ -50,12 +51,8 @@ class TagTracker(Tracker):
             return contacts, shields
         tagged = [self._shield(card, image.time) for card in self._cards]
         cards, halos = self._area(_NO_FINGERS), self._area(_NO_OUTLINES)
-        room = MAX_VERTICES - 4 * len(tagged)
-        others = []
-        for shield in shields[: MAX_SHIELDS - len(tagged)]:
-            if not shapely.contains_xy(halos, shield.outline).all():
-                room -= sum(map(len, (shield.outline, *shield.holes)))
-                others += [shield] * (room >= 0)
+        others = tuple(s for s in shields if not shapely.contains_xy(halos, s.outline).all())
+        others = within_limits((), (*tagged, *others))[1][len(tagged) :]  # the tags always fit
         hands = {shield.id for shield in others}
         fingers: list[Contact] = [
             contact if contact.hand in hands else replace(contact, hand=None)

@@ -11,8 +11,9 @@ from shieldwall._config import Config
 from shieldwall._frame import Contact, Frame, Shield
 from shieldwall._source_config import SourceConfig
 from shieldwall._spans import with_spanning_shields
-from shieldwall_sensor._readings import REPEAT, Reading, State, TouchSource, within_limits
+from shieldwall_sensor._readings import REPEAT, Reading, TouchSource
 from shieldwall_sensor._service import Pace
+from shieldwall_sensor._state import State, within_limits
 from shieldwall_sensor._surface import Surface, placing
 
 _SHORTEST, _RESTING = 0.004, 0.06  # seconds: the least to take a speed over, and to call it none

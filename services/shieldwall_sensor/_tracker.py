@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import count
 
 from shieldwall._config import Config
-from shieldwall._frame import MAX_RING_VERTICES, MAX_SHIELDS, MAX_VERTICES, Contact, Shield
+from shieldwall._frame import Contact, Shield
 from shieldwall_sensor._images import Image
+from shieldwall_sensor._state import State, outlines_that_fit
 from shieldwall_sensor._vision.arrays import Array
 from shieldwall_sensor._vision.background import Background, Difference
 from shieldwall_sensor._vision.bodies import Bodies, Body
@@ -21,8 +22,6 @@ from shieldwall_sensor._vision.regions import find_layers
 from shieldwall_sensor._vision.scale import Scale
 from shieldwall_sensor._vision.shape import Shape
 from shieldwall_sensor._vision.touches import Touch, Touches
-
-State = tuple[tuple[Contact, ...], tuple[Shield, ...]]
 
 _SMALLEST = 16  # pixels on a side; a smaller image shows nothing
 _SHORTEST, _USUAL, _LONGEST = 2e-3, 1 / 30, 10.0  # seconds between two images
@@ -81,7 +80,9 @@ class _View:
         touches = self._touches.follow(tips, habits.radius, usual, interval)
         owners = presence.owners(touches, shapes)
         solid = [shape for shape in shapes if shape in owners or presence.is_solid(shape, usual)]
-        bodies = self._bodies.follow(_within_limits(solid), habits.radius, interval)
+        largest_first = sorted(solid, key=lambda shape: -shape.area)
+        sendable = outlines_that_fit(largest_first, lambda shape: (shape.polygon, *shape.holes))
+        bodies = self._bodies.follow(sendable, habits.radius, interval)
 
         hands: dict[Shape | None, int] = {body.shape: body.id for body in bodies}
         contacts = tuple(map(self._contact, touches, map(hands.get, owners)))
@@ -112,14 +113,3 @@ class _View:
         )
         vx, vy = body.velocity.real / scale.width, body.velocity.imag / scale.height
         return Shield(body.id, outline, holes, vx, vy, body.spin, flow)
-
-
-def _within_limits(shapes: list[Shape]) -> list[Shape]:
-    """As many as a frame can hold, the largest first."""
-    kept, room = [], MAX_VERTICES
-    for shape in sorted(shapes, key=lambda shape: -shape.area)[:MAX_SHIELDS]:
-        sizes = [len(ring) for ring in (shape.polygon, *shape.holes)]
-        if max(sizes) <= MAX_RING_VERTICES and sum(sizes) <= room:
-            kept.append(shape)
-            room -= sum(sizes)
-    return kept

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 from shieldwall._frame import MAX_CONTACTS, Contact, Shield
 from shieldwall_sensor._identities import match_nearest
-from shieldwall_sensor._readings import Reading, Size, oval, within_limits
+from shieldwall_sensor._readings import Reading, Size, oval
+from shieldwall_sensor._state import within_limits
 
 # As in linux/input-event-codes.h.
 EV_SYN, EV_KEY, EV_ABS = 0, 1, 3

@@ -10,7 +10,8 @@ import shapely
 
 from shieldwall._frame import MAX_CONTACTS, MAX_HOLES, MAX_SHIELDS, Contact, Points, Shield
 from shieldwall._source_config import TuioConfig
-from shieldwall_sensor._readings import Size, State, oval, within_limits
+from shieldwall_sensor._readings import Size, oval
+from shieldwall_sensor._state import State, within_limits
 from shieldwall_sensor._tuio.messages import (
     BLOBS,
     CURSORS,
