@@ -74,14 +74,14 @@ def _only_camera(config: Config) -> str:
 def calibrate_by_touch(source: str, config: Config) -> None:
     from shieldwall_cli._calibration_page import calibration_page
     from shieldwall_cli._joined import run_joined
-    from shieldwall_sensor._service import Feed
-    from shieldwall_sensor._sources import open_source, places_of
+    from shieldwall_sensor._image_feed import ImageFeed
+    from shieldwall_sensor._sources import open_image_source, places_of
     from shieldwall_sensor._targets import Targets
 
     stop = stop_event()
     # Masks are places on the table, which cannot be found in the image yet.
     unmasked = config.model_copy(update={"sensor": config.sensor.model_copy(update={"masks": ()})})
-    feed = Feed(open_source(source, config), unmasked)
+    feed = ImageFeed(open_image_source(source, config), unmasked)
     [place] = places_of(config, [source])
     targets, lock, gone = Targets(config, place.region), Lock(), False
 

@@ -165,11 +165,11 @@ def _touch_source(source: str, config: Config, running: bool) -> Findings:
 
 def _image_source(source: str, config: Config) -> Findings:
     from shieldwall_sensor._calibration import calibrated_sources, load_calibration
-    from shieldwall_sensor._sources import camera_device, names_of, open_source
+    from shieldwall_sensor._sources import camera_device, names_of, open_image_source
 
     path = config.calibration_path
     if not (camera := camera_device(source)):
-        open_source(source, config)
+        open_image_source(source, config)
     yield "ok", source
     if calibration := source != "demo" and load_calibration(path, names_of(source)):
         worst = max((point.error_mm for point in calibration.points), default=0.0)

@@ -13,10 +13,10 @@ from shieldwall._frame import Frame
 from shieldwall._looks import Circle, Colour, Look, Part, Polygon, Stroke, Text
 from shieldwall_cli._joined import run_joined
 from shieldwall_display._page import Page
-from shieldwall_sensor._ensemble import AnyFeed, Step
+from shieldwall_sensor._ensemble import Feed, Step
+from shieldwall_sensor._image_feed import ImageFeed, Sighting
 from shieldwall_sensor._images import Pixels
 from shieldwall_sensor._render import annotate
-from shieldwall_sensor._service import Feed, Sighting
 
 _PAGE = 1180.0, 664.0
 _PICTURE, _MAP = (800.0, 664.0), (340.0, 300.0)  # the room for each
@@ -31,9 +31,9 @@ _GLARE, _DARK = 0.05, 12  # the share of white pixels, and the brightest level, 
 
 
 class Preview:
-    def __init__(self, feeds: Sequence[AnyFeed], config: Config) -> None:
+    def __init__(self, feeds: Sequence[Feed], config: Config) -> None:
         self._feeds, self._table = feeds, config.size
-        self._cameras = {n: feed for n, feed in enumerate(feeds) if isinstance(feed, Feed)}
+        self._cameras = {n: feed for n, feed in enumerate(feeds) if isinstance(feed, ImageFeed)}
         self._sightings: dict[int, Sighting] = {}
         self._frames: dict[str, Frame] = {}
         self._times = {number: deque[float](maxlen=60) for number in self._cameras}
@@ -130,7 +130,7 @@ def _tiled(pictures: list[Pixels]) -> Pixels:
     return sheet
 
 
-def _figures(feed: Feed, sighting: Sighting, rate: float) -> list[tuple[str, Colour]]:
+def _figures(feed: ImageFeed, sighting: Sighting, rate: float) -> list[tuple[str, Colour]]:
     image = sighting.image
     if image.missing:
         return [("It gives no images: check its cable", _WARNING)]

@@ -39,9 +39,9 @@ def sensor(
     stop = stop_event(seconds)
     from shieldwall_cli._preview import Preview
     from shieldwall_sensor._ensemble import Ensemble, Step
+    from shieldwall_sensor._image_feed import ImageFeed
     from shieldwall_sensor._recent_images import RecentImages
     from shieldwall_sensor._recordings import recording_to
-    from shieldwall_sensor._service import Feed
     from shieldwall_sensor._sources import open_feeds, places_of
     from shieldwall_sensor._tuio.outlet import Outlet
 
@@ -69,7 +69,7 @@ def sensor(
                     outlet.send(step.sensed)
                 if window:
                     window.add(step)
-                if step.sighting and isinstance(feed := feeds[step.feed], Feed):
+                if step.sighting and isinstance(feed := feeds[step.feed], ImageFeed):
                     if recent:
                         recent.add(ensemble.names[step.feed], feed.calibration, step.sighting.image)
                     if writers and step.lap == 0:

@@ -12,10 +12,10 @@ from threading import Event, Lock, Thread
 from shieldwall._config import Config
 from shieldwall._frame import Frame
 from shieldwall_sensor._fusion import Fusion
-from shieldwall_sensor._service import Feed, Sighting
+from shieldwall_sensor._image_feed import ImageFeed, Sighting
 from shieldwall_sensor._touch_feed import Spans, TouchFeed
 
-AnyFeed = Feed | TouchFeed
+Feed = ImageFeed | TouchFeed
 
 _LOOK_EVERY = 0.05  # seconds
 _OVERDUE = 1.0  # seconds without a sign from a source's thread, after which it may have hung
@@ -45,7 +45,7 @@ class _Pulse(Event):
 
 
 class Ensemble:
-    def __init__(self, feeds: Sequence[AnyFeed], config: Config) -> None:
+    def __init__(self, feeds: Sequence[Feed], config: Config) -> None:
         self.feeds, self._start = feeds, time.time_ns()
         self._fusions: dict[int, Fusion] = {}
         self._spans = {n: Spans(f) for n, f in enumerate(feeds) if isinstance(f, TouchFeed)}
@@ -53,7 +53,9 @@ class Ensemble:
         self.sent_as, self._seq = list(self.names), count()
         for origin in ("person", "replay"):
             fused = [
-                n for n, f in enumerate(feeds) if isinstance(f, Feed) and f.source.origin == origin
+                n
+                for n, f in enumerate(feeds)
+                if isinstance(f, ImageFeed) and f.source.origin == origin
             ]
             fusion = Fusion(config.size)
             for number in fused if len(fused) > 1 else ():

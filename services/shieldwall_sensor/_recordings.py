@@ -5,17 +5,17 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from shieldwall._errors import UserError
-from shieldwall_sensor._ensemble import AnyFeed
+from shieldwall_sensor._ensemble import Feed
+from shieldwall_sensor._image_feed import ImageFeed
 from shieldwall_sensor._raw_recording import RawWriter
-from shieldwall_sensor._service import Feed
 
 
 @contextmanager
 def recording_to(
-    path: Path | None, overwrite: bool, feeds: Sequence[AnyFeed]
+    path: Path | None, overwrite: bool, feeds: Sequence[Feed]
 ) -> Iterator[dict[int, RawWriter]]:
     """The writers, by their feeds' numbers. The second writes NAME-2, and so on."""
-    cameras = {number: feed for number, feed in enumerate(feeds) if isinstance(feed, Feed)}
+    cameras = {number: feed for number, feed in enumerate(feeds) if isinstance(feed, ImageFeed)}
     if path is None:
         yield {}
         return

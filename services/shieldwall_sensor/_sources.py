@@ -18,15 +18,15 @@ from shieldwall_sensor._calibration import Calibration, load_calibration
 from shieldwall_sensor._camera import Camera
 from shieldwall_sensor._demo import Demo
 from shieldwall_sensor._devices import Device, find_device
-from shieldwall_sensor._ensemble import AnyFeed
+from shieldwall_sensor._ensemble import Feed
 from shieldwall_sensor._evdev.device import TouchDevice, first_touchscreen
 from shieldwall_sensor._evdev.evemu import Evemu, is_evemu_log
 from shieldwall_sensor._evdev.node import touch_devices
 from shieldwall_sensor._files import IMAGE_SUFFIXES, Folder, Video
+from shieldwall_sensor._image_feed import ImageFeed
 from shieldwall_sensor._images import ImageSource
 from shieldwall_sensor._raw_recording import RawRecording
 from shieldwall_sensor._readings import TouchSource
-from shieldwall_sensor._service import Feed
 from shieldwall_sensor._touch_feed import TouchFeed
 from shieldwall_sensor._tuio.inlet import Inlet
 from shieldwall_sensor._tuio.log import Log, is_tuio_log
@@ -61,23 +61,25 @@ def places_of(config: Config, given: Sequence[str] | None = None) -> list[Source
     return [placed(config.sensor.source), *unused]
 
 
-def open_feeds(places: Sequence[SourceConfig], config: Config) -> list[AnyFeed]:
+def open_feeds(places: Sequence[SourceConfig], config: Config) -> list[Feed]:
     if len(places) > MAX_SOURCES:
         raise UserError(f"{len(places)} sources is over one sensor's limit of {MAX_SOURCES}")
-    feeds: list[AnyFeed] = []
+    feeds: list[Feed] = []
     for place in places:
         identity = _identity(place.source)
         if any(feed.source.live and _identity(feed.source.name) == identity for feed in feeds):
             raise UserError(f"{place.source} is given twice; remove one")
         touch = open_touch_source(place.source, config)
         feeds.append(
-            TouchFeed(touch, config, place) if touch else open_feed(place.source, config, place)
+            TouchFeed(touch, config, place)
+            if touch
+            else open_image_feed(place.source, config, place)
         )
     return feeds
 
 
-def open_feed(source: str, config: Config, place: SourceConfig | None = None) -> Feed:
-    images, place = open_source(source, config), place or SourceConfig(source=source)
+def open_image_feed(source: str, config: Config, place: SourceConfig | None = None) -> ImageFeed:
+    images, place = open_image_source(source, config), place or SourceConfig(source=source)
     calibration = _calibration_of(source, images, config)
     if calibration is None and images.live:
         whole = "its region" if place.region != WHOLE_TABLE else "the table"
@@ -86,7 +88,7 @@ def open_feed(source: str, config: Config, place: SourceConfig | None = None) ->
             images.name,
             whole,
         )
-    return Feed(images, config, calibration, place)
+    return ImageFeed(images, config, calibration, place)
 
 
 def open_touch_source(source: str, config: Config) -> TouchSource | None:
@@ -116,7 +118,7 @@ def touch_kind(source: str) -> tuple[str, str]:
     return "", ""
 
 
-def open_source(source: str, config: Config) -> ImageSource:
+def open_image_source(source: str, config: Config) -> ImageSource:
     prepare_opencv()
     if touch_kind(source)[0]:
         raise UserError(

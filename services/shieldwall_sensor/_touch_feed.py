@@ -11,8 +11,8 @@ from shieldwall._config import Config
 from shieldwall._frame import Contact, Frame, Shield
 from shieldwall._source_config import SourceConfig
 from shieldwall._spans import with_spanning_shields
+from shieldwall_sensor._pace import Pace
 from shieldwall_sensor._readings import REPEAT, Reading, TouchSource
-from shieldwall_sensor._service import Pace
 from shieldwall_sensor._state import State, within_limits
 from shieldwall_sensor._surface import Surface, placing
 

@@ -13,7 +13,7 @@ from shieldwall._errors import UserError
 from shieldwall._motion import to_complex
 from shieldwall_sensor._calibration import load_calibration, save_calibration
 from shieldwall_sensor._ccv import import_ccv
-from shieldwall_sensor._sources import open_feed
+from shieldwall_sensor._sources import open_image_feed
 from support.fake_camera import add_node
 from support.lens import Lens, ccv_text, in_mm
 
@@ -78,19 +78,19 @@ def test_only_the_camera_that_was_calibrated_is_mapped(driver, tmp_path, caplog)
     add_node(tmp_path, "video1", "Laptop")
     cv2.imwrite(tmp_path / "1.png", np.zeros((480, 640), np.uint8))
     config = Config(sensor={"calibration": str(GOLDEN)})
-    assert open_feed(f"camera:{tmp_path}/dev/v4l/by-id/eye", config).calibration
+    assert open_image_feed(f"camera:{tmp_path}/dev/v4l/by-id/eye", config).calibration
     assert not caplog.messages
     for other in ("demo", str(tmp_path / "1.png"), "camera:1"):
-        assert open_feed(other, config).calibration is None
+        assert open_image_feed(other, config).calibration is None
     assert "video1 is not calibrated" in caplog.text
 
 
 def test_another_shape_of_image_is_refused_and_a_moved_picture_warned_of(driver, caplog):
     sensor = {"calibration": str(GOLDEN)}
-    feed = open_feed("camera:0", Config(sensor=sensor, camera={"height": 360}))
+    feed = open_image_feed("camera:0", Config(sensor=sensor, camera={"height": 360}))
     with pytest.raises(UserError, match="calibrated at 640×480 and now gives 640×360"):
         next(feed.track())
-    open_feed("camera:0", Config(sensor=sensor, display={"rotation": 180}))
+    open_image_feed("camera:0", Config(sensor=sensor, display={"rotation": 180}))
     assert "have changed since camera:0 was calibrated" in caplog.text
 
 

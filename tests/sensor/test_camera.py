@@ -12,7 +12,7 @@ from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall_sensor import _camera
 from shieldwall_sensor._devices import list_devices
-from shieldwall_sensor._sources import names_of, open_feed, open_source
+from shieldwall_sensor._sources import names_of, open_image_feed, open_image_source
 from support.fake_camera import add_node
 from support.lens import Lens, finger_at
 from support.processes import wait_for
@@ -31,7 +31,7 @@ def test_a_slow_reader_gets_the_newest_image_and_no_backlog(driver):
         return pixels
 
     driver.picture = numbered
-    with closing(open_source("camera:0", Config()).images()) as images:
+    with closing(open_image_source("camera:0", Config()).images()) as images:
         next(images)
         later = driver.reads + 20
         wait_for(lambda: driver.reads > later + 1)
@@ -41,7 +41,9 @@ def test_a_slow_reader_gets_the_newest_image_and_no_backlog(driver):
 
 
 def test_size_rate_and_a_fixed_exposure_are_asked_for(driver, caplog):
-    camera = open_source("camera:0", asking(width=320, height=240, rate=90, exposure_ms=4, gain=9))
+    camera = open_image_source(
+        "camera:0", asking(width=320, height=240, rate=90, exposure_ms=4, gain=9)
+    )
     assert (camera.size, camera.rate) == ((320, 240), 90)
     names = cv2.CAP_PROP_AUTO_EXPOSURE, cv2.CAP_PROP_EXPOSURE, cv2.CAP_PROP_GAIN
     assert [driver.values[name] for name in names] == [1, 40, 9]
@@ -49,9 +51,9 @@ def test_size_rate_and_a_fixed_exposure_are_asked_for(driver, caplog):
 
 
 def test_the_present_exposure_is_held_but_never_slows_the_camera(driver):
-    open_source("camera:0", asking(rate=30))
+    open_image_source("camera:0", asking(rate=30))
     assert driver.values[cv2.CAP_PROP_EXPOSURE] == 156
-    open_source("camera:0", asking(rate=100))
+    open_image_source("camera:0", asking(rate=100))
     assert driver.values[cv2.CAP_PROP_EXPOSURE] == 100
 
 
@@ -68,22 +70,22 @@ def test_the_present_exposure_is_held_but_never_slows_the_camera(driver):
 )
 def test_what_the_driver_ignores_is_warned_of(driver, caplog, refused, wanted, words):
     driver.fixed.add(refused)
-    open_source("camera:0", asking(**wanted))
+    open_image_source("camera:0", asking(**wanted))
     (warning,) = caplog.messages
     assert words in warning
 
 
 def test_a_camera_with_no_exposure_time_is_still_held_fixed(driver, caplog):
     driver.lacking.add(cv2.CAP_PROP_EXPOSURE)
-    open_source("camera:0", asking(rate=30))
+    open_image_source("camera:0", asking(rate=30))
     assert driver.values[cv2.CAP_PROP_AUTO_EXPOSURE] == 1 and not caplog.messages
-    open_source("camera:0", asking(rate=30, exposure_ms=3))
+    open_image_source("camera:0", asking(rate=30, exposure_ms=3))
     assert "refused camera.exposure_ms" in caplog.text
 
 
 def test_an_exposure_that_the_driver_resets_is_set_again(driver, monkeypatch):
     monkeypatch.setattr(_camera, "_EXPOSURE_CHECK", 0)
-    with closing(open_source("camera:0", asking(exposure_ms=5)).images()) as images:
+    with closing(open_image_source("camera:0", asking(exposure_ms=5)).images()) as images:
         next(images)
         driver.values.update({cv2.CAP_PROP_AUTO_EXPOSURE: 3, cv2.CAP_PROP_EXPOSURE: 300})
         wait_for(lambda: driver.values[cv2.CAP_PROP_EXPOSURE] == 50)
@@ -93,7 +95,7 @@ def test_an_exposure_that_the_driver_resets_is_set_again(driver, monkeypatch):
 def test_an_unplugged_camera_lifts_its_touches_and_is_picked_up_again(driver, caplog):
     lens, things = Lens(), []
     driver.picture = lambda: lens.photograph(things)
-    sightings = open_feed("camera:0", Config()).track()
+    sightings = open_image_feed("camera:0", Config()).track()
 
     def until(condition):
         return wait_for(lambda: (s := next(sightings)) and condition(s) and s)
@@ -115,7 +117,7 @@ def test_an_unplugged_camera_lifts_its_touches_and_is_picked_up_again(driver, ca
 
 def test_a_driver_that_hangs_counts_as_unplugged(driver, monkeypatch):
     monkeypatch.setattr(_camera, "_SILENCE", 0.05)
-    camera, blank, freed = open_source("camera:0", Config()), driver.picture, []
+    camera, blank, freed = open_image_source("camera:0", Config()), driver.picture, []
     driver.picture = lambda: wait_for(lambda: freed) and blank()
     with closing(camera.images()) as images:
         assert next(images).missing
@@ -126,7 +128,7 @@ def test_a_driver_that_hangs_counts_as_unplugged(driver, monkeypatch):
 def test_a_camera_that_is_not_there_is_refused(driver):
     driver.plugged = False
     with pytest.raises(UserError, match=r"camera:3 cannot be opened.*plugged in"):
-        open_source("camera:3", Config())
+        open_image_source("camera:3", Config())
 
 
 def test_a_camera_keeps_its_name_when_its_number_changes(driver, tmp_path):
@@ -151,7 +153,7 @@ def test_a_sur40_is_found_first_and_read_raw_with_its_touch_node_open(driver, tm
     add_node(tmp_path, "v4l-touch0", "Synaptics RMI4 Touch Sensor")
     add_node(tmp_path, "v4l-touch1", "Samsung SUR40")
     with pytest.raises(UserError, match="no touch device"):
-        open_source("camera", Config())
+        open_image_source("camera", Config())
     for folder in ("sys/input/event7/device", "dev/input"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "sys/input/event7/device/name").write_text("Samsung SUR40\n")
@@ -162,7 +164,7 @@ def test_a_sur40_is_found_first_and_read_raw_with_its_touch_node_open(driver, tm
         return np.zeros((1, 960 * 540), np.uint8)
 
     driver.picture = picture
-    with closing(open_source("camera", Config()).images()) as images:
+    with closing(open_image_source("camera", Config()).images()) as images:
         assert wait_for(lambda: not (image := next(images)).missing and image).size == (960, 540)
     assert driver.openings == [(f"{tmp_path}/dev/v4l-touch1", cv2.CAP_V4L2)]
     assert driver.values[cv2.CAP_PROP_CONVERT_RGB] == 0

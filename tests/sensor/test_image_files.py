@@ -16,7 +16,7 @@ from shieldwall._recording import Record, RecordingWriter
 from shieldwall._source_config import SourceConfig
 from shieldwall_sensor._raw_recording import RawWriter
 from shieldwall_sensor._recordings import recording_to
-from shieldwall_sensor._sources import open_feed, open_source
+from shieldwall_sensor._sources import open_image_feed, open_image_source
 from support.fake_camera import LENS
 from support.lens import finger_at
 
@@ -25,7 +25,7 @@ RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
 
 
 def images_of(path):
-    return list(open_source(str(path), Config()).images())
+    return list(open_image_source(str(path), Config()).images())
 
 
 def test_a_folder_plays_in_the_order_of_its_numbers(tmp_path):
@@ -63,7 +63,7 @@ def test_colour_and_deep_images_give_the_same_grey(tmp_path, suffix, save):
 )
 def test_a_mistyped_source_gets_the_nearest(source, words):
     with pytest.raises(UserError, match=words):
-        open_source(source, Config())
+        open_image_source(source, Config())
 
 
 def test_a_calibrated_cameras_recording_plays_back_to_the_same_frames(driver, tmp_path):
@@ -71,13 +71,15 @@ def test_a_calibrated_cameras_recording_plays_back_to_the_same_frames(driver, tm
         return LENS.photograph([finger_at(300 + 200j + driver.reads % 99)] * (len(live) > 25))
 
     driver.picture, live, path = picture, [], tmp_path / "raw.mcap"
-    feed = open_feed("camera:0", Config(sensor={"calibration": str(GOLDEN / "calibration-1.json")}))
+    feed = open_image_feed(
+        "camera:0", Config(sensor={"calibration": str(GOLDEN / "calibration-1.json")})
+    )
     with recording_to(path, False, [feed]) as writers:
         for sighting in islice(feed.track(), 55):
             writers[0].add(sighting.image)
             live.append(sighting)
             driver.plugged = len(live) < 50 or sighting.image.missing
-    played = list(open_feed(str(path), Config()).track())
+    played = list(open_image_feed(str(path), Config()).track())
     assert any(sighting.frame.contacts for sighting in live)
     assert [frame_to_json(s.frame) for s in played] == [frame_to_json(s.frame) for s in live]
     assert all(
@@ -87,7 +89,7 @@ def test_a_calibrated_cameras_recording_plays_back_to_the_same_frames(driver, tm
 
 
 def test_the_golden_recording_plays():
-    recording = open_source(str(GOLDEN / "images-1.mcap"), Config())
+    recording = open_image_source(str(GOLDEN / "images-1.mcap"), Config())
     first, gap, last = recording.images()
     assert np.array_equal([first.pixels, last.pixels], [RAMP, RAMP + 1])
     assert (first.time, gap.time, last.time, gap.missing) == (0, 1 / 30, 2.5, True)
@@ -120,7 +122,7 @@ def test_damage_gives_one_line_and_never_wrong_pixels(tmp_path):
 
 
 def test_a_recording_overwrites_nothing_unasked(tmp_path):
-    path, feed = tmp_path / "raw.mcap", open_feed("demo", Config())
+    path, feed = tmp_path / "raw.mcap", open_image_feed("demo", Config())
     path.write_text("dear")
     with pytest.raises(UserError, match="--overwrite"), recording_to(path, False, [feed]):
         pass

@@ -18,8 +18,8 @@ from shieldwall._silhouettes import mug, open_hand, pointing_hand, ruler
 from shieldwall._source_config import SourceConfig
 from shieldwall_sensor._ensemble import Ensemble
 from shieldwall_sensor._fusion import Fusion
+from shieldwall_sensor._image_feed import ImageFeed
 from shieldwall_sensor._images import Image
-from shieldwall_sensor._service import Feed
 from shieldwall_sensor._simulated_camera import SimulatedCamera, Thing
 from shieldwall_sensor._sources import open_feeds, places_of
 from support.processes import assert_refused, shieldwall
@@ -113,7 +113,7 @@ def test_a_sources_failure_stops_the_sensor_and_a_hang_stops_its_heartbeat():
             yield
 
     played, stop, steps = threading.Event(), Stop(), []
-    feeds = [*open_feeds(places_of(Config()), Config()), Feed(Hanging(), Config())]
+    feeds = [*open_feeds(places_of(Config()), Config()), ImageFeed(Hanging(), Config())]
     with pytest.raises(UserError, match="broken"):
         Ensemble(feeds, Config()).publish(
             stop, lambda step: steps.append(step) or (len(steps) > 6 and played.set())
@@ -147,7 +147,9 @@ class Part:
 
 def fused(things, overlap, rate=30):
     parts = Part(0, 0.5 + overlap, things), Part(0.5 - overlap, 1, things, rate, 0.011, True)
-    steps = Ensemble([Feed(part, Config(), None, part.place) for part in parts], Config()).track()
+    steps = Ensemble(
+        [ImageFeed(part, Config(), None, part.place) for part in parts], Config()
+    ).track()
     frames = [step.frame for step in steps if step.frame]
     assert len({frame.source for frame in frames}) == 1
     return [frame for frame in frames if frame.time > 1]

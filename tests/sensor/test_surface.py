@@ -13,9 +13,9 @@ from shieldwall._config import Config
 from shieldwall._frame import Contact, Frame, Shield, decode_frame, encode_frame
 from shieldwall._motion import to_complex, to_points
 from shieldwall._silhouettes import mug, open_hand
+from shieldwall_sensor._image_feed import ImageFeed
 from shieldwall_sensor._images import Image
 from shieldwall_sensor._mapping import stretched
-from shieldwall_sensor._service import Feed
 from shieldwall_sensor._simulated_camera import Thing
 from shieldwall_sensor._surface import Surface
 from support.lens import ORIENTATIONS, TABLE, Lens, calibrated, in_mm
@@ -121,7 +121,7 @@ def test_a_hand_seen_through_a_lens_on_its_side_lands_in_its_place():
             for number in range(45):
                 yield Image(lens.photograph([hand] * (number > 30)), number / 30)
 
-    first, *_, last = Feed(Film(), Config(), calibrated(lens)).track()
+    first, *_, last = ImageFeed(Film(), Config(), calibrated(lens)).track()
     for tip, direction in hand.shape.tips:
         (contact,) = (c for c in last.frame.contacts if abs(in_mm(complex(c.x, c.y)) - tip) < 3)
         assert contact.angle == pytest.approx(direction, abs=0.5)

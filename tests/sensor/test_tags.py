@@ -12,8 +12,8 @@ import pytest
 from shieldwall._config import Config
 from shieldwall._frame import decode_frame, encode_frame
 from shieldwall._motion import to_complex
+from shieldwall_sensor._image_feed import ImageFeed
 from shieldwall_sensor._images import Image
-from shieldwall_sensor._service import Feed
 from shieldwall_sensor._tag_sheet import sheets
 from support.lens import ORIENTATIONS, TABLE, Lens, calibrated, in_mm
 from support.processes import assert_refused, shieldwall
@@ -59,7 +59,9 @@ class Film:
 
 
 def track(moments, config=ON, lens=None, face_down=False):
-    feed = Feed(Film(moments, lens=lens, face_down=face_down), config, lens and calibrated(lens))
+    feed = ImageFeed(
+        Film(moments, lens=lens, face_down=face_down), config, lens and calibrated(lens)
+    )
     return [decode_frame(encode_frame(sighting.frame)) for sighting in feed.track()]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from shieldwall._config import Config
 from shieldwall._errors import Rejections, UserError
 from shieldwall._frame import Frame
-from shieldwall_sensor._ensemble import AnyFeed
+from shieldwall_sensor._ensemble import Feed
 from shieldwall_sensor._tuio.addresses import Endpoint, resolve
 from shieldwall_sensor._tuio.inlet import Inlet
 from shieldwall_sensor._tuio.writer import Writer
@@ -19,7 +19,7 @@ def targets_of(config: Config) -> dict[Endpoint, str]:
 
 
 class Outlet:
-    def __init__(self, config: Config, feeds: Sequence[AnyFeed] = ()) -> None:
+    def __init__(self, config: Config, feeds: Sequence[Feed] = ()) -> None:
         inlets = [feed.source for feed in feeds if isinstance(feed.source, Inlet)]
         self._targets = targets_of(config)
         for (_, address), target in self._targets.items():

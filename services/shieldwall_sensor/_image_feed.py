@@ -14,11 +14,10 @@ from shieldwall._frame import Frame
 from shieldwall._source_config import WHOLE_TABLE, SourceConfig
 from shieldwall_sensor._calibration import Calibration
 from shieldwall_sensor._images import Image, ImageSource
+from shieldwall_sensor._pace import Pace
 from shieldwall_sensor._surface import Surface, placing
 from shieldwall_sensor._tags import TagTracker
 from shieldwall_sensor._tracker import Tracker
-
-_MAX_LAG = 0.25  # seconds; a file that falls further behind its pace gives up the lost time
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,22 +29,8 @@ class Sighting:
     blind: shapely.Geometry  # the part of the table that is not in the image, in millimetres
 
 
-class Pace:
-    """Holds a file to its own times. A live source keeps its own pace."""
-
-    def __init__(self, live: bool, stop: Event) -> None:
-        self._live, self._stop, self._began = live, stop, time.monotonic()
-
-    def reach(self, moment: float) -> bool:
-        """Waits until that many seconds into the source. False once stopped."""
-        early = 0.0 if self._live else self._began + moment - time.monotonic()
-        if early < -_MAX_LAG:
-            self._began -= early
-        return not self._stop.wait(max(early, 0))
-
-
 @dataclass(frozen=True)
-class Feed:
+class ImageFeed:
     """One source with all that is its own. Feeds share nothing, so each may have a thread."""
 
     source: ImageSource
