@@ -61,7 +61,7 @@ def calibrate(
 
 
 def _only_camera(config: Config) -> str:
-    from shieldwall_sensor._sources import places_of, touch_kind
+    from shieldwall_sensor._source_names import places_of, touch_kind
 
     sources = [place.source for place in places_of(config) if place.source != "demo"]
     cameras = [source for source in sources if not touch_kind(source)[0]]
@@ -75,7 +75,8 @@ def calibrate_by_touch(source: str, config: Config) -> None:
     from shieldwall_cli._calibration_page import calibration_page
     from shieldwall_cli._joined import run_joined
     from shieldwall_sensor._image_feed import ImageFeed
-    from shieldwall_sensor._sources import open_image_source, places_of
+    from shieldwall_sensor._source_names import places_of
+    from shieldwall_sensor._sources import open_image_source
     from shieldwall_sensor._targets import Targets
 
     stop = stop_event()
@@ -118,7 +119,7 @@ def calibrate_by_touch(source: str, config: Config) -> None:
 
 def _save(source: str, calibration: "Calibration", config: Config) -> None:
     from shieldwall_sensor._calibration import save_calibration
-    from shieldwall_sensor._sources import names_of
+    from shieldwall_sensor._source_names import names_of
 
     names = names_of(source)
     save_calibration(config.calibration_path, names, calibration)

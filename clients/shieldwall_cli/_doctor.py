@@ -91,7 +91,7 @@ def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, objec
 
 def _cameras(config: Config, running: bool) -> Findings:
     from shieldwall_sensor._probe import probe_camera, probe_cameras
-    from shieldwall_sensor._sources import camera_device, places_of, touch_kind
+    from shieldwall_sensor._source_names import camera_device, places_of, touch_kind
 
     sources = [place.source for place in places_of(config)]
     probes, ours = probe_cameras(config.camera), [*filter(None, map(camera_device, sources))]
@@ -130,8 +130,8 @@ def _fit(config: Config, names: list[str], size: tuple[int, int]) -> Findings:
 
 
 def _sources(config: Config, running: bool) -> Findings:
-    from shieldwall_sensor._evdev.node import touch_devices
-    from shieldwall_sensor._sources import places_of, touch_kind
+    from shieldwall_sensor._evdev.listing import touch_devices
+    from shieldwall_sensor._source_names import places_of, touch_kind
     from shieldwall_sensor._tuio.outlet import targets_of
 
     sources = [place.source for place in places_of(config)]
@@ -148,7 +148,8 @@ def _sources(config: Config, running: bool) -> Findings:
 
 def _touch_source(source: str, config: Config, running: bool) -> Findings:
     from shieldwall_sensor._evdev.device import TouchDevice
-    from shieldwall_sensor._sources import open_touch_source, touch_kind
+    from shieldwall_sensor._source_names import touch_kind
+    from shieldwall_sensor._sources import open_touch_source
     from shieldwall_sensor._tuio.inlet import Inlet
 
     if running and touch_kind(source)[0] == "tuio":
@@ -165,7 +166,8 @@ def _touch_source(source: str, config: Config, running: bool) -> Findings:
 
 def _image_source(source: str, config: Config) -> Findings:
     from shieldwall_sensor._calibration import calibrated_sources, load_calibration
-    from shieldwall_sensor._sources import camera_device, names_of, open_image_source
+    from shieldwall_sensor._source_names import camera_device, names_of
+    from shieldwall_sensor._sources import open_image_source
 
     path = config.calibration_path
     if not (camera := camera_device(source)):

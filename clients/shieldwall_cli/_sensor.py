@@ -42,7 +42,8 @@ def sensor(
     from shieldwall_sensor._image_feed import ImageFeed
     from shieldwall_sensor._recent_images import RecentImages
     from shieldwall_sensor._recordings import recording_to
-    from shieldwall_sensor._sources import open_feeds, places_of
+    from shieldwall_sensor._source_names import places_of
+    from shieldwall_sensor._sources import open_feeds
     from shieldwall_sensor._tuio.outlet import Outlet
 
     settings = _with_tuio_flags(load_config(config), tuio_out, tuio_version)

@@ -98,7 +98,7 @@ class _Questions:
 
 def _choose_camera(source: str | None, old: Config, questions: _Questions) -> Changes:
     from shieldwall_sensor._probe import probe_camera, probe_cameras
-    from shieldwall_sensor._sources import camera_device, names_of
+    from shieldwall_sensor._source_names import camera_device, names_of
 
     if source and not (device := camera_device(source)):
         return {"sensor": {"source": next(iter(names_of(source)), source)}}

@@ -34,7 +34,8 @@ def track(
     from shieldwall_sensor._plan import Plan
     from shieldwall_sensor._recordings import recording_to
     from shieldwall_sensor._render import Film, annotate
-    from shieldwall_sensor._sources import open_feeds, places_of
+    from shieldwall_sensor._source_names import places_of
+    from shieldwall_sensor._sources import open_feeds
 
     settings = load_config(config)
     feeds = open_feeds(places_of(settings, sources), settings)

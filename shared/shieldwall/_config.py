@@ -10,7 +10,7 @@ from shieldwall._errors import UserError
 from shieldwall._network_config import NetworkConfig
 from shieldwall._server_config import ServerConfig
 from shieldwall._settings import Settings, check_settings, read_toml
-from shieldwall._source_config import EvdevConfig, Share, SourceConfig, TuioConfig
+from shieldwall._source_config import SOURCE_FORMS, EvdevConfig, Share, SourceConfig, TuioConfig
 from shieldwall._storage_config import StorageConfig
 from shieldwall._tags_config import TagsConfig
 from shieldwall._tracker_config import TrackerConfig
@@ -28,12 +28,7 @@ class TableConfig(Settings):
 class SensorConfig(Settings):
     """What watches the surface. Paths start from this file's folder."""
 
-    source: str = Field(
-        default="demo",
-        min_length=1,
-        description="demo, camera:INDEX_OR_PATH, tuio:[ADDRESS:]PORT, evdev:PATH, evemu:FILE, "
-        "a video, a folder of images, a raw recording or a TUIO log.",
-    )
+    source: str = Field(default="demo", min_length=1, description=f"{SOURCE_FORMS}.")
     sources: tuple[SourceConfig, ...] = Field(
         default=(),
         description="More sources, each with the region of the table that it covers, "

@@ -9,6 +9,10 @@ from shieldwall._settings import Settings
 Share = Annotated[float, Field(ge=0, le=1)]
 Region = tuple[tuple[Share, Share], tuple[Share, Share]]
 
+SOURCE_FORMS = (
+    "demo, camera:INDEX_OR_PATH, tuio:[ADDRESS:]PORT, evdev:PATH, evemu:FILE, a video, "
+    "a folder of images, a raw recording or a TUIO log"
+)
 WHOLE_TABLE: Region = (0.0, 0.0), (1.0, 1.0)
 _NARROWEST = 0.02  # of a region
 

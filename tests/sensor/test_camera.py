@@ -12,7 +12,8 @@ from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall_sensor import _camera
 from shieldwall_sensor._devices import list_devices
-from shieldwall_sensor._sources import names_of, open_image_feed, open_image_source
+from shieldwall_sensor._source_names import names_of
+from shieldwall_sensor._sources import open_image_feed, open_image_source
 from support.fake_camera import add_node
 from support.lens import Lens, finger_at
 from support.processes import wait_for

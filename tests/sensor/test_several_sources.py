@@ -21,7 +21,8 @@ from shieldwall_sensor._fusion import Fusion
 from shieldwall_sensor._image_feed import ImageFeed
 from shieldwall_sensor._images import Image
 from shieldwall_sensor._simulated_camera import SimulatedCamera, Thing
-from shieldwall_sensor._sources import open_feeds, places_of
+from shieldwall_sensor._source_names import places_of
+from shieldwall_sensor._sources import open_feeds
 from support.processes import assert_refused, shieldwall
 from support.tuio import TABLE, behind_lengths, cursors, objects, places, send
 

@@ -11,19 +11,14 @@ from pathlib import Path
 from shieldwall._errors import UserError
 from shieldwall._frame import Origin
 from shieldwall._source_config import EvdevConfig
-from shieldwall_sensor._evdev.node import Node, touch_devices
+from shieldwall_sensor._evdev.listing import touch_devices
+from shieldwall_sensor._evdev.node import Node
 from shieldwall_sensor._evdev.panel import Panel
 from shieldwall_sensor._readings import REPEAT, Reading, Size
 
 log = logging.getLogger("shieldwall")
 _RETRY = 5  # readings between attempts to open it again
 _GATHER = 1 / 250  # seconds between readings, at least, while nothing lands or lifts
-
-
-def first_touchscreen() -> Path:
-    if screen := next((device for device in touch_devices() if device.is_screen), None):
-        return screen.path
-    raise UserError("no touchscreen was found; plug one in, or name it as evdev:/dev/input/eventN")
 
 
 class TouchDevice:

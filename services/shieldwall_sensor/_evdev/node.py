@@ -1,4 +1,4 @@
-"""One open /dev/input/event node, and finding the machine's touch devices."""
+"""One open /dev/input/event node."""
 
 import errno
 import os
@@ -6,29 +6,19 @@ import select
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from shieldwall._errors import UserError
-from shieldwall_sensor import _devices
 from shieldwall_sensor._evdev import panel as p
+from shieldwall_sensor._evdev.listing import touch_devices
 
 Event = tuple[int, int, int]  # type, code and value
 
 EVENT = struct.Struct("llHHi")  # struct input_event
 # The numbers of the EVIOC requests in linux/input.h.
-NAME, PROPERTIES, SLOT_VALUES, KEY_STATE, BITS, AXIS, GRAB = (
-    0x06,
-    0x09,
-    0x0A,
-    0x18,
-    0x20,
-    0x40,
-    0x90,
-)
+NAME, PROPERTIES, SLOT_VALUES, KEY_STATE = 0x06, 0x09, 0x0A, 0x18
+BITS, AXIS, GRAB = 0x20, 0x40, 0x90
 _READS, _WRITES = 2, 1
-_DIRECT = 1  # the property of a device that lies on a screen
 _KEY_BYTES = 96
 _MOST_READS = 64  # to empty the kernel's queue
 
@@ -50,7 +40,7 @@ class Node:
             raise UserError(_explain(path, error)) from None
         try:
             self.description = self._describe()
-            self.is_screen = _DIRECT in p.set_bits(self._ask(PROPERTIES, 4))
+            self.is_screen = p.PROP_DIRECT in p.set_bits(self._ask(PROPERTIES, 4))
         except OSError:
             self.close()
             remedy = f"to play a log, write evemu:{path}" if path.is_file() else _others()
@@ -112,40 +102,6 @@ class Node:
         name = self._ask(NAME, 256).partition(b"\0")[0].decode(errors="replace")
         axes = {code: self._axis(code)[1] for code in p.set_bits(self._ask(BITS + p.EV_ABS, 8))}
         return p.Description(name, axes, p.set_bits(self._ask(BITS + p.EV_KEY, _KEY_BYTES)))
-
-
-@dataclass(frozen=True)
-class Listed:
-    path: Path  # one that outlasts a reboot, if there is one
-    name: str
-    is_screen: bool
-
-    def __str__(self) -> str:
-        return f"evdev:{self.path} ({self.name})"
-
-
-def touch_devices() -> list[Listed]:
-    """Screens come first. It needs no permission."""
-    folder = _devices.DEV / "input"
-    links = [*sorted(folder.glob("by-path/*")), *sorted(folder.glob("by-id/*"))]
-    lasting, found = {link.resolve().name: link for link in links}, []
-    for entry in sorted((_devices.SYS / "input").glob("event*")):
-        with suppress(OSError, ValueError):
-            axes, keys, properties = (
-                _mask(entry / "device" / name)
-                for name in ("capabilities/abs", "capabilities/key", "properties")
-            )
-            if axes >> p.MT_X & 1 or (axes & 3 == 3 and keys >> p.BTN_TOUCH & 1):
-                name = (entry / "device/name").read_text(errors="replace").strip()
-                path = lasting.get(entry.name, folder / entry.name)
-                found.append(Listed(path, name, bool(properties >> _DIRECT & 1)))
-    return sorted(found, key=lambda device: not device.is_screen)
-
-
-def _mask(path: Path) -> int:
-    """sysfs writes one as words in hexadecimal, the highest first."""
-    words = reversed(path.read_text().split())
-    return sum(int(word, 16) << 8 * struct.calcsize("l") * n for n, word in enumerate(words))
 
 
 def _others() -> str:

@@ -20,6 +20,7 @@ ABS_X, ABS_Y, ABS_PRESSURE = 0x00, 0x01, 0x18
 MT_SLOT, MT_MAJOR, MT_MINOR, MT_ORIENTATION, MT_X, MT_Y = 0x2F, 0x30, 0x31, 0x34, 0x35, 0x36
 MT_TOOL, MT_ID, MT_PRESSURE, MT_DISTANCE = 0x37, 0x39, 0x3A, 0x3B
 MT_CODES = range(0x30, 0x3E)
+PROP_DIRECT = 1  # the property of a device that lies on a screen
 _PALM = 2  # a tool
 
 MAX_SLOTS = 1024  # the kernel's own limit

@@ -13,7 +13,8 @@ from shieldwall._errors import UserError
 from shieldwall_sensor import _devices
 from shieldwall_sensor._evdev import panel as p
 from shieldwall_sensor._evdev.node import EVENT
-from shieldwall_sensor._sources import names_of, open_touch_source
+from shieldwall_sensor._source_names import names_of
+from shieldwall_sensor._sources import open_touch_source
 from support.processes import wait_for
 from support.tuio import places
 

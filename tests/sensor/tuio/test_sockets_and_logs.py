@@ -9,7 +9,8 @@ from pythonosc import slip
 from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall_sensor._ensemble import Ensemble
-from shieldwall_sensor._sources import open_feeds, open_touch_source, places_of
+from shieldwall_sensor._source_names import places_of
+from shieldwall_sensor._sources import open_feeds, open_touch_source
 from support.garbage import damaged
 from support.processes import wait_for
 from support.tuio import TABLE, behind_lengths, cursors, places, send
