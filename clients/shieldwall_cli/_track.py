@@ -31,9 +31,10 @@ def track(
 ) -> None:
     """Find the fingertips and outlines in all of a source, offline. Several videos are fused."""
     from shieldwall_sensor._ensemble import Ensemble
+    from shieldwall_sensor._film import Film
     from shieldwall_sensor._plan import Plan
     from shieldwall_sensor._recordings import recording_to
-    from shieldwall_sensor._render import Film, annotate
+    from shieldwall_sensor._render import annotate
     from shieldwall_sensor._source_names import places_of
     from shieldwall_sensor._sources import open_feeds
 

@@ -1,17 +1,14 @@
 """Draws what the tracker saw over the image that it saw it in."""
 
 import math
-from pathlib import Path
 
 import cv2
 import numpy as np
 import numpy.typing as npt
 
-from shieldwall._errors import UserError
 from shieldwall._frame import Frame, Points
 from shieldwall_sensor._images import Image, Pixels
 
-_CODECS = {".avi": "MJPG", ".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v"}
 _OUTLINE, _CONTACT, _FLOW = (200, 255, 110), (60, 190, 255), (255, 130, 200)  # blue, green, red
 _STREAK = 0.05  # seconds of flow that are drawn
 _SUBPIXEL = 3  # bits
@@ -49,42 +46,3 @@ def annotate(image: Image, frame: Frame, table: tuple[float, float]) -> Pixels:
         label(contact.id, (at + radius + 2).astype(int).tolist(), _CONTACT)
     label(frame.seq, [4, 14], (255, 255, 255))
     return canvas
-
-
-class Film:
-    """Writes a video if the path ends like one, and else a folder of numbered PNG files."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._codec = _CODECS.get(path.suffix.lower())
-        self._writer: cv2.VideoWriter | None = None
-        self._first: Pixels | None = None
-        self._count = 0
-        if self._codec is None:
-            if path.suffix and not path.is_dir():
-                raise UserError(f"--render {path}: give a folder, or a {', '.join(_CODECS)} file")
-            path.mkdir(parents=True, exist_ok=True)
-
-    def add(self, picture: Pixels, time: float) -> None:
-        if self._codec is None:
-            cv2.imencode(".png", picture)[1].tofile(self._path / f"{self._count:05}.png")
-        elif self._count == 0:
-            self._first = picture  # the rate is known only from the second
-        else:
-            (self._writer or self._open(1 / max(time, 1e-3))).write(picture)
-        self._count += 1
-
-    def close(self) -> None:
-        if self._first is not None:
-            (self._writer or self._open(30.0)).release()
-
-    def _open(self, rate: float) -> cv2.VideoWriter:
-        assert self._codec and self._first is not None
-        first, self._first = self._first, None
-        code = cv2.VideoWriter.fourcc(*self._codec)
-        self._writer = cv2.VideoWriter(str(self._path), code, round(rate, 2), first.shape[1::-1])
-        if not self._writer.isOpened():
-            raise UserError(f"{self._path} cannot be written; check that its folder exists")
-        self._writer.write(first)
-        self._first = first
-        return self._writer
