@@ -11,7 +11,8 @@ from typer import Option
 from shieldwall._config import Config, TableConfig, check_config, default_config_path, load_config
 from shieldwall._errors import UserError
 from shieldwall._settings import check_settings
-from shieldwall._text import decode_text, encode_like, read_bytes, replace_file
+from shieldwall._store import replace_keeping_backup
+from shieldwall._text import decode_text, encode_like, read_bytes
 from shieldwall_cli import _options as o
 from shieldwall_cli._calibrate import calibrate_by_touch
 from shieldwall_cli._config_file import Changes, commented_config, toml_value, with_changes
@@ -189,7 +190,7 @@ def _write(path: Path, old: Config, wanted: Changes, questions: _Questions) -> C
     else:
         text = with_changes(commented_config(), wanted)
     new = check_config(tomllib.loads(text), path)
-    replace_file(path, encode_like(text, existing or b""))
+    replace_keeping_backup(path, encode_like(text, existing or b""))
     print(f"Wrote {path}" + (f", and kept the old one as {path.name}.bak" if existing else ""))
     return new
 

@@ -14,7 +14,8 @@ from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall._frame import Points
 from shieldwall._motion import to_points
-from shieldwall._text import read_text, replace_file
+from shieldwall._store import replace_keeping_backup
+from shieldwall._text import read_text
 from shieldwall_sensor._fitting import Touches
 from shieldwall_sensor._mapping import Mapping, Number, Pair, Stored, handedness, stretched
 
@@ -115,7 +116,7 @@ def save_calibration(path: Path, names: list[str], calibration: Calibration) -> 
     text = json.dumps({"format": _FORMAT, "version": _VERSION, "sources": entries}, indent=2)
     # A list of numbers goes on one line.
     text = re.sub(r"\[\n[-+\d\s.,e]+\]", lambda found: json.dumps(json.loads(found[0])), text)
-    replace_file(path, f"{text}\n".encode())
+    replace_keeping_backup(path, f"{text}\n".encode())
 
 
 def check_replaceable(path: Path) -> None:

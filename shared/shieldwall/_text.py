@@ -1,8 +1,6 @@
-"""Reading text files as people's editors save them, and replacing files safely."""
+"""Text files as people's editors save them."""
 
 import codecs
-import os
-import shutil
 from pathlib import Path
 
 from shieldwall._errors import UserError
@@ -49,24 +47,3 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 def read_text(path: Path) -> str:
     return decode_text(read_bytes(path))
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """A crash or a full disk leaves the old file or the new, whole. The old stays as NAME.bak."""
-    path = path.resolve()  # a link stays a link
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if path.exists():
-                shutil.copymode(path, draft)
-                shutil.copyfile(path, path.with_name(f"{path.name}.bak"))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(f"{path} cannot be written, and is unchanged: {error.strerror}") from None

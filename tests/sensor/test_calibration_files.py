@@ -50,6 +50,18 @@ def test_each_source_keeps_its_own_and_a_failed_save_loses_none(tmp_path, monkey
     assert sorted(file.name for file in tmp_path.iterdir()) == ["c.json", "c.json.bak"]
 
 
+def test_a_new_file_has_the_usual_mode_and_an_old_one_keeps_its_mode_and_its_link(tmp_path):
+    path, link, usual = tmp_path / "c.json", tmp_path / "link.json", tmp_path / "usual"
+    usual.touch()
+    save_calibration(path, ["camera:0"], CALIBRATION)
+    assert path.stat().st_mode == usual.stat().st_mode
+    path.chmod(0o640)
+    link.symlink_to(path)
+    save_calibration(link, ["camera:1"], CALIBRATION)
+    assert link.is_symlink() and load_calibration(path, ["camera:1"])
+    assert path.stat().st_mode & 0o777 == 0o640
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words", "replaceable"),
     [
