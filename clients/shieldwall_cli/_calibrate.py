@@ -38,13 +38,15 @@ def calibrate(
     """Line the camera up with the picture, by touching targets on the table."""
     from shieldwall_sensor._calibration import check_replaceable
     from shieldwall_sensor._ccv import import_ccv
+    from shieldwall_sensor._source_names import check_has_images
 
     settings = load_config(config)
     if source == "demo":
         raise UserError("the demo is never calibrated; give a camera, such as --source camera:0")
     if camera_size and not imported:
         raise UserError("--camera-size goes with --import; set a camera's size under [camera]")
-    source = source or _only_camera(settings)
+    source = source or _only_camera(settings, importing=bool(imported))
+    check_has_images(source)
     check_replaceable(settings.calibration_path)
     if imported:
         size = o.pixel_size("--camera-size", camera_size) if camera_size else None
@@ -60,7 +62,7 @@ def calibrate(
         print(f"The config's source is the demo. To play: shieldwall run --source {source}")
 
 
-def _only_camera(config: Config) -> str:
+def _only_camera(config: Config, importing: bool) -> str:
     from shieldwall_sensor._source_names import places_of, touch_kind
 
     sources = [place.source for place in places_of(config) if place.source != "demo"]
@@ -68,7 +70,8 @@ def _only_camera(config: Config) -> str:
     if len(cameras) > 1:
         flags = ", then ".join(f"--source {camera}" for camera in cameras)
         raise UserError(f"the config has several cameras; calibrate each in turn, with {flags}")
-    return next(iter(cameras or sources), "camera")
+    # Whoever imports may still be playing through CCV's TUIO, and means the camera behind it.
+    return next(iter(cameras if cameras or importing else sources), "camera")
 
 
 def calibrate_by_touch(source: str, config: Config) -> None:

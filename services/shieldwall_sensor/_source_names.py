@@ -48,6 +48,14 @@ def touch_kind(source: str) -> tuple[str, str]:
     return "", ""
 
 
+def check_has_images(source: str) -> None:
+    if touch_kind(source)[0]:
+        raise UserError(
+            f"{source} gives touches and no images, so it needs no calibration; "
+            "give it a region and a rotation under sensor.sources"
+        )
+
+
 def camera_device(source: str) -> Device | None:
     kind, _, address = source.partition(":")
     if kind != "camera":

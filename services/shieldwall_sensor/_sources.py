@@ -26,6 +26,7 @@ from shieldwall_sensor._readings import TouchSource
 from shieldwall_sensor._source_names import (
     TUIO_PORT,
     camera_device,
+    check_has_images,
     existing_path,
     identity_of,
     names_a_file,
@@ -93,11 +94,7 @@ def open_touch_source(source: str, config: Config) -> TouchSource | None:
 
 def open_image_source(source: str, config: Config) -> ImageSource:
     prepare_opencv()
-    if touch_kind(source)[0]:
-        raise UserError(
-            f"{source} gives touches and no images, so it needs no calibration; "
-            "give it a region and a rotation under sensor.sources"
-        )
+    check_has_images(source)
     if source == "demo":
         return Demo(config.size)
     if device := camera_device(source):

@@ -1,4 +1,4 @@
-"""`setup`, `calibrate` and `sensor --preview` in real windows, with a simulated camera."""
+"""`setup`, `calibrate` and `sensor --preview`, with real windows and a simulated camera."""
 
 import os
 import subprocess
@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from shieldwall._config import default_config_path, load_config
-from shieldwall_sensor._calibration import load_calibration
+from shieldwall_sensor._calibration import calibrated_sources, load_calibration
 from support.fake_camera import LENS, command, put_finger
-from support.lens import TABLE
-from support.processes import PATIENCE, wait_for
+from support.lens import TABLE, ccv_text
+from support.processes import PATIENCE, assert_refused, shieldwall, wait_for
 
 TARGET, SAVE, OUTLINE = (90, 210, 255), (110, 235, 150), (110, 255, 200)
 
@@ -106,3 +106,14 @@ def test_the_preview_shows_a_hand_until_the_camera_is_unplugged(screen, tmp_path
         errors = sensor.communicate(timeout=PATIENCE)[1]
     assert sensor.returncode == 0
     assert "not calibrated" in errors and "check its cable" in errors
+
+
+def test_an_import_on_a_tuio_table_goes_to_the_camera_and_never_to_the_tracker(tmp_path):
+    (xml := tmp_path / "calibration.xml").write_text(ccv_text(LENS))
+    (path := tmp_path / "c.toml").write_text('[sensor]\nsource = "tuio:3333"')
+    arguments = "calibrate", "--import", xml, "--config", path
+    assert_refused(shieldwall(*arguments, "--source", "tuio:3333"), "gives touches and no images")
+    with started(tmp_path, *arguments) as calibrate:
+        assert calibrate.wait(PATIENCE) == 0
+    [name] = calibrated_sources(tmp_path / "calibration.json")
+    assert name.endswith("usb-Table_Cam-video-index0")
