@@ -147,21 +147,13 @@ def _sources(config: Config, running: bool) -> Findings:
 
 
 def _touch_source(source: str, config: Config, running: bool) -> Findings:
-    from shieldwall_sensor._evdev.device import TouchDevice
+    from shieldwall_sensor._probe import probe_touch_source
     from shieldwall_sensor._source_names import touch_kind
-    from shieldwall_sensor._sources import open_touch_source
-    from shieldwall_sensor._tuio.inlet import Inlet
 
     if running and touch_kind(source)[0] == "tuio":
         yield "ok", f"{source}, not tried while a table is running"
-        return
-    opened = open_touch_source(source, config)
-    if isinstance(opened, Inlet | TouchDevice):
-        opened.close()
-    yield (
-        "ok",
-        f"{source} ({opened.description.name})" if isinstance(opened, TouchDevice) else source,
-    )
+    else:
+        yield "ok", probe_touch_source(source, config)
 
 
 def _image_source(source: str, config: Config) -> Findings:

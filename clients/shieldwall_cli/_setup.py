@@ -102,6 +102,7 @@ def _choose_camera(source: str | None, old: Config, questions: _Questions) -> Ch
     from shieldwall_sensor._source_names import camera_device, names_of
 
     if source and not (device := camera_device(source)):
+        _remark_on_touch_source(source, old)
         return {"sensor": {"source": next(iter(names_of(source)), source)}}
     probes = [probe_camera(device, old.camera)] if source and device else probe_cameras(old.camera)
     if source and probes[0].failure:
@@ -121,6 +122,16 @@ def _choose_camera(source: str | None, old: Config, questions: _Questions) -> Ch
     if chosen.claimed_rate and 1 <= chosen.claimed_rate <= 1000:
         mode["rate"] = round(chosen.claimed_rate, 2)
     return {"sensor": {"source": chosen.device.sources[0]}, "camera": mode}
+
+
+def _remark_on_touch_source(source: str, config: Config) -> None:
+    """No refusal: its panel may be plugged in later, and a running table may hold its port."""
+    from shieldwall_sensor._probe import probe_touch_source
+
+    try:
+        probe_touch_source(source, config)
+    except UserError as error:
+        print(f"That source does not open now: {error}")
 
 
 def _choose_monitor(

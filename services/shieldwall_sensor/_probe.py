@@ -1,14 +1,16 @@
-"""Trying a camera out, for `setup` and `doctor`."""
+"""Trying a source out, for `setup` and `doctor`."""
 
 import time
 from contextlib import closing
 from dataclasses import dataclass
 
-from shieldwall._config import CameraConfig
+from shieldwall._config import CameraConfig, Config
 from shieldwall._errors import UserError
 from shieldwall_sensor._capture import Capture
 from shieldwall_sensor._devices import Device, list_devices
-from shieldwall_sensor._sources import prepare_opencv
+from shieldwall_sensor._evdev.device import TouchDevice
+from shieldwall_sensor._sources import open_touch_source, prepare_opencv
+from shieldwall_sensor._tuio.inlet import Inlet
 
 _SECONDS = 1.0
 _QUEUED = 5  # images that may have been waiting, and so come too fast to count
@@ -47,3 +49,11 @@ def probe_camera(device: Device, wanted: CameraConfig) -> Probe:
             times.append(time.monotonic())
     rate = (len(times) - _QUEUED - 1) / (times[-1] - times[_QUEUED])
     return Probe(device, "", capture.size, capture.rate, rate, tuple(capture.refusals))
+
+
+def probe_touch_source(source: str, config: Config) -> str:
+    """Its name, with the device's own if it is one. Raises UserError if it does not open."""
+    opened = open_touch_source(source, config)
+    if isinstance(opened, Inlet | TouchDevice):
+        opened.close()
+    return f"{source} ({opened.description.name})" if isinstance(opened, TouchDevice) else source

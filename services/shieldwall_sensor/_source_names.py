@@ -81,9 +81,11 @@ def identity_of(source: str) -> str:
     kind, address = touch_kind(source)
     if kind == "tuio" and not names_a_file(address):
         return f"tuio:{(address or TUIO_PORT).removeprefix(f'{LOOPBACK}:')}"
+    if kind and not address:
+        return kind
     if kind == "evdev":
         lasting = (d.path for d in touch_devices() if d.path.resolve() == Path(address).resolve())
-        return f"evdev:{next(lasting, address)}" if address else kind
+        return f"evdev:{next(lasting, address)}"
     if kind:
         return f"{kind}:{Path(address).resolve()}"
     if source.partition(":")[0] == "camera":

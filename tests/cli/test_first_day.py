@@ -1,16 +1,16 @@
 """`setup`, `calibrate` and `sensor --preview`, with real windows and a simulated camera."""
 
-import os
 import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from shieldwall._config import default_config_path, load_config
 from shieldwall_sensor._calibration import calibrated_sources, load_calibration
-from support.fake_camera import LENS, command, put_finger
+from support.fake_camera import LENS, command, environment, put_finger
 from support.lens import TABLE, ccv_text
 from support.processes import PATIENCE, assert_refused, shieldwall, wait_for
 
@@ -19,10 +19,9 @@ TARGET, SAVE, OUTLINE = (90, 210, 255), (110, 235, 150), (110, 255, 200)
 
 @contextmanager
 def started(folder, *arguments):
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(
-        command(folder, *arguments), env=environment, text=True, **pipes
+        command(folder, *arguments), env=environment(), text=True, **pipes
     ) as child:
         try:
             yield child
@@ -117,3 +116,13 @@ def test_an_import_on_a_tuio_table_goes_to_the_camera_and_never_to_the_tracker(t
         assert calibrate.wait(PATIENCE) == 0
     [name] = calibrated_sources(tmp_path / "calibration.json")
     assert name.endswith("usb-Table_Cam-video-index0")
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [("tuio:abc", "names no port"), ("evdev:/nowhere", "does not exist"), ("evemu", "needs a log")],
+)
+def test_setup_tells_of_a_touch_source_that_would_stop_the_table(source, words):
+    result = shieldwall("setup", "--source", source, "--yes")
+    assert result.returncode == 0 and words in result.stdout
+    assert load_config(None).sensor.source == source

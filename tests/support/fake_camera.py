@@ -6,6 +6,7 @@ That camera looks through a mirrored, upside-down barrel lens. It sees a finger 
 written in FOLDER/finger, and is unplugged while FOLDER/unplugged exists.
 """
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -17,6 +18,7 @@ from shieldwall_sensor import _devices
 from support.lens import Lens, finger_at
 
 LENS = Lens(2, mirrored=True)
+LINK = "by-id/usb-Table_Cam-video-index0"
 
 
 class Driver:
@@ -111,11 +113,30 @@ def put_finger(folder, mm=""):
     (folder / "next").replace(folder / "finger")
 
 
+def environment(*first):
+    """In which another process can import this module."""
+    paths = *first, Path(__file__).parents[1], *filter(None, [os.environ.get("PYTHONPATH")])
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, paths))}
+
+
+def environment_with_camera(folder):
+    """In which every Python process has that camera, and so the services that `run` starts."""
+    (site := folder / "site").mkdir()
+    (site / "sitecustomize.py").write_text(
+        f"from support.fake_camera import install\ninstall({str(folder)!r})\n"
+    )
+    return environment(site)
+
+
+def install(folder):
+    _devices.SYS, _devices.DEV = Path(folder, "sys"), Path(folder, "dev")
+    cv2.VideoCapture = _TableCamera(Path(folder))
+
+
 if __name__ == "__main__":
     from shieldwall_cli._main import main
 
     root = Path(sys.argv.pop(1))
-    add_node(root, "video0", "Table Cam", links=["by-id/usb-Table_Cam-video-index0"])
-    _devices.SYS, _devices.DEV = root / "sys", root / "dev"
-    cv2.VideoCapture = _TableCamera(root)
+    add_node(root, "video0", "Table Cam", links=[LINK])
+    install(root)
     main()
