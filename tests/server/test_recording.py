@@ -175,12 +175,12 @@ def test_a_seek_skips_the_runs_that_it_passes_and_seconds_count_from_the_named_f
 
 
 def test_a_fixture_from_a_file_cut_in_mid_run_begins_where_its_run_did(tmp_path):
-    record(Tape(tmp_path / "day.mcap", file_bytes=40_000), 8)
-    third = parts_of(tmp_path / "day.mcap")[3]
+    record(Tape(tmp_path / "day.mcap", file_bytes=40_000), 6)
+    second = parts_of(tmp_path / "day.mcap")[2]
     (fixture := tmp_path / "elsewhere/bug.mcap").parent.mkdir()
-    assert shieldwall("export", third, fixture, "--from", 0.2, "--to", 0.5).returncode == 0
+    assert shieldwall("export", second, fixture, "--from", 0.2, "--to", 0.5).returncode == 0
     ticks, hashes = verified(InputFile(fixture))
-    assert 1 + ticks == InputFile(third).first_start().tick + 30
+    assert 1 + ticks == InputFile(second).first_start().tick + 30
     assert hashes >= 2
 
 
