@@ -20,6 +20,8 @@ _MOTION = _Fields.VELOCITY | _Fields.ANGULAR_VELOCITY
 _STATE = _Fields.POSITION | _Fields.ANGLE | _MOTION
 _FORCES = _Fields.FORCE | _Fields.TORQUE
 _NAMED_STATE = _Fields.BODY_ID | _STATE
+_NAMED_COURSE = _Fields.BODY_ID | _Fields.POSITION | _Fields.VELOCITY
+_LAST_ID = (~np.uintp(0)).tobytes()  # above every real one
 _BATCH_WORTH = 25  # bodies that a batch writes in the time that a loop takes for one
 
 
@@ -50,14 +52,18 @@ class Bodies:
         self._order: bytes | None = None  # of the space's bodies, which come, go and sleep
         self._rows: Indices = np.empty(0, np.intp)
         self.present = np.empty(0, bool)  # at the last read; an app may take one from the space
+        self._complete = True  # whether all were present
 
     def read(self) -> Points:
-        everything = self._all()
-        if self.present.all():
-            return everything[self._rows]
-        state = np.zeros((len(self._ids), 6))
-        state[self.present] = everything[self._rows[self.present]]
-        return state
+        return self._chosen(self._all())
+
+    def read_space(self) -> Points:
+        """The states of all its bodies, chosen or not, valid until the next read."""
+        return self._all()
+
+    def read_courses(self) -> Numbers:
+        """Rows of position and velocity."""
+        return self._chosen(self._all(_NAMED_COURSE, 4))
 
     def set_state(self, chosen: Indices, states: Points) -> None:
         if self._suits_batch(chosen):
@@ -90,6 +96,13 @@ class Bodies:
                 body.force += x, y
                 body.torque += torque
 
+    def _chosen(self, everything: Numbers) -> Numbers:
+        if self._complete:
+            return everything.take(self._rows, 0)
+        rows = np.zeros((len(self._ids), everything.shape[1]))
+        rows[self.present] = everything[self._rows[self.present]]
+        return rows
+
     def _suits_batch(self, chosen: Indices) -> bool:
         """A batch writes every body in the space, so it would wake those that an app lets sleep."""
         many = (len(chosen) - 4) * _BATCH_WORTH > self._count
@@ -104,8 +117,9 @@ class Bodies:
         self._read.clear()
         pymunk.batch.get_space_bodies(self._space, fields, self._read)
         if (order := bytes(self._read.int_buf())) != self._order:
-            ids = np.append(np.frombuffer(order, np.uintp), ~np.uintp(0))
+            ids = np.frombuffer(order + _LAST_ID, np.uintp)
             ranks = ids.argsort()
             self._order, self._rows = order, ranks[ids[ranks].searchsorted(self._ids)]
             self.present, self._count = ids[self._rows] == self._ids, len(ids)
+            self._complete = bool(np.count_nonzero(self.present) == len(self._ids))
         return np.frombuffer(self._read.float_buf()).reshape(-1, width)

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from shieldwall._frame import Shield as Reported
-from shieldwall._motion import Ring, Stance, stances_of, to_complex, to_points
+from shieldwall._motion import Ring, Stance, edges_of, stances_of, to_complex, to_points
 
 _MAX_VERTICES = 160  # of an outline in the physics; finer ones are simplified
 
@@ -39,8 +39,14 @@ class Contour:
         return polygon
 
     @cached_property
-    def box(self) -> tuple[complex, complex]:
+    def vertices(self) -> tuple[list[float], list[float]]:
+        """Every x and every y, with the first again at the end."""
         x, y = self.ring.real.tolist(), self.ring.imag.tolist()
+        return x + x[:1], y + y[:1]
+
+    @cached_property
+    def box(self) -> tuple[complex, complex]:
+        x, y = self.vertices
         return complex(min(x), min(y)), complex(max(x), max(y))
 
     def distance_to_edge(self, point: complex) -> float:
@@ -77,15 +83,15 @@ def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[
             kept = _simplified(to_complex(outline, size))
             outlines[index], flows[index] = outline[kept], None if flow is None else flow[kept]
     counts = [len(outline) for outline in outlines]
-    bounds = np.array([0, *accumulate(counts)])
-    points, starts = to_complex(np.concatenate(outlines), size), bounds[:-1]
-    following = np.arange(1, len(points) + 1)
-    following[bounds[1:] - 1] = starts
-    edges = points[following] - points
+    *starts, _ = bounds = [0, *accumulate(counts)]
+    spans = list(map(slice, starts, bounds[1:]))
+    points = to_complex(np.concatenate(outlines), size)
+    edges = edges_of(points)
+    for span in spans:
+        edges[span.stop - 1] = points.item(span.start) - points.item(span.stop - 1)
     stances = stances_of(points, edges, starts)
     points -= np.array([stance.centre for stance in stances]).repeat(counts)
     radii = np.maximum.reduceat(np.abs(points), starts).tolist()
-    spans = map(slice, starts.tolist(), bounds[1:].tolist())
     return [
         Contour(
             stance,

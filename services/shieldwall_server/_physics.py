@@ -1,23 +1,18 @@
 """One tick of physics: pymunk's steps, the sweep against shields, and the hits of both."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import pymunk
-import pymunk.batch
 from pymunk import Vec2d
 
-from shieldwall._motion import Ring
 from shieldwall._wire import TICK_RATE
-from shieldwall_server._bodies import buffer_for
+from shieldwall_server._bodies import Bodies
 from shieldwall_server._entity import Ball, Entity
 from shieldwall_server._flight import Bounce, Flight
 from shieldwall_server._shield import Shield
 
 _REPORTS_HITS = 1  # a collision type
 _WALL_RADIUS = 500.0
-_Fields = pymunk.batch.BodyFields
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +28,9 @@ class Physics:
         self._size = size
         self._walled = False
         self._balls: dict[int, Ball] = {}
+        self._flying, self._balls_changed = Bodies(self.space), False
         self._owners: dict[pymunk.Shape, Entity] = {}
         self._hits: list[Hit] = []
-        self._buffer = buffer_for(self)
         self.space.add_wildcard_collision_handler(_REPORTS_HITS).begin = self._note_hit
 
     def add_walls(self, bounce: float, friction: float) -> None:
@@ -56,12 +51,12 @@ class Physics:
                 shape.collision_type = _REPORTS_HITS
         self.space.add(entity.body, *entity.shapes)
         if isinstance(entity, Ball):
-            self._balls[entity.body.id] = entity
+            self._balls[entity.body.id], self._balls_changed = entity, True
 
     def remove(self, entity: Entity) -> None:
         if entity.body is None:
             return
-        self._balls.pop(entity.body.id, None)
+        self._balls_changed |= self._balls.pop(entity.body.id, None) is not None
         for shape in entity.shapes:
             del self._owners[shape]
         self.space.remove(*entity.shapes, entity.body)
@@ -75,17 +70,19 @@ class Physics:
             flight = Flight(
                 list(self._balls.values()), complex(*self._size), top_speed, self._walled
             )
-            row_of = {body: row for row, body in enumerate(self.read(_Fields.BODY_ID)[0].tolist())}
-            rows = np.array([row_of[body] for body in self._balls])
-            flight.note(self._motions()[rows])
+            if self._balls_changed:
+                self._flying.choose((), list(self._balls))
+                self._balls_changed = False
+            flight.note(self._flying.read_courses())
         hits: list[tuple[float, Hit]] = []
         for substep in range(1, substeps + 1):
             self.space.step(1 / TICK_RATE / substeps)
-            self._hits.sort(key=lambda hit: (hit.entity.id, hit.other.id))
-            hits += [(substep / substeps, hit) for hit in self._hits]
-            self._hits.clear()
+            if self._hits:
+                self._hits.sort(key=lambda hit: (hit.entity.id, hit.other.id))
+                hits += [(substep / substeps, hit) for hit in self._hits]
+                self._hits.clear()
             if flight:
-                flight.note(self._motions()[rows])
+                flight.note(self._flying.read_courses())
         if not (flight and shields):
             return [hit for _, hit in hits], []
         flight.meet(shields)
@@ -96,17 +93,9 @@ class Physics:
         ]
         return reached, flight.bounces
 
-    def _motions(self) -> Ring:
-        """Every body's position and velocity."""
-        return self.read(_Fields.POSITION | _Fields.VELOCITY)[1].view(complex).reshape(-1, 2)
-
-    def read(self, fields: _Fields) -> tuple[np.ndarray[Any, Any], np.ndarray[Any, Any]]:
-        """Every body's whole numbers and floats, valid until the next call."""
-        self._buffer.clear()
-        pymunk.batch.get_space_bodies(self.space, fields, self._buffer)
-        return np.frombuffer(self._buffer.int_buf(), np.uintp), np.frombuffer(
-            self._buffer.float_buf()
-        )
+    def state(self) -> bytes:
+        """Every body's, to the last bit."""
+        return self._flying.read_space().tobytes()
 
     def _note_hit(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
         entity, other = (self._owners.get(shape) for shape in arbiter.shapes)

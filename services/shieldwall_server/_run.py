@@ -4,7 +4,6 @@ import hashlib
 from typing import Any
 
 import msgpack
-import pymunk.batch
 from pymunk import Vec2d
 
 from shieldwall._events import Event
@@ -13,9 +12,6 @@ from shieldwall_server._app import App
 from shieldwall_server._entity import Entity
 from shieldwall_server._menu_button import MenuButton, add_menu_buttons
 from shieldwall_server._world import World
-
-_Fields = pymunk.batch.BodyFields
-_STATE = _Fields.POSITION | _Fields.ANGLE | _Fields.VELOCITY | _Fields.ANGULAR_VELOCITY
 
 
 class _Feedback(Entity):
@@ -101,7 +97,7 @@ class Run:
         state += [touch.position for touch in world.touches]
         state += [(shield.position, shield.solid) for shield in world.shields]
         digest = hashlib.blake2b(msgpack.packb(state, default=repr), digest_size=8)
-        digest.update(world._physics.read(_STATE)[1].tobytes())
+        digest.update(world._physics.state())
         for material in world._materials.values():
             digest.update(material._state())
         return digest.hexdigest()

@@ -1,7 +1,8 @@
 """How an outline moved between two frames. Points are complex numbers, x + iy."""
 
 import cmath
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -15,8 +16,11 @@ _SAME_SHAPE = 0.18  # the largest change of perimeter that is not a merge or a s
 
 
 def to_complex(points: npt.ArrayLike, size: tuple[float, float] = (1.0, 1.0)) -> Ring:
-    scaled: Points = np.multiply(np.asarray(points).reshape(-1, 2), size, dtype=float, order="C")
-    return scaled.view(np.complex128).reshape(-1)
+    numbers = np.array(points, float, order="C").reshape(-1)
+    if size[0] != 1 or size[1] != 1:  # a column at a time: numpy is slow on rows of two
+        numbers[::2] *= size[0]
+        numbers[1::2] *= size[1]
+    return numbers.view(np.complex128)
 
 
 def to_points(ring: Ring) -> Points:
@@ -28,8 +32,7 @@ def edges_of(ring: Ring) -> Ring:
     return np.concatenate([ring[1:], ring[:1]]) - ring
 
 
-@dataclass(frozen=True, slots=True)
-class Stance:
+class Stance(NamedTuple):
     """Where an outline is and how it lies, taken from its perimeter.
 
     Moments of area do for a fat shape, but a pixel of jitter throws them far along a thin one.
@@ -41,7 +44,7 @@ class Stance:
 
     @staticmethod
     def of(ring: Ring) -> "Stance":
-        return stances_of(ring, edges_of(ring), np.zeros(1, np.intp))[0]
+        return stances_of(ring, edges_of(ring), [0])[0]
 
     def motion_to(self, new: "Stance") -> tuple[complex, float] | None:
         """The shift and the turn, or None where outlines merged or split and nothing moved so."""
@@ -51,20 +54,20 @@ class Stance:
         return new.centre - self.centre, cmath.phase(new.axis / self.axis) / 2 if long else 0.0
 
 
-def stances_of(points: Ring, edges: Ring, starts: npt.NDArray[np.intp]) -> list[Stance]:
+def stances_of(points: Ring, edges: Ring, starts: Sequence[int]) -> list[Stance]:
     """Of rings that lie end to end in `points`, each from one of `starts`."""
-    middles, terms = points + edges * 0.5, np.empty((4, len(points)), complex)
-    terms[0], terms[1] = 1, middles
-    terms[2] = middles * middles + edges * edges / 12
-    terms[3] = middles * middles.conj() + edges * edges.conj() / 12
-    terms *= np.abs(edges)
-    stances, sums = [], np.add.reduceat(terms, starts, axis=1).T.tolist()
-    for (length, first, second, spread), start in zip(sums, starts.tolist(), strict=True):
+    middles, lengths = points + edges * 0.5, np.abs(edges).astype(complex)
+    placed, along = middles * lengths, edges * lengths
+    terms = [lengths, placed, placed * middles, along * edges]
+    terms += placed * middles.conj(), along * edges.conj()
+    stances, sums = [], np.add.reduceat(np.array(terms), starts, axis=1).T.tolist()
+    for (length, first, *seconds), start in zip(sums, starts, strict=True):
         if (perimeter := length.real) < 1e-9:
             stances.append(Stance(complex(points[start]), 0.0, 0j))
             continue
         centre = first / perimeter
-        # Second moments about the origin, less those of the centre.
-        spread = max(spread.real - abs(centre) ** 2 * perimeter, 1e-6)
-        stances.append(Stance(centre, perimeter, (second - centre**2 * perimeter) / spread))
+        # Second moments: of the edges' middles, and of each about its own, less the centre's.
+        lean = seconds[0] + seconds[1] / 12 - centre**2 * perimeter
+        spread = (seconds[2] + seconds[3] / 12).real - abs(centre) ** 2 * perimeter
+        stances.append(Stance(centre, perimeter, lean / max(spread, 1e-6)))
     return stances
