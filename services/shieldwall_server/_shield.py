@@ -40,7 +40,7 @@ class Shield:
         self._moving = False
         self._turned = 0.0  # in all
         self._recent = deque([(0.0, self._centre, 0.0)], maxlen=32)
-        self._anchor = (self._centre, 0.0)
+        self._anchor = self._recent[0]
         self._stirs = 0
 
     @property
@@ -67,9 +67,11 @@ class Shield:
 
     def is_near(self, start: Point, end: Point, distance: float) -> bool:
         """Whether it, holes included, comes within `distance` of a line (which may be a point)."""
-        a, b = complex(*start) - self._centre, complex(*end) - self._centre
-        along = min(max(-(a * (b - a).conjugate()).real / (abs(b - a) ** 2 or 1), 0), 1)
-        if abs(a + along * (b - a)) > self._contour.radius + distance:
+        a = nearest = complex(start[0], start[1]) - self._centre
+        if (b := complex(end[0], end[1]) - self._centre) != a:
+            along = (a / (a - b)).real
+            nearest = a if along <= 0 else b if along >= 1 else a + along * (b - a)
+        if abs(nearest) > self._contour.radius + distance:
             return False
         turn = cmath.rect(1, -self._angle)
         a, b, (low, high) = a * turn, b * turn, self._contour.box
@@ -104,21 +106,24 @@ class Shield:
         if shift or turn:
             self._ticks_left = ticks
         self._velocity, self._spin = shift / interval, turn / interval
-
-        def gone_from(place: complex, turned: float) -> float:
-            return abs(centre - place) + abs(self._turned - turned) * contour.radius
-
-        self._recent.append((self._time, centre, self._turned))
-        while len(self._recent) > 2 and self._recent[0][0] < self._time - _MOVING_WINDOW:
-            self._recent.popleft()
-        self._moving = any(
-            gone_from(*self._recent[index][1:]) > _MOVING_MM
-            for index in (0, max(len(self._recent) - 2, 0))
+        recent = self._recent
+        recent.append((self._time, centre, self._turned))
+        while len(recent) > 2 and recent[0][0] < self._time - _MOVING_WINDOW:
+            recent.popleft()
+        self._moving = (
+            self._gone_from(recent[0]) > _MOVING_MM
+            or self._gone_from(recent[max(len(recent) - 2, 0)]) > _MOVING_MM
         )
-        if stirred := gone_from(*self._anchor) > _STIRRED_MM:
-            self._anchor = centre, self._turned
+        if stirred := self._gone_from(self._anchor) > _STIRRED_MM:
+            self._anchor = recent[-1]
             self._stirs += 1
         return stirred
+
+    def _gone_from(self, earlier: tuple[float, complex, float]) -> float:
+        """How far its rim may have moved since a time, when it had that centre and that turn."""
+        _, centre, turned = earlier
+        contour = self._contour
+        return abs(contour.stance.centre - centre) + abs(self._turned - turned) * contour.radius
 
     def _advance(self) -> None:
         self._centre_before, self._angle_before = self._centre, self._angle

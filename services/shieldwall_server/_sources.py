@@ -21,7 +21,7 @@ SILENCE_TICKS = TICK_RATE // 2
 
 
 def load_of(frame: Frame) -> Load:
-    vertices = sum(len(ring) for s in frame.shields for ring in (s.outline, *s.holes))
+    vertices = sum([len(s.outline) + sum(map(len, s.holes)) for s in frame.shields])
     return Load(len(frame.contacts), len(frame.shields), vertices)
 
 

@@ -10,5 +10,8 @@ def faded(colour: Colour, share: float) -> Colour:
 
 def mixed(a: Colour, b: Colour, share: float) -> Colour:
     """`share` of the way from `a` to `b`."""
-    red, green, blue = (round(a[i] + (b[i] - a[i]) * share) for i in range(3))
-    return red, green, blue
+    return (
+        round(a[0] + (b[0] - a[0]) * share),
+        round(a[1] + (b[1] - a[1]) * share),
+        round(a[2] + (b[2] - a[2]) * share),
+    )

@@ -4,6 +4,7 @@ Positions run from 0 to 1 across the table, origin top left. Angles are radians,
 as measured on the real table. docs/formats.md has the layout on the wire.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -23,9 +24,11 @@ MAX_RING_VERTICES = 2048
 MAX_VERTICES = 8192  # in one frame
 MAX_KEYS = 32
 _LOW, _HIGH = -1.0, 2.0  # a hand may hang over the table's edge
+_PACKED = np.dtype("<f4")
 _MAX_RATE = 1e4  # of any velocity or spin
 
 Origin = Literal["person", "demo", "replay"]
+_ORIGINS = get_args(Origin)
 Points = npt.NDArray[np.float64]  # one (x, y) a row
 
 
@@ -71,7 +74,7 @@ class Frame:
 
 
 RingWriter = Callable[[Points], Any]
-RingReader = Callable[[object, str], Points]
+RingReader = Callable[[object, str], npt.NDArray[np.floating[Any]]]
 
 
 def encode_frame(frame: Frame) -> bytes:
@@ -88,8 +91,15 @@ def decode_frame(data: bytes) -> Frame:
         wire.integer(fields.get("seq"), "seq"),
         wire.number(fields.get("time"), "time"),
         read_origin(fields.get("origin", "person")),
-        *read_state(fields, lambda ring, name: wire.array(ring, name, "<f4", 2).astype(float)),
+        *read_state(fields, _unpack_ring),
     )
+
+
+def _unpack_ring(value: object, name: str) -> npt.NDArray[np.float32]:
+    data = wire.blob(value, name)
+    if len(data) % 8:
+        raise BadMessage(f"{name} is not a whole number of rows")
+    return np.ndarray((len(data) // 8, 2), _PACKED, data)
 
 
 def state_fields(frame: Frame, write_ring: RingWriter) -> dict[str, Any]:
@@ -127,7 +137,7 @@ def state_fields(frame: Frame, write_ring: RingWriter) -> dict[str, Any]:
 
 
 def read_origin(value: Any) -> Origin:
-    if value not in get_args(Origin):
+    if value not in _ORIGINS:
         raise wire.refusal("origin", "person, demo or replay", value)
     origin: Origin = value
     return origin
@@ -137,29 +147,40 @@ def read_state(
     fields: wire.Fields, read_ring: RingReader
 ) -> tuple[tuple[Contact, ...], tuple[Shield, ...], tuple[str, ...]]:
     contacts = tuple(
-        _read_contact(wire.mapping(item, "a contact"))
-        for item in wire.items(fields.get("contacts", []), "contacts", MAX_CONTACTS)
+        map(_read_contact, wire.items(fields.get("contacts", []), "contacts", MAX_CONTACTS))
     )
     rows = wire.items(fields.get("shields", []), "shields", MAX_SHIELDS)
-    holes = [wire.mapping(row, "a shield").get("holes", []) for row in rows]
-    if (total := sum(len(wire.items(each, "holes", MAX_HOLES)) for each in holes)) > MAX_ALL_HOLES:
-        raise BadMessage(f"{total} holes is over the limit of {MAX_ALL_HOLES}")
-    shields = tuple(_read_shield(row, read_ring) for row in rows)
+    shields, holes, vertices = [], 0, 0
+    for row in rows:
+        shields.append(shield := _read_shield(wire.mapping(row, "a shield"), read_ring))
+        holes += len(shield.holes)
+        vertices += len(shield.outline) + sum(map(len, shield.holes))
+        if holes > MAX_ALL_HOLES:
+            raise BadMessage(f"{holes} holes is over the limit of {MAX_ALL_HOLES}")
     for name, things in (("contacts", contacts), ("shields", shields)):
         if len({thing.id for thing in things}) < len(things):
             raise BadMessage(f"two {name} have the same id")
-    vertices = sum(len(ring) for shield in shields for ring in (shield.outline, *shield.holes))
     if vertices > MAX_VERTICES:
         raise BadMessage(f"{vertices} vertices is over the limit of {MAX_VERTICES}")
     keys = wire.items(fields.get("keys", []), "keys", MAX_KEYS)
-    return contacts, shields, tuple(wire.text(key, "a key", 32) for key in keys)
+    return contacts, tuple(shields), tuple(wire.text(key, "a key", 32) for key in keys)
 
 
 def _rate(fields: wire.Fields, name: str) -> float:
     return wire.number(fields.get(name, 0.0), name, -_MAX_RATE, _MAX_RATE)
 
 
-def _read_contact(fields: wire.Fields) -> Contact:
+def _within(points: npt.NDArray[np.floating[Any]], low: float, high: float, name: str) -> bool:
+    """Raises BadMessage for numbers that are not finite."""
+    # Finding where the extremes are is far quicker than `min` and `max`, and finds a NaN too.
+    least, most = points.item(points.argmin()), points.item(points.argmax())
+    if not math.isfinite(least + most):
+        raise BadMessage(f"{name} must hold finite numbers")
+    return bool(low <= least and most <= high)
+
+
+def _read_contact(item: object) -> Contact:
+    fields = wire.mapping(item, "a contact")
     angle, hand = fields.get("angle"), fields.get("hand")
     return Contact(
         wire.integer(fields.get("id"), "a contact's id"),
@@ -178,14 +199,16 @@ def _read_shield(fields: wire.Fields, read_ring: RingReader) -> Shield:
         points = read_ring(value, name)
         if not 3 <= len(points) <= MAX_RING_VERTICES:
             raise BadMessage(f"{name} has {len(points)} points, not from 3 to {MAX_RING_VERTICES}")
-        if np.count_nonzero((points < _LOW) | (points > _HIGH)):
+        if not _within(points, _LOW, _HIGH, name):
             raise BadMessage(f"{name} lies far off the table, where x and y run from 0 to 1")
-        return points
+        return points.astype(float)
 
     outline = ring(fields.get("outline"), "a shield's outline")
     holes = wire.items(fields.get("holes", []), "holes", MAX_HOLES)
     flow = None if fields.get("flow") is None else read_ring(fields["flow"], "flow")
-    if flow is not None and (len(flow) != len(outline) or np.abs(flow).max() > _MAX_RATE):
+    if flow is not None and not (
+        len(flow) == len(outline) and _within(flow, -_MAX_RATE, _MAX_RATE, "flow")
+    ):
         raise BadMessage("flow must have one plausible velocity for each point of the outline")
     tag, angle = fields.get("tag"), fields.get("angle")
     return Shield(
@@ -195,7 +218,7 @@ def _read_shield(fields: wire.Fields, read_ring: RingReader) -> Shield:
         _rate(fields, "vx"),
         _rate(fields, "vy"),
         _rate(fields, "spin"),
-        flow,
+        None if flow is None else flow.astype(float),
         None if tag is None else wire.integer(tag, "a shield's tag"),
         None if angle is None else wire.number(angle, "a shield's angle", -1e6, 1e6),
     )

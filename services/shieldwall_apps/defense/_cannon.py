@@ -28,9 +28,11 @@ class Cannon(Entity):
         self.held = False  # by that finger, or by the computer
         self.charge = 0.0  # 0 to 1
         self.scale = (k, k)
-        self._rules, self._zoom = rules, k
+        self._zoom = k
+        self._charging, self._reloading = ticks(rules.charge_seconds), ticks(rules.reload_seconds)
         self._loaded_at = 0
-        self._dragged = self._was_at_rest = False
+        self._dragged = False
+        self._shown = (False, False, False)  # held, beckoning, overdriven
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
         self.attach(body, pymunk.Circle(body, art.CANNON_RADIUS * k))
         self.shapes[0].elasticity = 1.0
@@ -73,7 +75,7 @@ class Cannon(Entity):
         self.let_go()
         if not self.loaded:
             return None
-        self._loaded_at = world.tick + ticks(self._rules.reload_seconds)
+        self._loaded_at = world.tick + self._reloading
         shot = Projectile(self.team, self.position, self.angle, power)
         r = shot.radius
         x, y = self.position + Vec2d(art.CANNON_RADIUS * self._zoom + r + 1, 0).rotated(self.angle)
@@ -86,26 +88,27 @@ class Cannon(Entity):
 
     def update(self, beckon: bool) -> None:
         """`beckon` draws the eye to it, for a player who has not fired yet."""
-        tick, k = self.team.world.tick, self._zoom
-        at_rest = self.loaded and not (self.held or beckon or self._overdriven)
-        if at_rest and self._was_at_rest:
-            return
-        self._was_at_rest = at_rest
-        if self.held and self.loaded:
-            step = 1.0 if self._overdriven else 1 / max(ticks(self._rules.charge_seconds), 1)
+        tick, k, overdriven = self.team.world.tick, self._zoom, self._overdriven
+        if (state := (self.held, beckon, overdriven)) != self._shown:
+            self._shown = state
+            self._core.look = art.shot(art.VIOLET if overdriven else self.team.colour)
+            self._track.look = art.bar_track(self.team.colour) if self.held else None
+            self._fill.look = art.BAR_FILL if self.held else None
+            self._ripple.look = art.RIPPLE if beckon and not self.held else None
+        size = k * 0.75
+        if tick < self._loaded_at:
+            size *= 1 - (self._loaded_at - tick) / self._reloading
+        elif self.held:
+            step = 1.0 if overdriven else 1 / max(self._charging, 1)
             self.charge = min(self.charge + step, 1.0)
-        reloading = max(self._loaded_at - tick, 0) / max(ticks(self._rules.reload_seconds), 1)
-        size = k * (0.75 + 0.75 * self.charge) * (1 - reloading)
-        self._core.scale = (size, size)
-        self._core.look = art.shot(art.VIOLET if self._overdriven else self.team.colour)
-        self._track.look = art.bar_track(self.team.colour) if self.held else None
-        self._fill.look = art.BAR_FILL if self.held else None
+            size *= 1 + self.charge
+        if size != self._core.scale[0]:
+            self._core.scale = (size, size)
         if self.held:
             self._track.angle = self._fill.angle = self.angle
             self._fill.position = self.position + Vec2d((art.BARREL + 8) * k, 0).rotated(self.angle)
             self._fill.scale = (k * max(self.charge, 0.03), k)
             self._fill.tint = mixed(art.WHITE, art.GOLD, self.charge)
-        self._ripple.look = art.RIPPLE if beckon and not self.held else None
         if self._ripple.look:
             phase = tick % 60 / 60
             self._ripple.scale = (k * (0.55 + 0.8 * phase),) * 2
