@@ -1,5 +1,6 @@
 """The server's ends of the four sockets: on loopback, and again for other machines."""
 
+import select
 import time
 from contextlib import nullcontext
 
@@ -17,7 +18,7 @@ from shieldwall_server._gate import Gate
 from shieldwall_server._intake import Intake
 
 _OVERTIME = 0.002  # seconds for which a server that is behind still listens
-_PAUSE = 0.001  # the step of a poll's timeout, and the rest between two helpings of a flood
+_PAUSE = 0.001  # the rest between two helpings of a flood
 _SPECTATORS = "spectators"
 
 
@@ -68,6 +69,7 @@ class Ports:
         self._poller = zmq.Poller()
         for socket in self._readers:
             self._poller.register(socket, zmq.POLLIN)
+        self._descriptors = [socket.fileno() for socket in self._readers]
 
     def _open(self, door: Door, handlers: dict[tuple[Port, bool], Handlers]) -> None:
         remote, group = door.host != LOOPBACK, _group(door)
@@ -104,22 +106,30 @@ class Ports:
         """Decode frames and answer requests until `deadline`, so that the tick itself is short."""
         self._begin_tick(behind=time.monotonic() > deadline)
         frames: list[Frame] = []
-        overtime, wait, least = time.monotonic() + _OVERTIME, 0, _PAUSE
+        overtime, least = time.monotonic() + _OVERTIME, _PAUSE
         while True:
-            backlog = sum(self._readers[socket]() for socket, _ in self._poller.poll(wait))
+            backlog = sum(self._readers[socket]() for socket, _ in self._poller.poll(0))
             for intake in self._intakes:
                 frames += intake.frames()
             for desk in self._desks:
                 # However far behind we are, each desk has a moment in the first round.
                 desk.answer(until=max(deadline - _PAUSE, time.monotonic() + least))
-            now, wait, least = time.monotonic(), 0, 0.0
+            now, least = time.monotonic(), 0.0
             if now >= deadline:
                 if not backlog or now >= overtime:
                     return frames
-            elif backlog or deadline - now < _PAUSE:
+            elif backlog:
                 time.sleep(min(deadline - now, _PAUSE))
             else:
-                wait = int(1000 * (deadline - now))
+                self._wait_for_messages(deadline)
+
+    def _wait_for_messages(self, deadline: float) -> None:
+        """A poll waits whole milliseconds, and waking again for the rest can cost a time slice.
+
+        ZeroMQ's descriptors tell only of what came since the last poll.
+        """
+        if not self._poller.poll(0):
+            select.select(self._descriptors, [], [], max(deadline - time.monotonic(), 0))
 
     def shed_crowds(self) -> list[Frame]:
         return [frame for intake in self._intakes for frame in intake.shed_crowds()]
