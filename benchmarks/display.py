@@ -43,7 +43,6 @@ def measure(window, simulation: Simulation, step: Callable[[int], Outcome]) -> f
         looks.update((number, read_look(fields)) for number, fields in fetched)
         timeline.add(decode_snapshot(data), tick / 60)
         shown, events = timeline.at((tick + 0.5) / 60)
-        window.clear()
         stage.draw(view, shown, looks, events, tick / 60)
         costs.append(1000 * (time.thread_time() - began))
         window.flip()

@@ -73,7 +73,7 @@ class Batch:
     def __init__(self, context: ArcadeContext) -> None:
         self.key: Hashable = None  # whatever tells its owner that it is still current
         self.has_text = False
-        self.count = 0
+        self.count = self.version = 0
         self._vertices = context.buffer(reserve=4 * COLUMNS, usage="dynamic")
         self._indices = context.buffer(reserve=64, usage="dynamic")
         layout = BufferDescription(
@@ -82,6 +82,7 @@ class Batch:
         self.geometry = context.geometry([layout], self._indices, context.TRIANGLES)
 
     def load(self, mesh: Mesh) -> "Batch":
+        self.version += bool(self.count or len(mesh.indices))
         self.count = len(mesh.indices)
         if self.count:
             self.has_text = bool(mesh.vertices[:, PATTERN].min() < 0)

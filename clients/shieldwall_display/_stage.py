@@ -10,6 +10,7 @@ from shieldwall._looks import Look
 from shieldwall._motion import Ring, to_complex
 from shieldwall._snapshot import Outline, Snapshot
 from shieldwall_display import _meshes as meshes
+from shieldwall_display._backdrop import Backdrop, Tier, renders_in_software
 from shieldwall_display._meshes import Mesh
 from shieldwall_display._painter import AT_REST, MAX_POSES, Batch, Painter
 from shieldwall_display._particles import Particles
@@ -25,6 +26,7 @@ class Stage:
     def __init__(self, painter: Painter, upright: bool) -> None:
         self._painter, self._upright = painter, upright
         self._particles = Particles(painter.context)
+        self._backdrop = Backdrop(painter) if renders_in_software(painter.context) else None
         self._meshes: WeakKeyDictionary[Look, Mesh] = WeakKeyDictionary()
         self._batches: dict[int, Batch] = {}
         self._shields = Batch(painter.context)
@@ -34,6 +36,7 @@ class Stage:
     def draw(
         self, view: View, picture: Snapshot, looks: dict[int, Look], events: list[Event], now: float
     ) -> None:
+        """It covers the whole window."""
         self._particles.advance(now)
         self._flashes = [flash for flash in self._flashes if now - flash[1] < _FLASH_SECONDS][-32:]
         for event in events:
@@ -58,15 +61,32 @@ class Stage:
         keys, firsts = np.unique(layers * 2**32 + ids // _GROUP, return_index=True)
         bounds = [*firsts.tolist(), len(ids)]
         batches = {
-            key: (self._batch(key, shown[first:end]), first)
+            key: (self._batch(key, shown[first:end]), first, end)
             for key, first, end in zip(keys.tolist(), bounds, bounds[1:], strict=False)
         }
-        self._batches = {key: batch for key, (batch, _) in batches.items()}
+        self._batches = {key: batch for key, (batch, _, _) in batches.items()}
         self._shields.load(self._shield_mesh(picture.outlines, now))
-        batches[_SHIELD_LAYER * 2**32 - 1] = self._shields, len(poses)
-        for key in sorted(batches):
-            self._painter.draw(*batches[key])
+        batches[_SHIELD_LAYER * 2**32 - 1] = self._shields, len(poses), len(poses)
+        self._paint(view, [batches[key] for key in sorted(batches)], poses, now)
+
+    def _paint(
+        self, view: View, batches: list[tuple[Batch, int, int]], poses: Points, now: float
+    ) -> None:
+        """Batches come lowest first, each with the range of its rows in `poses`."""
+        context, shown = self._painter.context, 0
+        if self._backdrop:
+            tiers = [
+                (Tier(batch, batch.version, poses[first:end].tobytes()), first)
+                for batch, first, end in batches
+            ]
+            shown = self._backdrop.show(view, tiers, now)
+        if not shown:
+            context.window.clear()
+        context.scissor = view.scissor(1)  # arcade scales the window's own by the pixel ratio
+        for batch, first, _ in batches[shown:]:
+            self._painter.draw(batch, first)
         self._particles.draw(view)
+        context.scissor = None
 
     def _batch(self, key: int, looks: list[Look]) -> Batch:
         batch = self._batches.get(key) or Batch(self._painter.context)

@@ -93,7 +93,6 @@ class TableWindow(TouchWindow):
 
     def on_draw(self) -> None:
         now, context = time.monotonic(), self.ctx
-        self.clear()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         if moment := self._timeline.at(now):
@@ -105,14 +104,14 @@ class TableWindow(TouchWindow):
             if last is None or self._link.has_every_look or not new_run:
                 last = self._shown = picture, self._link.looks, now
             view = self._table_view
-            context.scissor = view.scissor(self.get_pixel_ratio())
             self._stage.draw(view, last[0], last[1], events, now)
             if self._debugging:
                 self._painter.begin(view)
                 self._painter.draw(self._marks.load(debug.marks(picture)))
-            context.scissor = None
             for event in events:
                 self._speaker.mixer.request(event.sound, now)
+        else:
+            self.clear()
         self._write(now)
 
     def _write(self, now: float) -> None:

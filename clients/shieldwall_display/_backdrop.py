@@ -1,0 +1,69 @@
+"""The lowest batches, for as long as they stand still, as one picture that a frame only copies.
+
+A software renderer spends most of a frame on the few large shapes that lie under everything else.
+"""
+
+from dataclasses import dataclass
+from itertools import takewhile
+
+from arcade import ArcadeContext
+from arcade.gl import Framebuffer
+
+from shieldwall_display._painter import Batch, Painter
+from shieldwall_display._view import View
+
+_STILL = 0.25  # seconds without a change, after which a batch joins the picture
+_SOFTWARE = ("llvmpipe", "softpipe", "software", "swiftshader", "basic render")
+
+
+@dataclass(frozen=True, slots=True)
+class Tier:
+    """A batch as one frame draws it. Equal tiers leave the same pixels."""
+
+    batch: Batch
+    version: int  # of the batch's mesh
+    poses: bytes
+
+
+def renders_in_software(context: ArcadeContext) -> bool:
+    return any(name in context.info.RENDERER.lower() for name in _SOFTWARE)
+
+
+class Backdrop:
+    def __init__(self, painter: Painter) -> None:
+        self._painter, self._context = painter, painter.context
+        self._picture: Framebuffer | None = None
+        self._view: View | None = None
+        self._since: dict[Tier, float] = {}  # when each of the last frame's first looked so
+        self._held: list[Tier] = []  # in the picture
+
+    def show(self, view: View, tiers: list[tuple[Tier, int]], now: float) -> int:
+        """Fill the window with the lowest tiers, which come with their first poses' rows.
+
+        Returns how many it has shown. With none, it has left the window as it was.
+        """
+        if view != self._view:
+            self._view, self._since, self._held = view, {}, []
+        self._since = {tier: self._since.get(tier, now) for tier, _ in tiers}
+        still = list(takewhile(lambda tier: now - self._since[tier] >= _STILL, self._since))
+        if still and still != self._held:
+            kept = len(self._held) if still[: len(self._held)] == self._held else 0
+            self._paint(view, tiers[kept : len(still)], afresh=not kept)
+        self._held = still
+        if still and self._picture:
+            self._context.copy_framebuffer(self._picture, self._context.screen)
+            self._context.screen.use(force=True)
+        return len(still)
+
+    def _paint(self, view: View, tiers: list[tuple[Tier, int]], afresh: bool) -> None:
+        context, window = self._context, self._context.window
+        size = window.get_framebuffer_size()
+        if self._picture is None or self._picture.size != size:
+            self._picture = context.framebuffer(color_attachments=[context.texture(size)])
+        with self._picture.activate():
+            if afresh:
+                self._picture.clear(color=(0, 0, 0, 255))
+            self._picture.scissor = view.scissor(window.get_pixel_ratio())
+            for tier, first in tiers:
+                self._painter.draw(tier.batch, first)
+            self._picture.scissor = None
