@@ -176,7 +176,7 @@ class Server:
         return {
             "tick": simulation.tick,
             "app": simulation.start.app,
-            "scene": simulation.start.scene,
+            "scene": simulation.scene,
             **self._vitals.figures(),
             "skipped_ticks": self._metronome.skipped,
             "sources": [

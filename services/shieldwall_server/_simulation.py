@@ -62,6 +62,7 @@ class Simulation:
     def begin(self, start: RunStart, outcome: Outcome) -> None:
         self.config = check_settings(Config, start.config, "the recorded config")
         self.start = start
+        self.scene = start.scene  # the one on the table: an app may change it within a run
         self.tick = start.tick
         self.sources = Sources(start.held, start.tick)
         self._pending = start.pending
@@ -143,6 +144,8 @@ class Simulation:
         world.demo = self.demo_is_playing
         if not interrupted:
             outcome.events = self.run.step(active=bool(stirred))
+        if self.run.app.scene in self.run.app.scenes:
+            self.scene = self.run.app.scene
         patience = self.config.server.demo_returns_seconds * TICK_RATE
         if not self._heeds_stand_ins and self._unattended >= patience:
             self._heeds_stand_ins = True
@@ -154,7 +157,7 @@ class Simulation:
     def continuation(self) -> RunStart:
         """A start from which a file that is cut now can play alone, though not exactly."""
         held = tuple(self.sources.frames.values())
-        start = self._next_start(self.start.app, self.start.scene, held)
+        start = self._next_start(self.start.app, self.scene, held)
         return replace(start, previous=self.start.previous, continues="?")
 
     def _stop_app(self, outcome: Outcome) -> None:
@@ -209,5 +212,5 @@ class Simulation:
             continues="",
             demo=self._heeds_stand_ins,
             unattended=self._unattended,
-            previous=old.previous if old.app == LAUNCHER else f"{old.app}:{old.scene}",
+            previous=old.previous if old.app == LAUNCHER else f"{old.app}:{self.scene}",
         )
