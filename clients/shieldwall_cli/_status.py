@@ -82,13 +82,18 @@ def _rows(facts: Fields) -> Iterator[tuple[str, str]]:
     if facts["latency_ms"] is not None:
         latency = "{latency_ms:.1f} ms from capture to snapshot, p99 {latency_p99_ms:.1f} ms"
         yield "latency", latency.format_map(facts)
-    source = "{name} ({origin}): {rate:.0f} Hz, {contacts} contacts, {shields} shields"
-    for line in [source.format_map(each) for each in facts["sources"]] or ["none"]:
+    for line in [*map(_source, facts["sources"])] or ["none"]:
         yield "source", line
     yield "displays", _displays(facts)
     yield "rejected", _rejected(facts)
     for number, relay in enumerate(facts.get("relays", []), 1):
         yield f"relay {number}", f"displays {_displays(relay)}; rejected {_rejected(relay)}"
+
+
+def _source(facts: Fields) -> str:
+    line = "{name} ({origin}): {rate:.0f} Hz, {contacts} contacts, {shields} shields"
+    dropped = facts.get("dropped")  # an older table does not tell
+    return line.format_map(facts) + (f"; bad packets: {dropped:d}" if dropped else "")
 
 
 def _displays(facts: Fields) -> str:

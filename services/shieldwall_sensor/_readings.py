@@ -24,6 +24,7 @@ class Reading:
     time: float  # seconds from the source's first reading
     contacts: tuple[Contact, ...] = ()
     shields: tuple[Shield, ...] = ()
+    dropped: int = 0  # bad packets, so far
 
 
 class TouchSource(Protocol):

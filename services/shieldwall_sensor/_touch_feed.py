@@ -41,7 +41,8 @@ class TouchFeed:
                 contacts, shields = surface.place(reading.contacts, reading.shields)
                 state = speeds.measured(reading.time, contacts, shields)
                 captured = time.time() if stop else reading.time
-                yield Frame(self.source.name, 0, number, captured, self.source.origin, *state)
+                header = self.source.name, 0, number, captured, self.source.origin
+                yield Frame(*header, *state, dropped=reading.dropped)
 
     def _paced(self, readings: Iterator[Reading], stop: Event) -> Iterator[Reading]:
         pace, held = Pace(self.source.live, stop), Reading(0.0)

@@ -187,6 +187,7 @@ class Server:
                     "rate": rates.get(frame.source, 0.0),
                     "contacts": len(frame.contacts),
                     "shields": len(frame.shields),
+                    "dropped": frame.dropped,
                 }
                 for frame in simulation.sources.frames.values()
             ],

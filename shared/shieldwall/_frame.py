@@ -71,6 +71,7 @@ class Frame:
     contacts: tuple[Contact, ...] = ()
     shields: tuple[Shield, ...] = ()
     keys: tuple[str, ...] = ()
+    dropped: int = 0  # bad packets that the source has met since its start; only for `status`
 
 
 RingWriter = Callable[[Points], Any]
@@ -80,6 +81,8 @@ RingReader = Callable[[object, str], npt.NDArray[np.floating[Any]]]
 def encode_frame(frame: Frame) -> bytes:
     header = {"source": frame.source, "start": frame.start, "seq": frame.seq}
     state = state_fields(frame, lambda ring: np.asarray(ring, "<f4").tobytes())
+    if frame.dropped:
+        state["dropped"] = frame.dropped
     return wire.pack("frame", {**header, "time": frame.time, "origin": frame.origin, **state})
 
 
@@ -92,6 +95,7 @@ def decode_frame(data: bytes) -> Frame:
         wire.number(fields.get("time"), "time"),
         read_origin(fields.get("origin", "person")),
         *read_state(fields, _unpack_ring),
+        dropped=wire.integer(fields.get("dropped", 0), "dropped"),
     )
 
 

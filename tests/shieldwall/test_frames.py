@@ -58,6 +58,7 @@ def test_unknown_fields_are_ignored():
         ({"shields": [{"id": 1, "outline": np.full(6, np.nan, "f4").tobytes()}]}, "finite"),
         ({"shields": [{"id": n, "outline": bytes(16000)} for n in range(5)]}, "10000 vertices"),
         ({"origin": "ghost"}, "origin"),
+        ({"dropped": -1}, "dropped"),
         ({"padding": bytes(600_000)}, "over the limit"),
     ],
 )

@@ -145,7 +145,8 @@ class Receiver:
             if self._is_heard(stream, now):
                 profiles = senders.setdefault((key.host, key.name), {})
                 profiles.setdefault(key.profile, []).append(stream.things)
-        return Reading(now, *on_the_table(senders.values(), self._size, self._config, now))
+        state = on_the_table(senders.values(), self._size, self._config, now)
+        return Reading(now, *state, dropped=self.rejections.counts.total())
 
     def _is_heard(self, stream: _Stream, now: float) -> bool:
         return now - stream.heard < self._config.hold_seconds

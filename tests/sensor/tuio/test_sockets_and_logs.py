@@ -12,7 +12,7 @@ from shieldwall_sensor._ensemble import Ensemble
 from shieldwall_sensor._source_names import places_of
 from shieldwall_sensor._sources import open_feeds, open_touch_source
 from support.garbage import damaged
-from support.processes import wait_for
+from support.processes import shieldwall, wait_for
 from support.tuio import TABLE, behind_lengths, cursors, places, send
 
 A, B = (0.25, 0.5), (0.75, 0.125)
@@ -37,6 +37,16 @@ def test_a_tap_is_seen_though_both_its_datagrams_were_waiting(port):
         send(port, b"garbage", cursors(1, {1: A}), cursors(2, {}))
         until(readings, [A])
         until(readings, [])
+
+
+def test_status_counts_the_packets_that_a_sensor_drops(processes, port):
+    processes.start("server")
+    processes.start("sensor", "--source", f"tuio:{port}")
+    [source] = processes.wait_for_status(lambda status: status["sources"])["sources"]
+    assert source["dropped"] == 0
+    send(port, b"garbage", cursors(1, {1: A})[:-5], cursors(2, {}))
+    processes.wait_for_status(lambda status: [s["dropped"] for s in status["sources"]] == [2])
+    wait_for(lambda: "bad packets: 2" in shieldwall("status", "--port", processes.port).stdout)
 
 
 def test_it_listens_on_loopback_alone_unless_given_an_address(port):
