@@ -191,3 +191,22 @@ def test_a_remote_sensor_needs_the_key_and_status_shows_it_live(processes, key, 
     reports = [r for r in map(json.loads, processes.log(live).splitlines()) if "tick" in r]
     assert reports[0]["tick"] < reports[1]["tick"]
     assert reports[1]["rejected"] >= 1
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", AFAR])
+def test_a_message_too_large_to_be_read_is_counted_and_peers_that_just_leave_are_not(
+    port, key, host
+):
+    address, doors = Address(host, port, key), {Port.FRAMES: zmq.PUSH, Port.QUERIES: zmq.DEALER}
+    with table(port, AFAR):
+        for count, (door, kind) in enumerate(doors.items(), 1):
+            with FrameSender(address) as sender, SnapshotReceiver(address) as receiver:
+                assert sender.wait_for_server(PATIENCE) and receiver.receive(PATIENCE)
+                sender.send(touch("honest"))
+            with new_socket(kind, 4096, 4) as raw:
+                connect(raw, address, door, key if host == AFAR and door.plays else None)
+                raw.send(bytes(10_000_000))
+                status = status_when(port, lambda s, count=count: s["rejected"] >= count)
+            assert status["rejected_by_kind"] == {"connection": count}
+            assert "far over the limit" in status["last_rejection"]
+            assert f"at port {port + door}" in status["last_rejection"]
