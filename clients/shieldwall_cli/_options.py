@@ -1,6 +1,5 @@
 """The options that several commands share."""
 
-import math
 import re
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +11,7 @@ from shieldwall._errors import UserError
 from shieldwall._sockets import LOOPBACK, Address
 
 EVERY_ADDRESS = "0.0.0.0"
+_LONGEST = 1e12  # seconds
 SOURCES = (
     "demo, camera:INDEX_OR_PATH, tuio:[ADDRESS:]PORT, evdev:PATH, evemu:FILE, a video, "
     "a folder of images, a raw recording or a TUIO log"
@@ -81,8 +81,8 @@ def pixel_size(flag: str, size: str) -> tuple[int, int]:
 
 
 def check_span(start: float, end: float | None) -> None:
-    if not math.isfinite(start):
-        raise UserError(f"--from {start} is not a number of seconds")
+    if start > _LONGEST:
+        raise UserError(f"--from {start:g} is past the end of any recording")
     if end is not None and not end > start:
         raise UserError(f"--to {end:g} must come after --from {start:g}")
 

@@ -16,15 +16,17 @@ from shieldwall._config import load_config
 from shieldwall._errors import UserError
 from shieldwall._frame import Frame
 from shieldwall._input_file import InputFile
-from shieldwall._sockets import LOOPBACK, FrameSender, no_server
+from shieldwall._sockets import LOOPBACK, Asker, FrameSender, no_server
 from shieldwall._wire import TICK_RATE
 from shieldwall_cli import _options as o
+from shieldwall_cli._backlog import Backlog
 from shieldwall_cli._lifetime import stop_event
 from shieldwall_cli._reach import HostFlag, KeyFile, table_at
 
 _REPEAT = 0.3  # seconds; a slowed replay must not look like a silent source
 _SILENCE = 0.5  # seconds of the file, after which the server had released a source
 _SERVER_PATIENCE = 5.0
+_LABEL = f"(replay {os.getpid()})"
 
 
 def replay(
@@ -44,11 +46,12 @@ def replay(
     o.check_span(start, end)
     entries = InputFile(file)
     next(iter(entries), None)  # a foreign file is refused before a missing server is
-    with FrameSender(address) as sender:
+    with FrameSender(address) as sender, Asker(address) as asker:
         if not sender.wait_for_server(_SERVER_PATIENCE):
             raise no_server(address)
+        player = _Player(sender, Backlog(asker, _LABEL, stop) if rate > 1 else None, rate, stop)
         while not stop.is_set():
-            sent = _Pass(sender, rate, stop).play(entries, start, math.inf if end is None else end)
+            sent = player.play(entries, start, math.inf if end is None else end)
             if not sent and not stop.is_set():
                 where = f" from {start:g} s on; `shieldwall info` shows its length" if start else ""
                 raise UserError(f"{file} has no frames{where}")
@@ -57,20 +60,22 @@ def replay(
                 break
 
 
-class _Pass:
-    """Once through the file."""
-
-    def __init__(self, sender: FrameSender, rate: float, stop: Event) -> None:
-        self._sender, self._rate, self._stop = sender, rate, stop
-        self._start, self._seq = time.time_ns(), count()
+class _Player:
+    def __init__(
+        self, sender: FrameSender, backlog: Backlog | None, rate: float, stop: Event
+    ) -> None:
+        self._sender, self._backlog, self._rate, self._stop = sender, backlog, rate, stop
+        self._start, self._seq = 0, count()
         self._clocks: dict[tuple[str, int], tuple[float, float]] = {}
         self._held: dict[str, tuple[Frame, float, float]] = {}  # frame, its file time, when sent
 
     def play(self, entries: InputFile, start: float, end: float) -> int:
-        sent, first, began = 0, None, None
-        for tick, frame in entries:
-            first = tick if first is None and entries.recording else first
-            at = (tick - (1 if first is None else first)) / TICK_RATE
+        """Once through the file, as sources that have just started. Returns the frames sent."""
+        self._start, self._clocks, self._held = time.time_ns(), {}, {}
+        origin = entries.first_start().tick if entries.recording else 1
+        sent, began = 0, None
+        for tick, frame in entries.from_run_at(origin + math.ceil(start * TICK_RATE) - 1):
+            at = (tick - origin) / TICK_RATE
             if not isinstance(frame, Frame) or at < start:
                 continue
             began = began or time.monotonic()
@@ -101,11 +106,19 @@ class _Pass:
         )
         copy = replace(
             frame,
-            source=f"{frame.source[:100]} (replay {os.getpid()})",
+            source=_labelled(frame.source),
             start=(frame.start + self._start) % 2**63,
             seq=next(self._seq),
             time=epoch + (frame.time - first) / self._rate,
             origin="demo" if frame.origin == "demo" else "replay",
         )
+        if self._backlog:
+            self._backlog.wait_for_room(copy)
         self._sender.wait_for_server(0.02)  # a full queue empties in a moment; a lost tap is lost
         self._sender.send(copy)
+
+
+def _labelled(name: str) -> str:
+    """A table cuts the long names of another machine's sources, and the label must be left."""
+    short = name if len(name) <= 48 else f"{name[:22]}...{name[-23:]}"
+    return f"{short} {_LABEL}"

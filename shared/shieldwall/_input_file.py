@@ -54,7 +54,7 @@ class InputFile:
                 # Tick 1 takes t = 0. The margin keeps a rounded 1/60 from landing a tick early.
                 yield math.floor(frame.time * wire.TICK_RATE + 0.05) + 1, frame
             return
-        early = takewhile(lambda item: item[1].tick <= tick, self._records()) if tick else ()
+        early = takewhile(lambda item: item[1].tick <= tick, self._records()) if tick > 0 else ()
         starts = [index for index, (_, record) in enumerate(early) if record.topic == "run"]
         for path, record in islice(self._records(), max(starts, default=0), None):
             try:
