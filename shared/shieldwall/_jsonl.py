@@ -1,6 +1,7 @@
 """Frames as JSON lines: what `track --json` prints, and `simulate` and `replay` read."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from shieldwall._text import read_text
 
 _REPEAT = 0.2  # seconds between repeats of a held frame: well inside the server's silence limit
 _MAX_SECONDS = 31 * 24 * 3600
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def frame_to_json(frame: Frame) -> str:
@@ -71,7 +73,10 @@ def _read_line(line: str) -> Frame:
         raise BadMessage('"t", the time in seconds, is missing')
     time = wire.number(fields["t"], "t (seconds from the start)", 0, _MAX_SECONDS)
     source = wire.text(fields.get("source", "file"), "source", 100)
-    return Frame(source, 0, 0, time, "replay", *read_state(fields, _read_ring))
+    frame = Frame(source, 0, 0, time, "replay", *read_state(fields, _read_ring))
+    if _SURROGATE.search("".join([source, *frame.keys])):  # JSON allows it, and the wire does not
+        raise BadMessage("source and keys must be valid Unicode")
+    return frame
 
 
 def _read_ring(value: object, name: str) -> Points:

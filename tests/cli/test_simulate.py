@@ -1,18 +1,23 @@
 import json
 import shutil
+from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mcap.writer import Writer
 
 from shieldwall import Frame
+from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall._input_file import InputFile
 from shieldwall._inputs import to_record
-from shieldwall._recording import RecordingWriter
-from support.garbage import damaged
+from shieldwall._recording import RecordingReader, RecordingWriter
+from shieldwall_server._playback import Playback
+from support.garbage import damaged, with_a_field_replaced
 from support.processes import assert_refused, shieldwall
 
 GOLDEN = Path(__file__).parent.parent / "golden"
@@ -91,3 +96,20 @@ def test_a_cut_or_damaged_recording_reads_or_is_refused_by_name(tmp_path_factory
         assert list(InputFile(path))
     except UserError as error:
         assert "spoilt.mcap" in str(error)
+
+
+@given(data=st.data())
+def test_a_recording_with_any_value_in_its_run_plays_or_is_refused(tmp_path_factory, data):
+    path = tmp_path_factory.mktemp("odd") / "odd.mcap"
+    run, *rest = islice(RecordingReader(GOLDEN / "recording-v1.mcap"), 3)
+    with closing(RecordingWriter(path)) as writer:
+        for record in (replace(run, data=data.draw(with_a_field_replaced(run.data))), *rest):
+            writer.write(record)
+    with suppress(UserError):
+        list(Playback(InputFile(path), Config(), until=2))
+
+
+def test_a_line_with_half_a_character_is_refused(tmp_path):
+    (path := tmp_path / "half.jsonl").write_text(r'{"t": 0, "keys": ["\ud800"]}')
+    with pytest.raises(UserError, match=r"line 1: .* valid Unicode"):
+        InputFile(path)
