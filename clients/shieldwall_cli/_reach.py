@@ -3,7 +3,6 @@
 import logging
 import socket
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +10,6 @@ from typer import Option
 
 from shieldwall._address import LOOPBACK, Address, Port
 from shieldwall._config import Config
-from shieldwall._keys import read_key
 from shieldwall_cli import _options as o
 
 if TYPE_CHECKING:
@@ -28,11 +26,7 @@ KeyFile = Annotated[
 
 
 def table_at(config: Config, port: int | None, host: str, key: Path | None) -> Address:
-    """With the key in the file `key`, or else the config's if there is one."""
-    address = o.address_of(config, port, host)
-    if key:
-        return replace(address, key=read_key(key))
-    return address if address.is_local else replace(address, key=config.network.stored_key())
+    return config.network.with_key(o.address_of(config, port, host), key)
 
 
 def tell_how_to_join(doors: Sequence["Door"], can_play: bool = True) -> None:

@@ -1,5 +1,6 @@
 """Where a table is, and how to make a socket that reaches it."""
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -44,6 +45,11 @@ class Address:
 
     def __str__(self) -> str:
         return f"{self.host}, port {self.port}"
+
+
+def is_host(text: str) -> bool:
+    """Whether it has the form of a name or an IP address, without a port."""
+    return text.count(":") != 1 and re.fullmatch(r"[\w:][\w.:%-]*", text) is not None
 
 
 def new_socket(kind: int, max_bytes: int, queue: int, context: Context | None = None) -> Socket:

@@ -32,9 +32,7 @@ class Refused(UserError):
 
 
 @dataclass(frozen=True)
-class Entry:
-    """The way in."""
-
+class WayIn:
     address: Address  # by the number that answered, of those that a name may have
     key: Key | None  # None where none is asked for
 
@@ -45,7 +43,7 @@ class _Trial(Enum):
     UNANSWERED = auto()
 
 
-def knock(address: Address, port: Port) -> Entry | None:
+def knock(address: Address, port: Port) -> WayIn | None:
     """None if nothing answers. It may take seconds, and raises `Refused`."""
     try:
         found = socket.getaddrinfo(address.host, address.port, type=socket.SOCK_STREAM)
@@ -60,13 +58,13 @@ def knock(address: Address, port: Port) -> Entry | None:
     return None
 
 
-def _knock_at(address: Address, port: Port, name: str) -> Entry:
+def _knock_at(address: Address, port: Port, name: str) -> WayIn:
     door, key = Port.CONTROL if port.plays else Port.QUERIES, address.key
     if key and not port.plays:
         key = key.for_watching()
     trial = _try(address, door, key, name) if key and key.role == _role(port) else None
     if trial is _Trial.ADMITTED:
-        return Entry(address, key)
+        return WayIn(address, key)
     try:
         locked = _is_locked(address, door, name)
     except OSError:
@@ -77,7 +75,7 @@ def _knock_at(address: Address, port: Port, name: str) -> Entry:
             ) from None
         raise
     if not locked and (not port.plays or address.host == LOOPBACK):
-        return Entry(address, None)
+        return WayIn(address, None)
     if not locked:
         raise Refused(f"the table at {name} does not prove that it has the key; check the address")
     if key is None:

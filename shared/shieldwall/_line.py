@@ -1,15 +1,14 @@
 """A client's connection to one port of a table, which mends itself."""
 
 import math
-import re
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from shieldwall._address import Address, Port, Socket, connect
+from shieldwall._address import Address, Port, Socket, connect, is_host
 from shieldwall._errors import UserError
-from shieldwall._knock import Entry, Refused, knock
+from shieldwall._knock import Refused, WayIn, knock
 
 _SILENCE = 2.0  # seconds, after which a connection is taken to be dead
 _KNOCK_AGAIN = 0.3
@@ -21,13 +20,13 @@ class Line:
     """It never blocks for longer than it is asked to. `socket` changes when it connects anew."""
 
     def __init__(self, address: Address, port: Port, make: Callable[[], Socket]) -> None:
-        if not re.fullmatch(r"[\w:][\w.:%-]*", address.host):
+        if not is_host(address.host):
             raise UserError(f"{address.host!r} is not a host name or an IP address")
         self._address, self._port, self._make = address, port, make
         self.socket = make()
         self.refusal = ""  # why the table will not have us, while that is so
         self.keyed = False
-        self._knocking: Future[Entry | None] | None = None
+        self._knocking: Future[WayIn | None] | None = None
         self._due = -math.inf  # when to connect anew, unless there is a sign of life
         self._tend()
 
@@ -59,29 +58,29 @@ class Line:
         if self._knocking and self._knocking.done():
             knocking, self._knocking = self._knocking, None
             try:
-                entry, self.refusal, self._due = knocking.result(), "", now + _KNOCK_AGAIN
+                way_in, self.refusal, self._due = knocking.result(), "", now + _KNOCK_AGAIN
             except Refused as refusal:
-                entry, self.refusal, self._due = None, str(refusal), now + _REFUSED_AGAIN
-            if entry:
-                self._connect(entry)
+                way_in, self.refusal, self._due = None, str(refusal), now + _REFUSED_AGAIN
+            if way_in:
+                self._connect(way_in)
         elif now >= self._due and self._address.is_local:
-            self._connect(Entry(self._address, None))
+            self._connect(WayIn(self._address, None))
         elif now >= self._due and not self._knocking:
             self._knocking = Future()
             threading.Thread(target=self._knock, args=[self._knocking], daemon=True).start()
 
-    def _knock(self, result: Future[Entry | None]) -> None:
+    def _knock(self, result: Future[WayIn | None]) -> None:
         try:
             result.set_result(knock(self._address, self._port))
         except Exception as error:
             result.set_exception(error)
 
-    def _connect(self, entry: Entry) -> None:
+    def _connect(self, way_in: WayIn) -> None:
         self.socket.close(0)
         self.socket = socket = self._make()
         if not self._address.is_local:
             # Left to itself, TCP takes minutes to give up, and then delivers what is long past.
             socket.tcp_maxrt = socket.connect_timeout = round(1000 * _SILENCE)
             socket.reconnect_ivl_max = 1000
-        connect(socket, entry.address, self._port, entry.key)
-        self.keyed, self._due = entry.key is not None, time.monotonic() + _SILENCE
+        connect(socket, way_in.address, self._port, way_in.key)
+        self.keyed, self._due = way_in.key is not None, time.monotonic() + _SILENCE

@@ -1,10 +1,12 @@
 """The config's [network] table."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import platformdirs
 from pydantic import Field
 
+from shieldwall._address import Address
 from shieldwall._keys import Key, read_key
 from shieldwall._settings import Settings
 
@@ -31,3 +33,9 @@ class NetworkConfig(Settings):
 
     def stored_key(self) -> Key | None:
         return read_key(self.key_path) if self.key_path.exists() else None
+
+    def with_key(self, address: Address, file: Path | None) -> Address:
+        """The key in `file`, or else for another machine the stored one, if there is one."""
+        if file:
+            return replace(address, key=read_key(file))
+        return address if address.is_local else replace(address, key=self.stored_key())

@@ -1,6 +1,5 @@
 """Reading a running table from a script. docs/scripting.md is its manual."""
 
-import re
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -10,10 +9,9 @@ from pathlib import Path
 
 from shieldwall import _snapshot
 from shieldwall import _wire as wire
-from shieldwall._address import LOOPBACK, Address
+from shieldwall._address import LOOPBACK, Address, is_host
 from shieldwall._errors import BadMessage, UserError, printable
 from shieldwall._frame import Frame, Points, decode_frame
-from shieldwall._keys import read_key
 from shieldwall._line import Line
 from shieldwall._sockets import Asker, SnapshotReceiver, no_server
 
@@ -57,7 +55,7 @@ def frames(
                     if fresh or all(later.source != frame.source for later in waiting):
                         yield frame
                 time.sleep(max(received + _ASK_EVERY - time.monotonic(), 0))
-            check_line(asker.line, address, after is None and time.monotonic() > deadline)
+            _check_line(asker.line, address, after is None and time.monotonic() > deadline)
 
 
 def snapshots(
@@ -76,7 +74,7 @@ def snapshots(
                 reason = receiver.rejections.last
                 raise ConnectionError(f"the table at {address} cannot be understood: {reason}")
             else:
-                check_line(receiver.line, address, last is None and time.monotonic() > deadline)
+                _check_line(receiver.line, address, last is None and time.monotonic() > deadline)
 
 
 def table_address(host: str, port: int | None, key: KeyFile) -> Address:
@@ -85,19 +83,17 @@ def table_address(host: str, port: int | None, key: KeyFile) -> Address:
 
     if port is not None and not (isinstance(port, int) and 1024 <= port <= 65532):
         raise ValueError(f"port must be a whole number from 1024 to 65532, not {port!r}")
-    if host.count(":") == 1 or not re.fullmatch(r"[\w:][\w.:%-]*", host):
+    if not is_host(host):
         raise ValueError(f"{host!r} is not a host name or an IP address; give the port as port=")
     try:
         network = load_config(None).network
         address = Address(host, port or network.port)
-        if key is not None:
-            return Address(host, address.port, read_key(Path(key)))
-        return address if address.is_local else Address(host, address.port, network.stored_key())
+        return network.with_key(address, None if key is None else Path(key))
     except UserError as error:
         raise ValueError(str(error)) from None
 
 
-def check_line(line: Line, address: Address, overdue: bool) -> None:
+def _check_line(line: Line, address: Address, overdue: bool) -> None:
     if line.refusal or overdue:
         raise ConnectionError(line.refusal or str(no_server(address)))
 
