@@ -1,6 +1,7 @@
 """`shieldwall status`."""
 
 import json as jsonlib
+import os
 import sys
 from collections.abc import Iterator
 from datetime import timedelta
@@ -13,7 +14,7 @@ from shieldwall._errors import UserError
 from shieldwall._sockets import LOOPBACK, Address, ask
 from shieldwall._wire import Fields
 from shieldwall_cli import _options as o
-from shieldwall_cli._lifetime import stop_event
+from shieldwall_cli._lifetime import HEARTBEAT, stop_event
 from shieldwall_cli._reach import KeyFile, table_at
 from shieldwall_cli._rows import rows_text
 
@@ -49,6 +50,7 @@ def status(
 
 def _reports(first: str, address: Address, json: bool, seconds: float | None) -> Iterator[str]:
     """A table that has answered once may be restarting, so its silence is only news."""
+    os.environ.pop(HEARTBEAT, None)  # in a container it is the service's, which may have hung
     stop = stop_event(seconds)
     yield first
     while not stop.wait(_PERIOD):

@@ -110,6 +110,8 @@ def test_each_services_own_command_runs_and_one_that_hangs_is_found_unhealthy(
         processes.wait_for_status()
         table = [bring_up("sensor"), bring_up("display"), server]
         sees({"demo", "person"}, displays=1)
+        live = processes.start("status", "--live", env=environments["server"])  # as by `exec`
+        wait_for(lambda: "tick" in processes.log(live), "a status")
         for process in table:
             process.send_signal(signal.SIGSTOP)
         wait_for(lambda: not any(map(healthy, ("sensor", "display", "server"))), "ill health")
