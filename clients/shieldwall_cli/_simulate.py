@@ -58,6 +58,7 @@ def simulate(
     if show:
         from shieldwall_cli._show import viewer_of, watch
 
+        logging.getLogger("shieldwall").addFilter(_Once())  # each seek plays the file anew
         watch(viewer_of(file, settings, app, seed, ticks), settings, seconds, screenshot)
         return
     if file and verify:
@@ -91,3 +92,14 @@ def simulate(
     if playback.hashes_compared:
         print(verdict)
     raise Exit(failed and not verify)  # a failure that was recorded is rightly played again
+
+
+class _Once(logging.Filter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._told: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = record.getMessage() not in self._told
+        self._told.add(record.getMessage())
+        return is_new

@@ -1,10 +1,13 @@
 """A real window on a real X server, driven by the mouse and judged by its pixels."""
 
+import subprocess
+from pathlib import Path
+
 import numpy as np
 from PIL import Image
 
 from shieldwall._sockets import SnapshotReceiver
-from support.processes import shieldwall, wait_for
+from support.processes import COMMAND, shieldwall, wait_for
 
 
 def shows_the_table(screen):
@@ -88,3 +91,30 @@ def test_run_opens_a_window_and_leaves_a_screenshot(processes, screen, tmp_path)
     assert result.returncode == 0, result.stderr
     assert "Traceback" not in result.stderr
     assert len(Image.open(picture).getcolors(10**6)) > 200
+
+
+def test_a_recording_is_shown_and_sought_and_its_notice_is_given_once(screen):
+    def bar_reaches(x):
+        red, _, blue = screen.pixels()[round(0.9036 * screen.size[1]), round(x * screen.size[0])]
+        return red > 200 and blue < 130
+
+    def window():
+        found = subprocess.run(["xdotool", "search", "--name", "Shieldwall"], capture_output=True)
+        return found.stdout.decode().split()
+
+    command = [*COMMAND, "simulate", Path(__file__).parents[1] / "golden/recording-v1.mcap"]
+    with subprocess.Popen([*command, "--show"], stderr=subprocess.PIPE, text=True) as shown:
+        try:
+            name = wait_for(window, "the window")[0]
+            wait_for(lambda: screen.pixels().max() > 200, "a picture")
+            screen.do("windowmove", name, 0, 0, "windowsize", name, *screen.size)
+            wait_for(lambda: bar_reaches(0.87), "the match's end")
+            screen.point(0.5, 0.5)
+            screen.do("key", "space", "Home")
+            wait_for(lambda: not bar_reaches(0.2), "its start")
+            screen.point(0.5, 0.9)
+            screen.do("click", 1)
+            wait_for(lambda: bar_reaches(0.48) and not bar_reaches(0.52), "its middle")
+        finally:
+            shown.terminate()
+        assert shown.communicate()[1].count("hashes were not compared") == 1
