@@ -24,7 +24,9 @@ TECHNIQUES: tuple[Technique, ...] = get_args(Technique)
 _POINTS = {"hybrid": FingerProxy, "force": ForceProxy, "joints": SpringProxy, "proxy": PointProxy}
 _MAX_SUBSTEPS = 12
 _MAX_WORK = 5000  # substeps times pieces: better that a few grains slip under than a late tick
-_LANDING_VERTICES = 1000  # in one tick, or about ten hands; the rest of a crowd lands later
+# What lands in one tick: about ten hands. The rest of a crowd lands later, so that a server which
+# cannot keep up with it learns so before it has stalled for long.
+_LANDING_VERTICES, _LANDING_FINGERS = 1000, 50
 
 
 class Handling:
@@ -40,7 +42,7 @@ class Handling:
     def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
         """Move the traces on by a tick."""
         before, self.traces = self.traces, {}
-        landing = _LANDING_VERTICES
+        landing, fingers = _LANDING_VERTICES, _LANDING_FINGERS
         for shield in shields:
             if not shield.solid or shield.is_finger:
                 continue
@@ -50,8 +52,12 @@ class Handling:
                 self.traces[shield.id] = OutlineTrace(shield)
                 landing -= sum(map(len, (shield._contour.ring, *shield._contour.holes))) + 30
         for touch in touches:
-            if touch.shield is None or touch.shield.solid:
-                self.traces[touch.id] = before.get(touch.id) or FingerTrace(touch)
+            if touch.shield is not None and not touch.shield.solid:
+                continue
+            if trace := before.get(touch.id):
+                self.traces[touch.id] = trace
+            elif (fingers := fingers - 1) >= 0:
+                self.traces[touch.id] = FingerTrace(touch)
         tips: dict[Shield | None, list[FingerTrace]] = {}
         for trace in reversed(self.traces.values()):  # fingers first
             trace.advance()
