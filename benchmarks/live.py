@@ -30,7 +30,7 @@ from support.processes import Processes
 
 RATE = 58.0
 TICK_MS = 1000 / 60
-SETTLING = 4.0  # seconds
+SETTLING = 2.0  # seconds
 
 
 def film(path: Path, seconds: float) -> None:
@@ -76,7 +76,9 @@ def sleep_loop(seconds: float) -> float:
 
 def display(address: Address, seconds: float) -> list[tuple[float, int]]:
     """The real display, telling when it first had each tick on the screen."""
-    from shieldwall_cli._lifetime import yield_to_the_server
+    from shieldwall_cli._priority import as_display
+
+    as_display()
     from shieldwall_display._service import show
     from shieldwall_display._window import TableWindow
 
@@ -87,7 +89,6 @@ def display(address: Address, seconds: float) -> list[tuple[float, int]]:
         flips.append((time.time(), window._timeline._shown))
 
     TableWindow.flip = noting
-    yield_to_the_server()
     options = {"spectator": False, "fullscreen": False, "size": (1280, 720), "screenshot": None}
     show(Config(), address, threading.Event(), seconds=seconds, **options)
     return flips
@@ -116,10 +117,11 @@ def main(seconds: float, picture: Path | None) -> None:
     ):
         os.environ["XDG_STATE_HOME"] = folder
         if not (clip := default_folder() / "video_test2.avi").exists():
-            film(clip := Path(folder) / "hands.avi", seconds + 2 * SETTLING)
+            film(clip := Path(folder) / "hands.avi", seconds + 4 * SETTLING)
         table.start("server", "--journal")
         table.start("sensor", "--journal", "--source", clip)
         shown = pool.apply_async(display, (table.address, seconds + SETTLING))
+        table.wait_for_status(lambda status: len(status["sources"]) == 2, "the sensor and display")
         time.sleep(SETTLING)
         before = table.wait_for_status()
         heard = pool.apply_async(listen, (table.address, seconds))

@@ -1,10 +1,7 @@
 """How a service learns that it is time to stop, and shows that it has not hung."""
 
-import ctypes
 import os
-import platform
 import signal
-import struct
 import sys
 import threading
 import time
@@ -13,8 +10,6 @@ from pathlib import Path
 
 SUPERVISED = "SHIELDWALL_SUPERVISED"
 HEARTBEAT = "SHIELDWALL_HEARTBEAT"  # a file to touch, for a container's health check
-_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # system calls that Python does not wrap
-_LONG_SLICE_NS = 20_000_000
 _BEAT = 0.1  # seconds
 
 
@@ -80,13 +75,3 @@ def _follow_supervisor(stop: threading.Event) -> None:
     stop.set()
     time.sleep(10)
     os._exit(1)  # we have hung, and there may be nobody left to kill us
-
-
-def yield_to_the_server() -> None:
-    """For a display: a software renderer can fill every core, and the tick must not wait for it."""
-    if sys.platform != "win32":
-        niceness = os.nice(5)
-        if sys.platform == "linux" and (call := _SCHED_SETATTR.get(platform.machine())):
-            # From Linux 6.12, a task that wakes takes the core from one with a longer time slice.
-            attributes = struct.pack("IIQiIQQQ", 48, 0, 0, niceness, 0, _LONG_SLICE_NS, 0, 0)
-            ctypes.CDLL(None).syscall(call, 0, attributes, 0)

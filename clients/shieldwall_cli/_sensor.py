@@ -10,6 +10,7 @@ from shieldwall._errors import UserError
 from shieldwall._sockets import LOOPBACK, FrameSender
 from shieldwall._state import image_order_path
 from shieldwall_cli import _options as o
+from shieldwall_cli import _priority as priority
 from shieldwall_cli._lifetime import stop_event
 from shieldwall_cli._reach import HostFlag, KeyFile, table_at
 
@@ -36,6 +37,7 @@ def sensor(
     config: o.ConfigFile = None,
 ) -> None:
     """Find fingertips and outlines in one source or several, and send them to the server."""
+    priority.as_sensor()
     stop = stop_event(seconds)
     from shieldwall_cli._preview import Preview
     from shieldwall_sensor._ensemble import Ensemble, Step

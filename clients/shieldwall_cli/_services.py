@@ -10,7 +10,8 @@ from typer import Option
 from shieldwall._config import load_config
 from shieldwall._sockets import LOOPBACK, Port
 from shieldwall_cli import _options as o
-from shieldwall_cli._lifetime import stop_event, yield_to_the_server
+from shieldwall_cli import _priority as priority
+from shieldwall_cli._lifetime import stop_event
 from shieldwall_cli._reach import KeyFile, table_at, tell_how_to_join
 
 log = logging.getLogger("shieldwall")
@@ -31,6 +32,7 @@ def server(
     config: o.ConfigFile = None,
 ) -> None:
     """Run the world and its rules at 60 Hz."""
+    priority.as_server()
     stop = stop_event(seconds)
     from shieldwall_server._loop import Server
     from shieldwall_server._recorder import Recorder
@@ -66,8 +68,8 @@ def display(
     config: o.ConfigFile = None,
 ) -> None:
     """Open a window on a table, to play or to watch."""
+    priority.as_display()
     stop = stop_event()
-    yield_to_the_server()
     from shieldwall_display._service import show
 
     settings = load_config(config)
