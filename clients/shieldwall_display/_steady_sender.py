@@ -1,5 +1,6 @@
 """Keeps a finger down through a slow frame, which the server would take for a lost source."""
 
+import math
 import threading
 import time
 from collections import defaultdict
@@ -10,7 +11,7 @@ from itertools import count
 from shieldwall._frame import Frame
 from shieldwall._sockets import Address, FrameSender, Refused
 
-_REPEAT = 0.15  # seconds
+_IDLE, _REPEAT = 0.1, 0.15  # seconds
 _GIVE_UP = 2.0  # a window that has said nothing for this long has hung, and must hold nothing
 
 
@@ -24,8 +25,12 @@ class SteadySender:
         self._thread.start()
 
     def send(self, frame: Frame) -> bool:
+        """True if it went out. A source that stays empty is sent only now and then."""
         with self._lock:
-            self._held[frame.source] = frame, time.monotonic()
+            now, (last, sent) = time.monotonic(), self._held.get(frame.source, (frame, -math.inf))
+            if now - sent < _IDLE and _is_empty(frame) and _is_empty(last):
+                return False
+            self._held[frame.source] = frame, now
             return self._sender.send(replace(frame, seq=next(self._seqs[frame.source])))
 
     def close(self) -> None:
@@ -42,3 +47,7 @@ class SteadySender:
                             frame, seq=next(self._seqs[frame.source]), time=frame.time + age
                         )
                         self._sender.send(again)
+
+
+def _is_empty(frame: Frame) -> bool:
+    return not (frame.contacts or frame.shields or frame.keys)

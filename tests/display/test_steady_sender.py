@@ -19,3 +19,17 @@ def test_a_held_finger_is_repeated_while_the_window_is_busy(processes, monkeypat
             heard = [server.poll(60_000) and decode_frame(server.recv()) for _ in range(3)]
     assert [each.contacts for each in heard] == [frame.contacts] * 3
     assert heard[0].seq < heard[1].seq < heard[2].seq
+
+
+def test_an_idle_mouse_says_little_but_no_press_or_lift_is_held_back(processes, monkeypatch):
+    for name in ("_IDLE", "_REPEAT"):
+        monkeypatch.setattr(_steady_sender, name, 1000)
+    empty, down = Frame("mouse", 0, 0, 0.0), Frame("mouse", 0, 0, 0.0, keys=("a",))
+    with new_socket(zmq.PULL, 1024, 64) as server:
+        server.bind(processes.address.endpoint(Port.FRAMES))
+        with closing(_steady_sender.SteadySender(processes.address)) as sender:
+            wait_for(lambda: sender.send(down))
+            for frame in (empty, empty, empty, down, down, empty):
+                sender.send(frame)
+            heard = [server.poll(60_000) and decode_frame(server.recv()) for _ in range(5)]
+    assert [len(frame.keys) for frame in heard] == [1, 0, 1, 1, 0]
