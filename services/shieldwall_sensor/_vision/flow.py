@@ -26,7 +26,8 @@ def find_flow(
     left, top = max(x - margin, 0), max(y - margin, 0)
     window = slice(top, y + height + margin), slice(left, x + width + margin)
     # The print that shows a disc turning lies inside its edge, so the windows are set in a little.
-    inward = -1j * np.sign(np.roll(ring, -1) - np.roll(ring, 1))
+    wrapped = np.concatenate([ring[-1:], ring, ring[:1]])
+    inward = -1j * np.sign(wrapped[2:] - wrapped[:-2])
     points = (ring + _INSET * inward - complex(left, top)).astype(np.complex64)
     flow = np.zeros(len(ring), complex)
     # Where the image has not changed beyond its noise nothing has moved, whatever a fit would say.
