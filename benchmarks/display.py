@@ -1,9 +1,11 @@
 """The display's own CPU time for a frame: decoding, interpolating, building and submitting.
 
 Mesa's software renderer would do the GPU's work on the same thread, so it is told to do none.
+With `--software` it does, and the figures are whole frames by the clock, as with no GPU.
 """
 
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -23,6 +25,7 @@ from shieldwall_server.api import installed_apps
 from sketch import Session, canvas
 
 WARM_UP, FRAMES = 40, 90
+SOFTWARE = "--software" in sys.argv
 
 
 def measure(window, simulation: Simulation, step: Callable[[int], Outcome]) -> float:
@@ -39,13 +42,14 @@ def measure(window, simulation: Simulation, step: Callable[[int], Outcome]) -> f
         snapshot = picture.snapshot(step(tick).events)
         wanted = set(snapshot.entities.looks.tolist()) - looks.keys()
         data, fetched = encode_snapshot(snapshot), picture.looks(wanted)
-        began = time.thread_time()
+        began, then = time.thread_time(), time.perf_counter()
         looks.update((number, read_look(fields)) for number, fields in fetched)
         timeline.add(decode_snapshot(data), tick / 60)
         shown, events = timeline.at((tick + 0.5) / 60)
         stage.draw(view, shown, looks, events, tick / 60)
-        costs.append(1000 * (time.thread_time() - began))
+        own = time.thread_time() - began
         window.flip()
+        costs.append(1000 * (time.perf_counter() - then if SOFTWARE else own))
     return float(np.median(costs[WARM_UP:]))
 
 
@@ -66,7 +70,7 @@ def main() -> None:
     window = arcade.Window(1280, 720, antialiasing=False, gc_mode="auto")
     window.ctx.enable_only(window.ctx.BLEND)
     window.ctx.blend_func = window.ctx.ONE, window.ctx.ONE_MINUS_SRC_ALPHA
-    half = round(1000 / 120, 2)
+    half = None if SOFTWARE else round(1000 / 120, 2)
     report(
         "defense, 10 hands and 100 shots",
         under_hands(window, endless_match(), 10, 100),
@@ -95,5 +99,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home, a_screen():
-        os.environ.update(GALLIUM_NOOP="1", XDG_DATA_HOME=home)
+        os.environ.update(GALLIUM_NOOP=str(int(not SOFTWARE)), XDG_DATA_HOME=home)
         main()

@@ -4,6 +4,8 @@ import logging
 import math
 from collections import deque
 
+import zmq
+
 from shieldwall import _wire as wire
 from shieldwall._errors import BadMessage, printable
 from shieldwall._frame import Frame
@@ -64,6 +66,10 @@ class Link:
                 self.barred = ""
         except Refused as refusal:
             self.barred = str(refusal)
+
+    def wait(self, seconds: float) -> None:
+        """Until there is a snapshot for `poll`, or for that long."""
+        self.receiver.line.poll(zmq.POLLIN, max(seconds, 0))
 
     def poll(self, now: float, wall_time: float) -> Snapshot | None:
         """Never waits."""

@@ -12,6 +12,8 @@ from shieldwall._sockets import Address
 from shieldwall._wire import TICK_RATE
 from shieldwall_display._equipment import needing_a_screen
 
+_SOONEST, _LATEST = 0.5 / TICK_RATE, 1.5 / TICK_RATE  # seconds between frames that follow ticks
+
 
 def show(
     config: Config,
@@ -47,8 +49,12 @@ def show(
             window.on_draw()
             window.flip()
             last = now
-            metronome.beat(time.monotonic())
-            sleep_until(metronome.deadline)
+            if window.follows_ticks:
+                sleep_until(now + _SOONEST)
+                window.wait_for_snapshot(now + _LATEST - time.monotonic())
+            else:
+                metronome.beat(time.monotonic())
+                sleep_until(metronome.deadline)
         if screenshot:
             window.on_draw()
             arcade.get_image().convert("RGB").save(screenshot)

@@ -12,6 +12,7 @@ from shieldwall._snapshot import Snapshot
 from shieldwall._sockets import Address
 from shieldwall_display import _debug as debug
 from shieldwall_display import _overlays as overlays
+from shieldwall_display._backdrop import renders_in_software
 from shieldwall_display._equipment import screen_for
 from shieldwall_display._link import Link
 from shieldwall_display._meshes import join, look_mesh
@@ -53,7 +54,11 @@ class TableWindow(TouchWindow):
         )
         self._spectator = spectator
         self._link = Link(address, plays=not spectator)
-        self._timeline = Timeline(_SPECTATOR_DELAY if spectator else _TABLE_DELAY)
+        # With no GPU there is no refresh to keep to, and the renderer shares the server's cores.
+        # A frame for each snapshot, as it comes, needs no delay and is over before the next tick.
+        self.follows_ticks = address.is_local and renders_in_software(self.ctx)
+        delay = 0.0 if self.follows_ticks else _SPECTATOR_DELAY if spectator else _TABLE_DELAY
+        self._timeline = Timeline(delay)
         self._pointer = Mouse()
         self._pointer.table = config.size
         self._painter = Painter(self.ctx)
@@ -72,6 +77,9 @@ class TableWindow(TouchWindow):
 
     def disconnect(self) -> None:
         self._link.close()
+
+    def wait_for_snapshot(self, seconds: float) -> None:
+        self._link.wait(seconds)
 
     @property
     def _table_view(self) -> View:

@@ -1,10 +1,14 @@
 """A real window on a real X server, driven by the mouse and judged by its pixels."""
 
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
+from Xlib.display import Display
+from Xlib.Xatom import RESOURCE_MANAGER, STRING
 
 from shieldwall._sockets import SnapshotReceiver
 from support.processes import COMMAND, shieldwall, wait_for
@@ -118,3 +122,17 @@ def test_a_recording_is_shown_and_sought_and_its_notice_is_given_once(screen):
         finally:
             shown.terminate()
         assert shown.communicate()[1].count("hashes were not compared") == 1
+
+
+def test_a_screen_of_high_density_shows_the_whole_table(processes, screen):
+    with closing(Display(screen.display)) as server:
+        server.screen().root.change_property(RESOURCE_MANAGER, STRING, 8, b"Xft.dpi:\t192\n")
+        server.sync()
+    processes.start("server")
+    processes.start("display", "--size=400x170")  # twice that in pixels, with bars at the sides
+
+    def lit_columns():
+        lit = np.flatnonzero(screen.pixels()[60].max(axis=1))
+        return len(lit) > 300 and (lit[0], lit[-1])
+
+    assert wait_for(lit_columns, "the table") == pytest.approx((98, 701), abs=2)

@@ -1,0 +1,64 @@
+"""What stands still is kept as one picture, and that never shows."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+
+from shieldwall._silhouettes import open_hand
+from shieldwall_server._picture import Picture
+from shieldwall_server.testing import Table
+from support.firing_range import MIDDLE, frame_of
+
+
+def draw_both_ways():
+    """For each frame: how many batches were kept, and the largest difference in any pixel."""
+    import arcade
+
+    from shieldwall_display._painter import Painter
+    from shieldwall_display._stage import Stage
+    from shieldwall_display._view import View
+
+    window = arcade.Window(320, 240, antialiasing=False)
+    window.ctx.enable_only(window.ctx.BLEND)
+    window.ctx.blend_func = window.ctx.ONE, window.ctx.ONE_MINUS_SRC_ALPHA
+    keeping, plain = (Stage(Painter(window.ctx), upright=False) for _ in range(2))
+    plain._backdrop = None
+    table = Table("defense")
+    simulation, results = table._simulation, []
+    picture, base = Picture(simulation), table.app.teams[0].bases[0]
+    changes = {
+        3: lambda: setattr(base, "position", (300, 100)),
+        6: lambda: setattr(base, "hits_left", 3),
+        9: lambda: table.world.remove(base),
+        12: lambda: table.world.remove(table.world.entities[0]),  # the lowest of all
+    }
+    for number in range(24):
+        changes.get(number, lambda: None)()
+        hands = [open_hand().placed(MIDDLE + 9 * number, 0)] * (14 <= number < 17)
+        simulation.step([frame_of(number, *hands)])
+        snapshot, looks = picture.snapshot([]), table.world._roster.looks
+        view = View.fit(window.size, simulation.config.size, headroom=40 * (number >= 20))
+        images = []
+        for stage in (keeping, plain):
+            window.clear((255, 0, 255))
+            stage.draw(view, snapshot, looks, [], now=number / 5)
+            images.append(np.asarray(arcade.get_image().convert("RGB")).astype(int))
+        results.append((len(keeping._backdrop._held), np.abs(images[0] - images[1]).max()))
+    return results
+
+
+def test_the_picture_is_the_same_whatever_moves_changes_or_goes(screen):
+    """In a process of its own, since arcade keeps to the first X screen that it meets."""
+    environment = {"LIBGL_ALWAYS_SOFTWARE": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    drawn = subprocess.check_output([sys.executable, __file__], env=os.environ | environment)
+    kept, differences = np.transpose(json.loads(drawn))
+    assert differences.max() <= 2
+    assert len(set(kept)) > 2
+    assert kept[-1] > 0
+
+
+if __name__ == "__main__":
+    print(json.dumps(draw_both_ways(), default=int))
