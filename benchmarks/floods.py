@@ -14,8 +14,9 @@ import zmq
 from _report import report
 from shieldwall import Contact, Frame, Shield
 from shieldwall import _wire as wire
+from shieldwall._address import Port, connect, new_socket
 from shieldwall._frame import encode_frame
-from shieldwall._sockets import FrameSender, Port, SnapshotReceiver, connect, new_socket
+from shieldwall._sockets import FrameSender, SnapshotReceiver
 from support.processes import Processes
 
 SECONDS = 4

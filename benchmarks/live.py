@@ -20,9 +20,10 @@ import cv2
 import numpy as np
 
 from _screen import a_screen
+from shieldwall._address import Address
 from shieldwall._clock import Metronome, sleep_until
 from shieldwall._config import Config
-from shieldwall._sockets import Address, SnapshotReceiver
+from shieldwall._sockets import SnapshotReceiver
 from shieldwall_sensor._demo import Demo
 from shieldwall_sensor._simulated_camera import SimulatedCamera
 from support.footage import default_folder

@@ -11,9 +11,10 @@ from typing import Any, Literal
 
 from typer import Exit
 
+from shieldwall._address import LOOPBACK, Address, Port
 from shieldwall._config import Config, default_config_path, load_config
 from shieldwall._errors import UserError
-from shieldwall._sockets import LOOPBACK, Address, Port, ask
+from shieldwall._sockets import ask
 from shieldwall_cli import _options as o
 from shieldwall_cli._config_file import toml_value
 from shieldwall_display import _equipment as equipment

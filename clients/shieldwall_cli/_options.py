@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from shieldwall._address import LOOPBACK, Address
 from shieldwall._config import Config
 from shieldwall._errors import UserError
-from shieldwall._sockets import LOOPBACK, Address
 
 EVERY_ADDRESS = "0.0.0.0"
 _LONGEST = 1e12  # seconds

@@ -12,11 +12,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from shieldwall._address import LOOPBACK
 from shieldwall._config import load_config
 from shieldwall._errors import UserError
 from shieldwall._frame import Frame
 from shieldwall._input_file import InputFile
-from shieldwall._sockets import LOOPBACK, Asker, FrameSender, no_server
+from shieldwall._sockets import Asker, FrameSender, no_server
 from shieldwall._wire import TICK_RATE
 from shieldwall_cli import _options as o
 from shieldwall_cli._backlog import Backlog

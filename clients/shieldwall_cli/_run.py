@@ -14,9 +14,10 @@ from typing import Annotated
 from typer import Exit, Option
 
 from shieldwall import _wire as wire
+from shieldwall._address import Address
 from shieldwall._config import Config, load_config
 from shieldwall._errors import BadMessage, UserError
-from shieldwall._sockets import Address, Asker
+from shieldwall._sockets import Asker
 from shieldwall._state import state_folder
 from shieldwall._storage_config import MEGABYTE
 from shieldwall_cli import _options as o

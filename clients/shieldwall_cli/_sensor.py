@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
+from shieldwall._address import LOOPBACK
 from shieldwall._config import Config, load_config
 from shieldwall._errors import UserError
-from shieldwall._sockets import LOOPBACK, FrameSender
+from shieldwall._sockets import FrameSender
 from shieldwall._state import image_order_path
 from shieldwall_cli import _options as o
 from shieldwall_cli import _priority as priority

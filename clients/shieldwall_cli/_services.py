@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Option
 
+from shieldwall._address import LOOPBACK, Port
 from shieldwall._config import load_config
-from shieldwall._sockets import LOOPBACK, Port
 from shieldwall_cli import _options as o
 from shieldwall_cli import _priority as priority
 from shieldwall_cli._lifetime import stop_event

@@ -10,13 +10,14 @@ from threading import Event
 import zmq
 
 from shieldwall import _wire as wire
+from shieldwall._address import Address, Port, Socket, new_socket
 from shieldwall._clock import Metronome, sleep_until
 from shieldwall._config import Config
 from shieldwall._errors import BadMessage, UserError
 from shieldwall._frame import MAX_FRAME_BYTES, decode_frame
 from shieldwall._input_file import InputFile
 from shieldwall._snapshot import encode_snapshot
-from shieldwall._sockets import MAX_QUERY_BYTES, Address, Port, Socket, new_socket
+from shieldwall._sockets import MAX_QUERY_BYTES
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import stop_event
 from shieldwall_display._service import show

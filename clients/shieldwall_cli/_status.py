@@ -9,9 +9,10 @@ from typing import Annotated
 
 from typer import Option
 
+from shieldwall._address import LOOPBACK, Address
 from shieldwall._config import load_config
 from shieldwall._errors import UserError
-from shieldwall._sockets import LOOPBACK, Address, ask
+from shieldwall._sockets import ask
 from shieldwall._wire import Fields
 from shieldwall_cli import _options as o
 from shieldwall_cli._lifetime import HEARTBEAT, stop_event

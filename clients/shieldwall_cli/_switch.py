@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument
 
+from shieldwall._address import LOOPBACK, Port
 from shieldwall._config import load_config
-from shieldwall._sockets import LOOPBACK, Port, ask
+from shieldwall._sockets import ask
 from shieldwall_cli import _options as o
 from shieldwall_cli._reach import HostFlag, KeyFile, table_at
 

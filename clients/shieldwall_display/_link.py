@@ -7,11 +7,13 @@ from collections import deque
 import zmq
 
 from shieldwall import _wire as wire
+from shieldwall._address import Address
 from shieldwall._errors import BadMessage, printable
 from shieldwall._frame import Frame
+from shieldwall._knock import Refused
 from shieldwall._looks import Look, read_look
 from shieldwall._snapshot import Snapshot
-from shieldwall._sockets import Address, Asker, Refused, SnapshotReceiver
+from shieldwall._sockets import Asker, SnapshotReceiver
 from shieldwall_display._drawable import check_look, check_snapshot
 from shieldwall_display._steady_sender import SteadySender
 

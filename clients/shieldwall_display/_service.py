@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 from threading import Event
 
+from shieldwall._address import Address
 from shieldwall._clock import Metronome, sleep_until
 from shieldwall._config import Config
-from shieldwall._sockets import Address
 from shieldwall._wire import TICK_RATE
 from shieldwall_display._equipment import needing_a_screen
 

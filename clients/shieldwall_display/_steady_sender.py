@@ -8,8 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
+from shieldwall._address import Address
 from shieldwall._frame import Frame
-from shieldwall._sockets import Address, FrameSender, Refused
+from shieldwall._knock import Refused
+from shieldwall._sockets import FrameSender
 
 _IDLE, _REPEAT = 0.1, 0.15  # seconds
 _GIVE_UP = 2.0  # a window that has said nothing for this long has hung, and must hold nothing

@@ -6,10 +6,10 @@ import time
 import arcade
 from pyglet.window import key as keys
 
+from shieldwall._address import Address
 from shieldwall._config import Config
 from shieldwall._looks import Look
 from shieldwall._snapshot import Snapshot
-from shieldwall._sockets import Address
 from shieldwall_display import _debug as debug
 from shieldwall_display import _overlays as overlays
 from shieldwall_display._backdrop import renders_in_software

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from shieldwall._address import LOOPBACK
 from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall._settings import suggest
-from shieldwall._sockets import LOOPBACK
 from shieldwall._source_config import SOURCE_FORMS, SourceConfig
 from shieldwall_sensor._devices import Device, find_device
 from shieldwall_sensor._evdev.evemu import is_evemu_log

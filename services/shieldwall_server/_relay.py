@@ -11,7 +11,8 @@ from shieldwall import _wire as wire
 from shieldwall._address import Address, Port, Socket
 from shieldwall._errors import Rejections, UserError
 from shieldwall._keys import Key
-from shieldwall._sockets import Refused, SnapshotReceiver, no_server
+from shieldwall._knock import Refused
+from shieldwall._sockets import SnapshotReceiver, no_server
 from shieldwall_server._desk import Desk, Handlers
 from shieldwall_server._doors import Door, plan_doors
 from shieldwall_server._fanout import Fanout, inproc_pair

@@ -13,7 +13,8 @@ import numpy as np
 from shieldwall._address import LOOPBACK
 from shieldwall._errors import BadMessage
 from shieldwall._frame import Contact, Frame, Shield, decode_frame, encode_frame
-from shieldwall._sockets import FrameSender, Refused, no_server
+from shieldwall._knock import Refused
+from shieldwall._sockets import FrameSender, no_server
 from shieldwall._watching import PATIENCE, KeyFile, table_address
 
 _REPEAT = 0.1  # seconds: well inside the silence after which the server lifts every touch

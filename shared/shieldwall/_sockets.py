@@ -8,27 +8,12 @@ from typing import Self
 import zmq
 
 from shieldwall import _wire as wire
-from shieldwall._address import LOOPBACK, Address, Port, Socket, connect, new_socket
+from shieldwall._address import Address, Port, Socket, new_socket
 from shieldwall._errors import BadMessage, Rejections, UserError, printable
 from shieldwall._frame import Frame, encode_frame
 from shieldwall._knock import Refused
 from shieldwall._line import Line
 from shieldwall._snapshot import MAX_SNAPSHOT_BYTES, Snapshot, decode_snapshot
-
-__all__ = [
-    "LOOPBACK",
-    "Address",
-    "Asker",
-    "FrameSender",
-    "Port",
-    "Refused",
-    "SnapshotReceiver",
-    "Socket",
-    "ask",
-    "connect",
-    "new_socket",
-    "no_server",
-]
 
 MAX_QUERY_BYTES = 64 * 1024
 MAX_ANSWER_BYTES = 16 * 1024 * 1024

@@ -3,8 +3,8 @@ from contextlib import closing
 import zmq
 
 from shieldwall import Contact, Frame
+from shieldwall._address import Port, new_socket
 from shieldwall._frame import decode_frame
-from shieldwall._sockets import Port, new_socket
 from shieldwall_display import _steady_sender
 from support.processes import wait_for
 

@@ -8,19 +8,12 @@ import pytest
 import zmq
 
 from shieldwall import _wire as wire
+from shieldwall._address import Address, Port, connect, new_socket
 from shieldwall._errors import UserError
 from shieldwall._frame import encode_frame
 from shieldwall._keys import new_key
-from shieldwall._sockets import (
-    Address,
-    FrameSender,
-    Port,
-    Refused,
-    SnapshotReceiver,
-    ask,
-    connect,
-    new_socket,
-)
+from shieldwall._knock import Refused
+from shieldwall._sockets import FrameSender, SnapshotReceiver, ask
 from support.hosted import AFAR, status_when, table, touch
 from support.processes import PATIENCE, assert_refused, shieldwall, wait_for
 

@@ -10,6 +10,7 @@ import zmq
 from hypothesis import given
 
 from shieldwall import _wire as wire
+from shieldwall._address import Address, Port, new_socket
 from shieldwall._errors import BadMessage
 from shieldwall._looks import (
     Circle,
@@ -23,7 +24,6 @@ from shieldwall._looks import (
     read_look,
 )
 from shieldwall._snapshot import Entities, Outline, Snapshot, encode_snapshot
-from shieldwall._sockets import Address, Port, new_socket
 from shieldwall_display._drawable import check_look
 from shieldwall_display._glyphs import Glyphs
 from shieldwall_display._link import Link

@@ -14,10 +14,11 @@ import zmq
 
 from shieldwall import Contact, Shield
 from shieldwall import _wire as wire
+from shieldwall._address import Address, Port, connect, new_socket
 from shieldwall._errors import BadMessage, Rejections
 from shieldwall._frame import MAX_FRAME_BYTES, encode_frame
 from shieldwall._silhouettes import open_hand
-from shieldwall._sockets import Address, Asker, FrameSender, Port, connect, new_socket
+from shieldwall._sockets import Asker, FrameSender
 from shieldwall_server import _gate
 from shieldwall_server._inbox import MAX_PER_TICK, Budget, Inbox
 from shieldwall_server._intake import MAX_SOURCES_EACH, _is_crowd

@@ -6,8 +6,10 @@ from threading import Event
 
 import pytest
 
+from shieldwall._address import Address
 from shieldwall._errors import UserError
-from shieldwall._sockets import Address, Asker, FrameSender, Refused, SnapshotReceiver, ask
+from shieldwall._knock import Refused
+from shieldwall._sockets import Asker, FrameSender, SnapshotReceiver, ask
 from shieldwall_display._link import Link
 from shieldwall_server._loop import Server
 from shieldwall_server._relay import Relay

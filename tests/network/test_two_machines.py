@@ -9,7 +9,7 @@ from support.two_machines import GUEST, TABLE, two_machines
 # A spectator without a window, at the guest's relay.
 WATCH = """
 import json, time
-from shieldwall._sockets import Address
+from shieldwall._address import Address
 from shieldwall_display._link import Link
 link = Link(Address())
 while True:

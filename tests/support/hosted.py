@@ -5,10 +5,11 @@ import threading
 from contextlib import contextmanager
 
 from shieldwall import Contact, Frame
+from shieldwall._address import Address
 from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall._network_config import NetworkConfig
-from shieldwall._sockets import Address, ask
+from shieldwall._sockets import ask
 from shieldwall_server._catalogue import find_app
 from shieldwall_server._loop import Server
 from shieldwall_server._simulation import Simulation, first_start

@@ -9,8 +9,9 @@ import sys
 import time
 from pathlib import Path
 
+from shieldwall._address import Address
 from shieldwall._errors import UserError
-from shieldwall._sockets import Address, ask
+from shieldwall._sockets import ask
 
 COMMAND = [sys.executable, "-m", "shieldwall_cli"]
 PATIENCE = 90

@@ -11,10 +11,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from shieldwall._address import Address, Port
 from shieldwall._config import load_config
 from shieldwall._errors import BadMessage, UserError
 from shieldwall._settings import suggest
-from shieldwall._sockets import Address, Port, ask
+from shieldwall._sockets import ask
 from shieldwall._store import data_folder, set_aside, write_atomically
 from shieldwall_apps.sketch import _format as form
 from shieldwall_apps.sketch._format import CURRENT, SUFFIX, Document

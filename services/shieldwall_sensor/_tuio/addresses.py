@@ -3,8 +3,8 @@
 import socket
 from typing import Any
 
+from shieldwall._address import LOOPBACK
 from shieldwall._errors import UserError
-from shieldwall._sockets import LOOPBACK
 
 Endpoint = tuple[socket.AddressFamily, Any]  # and the address that a socket of that family takes
 
