@@ -19,7 +19,7 @@ from shieldwall._errors import BadMessage, Rejections
 from shieldwall._frame import MAX_FRAME_BYTES, encode_frame
 from shieldwall._silhouettes import open_hand
 from shieldwall._sockets import Asker, FrameSender
-from shieldwall_server import _gate
+from shieldwall_server import _connections
 from shieldwall_server._inbox import MAX_PER_TICK, Budget, Inbox
 from shieldwall_server._intake import MAX_SOURCES_EACH, _is_crowd
 from shieldwall_server._sources import MAX_SOURCES, Sources
@@ -220,7 +220,7 @@ def test_a_server_that_is_always_behind_still_takes_frames_and_answers(port):
 
 
 def test_one_address_cannot_take_every_connection_and_loopback_is_never_shut_out(port, monkeypatch):
-    monkeypatch.setitem(_gate.MAX_CONNECTIONS, Port.SNAPSHOTS, 3)
+    monkeypatch.setitem(_connections.MAX_CONNECTIONS, Port.SNAPSHOTS, 3)
     with table(port, AFAR), ExitStack() as stack:
         for origin in [*["127.0.0.3"] * 5, "127.0.0.4"]:
             line = socket.create_connection((AFAR, port + Port.SNAPSHOTS), None, (origin, 0))
@@ -234,7 +234,9 @@ def test_one_address_cannot_take_every_connection_and_loopback_is_never_shut_out
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts a connection's bytes")
 def test_a_spectator_that_subscribes_without_end_is_cut(port, monkeypatch):
-    monkeypatch.setattr(_gate, "LOOPBACK", "none")  # a peer of 127.0.0.2 comes from 127.0.0.1
+    monkeypatch.setattr(
+        _connections, "LOOPBACK", "none"
+    )  # a peer of 127.0.0.2 comes from 127.0.0.1
     with table(port, AFAR), raw(port, Port.SNAPSHOTS, AFAR, queue=0) as line:
         for n in range(100):
             line.send(b"\x01%500d" % n)
