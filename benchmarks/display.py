@@ -68,8 +68,6 @@ def main() -> None:
     import arcade
 
     window = arcade.Window(1280, 720, antialiasing=False, gc_mode="auto")
-    window.ctx.enable_only(window.ctx.BLEND)
-    window.ctx.blend_func = window.ctx.ONE, window.ctx.ONE_MINUS_SRC_ALPHA
     half = None if SOFTWARE else round(1000 / 120, 2)
     report(
         "defense, 10 hands and 100 shots",

@@ -9,13 +9,10 @@ from typer import Argument, Option
 from shieldwall._address import LOOPBACK, Address
 from shieldwall._config import Config
 from shieldwall._errors import UserError
+from shieldwall._source_config import SOURCE_FORMS
 
 EVERY_ADDRESS = "0.0.0.0"
 _LONGEST = 1e12  # seconds
-SOURCES = (
-    "demo, camera:INDEX_OR_PATH, tuio:[ADDRESS:]PORT, evdev:PATH, evemu:FILE, a video, "
-    "a folder of images, a raw recording or a TUIO log"
-)
 
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML config file.")]
 BasePort = Annotated[
@@ -30,7 +27,7 @@ BasePort = Annotated[
 ]
 Host = Annotated[str, Argument(metavar="[HOST]", help="The table's name or address.")]
 Sources = Annotated[
-    list[str] | None, Option("--source", metavar="SOURCE", help=f"{SOURCES}. May be repeated.")
+    list[str] | None, Option("--source", metavar="SOURCE", help=f"{SOURCE_FORMS}. May be repeated.")
 ]
 AppName = Annotated[str | None, Option("--app", metavar="NAME[:SCENE]", help="The app to run.")]
 Seed = Annotated[

@@ -22,9 +22,7 @@ def server(
     seed: o.Seed = None,
     record: o.Record = None,
     overwrite: o.Overwrite = False,
-    resume: Annotated[
-        bool, Option("--resume", help="Let --record add a file to those there.")
-    ] = False,
+    resume: o.Resume = False,
     journal: o.Journal = False,
     share: o.Share = None,
     seconds: o.Seconds = None,

@@ -11,13 +11,14 @@ from typer import Argument, Option
 from shieldwall._config import load_config
 from shieldwall._errors import UserError
 from shieldwall._jsonl import frame_to_json
+from shieldwall._source_config import SOURCE_FORMS
 from shieldwall_cli import _options as o
 
 _DEMO_SECONDS = 60.0
 
 
 def track(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help=f"{o.SOURCES}.")],
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help=f"{SOURCE_FORMS}.")],
     json: Annotated[bool, Option("--json", help="Print a frame a line.")] = False,
     render: Annotated[
         Path | None, Option(metavar="OUT", help="Draw what it saw, to a video or a folder.")

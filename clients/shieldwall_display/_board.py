@@ -49,8 +49,6 @@ class Board(arcade.Window):
         self.dispatch_events()
         context, view = self.ctx, View.fit(self.size, page.size, layout=self._layout)
         self.clear()
-        context.enable_only(context.BLEND)
-        context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         if page.picture is not None:
             pixels = page.picture.shape[1], page.picture.shape[0]
             if self._texture is None or self._texture.size != pixels:

@@ -108,6 +108,9 @@ class Painter:
 
     def begin(self, view: View, poses: Points = AT_REST) -> None:
         """Set the view, and the rows, laid out like AT_REST, that the next batches are drawn by."""
+        context = self.context
+        context.enable_only(context.BLEND)
+        context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         rows = -(-len(poses) // _ROW)
         texels = np.zeros((rows * _ROW, 12), np.float32)
         used = texels[: len(poses)]

@@ -100,9 +100,7 @@ class TableWindow(TouchWindow):
             self._pointer.table = snapshot.size
 
     def on_draw(self) -> None:
-        now, context = time.monotonic(), self.ctx
-        context.enable_only(context.BLEND)
-        context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
+        now = time.monotonic()
         if moment := self._timeline.at(now):
             picture, events = moment
             last = self._shown

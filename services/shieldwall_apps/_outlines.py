@@ -4,12 +4,10 @@ import cmath
 import math
 from collections.abc import Iterable
 
-Point = tuple[float, float]
+from shieldwall._looks import Point
+from shieldwall._motion import pair
+
 _ARC_STEPS = 24
-
-
-def pair(at: complex) -> Point:
-    return at.real, at.imag
 
 
 def pairs(points: Iterable[complex]) -> list[Point]:

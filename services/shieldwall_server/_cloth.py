@@ -14,11 +14,10 @@ import numpy as np
 
 from shieldwall._events import Event
 from shieldwall._looks import Colour, Look, Mesh, Point
-from shieldwall._motion import Ring, to_points
+from shieldwall._motion import Ring, pair, sums_by, to_points
 from shieldwall_server._bodies import Indices, Numbers
 from shieldwall_server._material import Material
 from shieldwall_server._point_proxies import PointProxy
-from shieldwall_server._proxy import pair
 from shieldwall_server._shield import Shield
 from shieldwall_server._trace import FingerTrace, OutlineTrace, Trace
 from shieldwall_server._weave import Reach, Weave
@@ -199,8 +198,7 @@ class Cloth(Material):
         flat, parts = self._weave.flat, self._parts
 
         def mean(values: Ring) -> Ring:
-            values = values * weights
-            sums = np.bincount(parts, values.real) + 1j * np.bincount(parts, values.imag)
+            sums = sums_by(parts, values * weights)
             return np.asarray((sums / np.bincount(parts, weights))[parts], complex)
 
         misfit = np.abs(self._knots - self._steps - self._ironed)

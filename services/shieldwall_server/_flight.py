@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shieldwall._motion import pair
 from shieldwall_server._approaches import approaches
 from shieldwall_server._bodies import Numbers
 from shieldwall_server._entity import Ball
@@ -43,7 +44,7 @@ class Flight:
         velocities = state.view(complex)[:, 1]
         for index in (np.abs(velocities) > self._top_speed).nonzero()[0].tolist():
             velocities[index] = velocity = self._lawful(velocities.item(index))
-            self._balls[index].body.velocity = velocity.real, velocity.imag
+            self._balls[index].body.velocity = pair(velocity)
         if self._walled:  # a fast ball's centre can cross the edge before the wall answers
             kept = np.minimum(np.maximum(state[:, :2], 0), (self._size.real, self._size.imag))
             for index in (kept != state[:, :2]).nonzero()[0].tolist():
@@ -98,8 +99,7 @@ class Flight:
         if (closing := speed - (velocity * normal.conjugate()).real) > 0:
             velocity = self._lawful(velocity + normal * closing * (1 + ball.bounce))
             self.bounces.append(Bounce(ball, shield, place - normal * ball.radius))
-        ball.body.position = place.real, place.imag
-        ball.body.velocity = velocity.real, velocity.imag
+        ball.body.position, ball.body.velocity = pair(place), pair(velocity)
 
     def _lawful(self, velocity: complex) -> complex:
         return velocity / max(abs(velocity) / self._top_speed, 1)

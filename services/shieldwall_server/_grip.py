@@ -4,6 +4,7 @@ import cmath
 
 import pymunk
 
+from shieldwall._motion import pair
 from shieldwall_server._pieces import Piece
 
 FINGER_GRIP = 400_000.0  # mm/s²: the most that one finger can speed a piece up before it slips
@@ -26,10 +27,7 @@ class Grip:
     def place(self, anchor: complex, hold: complex, fingers: float, lever: float) -> None:
         """As strong as so many fingers, and resisting a twist as they would `lever` mm out."""
         self.anchor, self.hold = anchor, hold
-        self.pivot.anchor_a, self.pivot.anchor_b = (
-            (hold.real, hold.imag),
-            (anchor.real, anchor.imag),
-        )
+        self.pivot.anchor_a, self.pivot.anchor_b = pair(hold), pair(anchor)
         self.pivot.max_force = force = fingers * FINGER_GRIP * self.piece.mass
         if lever and self._gear is None and self.piece.can_turn:
             self._gear = pymunk.GearJoint(self._lead, self.piece.body, 0, 1)

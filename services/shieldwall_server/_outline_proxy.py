@@ -7,11 +7,11 @@ import pymunk
 import shapely
 
 from shieldwall._looks import Circle, Part, Stroke
-from shieldwall._motion import Ring, edges_of, to_complex, to_points
+from shieldwall._motion import Ring, edges_of, pair, to_complex, to_points
 from shieldwall_server._bodies import Indices, Mask, Numbers
 from shieldwall_server._grip import Grip
 from shieldwall_server._pieces import Piece, Pieces
-from shieldwall_server._proxy import FEEDBACK, Proxy, make_solid, pair
+from shieldwall_server._proxy import FEEDBACK, Proxy, make_solid
 from shieldwall_server._trace import OutlineTrace
 
 _THICKNESS = 5.0  # mm: the radius of the fence, which nothing should cross in one substep

@@ -12,12 +12,12 @@ import pymunk
 import shapely
 
 from shieldwall._looks import Dots, Part
-from shieldwall._motion import Ring, edges_of, to_complex, to_points
+from shieldwall._motion import Ring, edges_of, pair, sums_by, to_complex, to_points
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._bodies import Bodies, Indices, Mask
 from shieldwall_server._grip import FINGER_GRIP
 from shieldwall_server._pieces import Piece, Pieces
-from shieldwall_server._proxy import FEEDBACK, make_solid, pair
+from shieldwall_server._proxy import FEEDBACK, make_solid
 from shieldwall_server._trace import OutlineTrace, Trace
 
 RADIUS = 4.0
@@ -123,8 +123,7 @@ class Particles:
             return
 
         def mean(values: Ring) -> Ring:
-            sums = np.bincount(owner, values.real) + 1j * np.bincount(owner, values.imag)
-            return np.asarray(sums / counts, complex)
+            return np.asarray(sums_by(owner, values) / counts, complex)
 
         arms = places - (pieces.places[rows] + pieces.centres[rows] * pieces.turns[rows])[owner]
         middles, drift = mean(arms), mean(velocities)

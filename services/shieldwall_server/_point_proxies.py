@@ -5,10 +5,11 @@ import cmath
 import pymunk
 
 from shieldwall._looks import Circle, Part, Stroke
+from shieldwall._motion import pair
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._grip import Grip
 from shieldwall_server._pieces import Piece, Pieces
-from shieldwall_server._proxy import FEEDBACK, Proxy, make_solid, pair
+from shieldwall_server._proxy import FEEDBACK, Proxy, make_solid
 from shieldwall_server._trace import FingerTrace, Trace
 
 _PAD = 6.0  # mm: a finger that lands this near a piece is on it

@@ -11,6 +11,7 @@ made every tick would climb on to whatever it pushes fast.
 import pymunk
 
 from shieldwall._looks import Part
+from shieldwall._motion import pair
 from shieldwall_server._grip import FIRM, Grip
 from shieldwall_server._pieces import Piece, Pieces
 from shieldwall_server._trace import Trace
@@ -28,10 +29,6 @@ _GIVE = 1.5  # mm that a grip stretches before it slips
 def make_solid(shape: pymunk.Shape) -> None:
     shape.collision_type, shape.filter = PROXY, _FILTER
     shape.friction, shape.elasticity = 1.0, 0.06
-
-
-def pair(point: complex) -> tuple[float, float]:
-    return point.real, point.imag
 
 
 class Proxy:

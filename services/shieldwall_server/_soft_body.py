@@ -7,12 +7,11 @@ import numpy as np
 import pymunk
 
 from shieldwall._looks import Colour, Look, Point, Polygon
-from shieldwall._motion import Ring, to_complex, to_points
+from shieldwall._motion import Ring, pair, to_complex, to_points
 from shieldwall._silhouettes import disc
 from shieldwall._wire import TICK_RATE
 from shieldwall_server._entity import Entity
 from shieldwall_server._material import Material
-from shieldwall_server._proxy import pair
 from shieldwall_server._world import World
 
 _BEADS = 16

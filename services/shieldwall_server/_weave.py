@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldwall._motion import Ring, to_complex
+from shieldwall._motion import Ring, sums_by, to_complex
 from shieldwall_server._bodies import Indices, Mask, Numbers
 
 _ROUNDS = 7
@@ -49,9 +49,7 @@ class Weave:
             threads = knots[self._to] - knots[self._from]
             strain = 1 - self._lengths / (np.abs(threads) + 1e-9)
             pulls = threads * np.maximum(strain, strain.clip(-2, 0) * _SPRING_BACK)
-            pulls = np.concatenate([pulls, -pulls])
-            sums = np.bincount(ends, pulls.real, count) + 1j * np.bincount(ends, pulls.imag, count)
-            knots += sums * shares
+            knots += sums_by(ends, np.concatenate([pulls, -pulls]), count) * shares
 
     def reach(self, knots: Indices) -> Reach:
         lengths, previous, starts = self._graphs.dijkstra(

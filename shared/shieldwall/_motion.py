@@ -27,6 +27,16 @@ def to_points(ring: Ring) -> Points:
     return np.ascontiguousarray(ring).view(np.float64).reshape(-1, 2)
 
 
+def pair(point: complex) -> tuple[float, float]:
+    return point.real, point.imag
+
+
+def sums_by(groups: npt.NDArray[np.intp], values: Ring, count: int = 0) -> Ring:
+    """The sum of the values in each group, for at least `count` groups."""
+    real, imag = (np.bincount(groups, part, count) for part in (values.real, values.imag))
+    return np.asarray(real + 1j * imag, complex)
+
+
 def edges_of(ring: Ring) -> Ring:
     """The step from each vertex to the next."""
     return np.concatenate([ring[1:], ring[:1]]) - ring

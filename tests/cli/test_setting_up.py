@@ -1,10 +1,8 @@
 """`setup`, `calibrate --import`, `doctor` and `--record`, with no window."""
 
 import json
-import os
 import socket
 import subprocess
-from pathlib import Path
 
 import cv2
 import pytest
@@ -12,6 +10,7 @@ import pytest
 from shieldwall._config import default_config_path, load_config
 from shieldwall._silhouettes import open_hand
 from shieldwall_sensor._simulated_camera import Thing
+from support import fake_camera
 from support.fake_camera import LENS, command
 from support.lens import ccv_text, in_mm
 from support.processes import assert_refused, shieldwall, wait_for
@@ -20,7 +19,7 @@ from support.processes import assert_refused, shieldwall, wait_for
 @pytest.fixture
 def with_camera(tmp_path):
     def run(*arguments, answers=""):
-        environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+        environment = fake_camera.environment()
         options = {"capture_output": True, "text": True, "timeout": 300}
         return subprocess.run(
             command(tmp_path, *arguments), input=answers, env=environment, **options

@@ -22,8 +22,6 @@ def draw_both_ways():
     from shieldwall_display._view import View
 
     window = arcade.Window(320, 240, antialiasing=False)
-    window.ctx.enable_only(window.ctx.BLEND)
-    window.ctx.blend_func = window.ctx.ONE, window.ctx.ONE_MINUS_SRC_ALPHA
     keeping, plain = (Stage(Painter(window.ctx), upright=False) for _ in range(2))
     plain._backdrop = None
     table = Table("defense")

@@ -5,7 +5,8 @@ import math
 from functools import lru_cache
 
 from shieldwall._colours import mixed
-from shieldwall_apps._outlines import arc, pair, pairs, star
+from shieldwall._motion import pair
+from shieldwall_apps._outlines import arc, pairs, star
 from shieldwall_apps.pinball._parts import PIVOT_RADIUS, TARGET_LENGTH, TIP_RADIUS
 from shieldwall_apps.pinball._playfield import BALL_RADIUS
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from shieldwall._colours import mixed
-from shieldwall_apps._outlines import pair
+from shieldwall._motion import pair
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._brick import Brick
 from shieldwall_apps.stack._site import Site

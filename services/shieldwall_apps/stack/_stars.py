@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 
 from shieldwall._colours import faded
+from shieldwall._motion import pair
 from shieldwall_apps import _outlines as outlines
 from shieldwall_apps.stack._art import GOLD, PALE
 from shieldwall_apps.stack._brick import Brick
@@ -109,7 +110,7 @@ class Stars:
             xs = [min(site.right + beyond, world.size.x - 20), max(site.left - beyond, 20)]
         for at in (complex(x, y - lift) for lift in (0, 60, 120) for x in xs if y - lift > 30):
             if all(brick.distance_to(at) > _RADIUS + 4 for brick in site.bricks):
-                self.star.look, self.star.position = _STAR, outlines.pair(at)
+                self.star.look, self.star.position = _STAR, pair(at)
                 self._next = world.tick
                 return
         self.move_on(_PAUSE)
