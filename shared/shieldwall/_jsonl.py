@@ -80,9 +80,11 @@ def _read_line(line: str) -> Frame:
 
 
 def _read_ring(value: object, name: str) -> Points:
-    points = [
-        [wire.number(v, f"a point of {name}") for v in wire.items(p, f"a point of {name}", 2, 2)]
+    what = f"a point of {name}"
+    points = [  # most of a file is these, so the plainly good ones are spared the calls
+        v if type(v) is float and 0 <= v <= 1 else wire.number(v, what)
         for p in wire.items(value, name, MAX_RING_VERTICES)
+        for v in (p if type(p) is list and len(p) == 2 else wire.items(p, what, 2, 2))
     ]
     # Rounded as the wire rounds, so that a file plays the same offline and through a socket.
     return np.array(points, np.float32).reshape(-1, 2).astype(float)
