@@ -58,6 +58,7 @@ def watch(viewer: Viewer, config: Config, seconds: float | None, screenshot: Pat
             size=(1280, 720),
             seconds=seconds,
             screenshot=screenshot,
+            with_hands=False,
         )
     serving.result()
 

@@ -39,8 +39,8 @@ def _panel(x: float, y: float, width: float, height: float, alpha: int = 235) ->
 
 
 @lru_cache(4)
-def help_page(size: Size, spectator: bool, app: tuple[tuple[str, str], ...]) -> Look:
-    rows = WINDOW_CONTROLS if spectator else app + PLAYER_CONTROLS + WINDOW_CONTROLS
+def help_page(size: Size, app: tuple[tuple[str, str], ...], with_hands: bool) -> Look:
+    rows = app + PLAYER_CONTROLS * with_hands + WINDOW_CONTROLS
     pitch = min(36, (size[1] - 60) / len(rows))
     height = pitch * len(rows) + 36
     left, top = size[0] / 2 - 380, (size[1] - height) / 2

@@ -25,7 +25,9 @@ def show(
     size: tuple[int, int],
     seconds: float | None,
     screenshot: Path | None,
+    with_hands: bool = True,
 ) -> None:
+    """Without `with_hands` the help leaves out the mouse's hand and objects, as in a replay."""
     with needing_a_screen():
         # Importing arcade already needs the screen and the OpenGL libraries.
         import arcade
@@ -33,7 +35,7 @@ def show(
 
         from shieldwall_display._window import TableWindow
 
-        window = TableWindow(config, address, spectator, fullscreen, size)
+        window = TableWindow(config, address, spectator, fullscreen, size, with_hands)
     # arcade has put its own update and draw on pyglet's clock, which would do each a second time.
     pyglet.clock.unschedule(window._dispatch_frame)
     gc.freeze()

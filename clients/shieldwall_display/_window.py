@@ -38,6 +38,7 @@ class TableWindow(TouchWindow):
         spectator: bool,
         fullscreen: bool,
         size: tuple[int, int],
+        with_hands: bool,
     ) -> None:
         title = f"Shieldwall: watching {address.host}" if spectator else "Shieldwall"
         # The monitor, rotation and margins are those of the table's own screen.
@@ -52,7 +53,7 @@ class TableWindow(TouchWindow):
             screen=screen,
             touchable=not spectator,
         )
-        self._spectator = spectator
+        self._spectator, self._with_hands = spectator, with_hands and not spectator
         self._link = Link(address, plays=not spectator)
         # With no GPU there is no refresh to keep to, and the renderer shares the server's cores.
         # A frame for each snapshot, as it comes, needs no delay and is over before the next tick.
@@ -137,7 +138,8 @@ class TableWindow(TouchWindow):
         if self._debugging:
             looks.append(overlays.figures(view.table, self._meter.lines))
         if self._helping:
-            looks.append(overlays.help_page(view.table, self._spectator, self._link.controls))
+            controls = () if self._spectator else self._link.controls
+            looks.append(overlays.help_page(view.table, controls, self._with_hands))
         elif now - self._pointer_moved < _HINT_SECONDS and not self._knows_help:
             looks.append(overlays.hint(view.table))
         if self._writing.key != (key := tuple(looks)):
