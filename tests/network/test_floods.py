@@ -234,9 +234,8 @@ def test_one_address_cannot_take_every_connection_and_loopback_is_never_shut_out
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts a connection's bytes")
 def test_a_spectator_that_subscribes_without_end_is_cut(port, monkeypatch):
-    monkeypatch.setattr(
-        _connections, "LOOPBACK", "none"
-    )  # a peer of 127.0.0.2 comes from 127.0.0.1
+    # A peer of 127.0.0.2 comes from 127.0.0.1.
+    monkeypatch.setattr(_connections, "LOOPBACK", "none")
     with table(port, AFAR), raw(port, Port.SNAPSHOTS, AFAR, queue=0) as line:
         for n in range(100):
             line.send(b"\x01%500d" % n)

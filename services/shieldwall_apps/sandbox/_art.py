@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from shieldwall._colours import mixed
-from shieldwall_apps._outlines import Point
+from shieldwall._looks import Point
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
 
 Outline = tuple[Point, ...]

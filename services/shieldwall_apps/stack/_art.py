@@ -5,7 +5,8 @@ import math
 from functools import cache
 
 from shieldwall._colours import faded, mixed
-from shieldwall_apps._outlines import Point, arc, pairs, star
+from shieldwall._looks import Point
+from shieldwall_apps._outlines import arc, pairs, star
 from shieldwall_apps.stack._brick import Brick, Weight
 from shieldwall_apps.stack._scenes import SCENES, Pose, extent
 from shieldwall_apps.stack._site import WATERLINE
