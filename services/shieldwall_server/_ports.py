@@ -7,6 +7,7 @@ from contextlib import nullcontext
 import zmq
 
 from shieldwall._address import LOOPBACK, Port, Socket
+from shieldwall._clock import sleep_until
 from shieldwall._errors import Rejections, UserError
 from shieldwall._frame import Frame
 from shieldwall._keys import Key
@@ -19,6 +20,8 @@ from shieldwall_server._intake import Intake
 
 _OVERTIME = 0.002  # seconds for which a server that is behind still listens
 _PAUSE = 0.001  # the rest between two helpings of a flood
+# A sleep shorter than this can lose the core for a whole time slice, so the tick begins early.
+_TOO_SHORT = 0.001
 _SPECTATORS = "spectators"
 
 
@@ -115,21 +118,22 @@ class Ports:
                 # However far behind we are, each desk has a moment in the first round.
                 desk.answer(until=max(deadline - _PAUSE, time.monotonic() + least))
             now, least = time.monotonic(), 0.0
-            if now >= deadline:
-                if not backlog or now >= overtime:
+            if backlog:
+                if now >= max(deadline, overtime):
                     return frames
-            elif backlog:
-                time.sleep(min(deadline - now, _PAUSE))
-            else:
-                self._wait_for_messages(deadline)
+                sleep_until(min(deadline, now + _PAUSE))
+            elif deadline - now < _TOO_SHORT or not self._wait_for_messages(deadline):
+                return frames
 
-    def _wait_for_messages(self, deadline: float) -> None:
-        """A poll waits whole milliseconds, and waking again for the rest can cost a time slice.
+    def _wait_for_messages(self, deadline: float) -> bool:
+        """False if none came. ZeroMQ's own poll would wait only whole milliseconds.
 
-        ZeroMQ's descriptors tell only of what came since the last poll.
+        Its descriptors tell only of what came since the last poll.
         """
-        if not self._poller.poll(0):
-            select.select(self._descriptors, [], [], max(deadline - time.monotonic(), 0))
+        return bool(
+            self._poller.poll(0)
+            or select.select(self._descriptors, [], [], max(deadline - time.monotonic(), 0))[0]
+        )
 
     def shed_crowds(self) -> list[Frame]:
         return [frame for intake in self._intakes for frame in intake.shed_crowds()]
