@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from arcade import ArcadeContext
 from arcade.gl import Framebuffer
+from pyglet import gl
 
 from shieldwall_display._painter import Batch, Painter
 from shieldwall_display._view import View
@@ -50,20 +51,42 @@ class Backdrop:
             kept = len(self._held) if still[: len(self._held)] == self._held else 0
             self._paint(view, tiers[kept : len(still)], afresh=not kept)
         self._held = still
-        if still and self._picture:
-            self._context.copy_framebuffer(self._picture, self._context.screen)
-            self._context.screen.use(force=True)
+        if still:
+            self._copy()
         return len(still)
 
     def _paint(self, view: View, tiers: list[tuple[Tier, int]], afresh: bool) -> None:
-        context, window = self._context, self._context.window
-        size = window.get_framebuffer_size()
-        if self._picture is None or self._picture.size != size:
-            self._picture = context.framebuffer(color_attachments=[context.texture(size)])
+        window = self._context.window
+        if self._picture is None or self._picture.size != window.get_framebuffer_size():
+            self._picture = _like_the_window(self._context)
+        left, bottom, width, height = view.scissor(window.get_pixel_ratio())
+        self._painter.look_through(view, upside_down=True)
         with self._picture.activate():
             if afresh:
                 self._picture.clear(color=(0, 0, 0, 255))
-            self._picture.scissor = view.scissor(window.get_pixel_ratio())
+            self._picture.scissor = left, self._picture.height - bottom - height, width, height
             for tier, first in tiers:
                 self._painter.draw(tier.batch, first)
             self._picture.scissor = None
+        self._painter.look_through(view)
+
+    def _copy(self) -> None:
+        assert self._picture
+        width, height = self._picture.size
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._picture.glo)  # type: ignore[attr-defined]
+        corners = 0, height, width, 0, 0, 0, width, height
+        gl.glBlitFramebuffer(*corners, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        self._context.screen.use(force=True)
+
+
+def _like_the_window(context: ArcadeContext) -> Framebuffer:
+    """Mesa keeps a window's blue first and its top row first. A picture that is kept the same way
+    is copied as plain memory, some twenty times faster than any other.
+    """
+    width, height = context.window.get_framebuffer_size()
+    texture = context.texture((width, height))
+    texture.use(context.default_texture_unit)
+    gl.glTexImage2D(
+        gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, width, height, 0, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE, None
+    )
+    return context.framebuffer(color_attachments=[texture])

@@ -117,8 +117,14 @@ class Painter:
         used[:, :2], used[:, 4:6], used[:, 8:] = poses[:, :2], poses[:, 3:5], poses[:, 5:]
         used[:, 2], used[:, 3] = np.cos(poses[:, 2]), np.sin(poses[:, 2])
         self._poses.write(texels.tobytes(), viewport=(0, 0, _ROW * 3, rows))
+        self.look_through(view)
+
+    def look_through(self, view: View, upside_down: bool = False) -> None:
+        matrix = list(view.matrix)
+        if upside_down:
+            matrix[1::3] = [-value for value in matrix[1::3]]
         for program in self._programs:
-            program["view"], program["pixel"] = view.matrix, view.pixel
+            program["view"], program["pixel"] = matrix, view.pixel
 
     def draw(self, batch: Batch, first: int = 0) -> None:
         if not batch.count:
