@@ -71,6 +71,7 @@ class TableWindow(TouchWindow):
         self._helping = self._debugging = False
         self._pointer_moved = -math.inf
         self._knows_help = self._pointer_hidden = False
+        self._fullscreen_key: int | None = None  # while it is held
         self.closing = False
         self.set_minimum_size(160, 90)
         if fullscreen:
@@ -195,7 +196,7 @@ class TableWindow(TouchWindow):
         elif symbol == keys.D:
             self._debugging = not self._debugging
         elif symbol in (keys.F, keys.F11):
-            self.set_fullscreen(not self.fullscreen)
+            self._fullscreen_key = symbol
         elif symbol == keys.ESCAPE and self._helping:
             self._helping = False
         elif symbol == keys.ESCAPE:
@@ -205,6 +206,10 @@ class TableWindow(TouchWindow):
             self._send()
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
+        # Only now: pyglet makes a new window, which would miss the release and so the next press.
+        if symbol == self._fullscreen_key:
+            self._fullscreen_key = None
+            self.set_fullscreen(not self.fullscreen)
         self._pointer.release(_key_name(symbol))
         self._send()
 

@@ -136,3 +136,19 @@ def test_a_screen_of_high_density_shows_the_whole_table(processes, screen):
         return len(lit) > 300 and (lit[0], lit[-1])
 
     assert wait_for(lit_columns, "the table") == pytest.approx((98, 701), abs=2)
+
+
+def test_one_key_fills_the_screen_and_the_same_key_gives_it_back(processes, screen):
+    def fills_the_screen():
+        return screen.around(0.75, 0.75, 25).max() > 10
+
+    def is_small():
+        return screen.around(0.1, 0.1, 15).max() > 10 and not fills_the_screen()
+
+    processes.start("server")
+    processes.start("display", "--size=320x180")
+    wait_for(lambda: is_small() and not shows_link_down(screen), "the table")
+    screen.point(0.2, 0.2)
+    for state in (fills_the_screen, is_small):
+        screen.do("key", "f")
+        wait_for(state, state.__name__)
