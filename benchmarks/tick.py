@@ -78,7 +78,7 @@ def offline_speed(hands: int, shots: int, ticks: int) -> tuple[float, float]:
         recorder.close()
         speeds = [
             float(re.search(r"at (\d+) times", shieldwall("simulate", path).stdout)[1])
-            for _ in range(3)
+            for _ in range(7)
         ]
     return float(np.median(speeds)), float(np.mean(flying))
 
