@@ -93,6 +93,8 @@ def soak(ticks: int) -> None:
     recorder.close()
     report(f"resident after {round(ticks * WARM_UP):,} ticks of warm-up, at most", max(warm), "MB")
     report(f"growth of that peak by tick {ticks:,}", max(later) - max(warm), "MB", most=10)
+    half = len(later) // 2
+    report("of that, in the second half", max(later) - max(warm + later[:half]), "MB")
     report("exceptions in apps", failures, most=0)
 
 

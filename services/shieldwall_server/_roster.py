@@ -15,7 +15,7 @@ _LIVE = 0  # the look id of an entity whose look is in the snapshot itself
 _UNSEEN = -1  # that of an entity with no look, or one that is gone
 _ID, _LOOK, _LAYER, _TINT, _BODY = range(5)
 
-_packed_tint = lru_cache(4096)(pack_colour)
+_packed_tint = lru_cache(512)(pack_colour)
 
 
 class Roster:

@@ -56,6 +56,8 @@ class RecordingWriter:
 
     def flush(self) -> None:
         self._writer.flush()  # type: ignore[no-untyped-call]
+        # mcap 1.6 keeps an entry for each chunk, even for an index that it will not write.
+        getattr(self._writer, "_Writer__chunk_indices", []).clear()
 
     def close(self) -> None:
         with self._file:

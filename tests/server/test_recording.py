@@ -2,6 +2,8 @@
 
 import json
 import re
+import tracemalloc
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall._input_file import InputFile
 from shieldwall._inputs import Command
+from shieldwall._recording import Record, RecordingReader, RecordingWriter
 from shieldwall._series import parts_of
 from shieldwall_server import _tape
 from shieldwall_server._playback import Playback
@@ -205,3 +208,15 @@ def test_zeros_that_a_power_cut_left_end_a_recording_and_other_damage_is_named(d
     with pytest.raises(UserError, match="is damaged after tick"):
         list(InputFile(path))
     assert shieldwall("export", path, tmp_path / "saved.mcap", "--to", 2).returncode == 0
+
+
+def test_a_long_recording_holds_no_memory_for_what_it_has_flushed(tmp_path):
+    with closing(RecordingWriter(path := tmp_path / "long.mcap")) as writer:
+        tracemalloc.start()
+        for tick in range(2000):
+            writer.write(Record(tick, "note", b"x"))
+            writer.flush()
+        held = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*mcap*")])
+        tracemalloc.stop()
+    assert sum(trace.size for trace in held.traces) < 50_000
+    assert [record.tick for record in RecordingReader(path)] == list(range(2000))

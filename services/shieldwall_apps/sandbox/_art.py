@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 from shieldwall._colours import mixed
 from shieldwall._looks import Point
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
 
 Outline = tuple[Point, ...]
+_FORMS = 64  # looks kept of each kind; some scenes draw their sizes at random
 
 RED: Colour = (255, 92, 104)
 ORANGE: Colour = (255, 156, 66)
@@ -57,7 +58,7 @@ def rounded(
     ]
 
 
-@cache
+@lru_cache(_FORMS)
 def block(outline: Outline) -> Look:
     """White, to be tinted."""
     if max(math.hypot(*point) for point in outline) < 12:
@@ -66,7 +67,7 @@ def block(outline: Outline) -> Look:
     return Look(*rounded(outline, 3, (255, 255, 255), 5), *face)
 
 
-@cache
+@lru_cache(_FORMS)
 def counter(radius: float) -> Look:
     """White, to be tinted."""
     if radius < 9:
