@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 SUPERVISED = "SHIELDWALL_SUPERVISED"
+ON_CUE = "cue"  # as its value: wait for a byte on standard input before beginning
 HEARTBEAT = "SHIELDWALL_HEARTBEAT"  # a file to touch, for a container's health check
 _BEAT = 0.1  # seconds
 
@@ -46,7 +47,9 @@ class _Stop(threading.Event):
 def stop_event(seconds: float | None = None) -> threading.Event:
     """Set on Ctrl-C, on SIGTERM, after `seconds`, or when the supervisor is gone."""
     pipe = None
-    if os.environ.pop(SUPERVISED, None):
+    if supervised := os.environ.pop(SUPERVISED, None):
+        if supervised == ON_CUE and not os.read(0, 1):
+            sys.exit(0)  # we were not needed after all
         # The supervisor hears our beats on standard output. What an app prints goes to the log.
         pipe = os.dup(1)
         os.dup2(2, 1)
