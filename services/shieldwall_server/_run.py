@@ -1,5 +1,6 @@
 """One run: an app in its world, tick by tick."""
 
+import gc
 import hashlib
 from typing import Any
 
@@ -13,6 +14,8 @@ from shieldwall_server._entity import Entity
 from shieldwall_server._menu_button import MenuButton, add_menu_buttons
 from shieldwall_server._world import World
 
+_CROWD = 200  # bodies
+
 
 class _Feedback(Entity):
     kind = "feedback"
@@ -25,6 +28,7 @@ class Run:
         self.world: World = app.world
         self._buttons: list[MenuButton] = []
         self._feedback = _Feedback(layer=100)
+        self._crowd_left = False  # in the tick before
 
     def start(self, held: list[Frame], with_menu: bool) -> None:
         for frame in held:
@@ -57,6 +61,7 @@ class Run:
             if hit.entity.alive and hit.other.alive:
                 app.on_hit(hit.entity, hit.other, hit.at)
         self._show_feedback()
+        self._free_crowd()
         events, world._events = world._events, []
         return events
 
@@ -85,6 +90,15 @@ class Run:
                 world.add(feedback)
         else:
             world.remove(feedback)
+
+    def _free_crowd(self) -> None:
+        """Each pymunk body is a cycle; left to pile up, thousands stall a tick in mid-play.
+
+        It waits a tick, for the last snapshot that needs them.
+        """
+        if self._crowd_left:
+            gc.collect()
+        self._crowd_left, self.world._bodies_removed = self.world._bodies_removed >= _CROWD, 0
 
     def digest(self) -> str:
         """A hash of the state, to the last bit of every body."""

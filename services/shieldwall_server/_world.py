@@ -38,6 +38,7 @@ class World:
         self._entities: dict[int, Entity] = {}
         self._materials: dict[int, Material] = {}
         self._last_id = 0
+        self._bodies_removed = 0  # in this tick
         self._events: list[Event] = []
         self._hands = Hands(self.size)
         self._physics = Physics(self.size)
@@ -119,6 +120,7 @@ class World:
             entity.alive = False
             del self._entities[entity.id]
             self._physics.remove(entity)
+            self._bodies_removed += entity.body is not None
             self._roster.forget(entity)
             self._handling.pieces.note(entity)
             entity._watcher = None

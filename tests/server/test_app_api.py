@@ -1,4 +1,6 @@
+import gc
 import re
+import weakref
 from pathlib import Path
 
 import pytest
@@ -152,3 +154,15 @@ class Mine(App):
     finally:
         clerk.close()
     assert [answer.value for answer in answers] == [20, 30, 20]
+
+
+def test_a_crowd_that_is_cleared_away_is_freed_at_once(request):
+    table = Table("sandbox:sand")
+    bodies = [weakref.ref(grain.body) for grain in table.entities("grain")]
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    table.keys = ["n"]  # the next scene
+    for _ in range(2):  # each with its snapshot, as in the server
+        table.step()
+    assert len(bodies) > 1000
+    assert not any(body() for body in bodies)
