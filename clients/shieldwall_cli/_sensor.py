@@ -1,5 +1,6 @@
 """`shieldwall sensor`."""
 
+import gc
 from contextlib import ExitStack, closing
 from typing import Annotated
 
@@ -81,6 +82,7 @@ def sensor(
                 elif recent:
                     recent.serve()
 
+            gc.freeze()  # a full collection that walks every imported module would delay an image
             ensemble.publish(stop, take)
 
     if window:
