@@ -32,6 +32,9 @@ def simulate(
     verify: Annotated[
         bool, Option("--verify", help="Fail at the first hash that differs from the recording's.")
     ] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="With --verify: compare hashes whichever release made them.")
+    ] = False,
     show: Annotated[bool, Option("--show", help="Watch it, with pause, step and seek.")] = False,
     seconds: o.Seconds = None,
     screenshot: o.Screenshot = None,
@@ -48,6 +51,8 @@ def simulate(
 
     if record and any(record.resolve() == path.resolve() for path in files or ()):
         raise UserError(f"--record {record} would write over the input; choose another name")
+    if strict and not verify:
+        raise UserError("--strict changes what --verify compares; add --verify")
     if show and (json or record or verify):
         raise UserError("--show only shows; leave out --json, --record and --verify")
     if not show and (seconds is not None or screenshot):
@@ -65,7 +70,7 @@ def simulate(
         file = file.with_those_before()
     first = file.first_start().tick if file and file.recording else 0
     until = None if ticks is None else first + ticks
-    playback = Playback(file, settings, app, seed, until, verify)
+    playback = Playback(file, settings, app, seed, until, verify, strict=strict)
     gc.freeze()  # as the server does: collections need not walk every imported module
     simulation, count, began = playback.simulation, 0, time.monotonic()
     with ExitStack() as stack:
@@ -81,6 +86,8 @@ def simulate(
                 recorder.add(outcome)
             if json:
                 print(jsonlib.dumps(tick_json(simulation, outcome)))
+    if strict and not playback.hashes_compared:
+        raise UserError("no hash was compared: what was played holds none from the start of a run")
     verdict = f"verified: all {playback.hashes_compared} hashes match"
     if json:
         if playback.hashes_compared:

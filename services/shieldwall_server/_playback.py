@@ -38,8 +38,12 @@ class Playback:
         until: int | None = None,
         verify: bool = False,
         at: int = 0,
+        strict: bool = False,
     ) -> None:
-        """It begins at the start of the run that holds the tick `at`."""
+        """It begins at the start of the run that holds the tick `at`.
+
+        With `strict`, `verify` compares hashes whichever release recorded them.
+        """
         self._file, self._until = file, until
         self._entries: Iterator[tuple[int, Entry]] = file.from_run_at(at) if file else iter(())
         self.hashes_compared = 0
@@ -47,7 +51,8 @@ class Playback:
             file.first_start()  # refuses a file that begins with anything else
             _, recorded = next(self._entries)
             assert isinstance(recorded, RunStart)
-            self._mode = _mode_for(file, recorded, app is not None or seed is not None, verify)
+            altered = app is not None or seed is not None
+            self._mode = _mode_for(file, recorded, altered, verify, strict)
             name, scene = parse_app(app) if app else (recorded.app, recorded.scene)
             seed = recorded.seed if seed is None else seed
             start = replace(recorded, app=name, scene=scene, seed=seed)
@@ -108,7 +113,7 @@ class Playback:
         return UserError(f"{self._file.path} differs at tick {self.simulation.tick}: {what}")
 
 
-def _mode_for(file: InputFile, start: RunStart, altered: bool, verify: bool) -> _Mode:
+def _mode_for(file: InputFile, start: RunStart, altered: bool, verify: bool, strict: bool) -> _Mode:
     """For the runs that begin in the file. It tells the user what will not be exact."""
     if verify and altered:
         raise UserError("--verify plays the recorded app and seed; leave out --app and --seed")
@@ -119,6 +124,8 @@ def _mode_for(file: InputFile, start: RunStart, altered: bool, verify: bool) -> 
             file.path,
             start.continues,
         )
+    if strict:
+        return _Mode.VERIFYING
     differences = [
         f"{name} {start.versions.get(name)}, here {ours}"
         for name, ours in versions(start.app).items()

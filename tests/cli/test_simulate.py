@@ -14,7 +14,7 @@ from shieldwall import Frame
 from shieldwall._config import Config
 from shieldwall._errors import UserError
 from shieldwall._input_file import InputFile
-from shieldwall._inputs import to_record
+from shieldwall._inputs import RunStart, to_record
 from shieldwall._recording import RecordingReader, RecordingWriter
 from shieldwall_server._playback import Playback
 from support.garbage import damaged, with_a_field_replaced
@@ -113,3 +113,21 @@ def test_a_line_with_half_a_character_is_refused(tmp_path):
     (path := tmp_path / "half.jsonl").write_text(r'{"t": 0, "keys": ["\ud800"]}')
     with pytest.raises(UserError, match=r"line 1: .* valid Unicode"):
         InputFile(path)
+
+
+def test_strict_compares_the_hashes_of_another_release(tmp_path):
+    ours, theirs, bad = (tmp_path / f"{name}.mcap" for name in ("ours", "theirs", "bad"))
+    shieldwall("simulate", GOLDEN / "frames-v1.jsonl", "--record", ours)
+    for path in (theirs, bad):
+        with closing(RecordingWriter(path)) as writer:
+            for tick, entry in InputFile(ours):
+                if isinstance(entry, RunStart):
+                    entry = replace(entry, versions={"code": "another"})
+                elif path == bad and isinstance(entry, Frame) and tick > 70:
+                    entry = replace(entry, shields=())
+                writer.write(to_record(tick, entry))
+    assert "all 4 hashes match" in shieldwall("simulate", theirs, "--verify", "--strict").stdout
+    assert shieldwall("simulate", bad, "--verify").returncode == 0
+    assert_refused(shieldwall("simulate", bad, "--verify", "--strict"), "differs at tick 120")
+    assert_refused(shieldwall("simulate", theirs, "--strict"), "add --verify")
+    assert_refused(shieldwall("simulate", theirs, "--verify", "--strict", "--ticks", 9), "no hash")
