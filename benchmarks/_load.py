@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from shieldwall import Contact, Frame
-from shieldwall._config import Config
-from shieldwall._frame import encode_frame
-from shieldwall._silhouettes import Silhouette, open_hand
+from shieldwall._config.schema import Config
+from shieldwall._geometry.silhouettes import Silhouette, open_hand
+from shieldwall._protocol.frame import encode_frame
 from shieldwall_apps.defense._pieces import Projectile
-from shieldwall_server._simulation import Simulation, first_start
+from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.api import Vec2d
 
 SIZE = (885.0, 498.0)

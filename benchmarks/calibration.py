@@ -7,13 +7,13 @@ import time
 import cv2
 import numpy as np
 
-from shieldwall._config import Config
-from shieldwall._silhouettes import open_hand
-from shieldwall_sensor._images import Image
-from shieldwall_sensor._simulated_camera import Thing
-from shieldwall_sensor._surface import Surface
-from shieldwall_sensor._targets import Targets
-from shieldwall_sensor._tracker import Tracker
+from shieldwall._config.schema import Config
+from shieldwall._geometry.silhouettes import open_hand
+from shieldwall_sensor._calibration.surface import Surface
+from shieldwall_sensor._calibration.targets import Targets
+from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._sources.simulated_camera import Thing
+from shieldwall_sensor._vision.tracker import Tracker
 from support.lens import ORIENTATIONS, Lens, Person, calibrated
 
 

@@ -15,12 +15,12 @@ import numpy as np
 from _load import endless_match, hands_frame, top_up
 from _report import report
 from _screen import a_screen
-from shieldwall._config import Config
-from shieldwall._frame import decode_frame
-from shieldwall._looks import read_look
-from shieldwall._snapshot import decode_snapshot, encode_snapshot
-from shieldwall_server._picture import Picture
-from shieldwall_server._simulation import Outcome, Simulation, first_start
+from shieldwall._config.schema import Config
+from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.looks import read_look
+from shieldwall._protocol.snapshot import decode_snapshot, encode_snapshot
+from shieldwall_server._sim.simulation import Outcome, Simulation, first_start
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server.api import installed_apps
 from sketch import Session, canvas
 
@@ -30,13 +30,13 @@ SOFTWARE = "--software" in sys.argv
 
 def measure(window, simulation: Simulation, step: Callable[[int], Outcome]) -> float:
     """The median over frames that each take a new snapshot and lie between two."""
-    from shieldwall_display._painter import Painter
-    from shieldwall_display._stage import Stage
-    from shieldwall_display._timeline import Timeline
+    from shieldwall_display._client.interpolation import Timeline
+    from shieldwall_display._render.mesh_renderer import MeshRenderer
+    from shieldwall_display._render.table_renderer import TableRenderer
     from shieldwall_display._view import View
 
-    stage, timeline = Stage(Painter(window.ctx), upright=False), Timeline(delay=1.0)
-    picture, looks, costs = Picture(simulation), {}, []
+    stage, timeline = TableRenderer(MeshRenderer(window.ctx), upright=False), Timeline(delay=1.0)
+    picture, looks, costs = SnapshotBuilder(simulation), {}, []
     view = View.fit(window.size, simulation.config.size)
     for tick in range(WARM_UP + FRAMES):
         snapshot = picture.snapshot(step(tick).events)

@@ -13,10 +13,10 @@ import zmq
 
 from _report import report
 from shieldwall import Contact, Frame, Shield
-from shieldwall import _wire as wire
-from shieldwall._address import Port, connect, new_socket
-from shieldwall._frame import encode_frame
-from shieldwall._sockets import FrameSender, SnapshotReceiver
+from shieldwall._net.address import Port, connect, new_socket
+from shieldwall._net.sockets import FrameSender, SnapshotReceiver
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import encode_frame
 from support.processes import Processes
 
 SECONDS = 4

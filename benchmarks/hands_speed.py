@@ -8,11 +8,11 @@ import numpy as np
 import pymunk
 
 from _report import report
-from shieldwall._frame import decode_frame, encode_frame
-from shieldwall._snapshot import encode_snapshot
-from shieldwall_server._grip import FINGER_GRIP
-from shieldwall_server._particles import RADIUS, Particles
-from shieldwall_server._proxy import make_solid, pair
+from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.snapshot import encode_snapshot
+from shieldwall_server._manipulation.grip import FINGER_GRIP
+from shieldwall_server._manipulation.particle_proxy import RADIUS, Particles
+from shieldwall_server._manipulation.proxy import make_solid, pair
 from shieldwall_server.api import Circle, Look
 from support.pieces import add_piece, empty_table
 

@@ -20,12 +20,12 @@ import cv2
 import numpy as np
 
 from _screen import a_screen
-from shieldwall._address import Address
-from shieldwall._clock import Metronome, sleep_until
-from shieldwall._config import Config
-from shieldwall._sockets import SnapshotReceiver
-from shieldwall_sensor._demo import Demo
-from shieldwall_sensor._simulated_camera import SimulatedCamera
+from shieldwall._base.clock import TickClock, sleep_until
+from shieldwall._config.schema import Config
+from shieldwall._net.address import Address
+from shieldwall._net.sockets import SnapshotReceiver
+from shieldwall_sensor._sources.demo import Demo
+from shieldwall_sensor._sources.simulated_camera import SimulatedCamera
 from support.footage import default_folder
 from support.processes import Processes
 
@@ -67,7 +67,7 @@ def listen(address: Address, seconds: float) -> tuple[list[float], dict[int, flo
 
 def sleep_loop(seconds: float) -> float:
     """The share of a bare loop's beats that start over 2 ms late."""
-    metronome, late, beats = Metronome(60, 5, time.monotonic()), 0, round(seconds * 60)
+    metronome, late, beats = TickClock(60, 5, time.monotonic()), 0, round(seconds * 60)
     for _ in range(beats):
         sleep_until(metronome.deadline)
         late += time.monotonic() - metronome.deadline > 0.002
@@ -77,11 +77,11 @@ def sleep_loop(seconds: float) -> float:
 
 def display(address: Address, seconds: float) -> list[tuple[float, int]]:
     """The real display, telling when it first had each tick on the screen."""
-    from shieldwall_cli._priority import as_display
+    from shieldwall_cli._common.priority import as_display
 
     as_display()
-    from shieldwall_display._service import show
-    from shieldwall_display._window import TableWindow
+    from shieldwall_display._windows.service import show
+    from shieldwall_display._windows.table_window import TableWindow
 
     flips, flip = [], TableWindow.flip
 

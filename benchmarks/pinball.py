@@ -9,12 +9,12 @@ import numpy as np
 from _load import hands_frame
 from _report import report
 from apps.pinball.random_play import play_randomly
-from shieldwall._config import Config
-from shieldwall._frame import decode_frame
-from shieldwall._snapshot import encode_snapshot
+from shieldwall._config.schema import Config
+from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_apps.pinball._parts import Marble
-from shieldwall_server._picture import Picture
-from shieldwall_server._simulation import Simulation, first_start
+from shieldwall_server._sim.simulation import Simulation, first_start
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server.testing import Table
 
 BUDGET_MS = 1000 / 60
@@ -23,7 +23,7 @@ BUDGET_MS = 1000 / 60
 def tick_costs(hands: int, ticks: int) -> np.ndarray:
     """With three balls always in play. A tick is: decode a frame, step, and encode the snapshot."""
     simulation = Simulation(first_start(Config(), "pinball", 1))
-    picture, random, costs = Picture(simulation), np.random.default_rng(0), []
+    picture, random, costs = SnapshotBuilder(simulation), np.random.default_rng(0), []
     gc.freeze()  # as the server does
     for tick in range(ticks):
         data, balls = hands_frame(tick, hands, random), simulation.run.app.machine.balls

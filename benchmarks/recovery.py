@@ -8,7 +8,7 @@ from pathlib import Path
 
 from _report import report
 from _screen import a_screen
-from shieldwall._sockets import SnapshotReceiver
+from shieldwall._net.sockets import SnapshotReceiver
 from support.processes import Processes, services_of
 
 STEADY = 10.5  # seconds after which a failure is a first failure again

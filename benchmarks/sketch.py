@@ -11,18 +11,18 @@ from _report import report
 # isort: split
 import numpy as np
 
-from shieldwall._config import Config
-from shieldwall._frame import Contact, Frame, decode_frame, encode_frame
-from shieldwall._snapshot import encode_snapshot
-from shieldwall._store import data_folder, write_atomically
+from shieldwall._base.store import data_folder, write_atomically
+from shieldwall._config.schema import Config
+from shieldwall._protocol.frame import Contact, Frame, decode_frame, encode_frame
+from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_apps.sketch._format import Document, Figure, Mark, encode
 from shieldwall_apps.sketch._icons import INKS
-from shieldwall_display._glyphs import Glyphs
-from shieldwall_display._link import Link
-from shieldwall_display._meshes import join, look_mesh
-from shieldwall_server._clerk import serve
-from shieldwall_server._picture import Picture
-from shieldwall_server._simulation import Simulation, first_start
+from shieldwall_display._client.table_client import TableClient
+from shieldwall_display._render.glyphs import Glyphs
+from shieldwall_display._render.meshes import join, look_mesh
+from shieldwall_server._jobs import serve
+from shieldwall_server._sim.simulation import Simulation, first_start
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from support.processes import Processes
 
 BUDGET_MS = 1000 / 60
@@ -66,7 +66,7 @@ class Session:
         write_atomically(data_folder("sketch") / "current.canvas", encode(document))
         config = Config(apps={"sketch": {"physics": physics}})
         self.simulation = Simulation(first_start(config, "sketch", 0))
-        self.picture, self.app = Picture(self.simulation), self.simulation.run.app
+        self.picture, self.app = SnapshotBuilder(self.simulation), self.simulation.run.app
         self._answers: list = []
         self.load_ms = max(self.tick([None] * PEOPLE)[0] for _ in range(300))
         assert sum(len(drawing.strands) for drawing in self.app.canvas) == sum(
@@ -137,7 +137,7 @@ def join_seconds(document: Document) -> tuple[float, float]:
         processes.start("server", "--app", "sketch")
         processes.wait_for_status(lambda s: s["status"].get("drawings") and s["tick"] > 30)
         glyphs, meshes, snapshot = Glyphs(), {}, None
-        began, cpu, link = time.monotonic(), time.thread_time(), Link(processes.address)
+        began, cpu, link = time.monotonic(), time.thread_time(), TableClient(processes.address)
         while not (snapshot and link.has_every_look):
             frame = time.monotonic()
             snapshot = link.poll(frame, time.time()) or snapshot

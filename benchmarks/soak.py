@@ -15,17 +15,17 @@ from pathlib import Path
 
 from _report import report
 from shieldwall import Contact, Frame
-from shieldwall._config import Config
-from shieldwall._frame import decode_frame, encode_frame
-from shieldwall._inputs import Command
-from shieldwall._silhouettes import mug, open_hand, ruler
-from shieldwall._snapshot import encode_snapshot
-from shieldwall._store import data_folder
-from shieldwall_server._clerk import log_failure, serve
-from shieldwall_server._picture import Picture
-from shieldwall_server._recorder import Recorder
-from shieldwall_server._simulation import Simulation, first_start
-from shieldwall_server._tape import journal_tape
+from shieldwall._base.store import data_folder
+from shieldwall._config.schema import Config
+from shieldwall._geometry.silhouettes import mug, open_hand, ruler
+from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.snapshot import encode_snapshot
+from shieldwall._recording.inputs import Command
+from shieldwall_server._jobs import log_failure, serve
+from shieldwall_server._replay.recorder import Recorder
+from shieldwall_server._replay.rotating_recording import journal_recording
+from shieldwall_server._sim.simulation import Simulation, first_start
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server.api import installed_apps
 
 SIZE = Config().size
@@ -72,7 +72,10 @@ def soak(ticks: int) -> None:
     names = cycle([*apps, "defense"])
     sketches = count()
     simulation = Simulation(first_start(Config(), None, 0))
-    picture, recorder = Picture(simulation), Recorder(simulation, journal_tape(0, Config().storage))
+    picture, recorder = (
+        SnapshotBuilder(simulation),
+        Recorder(simulation, journal_recording(0, Config().storage)),
+    )
     visitors, answers, failures, warm, later = Visitors(), [], 0, [], []
     gc.freeze()  # as the server does
     for tick in range(ticks):

@@ -20,11 +20,11 @@ import numpy as np
 import zmq
 
 from _load import endless_match, hands_frame, top_up
-from shieldwall._address import Address, Port, connect, new_socket
-from shieldwall._frame import decode_frame
-from shieldwall._keys import new_key, write_key
-from shieldwall._network_config import NetworkConfig
-from shieldwall._sockets import SnapshotReceiver
+from shieldwall._config.network_config import NetworkConfig
+from shieldwall._net.address import Address, Port, connect, new_socket
+from shieldwall._net.keys import new_key, write_key
+from shieldwall._net.sockets import SnapshotReceiver
+from shieldwall._protocol.frame import decode_frame
 from shieldwall_server._loop import Server
 from support.processes import reserve_ports
 

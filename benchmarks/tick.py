@@ -14,13 +14,13 @@ import numpy as np
 from _load import ENDLESS, endless_match, hands_frame, top_up
 from _report import report
 from shieldwall import Contact
-from shieldwall._config import Config
-from shieldwall._frame import decode_frame
-from shieldwall._snapshot import encode_snapshot
-from shieldwall_server._picture import Picture
-from shieldwall_server._recorder import Recorder
-from shieldwall_server._simulation import Simulation, first_start
-from shieldwall_server._tape import Tape
+from shieldwall._config.schema import Config
+from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.snapshot import encode_snapshot
+from shieldwall_server._replay.recorder import Recorder
+from shieldwall_server._replay.rotating_recording import RotatingRecording
+from shieldwall_server._sim.simulation import Simulation, first_start
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from support.processes import shieldwall
 
 BUDGET_MS = 1000 / 60
@@ -31,7 +31,7 @@ HEADERS = 9 + 66  # bytes of ZeroMQ's framing, and of TCP, IP and Ethernet for e
 def measure(hands: int, shots: int, ticks: int) -> tuple[np.ndarray, np.ndarray]:
     """As in the server, a tick is: step, build the snapshot, encode it. Decoding comes before."""
     simulation, random = endless_match(), np.random.default_rng(0)
-    picture, costs, sizes = Picture(simulation), [], []
+    picture, costs, sizes = SnapshotBuilder(simulation), [], []
     gc.freeze()  # as the server does
     for tick in range(WARM_UP + ticks):
         data = hands_frame(tick, hands, random)
@@ -59,7 +59,7 @@ def offline_speed(hands: int, shots: int, ticks: int) -> tuple[float, float]:
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "match.mcap"
-        recorder = Recorder(simulation, Tape(path))
+        recorder = Recorder(simulation, RotatingRecording(path))
         for tick in range(ticks):
             frame = decode_frame(hands_frame(tick, hands, random))
             if tick % 16 == 0:  # a tap on every cannon

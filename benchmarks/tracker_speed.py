@@ -10,13 +10,13 @@ from collections.abc import Callable
 from _report import report  # isort: skip
 import cv2
 
-from shieldwall._config import Config
-from shieldwall._frame import Frame, encode_frame
-from shieldwall._silhouettes import open_hand
-from shieldwall_sensor._files import Video
-from shieldwall_sensor._images import Image
-from shieldwall_sensor._simulated_camera import SimulatedCamera, Thing
-from shieldwall_sensor._tracker import Tracker
+from shieldwall._config.schema import Config
+from shieldwall._geometry.silhouettes import open_hand
+from shieldwall._protocol.frame import Frame, encode_frame
+from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._sources.files import Video
+from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._vision.tracker import Tracker
 from support.footage import NO_FLOW, default_folder
 
 RUNS = 5

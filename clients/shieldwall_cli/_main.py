@@ -11,26 +11,26 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import typer
 
-from shieldwall._errors import UserError
-from shieldwall_cli._calibrate import calibrate
-from shieldwall_cli._config_file import config
-from shieldwall_cli._doctor import doctor
-from shieldwall_cli._export import export
-from shieldwall_cli._info import info
-from shieldwall_cli._key import key
-from shieldwall_cli._mark import mark
-from shieldwall_cli._options import EVERY_ADDRESS
-from shieldwall_cli._relay import relay
-from shieldwall_cli._replay import replay
-from shieldwall_cli._run import run
-from shieldwall_cli._sensor import sensor
-from shieldwall_cli._services import display, server
-from shieldwall_cli._setup import setup
-from shieldwall_cli._simulate import simulate
-from shieldwall_cli._status import status
-from shieldwall_cli._switch import app
-from shieldwall_cli._tags import tags
-from shieldwall_cli._track import track
+from shieldwall._base.errors import UserError
+from shieldwall_cli._commands.control.app import app
+from shieldwall_cli._commands.control.mark import mark
+from shieldwall_cli._commands.control.status import status
+from shieldwall_cli._commands.recordings.export import export
+from shieldwall_cli._commands.recordings.info import info
+from shieldwall_cli._commands.recordings.replay import replay
+from shieldwall_cli._commands.recordings.simulate import simulate
+from shieldwall_cli._commands.recordings.track import track
+from shieldwall_cli._commands.services.relay import relay
+from shieldwall_cli._commands.services.run import run
+from shieldwall_cli._commands.services.sensor import sensor
+from shieldwall_cli._commands.services.server import display, server
+from shieldwall_cli._commands.setup.calibrate import calibrate
+from shieldwall_cli._commands.setup.config import config
+from shieldwall_cli._commands.setup.doctor import doctor
+from shieldwall_cli._commands.setup.key import key
+from shieldwall_cli._commands.setup.setup import setup
+from shieldwall_cli._commands.setup.tags import tags
+from shieldwall_cli._common.options import EVERY_ADDRESS
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (run, sensor, server, display, status, app):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shieldwall._config import DisplayConfig
+from shieldwall._config.schema import DisplayConfig
 
 _TURNS = {0: 1 + 0j, 90: 1j, 180: -1 + 0j, 270: -1j}
 PLAIN = DisplayConfig()  # no rotation and no margins

@@ -4,8 +4,8 @@ import cmath
 import math
 from collections.abc import Iterable
 
-from shieldwall._looks import Point
-from shieldwall._motion import pair
+from shieldwall._geometry.motion import pair
+from shieldwall._protocol.looks import Point
 
 _ARC_STEPS = 24
 

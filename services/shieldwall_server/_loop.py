@@ -9,24 +9,24 @@ from collections.abc import Sequence
 from functools import partial
 from threading import Event
 
-from shieldwall import _wire as wire
-from shieldwall._address import Port
-from shieldwall._clock import Metronome
-from shieldwall._errors import BadMessage, Rejections
-from shieldwall._frame import Frame
-from shieldwall._inputs import Command, Input, read_command
-from shieldwall._network_config import NetworkConfig
-from shieldwall._snapshot import encode_snapshot
-from shieldwall_server._catalogue import LAUNCHER, find_app, parse_app, rules_for
-from shieldwall_server._clerk import Clerk, log_failure
-from shieldwall_server._desk import Handlers, Request
-from shieldwall_server._picture import Picture
-from shieldwall_server._ports import Ports
-from shieldwall_server._recent_frames import RecentFrames
-from shieldwall_server._recorder import Recorder
-from shieldwall_server._shelf import Shelf, wanted_looks
-from shieldwall_server._simulation import STOP, SWITCH, Simulation
-from shieldwall_server._vitals import Vitals, traffic_facts
+from shieldwall._base.clock import TickClock
+from shieldwall._base.errors import BadMessage, Rejections
+from shieldwall._config.network_config import NetworkConfig
+from shieldwall._net.address import Port
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.snapshot import encode_snapshot
+from shieldwall._recording.inputs import Command, Input, read_command
+from shieldwall_server._jobs import JobRunner, log_failure
+from shieldwall_server._net.look_cache import LookCache, wanted_looks
+from shieldwall_server._net.metrics import Metrics, traffic_facts
+from shieldwall_server._net.ports import Ports
+from shieldwall_server._net.recent_frames import RecentFrames
+from shieldwall_server._net.request_router import ClientMessage, Handlers
+from shieldwall_server._replay.recorder import Recorder
+from shieldwall_server._sim.catalogue import LAUNCHER, find_app, parse_app, rules_for
+from shieldwall_server._sim.simulation import STOP, SWITCH, Simulation
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 
 _CATCH_UP = 5  # ticks
 _MAX_COMMANDS = 16  # in one tick, from this machine, and as many from others
@@ -58,12 +58,12 @@ class Server:
             }
         self._ports = Ports(port, share, network or NetworkConfig(), handlers, self._rejections)
         self.doors = self._ports.doors
-        self._picture = Picture(simulation, first_run=secrets.randbits(31))
-        self._shelf = Shelf(_SHELF_BYTES)
+        self._picture = SnapshotBuilder(simulation, first_run=secrets.randbits(31))
+        self._shelf = LookCache(_SHELF_BYTES)
         self._recent = RecentFrames()
-        self._vitals = Vitals()
-        self._metronome = Metronome(wire.TICK_RATE, _CATCH_UP, time.monotonic())
-        self._clerk = Clerk()
+        self._vitals = Metrics()
+        self._metronome = TickClock(wire.TICK_RATE, _CATCH_UP, time.monotonic())
+        self._clerk = JobRunner()
         self._given: list[Input] = []  # for the next tick
         self._commands = [0, 0]  # how many of them are local, and how many remote
         self._overrun = self._worked = 0.0  # seconds of this thread's time
@@ -126,7 +126,7 @@ class Server:
         log_failure(error)
         self._given = [Command(SWITCH, LAUNCHER)]
 
-    def _command(self, request: Request, remote: bool) -> bytes:
+    def _command(self, request: ClientMessage, remote: bool) -> bytes:
         command = read_command(request.fields)
         if self._commands[remote] >= _MAX_COMMANDS:
             raise BadMessage("too many commands in one tick")
@@ -146,7 +146,7 @@ class Server:
         self._given.append(command)
         return wire.pack("command", {"app": self._simulation.start.app})
 
-    def _looks(self, request: Request) -> bytes:
+    def _looks(self, request: ClientMessage) -> bytes:
         ids = wanted_looks(request.fields)
         self._shelf.turn_to(self._picture.run_id)
         try:
@@ -157,10 +157,10 @@ class Server:
             self._abandon_app(error)
             return self._shelf.answer([], [])
 
-    def _frames(self, request: Request, remote: bool) -> bytes:
+    def _frames(self, request: ClientMessage, remote: bool) -> bytes:
         return self._recent.answer(request.fields, self._simulation.sources.frames.values(), remote)
 
-    def _status(self, _request: Request) -> bytes:
+    def _status(self, _request: ClientMessage) -> bytes:
         if self._report is None:
             facts = self._facts()
             try:

@@ -2,22 +2,22 @@
 
 from pymunk import Vec2d
 
-from shieldwall._events import Event
-from shieldwall._inputs import Answer
-from shieldwall._looks import Circle, Colour, Dots, Look, Mesh, Polygon, Stroke, Text
-from shieldwall._settings import Settings
-from shieldwall._wire import TICK_RATE
-from shieldwall_server._app import App
-from shieldwall_server._card import Card
-from shieldwall_server._catalogue import installed_apps
-from shieldwall_server._cloth import Cloth
-from shieldwall_server._entity import Ball, Entity
-from shieldwall_server._handling import Technique
-from shieldwall_server._marble import Marble
-from shieldwall_server._shield import Shield
-from shieldwall_server._soft_body import SoftBody
-from shieldwall_server._touch import Touch
-from shieldwall_server._world import World
+from shieldwall._config.settings import Settings
+from shieldwall._protocol.events import Event
+from shieldwall._protocol.looks import Circle, Colour, Dots, Look, Mesh, Polygon, Stroke, Text
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._recording.inputs import Answer
+from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.touch import Touch
+from shieldwall_server._manipulation.manipulator import Technique
+from shieldwall_server._materials.card import Card
+from shieldwall_server._materials.cloth import Cloth
+from shieldwall_server._materials.marble import Marble
+from shieldwall_server._materials.soft_body import SoftBody
+from shieldwall_server._physics.entity import Ball, Entity
+from shieldwall_server._sim.catalogue import installed_apps
+from shieldwall_server._world.app import App
+from shieldwall_server._world.world import World
 
 __all__ = [
     "TICK_RATE",

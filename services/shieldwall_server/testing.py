@@ -18,23 +18,23 @@ from typing import Any
 import numpy as np
 import shapely
 
-from shieldwall import _silhouettes as silhouettes
-from shieldwall._config import Config, TableConfig
-from shieldwall._events import Event
-from shieldwall._frame import Contact, Frame, decode_frame, encode_frame
-from shieldwall._inputs import Command, Input, RunStart
-from shieldwall._looks import Point
-from shieldwall._motion import Ring, to_complex, to_points
-from shieldwall._snapshot import encode_snapshot
-from shieldwall._wire import TICK_RATE
-from shieldwall_server._app import App
-from shieldwall_server._catalogue import find_app, parse_app
-from shieldwall_server._clerk import serve
-from shieldwall_server._entity import Entity
-from shieldwall_server._picture import Picture
-from shieldwall_server._simulation import Simulation
-from shieldwall_server._transcript import play
-from shieldwall_server._world import World
+from shieldwall._config.schema import Config, TableConfig
+from shieldwall._geometry import silhouettes
+from shieldwall._geometry.motion import Ring, to_complex, to_points
+from shieldwall._protocol.events import Event
+from shieldwall._protocol.frame import Contact, Frame, decode_frame, encode_frame
+from shieldwall._protocol.looks import Point
+from shieldwall._protocol.snapshot import encode_snapshot
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._recording.inputs import Command, Input, RunStart
+from shieldwall_server._jobs import serve
+from shieldwall_server._physics.entity import Entity
+from shieldwall_server._replay.transcript import play
+from shieldwall_server._sim.catalogue import find_app, parse_app
+from shieldwall_server._sim.simulation import Simulation
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._world.app import App
+from shieldwall_server._world.world import World
 
 __all__ = ["Table", "Thing", "play"]
 
@@ -116,7 +116,7 @@ class Table:
             name, scene or first, seed, config.model_dump(include={"table", "server", "apps"})
         )
         self._simulation = Simulation(start, lambda name: own.get(name) or find_app(name))
-        self._picture = Picture(self._simulation)
+        self._picture = SnapshotBuilder(self._simulation)
         self._folder = folder
         self._rate, self._jitter, self._noise = rate, jitter, np.random.default_rng(seed)
         self._ids = count(1)

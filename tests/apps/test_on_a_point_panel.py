@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from shieldwall._spans import with_spanning_shields
+from shieldwall._geometry.spans import with_spanning_shields
 from shieldwall_server.testing import Table
 from support.pieces import add_piece, empty_table, together
 from support.stacking import Builder

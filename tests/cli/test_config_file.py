@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from shieldwall._config import Config, check_config
-from shieldwall._settings import inner_table
-from shieldwall_cli._config_file import commented_config, config, with_changes
-from shieldwall_server._catalogue import installed_apps, rules_for
+from shieldwall._config.schema import Config, check_config
+from shieldwall._config.settings import inner_table
+from shieldwall_cli._commands.setup.config import commented_config, config, with_changes
+from shieldwall_server._sim.catalogue import installed_apps, rules_for
 
 
 def test_every_setting_is_there_described_and_valid_once_uncommented():

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from shieldwall._config import default_config_path, load_config
-from shieldwall_sensor._calibration import calibrated_sources, load_calibration
+from shieldwall._config.schema import default_config_path, load_config
+from shieldwall_sensor._calibration.calibration import calibrated_sources, load_calibration
 from support.fake_camera import LENS, command, environment, put_finger
 from support.lens import TABLE, ccv_text
 from support.processes import PATIENCE, assert_refused, shieldwall, wait_for

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from shieldwall._input_file import InputFile
-from shieldwall._series import part_path
-from shieldwall._state import image_order_path, journal_path
+from shieldwall._base.state_folder import image_order_path, journal_path
+from shieldwall._recording.input_file import InputFile
+from shieldwall._recording.series import part_path
 from support.processes import assert_refused, shieldwall
 
 RECORDING = Path(__file__).parents[1] / "golden/recording-v1.mcap"

@@ -7,9 +7,9 @@ import subprocess
 import cv2
 import pytest
 
-from shieldwall._config import default_config_path, load_config
-from shieldwall._silhouettes import open_hand
-from shieldwall_sensor._simulated_camera import Thing
+from shieldwall._config.schema import default_config_path, load_config
+from shieldwall._geometry.silhouettes import open_hand
+from shieldwall_sensor._sources.simulated_camera import Thing
 from support import fake_camera
 from support.fake_camera import LENS, command
 from support.lens import ccv_text, in_mm

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from mcap.writer import Writer
 
 from shieldwall import Frame
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall._input_file import InputFile
-from shieldwall._inputs import RunStart, to_record
-from shieldwall._recording import RecordingReader, RecordingWriter
-from shieldwall_server._playback import Playback
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall._recording.input_file import InputFile
+from shieldwall._recording.inputs import RunStart, to_record
+from shieldwall._recording.recording_file import RecordingReader, RecordingWriter
+from shieldwall_server._replay.playback import Playback
 from support.garbage import damaged, with_a_field_replaced
 from support.processes import assert_refused, shieldwall
 

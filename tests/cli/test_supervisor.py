@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from shieldwall_cli import _supervisor
-from shieldwall_cli._child import Child
-from shieldwall_cli._supervisor import Service
+from shieldwall_cli._supervisor import service as _supervisor
+from shieldwall_cli._supervisor.child import Child
+from shieldwall_cli._supervisor.service import Service
 from support.processes import wait_for
 
 

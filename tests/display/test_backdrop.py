@@ -7,8 +7,8 @@ import sys
 
 import numpy as np
 
-from shieldwall._silhouettes import open_hand
-from shieldwall_server._picture import Picture
+from shieldwall._geometry.silhouettes import open_hand
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server.testing import Table
 from support.firing_range import MIDDLE, frame_of
 
@@ -17,16 +17,16 @@ def draw_both_ways():
     """For each frame: how many batches were kept, and the largest difference in any pixel."""
     import arcade
 
-    from shieldwall_display._painter import Painter
-    from shieldwall_display._stage import Stage
+    from shieldwall_display._render.mesh_renderer import MeshRenderer
+    from shieldwall_display._render.table_renderer import TableRenderer
     from shieldwall_display._view import View
 
     window = arcade.Window(320, 240, antialiasing=False)
-    keeping, plain = (Stage(Painter(window.ctx), upright=False) for _ in range(2))
+    keeping, plain = (TableRenderer(MeshRenderer(window.ctx), upright=False) for _ in range(2))
     plain._backdrop = None
     table = Table("defense")
     simulation, results = table._simulation, []
-    picture, base = Picture(simulation), table.app.teams[0].bases[0]
+    picture, base = SnapshotBuilder(simulation), table.app.teams[0].bases[0]
     changes = {
         3: lambda: setattr(base, "position", (300, 100)),
         6: lambda: setattr(base, "hits_left", 3),

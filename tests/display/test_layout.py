@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldwall._config import DisplayConfig
+from shieldwall._config.schema import DisplayConfig
 from shieldwall_display._view import View
 
 WINDOW, TABLE = (1280, 720), (885.0, 498.0)

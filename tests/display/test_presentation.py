@@ -10,15 +10,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldwall._events import Event
-from shieldwall._looks import Circle, Look, Polygon, Stroke, Text
-from shieldwall._motion import Stance, to_complex
-from shieldwall._snapshot import Entities, Snapshot
-from shieldwall_display._glyphs import Glyphs
-from shieldwall_display._meshes import look_mesh
-from shieldwall_display._mouse import Mouse
-from shieldwall_display._sounds import RATE, Mixer, Speaker, synthesise
-from shieldwall_display._timeline import Timeline
+from shieldwall._geometry.motion import Moments, to_complex
+from shieldwall._protocol.events import Event
+from shieldwall._protocol.looks import Circle, Look, Polygon, Stroke, Text
+from shieldwall._protocol.snapshot import Entities, Snapshot
+from shieldwall_display._audio import RATE, Mixer, Speaker, synthesise
+from shieldwall_display._client.interpolation import Timeline
+from shieldwall_display._input.mouse import Mouse
+from shieldwall_display._render.glyphs import Glyphs
+from shieldwall_display._render.meshes import look_mesh
 
 GLYPHS = Glyphs()
 
@@ -118,7 +118,7 @@ def test_an_object_follows_while_its_key_is_held_and_stays_when_the_focus_goes()
     mouse.move(0j)
     frame = mouse.frame()
     assert (frame.contacts, frame.keys) == ((), ())
-    assert Stance.of(to_complex(frame.shields[0].outline, mouse.table)).centre == pytest.approx(
+    assert Moments.of(to_complex(frame.shields[0].outline, mouse.table)).centre == pytest.approx(
         300 + 200j
     )
 

@@ -3,9 +3,9 @@ from contextlib import closing
 import zmq
 
 from shieldwall import Contact, Frame
-from shieldwall._address import Port, new_socket
-from shieldwall._frame import decode_frame
-from shieldwall_display import _steady_sender
+from shieldwall._net.address import Port, new_socket
+from shieldwall._protocol.frame import decode_frame
+from shieldwall_display._client import steady_sender as _steady_sender
 from support.processes import wait_for
 
 

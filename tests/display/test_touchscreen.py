@@ -2,8 +2,8 @@
 
 import pytest
 
-from shieldwall._config import DisplayConfig
-from shieldwall_display._touchscreen import TouchEvent, Touchscreen
+from shieldwall._config.schema import DisplayConfig
+from shieldwall_display._input.touchscreen import TouchEvent, Touchscreen
 from shieldwall_display._view import View
 
 TABLE = (885.0, 498.0)

@@ -10,11 +10,13 @@ from pathlib import Path
 import pytest
 
 import shieldwall
-from shieldwall import Contact, Shield, _publishing, _watching
-from shieldwall._address import Address, Port
-from shieldwall._errors import UserError
-from shieldwall._frame import Frame, encode_frame
-from shieldwall._sockets import ask
+from shieldwall import Contact, Shield
+from shieldwall._base.errors import UserError
+from shieldwall._client import publishing as _publishing
+from shieldwall._client import watching as _watching
+from shieldwall._net.address import Address, Port
+from shieldwall._net.sockets import ask
+from shieldwall._protocol.frame import Frame, encode_frame
 from support.processes import wait_for
 
 PAGE = Path(__file__).parents[2] / "docs/scripting.md"

@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 
-from shieldwall._state import state_folder
+from shieldwall._base.state_folder import state_folder
 from support.processes import (
     assert_refused,
     children_of,

@@ -7,9 +7,9 @@ import pytest
 import zmq
 
 from shieldwall import Contact, Frame
-from shieldwall._address import Address, Port, connect, new_socket
-from shieldwall._errors import UserError
-from shieldwall._sockets import FrameSender, SnapshotReceiver, ask
+from shieldwall._base.errors import UserError
+from shieldwall._net.address import Address, Port, connect, new_socket
+from shieldwall._net.sockets import FrameSender, SnapshotReceiver, ask
 from support.processes import assert_refused, children_of, is_gone, shieldwall, wait_for
 
 

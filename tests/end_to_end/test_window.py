@@ -10,7 +10,7 @@ from PIL import Image
 from Xlib.display import Display
 from Xlib.Xatom import RESOURCE_MANAGER, STRING
 
-from shieldwall._sockets import SnapshotReceiver
+from shieldwall._net.sockets import SnapshotReceiver
 from support.processes import COMMAND, shieldwall, wait_for
 
 

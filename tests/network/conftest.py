@@ -1,7 +1,7 @@
 import pytest
 
-from shieldwall._keys import new_key, write_key
-from shieldwall._network_config import NetworkConfig
+from shieldwall._config.network_config import NetworkConfig
+from shieldwall._net.keys import new_key, write_key
 
 
 @pytest.fixture

@@ -7,19 +7,19 @@ from contextlib import closing
 import pytest
 import zmq
 
-from shieldwall import _wire as wire
-from shieldwall._address import Address, Port, connect, new_socket
-from shieldwall._errors import UserError
-from shieldwall._frame import encode_frame
-from shieldwall._keys import new_key
-from shieldwall._knock import Refused
-from shieldwall._sockets import FrameSender, SnapshotReceiver, ask
+from shieldwall._base.errors import UserError
+from shieldwall._net.address import Address, Port, connect, new_socket
+from shieldwall._net.handshake import Rejected
+from shieldwall._net.keys import new_key
+from shieldwall._net.sockets import FrameSender, SnapshotReceiver, ask
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import encode_frame
 from support.hosted import AFAR, status_when, table, touch
 from support.processes import PATIENCE, assert_refused, shieldwall, wait_for
 
 
 def refusal_of(address):
-    with FrameSender(address) as sender, pytest.raises(Refused) as refusal:
+    with FrameSender(address) as sender, pytest.raises(Rejected) as refusal:
         sender.wait_for_server(PATIENCE)
     return str(refusal.value)
 
@@ -110,7 +110,7 @@ def test_watching_can_need_a_key_but_never_on_loopback(port, key):
         with SnapshotReceiver(Address(AFAR, port)) as receiver:
             assert receiver.receive(PATIENCE) is None
             assert "needs its key to watch" in receiver.line.refusal
-        with pytest.raises(Refused, match="refuses the key"):
+        with pytest.raises(Rejected, match="refuses the key"):
             ask(Address(AFAR, port, new_key()), "status", seconds=PATIENCE)
 
 

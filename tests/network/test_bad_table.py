@@ -9,10 +9,10 @@ import pytest
 import zmq
 from hypothesis import given
 
-from shieldwall import _wire as wire
-from shieldwall._address import Address, Port, new_socket
-from shieldwall._errors import BadMessage
-from shieldwall._looks import (
+from shieldwall._base.errors import BadMessage
+from shieldwall._net.address import Address, Port, new_socket
+from shieldwall._protocol import wire
+from shieldwall._protocol.looks import (
     Circle,
     Dots,
     Look,
@@ -23,11 +23,11 @@ from shieldwall._looks import (
     look_fields,
     read_look,
 )
-from shieldwall._snapshot import Entities, Outline, Snapshot, encode_snapshot
-from shieldwall_display._drawable import check_look
-from shieldwall_display._glyphs import Glyphs
-from shieldwall_display._link import Link
-from shieldwall_display._meshes import look_mesh
+from shieldwall._protocol.snapshot import Entities, Outline, Snapshot, encode_snapshot
+from shieldwall_display._client.limits import check_look
+from shieldwall_display._client.table_client import TableClient
+from shieldwall_display._render.glyphs import Glyphs
+from shieldwall_display._render.meshes import look_mesh
 from support.garbage import with_a_field_replaced
 from support.processes import wait_for
 
@@ -97,7 +97,7 @@ def bad(port):
 
 
 def test_bad_snapshots_and_looks_are_counted_and_the_good_ones_still_arrive(bad):
-    with closing(Link(bad.address)) as link:
+    with closing(TableClient(bad.address)) as link:
 
         def after(data=None):
             bad.send(data)

@@ -13,16 +13,16 @@ import pytest
 import zmq
 
 from shieldwall import Contact, Shield
-from shieldwall import _wire as wire
-from shieldwall._address import Address, Port, connect, new_socket
-from shieldwall._errors import BadMessage, Rejections
-from shieldwall._frame import MAX_FRAME_BYTES, encode_frame
-from shieldwall._silhouettes import open_hand
-from shieldwall._sockets import Asker, FrameSender
-from shieldwall_server import _connections
-from shieldwall_server._inbox import MAX_PER_TICK, Budget, Inbox
-from shieldwall_server._intake import MAX_SOURCES_EACH, _is_crowd
-from shieldwall_server._sources import MAX_SOURCES, Sources
+from shieldwall._base.errors import BadMessage, Rejections
+from shieldwall._geometry.silhouettes import open_hand
+from shieldwall._net.address import Address, Port, connect, new_socket
+from shieldwall._net.sockets import FrameSender, RequestClient
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import MAX_FRAME_BYTES, encode_frame
+from shieldwall_server._input.source_table import MAX_SOURCES, SourceTable
+from shieldwall_server._net import connections as _connections
+from shieldwall_server._net.fair_queue import MAX_PER_TICK, Budget, FairQueue
+from shieldwall_server._net.frame_receiver import MAX_SOURCES_EACH, _is_crowd
 from support.hosted import AFAR, Witness, status_when, table, touch
 from support.processes import PATIENCE, wait_for
 
@@ -62,7 +62,7 @@ def test_every_tap_and_question_of_others_gets_through_a_flood(port, kind):
         table(port),
         raw(port, door, queue=helping) as flood,
         FrameSender(Address(port=port)) as honest,
-        Asker(Address(port=port)) as asker,
+        RequestClient(Address(port=port)) as asker,
     ):
         honest.wait_for_server(PATIENCE)
         for tap in range(1, 5):
@@ -81,7 +81,7 @@ def test_every_tap_and_question_of_others_gets_through_a_flood(port, kind):
 def inbox(port):
     with new_socket(zmq.PULL, -1, 0) as pull:
         pull.bind(Address(port=port).endpoint(Port.FRAMES))
-        yield Inbox(pull, "frame", 100, Budget(each=0.0064, busy=0.008), Rejections())
+        yield FairQueue(pull, "frame", 100, Budget(each=0.0064, busy=0.008), Rejections())
 
 
 def deliver(inbox, line, data, count):
@@ -152,7 +152,7 @@ def test_one_connection_cannot_take_every_seat(port):
 
 
 def test_the_whole_table_has_limits_and_makes_room_when_a_source_goes():
-    sources = Sources((), 0)
+    sources = SourceTable((), 0)
     sources.take(crowd("a"), 0)
     sources.take(crowd("b", 128, 64), 20)
     for contacts, shields in ((1, 0), (0, 1)):
@@ -170,7 +170,7 @@ def test_the_whole_table_has_limits_and_makes_room_when_a_source_goes():
     ("ring", "words"), [(TANGLE, "tables long"), (TANGLE[:32] / 40 + 0.5, "overlaps")]
 )
 def test_outlines_that_would_choke_the_physics_are_refused_across_sources(ring, words):
-    sources = Sources((), 0)
+    sources = SourceTable((), 0)
     with pytest.raises(BadMessage, match=words):
         for n in range(MAX_SOURCES):
             sources.take(replace(touch(str(n)), shields=(Shield(1, ring),)), 0)
@@ -182,7 +182,7 @@ def test_twenty_real_hands_are_no_crowd_even_side_by_side():
     hands = [open_hand().placed(at, 1.57).shield(n, (885, 498)) for n, at in enumerate(places)]
     tips = tuple(Contact(n, 0.5, 0.5, hand=n // 5) for n in range(100))
     frame = replace(touch("camera"), contacts=tips, shields=tuple(hands))
-    assert not Sources((), 0).take(frame, 0)
+    assert not SourceTable((), 0).take(frame, 0)
     assert not _is_crowd([frame])
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldwall._config import load_config
-from shieldwall._errors import UserError
-from shieldwall._keys import read_key
-from shieldwall_cli._key import key as key_command
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import load_config
+from shieldwall._net.keys import read_key
+from shieldwall_cli._commands.setup.key import key as key_command
 from support.garbage import damaged
 from support.processes import shieldwall
 

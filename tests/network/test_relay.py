@@ -6,13 +6,13 @@ from threading import Event
 
 import pytest
 
-from shieldwall._address import Address
-from shieldwall._errors import UserError
-from shieldwall._knock import Refused
-from shieldwall._sockets import Asker, FrameSender, SnapshotReceiver, ask
-from shieldwall_display._link import Link
+from shieldwall._base.errors import UserError
+from shieldwall._net.address import Address
+from shieldwall._net.handshake import Rejected
+from shieldwall._net.sockets import FrameSender, RequestClient, SnapshotReceiver, ask
+from shieldwall_display._client.table_client import TableClient
 from shieldwall_server._loop import Server
-from shieldwall_server._relay import Relay
+from shieldwall_server._relay.relay import Relay
 from support.hosted import AFAR, Witness, serving, status_when, table
 from support.processes import PATIENCE, wait_for
 
@@ -38,12 +38,12 @@ def test_a_chain_of_relays_shows_the_table_and_asks_it_for_no_look_twice(port, m
         table(port),
         relay(Address(port=port), port + 2),  # it opens only the last two of its four ports
         relay(Address(port=port + 2), port + 4),
-        closing(Link(last)) as first,
+        closing(TableClient(last)) as first,
     ):
         assert radii_seen(first)[1] == [1, 2, 3, 4, 5]
         status_when(last)  # any question that was still on its way has been answered
         before = len(asked)
-        with closing(Link(last)) as second:
+        with closing(TableClient(last)) as second:
             assert radii_seen(second)[1] == [1, 2, 3, 4, 5]
             status_when(last, lambda s: [x["displays"] for x in (s, *s["relays"])] == [1, 1, 2])
         assert len(asked) == before
@@ -54,8 +54,8 @@ def test_asking_a_relay_for_looks_that_do_not_exist_keeps_no_one_from_theirs(por
     with (
         table(port),
         relay(Address(port=port), port + 2),
-        Asker(shown) as pest,
-        closing(Link(shown)) as link,
+        RequestClient(shown) as pest,
+        closing(TableClient(shown)) as link,
     ):
 
         def refused():
@@ -71,7 +71,7 @@ def test_a_relay_outlives_its_table_and_forgets_its_looks(port):
         looks = 2
 
     shown = Address(port=port + 2)
-    with relay(Address(port=port), port + 2), closing(Link(shown)) as link:
+    with relay(Address(port=port), port + 2), closing(TableClient(shown)) as link:
         with table(port):
             run, _ = radii_seen(link)
         with pytest.raises(UserError, match="the relay is up"):
@@ -84,18 +84,18 @@ def test_a_relay_keeps_a_keyed_table_behind_its_key_and_takes_no_player(port, ke
     watching, beyond = key.for_watching(), "127.0.0.3"
     with table(port, AFAR, watching_needs_key=True):
         keyless = Relay(Address(AFAR, port), port + 4, None, False)
-        with closing(keyless), pytest.raises(Refused, match="needs its key to watch"):
+        with closing(keyless), pytest.raises(Rejected, match="needs its key to watch"):
             keyless.serve(Event())
         with (
             relay(Address(AFAR, port, watching), port + 4, beyond),
             SnapshotReceiver(Address(beyond, port + 4)) as stranger,
-            closing(Link(Address(beyond, port + 4, watching))) as guest,
+            closing(TableClient(Address(beyond, port + 4, watching))) as guest,
             FrameSender(Address(beyond, port + 4, key)) as player,
         ):
             assert radii_seen(guest)[1] == [1, 2, 3, 4, 5]
             assert stranger.receive(PATIENCE) is None
             assert "needs its key" in stranger.line.refusal
-            with pytest.raises(Refused, match="a relay only shows"):
+            with pytest.raises(Rejected, match="a relay only shows"):
                 player.wait_for_server(PATIENCE)
 
 

@@ -9,8 +9,8 @@ from support.two_machines import GUEST, TABLE, two_machines
 # A spectator without a window, at the guest's relay.
 WATCH = """
 import json, time
-from shieldwall._address import Address
-from shieldwall_display._link import Link
+from shieldwall._net.address import Address
+from shieldwall_display._client.table_client import Link
 link = Link(Address())
 while True:
     time.sleep(0.1)

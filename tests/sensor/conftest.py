@@ -3,7 +3,7 @@ import sys
 import cv2
 import pytest
 
-from shieldwall_sensor import _devices
+from shieldwall_sensor._sources import devices as _devices
 from support.fake_camera import Driver
 from support.processes import reserve_ports
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from shieldwall._config import Config
-from shieldwall._frame import Contact, Shield
-from shieldwall_sensor._fitting import Degenerate, Touches, fit
-from shieldwall_sensor._targets import WALK_AWAY, Targets
+from shieldwall._config.schema import Config
+from shieldwall._protocol.frame import Contact, Shield
+from shieldwall_sensor._calibration.fitting import Degenerate, Touches, fit
+from shieldwall_sensor._calibration.targets import WALK_AWAY, Targets
 from support.lens import CURVES, ORIENTATIONS, TABLE, Lens, Person, in_mm
 
 EVERY = list(range(1, 21))

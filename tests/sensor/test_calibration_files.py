@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 import pytest
 
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall._motion import to_complex
-from shieldwall_sensor._calibration import load_calibration, save_calibration
-from shieldwall_sensor._ccv import import_ccv
-from shieldwall_sensor._sources import open_image_feed
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall._geometry.motion import to_complex
+from shieldwall_sensor._calibration.calibration import load_calibration, save_calibration
+from shieldwall_sensor._calibration.ccv import import_ccv
+from shieldwall_sensor._pipeline.feeds import open_image_feed
 from support.fake_camera import add_node
 from support.lens import Lens, ccv_text, in_mm
 

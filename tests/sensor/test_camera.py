@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 import pytest
 
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall_sensor import _camera
-from shieldwall_sensor._devices import list_devices
-from shieldwall_sensor._source_names import names_of
-from shieldwall_sensor._sources import open_image_feed, open_image_source
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall_sensor._pipeline.feeds import open_image_feed, open_image_source
+from shieldwall_sensor._sources import camera as _camera
+from shieldwall_sensor._sources.devices import list_devices
+from shieldwall_sensor._sources.names import names_of
 from support.fake_camera import add_node
 from support.lens import Lens, finger_at
 from support.processes import wait_for

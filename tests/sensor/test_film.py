@@ -5,13 +5,13 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from shieldwall._errors import UserError
-from shieldwall_sensor._files import Video
-from shieldwall_sensor._film import Film
+from shieldwall._base.errors import UserError
+from shieldwall_sensor._output.video_writer import VideoWriter
+from shieldwall_sensor._sources.files import Video
 
 
 def render(path, times):
-    with closing(Film(path)) as film:
+    with closing(VideoWriter(path)) as film:
         for time in times:
             film.add(np.zeros((48, 64, 3), np.uint8), time)
 

@@ -9,14 +9,14 @@ import cv2
 import numpy as np
 import pytest
 
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall._jsonl import frame_to_json
-from shieldwall._recording import Record, RecordingWriter
-from shieldwall._source_config import SourceConfig
-from shieldwall_sensor._raw_recording import RawWriter
-from shieldwall_sensor._recordings import recording_to
-from shieldwall_sensor._sources import open_image_feed, open_image_source
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall._config.source_config import SourceConfig
+from shieldwall._recording.jsonl import frame_to_json
+from shieldwall._recording.recording_file import Record, RecordingWriter
+from shieldwall_sensor._output.recordings import recording_to
+from shieldwall_sensor._pipeline.feeds import open_image_feed, open_image_source
+from shieldwall_sensor._sources.raw_recording import RawWriter
 from support.fake_camera import LENS
 from support.lens import finger_at
 

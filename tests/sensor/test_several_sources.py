@@ -10,19 +10,19 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldwall._config import Config, load_config
-from shieldwall._errors import UserError
-from shieldwall._frame import Contact, Frame, Shield, decode_frame, encode_frame
-from shieldwall._motion import to_points
-from shieldwall._silhouettes import mug, open_hand, pointing_hand, ruler
-from shieldwall._source_config import SourceConfig
-from shieldwall_sensor._ensemble import Ensemble
-from shieldwall_sensor._fusion import Fusion
-from shieldwall_sensor._image_feed import ImageFeed
-from shieldwall_sensor._images import Image
-from shieldwall_sensor._simulated_camera import SimulatedCamera, Thing
-from shieldwall_sensor._source_names import places_of
-from shieldwall_sensor._sources import open_feeds
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config, load_config
+from shieldwall._config.source_config import SourceConfig
+from shieldwall._geometry.motion import to_points
+from shieldwall._geometry.silhouettes import mug, open_hand, pointing_hand, ruler
+from shieldwall._protocol.frame import Contact, Frame, Shield, decode_frame, encode_frame
+from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._pipeline.feeds import open_feeds
+from shieldwall_sensor._pipeline.fusion import Fusion
+from shieldwall_sensor._pipeline.image_feed import ImageFeed
+from shieldwall_sensor._pipeline.runner import Runner
+from shieldwall_sensor._sources.names import places_of
+from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
 from support.processes import assert_refused, shieldwall
 from support.tuio import TABLE, behind_lengths, cursors, objects, places, send
 
@@ -116,7 +116,7 @@ def test_a_sources_failure_stops_the_sensor_and_a_hang_stops_its_heartbeat():
     played, stop, steps = threading.Event(), Stop(), []
     feeds = [*open_feeds(places_of(Config()), Config()), ImageFeed(Hanging(), Config())]
     with pytest.raises(UserError, match="broken"):
-        Ensemble(feeds, Config()).publish(
+        Runner(feeds, Config()).publish(
             stop, lambda step: steps.append(step) or (len(steps) > 6 and played.set())
         )
     assert stop.beats == 0
@@ -148,7 +148,7 @@ class Part:
 
 def fused(things, overlap, rate=30):
     parts = Part(0, 0.5 + overlap, things), Part(0.5 - overlap, 1, things, rate, 0.011, True)
-    steps = Ensemble(
+    steps = Runner(
         [ImageFeed(part, Config(), None, part.place) for part in parts], Config()
     ).track()
     frames = [step.frame for step in steps if step.frame]

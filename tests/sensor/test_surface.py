@@ -9,15 +9,14 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldwall._config import Config
-from shieldwall._frame import Contact, Frame, Shield, decode_frame, encode_frame
-from shieldwall._motion import to_complex, to_points
-from shieldwall._silhouettes import mug, open_hand
-from shieldwall_sensor._image_feed import ImageFeed
-from shieldwall_sensor._images import Image
-from shieldwall_sensor._mapping import stretched
-from shieldwall_sensor._simulated_camera import Thing
-from shieldwall_sensor._surface import Surface
+from shieldwall._config.schema import Config
+from shieldwall._geometry.motion import stretched, to_complex, to_points
+from shieldwall._geometry.silhouettes import mug, open_hand
+from shieldwall._protocol.frame import Contact, Frame, Shield, decode_frame, encode_frame
+from shieldwall_sensor._calibration.surface import Surface
+from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._pipeline.image_feed import ImageFeed
+from shieldwall_sensor._sources.simulated_camera import Thing
 from support.lens import ORIENTATIONS, TABLE, Lens, calibrated, in_mm
 
 MASK = {"masks": [[[0.5, 0], [1, 0.3]], [[0, 1], [0.2, 1], [0, 0.6]]]}

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 import pytest
 
-from shieldwall._config import Config
-from shieldwall._frame import decode_frame, encode_frame
-from shieldwall._motion import to_complex
-from shieldwall_sensor._image_feed import ImageFeed
-from shieldwall_sensor._images import Image
-from shieldwall_sensor._tag_sheet import sheets
+from shieldwall._config.schema import Config
+from shieldwall._geometry.motion import to_complex
+from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._output.tag_sheet import sheets
+from shieldwall_sensor._pipeline.image_feed import ImageFeed
 from support.lens import ORIENTATIONS, TABLE, Lens, calibrated, in_mm
 from support.processes import assert_refused, shieldwall
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from shieldwall import Contact, Frame
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall._inputs import RunStart
-from shieldwall_server import _catalogue
-from shieldwall_server._clerk import Clerk
-from shieldwall_server._requests import Outside
-from shieldwall_server._simulation import Simulation, first_start
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall._recording.inputs import RunStart
+from shieldwall_server._jobs import JobRunner
+from shieldwall_server._sim import catalogue as _catalogue
+from shieldwall_server._sim.simulation import Simulation, first_start
+from shieldwall_server._world.requests import Outside
 from shieldwall_server.api import App
 from shieldwall_server.testing import Table
 from support.firing_range import Range, open_range
@@ -121,7 +121,7 @@ def test_a_replay_never_reaches_peoples_saved_work():
 
 
 def test_the_clerk_computes_in_another_process_and_reports_what_fails(private_home):
-    outside, clerk, answers = Outside("defense"), Clerk(), []
+    outside, clerk, answers = Outside("defense"), JobRunner(), []
     outside.save("note", b"kept", answers.append)
     outside.load("note", answers.append)
     outside.read(str(private_home / "absent.toml"), answers.append)
@@ -139,7 +139,7 @@ def test_the_clerk_computes_in_another_process_and_reports_what_fails(private_ho
 
 
 def test_the_worker_computes_with_a_users_file_as_it_was_last_loaded(tmp_path):
-    path, clerk, answers = tmp_path / "mine.py", Clerk(), []
+    path, clerk, answers = tmp_path / "mine.py", JobRunner(), []
     source = """from shieldwall_server.api import App
 def times(number): return number * {}
 class Mine(App):

@@ -6,8 +6,8 @@ import msgpack
 import numpy as np
 
 from shieldwall import Contact, Frame, Shield
-from shieldwall._frame import decode_frame
-from shieldwall_server._recent_frames import RecentFrames
+from shieldwall._protocol.frame import decode_frame
+from shieldwall_server._net.recent_frames import RecentFrames
 
 GOLDEN = Path(__file__).parents[1] / "golden/frames-answer-v1.msgpack"
 SQUARE = np.array([(0.25, 0.25), (0.5, 0.25), (0.5, 0.5), (0.25, 0.5)])

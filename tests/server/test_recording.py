@@ -10,18 +10,18 @@ import numpy as np
 import pytest
 
 from shieldwall import Contact, Frame, Shield
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall._input_file import InputFile
-from shieldwall._inputs import Command
-from shieldwall._recording import Record, RecordingReader, RecordingWriter
-from shieldwall._series import parts_of
-from shieldwall_server import _tape
-from shieldwall_server._playback import Playback
-from shieldwall_server._recorder import Recorder
-from shieldwall_server._simulation import Simulation, first_start
-from shieldwall_server._tape import Tape
-from shieldwall_server._viewer import Viewer
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall._recording.input_file import InputFile
+from shieldwall._recording.inputs import Command
+from shieldwall._recording.recording_file import Record, RecordingReader, RecordingWriter
+from shieldwall._recording.series import parts_of
+from shieldwall_server._replay import rotating_recording as _tape
+from shieldwall_server._replay.playback import Playback
+from shieldwall_server._replay.recorder import Recorder
+from shieldwall_server._replay.rotating_recording import RotatingRecording
+from shieldwall_server._replay.viewer import Viewer
+from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.testing import play
 from support.processes import assert_refused, shieldwall
 
@@ -55,7 +55,7 @@ def verified(file):
 
 
 def test_a_file_cut_in_mid_run_plays_alone_and_verifies_with_those_before_it(tmp_path, caplog):
-    record(Tape(tmp_path / "day.mcap", file_bytes=40_000), 8)
+    record(RotatingRecording(tmp_path / "day.mcap", file_bytes=40_000), 8)
     *earlier, last = parts_of(tmp_path / "day.mcap").values()
     assert len(earlier) >= 2
     assert verified(InputFile(last).with_those_before()) == (480, 8)
@@ -71,7 +71,7 @@ def test_files_end_between_runs_where_they_can_and_stay_within_the_total(tmp_pat
         assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 190_000
 
     record(
-        Tape(tmp_path / "day.mcap", file_bytes=60_000, total_bytes=180_000),
+        RotatingRecording(tmp_path / "day.mcap", file_bytes=60_000, total_bytes=180_000),
         20,
         range(1, 20),
         within,
@@ -82,7 +82,7 @@ def test_files_end_between_runs_where_they_can_and_stay_within_the_total(tmp_pat
         assert not InputFile(path).first_start().continues
         assert verified(InputFile(path))[1] > 0
     with pytest.raises(UserError, match="already exists"):
-        Tape(tmp_path / "day.mcap")
+        RotatingRecording(tmp_path / "day.mcap")
 
 
 def test_the_journal_forgets_what_is_old_but_not_the_start_of_a_run_that_it_needs(
@@ -90,7 +90,7 @@ def test_the_journal_forgets_what_is_old_but_not_the_start_of_a_run_that_it_need
 ):
     clock = [0.0]
     monkeypatch.setattr(_tape.time, "time", lambda: clock[0])
-    tape = Tape(tmp_path / "input.mcap", keep_seconds=5)
+    tape = RotatingRecording(tmp_path / "input.mcap", keep_seconds=5)
     record(tape, 20, restarts=[9.9, 10], each_tick=lambda: clock.append(clock.pop() + 1 / 60))
     ticks, hashes = verified(InputFile(*parts_of(tmp_path / "input.mcap").values()))
     assert 590 <= ticks <= 720
@@ -100,14 +100,14 @@ def test_the_journal_forgets_what_is_old_but_not_the_start_of_a_run_that_it_need
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_stops_the_recording_with_a_warning_and_not_the_game(tmp_path, caplog):
     (tmp_path / "full.mcap").symlink_to("/dev/full")
-    assert record(Tape(tmp_path / "full.mcap", overwrite=True), 2).tick == 120
+    assert record(RotatingRecording(tmp_path / "full.mcap", overwrite=True), 2).tick == 120
     assert caplog.text.count("has stopped: No space left") == 1
 
 
 @pytest.fixture(scope="module")
 def day(tmp_path_factory):
     path = tmp_path_factory.mktemp("day") / "day.mcap"
-    record(Tape(path), 10, restarts=[5])
+    record(RotatingRecording(path), 10, restarts=[5])
     return path
 
 
@@ -178,7 +178,7 @@ def test_a_seek_skips_the_runs_that_it_passes_and_seconds_count_from_the_named_f
 
 
 def test_a_fixture_from_a_file_cut_in_mid_run_begins_where_its_run_did(tmp_path):
-    record(Tape(tmp_path / "day.mcap", file_bytes=40_000), 6)
+    record(RotatingRecording(tmp_path / "day.mcap", file_bytes=40_000), 6)
     second = parts_of(tmp_path / "day.mcap")[2]
     (fixture := tmp_path / "elsewhere/bug.mcap").parent.mkdir()
     assert shieldwall("export", second, fixture, "--from", 0.2, "--to", 0.5).returncode == 0
@@ -189,7 +189,7 @@ def test_a_fixture_from_a_file_cut_in_mid_run_begins_where_its_run_did(tmp_path)
 
 def test_exported_lines_lift_the_finger_of_a_source_that_died(tmp_path):
     simulation = Simulation(first_start(Config(), None, 5))
-    recorder = Recorder(simulation, Tape(tmp_path / "died.mcap"))
+    recorder = Recorder(simulation, RotatingRecording(tmp_path / "died.mcap"))
     for tick in range(120):
         frame = Frame("mouse", 0, tick, tick / 60, "person", (Contact(1, 0.5, 0.2),))
         recorder.add(simulation.step([frame] * (tick < 10)))

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shieldwall import Frame, Shield
-from shieldwall._motion import to_complex, to_points
-from shieldwall._silhouettes import Silhouette, disc, mug, open_hand, ruler
+from shieldwall._geometry.motion import to_complex, to_points
+from shieldwall._geometry.silhouettes import Silhouette, disc, mug, open_hand, ruler
 from shieldwall_server.api import Ball
 from support.firing_range import MIDDLE, MOTIONS, Range, fire_at_ruler, frame_of, open_range
 

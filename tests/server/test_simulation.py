@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from shieldwall import Contact, Frame, Shield
-from shieldwall._clock import Metronome
-from shieldwall._config import Config
-from shieldwall_server._simulation import Simulation, first_start
-from shieldwall_server._sources import MAX_SOURCES
+from shieldwall._base.clock import TickClock
+from shieldwall._config.schema import Config
+from shieldwall_server._input.source_table import MAX_SOURCES
+from shieldwall_server._sim.simulation import Simulation, first_start
 from support.firing_range import Range, open_range
 
 SQUARE = (Shield(1, np.array([(0.4, 0.6), (0.5, 0.6), (0.5, 0.7), (0.4, 0.7)])),)
@@ -102,7 +102,7 @@ def test_the_demo_returns_when_people_have_left_though_their_mug_stays():
 
 
 def test_the_metronome_keeps_absolute_deadlines_and_caps_its_catch_up():
-    metronome = Metronome(100, catch_up=5, now=0.0)
+    metronome = TickClock(100, catch_up=5, now=0.0)
     for beat in range(100):
         metronome.beat(beat / 100 + 0.007)  # always late, which must not add up
     assert (metronome.deadline, metronome.skipped) == (pytest.approx(1.0), 0)

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from shieldwall._config import Config, default_config_path, load_config
-from shieldwall._errors import UserError
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config, default_config_path, load_config
 
 GOLDEN = Path(__file__).parents[1] / "golden/config-1.toml"
 

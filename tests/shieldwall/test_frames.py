@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shieldwall import Contact, Frame, Shield
-from shieldwall._errors import BadMessage, UserError
-from shieldwall._frame import decode_frame, encode_frame
-from shieldwall._input_file import InputFile
-from shieldwall._jsonl import frame_to_json
+from shieldwall._base.errors import BadMessage, UserError
+from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._recording.input_file import InputFile
+from shieldwall._recording.jsonl import frame_to_json
 from support.garbage import damaged, with_a_field_replaced
 
 GOLDEN = Path(__file__).parent.parent / "golden"

@@ -8,11 +8,17 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldwall._errors import BadMessage
-from shieldwall._events import Event
-from shieldwall._looks import Circle, Look, Polygon, Stroke, Text, look_fields, read_look
-from shieldwall._motion import Stance, to_complex
-from shieldwall._snapshot import Entities, Outline, Snapshot, decode_snapshot, encode_snapshot
+from shieldwall._base.errors import BadMessage
+from shieldwall._geometry.motion import Moments, to_complex
+from shieldwall._protocol.events import Event
+from shieldwall._protocol.looks import Circle, Look, Polygon, Stroke, Text, look_fields, read_look
+from shieldwall._protocol.snapshot import (
+    Entities,
+    Outline,
+    Snapshot,
+    decode_snapshot,
+    encode_snapshot,
+)
 from support.garbage import damaged, with_a_field_replaced
 
 GOLDEN = Path(__file__).parent.parent / "golden"
@@ -83,6 +89,6 @@ def test_a_part_from_a_later_release_is_left_out_of_its_look():
 def test_a_long_outlines_motion_is_recovered_whichever_vertex_comes_first(x, y, turn, first):
     ring = to_complex([(-90, -5), (90, -5), (90, 5), (-90, 5)])
     moved = np.roll(ring * np.exp(1j * turn) + complex(x, y), first) + 300
-    assert Stance.of(ring + 300).motion_to(Stance.of(moved)) == pytest.approx(
+    assert Moments.of(ring + 300).motion_to(Moments.of(moved)) == pytest.approx(
         (complex(x, y), turn), abs=1e-6
     )

@@ -2,8 +2,8 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shieldwall._frame import Contact, Frame, decode_frame, encode_frame
-from shieldwall._spans import with_spanning_shields
+from shieldwall._geometry.spans import with_spanning_shields
+from shieldwall._protocol.frame import Contact, Frame, decode_frame, encode_frame
 
 TABLE = (1000.0, 500.0)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from shieldwall_sensor import _devices
+from shieldwall_sensor._sources import devices as _devices
 from support.lens import Lens, finger_at
 
 LENS = Lens(2, mirrored=True)

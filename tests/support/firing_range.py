@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from shieldwall import Frame
-from shieldwall._config import Config
-from shieldwall._inputs import RunStart
-from shieldwall._silhouettes import Silhouette, ruler
-from shieldwall_server._simulation import Simulation
+from shieldwall._config.schema import Config
+from shieldwall._geometry.silhouettes import Silhouette, ruler
+from shieldwall._recording.inputs import RunStart
+from shieldwall_server._sim.simulation import Simulation
 from shieldwall_server.api import App, Ball
 
 SIZE = (885.0, 498.0)

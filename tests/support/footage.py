@@ -13,11 +13,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from shieldwall._config import Config
-from shieldwall_sensor._files import Video
-from shieldwall_sensor._identities import match_nearest
-from shieldwall_sensor._images import Image
-from shieldwall_sensor._tracker import Tracker
+from shieldwall._config.schema import Config
+from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._core.matching import match_nearest
+from shieldwall_sensor._sources.files import Video
+from shieldwall_sensor._vision.tracker import Tracker
 
 NO_FLOW = Config.model_validate({"tracker": {"flow": False}})
 

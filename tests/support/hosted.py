@@ -5,14 +5,14 @@ import threading
 from contextlib import contextmanager
 
 from shieldwall import Contact, Frame
-from shieldwall._address import Address
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall._network_config import NetworkConfig
-from shieldwall._sockets import ask
-from shieldwall_server._catalogue import find_app
+from shieldwall._base.errors import UserError
+from shieldwall._config.network_config import NetworkConfig
+from shieldwall._config.schema import Config
+from shieldwall._net.address import Address
+from shieldwall._net.sockets import ask
 from shieldwall_server._loop import Server
-from shieldwall_server._simulation import Simulation, first_start
+from shieldwall_server._sim.catalogue import find_app
+from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.api import App, Circle, Entity, Look
 from support.processes import PATIENCE, wait_for
 

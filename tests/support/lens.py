@@ -8,12 +8,12 @@ import math
 import cv2
 import numpy as np
 
-from shieldwall._config import Config
-from shieldwall._frame import Contact
-from shieldwall._motion import to_points
-from shieldwall._silhouettes import pointing_hand
-from shieldwall_sensor._simulated_camera import SimulatedCamera, Thing
-from shieldwall_sensor._targets import Targets
+from shieldwall._config.schema import Config
+from shieldwall._geometry.motion import to_points
+from shieldwall._geometry.silhouettes import pointing_hand
+from shieldwall._protocol.frame import Contact
+from shieldwall_sensor._calibration.targets import Targets
+from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
 
 TABLE = 885.0, 498.0
 ORIENTATIONS = [(turns, mirrored) for mirrored in (False, True) for turns in range(4)]

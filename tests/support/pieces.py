@@ -4,8 +4,8 @@ import math
 
 import pymunk
 
-from shieldwall._motion import to_points
-from shieldwall._silhouettes import mug, ruler
+from shieldwall._geometry.motion import to_points
+from shieldwall._geometry.silhouettes import mug, ruler
 from shieldwall_server.api import App, Entity
 from shieldwall_server.testing import Table
 

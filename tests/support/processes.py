@@ -9,9 +9,9 @@ import sys
 import time
 from pathlib import Path
 
-from shieldwall._address import Address
-from shieldwall._errors import UserError
-from shieldwall._sockets import ask
+from shieldwall._base.errors import UserError
+from shieldwall._net.address import Address
+from shieldwall._net.sockets import ask
 
 COMMAND = [sys.executable, "-m", "shieldwall_cli"]
 PATIENCE = 90

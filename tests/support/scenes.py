@@ -5,12 +5,12 @@ import cmath
 import numpy as np
 import shapely
 
-from shieldwall._config import Config
-from shieldwall._motion import to_complex, to_points
-from shieldwall._silhouettes import FINGER_RADIUS, Silhouette, disc
-from shieldwall_sensor._images import Image
-from shieldwall_sensor._simulated_camera import SimulatedCamera, Thing
-from shieldwall_sensor._tracker import Tracker
+from shieldwall._config.schema import Config
+from shieldwall._geometry.motion import to_complex, to_points
+from shieldwall._geometry.silhouettes import FINGER_RADIUS, Silhouette, disc
+from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._vision.tracker import Tracker
 
 SIZE = Config().size
 PIXEL = SIZE[0] / 640  # mm

@@ -5,8 +5,8 @@ import socket
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import OscMessageBuilder
 
-from shieldwall._config import Config
-from shieldwall_sensor._tuio.receiver import Receiver
+from shieldwall._config.schema import Config
+from shieldwall_sensor._sources.tuio.receiver import Receiver
 
 TABLE = Config().size
 

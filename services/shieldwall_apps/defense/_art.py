@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from shieldwall._colours import faded, mixed
+from shieldwall._protocol.colours import faded, mixed
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, Vec2d
 
 RED: Colour = (255, 70, 84)

@@ -5,8 +5,8 @@ from typing import Any
 
 import pymunk
 
-from shieldwall._colours import faded, mixed
-from shieldwall._wire import ticks
+from shieldwall._protocol.colours import faded, mixed
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._pieces import Projectile, Team, zoom
 from shieldwall_apps.defense._rules import Rules

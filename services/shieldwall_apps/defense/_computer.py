@@ -2,7 +2,7 @@
 
 import pymunk
 
-from shieldwall._wire import ticks
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._cannon import Cannon
 from shieldwall_apps.defense._pieces import Projectile, Team, zoom

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from shieldwall._colours import mixed
-from shieldwall._wire import ticks
+from shieldwall._protocol.colours import mixed
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._pieces import Team, zoom
 from shieldwall_server.api import Colour, Shield, World

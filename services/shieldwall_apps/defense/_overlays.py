@@ -2,7 +2,7 @@
 
 import math
 
-from shieldwall._colours import faded
+from shieldwall._protocol.colours import faded
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._pieces import Team, zoom
 from shieldwall_server.api import Entity, Event, Look, Vec2d, World

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import pymunk
 
-from shieldwall._colours import faded, mixed
-from shieldwall._wire import ticks
+from shieldwall._protocol.colours import faded, mixed
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_server.api import Ball, Colour, Entity, Event, Vec2d, World
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pymunk
 
-from shieldwall._wire import ticks
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.defense import _art as art
 from shieldwall_apps.defense._pieces import Projectile, Team, zoom
 from shieldwall_server.api import Colour, Entity, Event, Look, Vec2d, World

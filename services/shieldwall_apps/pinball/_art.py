@@ -4,8 +4,8 @@ import cmath
 import math
 from functools import lru_cache
 
-from shieldwall._colours import mixed
-from shieldwall._motion import pair
+from shieldwall._geometry.motion import pair
+from shieldwall._protocol.colours import mixed
 from shieldwall_apps._outlines import arc, pairs, star
 from shieldwall_apps.pinball._parts import PIVOT_RADIUS, TARGET_LENGTH, TIP_RADIUS
 from shieldwall_apps.pinball._playfield import BALL_RADIUS

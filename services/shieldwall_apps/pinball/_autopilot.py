@@ -2,7 +2,7 @@
 
 import random
 
-from shieldwall._wire import ticks
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.pinball._machine import Machine
 from shieldwall_apps.pinball._parts import Flipper
 

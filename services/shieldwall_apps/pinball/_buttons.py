@@ -2,8 +2,8 @@
 
 import shapely
 
-from shieldwall._motion import pair
-from shieldwall._wire import ticks
+from shieldwall._geometry.motion import pair
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.pinball import _playfield as entries
 from shieldwall_apps.pinball._fit import Fit
 from shieldwall_apps.pinball._geometry import area_within, point

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from shieldwall._errors import UserError
-from shieldwall._text import read_text
+from shieldwall._base.errors import UserError
+from shieldwall._base.text import read_text
 from shieldwall_apps.pinball._reading import STANDARD_TEXT, read_playfield
 
 playfield = Typer(help="Make a pinball playfield of your own.", no_args_is_help=True)

@@ -1,6 +1,6 @@
 """Where the playfield lies on the table."""
 
-from shieldwall._motion import pair
+from shieldwall._geometry.motion import pair
 from shieldwall_apps.pinball._geometry import point
 from shieldwall_apps.pinball._playfield import Playfield
 from shieldwall_server.api import Vec2d

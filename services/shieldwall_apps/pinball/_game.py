@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from shieldwall._errors import UserError
-from shieldwall._wire import ticks
+from shieldwall._base.errors import UserError
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.pinball import _art as art
 from shieldwall_apps.pinball._autopilot import Autopilot
 from shieldwall_apps.pinball._buttons import SIDES, Buttons

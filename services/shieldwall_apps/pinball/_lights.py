@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from shieldwall._colours import faded, mixed
+from shieldwall._protocol.colours import faded, mixed
 from shieldwall_apps._outlines import pairs
 from shieldwall_apps.pinball import _art as art
 from shieldwall_apps.pinball import _playfield as entries

@@ -7,7 +7,7 @@ the walls allow. A ball that cannot follow is pinched, and rolls under the shiel
 
 import math
 
-from shieldwall._motion import pair
+from shieldwall._geometry.motion import pair
 from shieldwall_apps.pinball._fit import Fit
 from shieldwall_apps.pinball._geometry import point
 from shieldwall_apps.pinball._machine import Machine

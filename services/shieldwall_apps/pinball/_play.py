@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from shieldwall._wire import ticks
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.pinball._geometry import point
 from shieldwall_apps.pinball._machine import Hit, Machine
 from shieldwall_apps.pinball._obstacles import Obstacles

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import shapely
 
-from shieldwall._errors import UserError
-from shieldwall._motion import pair
-from shieldwall._settings import Settings, check_settings, parse_toml, suggest
+from shieldwall._base.errors import UserError
+from shieldwall._config.settings import Settings, check_settings, parse_toml, suggest
+from shieldwall._geometry.motion import pair
 from shieldwall_apps.pinball import _playfield as entries
 from shieldwall_apps.pinball._geometry import area_within, path, point
 from shieldwall_apps.pinball._parts import Flipper, rails_of

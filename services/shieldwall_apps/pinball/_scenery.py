@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import shapely
 
-from shieldwall._colours import faded, mixed
-from shieldwall._motion import pair
+from shieldwall._geometry.motion import pair
+from shieldwall._protocol.colours import faded, mixed
 from shieldwall_apps._outlines import pairs
 from shieldwall_apps.pinball import _art as art
 from shieldwall_apps.pinball import _playfield as entries

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shieldwall._wire import ticks
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.pinball import _playfield as entries
 from shieldwall_apps.pinball._machine import Machine
 from shieldwall_apps.pinball._parts import Rail, Ramp

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shieldwall._wire import ticks
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.pinball._parts import Marble
 
 # A ball is stuck when it stays within a distance for a time: at rest, rattling, or penned in.

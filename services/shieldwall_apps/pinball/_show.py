@@ -1,8 +1,8 @@
 """All that is seen and heard: the score, the news, and the effect of each thing that happens."""
 
-from shieldwall._colours import faded, mixed
-from shieldwall._events import Effect, Sound
-from shieldwall._wire import ticks
+from shieldwall._protocol.colours import faded, mixed
+from shieldwall._protocol.events import Effect, Sound
+from shieldwall._protocol.wire import ticks
 from shieldwall_apps.pinball import _art as art
 from shieldwall_apps.pinball._art import GOLD, WHITE
 from shieldwall_apps.pinball._fit import Fit

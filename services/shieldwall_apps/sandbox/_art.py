@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-from shieldwall._colours import mixed
-from shieldwall._looks import Point
+from shieldwall._protocol.colours import mixed
+from shieldwall._protocol.looks import Point
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
 
 Outline = tuple[Point, ...]

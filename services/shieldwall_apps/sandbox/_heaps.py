@@ -6,7 +6,7 @@ from typing import Any
 
 import pymunk
 
-from shieldwall._colours import mixed
+from shieldwall._protocol.colours import mixed
 from shieldwall_apps.sandbox import _art as art
 from shieldwall_apps.sandbox._scene import FLOOR_LAYER, Block, Scene
 from shieldwall_server.api import TICK_RATE, Circle, Dots, Entity, Event, Look, Stroke, Vec2d

@@ -6,7 +6,7 @@ from typing import Any
 
 import shapely
 
-from shieldwall._colours import faded, mixed
+from shieldwall._protocol.colours import faded, mixed
 from shieldwall_apps.sandbox import _art as art
 from shieldwall_apps.sandbox._scene import FLOOR_LAYER, Block
 from shieldwall_apps.sandbox._task import Task

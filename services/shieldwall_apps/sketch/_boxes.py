@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from shieldwall._frame import Points
+from shieldwall._protocol.frame import Points
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from shieldwall._motion import Ring
+from shieldwall._geometry.motion import Ring
 from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch import _ink as ink
 from shieldwall_apps.sketch._boxes import Box

@@ -11,12 +11,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from shieldwall._address import Address, Port
-from shieldwall._config import load_config
-from shieldwall._errors import BadMessage, UserError
-from shieldwall._settings import suggest
-from shieldwall._sockets import ask
-from shieldwall._store import data_folder, set_aside, write_atomically
+from shieldwall._base.errors import BadMessage, UserError
+from shieldwall._base.store import data_folder, set_aside, write_atomically
+from shieldwall._config.schema import load_config
+from shieldwall._config.settings import suggest
+from shieldwall._net.address import Address, Port
+from shieldwall._net.sockets import ask
 from shieldwall_apps.sketch import _format as form
 from shieldwall_apps.sketch._format import CURRENT, SUFFIX, Document
 

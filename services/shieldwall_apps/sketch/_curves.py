@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from shieldwall._motion import Ring, to_complex, to_points
+from shieldwall._geometry.motion import Ring, to_complex, to_points
 
 _FIDELITY = 0.04  # mm by which a stored line may leave its curve
 _DOT = 0.01  # mm; a line of no length at all would not show in every program

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from shieldwall._motion import Ring, to_complex, to_points
+from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch._boxes import Box
 from shieldwall_apps.sketch._ink import Pose, Strand

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shieldwall._frame import Points
-from shieldwall._motion import Ring
+from shieldwall._geometry.motion import Ring
+from shieldwall._protocol.frame import Points
 from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch import _ink as ink
 from shieldwall_apps.sketch._canvas import Canvas

@@ -5,8 +5,8 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
-from shieldwall._looks import Colour
-from shieldwall._motion import to_points
+from shieldwall._geometry.motion import to_points
+from shieldwall._protocol.looks import Colour
 from shieldwall_apps.sketch._format import Document
 from shieldwall_apps.sketch._icons import PAPER
 

@@ -10,11 +10,11 @@ from enum import IntEnum
 import msgpack
 import numpy as np
 
-from shieldwall import _wire as wire
-from shieldwall._errors import BadMessage
-from shieldwall._frame import Points
-from shieldwall._looks import Colour, pack_colour, unpack_colour
-from shieldwall._motion import Ring, to_complex, to_points
+from shieldwall._base.errors import BadMessage
+from shieldwall._geometry.motion import Ring, to_complex, to_points
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import Points
+from shieldwall._protocol.looks import Colour, pack_colour, unpack_colour
 
 SUFFIX = ".canvas"
 CURRENT = "current"  # the name of the canvas that is on the table

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from shieldwall._motion import Ring, to_points
+from shieldwall._geometry.motion import Ring, to_points
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
 
 PAPER: Colour = (15, 18, 32)

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import numpy.typing as npt
 
-from shieldwall._frame import Points
-from shieldwall._motion import Ring, to_points
+from shieldwall._geometry.motion import Ring, to_points
+from shieldwall._protocol.frame import Points
 from shieldwall_apps.sketch import _runs
 from shieldwall_apps.sketch._boxes import Box
 from shieldwall_apps.sketch._curves import simplified

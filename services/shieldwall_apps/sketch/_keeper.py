@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from shieldwall._errors import BadMessage
+from shieldwall._base.errors import BadMessage
 from shieldwall_apps.sketch import _format as form
 from shieldwall_apps.sketch._drawing import Drawing
 from shieldwall_apps.sketch._format import CURRENT, SUFFIX, Document, Mark, State

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from shieldwall._motion import Ring, to_points
+from shieldwall._geometry.motion import Ring, to_points
 from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch._drawing import INK_LAYER
 from shieldwall_apps.sketch._gesture import Gesture, place_of

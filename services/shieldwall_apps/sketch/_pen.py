@@ -4,7 +4,7 @@ import cmath
 
 import numpy as np
 
-from shieldwall._motion import Ring, to_points
+from shieldwall._geometry.motion import Ring, to_points
 from shieldwall_apps.sketch import _ink as ink
 from shieldwall_apps.sketch._curves import smooth
 from shieldwall_apps.sketch._drawing import INK_LAYER

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import numpy.typing as npt
 
-from shieldwall._motion import Ring
+from shieldwall._geometry.motion import Ring
 
 Runs = npt.NDArray[np.int64]  # sorted
 SPAN = 2**15

@@ -3,7 +3,7 @@
 import cmath
 from collections.abc import Sequence
 
-from shieldwall._motion import to_points
+from shieldwall._geometry.motion import to_points
 from shieldwall_apps.sketch import _boxes
 from shieldwall_apps.sketch import _icons as icons
 from shieldwall_apps.sketch._boxes import Box

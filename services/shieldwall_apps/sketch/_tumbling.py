@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import pymunk
 
-from shieldwall._motion import to_points
+from shieldwall._geometry.motion import to_points
 from shieldwall_apps.sketch import _boxes, _runs
 from shieldwall_apps.sketch._boxes import Box
 from shieldwall_apps.sketch._canvas import Canvas

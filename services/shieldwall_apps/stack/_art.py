@@ -4,8 +4,8 @@ import cmath
 import math
 from functools import cache
 
-from shieldwall._colours import faded, mixed
-from shieldwall._looks import Point
+from shieldwall._protocol.colours import faded, mixed
+from shieldwall._protocol.looks import Point
 from shieldwall_apps._outlines import arc, pairs, star
 from shieldwall_apps.stack._brick import Brick, Weight
 from shieldwall_apps.stack._scenes import SCENES, Pose, extent

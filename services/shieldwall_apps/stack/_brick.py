@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pymunk
 
-from shieldwall._looks import Point
+from shieldwall._protocol.looks import Point
 from shieldwall_apps.stack._rules import FRICTION, LENGTH, MASS, ROUNDING, THICKNESS
 from shieldwall_server.api import Colour, Entity, Look
 

@@ -2,7 +2,7 @@
 
 import math
 
-from shieldwall._colours import faded
+from shieldwall._protocol.colours import faded
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._brick import Brick
 from shieldwall_server.api import Circle, Entity, Look, Vec2d, World

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from shieldwall._colours import mixed
-from shieldwall._motion import pair
+from shieldwall._geometry.motion import pair
+from shieldwall._protocol.colours import mixed
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._brick import Brick
 from shieldwall_apps.stack._site import Site

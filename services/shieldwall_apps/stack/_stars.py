@@ -3,8 +3,8 @@
 import math
 from functools import lru_cache
 
-from shieldwall._colours import faded
-from shieldwall._motion import pair
+from shieldwall._geometry.motion import pair
+from shieldwall._protocol.colours import faded
 from shieldwall_apps import _outlines as outlines
 from shieldwall_apps.stack._art import GOLD, PALE
 from shieldwall_apps.stack._brick import Brick

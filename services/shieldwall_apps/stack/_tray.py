@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from shieldwall._colours import faded
+from shieldwall._protocol.colours import faded
 from shieldwall_apps._outlines import arc, pairs
 from shieldwall_apps.stack import _art as art
 from shieldwall_apps.stack._art import ACCENT, PALE

@@ -1,9 +1,9 @@
 import pytest
 
 from shieldwall import Contact, Frame
-from shieldwall._config import Config
-from shieldwall._inputs import Command
-from shieldwall_server._simulation import Simulation, first_start
+from shieldwall._config.schema import Config
+from shieldwall._recording.inputs import Command
+from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.api import installed_apps
 from shieldwall_server.testing import Table
 

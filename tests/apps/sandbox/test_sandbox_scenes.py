@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from shieldwall._errors import UserError
+from shieldwall._base.errors import UserError
 from shieldwall_apps.sandbox import Sandbox
-from shieldwall_server._handling import TECHNIQUES
+from shieldwall_server._manipulation.manipulator import TECHNIQUES
 from shieldwall_server.testing import Table
 from support.pieces import put_mug
 

@@ -9,10 +9,10 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from apps.sketch.test_keeping import GOLDEN
-from shieldwall._errors import UserError
-from shieldwall._frame import Contact, Frame
-from shieldwall._sockets import FrameSender
-from shieldwall._store import data_folder, write_atomically
+from shieldwall._base.errors import UserError
+from shieldwall._base.store import data_folder, write_atomically
+from shieldwall._net.sockets import FrameSender
+from shieldwall._protocol.frame import Contact, Frame
 from shieldwall_apps.sketch._commands import canvas
 from shieldwall_apps.sketch._format import Document, decode, encode
 from support.processes import shieldwall, wait_for

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.sketch.sketching import Person, arc, bounds, drawings, ink_of, line, new_table, same_ink
-from shieldwall._errors import BadMessage
-from shieldwall._snapshot import encode_snapshot
+from shieldwall._base.errors import BadMessage
+from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_apps.sketch._format import Document, Figure, Mark, decode, encode
 
 GOLDEN = Path(__file__).parents[2] / "golden" / "canvas-v1.canvas"

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from shieldwall._silhouettes import pointing_hand
+from shieldwall._geometry.silhouettes import pointing_hand
 from shieldwall_apps.stack._grip import snapped
 from shieldwall_apps.stack._scenes import LEAN, extent
 from shieldwall_server.testing import Thing

@@ -8,13 +8,13 @@ from contextlib import closing
 
 import pytest
 
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall_sensor import _devices
-from shieldwall_sensor._evdev import panel as p
-from shieldwall_sensor._evdev.node import EVENT
-from shieldwall_sensor._source_names import names_of
-from shieldwall_sensor._sources import open_touch_source
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall_sensor._pipeline.feeds import open_touch_source
+from shieldwall_sensor._sources import devices as _devices
+from shieldwall_sensor._sources.evdev import panel as p
+from shieldwall_sensor._sources.evdev.node import EVENT
+from shieldwall_sensor._sources.names import names_of
 from support.processes import wait_for
 from support.tuio import places
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall._frame import Frame, decode_frame, encode_frame
-from shieldwall_sensor._evdev import panel as p
-from shieldwall_sensor._evdev.evemu import Evemu
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall._protocol.frame import Frame, decode_frame, encode_frame
+from shieldwall_sensor._sources.evdev import panel as p
+from shieldwall_sensor._sources.evdev.evemu import Evemu
 from support.garbage import damaged
 from support.tuio import places
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pythontuio import Blob, Cursor, Object, TuioServer
 
-from shieldwall._frame import MAX_CONTACTS, Frame, decode_frame, encode_frame
-from shieldwall_sensor._tuio.messages import MAX_SESSIONS
-from shieldwall_sensor._tuio.receiver import MAX_STREAMS
+from shieldwall._protocol.frame import MAX_CONTACTS, Frame, decode_frame, encode_frame
+from shieldwall_sensor._sources.tuio.messages import MAX_SESSIONS
+from shieldwall_sensor._sources.tuio.receiver import MAX_STREAMS
 from support.garbage import damaged
 from support.tuio import TABLE, Listener, blobs, bundle, cursors, frame_2, objects, places
 

@@ -11,11 +11,11 @@ import shapely
 from pythonosc.osc_packet import OscPacket
 from pythontuio import TuioClient
 
-from shieldwall._config import Config
-from shieldwall._frame import Contact, Frame
-from shieldwall._silhouettes import disc, mug, open_hand, ruler
-from shieldwall_sensor._tuio.outlet import Outlet
-from shieldwall_sensor._tuio.writer import DATAGRAM, Writer
+from shieldwall._config.schema import Config
+from shieldwall._geometry.silhouettes import disc, mug, open_hand, ruler
+from shieldwall._protocol.frame import Contact, Frame
+from shieldwall_sensor._output.tuio_encoder import DATAGRAM, TuioEncoder
+from shieldwall_sensor._output.tuio_sender import TuioSender
 from support.processes import assert_refused, shieldwall, wait_for
 from support.tuio import TABLE, Listener, cursors, send
 
@@ -25,11 +25,11 @@ FRAME = Frame("a", 0, 0, 1e9, "person", (Contact(1, 0.25, 0.75, 0.02, 0.5, -0.5)
 
 
 def writer(version, **more):
-    return Writer(Config(tuio={"out_version": version, **more}), "us")
+    return TuioEncoder(Config(tuio={"out_version": version, **more}), "us")
 
 
 def outlet(port, version):
-    return closing(Outlet(Config(tuio={"out": [f"127.0.0.1:{port}"], "out_version": version})))
+    return closing(TuioSender(Config(tuio={"out": [f"127.0.0.1:{port}"], "out_version": version})))
 
 
 def messages(bundles):

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from pythonosc import slip
 
-from shieldwall._config import Config
-from shieldwall._errors import UserError
-from shieldwall_sensor._ensemble import Ensemble
-from shieldwall_sensor._source_names import places_of
-from shieldwall_sensor._sources import open_feeds, open_touch_source
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import Config
+from shieldwall_sensor._pipeline.feeds import open_feeds, open_touch_source
+from shieldwall_sensor._pipeline.runner import Runner
+from shieldwall_sensor._sources.names import places_of
 from support.garbage import damaged
 from support.processes import shieldwall, wait_for
 from support.tuio import TABLE, behind_lengths, cursors, places, send
@@ -29,7 +29,7 @@ def until(readings, wanted):
 
 def frames_of(source):
     feeds = open_feeds(places_of(Config(), [str(source)]), Config())
-    return [step.frame for step in Ensemble(feeds, Config()).track()]
+    return [step.frame for step in Runner(feeds, Config()).track()]
 
 
 def test_a_tap_is_seen_though_both_its_datagrams_were_waiting(port):

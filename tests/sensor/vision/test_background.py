@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from shieldwall._silhouettes import disc, mug, open_hand, ruler
-from shieldwall_sensor._simulated_camera import Thing
+from shieldwall._geometry.silhouettes import disc, mug, open_hand, ruler
+from shieldwall_sensor._sources.simulated_camera import Thing
 from support.scenes import Scene, overlap
 
 MIDDLE = 440 + 250j

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from shieldwall._silhouettes import disc, mug, open_hand, pointing_hand, ruler
-from shieldwall_sensor._simulated_camera import Thing
+from shieldwall._geometry.silhouettes import disc, mug, open_hand, pointing_hand, ruler
+from shieldwall_sensor._sources.simulated_camera import Thing
 from support.scenes import PIXEL, SIZE, Scene, fingertip, forearm, place, turn_between
 
 MIDDLE = 440 + 250j

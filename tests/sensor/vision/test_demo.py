@@ -1,8 +1,8 @@
 from itertools import islice
 
-from shieldwall._config import Config
-from shieldwall_sensor._demo import Demo
-from shieldwall_sensor._tracker import Tracker
+from shieldwall._config.schema import Config
+from shieldwall_sensor._sources.demo import Demo
+from shieldwall_sensor._vision.tracker import Tracker
 from support.scenes import SIZE, area_of, place, turn_between
 
 

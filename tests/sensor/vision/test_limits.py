@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shieldwall._config import Config
-from shieldwall._frame import Frame, decode_frame, encode_frame
-from shieldwall_sensor._images import Image
-from shieldwall_sensor._tracker import Tracker
+from shieldwall._config.schema import Config
+from shieldwall._protocol.frame import Frame, decode_frame, encode_frame
+from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._vision.tracker import Tracker
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import shapely
 
-from shieldwall._silhouettes import Silhouette, disc, mug, open_hand, ruler
-from shieldwall_sensor._simulated_camera import Thing
+from shieldwall._geometry.silhouettes import Silhouette, disc, mug, open_hand, ruler
+from shieldwall_sensor._sources.simulated_camera import Thing
 from support.scenes import SIZE, Scene, area_of, flow_of, forearm, overlap
 
 MIDDLE = 440 + 250j

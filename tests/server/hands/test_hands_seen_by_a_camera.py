@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from shieldwall._silhouettes import Silhouette, open_hand, pointing_hand, ruler
+from shieldwall._geometry.silhouettes import Silhouette, open_hand, pointing_hand, ruler
 from shieldwall_server.api import Cloth
 from shieldwall_server.testing import Thing
 from support.pieces import add_piece

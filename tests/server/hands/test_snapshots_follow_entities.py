@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldwall._errors import BadMessage
-from shieldwall._looks import look_fields, pack_colour, read_look
+from shieldwall._base.errors import BadMessage
+from shieldwall._protocol.looks import look_fields, pack_colour, read_look
 from shieldwall_server.api import Circle, Dots, Entity, Look, Mesh
 from support.pieces import add_piece, empty_table
 

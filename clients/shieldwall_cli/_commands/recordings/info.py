@@ -1,0 +1,71 @@
+"""`shieldwall info`: what a recording holds."""
+
+import json as jsonlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from shieldwall._config.schema import load_config
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._recording.input_file import InputFile
+from shieldwall._recording.inputs import RunStart, StateHash
+from shieldwall_cli._common import options as o
+from shieldwall_cli._common.rows import rows_text
+
+
+def info(
+    file: Annotated[Path, Argument(metavar="FILE", help="A recording, or JSON lines.")],
+    json: o.Json = False,
+    config: o.ConfigFile = None,
+) -> None:
+    """Tell what a recording holds."""
+    load_config(config)
+    facts = _survey(InputFile(file))
+    print(jsonlib.dumps(facts) if json else rows_text(_rows(facts)))
+
+
+def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    ending = "" if facts["complete"] else ", cut short (it plays as far as it goes)"
+    yield "format", f"{facts['format']}{ending}"
+    yield "length", "{seconds:.1f} s, {ticks} ticks, {hashes} hashes".format_map(facts)
+    for source in facts["sources"]:
+        yield "source", "{name} ({origin}), {frames} frames".format_map(source)
+    for run in facts["runs"]:
+        yield "run", "{app}:{scene} from tick {tick}, seed {seed}".format_map(run)
+    yield "made with", ", ".join(f"{name} {v}" for name, v in facts["versions"].items())
+
+
+def _survey(file: InputFile) -> dict[str, Any]:
+    runs: list[dict[str, Any]] = []
+    frames: Counter[tuple[str, str]] = Counter()
+    versions: dict[str, Any] = {}
+    hashes = last = 0
+    for tick, entry in file:
+        last = tick
+        if isinstance(entry, RunStart):
+            runs.append({"tick": tick, "app": entry.app, "scene": entry.scene, "seed": entry.seed})
+            versions = {str(name): str(value) for name, value in entry.versions.items()}
+        elif isinstance(entry, Frame):
+            frames[entry.source, entry.origin] += 1
+        hashes += isinstance(entry, StateHash)
+    if file.lines:  # not counting the repeats of held lines
+        frames = Counter((frame.source, frame.origin) for frame in file.lines)
+    ticks = last - (runs[0]["tick"] if runs else 0)
+    return {
+        "format": "recording" if file.recording else "JSON lines",
+        "complete": file.recording is None or file.recording.complete,
+        "app": runs[0]["app"] if runs else None,
+        "seconds": round(ticks / TICK_RATE, 3),
+        "ticks": ticks,
+        "frames": frames.total(),
+        "hashes": hashes,
+        "sources": [
+            {"name": name, "origin": origin, "frames": n} for (name, origin), n in frames.items()
+        ],
+        "runs": runs,
+        "versions": versions,
+    }

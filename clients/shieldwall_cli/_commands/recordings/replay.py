@@ -1,0 +1,125 @@
+"""`shieldwall replay`: a file's frames, into a running server."""
+
+import logging
+import math
+import os
+import time
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from threading import Event
+from typing import Annotated
+
+from typer import Argument, Option
+
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import load_config
+from shieldwall._net.address import LOOPBACK
+from shieldwall._net.sockets import FrameSender, RequestClient, no_server
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._recording.input_file import InputFile
+from shieldwall_cli._commands.recordings.backlog import Backlog
+from shieldwall_cli._common import options as o
+from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.remote import HostFlag, KeyFile, table_at
+
+_REPEAT = 0.3  # seconds; a slowed replay must not look like a silent source
+_SILENCE = 0.5  # seconds of the file, after which the server had released a source
+_SERVER_PATIENCE = 5.0
+_LABEL = f"(replay {os.getpid()})"
+
+
+def replay(
+    file: Annotated[Path, Argument(metavar="FILE", help="A recording, or JSON lines.")],
+    rate: Annotated[float, Option(min=0.01, max=100, help="The speed; 2 is twice as fast.")] = 1.0,
+    loop: Annotated[bool, Option("--loop", help="Play it over and over.")] = False,
+    start: o.Start = 0.0,
+    end: o.End = None,
+    host: HostFlag = LOOPBACK,
+    key: KeyFile = None,
+    port: o.BasePort = None,
+    config: o.ConfigFile = None,
+) -> None:
+    """Play the frames of a recording into a running server."""
+    stop = stop_event()
+    address = table_at(load_config(config), port, host, key)
+    o.check_span(start, end)
+    entries = InputFile(file)
+    next(iter(entries), None)  # a foreign file is refused before a missing server is
+    with FrameSender(address) as sender, RequestClient(address) as asker:
+        if not sender.wait_for_server(_SERVER_PATIENCE):
+            raise no_server(address)
+        player = _Player(sender, Backlog(asker, _LABEL, stop) if rate > 1 else None, rate, stop)
+        while not stop.is_set():
+            sent = player.play(entries, start, math.inf if end is None else end)
+            if not sent and not stop.is_set():
+                where = f" from {start:g} s on; `shieldwall info` shows its length" if start else ""
+                raise UserError(f"{file} has no frames{where}")
+            if not loop or stop.wait(1 / TICK_RATE):
+                logging.getLogger("shieldwall").info("played %d frames of %s", sent, file)
+                break
+
+
+class _Player:
+    def __init__(
+        self, sender: FrameSender, backlog: Backlog | None, rate: float, stop: Event
+    ) -> None:
+        self._sender, self._backlog, self._rate, self._stop = sender, backlog, rate, stop
+        self._start, self._seq = 0, count()
+        self._clocks: dict[tuple[str, int], tuple[float, float]] = {}
+        self._held: dict[str, tuple[Frame, float, float]] = {}  # frame, its file time, when sent
+
+    def play(self, entries: InputFile, start: float, end: float) -> int:
+        """Once through the file, as sources that have just started. Returns the frames sent."""
+        self._start, self._clocks, self._held = time.time_ns(), {}, {}
+        origin = entries.first_start().tick if entries.recording else 1
+        sent, began = 0, None
+        for tick, frame in entries.from_run_at(origin + math.ceil(start * TICK_RATE) - 1):
+            at = (tick - origin) / TICK_RATE
+            if not isinstance(frame, Frame) or at < start:
+                continue
+            began = began or time.monotonic()
+            if at > end or not self._wait(began + (at - start) / self._rate, at):
+                break
+            self._send(frame, at)
+            sent += 1
+        self._stop.wait(2 / TICK_RATE)  # the last frame gets its tick
+        for frame, at, _ in list(self._held.values()):
+            self._send(replace(frame, start=frame.start + 1, contacts=(), shields=(), keys=()), at)
+        return sent
+
+    def _wait(self, until: float, at: float) -> bool:
+        while not self._stop.wait(min(max(until - time.monotonic(), 0), _REPEAT / 4)):
+            if (now := time.monotonic()) >= until:
+                return True
+            file_time = at - (until - now) * self._rate
+            for frame, frame_at, sent_at in list(self._held.values()):
+                if now - sent_at > _REPEAT and file_time - frame_at < _SILENCE:
+                    self._send(frame, frame_at)
+        return False
+
+    def _send(self, frame: Frame, at: float) -> None:
+        self._held[frame.source] = frame, at, time.monotonic()
+        # The source's own intervals are kept, since speeds are worked out from them.
+        epoch, first = self._clocks.setdefault(
+            (frame.source, frame.start), (time.time(), frame.time)
+        )
+        copy = replace(
+            frame,
+            source=_labelled(frame.source),
+            start=(frame.start + self._start) % 2**63,
+            seq=next(self._seq),
+            time=epoch + (frame.time - first) / self._rate,
+            origin="demo" if frame.origin == "demo" else "replay",
+        )
+        if self._backlog:
+            self._backlog.wait_for_room(copy)
+        self._sender.wait_for_server(0.02)  # a full queue empties in a moment; a lost tap is lost
+        self._sender.send(copy)
+
+
+def _labelled(name: str) -> str:
+    """A table cuts the long names of another machine's sources, and the label must be left."""
+    short = name if len(name) <= 48 else f"{name[:22]}...{name[-23:]}"
+    return f"{short} {_LABEL}"

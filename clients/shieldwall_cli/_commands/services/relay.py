@@ -1,0 +1,41 @@
+"""`shieldwall relay`: show a table to more spectators, from another machine."""
+
+import logging
+from contextlib import closing
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Argument, Option
+
+from shieldwall._config.schema import load_config
+from shieldwall_cli._common import options as o
+from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.remote import KeyFile, table_at, tell_how_to_join
+
+
+def relay(
+    host: Annotated[str, Argument(metavar="HOST", help="The table, or another relay.")],
+    share: o.Share = None,
+    listen: Annotated[
+        int | None,
+        Option(metavar="BASE", min=1024, max=65532, help="The relay's own --port, if it differs."),
+    ] = None,
+    key: KeyFile = None,
+    seconds: o.Seconds = None,
+    port: o.BasePort = None,
+    config: o.ConfigFile = None,
+) -> None:
+    """Watch a table once, and pass its picture on to many spectators."""
+    stop = stop_event(seconds)
+    from shieldwall_server._relay.relay import Relay
+
+    settings = load_config(config)
+    table = table_at(settings, port, host, key)
+    keyed = settings.network.watching_needs_key
+    if table.key is None and keyed:
+        table = replace(table, key=settings.network.stored_key())
+    with closing(Relay(table, listen or table.port, share, keyed)) as service:
+        tell_how_to_join(service.doors, can_play=False)
+        if not share:
+            logging.getLogger("shieldwall").info("only this machine can watch; add --share")
+        service.serve(stop)

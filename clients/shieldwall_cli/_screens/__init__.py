@@ -1,0 +1,1 @@
+"""Windows that commands open: calibration, the preview and the replay viewer."""

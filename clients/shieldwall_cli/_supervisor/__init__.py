@@ -1,0 +1,1 @@
+"""Starts the services of `run`, and restarts one that crashes or hangs."""

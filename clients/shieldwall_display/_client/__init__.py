@@ -1,0 +1,1 @@
+"""The display's connection to a table, and interpolation between snapshots."""

@@ -1,0 +1,1 @@
+"""What is drawn over the table: help, the score and debug figures."""

@@ -1,0 +1,112 @@
+"""What a display writes over the table: help, the score, figures, and a link that is down.
+
+Each is a look in the units of `View.of_window`.
+"""
+
+import textwrap
+from functools import lru_cache
+
+from shieldwall._protocol.looks import Colour, Look, Part, Polygon, Stroke, Text
+from shieldwall_display._render.glyphs import Glyphs
+
+Size = tuple[float, float]
+SCORE_HEIGHT = 56.0
+_DIM: Colour = (175, 185, 205)
+_KEY: Colour = (150, 255, 235)
+
+PLAYER_CONTROLS = (
+    ("Click", "a finger; held down, it is a small shield"),
+    ("Ctrl+click", "leave a finger there"),
+    ("Right button, or hold S", "a whole hand"),
+    ("Wheel, or Q and E", "turn the hand or an object"),
+    ("R, M", "drop a ruler or a mug; hold the key to carry it"),
+    ("C", "clear objects and fingers away"),
+)
+WINDOW_CONTROLS = (
+    ("F", "fullscreen"),
+    ("D", "debug overlay"),
+    ("H", "this help"),
+    ("Esc", "quit"),
+)
+
+
+def _panel(x: float, y: float, width: float, height: float, alpha: int = 235) -> list[Part]:
+    corners = [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
+    return [
+        Polygon(corners, colour=(8, 10, 20, alpha)),
+        Stroke(corners, 1, True, colour=(80, 95, 130)),
+    ]
+
+
+@lru_cache(4)
+def help_page(size: Size, app: tuple[tuple[str, str], ...], with_hands: bool) -> Look:
+    rows = app + PLAYER_CONTROLS * with_hands + WINDOW_CONTROLS
+    pitch = min(36, (size[1] - 60) / len(rows))
+    height = pitch * len(rows) + 36
+    left, top = size[0] / 2 - 380, (size[1] - height) / 2
+    parts = _panel(left, top, 760, height)
+    for index, (control, meaning) in enumerate(rows):
+        y = top + 18 + pitch * (index + 0.5)
+        colour = (255, 208, 80) if (control, meaning) in app else _KEY
+        parts.append(
+            Text(
+                control,
+                min(20, 470 / max(len(control), 1)),
+                (left + 265, y),
+                align=1,
+                colour=colour,
+            )
+        )
+        parts.append(Text(meaning, min(19, 930 / max(len(meaning), 1)), (left + 290, y), align=0))
+    return Look(*parts)
+
+
+@lru_cache(4)
+def hint(size: Size) -> Look:
+    x, y = size[0] - 112, size[1] / 2 - 55
+    return Look(*_panel(x, y - 17, 100, 34, 200), Text("H  help", 18, (x + 50, y), colour=_DIM))
+
+
+@lru_cache(4)
+def link_down(size: Size, headline: str, detail: str) -> Look:
+    x, y = size[0] / 2, size[1] / 2
+    return Look(
+        Polygon([(0, 0), (size[0], 0), size, (0, size[1])], colour=(0, 0, 0, 150)),
+        *_notice(x, y, headline, 32, detail),
+    )
+
+
+@lru_cache(4)
+def only_watching(size: Size, reason: str) -> Look:
+    return Look(*_notice(size[0] / 2, size[1] - 170, "Only watching", 22, reason))
+
+
+def _notice(x: float, y: float, headline: str, size: float, detail: str) -> list[Part]:
+    lines = textwrap.wrap(detail, 72, max_lines=4)
+    height = 2 * size + 24 * len(lines) + 28
+    top = y - height / 2
+    return [
+        *_panel(x - 350, top, 700, height),
+        Text(headline, size, (x, top + size + 6), colour=(255, 190, 70)),
+        *(
+            Text(line, 18, (x, top + 2 * size + 20 + 24 * n), colour=_DIM)
+            for n, line in enumerate(lines)
+        ),
+    ]
+
+
+@lru_cache(4)
+def score(size: Size, pieces: tuple[tuple[str, Colour], ...], glyphs: Glyphs) -> Look:
+    widths = [sum(glyphs[letter].advance for letter in text) * 34 for text, _ in pieces]
+    parts, x = [], (size[0] - sum(widths)) / 2
+    for (text, colour), width in zip(pieces, widths, strict=True):
+        parts.append(Text(text, 34, (x, SCORE_HEIGHT / 2), align=0, colour=colour, glow=6))
+        x += width
+    return Look(*parts)
+
+
+@lru_cache(4)
+def figures(size: Size, lines: tuple[str, ...]) -> Look:
+    top = size[1] / 2 - 10 * len(lines) - 8
+    texts = [Text(line, 14, (22, top + 18 + 20 * n), align=0) for n, line in enumerate(lines)]
+    return Look(*_panel(10, top, 330, 20 * len(lines) + 16, 200), *texts)

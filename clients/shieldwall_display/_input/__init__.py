@@ -1,0 +1,1 @@
+"""The mouse, the keyboard and touchscreens, as sources of frames."""

@@ -1,0 +1,119 @@
+"""A mouse and a keyboard as a source: a finger, a hand, and objects to put down."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+from shieldwall._geometry.silhouettes import Silhouette, mug, open_hand, ruler
+from shieldwall._protocol.frame import MAX_KEYS, Contact, Frame
+
+_MAX_OBJECTS = 12
+_MAX_PINNED = 9
+_PIN_KEYS = {"lctrl", "rctrl", "lalt", "ralt", "loption", "roption"}
+_PICK_MM, _UNPIN_MM = 45.0, 15.0
+_KEY_TURN = 3.0  # radians a second
+_WHEEL_TURN = math.radians(12)
+_OBJECTS: dict[str, Callable[[], Silhouette]] = {"r": ruler, "m": mug}
+
+
+@dataclass
+class _Held:
+    id: int
+    shape: Silhouette
+    at: complex
+    angle: float
+
+
+class Mouse:
+    """Knows no window: it is told of events, and asked for frames."""
+
+    def __init__(self) -> None:
+        self.at = 0j  # mm
+        self.table = (1.0, 1.0)
+        self._name, self._start = f"mouse-{os.getpid()}", time.time_ns()
+        self._ids, self._seq = count(1), count()
+        self._finger: int | None = None
+        self._pinned: dict[int, complex] = {}
+        self._hand: _Held | None = None
+        self._objects: list[_Held] = []
+        self._keys: list[str] = []
+        self._carried: tuple[str, _Held] | None = None  # an object follows while its key is held
+
+    def move(self, at: complex) -> None:
+        self.at = at
+        for held in self._in_hand:
+            held.at = at
+
+    def set_finger(self, down: bool) -> None:
+        """With Ctrl or Alt held, the finger stays where it is let go, until it is clicked again."""
+        if down:
+            under = [n for n, at in self._pinned.items() if abs(at - self.at) < _UNPIN_MM]
+            self._finger = under[0] if under else next(self._ids)
+            self._pinned.pop(self._finger, None)
+            return
+        if (
+            self._finger is not None
+            and _PIN_KEYS & set(self._keys)
+            and len(self._pinned) < _MAX_PINNED
+        ):
+            self._pinned[self._finger] = self.at
+        self._finger = None
+
+    def set_hand(self, down: bool) -> None:
+        # It comes from the nearer long side, as its owner's would.
+        facing = math.pi / 2 if self.at.imag < self.table[1] / 2 else -math.pi / 2
+        self._hand = _Held(next(self._ids), open_hand(), self.at, facing) if down else None
+
+    def scroll(self, clicks: float) -> None:
+        self._turn(-clicks * _WHEEL_TURN)
+
+    def press(self, key: str) -> None:
+        if key in self._keys:
+            return
+        self._keys = [*self._keys, key][-MAX_KEYS:]
+        if key == "s":
+            self.set_hand(True)
+        elif key == "c":
+            self._objects, self._carried, self._pinned = [], None, {}
+        elif key in _OBJECTS:
+            held = _Held(next(self._ids), _OBJECTS[key](), self.at, 0.0)
+            self._objects, self._carried = [*self._objects, held][-_MAX_OBJECTS:], (key, held)
+
+    def release(self, key: str) -> None:
+        self._keys = [held for held in self._keys if held != key]
+        if key == "s":
+            self.set_hand(False)
+        if self._carried and self._carried[0] == key:
+            self._carried = None
+
+    def release_all(self) -> None:
+        """A window that loses the focus never hears of the releases."""
+        self._finger, self._hand, self._carried, self._keys = None, None, None, []
+
+    def advance(self, seconds: float) -> None:
+        self._turn((("e" in self._keys) - ("q" in self._keys)) * _KEY_TURN * seconds)
+
+    def frame(self) -> Frame:
+        fingers = self._pinned | ({} if self._finger is None else {self._finger: self.at})
+        width, height = self.table
+        contacts = tuple(Contact(n, at.real / width, at.imag / height) for n, at in fingers.items())
+        shields = tuple(
+            held.shape.placed(held.at, held.angle).shield(held.id, self.table)
+            for held in (*self._objects, self._hand)
+            if held
+        )
+        header = self._name, self._start, next(self._seq), time.time()
+        return Frame(*header, "person", contacts, shields, tuple(self._keys))
+
+    @property
+    def _in_hand(self) -> list[_Held]:
+        return [held for held in (self._hand, self._carried and self._carried[1]) if held]
+
+    def _turn(self, angle: float) -> None:
+        """What is being held, or else the object under the pointer."""
+        under = [held for held in self._objects if abs(held.at - self.at) < _PICK_MM]
+        for held in self._in_hand or under[-1:]:
+            held.angle += angle

@@ -1,0 +1,1 @@
+"""Draws looks, shields and particles with OpenGL."""

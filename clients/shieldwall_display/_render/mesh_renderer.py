@@ -1,0 +1,146 @@
+"""Draws meshes, many to a call. Each is posed and tinted by its row of one texture."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from arcade import ArcadeContext
+from arcade.gl import BufferDescription
+
+from shieldwall._protocol.frame import Points
+from shieldwall_display._render.glyphs import SIDE, Glyphs
+from shieldwall_display._render.meshes import COLUMNS, PATTERN, Mesh
+from shieldwall_display._view import View
+
+_ROW = 512  # poses in a row of the texture
+MAX_POSES = _ROW * 128
+AT_REST = np.array([[0, 0, 0, 1, 1, 1, 1, 1, 1]], float)  # x, y, angle, two scales, four of tint
+
+_VERTEX = """
+#version 330
+uniform mat3 view;
+uniform float pixel;
+uniform int first;
+uniform sampler2D poses;
+in vec2 xy; in vec2 uv; in vec4 shape; in vec4 rgba; in vec3 line; in float slot;
+out vec2 v_uv; out vec3 v_line; out vec4 v_colour; flat out vec4 v_shape; flat out float v_pixel;
+void main() {
+    int index = first + int(slot);
+    ivec2 cell = ivec2(index % ROW * 3, index / ROW);
+    vec4 pose = texelFetch(poses, cell, 0);
+    vec2 scale = texelFetch(poses, cell + ivec2(1, 0), 0).xy;
+    vec2 p = xy * scale;
+    p = pose.xy + vec2(p.x * pose.z - p.y * pose.w, p.x * pose.w + p.y * pose.z);
+    gl_Position = vec4((view * vec3(p, 1)).xy, 0, 1);
+    v_uv = shape.w > 0.0 ? p : uv;
+    v_shape = shape;
+    v_line = line;
+    v_colour = rgba * texelFetch(poses, cell + ivec2(2, 0), 0);
+    v_pixel = pixel / max(max(abs(scale.x), abs(scale.y)), 1e-3);
+}
+""".replace("ROW", str(_ROW))
+
+# Colours leave premultiplied, so that glow, which has no alpha, adds light in the same call.
+_FRAGMENT = """
+#version 330
+in vec2 v_uv; in vec3 v_line; in vec4 v_colour; flat in vec4 v_shape; flat in float v_pixel;
+out vec4 colour;
+#if TEXT
+uniform sampler2D glyphs;
+#endif
+void main() {
+    float distance = length(vec2(max(abs(v_uv.x) - v_line.x, 0.0), v_uv.y));
+    float outside = min(v_line.y, v_line.z) < 0.0 ? 1e4 : abs(distance - v_shape.x) - v_shape.y;
+    if (v_shape.w > 0.0)
+        outside = abs(mod((v_uv.x + v_uv.y) * 0.7071, 2.0 * v_shape.w) - v_shape.w) - v_shape.w / 2;
+    float cover = clamp(0.5 - outside / v_pixel, 0.0, 1.0);
+    float near = clamp(1.0 - max(outside, 0.0) / max(v_shape.z, 1e-4), 0.0, 1.0);
+    float light = v_shape.z > 0.0 ? near * near * (0.2 + 0.35 * near * near) : 0.0;
+#if TEXT
+    vec2 ink = texture(glyphs, v_uv, -0.5).rg;
+    if (v_shape.w < 0.0) {
+        cover = ink.r;
+        light = v_shape.z > 0.0 ? ink.g * 0.8 : 0.0;
+    }
+#endif
+    colour = vec4(v_colour.rgb * (cover + light * (1.0 - cover)), cover) * v_colour.a;
+}
+"""
+
+
+class Batch:
+    """A mesh on the GPU."""
+
+    def __init__(self, context: ArcadeContext) -> None:
+        self.key: Hashable = None  # whatever tells its owner that it is still current
+        self.has_text = False
+        self.count = self.version = 0
+        self._vertices = context.buffer(reserve=4 * COLUMNS, usage="dynamic")
+        self._indices = context.buffer(reserve=64, usage="dynamic")
+        layout = BufferDescription(
+            self._vertices, "2f 2f 4f 4f 3f 1f", ["xy", "uv", "shape", "rgba", "line", "slot"]
+        )
+        self.geometry = context.geometry([layout], self._indices, context.TRIANGLES)
+
+    def load(self, mesh: Mesh) -> "Batch":
+        self.version += bool(self.count or len(mesh.indices))
+        self.count = len(mesh.indices)
+        if self.count:
+            self.has_text = bool(mesh.vertices[:, PATTERN].min() < 0)
+            for buffer, data in ((self._vertices, mesh.vertices), (self._indices, mesh.indices)):
+                buffer.orphan(size=data.nbytes)
+                buffer.write(data.tobytes())
+        return self
+
+
+class MeshRenderer:
+    def __init__(self, context: ArcadeContext) -> None:
+        self.context = context
+        self.glyphs = Glyphs()
+        # A software renderer pays for a texture look-up even in a branch that is not taken.
+        self._programs = [
+            context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT.replace("TEXT", flag))
+            for flag in "01"
+        ]
+        self._programs[1]["glyphs"] = 1
+        nearest = context.NEAREST, context.NEAREST
+        self._poses = context.texture((_ROW * 3, MAX_POSES // _ROW), dtype="f4", filter=nearest)
+        self._atlas = context.texture((SIDE, SIDE), components=3, data=bytes(SIDE * SIDE * 3))
+
+    def begin(self, view: View, poses: Points = AT_REST) -> None:
+        """Set the view, and the rows, laid out like AT_REST, that the next batches are drawn by."""
+        context = self.context
+        context.enable_only(context.BLEND)
+        context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
+        rows = -(-len(poses) // _ROW)
+        texels = np.zeros((rows * _ROW, 12), np.float32)
+        used = texels[: len(poses)]
+        used[:, :2], used[:, 4:6], used[:, 8:] = poses[:, :2], poses[:, 3:5], poses[:, 5:]
+        used[:, 2], used[:, 3] = np.cos(poses[:, 2]), np.sin(poses[:, 2])
+        self._poses.write(texels.tobytes(), viewport=(0, 0, _ROW * 3, rows))
+        self.look_through(view)
+
+    def look_through(self, view: View, upside_down: bool = False) -> None:
+        matrix = list(view.matrix)
+        if upside_down:
+            matrix[1::3] = [-value for value in matrix[1::3]]
+        for program in self._programs:
+            program["view"], program["pixel"] = matrix, view.pixel
+
+    def draw(self, batch: Batch, first: int = 0) -> None:
+        if not batch.count:
+            return
+        if batch.has_text:
+            self._update_atlas()
+        self._poses.use(0)
+        program = self._programs[batch.has_text]
+        program["first"] = first
+        batch.geometry.render(program, vertices=batch.count)
+
+    def _update_atlas(self) -> None:
+        for box in self.glyphs.changed:
+            area = self.glyphs.image.crop(box)
+            self._atlas.write(area.tobytes(), viewport=(*box[:2], *area.size))
+        if self.glyphs.changed:
+            self._atlas.build_mipmaps(max_level=3)
+            self.glyphs.changed.clear()
+        self._atlas.use(1)

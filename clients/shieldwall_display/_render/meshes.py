@@ -1,0 +1,162 @@
+"""Turns looks into triangles.
+
+Edges and glow are computed in the fragment shader, from the distance to a line segment that lies
+along u, about the origin of uv. A disc is a segment of no length, and a fill is all inside. So one
+shader draws every part, smooth at any size without multisampling.
+"""
+
+from dataclasses import dataclass
+
+import mapbox_earcut
+import numpy as np
+import numpy.typing as npt
+
+from shieldwall._geometry.motion import Ring, edges_of, to_complex, to_points
+from shieldwall._protocol import looks
+from shieldwall._protocol.looks import Circle, Colour, Dots, Look, Part, Polygon, Stroke, Text
+from shieldwall_display._render.glyphs import Glyphs
+
+# A vertex is: xy, uv; ring, half width, glow, pattern; rgba; half length, two cuts; slot.
+XY, UV, PATTERN, RGB, HALF_LENGTH, CUTS, SLOT = slice(2), slice(2, 4), 7, slice(8, 11), 12, 13, 15
+COLUMNS = 16
+_TEXT = -1.0  # a pattern; a positive one is the width of stripes
+_MARGIN = 1.5  # mm around a shape for its smooth edge
+_QUAD = np.array([0, 1, 2, 2, 1, 3], np.uint32)
+_CORNERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Mesh:
+    vertices: npt.NDArray[np.float32]
+    indices: npt.NDArray[np.uint32]
+
+
+EMPTY = Mesh(np.empty((0, COLUMNS), np.float32), np.empty(0, np.uint32))
+
+
+def join(meshes: list[Mesh], numbered: bool = False) -> Mesh:
+    """With `numbered`, each vertex is told which of the meshes it came from."""
+    if not meshes:
+        return EMPTY
+    counts = np.array([len(mesh.vertices) for mesh in meshes], np.uint32)
+    vertices = np.concatenate([mesh.vertices for mesh in meshes])
+    indices = np.concatenate([mesh.indices for mesh in meshes])
+    indices += np.repeat(counts.cumsum(dtype=np.uint32) - counts, [len(m.indices) for m in meshes])
+    if numbered:
+        vertices[:, SLOT] = np.repeat(np.arange(len(meshes)), counts)
+    return Mesh(vertices, indices)
+
+
+def look_mesh(look: Look, glyphs: Glyphs) -> Mesh:
+    return join([_part_mesh(part, glyphs) for part in look.parts])
+
+
+def _part_mesh(part: Part, glyphs: Glyphs) -> Mesh:
+    match part:
+        case Circle():
+            at = np.array([complex(*part.at)])
+            return discs(at, part.radius, part.colour, part.width, part.glow)
+        case Stroke():
+            return ribbon(to_complex(part.points), part.width, part.colour, part.glow, part.closed)
+        case Polygon():
+            ring = to_complex(part.points)
+            inside = fill([ring], part.colour, part.stripes)
+            if part.stripes or (len(part.colour) == 4 and part.colour[3] < 255 and not part.glow):
+                return inside
+            return join([ribbon(ring, 0.0, part.colour, part.glow, closed=True), inside])
+        case Dots():
+            return discs(to_complex(part.points), part.radius, part.colour, glow=part.glow)
+        case looks.Mesh():
+            return _triangles(part)
+        case Text():
+            return _text(part, glyphs)
+
+
+def _vertices(
+    xy: Ring, uv: Ring, shape: tuple[float, ...], colour: Colour
+) -> npt.NDArray[np.float32]:
+    vertices = np.empty((xy.size, COLUMNS), np.float32)
+    rgba = [channel / 255 for channel in (*colour, 255)[:4]]
+    vertices[:] = [0] * 4 + [*shape, *rgba] + [0] * 4
+    vertices[:, XY], vertices[:, UV] = to_points(xy), to_points(uv)
+    return vertices
+
+
+def _quads(count: int) -> npt.NDArray[np.uint32]:
+    return (np.arange(0, count * 4, 4, dtype=np.uint32)[:, None] + _QUAD).ravel()
+
+
+def discs(
+    centres: Ring, radius: float, colour: Colour, width: float = 0.0, glow: float = 0.0
+) -> Mesh:
+    uv = np.tile(_CORNERS * (radius + width / 2 + glow + _MARGIN), len(centres))
+    shape = (radius, width / 2, glow, 0) if width else (0, radius, glow, 0)
+    return Mesh(_vertices(centres.repeat(4) + uv, uv, shape, colour), _quads(len(centres)))
+
+
+def ribbon(
+    points: Ring, width: float, colour: Colour, glow: float = 0.0, closed: bool = False
+) -> Mesh:
+    """A quad for each segment. Neighbours are cut where they meet, so nothing is painted twice."""
+    steps = edges_of(points) if closed else np.diff(points)
+    lengths = np.abs(steps)
+    real = np.flatnonzero(lengths > 1e-6)
+    if not len(real):
+        return discs(points[:1], width / 2, colour, glow=glow)
+    middles, halves, ways = (
+        points[real] + steps[real] / 2,
+        lengths[real] / 2,
+        steps[real] / lengths[real],
+    )
+    # Half of the turn at each segment's start and end gives the normal of the cut there.
+    bends = np.empty((len(real), 2), complex)
+    bends[1:, 0], bends[0, 0] = ways[:-1] / ways[1:], ways[-1] / ways[0]
+    bends[:, 0] = np.sqrt(bends[:, 0])
+    bends[:-1, 1], bends[-1, 1] = bends[1:, 0].conj(), bends[0, 0].conj()
+    if not closed:
+        bends[0, 0] = bends[-1, 1] = 0  # an end is not cut
+    reach = width / 2 + glow + _MARGIN
+    overhang = np.where(bends == 0, 1, np.abs(bends.imag) + 0.01) * reach
+    ends = halves[:, None] * (-1, 1)
+    uv = (ends + overhang * (-1, 1))[:, [0, 1, 0, 1]] + 1j * reach * _CORNERS.imag
+    vertices = _vertices(middles[:, None] + uv * ways[:, None], uv, (0, width / 2, glow, 0), colour)
+    vertices[:, HALF_LENGTH] = halves.repeat(4)
+    cuts = ((uv[:, :, None] - ends[:, None]) * bends.conj()[:, None]).real * (1, -1)
+    vertices[:, CUTS : CUTS + 2] = cuts.reshape(-1, 2)
+    return Mesh(vertices, _quads(len(real)))
+
+
+def fill(rings: list[Ring], colour: Colour, stripes: float = 0.0) -> Mesh:
+    """An outline, then its holes."""
+    if len(rings[0]) < 3:
+        return EMPTY
+    points = np.concatenate(rings)
+    ends = np.cumsum([len(ring) for ring in rings], dtype=np.uint32)
+    indices = mapbox_earcut.triangulate_float64(to_points(points), ends)
+    return Mesh(_vertices(points, points * 0, (0, 1e4, 0, stripes), colour), indices)
+
+
+def _triangles(part: looks.Mesh) -> Mesh:
+    corners = np.asarray(part.triangles, np.intp).ravel()
+    points = to_complex(part.points)[corners]
+    vertices = _vertices(points, points * 0, (0, 1e4, 0, 0), part.colour)
+    if np.size(part.colours):
+        vertices[:, RGB] *= np.reshape(part.colours, (-1, 3)).repeat(3, axis=0) / 255
+    if np.size(part.shades):
+        vertices[:, RGB] *= np.asarray(part.shades)[corners, None]
+    return Mesh(vertices, np.arange(len(corners), dtype=np.uint32))
+
+
+def _text(part: Text, glyphs: Glyphs) -> Mesh:
+    letters = [glyphs[letter] for letter in part.text]
+    if not letters:
+        return EMPTY
+    advances = np.array([glyph.advance for glyph in letters])
+    pens = advances.cumsum() - advances - advances.sum() * part.align
+
+    def corners(boxes: list[tuple[float, float, float, float]]) -> Ring:
+        return np.array(boxes)[:, [0, 1, 2, 1, 0, 3, 2, 3]].copy().view(np.complex128)
+
+    xy = (corners([glyph.box for glyph in letters]) + pens[:, None]) * part.size + complex(*part.at)
+    uv = corners([glyph.texels for glyph in letters])
+    return Mesh(_vertices(xy, uv, (0, 0, part.glow, _TEXT), part.colour), _quads(len(letters)))

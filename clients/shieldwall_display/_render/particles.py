@@ -1,0 +1,205 @@
+"""Sparks, fire, fireworks and trails. The GPU moves each particle from its birth, in one call."""
+
+import math
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from arcade import ArcadeContext
+from arcade.gl import BufferDescription
+
+from shieldwall._geometry.motion import Ring
+from shieldwall._protocol.events import Event
+from shieldwall_display._view import View
+
+_MAX_PARTICLES = 12000
+_DOT, _RING, _STREAK = 0.0, 1.0, 2.0
+_TRAIL_SECONDS = 0.17
+_Values = float | complex | npt.NDArray[np.float64] | Ring
+
+_VERTEX = """
+#version 330
+uniform mat3 view;
+uniform float now;
+in vec2 corner;
+in vec4 path;  // where it starts, and how far it goes
+in vec4 life;  // birth, duration, size, kind
+in vec4 rgb;   // its colour, and the time that a streak spans
+out vec2 v_corner; out vec3 v_light; flat out float v_kind;
+void main() {
+    float born = life.x + (life.w == 2.0 ? rgb.a * (corner.x - 1.0) * 0.5 : 0.0);
+    float age = clamp((now - born) / life.y, 0.0, 1.0), left = 1.0 - age;
+    float eased = 1.0 - left * left * left;
+    vec2 along = normalize(path.zw + vec2(1e-5, 0)), across = vec2(-along.y, along.x), p;
+    if (life.w == 2.0) {
+        float width = life.z * (0.3 + 0.7 * left);
+        p = path.xy + path.zw * (corner.x + 1.0) * 0.5 + across * corner.y * width;
+        v_light = rgb.rgb * left * left * 0.8;
+    } else if (life.w == 1.0) {
+        p = path.xy + corner * life.z * (0.2 + 0.8 * eased);
+        v_light = rgb.rgb * left * left;
+    } else {
+        float size = life.z * (0.35 + 0.65 * left);
+        float stretch = size + length(path.zw) * left * left * 0.03 / life.y;
+        p = path.xy + path.zw * eased + along * corner.x * stretch + across * corner.y * size;
+        float heat = pow(left, 6.0) * 0.5 * max(rgb.r, max(rgb.g, rgb.b));
+        v_light = (rgb.rgb + heat) * min(left * 1.8, 1.0);
+    }
+    gl_Position = now < life.x ? vec4(2, 2, 0, 1) : vec4((view * vec3(p, 1)).xy, 0, 1);
+    v_corner = life.w == 2.0 ? vec2(0, corner.y) : corner;
+    v_kind = life.w;
+}
+"""
+_FRAGMENT = """
+#version 330
+in vec2 v_corner; in vec3 v_light; flat in float v_kind;
+out vec4 colour;
+void main() {
+    float r = length(v_corner);
+    float shape = max(v_kind == 1.0 ? 1.0 - abs(r - 0.88) / 0.12 : 1.0 - r * r, 0.0);
+    colour = vec4(v_light * shape * shape, 0);
+}
+"""
+
+
+class Particles:
+    def __init__(self, context: ArcadeContext) -> None:
+        self._random = np.random.default_rng()
+        self._rows = np.empty((0, 12), np.float32)
+        self._new: list[npt.NDArray[np.float32]] = []
+        self._epoch = 0.0  # times are kept relative to it, since a float32 has few digits
+        self._now = 0.0
+        self._program = context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
+        self._buffer = context.buffer(reserve=_MAX_PARTICLES * 48, usage="stream")
+        corners = context.buffer(data=np.array([-1, -1, 1, -1, -1, 1, 1, 1], "f4").tobytes())
+        self._geometry = context.geometry(
+            [
+                BufferDescription(corners, "2f", ["corner"]),
+                BufferDescription(
+                    self._buffer, "4f 4f 4f", ["path", "life", "rgb"], instanced=True
+                ),
+            ],
+            mode=context.TRIANGLE_STRIP,
+        )
+
+    def advance(self, now: float) -> None:
+        """Call it before adding this frame's particles."""
+        if now - self._epoch > 600:
+            self._rows[:, 4] -= now - self._epoch
+            self._epoch = now
+        self._now = now - self._epoch
+
+    def add_trails(
+        self, start: Ring, end: Ring, widths: _Values, rgb: npt.NDArray[np.float64], seconds: float
+    ) -> None:
+        self._add(
+            len(start), _STREAK, start, end - start, _TRAIL_SECONDS, widths * 0.7, rgb, span=seconds
+        )
+
+    def add_effect(self, event: Event) -> None:
+        at, size = complex(*event.at), min(abs(event.size), 2000.0)
+        rgb = np.array(event.colour[:3]) / 255
+        between = self._random.uniform
+        match event.effect:
+            case "sparks":
+                self._add(1, _DOT, at, 0, 0.2, size * 0.7, rgb)
+                colours = np.where(between(size=(30, 1)) < 0.5, rgb, (1, 0.75, 0.3))
+                self._add(
+                    30,
+                    _DOT,
+                    at,
+                    self._spray(30, 0.2) * size * 1.6,
+                    between(0.25, 0.7, 30),
+                    2.4,
+                    colours,
+                )
+            case "flash":
+                self._add(1, _DOT, at, 0, 0.22, size * 1.2, rgb * 0.5 + 0.4)
+                self._add(8, _DOT, at, self._spray(8, 0.4) * size * 1.5, 0.3, 1.8, rgb)
+            case "ring":
+                self._add(1, _RING, at, 0, 0.25 + min(size / 400, 0.5), size, rgb)
+            case "fire":
+                self._burn(at, size, event.angle)
+            case "fireworks":
+                self._add(1, _DOT, at, 0, 0.3, size * 0.6, rgb * 0.6)
+                self._add(
+                    90, _DOT, at, self._spray(90, 0.85) * size, between(0.9, 1.5, 90), 5.0, rgb
+                )
+                self._add(
+                    60,
+                    _DOT,
+                    at,
+                    self._spray(60, 0.1) * size * 0.7,
+                    between(0.6, 1.6, 60),
+                    2.6,
+                    rgb * 0.6 + 0.4,
+                )
+
+    def draw(self, view: View) -> None:
+        rows = np.concatenate([self._rows, *self._new])
+        self._rows, self._new = rows[rows[:, 4] + rows[:, 5] > self._now][-_MAX_PARTICLES:], []
+        born = self._rows[self._rows[:, 4] <= self._now]
+        if len(born):
+            self._buffer.orphan()
+            self._buffer.write(born.tobytes())
+            self._program["view"], self._program["now"] = view.matrix, self._now
+            self._geometry.render(self._program, vertices=4, instances=len(born))
+
+    def _burn(self, at: complex, length: float, angle: float) -> None:
+        between, count = self._random.uniform, round(min(length, 400) * 5) + 1
+        line = at + between(-0.5, 0.5, count) * length * np.exp(1j * angle)
+        flames = np.column_stack([np.ones(count), between(0.12, 0.5, count), np.full(count, 0.04)])
+        delays = between(0, 1, count) ** 1.6 * 3.5
+        self._add(
+            count,
+            _DOT,
+            line,
+            self._spray(count, 0.1) * 30,
+            between(0.4, 0.9, count),
+            between(6, 15, count),
+            flames * 0.4,
+            delays,
+        )
+        embers = count // 6
+        self._add(
+            embers,
+            _DOT,
+            line[:embers],
+            self._spray(embers, 0.1) * 170,
+            between(0.5, 1.4, embers),
+            2.6,
+            flames[:embers],
+        )
+        self._add(1, _RING, at, 0, 0.6, length * 1.1, np.array([1, 0.6, 0.25]))
+
+    def _spray(self, count: int, least: float) -> Ring:
+        angles = self._random.uniform(0, math.tau, count)
+        return np.asarray(np.exp(1j * angles) * self._random.uniform(least, 1, count))
+
+    def _add(
+        self,
+        count: int,
+        kind: float,
+        at: _Values,
+        travel: _Values,
+        seconds: _Values,
+        size: _Values,
+        rgb: npt.NDArray[np.float64],
+        delay: _Values = 0.0,
+        span: float = 0.0,
+    ) -> None:
+        rows = np.empty((count, 12), np.float32)
+        columns: tuple[Any, ...] = (
+            np.real(at),
+            np.imag(at),
+            np.real(travel),
+            np.imag(travel),
+            self._now + delay,
+            seconds,
+            size,
+            kind,
+        )
+        for index, column in enumerate(columns):
+            rows[:, index] = column
+        rows[:, 8:11], rows[:, 11] = rgb, span
+        self._new.append(rows)

@@ -1,0 +1,69 @@
+"""A window with no socket, for calibration and previews: it draws whatever it is handed."""
+
+import arcade
+from arcade.gl import Texture2D, geometry
+from pyglet.window import key as keys
+
+from shieldwall._config.schema import DisplayConfig
+from shieldwall_display._hardware import screen_for
+from shieldwall_display._render.mesh_renderer import Batch, MeshRenderer
+from shieldwall_display._render.meshes import look_mesh
+from shieldwall_display._view import View
+from shieldwall_display._windows.page import Page
+
+_VERTEX = """
+#version 330
+uniform mat3 view;
+uniform vec2 size;
+in vec2 in_vert; in vec2 in_uv;
+out vec2 uv;
+void main() {
+    uv = in_uv;
+    gl_Position = vec4((view * vec3((in_vert + 1) / 2 * size, 1)).xy, 0, 1);
+}
+"""
+_FRAGMENT = """
+#version 330
+uniform sampler2D picture;
+in vec2 uv;
+out vec4 colour;
+void main() { colour = vec4(texture(picture, uv).bgr, 1); }
+"""
+
+
+class PageWindow(arcade.Window):
+    def __init__(self, title: str, layout: DisplayConfig, size: tuple[int, int]) -> None:
+        screen = screen_for(layout.monitor)
+        super().__init__(*size, title, resizable=True, antialiasing=False, screen=screen)
+        self._layout = layout
+        self._painter, self._batch = MeshRenderer(self.ctx), Batch(self.ctx)
+        self._program = self.ctx.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
+        self._quad = geometry.quad_2d_fs()
+        self._texture: Texture2D | None = None
+        self.closing = False
+        if layout.fullscreen:
+            self.set_fullscreen(True)
+            self.set_mouse_visible(False)
+
+    def show(self, page: Page) -> None:
+        self.dispatch_events()
+        context, view = self.ctx, View.fit(self.size, page.size, layout=self._layout)
+        self.clear()
+        if page.picture is not None:
+            pixels = page.picture.shape[1], page.picture.shape[0]
+            if self._texture is None or self._texture.size != pixels:
+                self._texture = context.texture(pixels, components=3)
+            self._texture.write(page.picture.tobytes())
+            self._texture.use(0)
+            self._program["view"], self._program["size"] = view.matrix, page.picture_size
+            self._quad.render(self._program)
+        self._painter.begin(view)
+        self._painter.draw(self._batch.load(look_mesh(page.look, self._painter.glyphs)))
+        self.flip()
+
+    def on_key_press(self, symbol: int, modifiers: int) -> None:
+        if symbol == keys.ESCAPE:
+            self.on_close()
+
+    def on_close(self) -> None:
+        self.closing = True

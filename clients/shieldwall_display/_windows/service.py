@@ -1,0 +1,65 @@
+"""The display's loop."""
+
+import gc
+import math
+import time
+from pathlib import Path
+from threading import Event
+
+from shieldwall._base.clock import TickClock, sleep_until
+from shieldwall._config.schema import Config
+from shieldwall._net.address import Address
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall_display._hardware import needing_a_screen
+
+_SOONEST, _LATEST = 0.5 / TICK_RATE, 1.5 / TICK_RATE  # seconds between frames that follow ticks
+
+
+def show(
+    config: Config,
+    address: Address,
+    stop: Event,
+    *,
+    spectator: bool,
+    fullscreen: bool,
+    size: tuple[int, int],
+    seconds: float | None,
+    screenshot: Path | None,
+    with_hands: bool = True,
+) -> None:
+    """Without `with_hands` the help leaves out the mouse's hand and objects, as in a replay."""
+    with needing_a_screen():
+        # Importing arcade already needs the screen and the OpenGL libraries.
+        import arcade
+        import pyglet
+
+        from shieldwall_display._windows.table_window import TableWindow
+
+        window = TableWindow(config, address, spectator, fullscreen, size, with_hands)
+    # arcade has put its own update and draw on pyglet's clock, which would do each a second time.
+    pyglet.clock.unschedule(window._dispatch_frame)
+    gc.freeze()
+    last = time.monotonic()
+    end = last + (math.inf if seconds is None else seconds)
+    metronome = TickClock(TICK_RATE, catch_up=1, now=last)
+    try:
+        while not (stop.is_set() or window.closing) and (now := time.monotonic()) < end:
+            window.dispatch_events()
+            pyglet.app.platform_event_loop.dispatch_posted_events()  # sounds that have ended
+            pyglet.clock.tick()
+            window.on_update(now - last)
+            window.on_draw()
+            window.flip()
+            last = now
+            if window.follows_ticks:
+                sleep_until(now + _SOONEST)
+                window.wait_for_snapshot(now + _LATEST - time.monotonic())
+            else:
+                metronome.beat(time.monotonic())
+                sleep_until(metronome.deadline)
+        if screenshot:
+            window.on_draw()
+            arcade.get_image().convert("RGB").save(screenshot)
+    finally:
+        window.disconnect()
+        window.close()

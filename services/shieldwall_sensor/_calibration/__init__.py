@@ -1,0 +1,1 @@
+"""The mapping from a source's coordinates to the table's."""

@@ -1,0 +1,1 @@
+"""The types and small algorithms that the whole sensor uses."""

@@ -1,0 +1,45 @@
+"""Where images come from: one interface for cameras, files and the demo."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import cv2
+import numpy as np
+import numpy.typing as npt
+
+from shieldwall._protocol.frame import Origin
+
+Pixels = npt.NDArray[np.uint8]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Image:
+    pixels: Pixels  # grey
+    time: float  # seconds from the source's first image
+    ignored: Pixels | None = None  # not zero where the tracker is not to look
+    missing: bool = False  # the camera is gone, and these pixels are only black
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+
+class ImageSource(Protocol):
+    name: str
+    origin: Origin
+    live: bool  # a live source keeps its own pace; the others are paced by their images' times
+
+    def images(self) -> Iterator[Image]:
+        """From the beginning, each time that it is called."""
+
+
+def to_grey(pixels: npt.NDArray[Any], white: float = 65535) -> Pixels:
+    """`white` is the brightest value that an image of more than 8 bits can hold."""
+    if pixels.ndim == 3:
+        colour = pixels.shape[2] >= 3
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if colour else pixels[:, :, 0].copy()
+    if pixels.dtype != np.uint8:
+        scaled = np.nan_to_num(pixels.astype(np.float32)) * (255 / white)
+        pixels = scaled.round().clip(0, 255).astype(np.uint8)
+    return pixels

@@ -1,0 +1,43 @@
+"""Sources that find contacts themselves: one interface for TUIO and Linux touch devices."""
+
+import cmath
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Protocol
+
+from shieldwall._geometry.motion import stretched, to_points
+from shieldwall._geometry.silhouettes import disc, ruler
+from shieldwall._protocol.frame import Contact, Origin, Points, Shield
+
+Size = tuple[float, float]
+
+REPEAT = 0.1  # seconds, at most, between two readings of a live source
+LONGEST_PAUSE = 60.0  # seconds; a log's clock may have been set forward
+_ROUND, _SQUARE = disc(0.5, 20).outline, ruler(1, 1).outline
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Places run from 0 to 1 across the source's own surface."""
+
+    time: float  # seconds from the source's first reading
+    contacts: tuple[Contact, ...] = ()
+    shields: tuple[Shield, ...] = ()
+    dropped: int = 0  # bad packets, so far
+
+
+class TouchSource(Protocol):
+    name: str
+    origin: Origin
+    live: bool  # a live source keeps its own pace; the others are paced by their readings' times
+    sees_outlines: bool  # a contact's size, if it has one, shows that it can report hands too
+
+    def readings(self, size: Size) -> Generator[Reading, None, None]:
+        """From the beginning. `size` is that of the source's surface, in millimetres."""
+
+
+def oval(at: complex, sides: Size, angle: float, size: Size, square: bool = False) -> Points:
+    """An ellipse or its box. `at` runs from 0 to 1, and `sides` are in millimetres."""
+    unit = _SQUARE if square else _ROUND
+    ring = stretched(unit, sides) * cmath.rect(1, angle)
+    return (to_points(ring) / size + (at.real, at.imag)).clip(-1, 2)

@@ -1,0 +1,1 @@
+"""Everything that the sensor writes apart from frames: TUIO, images, videos and reports."""

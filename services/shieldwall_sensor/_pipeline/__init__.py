@@ -1,0 +1,1 @@
+"""Runs each source through tracking and calibration, and fuses the results."""

@@ -1,0 +1,121 @@
+"""From a touch source's readings to frames on the table."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from threading import Event
+
+from shieldwall._config.schema import Config
+from shieldwall._config.source_config import SourceConfig
+from shieldwall._geometry.spans import with_spanning_shields
+from shieldwall._protocol.frame import Contact, Frame, Shield
+from shieldwall_sensor._calibration.surface import Surface, placing
+from shieldwall_sensor._core.frame_limits import State, within_limits
+from shieldwall_sensor._core.pacing import Pace
+from shieldwall_sensor._core.readings import REPEAT, Reading, TouchSource
+
+_SHORTEST, _RESTING = 0.004, 0.06  # seconds: the least to take a speed over, and to call it none
+_FASTEST = 100.0  # table widths, or radians, a second
+
+
+@dataclass(frozen=True)
+class TouchFeed:
+    source: TouchSource
+    config: Config
+    place: SourceConfig | None = None
+
+    def track(self) -> Iterator[Frame]:
+        """A frame for every reading, as fast as they come."""
+        return self._frames(None)
+
+    def play(self, stop: Event) -> Iterator[Frame]:
+        """Once through at the source's own pace, repeating a frame that holds."""
+        return self._frames(stop)
+
+    def _frames(self, stop: Event | None) -> Iterator[Frame]:
+        surface, speeds = Surface(self.config, placing(self.place), (256, 256)), _Speeds()
+        with closing(self.source.readings(surface.picture_mm)) as readings:
+            for number, reading in enumerate(self._paced(readings, stop) if stop else readings):
+                contacts, shields = surface.place(reading.contacts, reading.shields)
+                state = speeds.measured(reading.time, contacts, shields)
+                captured = time.time() if stop else reading.time
+                header = self.source.name, 0, number, captured, self.source.origin
+                yield Frame(*header, *state, dropped=reading.dropped)
+
+    def _paced(self, readings: Iterator[Reading], stop: Event) -> Iterator[Reading]:
+        pace, held = Pace(self.source.live, stop), Reading(0.0)
+        for reading in readings:
+            while not self.source.live and reading.time - held.time > 1.5 * REPEAT:
+                held = replace(held, time=held.time + REPEAT)
+                if not pace.reach(held.time):
+                    return
+                yield held
+            if not pace.reach(reading.time):
+                return
+            yield (held := reading)
+
+
+class Spans:
+    """Adds the shields that fingers span, where a source sees only points."""
+
+    def __init__(self, feed: TouchFeed) -> None:
+        self._table, self._sees_outlines = feed.config.size, feed.source.sees_outlines
+        self._before: tuple[Contact, ...] = ()
+
+    def added_to(self, frame: Frame) -> Frame:
+        points = [c for c in frame.contacts if not (self._sees_outlines and c.size)]
+        self._before, spans = with_spanning_shields(points, self._table, self._before)
+        joined = {contact.id: contact for contact in self._before}
+        tips = (joined.get(contact.id, contact) for contact in frame.contacts)
+        contacts, shields = within_limits(tips, frame.shields + spans)
+        return replace(frame, contacts=contacts, shields=shields)
+
+
+@dataclass(frozen=True, slots=True)
+class _Motion:
+    time: float
+    at: complex
+    angle: float | None
+    velocity: complex = 0j
+    spin: float = 0.0
+
+
+class _Speeds:
+    """Measured here, since panels give none, and TUIO senders differ in their units."""
+
+    def __init__(self) -> None:
+        self._contacts: dict[int, _Motion] = {}
+        self._shields: dict[int, _Motion] = {}
+
+    def measured(
+        self, now: float, contacts: tuple[Contact, ...], shields: tuple[Shield, ...]
+    ) -> State:
+        tips = self._contacts = {
+            c.id: _moved(self._contacts.get(c.id), now, complex(c.x, c.y), None) for c in contacts
+        }
+        bodies = self._shields = {
+            s.id: _moved(self._shields.get(s.id), now, complex(*s.outline.mean(axis=0)), s.angle)
+            for s in shields
+        }
+        return tuple(
+            replace(c, vx=m.velocity.real, vy=m.velocity.imag)
+            for c, m in zip(contacts, tips.values(), strict=True)
+        ), tuple(
+            replace(s, vx=m.velocity.real, vy=m.velocity.imag, spin=m.spin)
+            for s, m in zip(shields, bodies.values(), strict=True)
+        )
+
+
+def _moved(last: _Motion | None, now: float, at: complex, angle: float | None) -> _Motion:
+    if last is None:
+        return _Motion(now, at, angle)
+    interval, still = now - last.time, (at, angle) == (last.at, last.angle)
+    if interval < (_RESTING if still else _SHORTEST):  # the reading was about something else
+        return last
+    interval = min(interval, REPEAT)
+    velocity, spin = (at - last.at) / interval, 0.0
+    if angle is not None and last.angle is not None:
+        spin = math.remainder(angle - last.angle, math.pi) / interval  # an axis has no head
+    return _Motion(now, at, angle, velocity / max(abs(velocity) / _FASTEST, 1), spin)

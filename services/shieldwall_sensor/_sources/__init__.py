@@ -1,0 +1,1 @@
+"""Where input comes from: cameras, files, the demo, TUIO and touch devices."""

@@ -1,0 +1,170 @@
+"""One opening of a camera: what we ask of its driver, and what the driver really does."""
+
+import math
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import cv2
+
+from shieldwall._base.errors import UserError
+from shieldwall._config.schema import CameraConfig
+from shieldwall_sensor._core.images import Pixels, to_grey
+from shieldwall_sensor._sources.devices import Device, sur40_touch_nodes
+
+_SUR40_SHAPE = 540, 960
+_V4L2_MANUAL = 1  # V4L2_EXPOSURE_MANUAL; DirectShow takes anything but 1 for manual
+_V4L2_UNITS = 10  # in a millisecond; DirectShow counts in powers of two of a second
+_FIRST_READS = 3  # some drivers fail a read or two while they start
+
+
+class Capture:
+    def __init__(self, device: Device, wanted: CameraConfig) -> None:
+        self._device, self._wanted = device, wanted
+        self._name = device.sources[0]
+        self._v4l2 = device.backend == cv2.CAP_V4L2
+        self._exposure: float | None = None  # in the driver's units, once it has obeyed
+        self.refusals: list[str] = []  # each with its remedy
+        with ExitStack() as stack:
+            if device.is_sur40:
+                stack.callback(os.close, _hold_touch_node())
+            self._capture = device.capture()
+            stack.callback(self._capture.release)
+            if not self._capture.isOpened():
+                raise UserError(f"{self._name} cannot be opened; {_why_closed(device)}")
+            self._start()
+            self._stack = stack.pop_all()
+
+    def read(self) -> Pixels | None:
+        try:
+            arrived, pixels = self._capture.read()
+        except cv2.error:
+            return None
+        if not arrived or pixels is None or not pixels.size:
+            return None
+        if self._device.is_sur40 and pixels.size == math.prod(_SUR40_SHAPE):
+            pixels = pixels.reshape(_SUR40_SHAPE)  # unconverted, it may come as one long row
+        return to_grey(pixels)
+
+    def restore_exposure(self) -> bool:
+        """Set it again if the driver has let go of it, and tell whether it had."""
+        if self._exposure is None:
+            return False
+        if self._is_manual() and self._capture.get(cv2.CAP_PROP_EXPOSURE) == self._exposure:
+            return False
+        self._set_exposure(self._exposure)
+        return True
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _start(self) -> None:
+        capture, wanted = self._capture, self._wanted
+        if self._device.is_sur40:  # its size, rate and exposure are fixed
+            capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
+        else:
+            # The format decides which sizes there are, and the size which rates.
+            if wanted.pixel_format:
+                capture.set(cv2.CAP_PROP_FOURCC, self._format_code())
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, wanted.width)
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, wanted.height)
+            capture.set(cv2.CAP_PROP_FPS, wanted.rate)
+        reads = (self.read() for _ in range(_FIRST_READS))
+        if (first := next((pixels for pixels in reads if pixels is not None), None)) is None:
+            raise UserError(
+                f"{self._name} opens but gives no images; close any other program that uses it, "
+                "or try a smaller size under [camera]"
+            )
+        self.size = first.shape[1], first.shape[0]
+        rate = capture.get(cv2.CAP_PROP_FPS)
+        self.rate = rate if math.isfinite(rate) and rate > 0 else None  # as the driver claims
+        if not self._device.is_sur40:
+            self._check_mode()
+            self._fix_exposure()  # only now: many drivers reset it when the stream starts
+
+    def _format_code(self) -> int:
+        return cv2.VideoWriter.fourcc(*f"{self._wanted.pixel_format:<4}".upper())
+
+    def _check_mode(self) -> None:
+        wanted = self._wanted
+        if wanted.pixel_format and self._capture.get(cv2.CAP_PROP_FOURCC) != self._format_code():
+            self._refuse(f"refused the format {wanted.pixel_format}; remove camera.pixel_format")
+        if self.size != (wanted.width, wanted.height):
+            self._refuse(
+                f"gives {self.size[0]}×{self.size[1]}, not {wanted.width}×{wanted.height}; "
+                "set camera.width and camera.height to a size that it has"
+            )
+        if self.rate and abs(self.rate - wanted.rate) > 0.05 * wanted.rate:
+            self._refuse(
+                f"runs at {self.rate:.4g} images a second, not {wanted.rate:g}; change "
+                'camera.rate, or try a smaller size or camera.pixel_format = "MJPG"'
+            )
+
+    def _fix_exposure(self) -> None:
+        capture, wanted = self._capture, self._wanted
+        asked = capture.get(cv2.CAP_PROP_EXPOSURE)
+        if wanted.exposure_ms:
+            asked = self._units(wanted.exposure_ms)
+        elif self._v4l2 and asked > 0:  # a longer one would slow the camera down
+            asked = min(asked, self._units(1000 / (self.rate or wanted.rate)))
+        taken = self._set_exposure(asked)
+        actual = capture.get(cv2.CAP_PROP_EXPOSURE)
+        # Some cameras can switch automatic exposure off, but count the time in units of their own.
+        held = self._v4l2 and capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) == _V4L2_MANUAL
+        if held and not taken:
+            self._exposure = actual
+            if wanted.exposure_ms:
+                self._refuse("refused camera.exposure_ms; remove it, and set it with v4l2-ctl")
+        elif not taken:
+            self._refuse(
+                "refused a fixed exposure, so hands may change the whole image's brightness; "
+                "switch automatic exposure off with the camera's own tool"
+            )
+        else:
+            self._exposure = actual
+            if wanted.exposure_ms and abs(actual - asked) > 0.05 * abs(asked):
+                ms = actual / _V4L2_UNITS if self._v4l2 else 1000 * 2 ** min(actual, 8)
+                self._refuse(
+                    f"exposes for {ms:.3g} ms, not {wanted.exposure_ms:g}; "
+                    "set camera.exposure_ms within its range"
+                )
+        if wanted.gain is not None:
+            capture.set(cv2.CAP_PROP_GAIN, wanted.gain)
+            if abs((gain := capture.get(cv2.CAP_PROP_GAIN)) - wanted.gain) > 1:
+                self._refuse(f"has gain {gain:g}, not {wanted.gain:g}; change camera.gain")
+
+    def _units(self, milliseconds: float) -> float:
+        if self._v4l2:
+            return max(math.floor(milliseconds * _V4L2_UNITS), 1)
+        return round(math.log2(milliseconds / 1000))
+
+    def _set_exposure(self, value: float) -> bool:
+        self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, _V4L2_MANUAL if self._v4l2 else 0)
+        return self._capture.set(cv2.CAP_PROP_EXPOSURE, value) and self._is_manual()
+
+    def _is_manual(self) -> bool:
+        # Only V4L2 can be asked. It answers -1 for a camera that has no automatic exposure.
+        return not self._v4l2 or self._capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) in (_V4L2_MANUAL, -1)
+
+    def _refuse(self, words: str) -> None:
+        self.refusals.append(f"{self._name} {words}")
+
+
+def _hold_touch_node() -> int:
+    """A SUR40 sends video only while its touch device is open."""
+    if not (nodes := sur40_touch_nodes()):
+        raise UserError("the SUR40 has no touch device; load the drivers: modprobe -a sur40 evdev")
+    try:
+        return os.open(nodes[0], os.O_RDONLY | os.O_NONBLOCK)
+    except OSError as error:
+        raise UserError(
+            f"the SUR40 sends video only while {nodes[0]} is open ({error.strerror}); "
+            "join the group `input` and log in again"
+        ) from None
+
+
+def _why_closed(device: Device) -> str:
+    node = Path(device.address)
+    if node.exists() and not os.access(node, os.R_OK | os.W_OK):
+        return "you may not use it, so join the group `video` and log in again"
+    return "check that it is plugged in and free (`shieldwall doctor` lists the cameras)"

@@ -1,0 +1,50 @@
+"""Finding the machine's touch devices, without opening any."""
+
+import struct
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from shieldwall._base.errors import UserError
+from shieldwall_sensor._sources import devices as _devices
+from shieldwall_sensor._sources.evdev import panel as p
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: Path  # one that outlasts a reboot, if there is one
+    name: str
+    is_screen: bool
+
+    def __str__(self) -> str:
+        return f"evdev:{self.path} ({self.name})"
+
+
+def touch_devices() -> list[Listed]:
+    """Screens come first. It needs no permission."""
+    folder = _devices.DEV / "input"
+    links = [*sorted(folder.glob("by-path/*")), *sorted(folder.glob("by-id/*"))]
+    lasting, found = {link.resolve().name: link for link in links}, []
+    for entry in sorted((_devices.SYS / "input").glob("event*")):
+        with suppress(OSError, ValueError):
+            axes, keys, properties = (
+                _mask(entry / "device" / name)
+                for name in ("capabilities/abs", "capabilities/key", "properties")
+            )
+            if axes >> p.MT_X & 1 or (axes & 3 == 3 and keys >> p.BTN_TOUCH & 1):
+                name = (entry / "device/name").read_text(errors="replace").strip()
+                path = lasting.get(entry.name, folder / entry.name)
+                found.append(Listed(path, name, bool(properties >> p.PROP_DIRECT & 1)))
+    return sorted(found, key=lambda device: not device.is_screen)
+
+
+def first_touchscreen() -> Path:
+    if screen := next((device for device in touch_devices() if device.is_screen), None):
+        return screen.path
+    raise UserError("no touchscreen was found; plug one in, or name it as evdev:/dev/input/eventN")
+
+
+def _mask(path: Path) -> int:
+    """sysfs writes one as words in hexadecimal, the highest first."""
+    words = reversed(path.read_text().split())
+    return sum(int(word, 16) << 8 * struct.calcsize("l") * n for n, word in enumerate(words))

@@ -1,0 +1,23 @@
+"""Reading `[HOST:]PORT` as people write it."""
+
+import socket
+from typing import Any
+
+from shieldwall._base.errors import UserError
+from shieldwall._net.address import LOOPBACK
+
+Endpoint = tuple[socket.AddressFamily, Any]  # and the address that a socket of that family takes
+
+
+def resolve(text: str, where: str, example: str) -> Endpoint:
+    """Without a host it is loopback. `where` and `example` are for the refusal."""
+    host, _, port = text.rpartition(":")
+    if not (port.isdecimal() and len(port) < 6 and 0 < int(port) < 65536):
+        raise UserError(f"{where} names no port from 1 to 65535; write it like {example}")
+    try:
+        found = socket.getaddrinfo(host.strip("[]") or LOOPBACK, int(port), type=socket.SOCK_DGRAM)
+    except (OSError, UnicodeError):
+        raise UserError(f"{where}: {host} is not a known host; write it like {example}") from None
+    # `localhost` may be ::1 first, where few TUIO programs listen.
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, address

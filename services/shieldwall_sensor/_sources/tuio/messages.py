@@ -1,0 +1,185 @@
+"""What each TUIO message says, checked. Speeds and accelerations are not read: many are NaN."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from shieldwall._base.errors import BadMessage
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import Points
+from shieldwall_sensor._sources.tuio.osc import Message
+
+MAX_SESSIONS = 512  # things alive in one profile of one sender
+TUIO_2 = "/tuio2"  # counted as one profile
+CURSORS, OBJECTS, BLOBS = "/tuio/2Dcur", "/tuio/2Dobj", "/tuio/2Dblb"
+_BOXY = 0.9  # of its box: an ellipse fills 0.79
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    at: complex
+    sides: tuple[float, float] = (0.0, 0.0)  # in the sensor's widths and heights
+    angle: float | None = None
+    hovering: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    at: complex
+    angle: float
+    tag: int
+
+
+@dataclass(frozen=True, slots=True)
+class Bounds:
+    at: complex
+    angle: float
+    sides: tuple[float, float]  # in the sensor's widths and heights, before turning
+    square: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Contour:
+    ring: Points
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Hole:
+    ring: Points
+
+
+Part = Pointer | Token | Bounds | Contour | Hole
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """`source`, `fseq` or `frm`."""
+
+    name: str | None = None
+    number: int | None = None
+    time: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Alive:
+    sessions: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    session: int
+    part: Part
+
+
+Statement = Header | Alive | Setting
+
+
+def read_messages(packet: list[Message]) -> list[tuple[str, Statement]]:
+    """Each with its profile. Some senders end several profiles with one `fseq`: each gets it."""
+    statements = [said for message in packet if (said := _read_message(message))]
+    ends = {p: s for p, s in statements if isinstance(s, Header) and s.number is not None}
+    if end := next((said for profile, said in ends.items() if profile != TUIO_2), None):
+        listed = (p for p, said in statements if isinstance(said, Alive) and p != TUIO_2)
+        statements += [(profile, end) for profile in dict.fromkeys(listed) if profile not in ends]
+    return statements
+
+
+def _read_message(message: Message) -> tuple[str, Statement] | None:
+    """Its profile and its meaning, or None for one that has no use on a table."""
+    address, values = message.address, message.arguments
+    if address.startswith(f"{TUIO_2}/"):
+        profile, said = TUIO_2, _read_2(address[len(TUIO_2) + 1 :], values)
+    elif address in (CURSORS, OBJECTS, BLOBS):
+        profile, said = address, _read_1(address, _enough(values, 1)[0], values[1:])
+    else:
+        return None
+    return (profile, said) if said else None
+
+
+def _read_1(profile: str, command: Any, values: list[Any]) -> Statement | None:
+    if command == "source":
+        return Header(name=str(_enough(values, 1)[0])[:128])
+    if command == "fseq":
+        return Header(number=_whole(_enough(values, 1)[0]))
+    if command == "alive":
+        return _alive(values)
+    if command != "set":
+        return None
+    part: Part
+    if profile == CURSORS:
+        sides = _sides(values[6:8]) if len(values) == 8 else (0.0, 0.0)  # Community Core Vision's
+        part = Pointer(_place(values[1:3]), sides)
+    elif profile == OBJECTS:
+        part = _token(_enough(values, 5)[1:5])
+    else:
+        part = _bounds(values[1:])
+    return Setting(_whole(values[0]), part)
+
+
+def _read_2(kind: str, values: list[Any]) -> Statement | None:
+    part: Part
+    if kind == "frm":
+        time = values[1] if len(values) > 1 and isinstance(values[1], float) else None
+        name = str(values[3])[:128] if len(values) > 3 else None
+        return Header(name, _whole(_enough(values, 1)[0]), time if time and time >= 1 else None)
+    if kind == "alv":
+        return _alive(values)
+    if kind == "ptr":
+        angle, _, radius, pressure = map(_or_zero, [*values[5:9], 0, 0, 0, 0][:4])
+        part = Pointer(_place(values[3:5]), (0.0, 2 * abs(radius)), angle or None, pressure < 0)
+    elif kind == "tok":
+        part = _token(_enough(values, 6)[2:6])
+    elif kind == "bnd":
+        part = _bounds(values[1:])
+    elif kind in ("ocg", "chg", "icg"):
+        if len(values) < 7:  # too few points to enclose anything
+            return None
+        if len(values) % 2 == 0:
+            raise BadMessage(f"{kind} has an x without its y")
+        ring = np.reshape([wire.number(v, "a contour's point") for v in values[1:]], (-1, 2))
+        part = (Hole if kind == "icg" else Contour)(ring.clip(-1, 2))
+    else:
+        return None
+    return Setting(_whole(values[0]), part)
+
+
+def _alive(values: list[Any]) -> Alive:
+    return Alive([_whole(value) for value in wire.items(values, "alive", MAX_SESSIONS)])
+
+
+def _token(values: list[Any]) -> Token:
+    return Token(_place(values[1:3]), _or_zero(values[3]), _whole(values[0]) % 2**32)
+
+
+def _bounds(values: list[Any]) -> Bounds:
+    width, height = _sides(_enough(values, 5)[3:5])
+    area = _or_zero(values[5]) if len(values) > 5 else 0.0
+    square = _BOXY * width * height < area < width * height / _BOXY
+    return Bounds(_place(values[:2]), _or_zero(values[2]), (width, height), square)
+
+
+def _enough(values: list[Any], count: int) -> list[Any]:
+    if len(values) < count:
+        raise BadMessage("a message has too few arguments")
+    return values
+
+
+def _whole(value: Any) -> int:
+    """Max, Pure Data and JavaScript send every number as a float."""
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return wire.integer(whole, "an id or a frame's number", -(2**63))
+
+
+def _place(values: list[Any]) -> complex:
+    x, y = (wire.number(value, "x or y") for value in _enough(values, 2))
+    return complex(min(max(x, -1), 2), min(max(y, -1), 2))
+
+
+def _sides(values: list[Any]) -> tuple[float, float]:
+    width, height = (min(abs(_or_zero(value)), 2.0) for value in values)
+    return width, height
+
+
+def _or_zero(value: Any) -> float:
+    return float(value) if isinstance(value, int | float) and abs(value) < 1e6 else 0.0

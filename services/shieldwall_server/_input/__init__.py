@@ -1,0 +1,1 @@
+"""Turns the frames of all sources into touches, shields and keys."""

@@ -1,0 +1,118 @@
+"""Turns the frames of every source into the touches, shields and keys of one world."""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+from pymunk import Vec2d
+
+from shieldwall._geometry.silhouettes import disc
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall_server._input.outline import contours_of
+from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.touch import Touch
+
+(_FINGER,) = contours_of([disc(15.0, 16).shield(0, (20, 20))], (20, 20))
+_SHORTEST_INTERVAL = 1 / 240
+_LONGEST_INTERVAL = 0.1  # motion after a longer pause is still spread over only this long
+
+
+@dataclass
+class _Source:
+    frame: Frame
+    touches: dict[int, Touch] = field(default_factory=dict)
+    shields: dict[int, Shield] = field(default_factory=dict)
+    fingers: dict[int, Shield] = field(default_factory=dict)  # by contact id
+    keys: tuple[str, ...] = ()  # held in this tick
+    struck: tuple[str, ...] = ()  # gone down since the last tick, and perhaps up again
+
+
+class InputState:
+    def __init__(self, size: Vec2d) -> None:
+        self._size = size
+        self._sources: dict[str, _Source] = {}
+        self._ids = count(1)
+        self._changes: list[tuple[Touch, bool]] = []
+        self.touches: list[Touch] = []
+        self.shields: list[Shield] = []
+        self.keys: tuple[str, ...] = ()
+
+    def take(self, frame: Frame) -> bool:
+        """Apply one frame. True if someone did something in it; lying still is doing nothing."""
+        source = self._sources.get(frame.source)
+        if source is None:
+            source = self._sources[frame.source] = _Source(Frame("", 0, 0, frame.time))
+        interval = frame.time - source.frame.time
+        if interval < _SHORTEST_INTERVAL:  # the source's clock stands, or runs backwards
+            interval = 1 / TICK_RATE
+        interval = min(interval, _LONGEST_INTERVAL)
+        ticks = max(1, round(interval * TICK_RATE))
+        struck = tuple(key for key in frame.keys if key not in source.frame.keys)
+        active, source.struck = bool(struck), source.struck + struck
+        source.frame = frame
+        active |= self._take_shields(source, interval, ticks)
+        return self._take_contacts(source, interval, ticks) or active
+
+    def release(self, name: str) -> None:
+        if source := self._sources.pop(name, None):
+            for touch in source.touches.values():
+                self._lift(touch, cancelled=True)
+
+    def advance(self) -> list[tuple[Touch, bool]]:
+        """Move everything on by a tick. Returns the presses (True) and lifts since the last."""
+        sources = self._sources.values()
+        self.touches = [touch for source in sources for touch in source.touches.values()]
+        self.shields = [
+            shield
+            for source in sources
+            for shield in (*source.shields.values(), *source.fingers.values())
+        ]
+        for source in sources:
+            source.keys, source.struck = tuple(dict.fromkeys(source.frame.keys + source.struck)), ()
+        self.keys = tuple(sorted({key for source in sources for key in source.keys}))
+        for touch in self.touches:
+            touch._advance()
+        for shield in self.shields:
+            shield._advance()
+        changes, self._changes = self._changes, []
+        return changes
+
+    def _take_shields(self, source: _Source, interval: float, ticks: int) -> bool:
+        active, before, source.shields = False, source.shields, {}
+        contours = contours_of(source.frame.shields, self._size)
+        for reported, contour in zip(source.frame.shields, contours, strict=True):
+            if shield := before.get(reported.id):
+                active |= shield._report(contour, interval, ticks)
+            else:
+                active, shield = True, Shield(next(self._ids), source.frame.source, contour)
+            shield.tag, shield.angle = reported.tag, reported.angle
+            source.shields[reported.id] = shield
+        return active
+
+    def _take_contacts(self, source: _Source, interval: float, ticks: int) -> bool:
+        present = {contact.id for contact in source.frame.contacts}
+        for number in [number for number in source.touches if number not in present]:
+            self._lift(source.touches.pop(number), cancelled=False)
+        active, fingers, source.fingers = False, source.fingers, {}
+        for contact in source.frame.contacts:
+            if touch := source.touches.get(contact.id):
+                active |= touch._report(contact, ticks)
+            else:
+                touch = Touch(next(self._ids), source.frame.source, contact, self._size)
+                active, source.touches[contact.id] = True, touch
+                self._changes.append((touch, True))
+            if contact.hand in source.shields:
+                touch.shield = source.shields[contact.hand]
+                continue
+            contour = _FINGER.at(touch._target)
+            if finger := fingers.get(contact.id):
+                finger._report(contour, interval, ticks)
+            else:
+                finger = Shield(next(self._ids), touch.source, contour)
+                finger.is_finger = True
+            touch.shield = source.fingers[contact.id] = finger
+        return active
+
+    def _lift(self, touch: Touch, cancelled: bool) -> None:
+        touch._lift(cancelled)
+        self._changes.append((touch, False))

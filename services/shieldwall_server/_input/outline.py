@@ -1,0 +1,107 @@
+"""The geometry of the outlines that sources report, in millimetres."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+import shapely
+
+from shieldwall._geometry.motion import Moments, Ring, edges_of, moments_of, to_complex, to_points
+from shieldwall._protocol.frame import Shield as Reported
+
+_MAX_VERTICES = 160  # of an outline in the physics; finer ones are simplified
+
+
+@dataclass(eq=False)
+class Contour:
+    """An outline about its own centre."""
+
+    stance: Moments
+    ring: Ring
+    edges: Ring
+    radius: float
+    holes: tuple[Ring, ...] = ()
+    flow: Ring | None = None
+
+    def at(self, centre: complex) -> "Contour":
+        """The same shape elsewhere."""
+        stance = Moments(centre, self.stance.perimeter, self.stance.axis)
+        return Contour(stance, self.ring, self.edges, self.radius, self.holes, self.flow)
+
+    @cached_property
+    def polygon(self) -> shapely.Polygon:
+        """Without its holes."""
+        polygon = shapely.polygons(shapely.linearrings(to_points(self.ring)))
+        shapely.prepare(polygon)
+        assert isinstance(polygon, shapely.Polygon)
+        return polygon
+
+    @cached_property
+    def vertices(self) -> tuple[list[float], list[float]]:
+        """Every x and every y, with the first again at the end."""
+        x, y = self.ring.real.tolist(), self.ring.imag.tolist()
+        return x + x[:1], y + y[:1]
+
+    @cached_property
+    def box(self) -> tuple[complex, complex]:
+        x, y = self.vertices
+        return complex(min(x), min(y)), complex(max(x), max(y))
+
+    def distance_to_edge(self, point: complex) -> float:
+        return float(np.abs(offsets_from_edges(point - self.ring, self.edges)).min())
+
+
+def offsets_from_edges(offsets: Ring, edges: Ring) -> Ring:
+    """Given a point's offsets from the edges' starts, its offsets from their nearest points."""
+    along = (offsets * edges.conj()).real / (edges.real**2 + edges.imag**2 + 1e-12)
+    nearest: Ring = offsets - np.minimum(np.maximum(along, 0), 1) * edges
+    return nearest
+
+
+def _simplified(ring: Ring) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+    """The indices of the vertices to keep."""
+    line = shapely.LineString(np.column_stack([to_points(ring), np.arange(len(ring))]))
+    tolerance = 0.5
+    while True:
+        kept = shapely.get_coordinates(line.simplify(tolerance, False), include_z=True)[:, 2]
+        if len(kept) < 3:
+            return np.linspace(0, len(ring) - 1, _MAX_VERTICES).astype(np.intp)
+        if len(kept) <= _MAX_VERTICES:
+            return kept.astype(np.intp)
+        tolerance *= 2
+
+
+def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[Contour]:
+    """A whole frame's at once: numpy's cost for outlines this short is all in the calls."""
+    if not shields:
+        return []
+    outlines, flows = [s.outline for s in shields], [s.flow for s in shields]
+    for index, (outline, flow) in enumerate(zip(outlines, flows, strict=True)):
+        if len(outline) > _MAX_VERTICES:
+            kept = _simplified(to_complex(outline, size))
+            outlines[index], flows[index] = outline[kept], None if flow is None else flow[kept]
+    counts = [len(outline) for outline in outlines]
+    *starts, _ = bounds = [0, *accumulate(counts)]
+    spans = list(map(slice, starts, bounds[1:]))
+    points = to_complex(np.concatenate(outlines), size)
+    edges = edges_of(points)
+    for span in spans:
+        edges[span.stop - 1] = points.item(span.start) - points.item(span.stop - 1)
+    stances = moments_of(points, edges, starts)
+    points -= np.array([stance.centre for stance in stances]).repeat(counts)
+    radii = np.maximum.reduceat(np.abs(points), starts).tolist()
+    return [
+        Contour(
+            stance,
+            points[span],
+            edges[span],
+            radius,
+            tuple(to_complex(hole, size) - stance.centre for hole in shield.holes),
+            None if flow is None else to_complex(flow, size),
+        )
+        for shield, flow, stance, span, radius in zip(
+            shields, flows, stances, spans, radii, strict=True
+        )
+    ]

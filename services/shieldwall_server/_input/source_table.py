@@ -1,0 +1,62 @@
+"""Which sources are alive, and what each last said."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from shieldwall._base.errors import BadMessage
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall_server._input.crowding import FEW_VERTICES, check_crowding
+
+
+class Load(NamedTuple):
+    contacts: int
+    shields: int
+    vertices: int
+
+
+MAX_SOURCES = 64
+MAX_LOAD = Load(384, 192, 12288)  # of all sources together: half as much again as one frame's
+SILENCE_TICKS = TICK_RATE // 2
+
+
+def load_of(frame: Frame) -> Load:
+    vertices = sum([len(s.outline) + sum(map(len, s.holes)) for s in frame.shields])
+    return Load(len(frame.contacts), len(frame.shields), vertices)
+
+
+def check_load(loads: Iterable[Load], limit: Load, whose: str) -> None:
+    for name, amounts, most in zip(Load._fields, zip(*loads, strict=True), limit, strict=True):
+        if sum(amounts) > most:
+            raise BadMessage(f"{sum(amounts)} {name} is over the limit of {most} for {whose}")
+
+
+class SourceTable:
+    def __init__(self, held: tuple[Frame, ...], tick: int) -> None:
+        self.frames = {frame.source: frame for frame in held}
+        self._heard = dict.fromkeys(self.frames, tick)
+        self._loads = {frame.source: load_of(frame) for frame in held}
+
+    def take(self, frame: Frame, tick: int) -> bool:
+        """True if the source has restarted. Raises BadMessage for a frame that must be dropped."""
+        last = self.frames.get(frame.source)
+        if last is None and len(self.frames) >= MAX_SOURCES:
+            raise BadMessage(f"{frame.source} is one source more than the limit of {MAX_SOURCES}")
+        if last is not None and last.start == frame.start and frame.seq <= last.seq:
+            raise BadMessage(f"{frame.source} sent frame {frame.seq} after frame {last.seq}")
+        loads = self._loads | {frame.source: load_of(frame)}
+        check_load(loads.values(), MAX_LOAD, "the whole table")
+        if frame.shields and sum(load.vertices for load in loads.values()) > FEW_VERTICES:
+            check_crowding((self.frames | {frame.source: frame}).values())
+        self.frames[frame.source], self._heard[frame.source], self._loads = frame, tick, loads
+        return last is not None and last.start != frame.start
+
+    def drop_silent(self, tick: int) -> list[str]:
+        silent = [name for name, heard in self._heard.items() if tick - heard >= SILENCE_TICKS]
+        for name in silent:
+            del self.frames[name], self._heard[name], self._loads[name]
+        return silent
+
+    @property
+    def has_demo(self) -> bool:
+        return any(frame.origin == "demo" for frame in self.frames.values())

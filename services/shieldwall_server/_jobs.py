@@ -1,0 +1,136 @@
+"""Serves apps' requests: live, without ever holding up a tick, or offline, at once."""
+
+import logging
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from shieldwall._base.errors import UserError
+from shieldwall._base.store import data_folder, set_aside, write_atomically
+from shieldwall._base.text import read_text
+from shieldwall._recording.inputs import Answer, as_recorded
+from shieldwall_server._sim.catalogue import find_app
+from shieldwall_server._world.requests import Request
+
+log = logging.getLogger("shieldwall")
+_MAX_WAITING = 256
+
+
+class JobRunner:
+    """Files are served in order by one thread, so a load sees the saves before it."""
+
+    def __init__(self) -> None:
+        self._files = ThreadPoolExecutor(1)
+        self._worker: ProcessPoolExecutor | None = None
+        self._answers: SimpleQueue[Answer] = SimpleQueue()
+        self._waiting = 0
+
+    def submit(self, request: Request) -> None:
+        self._waiting += 1
+        if self._waiting > _MAX_WAITING:
+            self._answers.put(request.answer(error="too many requests are waiting"))
+            return
+        self._files.submit(self._serve, request)
+
+    def answers(self) -> list[Answer]:
+        answers = [self._answers.get() for _ in range(self._answers.qsize())]
+        self._waiting -= len(answers)
+        return answers
+
+    def close(self) -> None:
+        """Saves are finished first; computing is not."""
+        self._files.shutdown()
+        for child in multiprocessing.active_children():
+            child.terminate()
+        if self._worker:
+            self._worker.shutdown(cancel_futures=True)
+
+    def _serve(self, request: Request) -> None:
+        if request.action != "compute":
+            self._answers.put(serve(request, data_folder(request.app)))
+            return
+
+        def done(future: Future[Answer]) -> None:
+            try:
+                self._answers.put(future.result())
+            except Exception as error:
+                self._answers.put(request.answer(error=f"the worker failed: {error!r}"))
+
+        try:
+            future = self._worker.submit(serve, request, None) if self._worker else None
+        except BrokenExecutor:
+            future = None
+        if future is None:  # starting a process takes longer than a tick, so it is done here
+            context = multiprocessing.get_context("spawn")
+            self._worker = ProcessPoolExecutor(1, context, _prepare_worker)
+            future = self._worker.submit(serve, request, None)
+        future.add_done_callback(done)
+
+
+def log_failure(error: Exception) -> None:
+    if isinstance(error, UserError):
+        log.error("%s", error)
+    else:
+        log.error("the app failed, so the table is back at the launcher", exc_info=error)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(5)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            multiprocessing.connection.wait([parent.sentinel])
+            os._exit(0)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def serve(request: Request, folder: Path | None) -> Answer:
+    """Without a `folder` there is no saved data, and nothing is saved."""
+    try:
+        return as_recorded(request.answer(_do(request, folder)))
+    except UserError as error:
+        reason = str(error)
+    except OSError as error:
+        reason = f"{error.filename or request.name}: {error.strerror}"
+    except Exception as error:
+        log.exception("%s failed", request.name)
+        return request.answer(error=repr(error))
+    log.warning("%s could not %s: %s", request.app, request.action.replace("_", " "), reason)
+    return request.answer(error=reason)
+
+
+def _do(request: Request, folder: Path | None) -> Any:
+    if request.action == "compute":
+        module, _, function = request.name.partition(":")
+        if module not in sys.modules:
+            find_app(request.app)  # a user's file is a module only once it has been loaded
+        return getattr(import_module(module), function)(request.data)
+    if request.action == "read":
+        return read_text(Path(request.name).expanduser())
+    if folder is None:
+        return None
+    path = folder / request.name
+    match request.action:
+        case "load":
+            return path.read_bytes() if path.exists() else None
+        case "save":
+            write_atomically(path, request.data)
+        case "append":
+            header, data = request.data
+            write_atomically(path, (path.read_bytes() if path.exists() else header) + data)
+        case "set_aside":
+            kept = set_aside(path)
+            log.warning("%s is damaged; it has been kept as %s", path, kept)
+            return str(kept)
+    return None

@@ -1,0 +1,1 @@
+"""How fingers, hands and objects push and drag bodies."""

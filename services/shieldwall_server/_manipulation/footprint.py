@@ -1,0 +1,87 @@
+"""The part of the table that a body's shapes cover. Points are complex numbers in its frame."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pymunk
+import shapely
+
+from shieldwall._geometry.motion import Ring, to_complex
+from shieldwall._protocol.looks import Point
+
+_Form = tuple[tuple[Point, ...], float]  # a shape's corners, and its radius around them
+
+_INSET = 4.0  # mm: a hand that overlaps a piece by less is beside it
+_SAMPLE_GAP = 10.0
+_MAX_SAMPLES = 96
+
+
+class Footprint:
+    def __init__(self, forms: tuple[_Form, ...]) -> None:
+        self._forms = forms
+        reaches = (math.hypot(*corner) + radius for corners, radius in forms for corner in corners)
+        self.radius = max(reaches, default=0.0)
+        self.area = sum(_area(*form) for form in forms)
+        first = forms[0][0] if forms else ((0, 0),)
+        self.core = sum(complex(*corner) for corner in first) / len(first)  # a point within it
+
+    @cached_property
+    def polygon(self) -> shapely.Geometry:
+        polygon = shapely.union_all([_geometry(*form) for form in self._forms])
+        shapely.prepare(polygon)
+        return polygon
+
+    @cached_property
+    def samples(self) -> Ring:
+        """Points spread over it, which tell how much of it a hand covers."""
+        if self.radius <= _SAMPLE_GAP:
+            return np.array([self.core])
+        points = np.concatenate([[self.core], *(_spread_over(*form) for form in self._forms)])
+        gap = _SAMPLE_GAP * 0.7
+        while len(kept := np.unique(np.round(points / gap), return_index=True)[1]) > _MAX_SAMPLES:
+            gap *= 1.3
+        return points[kept]
+
+
+_shared = lru_cache(64)(Footprint)  # a heap is of a few kinds
+
+
+def footprint_of(shapes: Sequence[pymunk.Shape]) -> Footprint:
+    return _shared(tuple(map(_form, shapes)))
+
+
+def _form(shape: pymunk.Shape) -> _Form:
+    if isinstance(shape, pymunk.Circle):
+        return (shape.offset,), shape.radius
+    if isinstance(shape, pymunk.Segment):
+        return (shape.a, shape.b), shape.radius
+    assert isinstance(shape, pymunk.Poly)
+    return tuple(shape.get_vertices()), shape.radius
+
+
+def _area(corners: tuple[Point, ...], radius: float) -> float:
+    sides = list(zip(corners, corners[1:] + corners[:1], strict=True))
+    inside = abs(sum(a[0] * b[1] - a[1] * b[0] for a, b in sides)) / 2
+    return inside + radius * (sum(math.dist(*side) for side in sides) + math.pi * radius)
+
+
+def _geometry(corners: tuple[Point, ...], radius: float) -> shapely.Geometry:
+    return shapely.MultiPoint(corners).convex_hull.buffer(max(radius, 0.01), 4)
+
+
+def _spread_over(corners: tuple[Point, ...], radius: float) -> Ring:
+    if len(corners) == 2:
+        return to_complex(
+            np.linspace(corners[0], corners[1], int(math.dist(*corners) / _SAMPLE_GAP) + 2)
+        )
+    whole = _geometry(corners, radius)
+    inner: shapely.Geometry = shapely.buffer(whole, -_INSET)
+    if shapely.is_empty(inner):
+        inner = whole
+    left, top, right, bottom = shapely.bounds(inner)
+    gap = max(_SAMPLE_GAP, math.sqrt(shapely.area(inner) / _MAX_SAMPLES))
+    xs, ys = np.meshgrid(np.arange(left, right, gap)[1:], np.arange(top, bottom, gap)[1:])
+    rim = to_complex(shapely.get_coordinates(shapely.segmentize(inner, gap)))
+    return np.concatenate([rim, (xs + 1j * ys)[shapely.contains_xy(inner, xs, ys)]])

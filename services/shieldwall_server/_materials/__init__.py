@@ -1,0 +1,1 @@
+"""Ready-made entities: cards, marbles, soft bodies and cloth."""

@@ -1,0 +1,131 @@
+"""A soft body: a ring of beads, each sprung to its place around a core."""
+
+import cmath
+import math
+
+import numpy as np
+import pymunk
+
+from shieldwall._geometry.motion import Ring, pair, to_complex, to_points
+from shieldwall._geometry.silhouettes import disc
+from shieldwall._protocol.looks import Colour, Look, Point, Polygon
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall_server._physics.entity import Entity
+from shieldwall_server._world.material import Material
+from shieldwall_server._world.world import World
+
+_BEADS = 16
+_BEAD = 0.22  # a bead's radius, as a share of the whole's
+_STIFFNESS = 420.0  # 1/s²
+_DAMPING = 5.0  # 1/s
+_PRESSURE = 1500.0  # 1/s²: squeezed one way, it bulges the other
+_GROUPS = 2**30  # plus its id: the filter group of one soft body's shapes
+
+
+class _Bead(Entity):
+    kind = "bead"
+    pushable = True
+    table_friction = 0.12
+    body: pymunk.Body
+
+    def __init__(self, radius: float, mass: float) -> None:
+        super().__init__()
+        body = pymunk.Body(mass, math.inf)
+        shape = pymunk.Circle(body, radius)
+        shape.friction, shape.elasticity = 0.8, 0.3
+        self.attach(body, shape)
+
+
+class SoftBody(Material):
+    """A round jelly, which squashes and recovers."""
+
+    kind = "soft"
+    live = draggable = True
+    table_friction = 0.12
+    body: pymunk.Body
+
+    def __init__(
+        self, at: Point, radius: float, colour: Colour, *, mass: float = 2.0, layer: int = 0
+    ) -> None:
+        super().__init__(None, at, layer=layer)
+        self.radius, self.tint = radius, colour
+        body = pymunk.Body(mass / 2, mass / 2 * radius**2 * 0.6)
+        top, core = pymunk.Circle(body, radius * 0.9), pymunk.Circle(body, radius * 0.3)
+        top.sensor = True
+        self.attach(body, top, core)
+        self._rest: Ring = disc(radius * (1 - _BEAD), _BEADS).outline
+        self._beads = [_Bead(radius * _BEAD, mass / 2 / _BEADS) for _ in range(_BEADS)]
+        self._joints: list[pymunk.Constraint] = []
+        self._skin: Ring = np.empty(0, complex)
+
+    @property
+    def outline(self) -> np.ndarray:
+        """A row for each point round its skin."""
+        return to_points(self._skin * cmath.rect(1, self.angle) + complex(*self.position))
+
+    def _enter(self, world: World) -> None:
+        places = self._rest * cmath.rect(1, self.angle) + complex(*self.position)
+        reach, gap = abs(self._rest[0]), abs(self._rest[1] - self._rest[0])
+        self._joints = []
+        for index, bead in enumerate(self._beads):
+            bead.position = pair(places[index])
+            last, middle = self._beads[index - 1].body, pair(self._rest[index] * 0.85)
+            self._joints += [
+                pymunk.SlideJoint(last, bead.body, (0, 0), (0, 0), gap * 0.6, gap * 1.3),
+                pymunk.SlideJoint(self.body, bead.body, middle, (0, 0), 0, reach * 0.65),
+            ]
+            world.add(bead)
+        for part in (self, *self._beads):
+            for shape in part.shapes:
+                shape.filter = pymunk.ShapeFilter(group=_GROUPS + self.id)
+        world.space.add(*self._joints)
+        self._after_physics(world)
+
+    def _leave(self, world: World) -> None:
+        world.space.remove(*self._joints)
+        for bead in self._beads:
+            world.remove(bead)
+
+    def _before_physics(self, world: World) -> None:
+        pieces = world._handling.pieces
+        if self.shapes[0] not in pieces.by_shape:  # its app has switched all handling off
+            return
+        rows = np.array([pieces.by_shape[part.shapes[0]].row for part in (self, *self._beads)])
+        places, velocities, spins = pieces.places[rows], pieces.velocities[rows], pieces.spins[rows]
+        arms, rest = places[1:] - places[0], self._rest * pieces.turns[rows[0]]
+        if np.abs(arms - rest).max() < self.radius / 100 and not velocities.any():
+            return
+        chords = np.roll(arms, -1) - np.roll(arms, 1)
+        fullness = (arms.conj() * chords).imag.sum() / self._rest_area
+        outward = -1j * chords / (np.abs(chords) + 1e-9)
+        sliding = velocities[1:] - velocities[0] - 1j * spins[0] * arms
+        kicks = (
+            (rest - arms) * _STIFFNESS
+            + outward * np.clip(1 - fullness, -0.5, 0.5) * self.radius * _PRESSURE / 2
+            - sliding * _DAMPING
+        ) / TICK_RATE
+        velocities[1:] += kicks
+        velocities[0] -= kicks.mean()  # the core weighs as much as all the beads
+        spins[0] -= (arms.conj() * kicks).imag.mean() / pieces.gyrations[rows[0]] ** 2
+        pieces.set_motion(rows, velocities, spins)
+
+    @property
+    def _rest_area(self) -> float:
+        """Four times over, as `fullness` measures it."""
+        return float(2 * _BEADS * abs(self._rest[0]) ** 2 * math.sin(math.tau / _BEADS))
+
+    def _after_physics(self, world: World) -> None:
+        beads = to_complex([bead.position for bead in self._beads])
+        ring = (beads - complex(*self.position)) * cmath.rect(1, -self.angle)
+        chords = np.roll(ring, -1) - np.roll(ring, 1)
+        skin = ring - 1j * chords / (np.abs(chords) + 1e-9) * self.radius * _BEAD * 1.1
+        for _ in range(2):  # cut the corners
+            ahead = np.roll(skin, -1)
+            skin = np.column_stack([skin * 3 + ahead, skin + ahead * 3]).ravel() / 4
+        if len(self._skin) and np.abs(skin - self._skin).max() < 0.05:
+            return
+        self._skin, middle = skin, skin.mean()
+        self.look = Look(
+            Polygon(to_points(skin), colour=(190, 190, 190), glow=9),
+            Polygon(to_points(middle + (skin[::2] - middle) * 0.88)),
+        )

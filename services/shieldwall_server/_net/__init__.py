@@ -1,0 +1,1 @@
+"""The server's sockets, with their authentication and limits."""

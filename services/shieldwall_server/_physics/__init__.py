@@ -1,0 +1,1 @@
+"""Entities, the pymunk step, and continuous collision of balls with shields."""

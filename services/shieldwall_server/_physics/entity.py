@@ -1,0 +1,124 @@
+"""Entities: the things in a world."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import pymunk
+from pymunk import Vec2d
+
+from shieldwall._protocol.looks import WHITE, Colour, Look, Point
+
+_HANDLED = frozenset(("pushable", "draggable", "table_friction"))
+_WATCHED = _HANDLED | {"look", "live", "layer", "scale", "tint", "body", "_position", "_angle"}
+
+
+class Entity:
+    """Something to draw, to collide with, or both. Set `body` and `shapes` before adding it."""
+
+    kind = "scenery"
+    reports_hits = False  # whether the app's `on_hit` hears of what touches it
+    live = False  # set it where `look` keeps changing: the look then travels in every snapshot
+    pushable = False  # whether hands and objects push its body from the side, and grasp it
+    draggable = False  # whether what lands on top of it drags its body by friction
+    table_friction = 0.0  # with the table under it: about 0.3 for wood, 0.02 for what rolls
+
+    _on_change: "Callable[[Entity, bool], None] | None" = None  # True: how hands move it changed
+    _grip_count = 0
+
+    def __init__(
+        self, look: Look | None = None, at: Point = (0, 0), *, angle: float = 0.0, layer: int = 0
+    ) -> None:
+        self.id = 0  # given by the world
+        self.alive = False  # whether it is in a world
+        self.look = look
+        self.layer = layer  # -128 to 127; shields lie between layers 9 and 10
+        self.scale: Point = (1.0, 1.0)
+        self.tint: Colour = WHITE
+        self.body: pymunk.Body | None = None
+        self.shapes: tuple[pymunk.Shape, ...] = ()
+        self._position = Vec2d(*at)
+        self._angle = angle
+
+    if not TYPE_CHECKING:  # or mypy would let any misspelt attribute pass
+
+        def __setattr__(self, name, value):
+            """The world hears of changes, so that it need not look at every entity every tick."""
+            on_change = self._on_change
+            if on_change is None or name not in _WATCHED:
+                return object.__setattr__(self, name, value)
+            old = getattr(self, name)
+            object.__setattr__(self, name, value)
+            if name in _HANDLED:
+                on_change(self, True)
+            elif old is not value and not (type(old) is type(value) is tuple and old == value):
+                on_change(self, False)
+
+    @property
+    def gripped(self) -> bool:
+        """Whether a finger, a hand or an object grips its top."""
+        return self._grip_count > 0
+
+    @property
+    def position(self) -> Vec2d:
+        return self._position if self.body is None else self.body.position
+
+    @position.setter
+    def position(self, at: Point) -> None:
+        self._position = Vec2d(*at)
+        if self.body is not None:
+            self.body.position = self._position
+
+    @property
+    def angle(self) -> float:
+        return self._angle if self.body is None else self.body.angle
+
+    @angle.setter
+    def angle(self, angle: float) -> None:
+        self._angle = angle
+        if self.body is not None:
+            self.body.angle = angle
+
+    def attach(self, body: pymunk.Body, *shapes: pymunk.Shape) -> None:
+        """Give it a body, which is moved to where the entity is."""
+        body.position, body.angle = self.position, self.angle
+        self.body, self.shapes = body, shapes
+
+    def details(self) -> dict[str, Any]:
+        """Further keys for `simulate --json`."""
+        return {}
+
+
+class Ball(Entity):
+    """A disc that bounces off shields, however fast it flies and however thin they are."""
+
+    kind = "ball"
+    body: pymunk.Body
+
+    def __init__(
+        self,
+        look: Look | None,
+        at: Point,
+        radius: float,
+        *,
+        velocity: Point = (0, 0),
+        bounce: float = 0.98,
+        layer: int = 0,
+    ) -> None:
+        super().__init__(look, at, layer=layer)
+        self.radius = radius
+        self.bounce = bounce  # the share of its speed that a head-on bounce keeps
+        mass = radius**2 / 100
+        body = pymunk.Body(mass, pymunk.moment_for_circle(mass, 0, radius))
+        body.velocity = velocity
+        shape = pymunk.Circle(body, radius)
+        shape.elasticity = bounce
+        self.attach(body, shape)
+
+    @property
+    def velocity(self) -> Vec2d:
+        velocity: Vec2d = self.body.velocity
+        return velocity
+
+    @velocity.setter
+    def velocity(self, velocity: Point) -> None:
+        self.body.velocity = velocity

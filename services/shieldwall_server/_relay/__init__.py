@@ -1,0 +1,1 @@
+"""The relay, which passes snapshots on to more spectators."""

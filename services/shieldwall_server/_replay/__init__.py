@@ -1,0 +1,1 @@
+"""Recording a simulation, and playing a recording."""

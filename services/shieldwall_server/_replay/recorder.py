@@ -1,0 +1,74 @@
+"""Records a simulation, and names the release and platform on which its hashes hold."""
+
+import hashlib
+import platform
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._recording.inputs import Entry, RunStart, StateHash, to_record
+from shieldwall_server._replay.rotating_recording import RotatingRecording
+from shieldwall_server._sim.simulation import Outcome, Simulation
+
+_FLUSH_TICKS = TICK_RATE // 2
+
+
+def versions(app: str) -> dict[str, str]:
+    if not (app.endswith(".py") and Path(app).is_file()):
+        return _release()
+    return _release() | {"app": hashlib.blake2b(Path(app).read_bytes(), digest_size=8).hexdigest()}
+
+
+@cache
+def _release() -> dict[str, str]:
+    """A checkout changes without its version number, so the code itself is part of the name."""
+    code = hashlib.blake2b(digest_size=8)
+    for package in ("shieldwall", "shieldwall_server", "shieldwall_apps"):
+        for path in sorted(Path(import_module(package).__path__[0]).rglob("*.py")):
+            code.update(path.read_bytes())
+    return {
+        **{name: version(name) for name in ("shieldwall", "pymunk", "numpy", "shapely")},
+        "code": code.hexdigest(),
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+    }
+
+
+class Recorder:
+    def __init__(self, simulation: Simulation, *tapes: RotatingRecording) -> None:
+        self._simulation, self._tapes = simulation, tapes
+        self._write([self._stamped(simulation.start)], flush=True)
+
+    def add(self, outcome: Outcome) -> None:
+        """Call it after each step."""
+        simulation = self._simulation
+        entries: list[Entry] = [*outcome.accepted]
+        if outcome.started:
+            entries.append(self._stamped(outcome.started))
+        self._write(entries, flush=simulation.tick % TICK_RATE == _FLUSH_TICKS)
+        hashed = simulation.tick % TICK_RATE == 0
+        if hashed:
+            self._write([StateHash(simulation.run.digest())], flush=True)
+        if outcome.started or simulation.tick % _FLUSH_TICKS == 0:
+            for tape in self._tapes:
+                if tape.wants_a_cut(between_runs=outcome.started is not None):
+                    tape.cut(self._stamped(outcome.started or simulation.continuation()))
+
+    def close(self) -> None:
+        try:
+            if self._simulation.tick % TICK_RATE:
+                self._write([StateHash(self._simulation.run.digest())], flush=True)
+        finally:
+            for tape in self._tapes:
+                tape.close()
+
+    def _stamped(self, start: RunStart) -> RunStart:
+        return replace(start, versions=versions(start.app))
+
+    def _write(self, entries: list[Entry], flush: bool) -> None:
+        records = [to_record(self._simulation.tick, entry) for entry in entries]
+        for tape in self._tapes:
+            tape.write(records, flush)

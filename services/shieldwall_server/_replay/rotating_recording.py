@@ -1,0 +1,156 @@
+"""Where records go: a series of files that stays within a size, or within an age."""
+
+import logging
+import math
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shieldwall._base.errors import UserError
+from shieldwall._base.state_folder import JOURNAL_SECONDS, journal_path
+from shieldwall._config.storage_config import MEGABYTE, StorageConfig
+from shieldwall._recording.inputs import RunStart, to_record
+from shieldwall._recording.recording_file import Record, RecordingWriter, already_exists
+from shieldwall._recording.series import part_path, parts_of
+
+log = logging.getLogger("shieldwall")
+_ROOM_FOR_A_RUN = 0.75  # a file that is this full ends with its run
+
+
+@dataclass(frozen=True)
+class _Part:
+    path: Path
+    size: int
+    ended: float  # wall-clock seconds
+    continues: bool = False  # it begins in mid-run
+    has_start: bool = True  # a run begins somewhere in it
+
+
+class RotatingRecording:
+    """If the disk refuses, it stops with a warning, and the game goes on."""
+
+    def __init__(
+        self,
+        first: Path,
+        *,
+        overwrite: bool = False,
+        resume: bool = False,
+        file_bytes: float = math.inf,
+        total_bytes: float = math.inf,
+        keep_seconds: float = math.inf,
+    ) -> None:
+        """With `resume` it adds a file to the series that is there."""
+        self._first, self._total_bytes, self._keep_seconds = first, total_bytes, keep_seconds
+        self._file_bytes = min(file_bytes, total_bytes / 2)
+        there = parts_of(first)
+        if there and not (overwrite or resume):
+            raise already_exists(next(iter(there.values())))
+        if not resume:
+            for number in [number for number in there if number > 1]:
+                there[number].unlink()
+            there = {}
+        self._number = max(there, default=0) + 1
+        self._parts = deque(_Part(p, p.stat().st_size, p.stat().st_mtime) for p in there.values())
+        self._continues, self._has_start, self._opened = False, True, time.time()
+        self._writer: RecordingWriter | None = RecordingWriter(
+            part_path(first, self._number), not resume and overwrite
+        )
+        self._prune()
+
+    def wants_a_cut(self, between_runs: bool) -> bool:
+        if self._writer is None:
+            return False
+        age = (time.time() - self._opened) / (self._keep_seconds / 5)
+        return max(self._writer.size / self._file_bytes, age) >= (
+            _ROOM_FOR_A_RUN if between_runs else 1
+        )
+
+    def cut(self, start: RunStart) -> None:
+        """Go on in the next file, which begins with `start`."""
+        assert self._writer
+        path = self._writer.path
+        try:
+            self._writer.close()
+            self._parts.append(
+                _Part(path, path.stat().st_size, time.time(), self._continues, self._has_start)
+            )
+            self._number += 1
+            self._continues, self._opened = bool(start.continues), time.time()
+            self._prune()
+            self._writer = RecordingWriter(part_path(self._first, self._number))
+        except Exception as error:  # the disk's, or a name that is taken
+            self._give_up(error)
+        start = replace(start, continues=path.name if start.continues else "")
+        self.write([to_record(start.tick, start)], flush=True)
+        self._has_start = not start.continues
+
+    def write(self, records: list[Record], flush: bool) -> None:
+        try:
+            if self._writer:
+                for record in records:
+                    self._writer.write(record)
+                    self._has_start |= record.topic == "run"
+                if flush:
+                    self._writer.flush()
+        except OSError as error:
+            self._give_up(error)
+
+    def close(self) -> None:
+        if writer := self._writer:
+            self._writer = None
+            with suppress(OSError, ValueError):  # all that could be saved was flushed before
+                writer.close()
+
+    def _give_up(self, error: Exception) -> None:
+        reason = error.strerror if isinstance(error, OSError) else error
+        log.warning("recording to %s has stopped: %s", self._first, reason)
+        self.close()
+
+    def _prune(self) -> None:
+        """An old file outlives its age while a newer one needs it, as the start of its run."""
+        parts, oldest_wanted = self._parts, time.time() - self._keep_seconds
+        needed = next(
+            (n for n, part in enumerate(parts) if part.ended >= oldest_wanted), len(parts)
+        )
+        if parts[needed].continues if needed < len(parts) else self._continues:
+            needed = max((n for n in range(needed) if parts[n].has_start), default=0)
+        while parts and (
+            needed > 0 or sum(p.size for p in parts) + self._file_bytes > self._total_bytes
+        ):
+            parts.popleft().path.unlink(missing_ok=True)
+            needed -= 1
+
+
+def user_recording(
+    path: Path, overwrite: bool, resume: bool, limits: StorageConfig
+) -> RotatingRecording | None:
+    """When resuming, the game comes first: a disk that is full by now only gets a warning."""
+    file_bytes, total = limits.recording_file_mb * MEGABYTE, limits.recording_mb * MEGABYTE
+    try:
+        return RotatingRecording(
+            path, overwrite=overwrite, resume=resume, file_bytes=file_bytes, total_bytes=total
+        )
+    except (UserError, OSError) as error:
+        if not resume:
+            raise
+        log.warning("the recording is not resumed: %s", error)
+        return None
+
+
+def journal_recording(port: int, limits: StorageConfig) -> RotatingRecording | None:
+    if not (total := limits.journal_mb * MEGABYTE):
+        return None
+    try:
+        (path := journal_path(port)).parent.mkdir(parents=True, exist_ok=True)
+        return RotatingRecording(
+            path,
+            resume=True,
+            file_bytes=total / 10,
+            total_bytes=total,
+            keep_seconds=JOURNAL_SECONDS,
+        )
+    except (UserError, OSError) as error:
+        log.warning("no input is kept for `shieldwall mark`: %s", error)
+        return None

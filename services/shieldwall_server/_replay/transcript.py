@@ -1,0 +1,43 @@
+"""A match as JSON, tick by tick: what `simulate --json` prints and tests assert on."""
+
+from pathlib import Path
+from typing import Any
+
+from shieldwall._config.schema import Config
+from shieldwall._recording.input_file import InputFile
+from shieldwall_server._replay.playback import Playback
+from shieldwall_server._sim.simulation import Outcome, Simulation
+
+
+def tick_json(simulation: Simulation, outcome: Outcome) -> dict[str, Any]:
+    """One line of `simulate --json`."""
+    run = simulation.run
+    width, height = run.world.size
+
+    def place(at: tuple[float, float]) -> dict[str, float]:
+        return {"x": round(at[0] / width, 6), "y": round(at[1] / height, 6)}
+
+    return {
+        "tick": simulation.tick,
+        "hash": run.digest(),
+        "status": run.app.status(),
+        "entities": [
+            {"id": e.id, "kind": e.kind, **place(e.position), "angle": round(e.angle, 6)}
+            | e.details()
+            for e in run.world.entities
+        ],
+        "events": [{"kind": event.kind, **place(event.at)} for event in outcome.events],
+    }
+
+
+def play(path: str | Path, app: str | None = None) -> list[dict[str, Any]]:
+    """Every tick of a recording or of JSON lines, as `simulate --json` prints them.
+
+    No hashes are compared, so a test on it outlives a change of the rules.
+    """
+    playback, ticks = Playback(InputFile(Path(path)), Config(), app), []
+    for outcome in playback:
+        if outcome.failures:
+            raise outcome.failures[0]
+        ticks.append(tick_json(playback.simulation, outcome))
+    return ticks

@@ -1,0 +1,1 @@
+"""The simulation: runs, ticks and snapshots, with no socket, clock or file."""

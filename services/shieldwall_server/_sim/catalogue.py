@@ -1,0 +1,106 @@
+"""Finding apps: installed ones through the `shieldwall.apps` entry points, and users' files."""
+
+import hashlib
+import sys
+import traceback
+from functools import cache, lru_cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+
+from shieldwall._base.errors import UserError
+from shieldwall._base.text import read_text
+from shieldwall._config.schema import Config
+from shieldwall._config.settings import Settings, check_settings, suggest
+from shieldwall_server._world.app import App
+
+LAUNCHER = "launcher"
+
+
+@cache
+def _installed() -> dict[str, EntryPoint]:
+    return {point.name: point for point in sorted(entry_points(group="shieldwall.apps"))}
+
+
+def find_app(name: str) -> type[App]:
+    if name.endswith(".py"):
+        return _load_file(name, read_text(Path(name)))
+    if name not in _installed():
+        raise UserError(f"there is no app named {name!r}; {suggest(name, _installed())}")
+    try:
+        app = _installed()[name].load()
+    except Exception as error:
+        raise UserError(f"the app {name} cannot be loaded ({error!r}); reinstall it") from error
+    if not (isinstance(app, type) and issubclass(app, App)):
+        raise UserError(f"the entry point of the app {name} must name a subclass of App")
+    return app
+
+
+@lru_cache(8)
+def _load_file(path: str, source: str) -> type[App]:
+    """Cached and named by its text, so that an edit shows at the next run, in the worker too."""
+    digest = hashlib.blake2b(f"{path}\n{source}".encode(), digest_size=8).hexdigest()
+    module = ModuleType(f"shieldwall_app_{digest}")
+    module.__file__, sys.modules[module.__name__] = path, module
+    if (folder := str(Path(path).parent)) not in sys.path:
+        sys.path.append(folder)  # for the modules beside it
+    try:
+        exec(compile(source, path, "exec"), module.__dict__)
+    except (Exception, SystemExit) as error:
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == path]
+        line = lines[-1] if lines else getattr(error, "lineno", "?")
+        reason = error.msg if isinstance(error, SyntaxError) else error
+        raise UserError(f"{path}, line {line}: {type(error).__name__}: {reason}") from error
+    apps = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, App)
+        and value.__module__ == module.__name__
+    ]
+    if not apps:
+        raise UserError(f"{path} defines no app; it needs a subclass of shieldwall_server.api.App")
+    return apps[-1]
+
+
+def installed_apps() -> dict[str, type[App]]:
+    """Every app that the launcher offers, by name. One that cannot be loaded is left out."""
+    apps = {}
+    for name in _installed():
+        try:
+            apps[name] = find_app(name)
+        except UserError:
+            continue
+    apps.pop(LAUNCHER, None)
+    return apps
+
+
+def parse_app(choice: str) -> tuple[str, str]:
+    """NAME or NAME:SCENE, as an app's name and one of its scenes."""
+    name, scene = choice, ""
+    if ":" in choice and not choice.endswith(".py"):
+        name, _, scene = choice.rpartition(":")
+    if name.endswith(".py"):
+        name = str(Path(name).expanduser().resolve())
+    scenes = find_app(name).scenes
+    if scene and scene not in scenes:
+        raise UserError(f"{name} has no scene {scene!r}; {suggest(scene, scenes)}")
+    return name, scene or scenes[0]
+
+
+def rules_for(name: str, app: type[App], config: Config) -> Settings:
+    table = Path(name).stem
+    return check_settings(app.Rules, config.apps.get(table, {}), f"config [apps.{table}]")
+
+
+def check_app_settings(config: Config, running: str) -> None:
+    """Find a mistake in any app's table now, not when someone switches to that app."""
+    rules_for(running, find_app(running), config)
+    for name in config.apps:
+        if name in _installed():
+            rules_for(name, find_app(name), config)
+        elif name != Path(running).stem and suggest(name, _installed()).startswith("did"):
+            # Any other table may belong to a user's file that is switched to later.
+            raise UserError(
+                f"config: there is no app for [apps.{name}]; {suggest(name, _installed())}"
+            )

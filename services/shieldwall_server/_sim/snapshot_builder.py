@@ -1,0 +1,70 @@
+"""What displays are told of the simulation: snapshots, and the looks that they name."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from shieldwall._protocol.events import Event
+from shieldwall._protocol.looks import look_fields
+from shieldwall._protocol.snapshot import MAX_EVENTS, Outline, Snapshot
+from shieldwall._protocol.wire import TICK_RATE
+from shieldwall_server._sim.simulation import Simulation
+
+_EVENT_TICKS = TICK_RATE // 2
+_LOOK_TICKS = 5 * TICK_RATE  # how long an unused look can still be fetched
+
+
+class SnapshotBuilder:
+    def __init__(self, simulation: Simulation, first_run: int = 0) -> None:
+        """`first_run` should differ between servers, or a display would keep another's looks."""
+        self._simulation = simulation
+        self._run_ids = count(first_run)
+        self._event_ids = count(1)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._start = self._simulation.start  # not the run itself, which must be free to go
+        self.run_id = next(self._run_ids)
+        self._events: deque[tuple[int, int, Event]] = deque(maxlen=MAX_EVENTS)
+
+    def looks(self, ids: Iterable[int]) -> list[tuple[int, dict[str, Any]]]:
+        current = self._start is self._simulation.start
+        looks = self._simulation.run.world._roster.looks if current else {}
+        return [(n, look_fields(looks[n])) for n in ids if n in looks]
+
+    def snapshot(self, events: list[Event]) -> Snapshot:
+        """Call it once a tick, with that tick's events."""
+        simulation = self._simulation
+        if self._start is not simulation.start:
+            self._forget()
+        world, tick = simulation.run.world, simulation.tick
+        self._events.extend((next(self._event_ids), tick, event) for event in events)
+        while self._events and self._events[0][1] <= tick - _EVENT_TICKS:
+            self._events.popleft()
+        entities, live = world._roster.columns()
+        if tick % _LOOK_TICKS == 0:
+            world._roster.drop_unused_looks()
+        contacts = [
+            (t._at.real, t._at.imag, math.nan if t.angle is None else t.angle)
+            for t in world.touches
+        ]
+        return Snapshot(
+            run=self.run_id,
+            tick=tick,
+            app=simulation.start.app,
+            size=simulation.config.size,
+            entities=entities,
+            outlines=tuple(
+                Outline(s.id, (s.outline, *s.holes), s.colour, not s.solid) for s in world.shields
+            ),
+            contacts=np.array(contacts).reshape(-1, 3),
+            live=live,
+            events=tuple(self._events),
+            score=tuple(world.score),
+            sources={name: (f.seq, f.time) for name, f in simulation.sources.frames.items()},
+            demo=simulation.demo_is_playing,
+        )

@@ -1,0 +1,1 @@
+"""What an app sees: the `App` base class and its `World`."""

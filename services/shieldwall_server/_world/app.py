@@ -1,0 +1,64 @@
+"""The base class of apps."""
+
+from typing import Any, ClassVar
+
+from pymunk import Vec2d
+
+from shieldwall._config.settings import Settings
+from shieldwall._protocol.looks import Look, Text
+from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.touch import Touch
+from shieldwall_server._physics.entity import Ball, Entity
+from shieldwall_server._world.world import World
+
+
+class App:
+    """The rules of one game. A new instance, in a new world, is made for each run.
+
+    A run must replay exactly: count time in `world.tick`, draw from `world.random`, never iterate
+    over a set, and touch no file, socket or clock.
+    """
+
+    scenes: ClassVar[tuple[str, ...]] = ("default",)
+    Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
+    controls: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the help overlay: control, meaning
+    plays_demo: ClassVar[bool] = False  # whether the demo's scripted hands reach it
+    keeps_work: ClassVar[bool] = False  # whether a replay gets a run apart from people's
+
+    def __init__(self, world: World, scene: str, rules: Any) -> None:
+        self.world = world
+        self.scene = scene  # one of `scenes`; an app that changes scene in a run keeps it current
+        self.rules = rules
+
+    @classmethod
+    def picture(cls, scene: str) -> Look:
+        """For the launcher: about 100 mm across, centred on the origin."""
+        return Look(Text((scene if len(cls.scenes) > 1 else cls.__name__)[:1].upper(), 80, glow=6))
+
+    def start(self) -> None:
+        """Fill the empty world."""
+
+    def on_press(self, touch: Touch) -> None:
+        """A finger came down."""
+
+    def on_lift(self, touch: Touch) -> None:
+        """A finger lifted. It may be one that was already down when the run began."""
+
+    def on_tick(self) -> None:
+        """Once a tick: after presses and lifts, before the physics."""
+
+    def on_hit(self, entity: Entity, other: Entity, at: Vec2d) -> None:
+        """`other` began to touch `entity`, whose `reports_hits` is set."""
+
+    def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
+        """A ball bounced off a hand or an object."""
+
+    def on_command(self, name: str, value: Any) -> None:
+        """A command came from the command line."""
+
+    def on_stop(self) -> None:
+        """Save now: the run or the server is ending, or a replay is about to touch this world."""
+
+    def status(self) -> dict[str, Any]:
+        """Plain data for `simulate --json` and `status`."""
+        return {}

@@ -1,0 +1,1 @@
+"""Errors, clocks and files. It imports nothing else of ours."""

@@ -1,0 +1,1 @@
+"""The scripting API: publishing frames to a table, and reading from it."""

@@ -1,0 +1,132 @@
+"""Reading a running table from a script. docs/scripting.md is its manual."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from shieldwall._base.errors import BadMessage, UserError, printable
+from shieldwall._net.address import LOOPBACK, Address, is_host
+from shieldwall._net.connection import Connection
+from shieldwall._net.sockets import RequestClient, SnapshotReceiver, no_server
+from shieldwall._protocol import snapshot as _snapshot
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import Frame, Points, decode_frame
+
+KeyFile = str | PathLike[str] | None
+
+PATIENCE = 10.0  # seconds for which a table that has never answered is waited for
+_ASK_EVERY = 1 / wire.TICK_RATE  # seconds
+_ASK_AGAIN = 3.0
+_STALE = 0.5  # seconds, after which only each source's newest frame is worth handing over
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Snapshot:
+    """One tick of a table, in millimetres from its top left."""
+
+    tick: int
+    app: str
+    size: tuple[float, float]
+    score: str
+    entities: dict[int, tuple[float, float, float]]  # x, y and angle, by id
+    contacts: tuple[tuple[float, float], ...]
+    shields: dict[int, Points]  # outlines, by id
+    events: tuple[tuple[str, float, float], ...]  # kind, x and y, since the snapshot before
+
+
+def frames(
+    host: str = LOOPBACK, *, port: int | None = None, key: KeyFile = None
+) -> Iterator[Frame]:
+    """The frames of all the table's sources, as it takes them."""
+    address, after = table_address(host, port, key), None
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        # A new socket after each silence, or a late answer would be taken for the next one.
+        with RequestClient(address) as asker:
+            while answer := _ask(asker, address, after):
+                after, waiting = answer
+                received = time.monotonic()
+                while waiting:
+                    frame = waiting.popleft()
+                    fresh = time.monotonic() < received + _STALE
+                    if fresh or all(later.source != frame.source for later in waiting):
+                        yield frame
+                time.sleep(max(received + _ASK_EVERY - time.monotonic(), 0))
+            _check_line(asker.line, address, after is None and time.monotonic() > deadline)
+
+
+def snapshots(
+    host: str = LOOPBACK, *, port: int | None = None, key: KeyFile = None
+) -> Iterator[Snapshot]:
+    """Always the table's newest snapshot, up to sixty a second."""
+    address = table_address(host, port, key)
+    last: _snapshot.Snapshot | None = None
+    with SnapshotReceiver(address) as receiver:
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            if new := receiver.receive(0.25):
+                yield _plain(new, last or new)
+                last = new
+            elif last is None and receiver.rejections.last:
+                reason = receiver.rejections.last
+                raise ConnectionError(f"the table at {address} cannot be understood: {reason}")
+            else:
+                _check_line(receiver.line, address, last is None and time.monotonic() > deadline)
+
+
+def table_address(host: str, port: int | None, key: KeyFile) -> Address:
+    """What is left out is taken from the user's config, as the commands take it."""
+    from shieldwall._config.schema import load_config  # pydantic is slow to import
+
+    if port is not None and not (isinstance(port, int) and 1024 <= port <= 65532):
+        raise ValueError(f"port must be a whole number from 1024 to 65532, not {port!r}")
+    if not is_host(host):
+        raise ValueError(f"{host!r} is not a host name or an IP address; give the port as port=")
+    try:
+        network = load_config(None).network
+        address = Address(host, port or network.port)
+        return network.with_key(address, None if key is None else Path(key))
+    except UserError as error:
+        raise ValueError(str(error)) from None
+
+
+def _check_line(line: Connection, address: Address, overdue: bool) -> None:
+    if line.refusal or overdue:
+        raise ConnectionError(line.refusal or str(no_server(address)))
+
+
+def _ask(
+    asker: RequestClient, address: Address, after: int | None
+) -> tuple[int, deque[Frame]] | None:
+    asker.send("frames", {"after": after})
+    try:
+        if (answer := asker.receive(_ASK_AGAIN)) is None:
+            return None
+        if answer.get("type") == "error":
+            raise BadMessage(f"{printable(str(answer.get('reason')))}; is it a relay?")
+        packed = wire.items(answer.get("frames"), "frames", 8192)
+        tick = wire.integer(answer.get("tick"), "tick")
+        return tick, deque(decode_frame(wire.blob(data, "a frame")) for data in packed)
+    except BadMessage as error:
+        raise ConnectionError(f"the table at {address} gives no frames: {error}") from None
+
+
+def _plain(new: _snapshot.Snapshot, last: _snapshot.Snapshot) -> Snapshot:
+    poses = new.entities.poses[:, :3].tolist()
+    return Snapshot(
+        new.tick,
+        new.app,
+        new.size,
+        "".join(text for text, _ in new.score),
+        {n: (x, y, a) for n, (x, y, a) in zip(new.entities.ids.tolist(), poses, strict=True)},
+        tuple((x, y) for x, y, _ in new.contacts.tolist()),
+        {outline.id: outline.rings[0] for outline in new.outlines},
+        tuple(
+            (event.kind, *event.at)
+            for _, tick, event in new.events
+            if new.run != last.run or tick > last.tick
+        ),
+    )

@@ -1,0 +1,171 @@
+"""Tables of settings read from TOML, and messages for mistakes in them."""
+
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic.fields import FieldInfo
+
+from shieldwall._base.errors import UserError
+from shieldwall._base.text import read_text
+
+_BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
+_KINDS = {"int": "a whole number", "float": "a number", "finite": "a number", "string": "in quotes"}
+# What people type that TOML does not allow, in the order in which to suspect it.
+_SLIPS = (
+    (r"[“”‘’„]", 'use straight quotes, "like this"'),  # noqa: RUF001
+    (r"[\u00a0\u200b\ufeff]", "it holds an invisible character, so type it anew"),
+    (r'=\s*"[^"]*\\', "put a path with backslashes in 'single quotes'"),
+    (r"=\s*-?\d+,\d+\s*(#|$)", "write a decimal point, and no comma"),
+    (r"=\s*(?i:true|false|yes|no|on|off)\s*(#|$)", "write true or false, in small letters"),
+    (r"=\s*-?\.\d", "put a 0 before the decimal point"),
+    (r"=\s*-?[\d.]+\s*[a-zA-Z%°]+\s*(#|$)", "write the number without its unit"),
+    (r"=\s*[a-zA-Z/~]", 'put text in "quotes"'),
+    (r"^\s*(;|//)", "begin a comment with #"),
+    (r"^[^=\[]*$", "write key = value, or begin a comment with #"),
+)
+
+
+class Settings(BaseModel):
+    """A table of the config file. Unknown keys are mistakes."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_no_number(cls, value: object, info: ValidationInfo) -> object:
+        if isinstance(value, bool):
+            kinds = set(_kinds(cls.model_fields[str(info.field_name)].annotation))
+            if kinds & {int, float} and bool not in kinds:
+                raise ValueError("it must be a number")
+        return value
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path | str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply to be a config") from None
+    except tomllib.TOMLDecodeError as error:
+        reason = str(error)
+    lines = text.split("\n")
+    place = re.search(r"at line (\d+)", reason)
+    number = int(place[1]) if place else len(text.rstrip().split("\n"))
+    line = lines[number - 1].strip(" \t")
+    remedy = next((remedy for slip, remedy in _SLIPS if re.search(slip, line)), None)
+    if reason.startswith(("Cannot overwrite", "Cannot declare")):
+        remedy = "it appears twice, so remove one"
+    remedy = remedy or reason.partition(" (at ")[0].lower()
+    raise UserError(f"{path}, line {number}, is not valid TOML: {line[:60]!r}; {remedy}")
+
+
+def check_settings(model: type[S], values: Mapping[str, Any], where: str) -> S:
+    """Validate `values`; a mistake is named, with the nearest valid key or value."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    table: type[BaseModel] = model
+    field, keys, value = None, [], values
+    for part in map(str, error["loc"]):
+        if not isinstance(value, Mapping) or part not in value:
+            break  # the rest is a place in a list, or a branch of a union
+        table = (field and inner_table(field)) or table
+        field, value = table.model_fields.get(part), value[part]
+        keys.append(part)
+    key = ".".join(keys)
+    if error["type"] == "extra_forbidden":
+        raise UserError(f"{where}: unknown key {key}; {_nearest_key(keys[-1], table, model)}")
+    if error["type"] == "missing" and isinstance(value, Mapping):
+        raise UserError(f"{where}: {'.'.join(map(str, error['loc']))} is missing; add it")
+    remedy = _nearest_value(error, field, key, value)
+    raise UserError(f"{where}: {key} = {_shown(value)}: {remedy}" if key else f"{where}: {remedy}")
+
+
+def suggest(word: str, choices: Collection[str]) -> str:
+    """The remedy for a mistyped word."""
+    if near := _nearest(word, choices):
+        return f"did you mean {near}?"
+    return f"choose from {', '.join(choices)}" if choices else "remove it"
+
+
+def inner_table(field: FieldInfo) -> type[BaseModel] | None:
+    kind = field.annotation
+    return kind if isinstance(kind, type) and issubclass(kind, BaseModel) else None
+
+
+def choices_of(field: FieldInfo) -> list[object]:
+    """The values of a setting that has only a few."""
+    literals = (kind for kind in _kinds(field.annotation) if get_origin(kind) is Literal)
+    return [choice for literal in literals for choice in get_args(literal)]
+
+
+def _kinds(annotation: Any) -> Iterator[Any]:
+    """The branches of a union."""
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        yield from _kinds(get_args(annotation)[0])
+    elif getattr(origin, "__name__", "") in ("Union", "UnionType"):
+        for branch in get_args(annotation):
+            yield from _kinds(branch)
+    else:
+        yield annotation
+
+
+def _nearest(word: str, choices: Collection[str], likeness: float = 0.5) -> str | None:
+    return next(iter(difflib.get_close_matches(word.lower(), list(choices), 1, likeness)), None)
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value, default=str, ensure_ascii=False)[:80]
+
+
+def _nearest_key(word: str, table: type[BaseModel], root: type[BaseModel]) -> str:
+    homes = {
+        key: name
+        for name, field in root.model_fields.items()
+        if (inner := inner_table(field)) and inner is not table
+        for key in inner.model_fields
+    }
+    if not _nearest(word, table.model_fields, 0.75) and (near := _nearest(word, homes, 0.8)):
+        return f"did you mean {near}, under [{homes[near]}]?"
+    return suggest(word, table.model_fields)
+
+
+def _nearest_value(error: Mapping[str, Any], field: FieldInfo | None, key: str, value: Any) -> str:
+    kind, limits = error["type"], error.get("ctx", {})
+    if field and (choices := choices_of(field)):
+        numbers = [choice for choice in choices if isinstance(choice, int | float)]
+        words = {str(choice): _shown(choice) for choice in choices}
+        near = words.get(_nearest(str(value), words) or "")
+        if numbers and isinstance(value, int | float):
+            near = _shown(min(numbers, key=lambda number: abs(number - value)))
+        every = f"choose from {', '.join(words.values())}"
+        if near and isinstance(value, str) and near == value:
+            return "write it without quotes"
+        return f"did you mean {near}? Or {every}" if near else every
+    for bound, phrase in _BOUNDS.items():
+        if bound in limits:
+            return f"it must be {phrase} {limits[bound]:g}"
+    if field and field.examples and isinstance(field.examples[0], list | str):
+        return f"write it like {_shown(field.examples[0])}"
+    if kind.startswith("bool"):
+        return f"{suggest(str(value), ('true', 'false'))} (without quotes)"
+    if kind in ("model_type", "dict_type"):
+        return f"it must be a table, with its keys under the line [{key}]"
+    if kind.endswith(("_type", "_parsing", "_float", "_number")) and kind.split("_")[0] in _KINDS:
+        return f"it must be {_KINDS[kind.split('_')[0]]}"
+    message = str(limits.get("error", error["msg"]))
+    return message[:1].lower() + message[1:]

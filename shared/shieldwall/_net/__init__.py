@@ -1,0 +1,1 @@
+"""Addresses, keys and the client ends of the ZeroMQ sockets."""

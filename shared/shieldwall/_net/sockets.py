@@ -1,0 +1,172 @@
+"""The client ends of the table's four sockets."""
+
+import logging
+import time
+from collections import deque
+from typing import Self
+
+import zmq
+
+from shieldwall._base.errors import BadMessage, Rejections, UserError, printable
+from shieldwall._net.address import Address, Port, Socket, new_socket
+from shieldwall._net.connection import Connection
+from shieldwall._net.handshake import Rejected
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import Frame, encode_frame
+from shieldwall._protocol.snapshot import MAX_SNAPSHOT_BYTES, Snapshot, decode_snapshot
+
+MAX_QUERY_BYTES = 64 * 1024
+MAX_ANSWER_BYTES = 16 * 1024 * 1024
+_QUESTIONS = 4  # that may wait for a connection
+_TELL_AFTER = 5.0  # seconds without a table
+
+
+class _Client:
+    line: Connection
+
+    def close(self) -> None:
+        self.line.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class FrameSender(_Client):
+    """Sends frames to the server, and discards them while there is none.
+
+    If a table on another machine turns it away, each call raises `Refused`.
+    """
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._connected_at: float | None = time.monotonic()  # None once the loss has been told
+        self.line = Connection(address, Port.FRAMES, self._socket)
+
+    @staticmethod
+    def _socket() -> Socket:
+        socket = new_socket(zmq.PUSH, 1024, queue=64)
+        socket.immediate = True
+        socket.linger = 200  # ms: the last frame, which lifts every touch, should arrive
+        return socket
+
+    def wait_for_server(self, seconds: float) -> bool:
+        if self.line.poll(zmq.POLLOUT, seconds):
+            self._connected_at = time.monotonic()
+            return True
+        if self.line.refusal:
+            raise Rejected(self.line.refusal)
+        return False
+
+    def send(self, frame: Frame) -> bool:
+        if not self.wait_for_server(0):
+            self._tell_of_loss()
+            return False
+        try:
+            self.line.socket.send(encode_frame(frame), zmq.NOBLOCK)
+        except zmq.Again:
+            return False
+        return True
+
+    def _tell_of_loss(self) -> None:
+        since = self._connected_at
+        if since and time.monotonic() - since > _TELL_AFTER and not self._address.is_local:
+            self._connected_at = None
+            logging.getLogger("shieldwall").warning("%s (still trying)", no_server(self._address))
+
+
+class SnapshotReceiver(_Client):
+    """Always the newest snapshot, never a backlog."""
+
+    def __init__(self, address: Address) -> None:
+        self.rejections = Rejections()
+        self.bytes_received = 0
+        self.line = Connection(address, Port.SNAPSHOTS, self._socket)
+
+    @staticmethod
+    def _socket() -> Socket:
+        socket = new_socket(zmq.SUB, MAX_SNAPSHOT_BYTES, queue=2)
+        socket.conflate = True
+        socket.subscribe(b"")
+        return socket
+
+    def receive(self, seconds: float = 0.0) -> Snapshot | None:
+        if not self.line.poll(zmq.POLLIN, seconds):
+            return None
+        try:
+            data = self.line.socket.recv(zmq.NOBLOCK)
+            self.bytes_received += len(data)
+            return decode_snapshot(data)
+        except BadMessage as error:
+            self.rejections.add("snapshot", error)
+        except zmq.Again:
+            pass
+        return None
+
+
+class RequestClient(_Client):
+    """Asks the server questions, or gives it commands, without waiting for the answers."""
+
+    def __init__(self, address: Address, port: Port = Port.QUERIES) -> None:
+        self._unsent: deque[bytes] = deque()
+        self.line = Connection(address, port, self._socket)
+
+    @staticmethod
+    def _socket() -> Socket:
+        socket = new_socket(zmq.DEALER, MAX_ANSWER_BYTES, queue=16)
+        socket.immediate = True
+        return socket
+
+    def send(self, kind: str, fields: wire.Fields) -> bool:
+        if room := len(self._unsent) < _QUESTIONS:
+            self._unsent.append(wire.pack(kind, fields))
+        self._flush(0)
+        return room
+
+    def receive(self, seconds: float = 0.0) -> wire.Fields | None:
+        end = time.monotonic() + seconds
+        self._flush(seconds)
+        left = 0 if self.line.refusal else max(end - time.monotonic(), 0)
+        if not self.line.socket.poll(round(1000 * left)):
+            return None
+        data = self.line.socket.recv()
+        return wire.unpack(data, None, MAX_ANSWER_BYTES, max_items=8192, max_nested=65536)
+
+    def _flush(self, seconds: float) -> None:
+        while self._unsent and self.line.poll(zmq.POLLOUT, seconds):
+            try:
+                self.line.socket.send(self._unsent[0], zmq.NOBLOCK)
+            except zmq.Again:
+                return
+            self._unsent.popleft()
+
+
+def ask(
+    address: Address,
+    kind: str,
+    fields: wire.Fields | None = None,
+    port: Port = Port.QUERIES,
+    seconds: float = 3.0,
+) -> wire.Fields:
+    """Ask once and wait; the answer comes without its envelope."""
+    with RequestClient(address, port) as asker:
+        asker.send(kind, fields or {})
+        try:
+            answer = asker.receive(seconds)
+        except BadMessage as error:
+            raise Rejected(f"the table at {address} cannot be understood: {error}") from None
+        if answer is None:
+            raise Rejected(asker.line.refusal) if asker.line.refusal else no_server(address)
+    if answer.get("type") == "error":
+        raise UserError(printable(str(answer.get("reason"))))
+    return {key: value for key, value in answer.items() if key not in ("v", "type")}
+
+
+def no_server(address: Address) -> UserError:
+    if address.is_local:
+        remedy = "start one with `shieldwall run`, or check --port"
+    else:
+        remedy = "start one there with `shieldwall run --share`, or check the name and --port"
+    return UserError(f"no table answers at {address}; {remedy}")

@@ -1,0 +1,1 @@
+"""The messages between processes: their types, limits and encoding."""

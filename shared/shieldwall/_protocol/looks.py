@@ -1,0 +1,197 @@
+"""Looks: immutable pictures that an app describes and any display can draw.
+
+Lengths are millimetres from the entity's position; y runs down the table. A colour is red, green,
+blue and perhaps alpha, each from 0 to 255, and is multiplied by the entity's tint.
+"""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, get_args
+
+import numpy as np
+import numpy.typing as npt
+
+from shieldwall._base.errors import BadMessage
+from shieldwall._protocol import wire
+
+MAX_PARTS = 4096
+MAX_TEXT = 512
+_MAX_LENGTH = 1e5
+
+Colour = tuple[int, int, int] | tuple[int, int, int, int]
+Point = tuple[float, float]
+Path = Sequence[Point] | npt.NDArray[np.floating[Any]]
+WHITE: Colour = (255, 255, 255)
+
+
+@dataclass(frozen=True, eq=False)
+class _Painted:
+    _: KW_ONLY
+    colour: Colour = WHITE
+    glow: float = 0.0  # how far light spreads from the edge
+
+
+@dataclass(frozen=True, eq=False)
+class Circle(_Painted):
+    """A disc, or with `width` a ring."""
+
+    radius: float
+    at: Point = (0.0, 0.0)
+    width: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Polygon(_Painted):
+    """A filled shape, concave or not. With `stripes`, only diagonal bands that wide are filled."""
+
+    points: Path
+    stripes: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Stroke(_Painted):
+    """A line with round ends."""
+
+    points: Path
+    width: float = 2.0
+    closed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Text(_Painted):
+    """One line of text, `size` high. `align` is the share of its width that lies left of `at`."""
+
+    text: str
+    size: float = 20.0
+    at: Point = (0.0, 0.0)
+    align: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Dots(_Painted):
+    """Many discs of one size."""
+
+    points: Path
+    radius: float = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh(_Painted):
+    """Triangles, drawn in order; each is three indices of `points`, of which there may be 65,536.
+
+    `colours` has a red, green and blue for each triangle, and `shades` a brightness from 0 to 1
+    for each point. Either may be left empty. A mesh has no glow.
+    """
+
+    points: Path
+    triangles: npt.ArrayLike
+    colours: npt.ArrayLike = ()
+    shades: npt.ArrayLike = ()
+
+    def __post_init__(self) -> None:
+        corners, points = np.asarray(self.triangles), len(self.points)
+        if corners.size % 3 or ((corners < 0) | (corners >= points)).any():
+            raise ValueError("each of a mesh's triangles must be three indices of its points")
+        if np.size(self.colours) not in (0, corners.size) or np.size(self.shades) not in (
+            0,
+            points,
+        ):
+            raise ValueError("a mesh needs a colour for each triangle, a shade for each point")
+
+
+Part = Circle | Dots | Mesh | Polygon | Stroke | Text
+_PARTS: dict[str, type[Part]] = {c.__name__.lower(): c for c in get_args(Part)}
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Look:
+    """Parts drawn in order. Make a look once and share it: displays fetch each look only once."""
+
+    parts: tuple[Part, ...]
+    trail: float  # the width of a blurred trail behind the entity
+    upright: bool  # spectators, who sit at no side of the table, see it unrotated
+
+    def __init__(self, *parts: Part, trail: float = 0.0, upright: bool = False) -> None:
+        object.__setattr__(self, "parts", parts)
+        object.__setattr__(self, "trail", trail)
+        object.__setattr__(self, "upright", upright)
+
+
+def pack_colour(colour: Colour) -> int:
+    """0xRRGGBBAA."""
+    return int.from_bytes(bytes((*colour, 255)[:4]))
+
+
+def unpack_colour(value: object) -> Colour:
+    red, green, blue, alpha = wire.integer(value, "a colour", 0, 2**32 - 1).to_bytes(4)
+    return red, green, blue, alpha
+
+
+def look_fields(look: Look) -> dict[str, Any]:
+    parts = [
+        {"part": type(part).__name__.lower()}
+        | {f.name: _write(f.name, getattr(part, f.name)) for f in fields(part)}
+        for part in look.parts
+    ]
+    return {"parts": parts, "trail": float(look.trail), "upright": look.upright}
+
+
+def read_look(value: object) -> Look:
+    look = wire.mapping(value, "a look")
+    parts: list[Part] = []
+    for item in wire.items(look.get("parts"), "parts", MAX_PARTS):
+        part = wire.mapping(item, "a part")
+        # A part of a kind that a later release added is left out; the rest is still drawn.
+        if kind := _PARTS.get(wire.text(part.get("part"), "part")):
+            known = {f.name: _read(f.name, part[f.name]) for f in fields(kind) if f.name in part}
+            try:
+                parts.append(kind(**known))
+            except TypeError:
+                raise BadMessage(f"a {part['part']} lacks a field") from None
+            except ValueError as error:
+                raise BadMessage(str(error)) from None
+    trail = wire.number(look.get("trail", 0), "trail", 0, _MAX_LENGTH)
+    return Look(*parts, trail=trail, upright=bool(look.get("upright")))
+
+
+def _write(name: str, value: Any) -> Any:
+    match name:
+        case "colour":
+            return pack_colour(value)
+        case "points":
+            return np.asarray(value, "<f4").tobytes()
+        case "triangles":
+            return np.asarray(value).astype("<u2").tobytes()
+        case "colours":
+            return np.clip(value, 0, 255).astype("u1").tobytes()
+        case "shades":
+            return np.rint(np.clip(value, 0, 1) * 255).astype("u1").tobytes()
+        case "at":
+            return [float(value[0]), float(value[1])]
+        case "text":
+            return str(value)[:MAX_TEXT]
+        case "closed":
+            return bool(value)
+    return float(value)
+
+
+def _read(name: str, value: Any) -> Any:
+    match name:
+        case "colour":
+            return unpack_colour(value)
+        case "points":
+            return wire.array(value, name, "<f4", 2).clip(-_MAX_LENGTH, _MAX_LENGTH)
+        case "triangles":
+            return wire.array(value, name, "<u2", 3).astype(np.int32)
+        case "colours":
+            return wire.array(value, name, "u1", 3)
+        case "shades":
+            return wire.array(value, name, "u1") / 255
+        case "at":
+            pair = wire.items(value, name, 2, 2)
+            return tuple(wire.number(v, name, -_MAX_LENGTH, _MAX_LENGTH) for v in pair)
+        case "text":
+            return wire.text(value, name, MAX_TEXT)
+        case "closed":
+            return bool(value)
+    return wire.number(value, name, 0, _MAX_LENGTH)

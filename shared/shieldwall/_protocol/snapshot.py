@@ -1,0 +1,199 @@
+"""A snapshot: all that a display needs to draw one tick, given the looks that it names.
+
+On the wire it is a message whose "body" is a zstd-compressed message. Entities travel as one packed
+array a column, which compresses far better than rows. docs/formats.md has the layout.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import zstandard
+
+from shieldwall._base.errors import BadMessage
+from shieldwall._protocol import wire
+from shieldwall._protocol.events import Event, read_event
+from shieldwall._protocol.frame import Points
+from shieldwall._protocol.looks import (
+    Colour,
+    Look,
+    look_fields,
+    pack_colour,
+    read_look,
+    unpack_colour,
+)
+
+MAX_SNAPSHOT_BYTES = 4 * 1024 * 1024
+MAX_EVENTS = 96
+_MAX_ITEMS = 8192
+_POSE_STEPS = 8192  # across the table's longer side; int16 then reaches four tables away
+_RING_STEPS = 2048
+_TURN = 65536 / math.tau
+
+
+@dataclass(frozen=True, eq=False)
+class Entities:
+    """One row for each entity that has a look, in the order in which they were added."""
+
+    ids: npt.NDArray[np.uint32]
+    looks: npt.NDArray[np.uint32]
+    layers: npt.NDArray[np.int8]
+    tints: npt.NDArray[np.uint32]  # 0xRRGGBBAA
+    poses: Points  # x, y, angle, x scale, y scale
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A shield as it is drawn."""
+
+    id: int
+    rings: tuple[Points, ...]  # mm: the outline, then its holes
+    colour: Colour
+    hollow: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    run: int
+    tick: int
+    app: str
+    size: tuple[float, float]  # mm
+    entities: Entities
+    outlines: tuple[Outline, ...] = ()
+    contacts: Points = field(default_factory=lambda: np.empty((0, 3)))  # x, y, angle or NaN
+    live: dict[int, Look] = field(default_factory=dict)  # looks that keep changing, by entity id
+    events: tuple[tuple[int, int, Event], ...] = ()  # id, tick, event
+    score: tuple[tuple[str, Colour], ...] = ()
+    sources: dict[str, tuple[int, float]] = field(default_factory=dict)  # newest seq, its time
+    demo: bool = False
+
+
+_compressor = zstandard.ZstdCompressor(level=1)
+
+
+def encode_snapshot(snapshot: Snapshot) -> bytes:
+    unit = max(snapshot.size)
+    entities, poses = snapshot.entities, snapshot.entities.poses
+    rings = [ring for outline in snapshot.outlines for ring in outline.rings]
+    vertices = _quantise(np.concatenate([np.empty((0, 2)), *rings]), _RING_STEPS / unit)
+    vertices[1:] -= vertices[:-1].copy()
+    ids = entities.ids.astype("<u4")
+    ids[1:] -= entities.ids[:-1]
+    body = {
+        "run": snapshot.run,
+        "tick": snapshot.tick,
+        "app": snapshot.app,
+        "size": list(snapshot.size),
+        "ids": ids.tobytes(),
+        "looks": entities.looks.astype("<u4").tobytes(),
+        "layers": entities.layers.tobytes(),
+        "tints": entities.tints.astype("<u4").tobytes(),
+        "positions": _quantise(poses[:, :2], _POSE_STEPS / unit).tobytes(),
+        "angles": np.rint(poses[:, 2] % math.tau * _TURN).astype(int).astype("<u2").tobytes(),
+        "scales": _within(poses[:, 3:], 6e4).astype("<f2").tobytes(),
+        "outlines": [
+            [o.id, pack_colour(o.colour), o.hollow, [len(ring) for ring in o.rings]]
+            for o in snapshot.outlines
+        ],
+        "vertices": vertices.tobytes(),
+        "contacts": _quantise(snapshot.contacts[:, :2], _POSE_STEPS / unit).tobytes(),
+        "directions": [
+            None if math.isnan(angle) else round(math.degrees(angle)) % 360
+            for angle in snapshot.contacts[:, 2].tolist()
+        ],
+        "live": [[entity, look_fields(look)] for entity, look in snapshot.live.items()],
+        "events": [[n, snapshot.tick - tick, e._row] for n, tick, e in snapshot.events],
+        "score": [[text, pack_colour(colour)] for text, colour in snapshot.score],
+        "sources": [[name, seq, time] for name, (seq, time) in snapshot.sources.items()],
+        "demo": snapshot.demo,
+    }
+    return wire.pack("snapshot", {"body": _compressor.compress(wire.pack("body", body))})
+
+
+def decode_snapshot(data: bytes) -> Snapshot:
+    envelope = wire.unpack(data, "snapshot", MAX_SNAPSHOT_BYTES, max_nested=64)
+    packed = wire.blob(envelope.get("body"), "body")
+    try:
+        if not 0 < zstandard.frame_content_size(packed) <= MAX_SNAPSHOT_BYTES:
+            raise BadMessage("a snapshot's body is over the size limit")
+        plain = zstandard.decompress(packed)
+        body = wire.unpack(plain, "body", MAX_SNAPSHOT_BYTES, _MAX_ITEMS, max_nested=65536)
+    except zstandard.ZstdError as error:
+        raise BadMessage(f"a snapshot's body is damaged ({error})") from None
+    width, height = (
+        wire.number(v, "size", 1, 1e5) for v in wire.items(body.get("size"), "size", 2, 2)
+    )
+    unit = max(width, height)
+    tick = wire.integer(body.get("tick"), "tick")
+    return Snapshot(
+        run=wire.integer(body.get("run"), "run"),
+        tick=tick,
+        app=wire.text(body.get("app"), "app", 4096),
+        size=(width, height),
+        entities=_read_entities(body, unit),
+        outlines=_read_outlines(body, unit),
+        contacts=_read_contacts(body, unit),
+        live={wire.integer(n, "an id"): read_look(look) for n, look in _rows(body, "live", 2)},
+        events=tuple(
+            (wire.integer(n, "an id"), tick - wire.integer(age, "an age"), read_event(row))
+            for n, age, row in _rows(body, "events", 3)
+        ),
+        score=tuple((wire.text(t, "score"), unpack_colour(c)) for t, c in _rows(body, "score", 2)),
+        sources={
+            wire.text(name, "a source"): (wire.integer(seq, "seq"), wire.number(time, "time"))
+            for name, seq, time in _rows(body, "sources", 3)
+        },
+        demo=bool(body.get("demo")),
+    )
+
+
+def _quantise(points: Points, steps_per_mm: float) -> npt.NDArray[np.int16]:
+    return _within(np.rint(points * steps_per_mm), 32767).astype("<i2")
+
+
+def _within(values: Points, most: float) -> Points:
+    """`clip` takes five times as long on arrays this short."""
+    return np.minimum(np.maximum(values, -most), most)
+
+
+def _rows(body: wire.Fields, name: str, width: int) -> list[list[Any]]:
+    """A later release may append to a row."""
+    rows = wire.items(body.get(name, []), name, _MAX_ITEMS)
+    return [wire.items(row, name, 32, width)[:width] for row in rows]
+
+
+def _read_entities(body: wire.Fields, unit: float) -> Entities:
+    layout = {"ids": "<u4", "looks": "<u4", "layers": "i1", "tints": "<u4", "angles": "<u2"}
+    ids, looks, layers, tints, angles = (wire.array(body.get(k), k, t) for k, t in layout.items())
+    positions = wire.array(body.get("positions"), "positions", "<i2", 2)
+    scales = wire.array(body.get("scales"), "scales", "<f2", 2)
+    if any(len(column) != len(ids) for column in (looks, layers, tints, angles, positions, scales)):
+        raise BadMessage("a snapshot's columns differ in length")
+    poses = np.column_stack([positions * (unit / _POSE_STEPS), angles / _TURN, scales])
+    return Entities(ids.cumsum(dtype=np.uint32), looks, layers, tints, poses)
+
+
+def _read_outlines(body: wire.Fields, unit: float) -> tuple[Outline, ...]:
+    steps = wire.array(body.get("vertices", b""), "vertices", "<i2", 2)
+    vertices = steps.cumsum(axis=0, dtype=np.int16) * (unit / _RING_STEPS)
+    outlines, used = [], 0
+    for number, colour, hollow, counts in _rows(body, "outlines", 4):
+        rings = []
+        for count in wire.items(counts, "rings", 64, 1):
+            end = used + wire.integer(count, "a ring's length", 3, len(vertices) - used)
+            rings.append(vertices[used:end])
+            used = end
+        number = wire.integer(number, "an id")
+        outlines.append(Outline(number, tuple(rings), unpack_colour(colour), bool(hollow)))
+    return tuple(outlines)
+
+
+def _read_contacts(body: wire.Fields, unit: float) -> Points:
+    positions = wire.array(body.get("contacts", b""), "contacts", "<i2", 2) * (unit / _POSE_STEPS)
+    degrees = wire.items(body.get("directions", []), "directions", len(positions), len(positions))
+    angles = [
+        math.nan if d is None else math.radians(wire.number(d, "a direction")) for d in degrees
+    ]
+    return np.column_stack([positions, angles])

@@ -1,0 +1,1 @@
+"""Files of input: MCAP recordings and JSON lines."""

@@ -1,0 +1,121 @@
+"""What enters the simulation, and its form in a recording."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from shieldwall._protocol import wire
+from shieldwall._protocol.frame import Frame, decode_frame, encode_frame
+from shieldwall._recording.recording_file import Record
+
+_MAX_BYTES = 128 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class RunStart:
+    """All that a run starts from. The same start and the same inputs give the same run."""
+
+    app: str
+    scene: str
+    seed: int
+    config: wire.Fields
+    tick: int = 0  # the last tick before the run
+    held: tuple[Frame, ...] = ()  # each source's present frame
+    pending: tuple[Frame, ...] = ()  # frames that the run's first tick takes before its own
+    demo: bool = True  # whether the frames of the demo, or another stand-in for people, are heeded
+    unattended: int = 0  # ticks since a person did anything
+    previous: str = ""  # the app and scene before, to which the launcher returns
+    continues: str = ""  # of a file cut in mid-run, the file before it, where the run truly began
+    versions: wire.Fields = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StateHash:
+    digest: str
+
+
+@dataclass(frozen=True)
+class Command:
+    """From the command line, through the control port."""
+
+    name: str
+    value: Any = None  # plain data
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The outcome of a load, a save or a computation that an app asked for."""
+
+    run: int  # the tick at which the run that asked began
+    ticket: int
+    value: Any = None  # plain data
+    error: str | None = None
+
+
+Input = Frame | Command | Answer
+Entry = Input | RunStart | StateHash
+
+
+def to_record(tick: int, entry: Entry) -> Record:
+    if isinstance(entry, Frame):
+        return Record(tick, "frame", encode_frame(entry))
+    fields: dict[str, Any] = dict(vars(entry))
+    if isinstance(entry, RunStart):
+        fields["held"] = [encode_frame(frame) for frame in entry.held]
+        fields["pending"] = [encode_frame(frame) for frame in entry.pending]
+    topic = _TOPICS[type(entry)]
+    return Record(tick, topic, wire.pack(topic, fields))
+
+
+_TOPICS: dict[type, str] = {
+    RunStart: "run",
+    StateHash: "hash",
+    Command: "command",
+    Answer: "answer",
+}
+
+
+def as_recorded(answer: Answer) -> Answer:
+    """With lists for tuples, and so on: an app must see live what it will see in a replay."""
+    recorded = from_record(to_record(0, answer))
+    assert isinstance(recorded, Answer)
+    return recorded
+
+
+def read_command(fields: wire.Fields) -> Command:
+    return Command(wire.text(fields.get("name"), "a command's name"), fields.get("value"))
+
+
+def from_record(record: Record) -> Entry | None:
+    """None for a topic that a later release added."""
+    if record.topic == "frame":
+        return decode_frame(record.data)
+    if record.topic not in _TOPICS.values():
+        return None
+    fields = wire.unpack(record.data, record.topic, _MAX_BYTES, max_items=65536)
+    if record.topic == "hash":
+        return StateHash(wire.text(fields.get("digest"), "digest"))
+    if record.topic == "command":
+        return read_command(fields)
+    if record.topic == "answer":
+        run, ticket = (wire.integer(fields.get(name), name) for name in ("run", "ticket"))
+        error = fields.get("error")
+        return Answer(run, ticket, fields.get("value"), None if error is None else str(error))
+
+    def frames(name: str) -> tuple[Frame, ...]:
+        packed = wire.items(fields.get(name), name, 65536)
+        return tuple(decode_frame(wire.blob(data, name)) for data in packed)
+
+    return RunStart(
+        app=wire.text(fields.get("app"), "app", 4096),
+        scene=wire.text(fields.get("scene"), "scene"),
+        seed=wire.integer(fields.get("seed"), "seed"),
+        config=wire.mapping(fields.get("config"), "config"),
+        tick=wire.integer(fields.get("tick"), "tick"),
+        held=frames("held"),
+        pending=frames("pending"),
+        demo=bool(fields.get("demo")),
+        unattended=wire.integer(fields.get("unattended"), "unattended"),
+        previous=wire.text(fields.get("previous"), "previous", 4096),
+        continues=wire.text(fields.get("continues", ""), "continues", 4096),
+        versions=wire.mapping(fields.get("versions"), "versions"),
+    )
