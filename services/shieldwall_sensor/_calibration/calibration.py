@@ -14,7 +14,7 @@ from shieldwall._base.errors import UserError
 from shieldwall._base.store import replace_keeping_backup
 from shieldwall._base.text import read_text
 from shieldwall._config.schema import Config
-from shieldwall._geometry.motion import to_points
+from shieldwall._geometry.motion import stretched, to_points
 from shieldwall._protocol.frame import Points
 from shieldwall_sensor._calibration.fitting import Touches
 from shieldwall_sensor._calibration.mapping import (
@@ -23,7 +23,6 @@ from shieldwall_sensor._calibration.mapping import (
     Pair,
     Stored,
     handedness,
-    stretched,
 )
 
 _FORMAT, _VERSION = "shieldwall.calibration", 1
