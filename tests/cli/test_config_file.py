@@ -10,6 +10,7 @@ from shieldwall._config.schema import Config, check_config
 from shieldwall._config.settings import inner_table
 from shieldwall_cli._commands.setup.config import commented_config, config, with_changes
 from shieldwall_server._sim.catalogue import installed_apps, rules_for
+from support.paths import GOLDEN
 
 
 def test_every_setting_is_there_described_and_valid_once_uncommented():
@@ -24,7 +25,7 @@ def test_every_setting_is_there_described_and_valid_once_uncommented():
 
 
 def test_an_old_file_can_be_printed_with_todays_comments(capsys):
-    golden = Path(__file__).parents[1] / "golden/config-1.toml"
+    golden = GOLDEN / "config-1.toml"
     config(golden)
     text = capsys.readouterr().out
     printed, written = (check_config(tomllib.loads(t), golden) for t in (text, golden.read_text()))

@@ -3,7 +3,6 @@
 import subprocess
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ from shieldwall._config.schema import default_config_path, load_config
 from shieldwall_sensor._calibration.calibration import calibrated_sources, load_calibration
 from support.fake_camera import LENS, command, environment, put_finger
 from support.lens import TABLE, ccv_text
+from support.paths import GOLDEN
 from support.processes import PATIENCE, assert_refused, shieldwall, wait_for
 
 TARGET, SAVE, OUTLINE = (90, 210, 255), (110, 235, 150), (110, 255, 200)
@@ -81,7 +81,7 @@ def test_after_setup_a_finger_lands_where_the_picture_is(screen, tmp_path):
 def test_escape_keeps_the_old_calibration(screen, tmp_path):
     path = default_config_path().with_name("calibration.json")
     path.parent.mkdir(parents=True)
-    old = (Path(__file__).parents[1] / "golden/calibration-1.json").read_bytes()
+    old = (GOLDEN / "calibration-1.json").read_bytes()
     path.write_bytes(old)
     with started(tmp_path, "calibrate") as calibrate:
         wait_for(lambda: len(painted(screen, TARGET)), "a target")

@@ -3,16 +3,16 @@
 import os
 import shutil
 import time
-from pathlib import Path
 
 import pytest
 
 from shieldwall._base.state_folder import image_order_path, journal_path
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.series import part_path
+from support.paths import GOLDEN
 from support.processes import assert_refused, shieldwall
 
-RECORDING = Path(__file__).parents[1] / "golden/recording-v1.mcap"
+RECORDING = GOLDEN / "recording-v1.mcap"
 
 
 @pytest.fixture

@@ -18,9 +18,8 @@ from shieldwall._recording.inputs import RunStart, to_record
 from shieldwall._recording.recording_file import RecordingReader, RecordingWriter
 from shieldwall_server._replay.playback import Playback
 from support.garbage import damaged, with_a_field_replaced
+from support.paths import GOLDEN
 from support.processes import assert_refused, shieldwall
-
-GOLDEN = Path(__file__).parent.parent / "golden"
 
 
 def ticks_of(*arguments):

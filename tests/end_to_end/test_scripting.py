@@ -17,9 +17,10 @@ from shieldwall._client import watching as _watching
 from shieldwall._net.address import Address, Port
 from shieldwall._net.sockets import ask
 from shieldwall._protocol.frame import Frame, encode_frame
+from support.paths import DOCS
 from support.processes import wait_for
 
-PAGE = Path(__file__).parents[2] / "docs/scripting.md"
+PAGE = DOCS / "scripting.md"
 FRAMES, SNAPSHOTS, CANNON, SLIDER = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.S)
 
 

@@ -2,7 +2,6 @@
 
 import subprocess
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from Xlib.display import Display
 from Xlib.Xatom import RESOURCE_MANAGER, STRING
 
 from shieldwall._net.sockets import SnapshotReceiver
+from support.paths import GOLDEN
 from support.processes import COMMAND, shieldwall, wait_for
 
 
@@ -106,7 +106,7 @@ def test_a_recording_is_shown_and_sought_and_its_notice_is_given_once(screen):
         found = subprocess.run(["xdotool", "search", "--name", "Shieldwall"], capture_output=True)
         return found.stdout.decode().split()
 
-    command = [*COMMAND, "simulate", Path(__file__).parents[1] / "golden/recording-v1.mcap"]
+    command = [*COMMAND, "simulate", GOLDEN / "recording-v1.mcap"]
     with subprocess.Popen([*command, "--show"], stderr=subprocess.PIPE, text=True) as shown:
         try:
             name = wait_for(window, "the window")[0]

@@ -7,14 +7,13 @@ import shutil
 import signal
 import subprocess
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 import yaml
 
+from support.paths import ROOT
 from support.processes import COMMAND, PATIENCE, wait_for
 
-ROOT = Path(__file__).parents[2]
 FILE = ROOT / "docker-compose.yml"
 
 

@@ -11,13 +11,14 @@ from shieldwall._config.schema import load_config
 from shieldwall._net.keys import read_key
 from shieldwall_cli._commands.setup.key import key as key_command
 from support.garbage import damaged
+from support.paths import GOLDEN
 from support.processes import shieldwall
 
-GOLDEN = Path(__file__).parents[1] / "golden/table-1.key"
+GOLDEN_FILE = GOLDEN / "table-1.key"
 
 
 def test_a_stored_key_gives_the_same_curve_keys_for_ever():
-    key = read_key(GOLDEN)
+    key = read_key(GOLDEN_FILE)
     assert key.fingerprint == key.for_watching().fingerprint == "0118-36ae"
     assert key.pair("table")[0] == b"KClrA)oRJv60j6:d#BQ#p&k*!d6<Vdm#yvC-E33c"
     assert key.for_watching().pair("guest")[0] == b"f>{vVG(BsOCN^Nw1U&#z6i*HM^Xx6GQEq8N1}gM9"
@@ -47,13 +48,13 @@ def test_the_key_lies_beside_its_config(tmp_path):
 
 def test_a_key_that_went_through_notepad_works_and_loose_modes_are_told(tmp_path, caplog):
     path = tmp_path / "copy.key"
-    path.write_bytes(GOLDEN.read_text().replace("\n", "\r\n").encode("utf-16"))
+    path.write_bytes(GOLDEN_FILE.read_text().replace("\n", "\r\n").encode("utf-16"))
     path.chmod(0o644)
     assert read_key(path).secret == bytes(range(32))
     assert f"chmod 600 {path}" in caplog.text
 
 
-@given(data=damaged(GOLDEN.read_bytes()) | st.binary())
+@given(data=damaged(GOLDEN_FILE.read_bytes()) | st.binary())
 def test_a_damaged_key_is_refused_in_one_line(tmp_path_factory, data):
     path = tmp_path_factory.getbasetemp() / "damaged.key"
     path.write_bytes(data)

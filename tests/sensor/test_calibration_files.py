@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,9 +15,10 @@ from shieldwall_sensor._calibration.ccv import import_ccv
 from shieldwall_sensor._pipeline.feeds import open_image_feed
 from support.fake_camera import add_node
 from support.lens import Lens, ccv_text, in_mm
+from support.paths import GOLDEN
 
-GOLDEN = Path(__file__).parents[1] / "golden/calibration-1.json"
-CALIBRATION = load_calibration(GOLDEN, ["camera:0"])
+GOLDEN_FILE = GOLDEN / "calibration-1.json"
+CALIBRATION = load_calibration(GOLDEN_FILE, ["camera:0"])
 
 
 def test_the_golden_file_maps_as_it_always_has():
@@ -31,7 +31,7 @@ def test_the_golden_file_maps_as_it_always_has():
 
 def test_it_is_written_as_the_golden_file_is(tmp_path):
     save_calibration(tmp_path / "c.json", ["camera:0"], CALIBRATION)
-    assert (tmp_path / "c.json").read_text() == GOLDEN.read_text()
+    assert (tmp_path / "c.json").read_text() == GOLDEN_FILE.read_text()
 
 
 def test_each_source_keeps_its_own_and_a_failed_save_loses_none(tmp_path, monkeypatch):
@@ -74,7 +74,7 @@ def test_a_new_file_has_the_usual_mode_and_an_old_one_keeps_its_mode_and_its_lin
 def test_a_bad_file_is_refused_and_only_a_damaged_one_replaced(
     tmp_path, old, new, words, replaceable
 ):
-    (path := tmp_path / "c.json").write_text(GOLDEN.read_text().replace(old, new))
+    (path := tmp_path / "c.json").write_text(GOLDEN_FILE.read_text().replace(old, new))
     with pytest.raises(UserError, match=words):
         load_calibration(path, ["camera:0"])
     if replaceable:
@@ -89,7 +89,7 @@ def test_only_the_camera_that_was_calibrated_is_mapped(driver, tmp_path, caplog)
     add_node(tmp_path, "video0", "Eye", links=["by-id/eye"])
     add_node(tmp_path, "video1", "Laptop")
     cv2.imwrite(tmp_path / "1.png", np.zeros((480, 640), np.uint8))
-    config = Config(sensor={"calibration": str(GOLDEN)})
+    config = Config(sensor={"calibration": str(GOLDEN_FILE)})
     assert open_image_feed(f"camera:{tmp_path}/dev/v4l/by-id/eye", config).calibration
     assert not caplog.messages
     for other in ("demo", str(tmp_path / "1.png"), "camera:1"):
@@ -98,7 +98,7 @@ def test_only_the_camera_that_was_calibrated_is_mapped(driver, tmp_path, caplog)
 
 
 def test_another_shape_of_image_is_refused_and_a_moved_picture_warned_of(driver, caplog):
-    sensor = {"calibration": str(GOLDEN)}
+    sensor = {"calibration": str(GOLDEN_FILE)}
     feed = open_image_feed("camera:0", Config(sensor=sensor, camera={"height": 360}))
     with pytest.raises(UserError, match="calibrated at 640×480 and now gives 640×360"):
         next(feed.track())

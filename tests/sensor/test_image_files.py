@@ -3,7 +3,6 @@
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -19,8 +18,8 @@ from shieldwall_sensor._pipeline.feeds import open_image_feed, open_image_source
 from shieldwall_sensor._sources.raw_recording import RawWriter
 from support.fake_camera import LENS
 from support.lens import finger_at
+from support.paths import GOLDEN
 
-GOLDEN = Path(__file__).parents[1] / "golden"
 RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
 
 

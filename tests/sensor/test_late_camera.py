@@ -2,12 +2,12 @@
 
 import configparser
 import shlex
-from pathlib import Path
 
 from support.fake_camera import LINK, add_node, environment_with_camera, put_finger
+from support.paths import ROOT
 from support.processes import PATIENCE, wait_for
 
-UNIT = Path(__file__).parents[2] / "deploy/shieldwall.service"
+UNIT = ROOT / "deploy/shieldwall.service"
 
 
 def test_the_units_restarts_end_in_play_once_the_camera_is_there(processes, tmp_path):

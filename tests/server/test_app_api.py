@@ -1,7 +1,6 @@
 import gc
 import re
 import weakref
-from pathlib import Path
 
 import pytest
 
@@ -16,9 +15,10 @@ from shieldwall_server._world.requests import Outside
 from shieldwall_server.api import App
 from shieldwall_server.testing import Table
 from support.firing_range import Range, open_range
+from support.paths import DOCS
 from support.processes import wait_for
 
-TUTORIAL = Path(__file__).parents[2] / "docs" / "writing-an-app.md"
+TUTORIAL = DOCS / "writing-an-app.md"
 
 
 def test_the_tutorials_own_code_plays_air_hockey_in_under_sixty_lines(tmp_path, monkeypatch):

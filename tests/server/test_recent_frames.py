@@ -1,15 +1,14 @@
 """What the server answers to a script that reads frames."""
 
-from pathlib import Path
-
 import msgpack
 import numpy as np
 
 from shieldwall import Contact, Frame, Shield
 from shieldwall._protocol.frame import decode_frame
 from shieldwall_server._net.recent_frames import RecentFrames
+from support.paths import GOLDEN
 
-GOLDEN = Path(__file__).parents[1] / "golden/frames-answer-v1.msgpack"
+GOLDEN_FILE = GOLDEN / "frames-answer-v1.msgpack"
 SQUARE = np.array([(0.25, 0.25), (0.5, 0.25), (0.5, 0.5), (0.25, 0.5)])
 TAGGED = Frame("camera", 7, 42, 1.5, shields=(Shield(3, SQUARE, tag=9, angle=0.5),))
 
@@ -47,6 +46,6 @@ def test_a_long_answer_comes_in_parts_with_nothing_lost():
 
 
 def test_the_golden_answer_with_a_tagged_shield_is_what_is_sent_and_what_is_read():
-    assert after_ticks(5).answer({}, [TAGGED], remote=False) == GOLDEN.read_bytes()
-    (shield,) = decode_frame(msgpack.unpackb(GOLDEN.read_bytes())["frames"][0]).shields
+    assert after_ticks(5).answer({}, [TAGGED], remote=False) == GOLDEN_FILE.read_bytes()
+    (shield,) = decode_frame(msgpack.unpackb(GOLDEN_FILE.read_bytes())["frames"][0]).shields
     assert (shield.tag, shield.angle) == (9, 0.5)

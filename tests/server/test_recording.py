@@ -23,6 +23,7 @@ from shieldwall_server._replay.rotating_recording import RotatingRecording
 from shieldwall_server._replay.viewer import Viewer
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.testing import play
+from support.paths import DOCS
 from support.processes import assert_refused, shieldwall
 
 BAR = np.array([(0.1, 0.7), (0.3, 0.7), (0.3, 0.72), (0.1, 0.72)], np.float32).astype(float)
@@ -119,7 +120,7 @@ def test_an_exported_fixture_is_small_and_exact_and_passes_the_documented_test(
     assert Path("bug.mcap").stat().st_size < day.stat().st_size / 15
     assert verified(InputFile(Path("bug.mcap"))) == (179, 3)
     assert play("bug.mcap") == play(day)[301:480]
-    guide = (Path(__file__).parents[2] / "docs/testing.md").read_text()
+    guide = (DOCS / "testing.md").read_text()
     scope = {}
     exec(re.sub(r"(?m)^   ", "", re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1]), scope)
     scope["test_the_shot_bounces_off_the_shield"]()

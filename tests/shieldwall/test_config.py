@@ -1,17 +1,17 @@
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config, default_config_path, load_config
+from support.paths import GOLDEN
 
-GOLDEN = Path(__file__).parents[1] / "golden/config-1.toml"
+GOLDEN_FILE = GOLDEN / "config-1.toml"
 
 
 def test_the_golden_config_is_read_whole():
-    written, config = tomllib.loads(GOLDEN.read_text()), load_config(GOLDEN)
-    written["sensor"]["calibration"] = str(GOLDEN.with_name("calibration-1.json"))
+    written, config = tomllib.loads(GOLDEN_FILE.read_text()), load_config(GOLDEN_FILE)
+    written["sensor"]["calibration"] = str(GOLDEN_FILE.with_name("calibration-1.json"))
     assert config.model_dump(mode="json", exclude_unset=True) == written
 
 

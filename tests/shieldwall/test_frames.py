@@ -1,5 +1,4 @@
 import math
-from pathlib import Path
 
 import msgpack
 import numpy as np
@@ -13,8 +12,8 @@ from shieldwall._protocol.frame import decode_frame, encode_frame
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.jsonl import frame_to_json
 from support.garbage import damaged, with_a_field_replaced
+from support.paths import GOLDEN
 
-GOLDEN = Path(__file__).parent.parent / "golden"
 TRIANGLE = np.array([(0.25, 0.25), (0.75, 0.25), (0.5, 0.75)])
 FRAME = Frame(
     "camera", 7, 42, 1.5, "person",

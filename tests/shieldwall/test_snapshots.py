@@ -1,5 +1,4 @@
 import math
-from pathlib import Path
 
 import msgpack
 import numpy as np
@@ -20,8 +19,8 @@ from shieldwall._protocol.snapshot import (
     encode_snapshot,
 )
 from support.garbage import damaged, with_a_field_replaced
+from support.paths import GOLDEN
 
-GOLDEN = Path(__file__).parent.parent / "golden"
 TRIANGLE = np.array([(100.0, 100.0), (800.0, 120.0), (400.0, 450.0)])
 LOOK = Look(Circle(5, glow=2), Polygon(TRIANGLE, stripes=3), Stroke(TRIANGLE), Text("3"), trail=4)
 SNAPSHOT = Snapshot(

@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import pytest
 
 from shieldwall_apps.pinball._machine import Machine
 from shieldwall_apps.pinball._reading import read_playfield
 from shieldwall_server.testing import Table
+from support.paths import GOLDEN
 
 
 @pytest.fixture
@@ -23,4 +22,4 @@ def table():
 
 @pytest.fixture
 def golden():
-    return Path(__file__).parents[2] / "golden"
+    return GOLDEN

@@ -1,14 +1,14 @@
 import csv
 import sys
-from pathlib import Path
 
 import pytest
 
 from shieldwall_server.testing import Table
+from support.paths import GOLDEN
 from support.pieces import put_mug
 from support.players import Player
 
-GOLDEN = Path(__file__).parents[2] / "golden" / "sandbox-results-1.csv"
+GOLDEN_FILE = GOLDEN / "sandbox-results-1.csv"
 
 
 def rows(path):
@@ -18,12 +18,12 @@ def rows(path):
 @pytest.mark.parametrize("task", ["place", "sort", "steer"])
 def test_a_finished_task_is_added_to_the_results_and_begins_again(task, tmp_path):
     saved = tmp_path / "results.csv"
-    saved.write_bytes(GOLDEN.read_bytes())
+    saved.write_bytes(GOLDEN_FILE.read_bytes())
     player = Player(task, folder=tmp_path)
     status = player.play(getattr(player, task)())
     assert (status["phase"], status["left"]) == ("done", 0)
     *old, new = rows(saved)
-    assert old == rows(GOLDEN)
+    assert old == rows(GOLDEN_FILE)
     assert (new["format"], new["task"], new["technique"]) == ("1", task, "hybrid")
     assert float(new["seconds"]) == status["seconds"] > 2
     player.table.wait(4.2)
@@ -33,7 +33,7 @@ def test_a_finished_task_is_added_to_the_results_and_begins_again(task, tmp_path
 def test_new_results_have_the_golden_columns(tmp_path):
     player = Player("steer", folder=tmp_path)
     player.play(player.steer())
-    assert rows(tmp_path / "results.csv")[0].keys() == rows(GOLDEN)[0].keys()
+    assert rows(tmp_path / "results.csv")[0].keys() == rows(GOLDEN_FILE)[0].keys()
 
 
 def test_a_box_vanishes_only_on_its_own_target_and_the_right_way_round():

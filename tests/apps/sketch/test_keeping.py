@@ -1,6 +1,5 @@
 import json
 import zlib
-from pathlib import Path
 
 import msgpack
 import numpy as np
@@ -12,8 +11,9 @@ from apps.sketch.sketching import Person, arc, bounds, drawings, ink_of, line, n
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_apps.sketch._format import Document, Figure, Mark, decode, encode
+from support.paths import GOLDEN
 
-GOLDEN = Path(__file__).parents[2] / "golden" / "canvas-v1.canvas"
+GOLDEN_FILE = GOLDEN / "canvas-v1.canvas"
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def table(tmp_path):
 
 
 def test_the_golden_canvas_opens(tmp_path):
-    (tmp_path / "current.canvas").write_bytes(GOLDEN.read_bytes())
+    (tmp_path / "current.canvas").write_bytes(GOLDEN_FILE.read_bytes())
     table = new_table(tmp_path)
     cross, ring, turned = drawings(table)
     assert [len(drawing.strands) for drawing in (cross, ring, turned)] == [3, 1, 1]
@@ -66,7 +66,7 @@ def test_an_untouched_canvas_is_not_written_again(tmp_path):
 
 
 def later_version():
-    return msgpack.packb(msgpack.unpackb(GOLDEN.read_bytes()) | {"version": 2})
+    return msgpack.packb(msgpack.unpackb(GOLDEN_FILE.read_bytes()) | {"version": 2})
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def later_version():
     ],
 )
 def test_a_damaged_file_is_kept_aside_and_named(tmp_path, damage):
-    (tmp_path / "current.canvas").write_bytes(data := damage(GOLDEN.read_bytes()))
+    (tmp_path / "current.canvas").write_bytes(data := damage(GOLDEN_FILE.read_bytes()))
     table = new_table(tmp_path)
     Person(table).draw(arc(300, 250, 30))
     table.wait(1.1)
@@ -109,7 +109,7 @@ plain = st.recursive(
 @given(plain, st.lists(st.floats(), min_size=6, max_size=6))
 def test_a_file_with_a_right_checksum_and_wrong_content_is_refused_cleanly(strand, place):
     ink, places = msgpack.packb([strand]), np.array(place, "<f8").tobytes()
-    fields = msgpack.unpackb(GOLDEN.read_bytes())
+    fields = msgpack.unpackb(GOLDEN_FILE.read_bytes())
     fields |= {"ink": ink, "places": places, "crc": zlib.crc32(ink + places)}
     try:
         document = decode(msgpack.packb(fields))
@@ -125,7 +125,7 @@ def test_a_canvas_from_a_larger_table_is_shrunk_to_fit(tmp_path):
 
 
 def test_a_canvas_over_the_limit_still_opens_whole(tmp_path):
-    (tmp_path / "current.canvas").write_bytes(GOLDEN.read_bytes())
+    (tmp_path / "current.canvas").write_bytes(GOLDEN_FILE.read_bytes())
     assert len(drawings(new_table(tmp_path, ink_points=100))) == 3
 
 

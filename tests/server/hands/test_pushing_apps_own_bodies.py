@@ -1,12 +1,11 @@
 """Hands push any body that opts in, whatever its shapes, its unit of mass and the gravity."""
 
-from pathlib import Path
-
 import pymunk
 import pytest
 
 from shieldwall_server.api import App, Entity
 from shieldwall_server.testing import Table
+from support.paths import DOCS
 
 RULER = [(-11, -110), (11, -110), (11, 110), (-11, 110)]
 
@@ -95,7 +94,7 @@ def test_a_ruler_does_not_crush_a_brick_through_the_floor():
 
 
 def test_the_manuals_example_runs(tmp_path):
-    manual = (Path(__file__).parents[3] / "docs" / "hands.md").read_text()
+    manual = (DOCS / "hands.md").read_text()
     (tmp_path / "toys.py").write_text(manual.split("```python\n")[1].split("```")[0])
     table = Table(str(tmp_path / "toys.py"))
     table.press(300, 250).move(560, 250, 0.5)
