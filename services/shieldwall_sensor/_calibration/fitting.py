@@ -8,14 +8,13 @@ import numpy as np
 import shapely
 from scipy.optimize import least_squares
 
-from shieldwall._geometry.motion import Ring, to_points
+from shieldwall._geometry.motion import Ring, stretched, to_points
 from shieldwall._protocol.frame import Points
 from shieldwall_sensor._calibration.mapping import (
     Mapping,
     bump_heights,
     handedness,
     project,
-    stretched,
     undo_lens,
 )
 
