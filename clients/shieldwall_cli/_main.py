@@ -20,10 +20,11 @@ from shieldwall_cli._commands.recordings.info import info
 from shieldwall_cli._commands.recordings.replay import replay
 from shieldwall_cli._commands.recordings.simulate import simulate
 from shieldwall_cli._commands.recordings.track import track
+from shieldwall_cli._commands.services.display import display
 from shieldwall_cli._commands.services.relay import relay
 from shieldwall_cli._commands.services.run import run
 from shieldwall_cli._commands.services.sensor import sensor
-from shieldwall_cli._commands.services.server import display, server
+from shieldwall_cli._commands.services.server import server
 from shieldwall_cli._commands.setup.calibrate import calibrate
 from shieldwall_cli._commands.setup.config import config
 from shieldwall_cli._commands.setup.doctor import doctor

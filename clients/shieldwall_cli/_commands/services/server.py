@@ -1,18 +1,15 @@
-"""`shieldwall server` and `shieldwall display`."""
+"""`shieldwall server`: the world and its rules."""
 
 import logging
 import secrets
 from contextlib import closing
-from typing import Annotated
-
-from typer import Option
 
 from shieldwall._config.schema import load_config
-from shieldwall._net.address import LOOPBACK, Port
+from shieldwall._net.address import Port
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
 from shieldwall_cli._common.lifetime import stop_event
-from shieldwall_cli._common.remote import KeyFile, table_at, tell_how_to_join
+from shieldwall_cli._common.remote import tell_how_to_join
 
 log = logging.getLogger("shieldwall")
 
@@ -52,35 +49,3 @@ def server(
         log.info("%s is running on ports %d to %d", simulation.start.app, base, base + max(Port))
         tell_how_to_join(service.doors)
         service.serve(stop)
-
-
-def display(
-    host: o.Host = LOOPBACK,
-    spectator: Annotated[bool, Option("--spectator", help="Only watch.")] = False,
-    fullscreen: o.Fullscreen = False,
-    size: Annotated[str, Option(metavar="WIDTHxHEIGHT", help="The window's size.")] = "1280x720",
-    seconds: o.Seconds = None,
-    screenshot: o.Screenshot = None,
-    key: KeyFile = None,
-    port: o.BasePort = None,
-    config: o.ConfigFile = None,
-) -> None:
-    """Open a window on a table, to play or to watch."""
-    priority.as_display()
-    stop = stop_event()
-    from shieldwall_display._windows.service import show
-
-    settings = load_config(config)
-    address = table_at(settings, port, host, key)
-    o.check_screenshot(screenshot)
-    pixels = o.pixel_size("--size", size)
-    show(
-        settings,
-        address,
-        stop,
-        spectator=spectator,
-        fullscreen=fullscreen or settings.display.fullscreen,
-        size=pixels,
-        seconds=seconds,
-        screenshot=screenshot,
-    )

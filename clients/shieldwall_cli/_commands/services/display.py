@@ -1,0 +1,44 @@
+"""`shieldwall display`: a window on a table."""
+
+from typing import Annotated
+
+from typer import Option
+
+from shieldwall._config.schema import load_config
+from shieldwall._net.address import LOOPBACK
+from shieldwall_cli._common import options as o
+from shieldwall_cli._common import priority
+from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.remote import KeyFile, table_at
+
+
+def display(
+    host: o.Host = LOOPBACK,
+    spectator: Annotated[bool, Option("--spectator", help="Only watch.")] = False,
+    fullscreen: o.Fullscreen = False,
+    size: Annotated[str, Option(metavar="WIDTHxHEIGHT", help="The window's size.")] = "1280x720",
+    seconds: o.Seconds = None,
+    screenshot: o.Screenshot = None,
+    key: KeyFile = None,
+    port: o.BasePort = None,
+    config: o.ConfigFile = None,
+) -> None:
+    """Open a window on a table, to play or to watch."""
+    priority.as_display()
+    stop = stop_event()
+    from shieldwall_display._windows.service import show
+
+    settings = load_config(config)
+    address = table_at(settings, port, host, key)
+    o.check_screenshot(screenshot)
+    pixels = o.pixel_size("--size", size)
+    show(
+        settings,
+        address,
+        stop,
+        spectator=spectator,
+        fullscreen=fullscreen or settings.display.fullscreen,
+        size=pixels,
+        seconds=seconds,
+        screenshot=screenshot,
+    )
