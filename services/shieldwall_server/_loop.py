@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from threading import Event
 
@@ -77,10 +77,11 @@ class Server:
         if self.recorder:
             self.recorder.close()
 
-    def serve(self, stop: Event) -> None:
+    def serve(self, stop: Event, send_heartbeat: Callable[[], None] = lambda: None) -> None:
         gc.freeze()  # a full collection that walks every imported module costs a whole tick
         self._metronome.deadline, self._worked = time.monotonic(), time.thread_time()
         while not stop.is_set():
+            send_heartbeat()
             self._tick(self._ports.gather(self._metronome.deadline))
             self._metronome.beat(time.monotonic())
 

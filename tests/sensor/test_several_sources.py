@@ -98,13 +98,6 @@ def test_a_mistake_in_a_list_of_sources_is_named(tmp_path, lines, words):
 
 
 def test_a_sources_failure_stops_the_sensor_and_a_hang_stops_its_heartbeat():
-    class Stop(threading.Event):
-        beats = 0
-
-        def is_set(self):
-            self.beats += 1
-            return super().is_set()
-
     class Hanging:
         name, origin, live = "hanging", "person", True
 
@@ -113,13 +106,15 @@ def test_a_sources_failure_stops_the_sensor_and_a_hang_stops_its_heartbeat():
             raise UserError("broken")
             yield
 
-    played, stop, steps = threading.Event(), Stop(), []
+    played, steps, heartbeats = threading.Event(), [], []
     feeds = [*open_feeds(places_of(Config()), Config()), ImageFeed(Hanging(), Config())]
     with pytest.raises(UserError, match="broken"):
         Runner(feeds, Config()).publish(
-            stop, lambda step: steps.append(step) or (len(steps) > 6 and played.set())
+            threading.Event(),
+            lambda step: steps.append(step) or (len(steps) > 6 and played.set()),
+            lambda: heartbeats.append(1),
         )
-    assert stop.beats == 0
+    assert not heartbeats
 
 
 class Part:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from shieldwall_cli._common.lifetime import ON_CUE, SUPERVISED
+from shieldwall_cli._common.lifetime import HEARTBEAT, ON_CUE, SUPERVISED
 
 log = logging.getLogger("shieldwall")
 _SUSPICIOUS = 0.3  # seconds of silence
@@ -26,7 +26,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**os.environ, SUPERVISED: ON_CUE},
+            env={**os.environ, SUPERVISED: ON_CUE, HEARTBEAT: "-"},
             process_group=0,  # Ctrl-C comes to us alone, and we end them in order
         )
         self.pid = process.pid

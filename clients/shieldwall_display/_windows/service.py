@@ -3,6 +3,7 @@
 import gc
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 
@@ -26,6 +27,7 @@ def show(
     seconds: float | None,
     screenshot: Path | None,
     with_hands: bool = True,
+    send_heartbeat: Callable[[], None] = lambda: None,
 ) -> None:
     """Without `with_hands` the help leaves out the mouse's hand and objects, as in a replay."""
     with needing_a_screen():
@@ -44,6 +46,7 @@ def show(
     metronome = TickClock(TICK_RATE, catch_up=1, now=last)
     try:
         while not (stop.is_set() or window.closing) and (now := time.monotonic()) < end:
+            send_heartbeat()
             window.dispatch_events()
             pyglet.app.platform_event_loop.dispatch_posted_events()  # sounds that have ended
             pyglet.clock.tick()

@@ -75,7 +75,9 @@ class Runner:
         for number, item in heapq.merge(*streams, key=lambda pair: _frame_of(pair[1]).time):
             yield self._step(number, 0, item)
 
-    def publish(self, stop: Event, take: Callable[[Step], None]) -> None:
+    def publish(
+        self, stop: Event, take: Callable[[Step], None], send_heartbeat: Callable[[], None]
+    ) -> None:
         """Until stopped; a file plays over and over. `take` is called by one thread at a time."""
         lock, failures = Lock(), list[BaseException]()
 
@@ -96,10 +98,10 @@ class Runner:
         threads = [Thread(target=play, args=pair, daemon=True) for pair in enumerate(pulses)]
         for thread in threads:
             thread.start()
-        # Asking `stop` tells the supervisor that we live, so ask only while every thread does.
-        while not (failures or Event.wait(stop, _LOOK_EVERY)):
+        # One hung thread stops the heartbeat, so that the supervisor restarts the sensor.
+        while not (failures or stop.wait(_LOOK_EVERY)):
             if all(time.monotonic() < pulse.due + _OVERDUE for pulse in pulses):
-                stop.is_set()
+                send_heartbeat()
         for pulse in pulses:
             pulse.set()
         end = time.monotonic() + _ENDING

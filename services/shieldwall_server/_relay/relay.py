@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 from threading import Event
 
 import zmq
@@ -69,8 +70,9 @@ class Relay:
         self._receiver.close()
         self._cache.close()
 
-    def serve(self, stop: Event) -> None:
+    def serve(self, stop: Event, send_heartbeat: Callable[[], None] = lambda: None) -> None:
         while not stop.is_set():
+            send_heartbeat()
             end = time.monotonic() + _TICK
             self._tend_table()
             self._desk.inbox.begin_tick()

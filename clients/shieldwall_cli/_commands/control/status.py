@@ -1,7 +1,6 @@
 """`shieldwall status`."""
 
 import json as jsonlib
-import os
 import sys
 from collections.abc import Iterator
 from datetime import timedelta
@@ -15,7 +14,7 @@ from shieldwall._net.address import LOOPBACK, Address
 from shieldwall._net.sockets import ask
 from shieldwall._protocol.wire import Fields
 from shieldwall_cli._common import options as o
-from shieldwall_cli._common.lifetime import HEARTBEAT, stop_event
+from shieldwall_cli._common.lifetime import stop_event
 from shieldwall_cli._common.remote import KeyFile, table_at
 from shieldwall_cli._common.rows import rows_text
 
@@ -51,7 +50,6 @@ def status(
 
 def _reports(first: str, address: Address, json: bool, seconds: float | None) -> Iterator[str]:
     """A table that has answered once may be restarting, so its silence is only news."""
-    os.environ.pop(HEARTBEAT, None)  # in a container it is the service's, which may have hung
     stop = stop_event(seconds)
     yield first
     while not stop.wait(_PERIOD):

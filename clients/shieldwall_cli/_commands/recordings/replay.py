@@ -21,7 +21,7 @@ from shieldwall._protocol.wire import TICK_RATE
 from shieldwall._recording.input_file import InputFile
 from shieldwall_cli._commands.recordings.backlog import Backlog
 from shieldwall_cli._common import options as o
-from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._common.remote import HostFlag, KeyFile, table_at
 
 _REPEAT = 0.3  # seconds; a slowed replay must not look like a silent source
@@ -66,7 +66,7 @@ class _Player:
         self, sender: FrameSender, backlog: Backlog | None, rate: float, stop: Event
     ) -> None:
         self._sender, self._backlog, self._rate, self._stop = sender, backlog, rate, stop
-        self._start, self._seq = 0, count()
+        self._start, self._seq, self._heartbeat = 0, count(), Heartbeat()
         self._clocks: dict[tuple[str, int], tuple[float, float]] = {}
         self._held: dict[str, tuple[Frame, float, float]] = {}  # frame, its file time, when sent
 
@@ -91,6 +91,7 @@ class _Player:
 
     def _wait(self, until: float, at: float) -> bool:
         while not self._stop.wait(min(max(until - time.monotonic(), 0), _REPEAT / 4)):
+            self._heartbeat.send()
             if (now := time.monotonic()) >= until:
                 return True
             file_time = at - (until - now) * self._rate

@@ -8,7 +8,7 @@ from shieldwall._config.schema import load_config
 from shieldwall._net.address import LOOPBACK
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
-from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._common.remote import KeyFile, table_at
 
 
@@ -25,7 +25,7 @@ def display(
 ) -> None:
     """Open a window on a table, to play or to watch."""
     priority.as_display()
-    stop = stop_event()
+    stop, heartbeat = stop_event(), Heartbeat()
     from shieldwall_display._windows.service import show
 
     settings = load_config(config)
@@ -41,4 +41,5 @@ def display(
         size=pixels,
         seconds=seconds,
         screenshot=screenshot,
+        send_heartbeat=heartbeat.send,
     )

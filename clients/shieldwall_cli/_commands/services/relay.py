@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from shieldwall._config.schema import load_config
 from shieldwall_cli._common import options as o
-from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._common.remote import KeyFile, table_at, tell_how_to_join
 
 
@@ -26,7 +26,7 @@ def relay(
     config: o.ConfigFile = None,
 ) -> None:
     """Watch a table once, and pass its picture on to many spectators."""
-    stop = stop_event(seconds)
+    stop, heartbeat = stop_event(seconds), Heartbeat()
     from shieldwall_server._relay.relay import Relay
 
     settings = load_config(config)
@@ -38,4 +38,4 @@ def relay(
         tell_how_to_join(service.doors, can_play=False)
         if not share:
             logging.getLogger("shieldwall").info("only this machine can watch; add --share")
-        service.serve(stop)
+        service.serve(stop, heartbeat.send)

@@ -21,7 +21,7 @@ from shieldwall._net.address import Address
 from shieldwall._net.sockets import RequestClient
 from shieldwall._protocol import wire
 from shieldwall_cli._common import options as o
-from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._supervisor.service import Service
 
 log = logging.getLogger("shieldwall")
@@ -96,7 +96,7 @@ class _Table(ExitStack):
 
     def __init__(self, asker: RequestClient, stop: Event) -> None:
         super().__init__()
-        self._asker, self._stop = asker, stop
+        self._asker, self._stop, self._heartbeat = asker, stop, Heartbeat()
         self._services: dict[str, Service] = {}
         self._asked = self._told_at = -math.inf
         self._told = ""
@@ -117,6 +117,7 @@ class _Table(ExitStack):
             ended = any(service.tend() is not None for service in self._services.values())
             if ended or self._stop.wait(_LOOK_EVERY):
                 return False
+            self._heartbeat.send()
             self._follow()
         return True
 

@@ -13,7 +13,7 @@ from shieldwall._net.address import LOOPBACK
 from shieldwall._net.sockets import FrameSender
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
-from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._common.remote import HostFlag, KeyFile, table_at
 
 
@@ -40,7 +40,7 @@ def sensor(
 ) -> None:
     """Find fingertips and outlines in one source or several, and send them to the server."""
     priority.as_sensor()
-    stop = stop_event(seconds)
+    stop, heartbeat = stop_event(seconds), Heartbeat()
     from shieldwall_cli._screens.preview import Preview
     from shieldwall_sensor._output.recent_images import RecentImages
     from shieldwall_sensor._output.recordings import recording_to
@@ -85,7 +85,7 @@ def sensor(
                     recent.serve()
 
             gc.freeze()  # a full collection that walks every imported module would delay an image
-            ensemble.publish(stop, take)
+            ensemble.publish(stop, take, heartbeat.send)
 
     if window:
         window.run(sense, stop)

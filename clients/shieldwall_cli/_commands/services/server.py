@@ -8,7 +8,7 @@ from shieldwall._config.schema import load_config
 from shieldwall._net.address import Port
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
-from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._common.remote import tell_how_to_join
 
 log = logging.getLogger("shieldwall")
@@ -28,7 +28,7 @@ def server(
 ) -> None:
     """Run the world and its rules at 60 Hz."""
     priority.as_server()
-    stop = stop_event(seconds)
+    stop, heartbeat = stop_event(seconds), Heartbeat()
     from shieldwall_server._loop import Server
     from shieldwall_server._replay.recorder import Recorder
     from shieldwall_server._replay.rotating_recording import journal_recording, user_recording
@@ -48,4 +48,4 @@ def server(
             service.recorder = Recorder(simulation, *filter(None, tapes))
         log.info("%s is running on ports %d to %d", simulation.start.app, base, base + max(Port))
         tell_how_to_join(service.doors)
-        service.serve(stop)
+        service.serve(stop, heartbeat.send)
