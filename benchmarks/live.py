@@ -80,7 +80,7 @@ def display(address: Address, seconds: float) -> list[tuple[float, int]]:
     from shieldwall_cli._common.priority import as_display
 
     as_display()
-    from shieldwall_display._windows.service import show
+    from shieldwall_display._main import main as show
     from shieldwall_display._windows.table_window import TableWindow
 
     flips, flip = [], TableWindow.flip

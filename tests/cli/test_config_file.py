@@ -8,7 +8,8 @@ import pytest
 
 from shieldwall._config.schema import Config, check_config
 from shieldwall._config.settings import inner_table
-from shieldwall_cli._commands.setup.config import commented_config, config, with_changes
+from shieldwall_cli._commands.setup.config import config
+from shieldwall_cli._common.config_file import commented_config, with_changes
 from shieldwall_server._sim.catalogue import installed_apps, rules_for
 from support.paths import GOLDEN
 

@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 
 from shieldwall._protocol.looks import Circle, Colour, Look, Part, Stroke, Text
-from shieldwall_display._windows.page import Page
+from shieldwall_display._facade import Page
 from shieldwall_sensor._calibration.targets import WALK_AWAY, Targets
 
 _WHITE: Colour = (240, 244, 255)

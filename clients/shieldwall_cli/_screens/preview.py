@@ -12,7 +12,7 @@ from shieldwall._config.schema import Config, DisplayConfig
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.looks import Circle, Colour, Look, Part, Polygon, Stroke, Text
 from shieldwall_cli._screens.sensor_window import run_joined
-from shieldwall_display._windows.page import Page
+from shieldwall_display._facade import Page
 from shieldwall_sensor._core.images import Pixels
 from shieldwall_sensor._output.annotation import annotate
 from shieldwall_sensor._pipeline.image_feed import ImageFeed, TrackedImage

@@ -6,8 +6,7 @@ from threading import Event
 from time import monotonic
 
 from shieldwall._config.schema import DisplayConfig
-from shieldwall_display._hardware import needing_a_screen
-from shieldwall_display._windows.page import Page
+from shieldwall_display._facade import Page, open_page_window
 
 _PERIOD = 1 / 30  # seconds
 
@@ -20,10 +19,7 @@ def run_joined(
     stop: Event,
 ) -> None:
     """Until `sense` returns or the window is closed. `sense` must return once `stop` is set."""
-    with needing_a_screen():
-        from shieldwall_display._windows.page_window import PageWindow
-
-        window = PageWindow(title, layout, (1180, 664))
+    window = open_page_window(title, layout, (1180, 664))
     # A slow window must not hold the tracker up, and on macOS only the main thread may draw.
     with ThreadPoolExecutor(1) as pool:
         try:

@@ -20,7 +20,7 @@ from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._recording.input_file import InputFile
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import stop_event
-from shieldwall_display._windows.service import show
+from shieldwall_display import _facade as display
 from shieldwall_server._replay.playback import Playback
 from shieldwall_server._replay.viewer import CONTROLS, Viewer
 
@@ -49,7 +49,7 @@ def watch(viewer: Viewer, config: Config, seconds: float | None, screenshot: Pat
         serving = stack.enter_context(ThreadPoolExecutor(1)).submit(_serve, viewer, sockets, stop)
         serving.add_done_callback(lambda _: stop.set())
         stack.callback(stop.set)
-        show(
+        display.main(
             config,
             address,
             stop,

@@ -1,1 +1,1 @@
-"""The windows, and the display's loop."""
+"""The window of a table, and the window for calibration and previews."""

@@ -4,6 +4,7 @@ import math
 import time
 
 import arcade
+from pyglet import clock
 from pyglet.window import key as keys
 
 from shieldwall._config.schema import Config
@@ -72,6 +73,8 @@ class TableWindow(TouchWindow):
         self._knows_help = self._pointer_hidden = False
         self._fullscreen_key: int | None = None  # while it is held
         self.closing = False
+        # The main loop updates and draws. arcade's own schedule would do both a second time.
+        clock.unschedule(self._dispatch_frame)
         self.set_minimum_size(160, 90)
         if fullscreen:
             self.set_fullscreen(True)

@@ -10,6 +10,7 @@ from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._common.remote import KeyFile, table_at
+from shieldwall_display._facade import main
 
 
 def display(
@@ -26,13 +27,11 @@ def display(
     """Open a window on a table, to play or to watch."""
     priority.as_display()
     stop, heartbeat = stop_event(), Heartbeat()
-    from shieldwall_display._windows.service import show
-
     settings = load_config(config)
     address = table_at(settings, port, host, key)
     o.check_screenshot(screenshot)
     pixels = o.pixel_size("--size", size)
-    show(
+    main(
         settings,
         address,
         stop,

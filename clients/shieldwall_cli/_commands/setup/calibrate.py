@@ -13,7 +13,7 @@ from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import stop_event
 
 if TYPE_CHECKING:
-    from shieldwall_display._windows.page import Page
+    from shieldwall_display._facade import Page
     from shieldwall_sensor._calibration.calibration import Calibration
 
 log = logging.getLogger("shieldwall")

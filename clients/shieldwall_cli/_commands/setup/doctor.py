@@ -15,9 +15,9 @@ from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config, default_config_path, load_config
 from shieldwall._net.address import LOOPBACK, Address, Port
 from shieldwall._net.sockets import ask
-from shieldwall_cli._commands.setup.config import toml_value
 from shieldwall_cli._common import options as o
-from shieldwall_display import _hardware as equipment
+from shieldwall_cli._common.config_file import toml_value
+from shieldwall_display import _facade as equipment
 
 Level = Literal["ok", "warning", "problem"]  # a problem stops the table as it is configured
 Findings = Iterator[tuple[Level, str]]

@@ -20,14 +20,14 @@ from shieldwall._config.schema import (
 )
 from shieldwall._config.settings import check_settings
 from shieldwall_cli._commands.setup.calibrate import calibrate_by_touch
-from shieldwall_cli._commands.setup.config import (
+from shieldwall_cli._common import options as o
+from shieldwall_cli._common.config_file import (
     Changes,
     commented_config,
     toml_value,
     with_changes,
 )
-from shieldwall_cli._common import options as o
-from shieldwall_display._hardware import Monitor, find_monitor, monitors
+from shieldwall_display._facade import Monitor, find_monitor, monitors
 
 T = TypeVar("T")
 _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, '"': 25.4}

@@ -1,4 +1,4 @@
-"""The display's loop."""
+"""The display's main loop."""
 
 import gc
 import math
@@ -13,10 +13,11 @@ from shieldwall._net.address import Address
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall_display._hardware import needing_a_screen
 
-_SOONEST, _LATEST = 0.5 / TICK_RATE, 1.5 / TICK_RATE  # seconds between frames that follow ticks
+# Seconds between two draws of a window that draws each snapshot as it arrives
+_MIN_INTERVAL, _MAX_INTERVAL = 0.5 / TICK_RATE, 1.5 / TICK_RATE
 
 
-def show(
+def main(
     config: Config,
     address: Address,
     stop: Event,
@@ -29,7 +30,10 @@ def show(
     with_hands: bool = True,
     send_heartbeat: Callable[[], None] = lambda: None,
 ) -> None:
-    """Without `with_hands` the help leaves out the mouse's hand and objects, as in a replay."""
+    """Show the table at `address` until `stop` is set, the window closes or `seconds` have passed.
+
+    Without `with_hands`, as in a replay, the help leaves out the mouse's hand and objects.
+    """
     with needing_a_screen():
         # Importing arcade already needs the screen and the OpenGL libraries.
         import arcade
@@ -38,12 +42,10 @@ def show(
         from shieldwall_display._windows.table_window import TableWindow
 
         window = TableWindow(config, address, spectator, fullscreen, size, with_hands)
-    # arcade has put its own update and draw on pyglet's clock, which would do each a second time.
-    pyglet.clock.unschedule(window._dispatch_frame)
     gc.freeze()
     last = time.monotonic()
     end = last + (math.inf if seconds is None else seconds)
-    metronome = TickClock(TICK_RATE, catch_up=1, now=last)
+    clock = TickClock(TICK_RATE, catch_up=1, now=last)
     try:
         while not (stop.is_set() or window.closing) and (now := time.monotonic()) < end:
             send_heartbeat()
@@ -55,11 +57,11 @@ def show(
             window.flip()
             last = now
             if window.follows_ticks:
-                sleep_until(now + _SOONEST)
-                window.wait_for_snapshot(now + _LATEST - time.monotonic())
+                sleep_until(now + _MIN_INTERVAL)
+                window.wait_for_snapshot(now + _MAX_INTERVAL - time.monotonic())
             else:
-                metronome.beat(time.monotonic())
-                sleep_until(metronome.deadline)
+                clock.beat(time.monotonic())
+                sleep_until(clock.deadline)
         if screenshot:
             window.on_draw()
             arcade.get_image().convert("RGB").save(screenshot)
