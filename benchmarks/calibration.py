@@ -12,7 +12,7 @@ from shieldwall._geometry.silhouettes import open_hand
 from shieldwall_sensor._calibration.surface import Surface
 from shieldwall_sensor._calibration.targets import Targets
 from shieldwall_sensor._core.images import Image
-from shieldwall_sensor._sources.simulated_camera import Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject
 from shieldwall_sensor._vision.tracker import Tracker
 from support.lens import ORIENTATIONS, Lens, Person, calibrated
 
@@ -33,7 +33,9 @@ def mapping_cost():
     lens, tracker, finding, placing = Lens(), Tracker(Config()), 0.0, 0.0
     surface = Surface(Config(), calibrated(lens).mapping, lens.size)
     for number in range(150):
-        hands = [Thing(open_hand().placed(90 + 200 * n + number / 2 + 250j, 1.5)) for n in range(4)]
+        hands = [
+            SceneObject(open_hand().placed(90 + 200 * n + number / 2 + 250j, 1.5)) for n in range(4)
+        ]
         image = Image(lens.photograph(hands if number >= 30 else []), number / 30, surface.ignored)
         began = time.thread_time()
         state = tracker.process(image)

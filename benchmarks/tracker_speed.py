@@ -15,7 +15,7 @@ from shieldwall._geometry.silhouettes import open_hand
 from shieldwall._protocol.frame import Frame, encode_frame
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._sources.files import Video
-from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera
 from shieldwall_sensor._vision.tracker import Tracker
 from support.footage import NO_FLOW, default_folder
 
@@ -55,7 +55,7 @@ def ten_hands(resolution: tuple[int, int]) -> list[Image]:
     camera = SimulatedCamera(NO_FLOW.size, resolution)
     places = [complex(95 + 172 * (n % 5), 110 + 250 * (n // 5)) for n in range(10)]
     scenes = [[]] * 10 + [
-        [Thing(open_hand().placed(at + step * 0.4j, 1.57 + step * 0.002)) for at in places]
+        [SceneObject(open_hand().placed(at + step * 0.4j, 1.57 + step * 0.002)) for at in places]
         for step in range(90)
     ]
     return [Image(camera.photograph(things), n / 60) for n, things in enumerate(scenes)]

@@ -9,7 +9,7 @@ import pytest
 
 from shieldwall._config.schema import default_config_path, load_config
 from shieldwall._geometry.silhouettes import open_hand
-from shieldwall_sensor._sources.simulated_camera import Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject
 from support import fake_camera
 from support.fake_camera import LENS, command
 from support.lens import ccv_text, in_mm
@@ -51,7 +51,7 @@ def test_setup_changes_a_notepad_file_only_with_consent_and_keeps_its_form(tmp_p
 
 def test_an_imported_calibration_places_what_track_prints(tmp_path):
     (tmp_path / "ccv.xml").write_text(ccv_text(LENS))
-    hand = Thing(open_hand().placed(250 + 150j, 1.5))
+    hand = SceneObject(open_hand().placed(250 + 150j, 1.5))
     (clip := tmp_path / "clip").mkdir()
     for number in range(40):
         cv2.imwrite(clip / f"{number}.pgm", LENS.photograph([hand] * (number > 30)))

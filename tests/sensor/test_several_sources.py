@@ -22,7 +22,7 @@ from shieldwall_sensor._pipeline.fusion import Fusion
 from shieldwall_sensor._pipeline.image_feed import ImageFeed
 from shieldwall_sensor._pipeline.runner import Runner
 from shieldwall_sensor._sources.names import places_of
-from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera
 from support.processes import assert_refused, shieldwall
 from support.tuio import TABLE, behind_lengths, cursors, objects, places, send
 
@@ -137,7 +137,7 @@ class Part:
     def images(self):
         for time in self._times:
             shapes = self._things(time - 0.5) if time > 0.5 else []
-            pixels = self._camera.photograph(Thing(s.placed(-self._left, 0)) for s in shapes)
+            pixels = self._camera.photograph(SceneObject(s.placed(-self._left, 0)) for s in shapes)
             yield Image(cv2.flip(pixels, -1) if self._turned else pixels, time)
 
 

@@ -16,7 +16,7 @@ from shieldwall._protocol.frame import Contact, Frame, Shield, decode_frame, enc
 from shieldwall_sensor._calibration.surface import Surface
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._pipeline.image_feed import ImageFeed
-from shieldwall_sensor._sources.simulated_camera import Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject
 from support.lens import ORIENTATIONS, TABLE, Lens, calibrated, in_mm
 
 MASK = {"masks": [[[0.5, 0], [1, 0.3]], [[0, 1], [0.2, 1], [0, 0.6]]]}
@@ -111,7 +111,7 @@ def test_anything_in_the_image_makes_a_frame_that_the_server_takes(points):
 
 
 def test_a_hand_seen_through_a_lens_on_its_side_lands_in_its_place():
-    lens, hand = Lens(3, mirrored=True), Thing(open_hand().placed(250 + 150j, np.pi / 2))
+    lens, hand = Lens(3, mirrored=True), SceneObject(open_hand().placed(250 + 150j, np.pi / 2))
 
     class Film:
         name, origin, live = "film", "replay", False

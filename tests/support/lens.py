@@ -13,7 +13,7 @@ from shieldwall._geometry.motion import to_points
 from shieldwall._geometry.silhouettes import pointing_hand
 from shieldwall._protocol.frame import Contact
 from shieldwall_sensor._calibration.targets import Targets
-from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera
 
 TABLE = 885.0, 498.0
 ORIENTATIONS = [(turns, mirrored) for mirrored in (False, True) for turns in range(4)]
@@ -44,7 +44,7 @@ class Lens:
     def photograph(self, things):
         if self._flat is None:
             self._flat, self._maps = SimulatedCamera((1005, 618), (670, 412)), self._trace()
-        shifted = [Thing(thing.shape.placed(60 + 60j, 0), thing.height) for thing in things]
+        shifted = [SceneObject(thing.shape.placed(60 + 60j, 0), thing.height) for thing in things]
         flat = self._flat.photograph(shifted)
         return cv2.remap(flat, *self._maps, cv2.INTER_LINEAR, borderValue=20)
 
@@ -69,7 +69,9 @@ def in_mm(place):
 
 def finger_at(mm):
     """A hand that reaches in from the nearer long side."""
-    return Thing(pointing_hand().placed(mm, math.pi / 2 * (1 if mm.imag < TABLE[1] / 2 else -1)))
+    return SceneObject(
+        pointing_hand().placed(mm, math.pi / 2 * (1 if mm.imag < TABLE[1] / 2 else -1))
+    )
 
 
 class Person:

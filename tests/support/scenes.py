@@ -9,7 +9,7 @@ from shieldwall._config.schema import Config
 from shieldwall._geometry.motion import to_complex, to_points
 from shieldwall._geometry.silhouettes import FINGER_RADIUS, Silhouette, disc
 from shieldwall_sensor._core.images import Image
-from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera
 from shieldwall_sensor._vision.tracker import Tracker
 
 SIZE = Config().size
@@ -42,13 +42,13 @@ class Scene:
 
 def fingertip(at):
     """A pad alone, as an edge-lit table shows it."""
-    return Thing(disc(FINGER_RADIUS * 0.9).placed(at, 0), shade=110)
+    return SceneObject(disc(FINGER_RADIUS * 0.9).placed(at, 0), shade=110)
 
 
 def forearm(wrist, angle, height=0.45):
     """Behind a hand that points along `angle`."""
     outline = np.array([10 - 26j, 10 + 26j, -260 + 38j, -260 - 38j])
-    return Thing(Silhouette(outline).placed(wrist, angle), height, shade=150)
+    return SceneObject(Silhouette(outline).placed(wrist, angle), height, shade=150)
 
 
 def place(contact):

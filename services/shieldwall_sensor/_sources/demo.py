@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from shieldwall._geometry.silhouettes import mug, open_hand, pointing_hand, ruler
 from shieldwall._protocol.frame import Origin
 from shieldwall_sensor._core.images import Image
-from shieldwall_sensor._sources.simulated_camera import SimulatedCamera, Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera
 
 _RATE = 30.0
 _EMPTY = 0.7  # seconds of empty table at the start
@@ -40,7 +40,7 @@ class Demo:
         for number in itertools.count():
             yield Image(camera.photograph(self.things(number / _RATE)), number / _RATE)
 
-    def things(self, time: float) -> list[Thing]:
+    def things(self, time: float) -> list[SceneObject]:
         """What is on and above the table at `time`."""
         if (time := time - _EMPTY) < 0:
             return []
@@ -51,7 +51,7 @@ class Demo:
     def _place(self, side: int, x: float, depth: float) -> complex:
         return complex(x, self._table[1] - depth if side else depth)
 
-    def _gunner(self, cannon: int, time: float) -> Thing:
+    def _gunner(self, cannon: int, time: float) -> SceneObject:
         turn, into = divmod(time, _TURN)
         chance = random.Random(int(turn) * 4 + cannon)
         side, width, inset = cannon % 2, self._table[0], 45 * self._zoom
@@ -60,9 +60,9 @@ class Demo:
             1 - side, width * (chance.choice((0.235, 0.5, 0.765)) + chance.gauss(0, 0.12)), 20
         )
         height = _height(into, 0.2, 0.2 + chance.triangular(0.2, 0.85, 0.2)) if time > 0 else 1.0
-        return Thing(pointing_hand().placed(at, cmath.phase(target - at)), height)
+        return SceneObject(pointing_hand().placed(at, cmath.phase(target - at)), height)
 
-    def _defender(self, side: int, time: float) -> Thing:
+    def _defender(self, side: int, time: float) -> SceneObject:
         shift, into = divmod(time, _SHIFT)
         width, half = self._table[0], self._table[1] / 2
         x = width * (0.5 + 0.19 * math.sin(time * 0.9 + side * 2) + 0.04 * math.sin(time * 2.3))
@@ -77,4 +77,4 @@ class Demo:
             case _:
                 facing = -math.pi / 2 if side else math.pi / 2
                 shape = open_hand().placed(self._place(side, x, half * 0.5), facing + sway)
-        return Thing(shape, _height(into, 0.2, _SHIFT - 0.3))
+        return SceneObject(shape, _height(into, 0.2, _SHIFT - 0.3))

@@ -1,4 +1,4 @@
-"""An infrared camera under a table, simulated: uneven light, blur and noise."""
+"""A simulated infrared camera under a table, with uneven light, blur and noise."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ _SKIN, _FINGERTIP, _OBJECT = 62, 120, 95  # grey levels above the table
 
 
 @dataclass(frozen=True)
-class Thing:
-    """A hand or an object, placed in millimetres. It is also the truth that tests compare with."""
+class SceneObject:
+    """A hand or an object, placed in millimetres. Tests use it as the ground truth."""
 
     shape: Silhouette
     height: float = 0.0  # 0 on the glass, 1 too far above it to be seen
@@ -48,12 +48,12 @@ class SimulatedCamera:
         self._noise = sheet.round().astype(np.int16)
 
     def photograph(
-        self, things: Iterable[Thing], daylight: float = 0.0, exposure: float = 1.0
+        self, objects: Iterable[SceneObject], daylight: float = 0.0, exposure: float = 1.0
     ) -> Pixels:
-        """`daylight` is the grey levels that a window adds beside it, and fewer further off."""
+        """Return an image. `daylight` is the grey levels that a window adds at its brightest."""
         scene = np.full_like(self._light, _TABLE)
-        for thing in things:
-            self._expose(scene, thing)
+        for item in objects:
+            self._expose(scene, item)
         top, left = self._random.integers(128, size=2)
         noise = self._noise[top : top + scene.shape[0], left : left + scene.shape[1]]
         lit = cv2.multiply(scene, self._light, scale=exposure / 250)
@@ -61,14 +61,14 @@ class SimulatedCamera:
             lit = cv2.addWeighted(lit, 1, self._window, daylight * exposure / 250, 0)
         return np.asarray(cv2.add(lit, noise, dtype=cv2.CV_8U), np.uint8)
 
-    def _expose(self, scene: Pixels, thing: Thing) -> None:
-        shape, scale = thing.shape, float(self._scale[0])
-        blur = (1.3 + 14 * thing.height) * scale
+    def _expose(self, scene: Pixels, item: SceneObject) -> None:
+        shape, scale = item.shape, float(self._scale[0])
+        blur = (1.3 + 14 * item.height) * scale
         outline = to_points(shape.outline) * self._scale
         low = np.maximum(outline.min(axis=0) - 3 * blur, 0).astype(int)
         high = np.maximum(outline.max(axis=0) + 3 * blur + 1, 0).astype(int)
         view = scene[low[1] : high[1], low[0] : high[0]]
-        if thing.height >= 1 or not view.size:
+        if item.height >= 1 or not view.size:
             return
 
         def pixels(ring: Ring) -> Any:
@@ -79,11 +79,11 @@ class SimulatedCamera:
             )
 
         patch = np.zeros_like(view)
-        shade = thing.shade or (_SKIN if shape.tips else _OBJECT)
-        level = abs(shade) * (1 - thing.height) ** 2
+        shade = item.shade or (_SKIN if shape.tips else _OBJECT)
+        level = abs(shade) * (1 - item.height) ** 2
         rings = [pixels(ring) for ring in (shape.outline, *shape.holes)]
         cv2.fillPoly(patch, rings, (level,), cv2.LINE_AA, _SUBPIXEL)
-        if thing.height == 0 and shade > 0:  # only skin that presses on the glass lights up
+        if item.height == 0 and shade > 0:  # only skin that presses on the glass lights up
             radius = round(FINGER_RADIUS * 0.85 * scale * 2**_SUBPIXEL)
             for centre in pixels(np.array([tip for tip, _ in shape.tips], complex)).tolist():
                 cv2.circle(

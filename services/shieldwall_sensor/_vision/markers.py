@@ -1,4 +1,4 @@
-"""Finds ArUco markers in an image, whether or not it has come by way of a mirror."""
+"""Finds ArUco markers in an image, which may be mirrored."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from shieldwall._config.tags_config import Dictionary, TagsConfig
 from shieldwall._protocol.frame import Points
 from shieldwall_sensor._core.images import Pixels
 
-_INSET = 0.9  # pixels by which a corner falls short, as the edges found run through black pixels
+_INSET = 0.9  # pixels by which a detected corner lies inside the true one
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -19,7 +19,7 @@ class Marker:
 
 
 def codes_of(name: Dictionary) -> list[Pixels]:
-    """Each tag's cells, without the black border; 1 is white."""
+    """Return each tag's cells, without the black border; 1 is white."""
     known = cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, f"DICT_{name.upper()}"))
     return [
         np.asarray(known.getBitsFromByteList(row[None], known.markerSize), np.uint8)
@@ -27,9 +27,11 @@ def codes_of(name: Dictionary) -> list[Pixels]:
     ]
 
 
-class Markers:
-    """The calibration cannot tell whether print reads backwards: a camera under the table sees
-    the table mirrored, and a tag that lies face down on it plainly. So the tags themselves tell.
+class MarkerDetector:
+    """Detects markers, and learns from their codes whether the image is mirrored.
+
+    The calibration cannot tell: a camera under the table sees the table mirrored, but sees a tag
+    that lies face down on it unmirrored.
     """
 
     def __init__(self, config: TagsConfig) -> None:
@@ -44,11 +46,11 @@ class Markers:
             True: _detector(backwards + plain * learning),
         }
         turned = {np.rot90(code, turns).tobytes() for code in backwards for turns in range(4)}
-        self._telling = [code.tobytes() not in turned for code in plain]
+        self._asymmetric = [code.tobytes() not in turned for code in plain]
 
     def find(self, pixels: Pixels) -> list[Marker]:
         found = self._detect(pixels)
-        votes = [1 if n >= self._count else -self._telling[n] for n, _ in found]
+        votes = [1 if n >= self._count else -self._asymmetric[n] for n, _ in found]
         if sum(votes) > 0:
             self._mirrored = not self._mirrored
             found = self._detect(pixels)
@@ -78,5 +80,5 @@ def _detector(codes: list[Pixels]) -> cv2.aruco.ArucoDetector:
     parameters.perspectiveRemoveIgnoredMarginPerCell = 0.3
     # Each window is one more pass over the image, and the smallest of the usual three finds noise.
     parameters.adaptiveThreshWinSizeMin = parameters.adaptiveThreshWinSizeMax = 15
-    # No cell may be misread: a tag is but two cells from another's mirror image.
+    # Error correction is off: a code may differ from another's mirror image by only two cells.
     return cv2.aruco.ArucoDetector(cv2.aruco.Dictionary(rows, len(codes[0]), 0), parameters)

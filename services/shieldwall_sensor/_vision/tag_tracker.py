@@ -13,14 +13,14 @@ from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall._protocol.frame import Contact, Points, Shield
 from shieldwall_sensor._core.frame_limits import State, within_limits
 from shieldwall_sensor._core.images import Image
-from shieldwall_sensor._vision.markers import Markers
+from shieldwall_sensor._vision.markers import MarkerDetector
 from shieldwall_sensor._vision.tracker import Tracker
 
 _HOLD = 0.25  # seconds for which a tag that is blurred or half covered stays where it was
-# Of a card's size: a fingertip, or a whole outline, found within this is only the print.
+# A contact or a whole outline within these multiples of a card's size is the card's own print.
 _NO_FINGERS, _NO_OUTLINES = 1.1, 1.5
 _MOST_TAGS = 64
-_SHORTEST = 1 / 240  # seconds between two images
+_MIN_INTERVAL = 1 / 240  # seconds between two images
 _FIRST_ID = 2**31  # above the tracker's own
 
 
@@ -40,13 +40,13 @@ class TagTracker(Tracker):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         self._size = config.size
-        self._markers = Markers(config.tags)
+        self._markers = MarkerDetector(config.tags)
         self._card_ids = count(_FIRST_ID)
         self._cards: list[_Card] = []
 
     def process(self, image: Image) -> State:
         contacts, shields = super().process(image)
-        self._follow(image)
+        self._track_cards(image)
         if not self._cards:
             return contacts, shields
         tagged = [self._shield(card, image.time) for card in self._cards]
@@ -61,7 +61,7 @@ class TagTracker(Tracker):
         ]
         return tuple(fingers), (*others, *tagged)
 
-    def _follow(self, image: Image) -> None:
+    def _track_cards(self, image: Image) -> None:
         waiting = [card for card in self._cards if 0 <= image.time - card.seen <= _HOLD]
         found = self._read(image)
         # Copies of one tag may lie on the table: the nearest are paired first.
@@ -71,7 +71,7 @@ class TagTracker(Tracker):
             if new in found and old in waiting:
                 found.remove(new)
                 waiting.remove(old)
-                interval = max(new.seen - old.seen, _SHORTEST)
+                interval = max(new.seen - old.seen, _MIN_INTERVAL)
                 velocity = (new.centre - old.centre) / interval
                 spin = math.remainder(new.angle - old.angle, math.tau) / interval
                 self._cards.append(replace(new, id=old.id, velocity=velocity, spin=spin))

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 from shieldwall._geometry.silhouettes import disc, mug, open_hand, ruler
-from shieldwall_sensor._sources.simulated_camera import Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject
 from support.scenes import Scene, overlap
 
 MIDDLE = 440 + 250j
-HAND = Thing(open_hand().placed(MIDDLE, 0.5))
-MUG, COASTER = Thing(mug().placed(200 + 300j, 1)), Thing(disc(45).placed(700 + 150j, 0), shade=-22)
+HAND = SceneObject(open_hand().placed(MIDDLE, 0.5))
+MUG, COASTER = (
+    SceneObject(mug().placed(200 + 300j, 1)),
+    SceneObject(disc(45).placed(700 + 150j, 0), shade=-22),
+)
 
 
 def assert_only(scene, *things):
@@ -66,7 +69,7 @@ def test_sudden_light_neither_makes_nor_breaks_anything(light):
 def test_what_lay_there_at_start_up_leaves_no_ghost(first, slid):
     scene = Scene([first])
     for n in range(40 * slid):
-        scene.show([Thing(first.shape.placed(n * (1 + 1j), 0), shade=first.shade)])
+        scene.show([SceneObject(first.shape.placed(n * (1 + 1j), 0), shade=first.shade)])
     scene.hold([], 3)
     assert not any(any(scene.show([])) for _ in range(20))
     contacts, (shield,) = scene.hold([HAND])
@@ -77,14 +80,14 @@ def test_what_lay_there_at_start_up_leaves_no_ghost(first, slid):
 def test_a_bright_hand_at_start_up_does_not_hide_dark_fingers():
     scene = Scene([HAND])
     scene.hold([], 3)
-    assert len(scene.hold([Thing(HAND.shape, shade=-30)])[0]) == 5
+    assert len(scene.hold([SceneObject(HAND.shape, shade=-30)])[0]) == 5
 
 
 def test_a_camera_that_wakes_from_black_shows_an_empty_table():
     scene = Scene()
     for _ in range(5):
         scene.feed(np.zeros((480, 640), np.uint8))
-    furniture = [Thing(ruler(800, 30).placed(440 + 20j, 0))]
+    furniture = [SceneObject(ruler(800, 30).placed(440 + 20j, 0))]
     for _ in range(40):
         pixels = np.pad(scene.camera.photograph(furniture), ((0, 120), (0, 0)), "edge")
         assert scene.feed(pixels) == ((), ())
@@ -112,4 +115,4 @@ def test_ignored_pixels_give_nothing():
     ],
 )
 def test_settings_override_what_would_be_learnt(settings, contacts):
-    assert len(Scene(**settings).hold([Thing(HAND.shape, shade=35)])[0]) == contacts
+    assert len(Scene(**settings).hold([SceneObject(HAND.shape, shade=35)])[0]) == contacts

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from shieldwall._geometry.silhouettes import disc, mug, open_hand, pointing_hand, ruler
-from shieldwall_sensor._sources.simulated_camera import Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject
 from support.scenes import PIXEL, SIZE, Scene, fingertip, forearm, place, turn_between
 
 MIDDLE = 440 + 250j
 
 
 def hand(at=MIDDLE, angle=0.0, **looks):
-    return Thing(open_hand().placed(at, angle), **looks)
+    return SceneObject(open_hand().placed(at, angle), **looks)
 
 
 @pytest.mark.parametrize("shade", [62, 16, -30])
@@ -39,7 +39,7 @@ def test_a_turning_hand_keeps_five_contacts_that_point_away_from_it(shade):
 def test_a_contact_reports_its_size_and_velocity():
     scene = Scene()
     for step in range(20):
-        scene.show([Thing(pointing_hand().placed(300 + 200j + step * (6 + 3j), 1))])
+        scene.show([SceneObject(pointing_hand().placed(300 + 200j + step * (6 + 3j), 1))])
     (contact,) = scene.contacts
     assert contact.size * SIZE[0] == pytest.approx(17, abs=3)
     assert (contact.vx * SIZE[0], contact.vy * SIZE[1]) == pytest.approx((180, 90), abs=20)
@@ -48,7 +48,7 @@ def test_a_contact_reports_its_size_and_velocity():
 def test_a_direction_does_not_flip_when_the_hand_seems_to_jump_sides():
     scene = Scene()
     angles = [
-        scene.hold([Thing(pointing_hand().placed(MIDDLE, angle))], images)[0][0].angle
+        scene.hold([SceneObject(pointing_hand().placed(MIDDLE, angle))], images)[0][0].angle
         for angle, images in [(0, 10)] + [(math.pi, 1)] * 3 + [(0, 1)] * 10
     ]
     assert max(turn_between(angle, 0) for angle in angles) < math.pi / 2
@@ -77,14 +77,14 @@ def test_objects_and_wrists_are_not_fingertips(touched_before):
             mug().placed(500 + 150j, n / 4),
             disc(22).placed(700 + 350j + 2 * n, 0),
         )
-        assert not scene.show(map(Thing, shapes))[0]
+        assert not scene.show(map(SceneObject, shapes))[0]
     scene.hold([], 4)
     assert len(scene.hold([hand(), forearm(MIDDLE - 55, 0)], 10)[0]) == 5
 
 
 @pytest.mark.parametrize("noise", [1.5, 4])
 def test_a_resting_finger_is_steady_to_a_quarter_pixel(noise):
-    scene, things = Scene(noise=noise), [Thing(pointing_hand().placed(MIDDLE, 0.6))]
+    scene, things = Scene(noise=noise), [SceneObject(pointing_hand().placed(MIDDLE, 0.6))]
     scene.hold(things, 10)
     places = np.array([place(scene.show(things)[0][0]) for _ in range(90)])
     assert np.abs(places - places.mean()).max() < PIXEL / 4
@@ -105,7 +105,7 @@ def test_a_dropout_of_two_images_does_not_break_a_drag(blackout):
     scene, seen = Scene(), []
     for n in range(30):
         if n not in (15, 16):
-            scene.show([Thing(pointing_hand().placed(200 + 250j + 14 * n, 1))])
+            scene.show([SceneObject(pointing_hand().placed(200 + 250j + 14 * n, 1))])
         elif blackout:
             scene.feed(np.zeros((360, 640), np.uint8))
         else:

@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from shieldwall._geometry.silhouettes import Silhouette, disc, mug, open_hand, ruler
-from shieldwall_sensor._sources.simulated_camera import Thing
+from shieldwall_sensor._sources.simulated_camera import SceneObject
 from support.scenes import SIZE, Scene, area_of, flow_of, forearm, overlap
 
 MIDDLE = 440 + 250j
@@ -15,7 +15,7 @@ MIDDLE = 440 + 250j
 @pytest.mark.parametrize("shape", [open_hand(), ruler(), mug()], ids=["hand", "ruler", "mug"])
 def test_outlines_follow_hollows_and_holes(shape, shade):
     placed = shape.placed(MIDDLE, 0.4)
-    _, (shield,) = Scene().hold([Thing(placed, shade=shade)])
+    _, (shield,) = Scene().hold([SceneObject(placed, shade=shade)])
     assert overlap(shield, placed) > (0.7 if shape.holes else 0.83)
     assert len(shield.holes) == len(shape.holes)
 
@@ -24,7 +24,7 @@ def test_a_blurred_forearm_is_no_wall():
     arm = forearm(MIDDLE - 55, 0)
     assert Scene().hold([arm]) == ((), ())
     hand = open_hand().placed(MIDDLE, 0)
-    _, (shield,) = Scene().hold([Thing(hand), arm])
+    _, (shield,) = Scene().hold([SceneObject(hand), arm])
     assert area_of(shield).contains(shapely.Point(MIDDLE.real, MIDDLE.imag))
     assert area_of(shield).bounds[0] > hand.outline.real.min() - 45
 
@@ -32,8 +32,8 @@ def test_a_blurred_forearm_is_no_wall():
 def test_a_dim_hand_against_a_bright_object_keeps_its_fingers_and_its_outline():
     hand, box = open_hand().placed(MIDDLE, 0), ruler(160, 90).placed(MIDDLE - 105, math.pi / 2)
     scene = Scene()
-    scene.hold([Thing(hand, shade=25)])
-    contacts, shields = scene.hold([Thing(hand, shade=25), Thing(box, shade=180)])
+    scene.hold([SceneObject(hand, shade=25)])
+    contacts, shields = scene.hold([SceneObject(hand, shade=25), SceneObject(box, shade=180)])
     assert len(contacts) == 5
     assert max(overlap(shield, hand) for shield in shields) > 0.7
     assert max(overlap(shield, box) for shield in shields) > 0.85
@@ -42,7 +42,7 @@ def test_a_dim_hand_against_a_bright_object_keeps_its_fingers_and_its_outline():
 def test_a_moving_ruler_keeps_its_id_and_reports_its_motion():
     scene, ids = Scene(), set()
     for n in range(20):
-        _, (shield,) = scene.show([Thing(ruler().placed(200 + 250j + 20 * n, 0.1 * n))])
+        _, (shield,) = scene.show([SceneObject(ruler().placed(200 + 250j + 20 * n, 0.1 * n))])
         ids.add(shield.id)
     assert len(ids) == 1
     assert (shield.vx * SIZE[0], shield.vy * SIZE[1]) == pytest.approx((600, 0), abs=20)
@@ -51,7 +51,7 @@ def test_a_moving_ruler_keeps_its_id_and_reports_its_motion():
 
 @pytest.mark.parametrize("noise", [1.5, 5])
 def test_a_resting_hand_has_no_flow(noise):
-    scene, things = Scene(noise=noise, flow=True), [Thing(open_hand().placed(MIDDLE, 1))]
+    scene, things = Scene(noise=noise, flow=True), [SceneObject(open_hand().placed(MIDDLE, 1))]
     for _ in range(30):
         _, (shield,) = scene.show(things)
         assert np.abs(flow_of(shield)[1]).max() < 5
@@ -61,7 +61,7 @@ def test_a_resting_hand_has_no_flow(noise):
 def test_flow_follows_a_sliding_hand(step):
     scene = Scene(flow=True)
     for n in range(8):
-        _, (shield,) = scene.show([Thing(open_hand().placed(300 + 200j + n * step, 1))])
+        _, (shield,) = scene.show([SceneObject(open_hand().placed(300 + 200j + n * step, 1))])
     assert np.median(np.abs(flow_of(shield)[1] - 30 * step)) < 0.15 * abs(30 * step) + 5
 
 
@@ -69,8 +69,8 @@ def test_flow_runs_round_a_turning_printed_disc():
     scene = Scene(flow=True)
     for n in range(6):
         marks = [disc(7).placed(48 * np.exp(1j * a), 0) for a in np.arange(12) * math.pi / 6]
-        things = [Thing(mark.placed(MIDDLE, 0.05 * n), shade=-45) for mark in marks]
-        _, (shield,) = scene.show([Thing(disc(60, 90).placed(MIDDLE, 0)), *things])
+        things = [SceneObject(mark.placed(MIDDLE, 0.05 * n), shade=-45) for mark in marks]
+        _, (shield,) = scene.show([SceneObject(disc(60, 90).placed(MIDDLE, 0)), *things])
     vertices, flow = flow_of(shield)
     speed_of_print = 48 * 0.05 * 30
     along = (flow / np.sign(vertices - MIDDLE)).imag
@@ -82,7 +82,7 @@ def test_flow_shows_both_jaws_of_a_closing_grip():
     for gap in range(70, 40, -4):
         half = np.array([-60 + 0j, 80 + gap * 1j, 80 + (gap + 25) * 1j, -100 + 20j])
         jaws = Silhouette(np.concatenate([half, half[:0:-1].conjugate()]))
-        _, (shield,) = scene.show([Thing(jaws.placed(MIDDLE, 0))])
+        _, (shield,) = scene.show([SceneObject(jaws.placed(MIDDLE, 0))])
     vertices, flow = flow_of(shield)
     ends = vertices.real > MIDDLE.real + 60
     closing = -flow.imag[ends] * np.sign(vertices.imag[ends] - MIDDLE.imag)
@@ -90,7 +90,7 @@ def test_flow_shows_both_jaws_of_a_closing_grip():
 
 
 def test_flow_can_be_switched_off():
-    _, (shield,) = Scene(flow=False).hold([Thing(ruler().placed(MIDDLE, 0))])
+    _, (shield,) = Scene(flow=False).hold([SceneObject(ruler().placed(MIDDLE, 0))])
     assert shield.flow is None
 
 
@@ -99,7 +99,7 @@ def test_the_outline_of_a_gliding_hand_never_lags(step):
     scene, gaps = Scene(rate=60), []
     for n in range(30):
         hand = open_hand().placed(300 + 250j + n * step, 1 + 0.005 * n)
-        _, (shield,) = scene.show([Thing(hand)])
+        _, (shield,) = scene.show([SceneObject(hand)])
         centre = area_of(shield).centroid
         truth = shapely.Polygon([(p.real, p.imag) for p in hand.outline]).centroid
         assert area_of(shield).is_valid
@@ -108,7 +108,7 @@ def test_the_outline_of_a_gliding_hand_never_lags(step):
 
 
 def test_a_thing_put_down_beside_a_resting_one_is_outlined_at_once():
-    first, second = (Thing(ruler().placed(MIDDLE + gap, 0)) for gap in (0, 120j))
+    first, second = (SceneObject(ruler().placed(MIDDLE + gap, 0)) for gap in (0, 120j))
     for images in range(5, 9):
         scene = Scene(rate=60)
         scene.hold([first], images)

@@ -10,12 +10,12 @@ import numpy.typing as npt
 Array = npt.NDArray[Any]
 Window = tuple[slice, slice]  # rows, columns
 
-_BELL = np.array([0.25, 0.5, 0.25], np.float32)
+_BINOMIAL = np.array([0.25, 0.5, 0.25], np.float32)
 _NO_MAP: Any = None  # OpenCV's stubs do not know that a map of pairs needs no second map
 
 
 def quantile(values: Array, share: float) -> float:
-    """Ten times as fast as numpy's on small arrays; 0 for an empty one."""
+    """Return a quantile, or 0 for an empty array. On small arrays it is ten times numpy's speed."""
     ranked = values.flatten()
     ranked.sort()
     return float(ranked[int(share * (ranked.size - 1))]) if ranked.size else 0.0
@@ -36,12 +36,12 @@ def double(mask: Array, like: Array) -> Array:
     return cv2.resize(mask, like.shape[::-1], interpolation=cv2.INTER_NEAREST)
 
 
-def soften(pixels: Array) -> Array:
-    return cv2.sepFilter2D(pixels, -1, _BELL, _BELL)
+def smooth(pixels: Array) -> Array:
+    return cv2.sepFilter2D(pixels, -1, _BINOMIAL, _BINOMIAL)
 
 
-def grow(mask: Array, reach: int) -> Array:
-    """Each pixel takes the highest value within a square."""
+def dilate(mask: Array, reach: int) -> Array:
+    """Give each pixel the highest value within `reach` pixels (a square kernel)."""
     return cv2.dilate(mask, _square(reach))
 
 

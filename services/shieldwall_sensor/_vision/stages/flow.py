@@ -1,13 +1,13 @@
-"""How each vertex of an outline moves, by optical flow, so that turning and closing are felt."""
+"""Measures the velocity of each vertex of an outline, by Lucas-Kanade optical flow."""
 
 import cv2
 import numpy as np
 
 from shieldwall._geometry.motion import to_points
 from shieldwall._protocol.frame import Points
-from shieldwall_sensor._vision.stages.arrays import sample, soften
+from shieldwall_sensor._vision.stages.arrays import sample, smooth
 from shieldwall_sensor._vision.stages.background import Difference
-from shieldwall_sensor._vision.stages.bodies import Body
+from shieldwall_sensor._vision.stages.bodies import ShapeTrack
 
 _WINDOW = 13  # pixels
 _INSET = 3  # pixels
@@ -16,9 +16,9 @@ _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
 
 
 def find_flow(
-    body: Body, before: Difference, now: Difference, noise: float, interval: float
+    body: ShapeTrack, before: Difference, now: Difference, noise: float, interval: float
 ) -> Points:
-    """Pixels a second at each vertex, from two differences from the background."""
+    """Return each vertex's velocity in pixels a second, from two background differences."""
     ring = body.shape.outline
     guess = body.velocity * interval
     margin = 2 * _WINDOW + int(abs(guess))
@@ -31,17 +31,17 @@ def find_flow(
     points = (ring + _INSET * inward - complex(left, top)).astype(np.complex64)
     flow = np.zeros(len(ring), complex)
     # Where the image has not changed beyond its noise nothing has moved, whatever a fit would say.
-    reliefs = soften(now.within(window)), soften(before.within(window))
-    change = reliefs[0] - reliefs[1]
+    signals = smooth(now.within(window)), smooth(before.within(window))
+    change = signals[0] - signals[1]
     energy = sample(cv2.blur(change * change, (7, 7)), points[None])[0]
-    stirred = energy > (2.2 * noise) ** 2 + (0.012 * body.shape.contrast) ** 2
-    if body.age == 0 or not stirred.any():
+    changed = energy > (2.2 * noise) ** 2 + (0.012 * body.shape.contrast) ** 2
+    if body.age == 0 or not changed.any():
         return to_points(flow)
     scale = body.shape.sign * 110 / body.shape.contrast
     new, old = (
-        cv2.addWeighted(pixels, scale, change, 0, 30, dtype=cv2.CV_8U) for pixels in reliefs
+        cv2.addWeighted(pixels, scale, change, 0, 30, dtype=cv2.CV_8U) for pixels in signals
     )
-    points = points[stirred]
+    points = points[changed]
     origins, found, _ = cv2.calcOpticalFlowPyrLK(
         new,
         old,
@@ -56,5 +56,5 @@ def find_flow(
     steps = points - origins.view(np.complex64).ravel()
     trusted = (found.ravel() > 0) & (np.abs(steps - guess) < 1.5 * _WINDOW)
     steps = np.where(trusted, steps, guess)
-    flow[stirred] = np.where(np.abs(steps) > _STILL, steps, 0) / interval
+    flow[changed] = np.where(np.abs(steps) > _STILL, steps, 0) / interval
     return to_points(flow)

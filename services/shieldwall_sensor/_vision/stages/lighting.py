@@ -1,4 +1,4 @@
-"""Explaining a change of the whole image as one of exposure and of the light in the room."""
+"""Fits a change of the whole image as a change of exposure and of the light in the room."""
 
 import numpy as np
 
@@ -22,9 +22,9 @@ class LightFit:
         gain: float,
         stiffness: float,
     ) -> tuple[float, Array]:
-        """The gain and the light to add, for a change at the `used` probes.
+        """Return the gain and the light to add, for a change at the `used` probes.
 
-        What fits neither, such as a hand that has just landed, loses its say round by round.
+        The method is iteratively reweighted least squares, so outliers such as a hand are ignored.
         `stiffness` is how much the present `gain` resists a change.
         """
         mean = float(reference.mean())

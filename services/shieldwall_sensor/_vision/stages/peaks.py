@@ -1,7 +1,7 @@
-"""Places that could be fingertips of a given size.
+"""Finds the peaks of curvature that could be fingertips of a given size.
 
-A fingertip curves down in every direction, so the lesser of the two curvatures peaks there and is
-zero along a finger or an edge.
+A fingertip curves down in every direction, so the lesser of the two principal curvatures peaks
+there and is zero along a finger or an edge.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shieldwall_sensor._vision.stages.arrays import Array, grow
+from shieldwall_sensor._vision.stages.arrays import Array, dilate
 from shieldwall_sensor._vision.stages.regions import Layer
 
 _MOST = 400
@@ -29,7 +29,7 @@ def find_peaks(layer: Layer, radius: float, weakest: float = 0.0) -> Peaks:
     least, unit = max(2.7 * layer.noise * (2.4 / radius) ** 0.7, 0.8), radius**2 / 2
     width = lesser.shape[1]
     found = (lesser.ravel() > max(least, weakest) / unit).nonzero()[0]
-    found = found[lesser.take(found) >= grow(lesser, max(int(0.9 * radius), 2)).take(found)]
+    found = found[lesser.take(found) >= dilate(lesser, max(int(0.9 * radius), 2)).take(found)]
     if len(found) > _MOST:
         found = found[np.argsort(-lesser.take(found))[:_MOST]]
     places, strengths, corner = [], [], layer.corner
@@ -45,18 +45,18 @@ def find_peaks(layer: Layer, radius: float, weakest: float = 0.0) -> Peaks:
     return Peaks(places, strengths, least, lesser, mean)
 
 
-def _curvatures(relief: Array) -> tuple[Array, Array]:
-    """Twice the lesser and twice the mean, downwards; 0 around the border."""
-    width = relief.shape[1]
+def _curvatures(signal: Array) -> tuple[Array, Array]:
+    """Return twice the lesser and twice the mean downward curvature; both are 0 at the border."""
+    width = signal.shape[1]
     # On the flattened image each neighbour is a plain slice, which is several times as fast.
-    flat = relief.ravel()
+    flat = signal.ravel()
     inner = slice(width + 1, -width - 1)
     sideways = flat[width : -width - 2] + flat[width + 2 : -width]
     upright = flat[1 : -2 * width - 1] + flat[2 * width + 1 : -1]
     slope = flat[2:] - flat[:-2]
     twist = slope[2 * width :] - slope[: -2 * width]
     twist *= 0.5
-    lesser, mean = both = np.empty((2, relief.size), np.float32)
+    lesser, mean = both = np.empty((2, signal.size), np.float32)
     middle = np.multiply(flat[inner], 4, out=mean[inner])
     middle -= sideways
     middle -= upright
@@ -64,5 +64,5 @@ def _curvatures(relief: Array) -> tuple[Array, Array]:
     spread = cv2.magnitude(sideways[None], twist[None], twist[None])[0]
     np.subtract(middle, spread, out=lesser[inner])
     maps = both.reshape(2, -1, width)
-    maps[:, :, :: width - 1] = maps[:, :: len(relief) - 1] = 0
+    maps[:, :, :: width - 1] = maps[:, :: len(signal) - 1] = 0
     return maps[0], maps[1]

@@ -1,4 +1,4 @@
-"""Where the image differs from the empty table. Later stages look nowhere else."""
+"""Finds the regions where the image differs from the background. Later stages look only there."""
 
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
-from shieldwall_sensor._vision.stages.arrays import Array, Window, double, grow, soften
+from shieldwall_sensor._vision.stages.arrays import Array, Window, dilate, double, smooth
 from shieldwall_sensor._vision.stages.background import Background, Difference
 
 _MARGIN = 3  # half-size pixels around a region
@@ -22,22 +22,22 @@ class Layer:
 
     sign: int  # 1 for brighter
     window: Window
-    relief: Array  # how far each pixel stands out
+    signal: Array  # how far each pixel differs from the background, in the direction of `sign`
     image: Array
     expected: Array
     regions: list[Window]  # within the window
     contours: list[Array]  # of the regions, in the half-size image
-    at_border: bool  # whether the window reaches the border of the picture
+    at_border: bool  # whether the window reaches the border of the image
     floor: float
     noise: float
     focus: float  # pixels: the widest edge that the lens alone accounts for
     _blurs: dict[float, Array] = field(default_factory=dict)
 
     def blurred(self, radius: float) -> Array:
-        """The relief without what is finer than a fingertip of this radius."""
+        """Return the signal without the detail that is finer than a fingertip of this radius."""
         if radius not in self._blurs:
-            bell = _bell(radius)
-            self._blurs[radius] = cv2.sepFilter2D(self.relief, -1, bell, bell)
+            kernel = _smoothing_kernel(radius)
+            self._blurs[radius] = cv2.sepFilter2D(self.signal, -1, kernel, kernel)
         return self._blurs[radius]
 
     @property
@@ -45,7 +45,7 @@ class Layer:
         return complex(self.window[1].start, self.window[0].start)
 
     def region_at(self, point: complex) -> int:
-        """The label of the smallest region around a point of the image, or 0."""
+        """Return the label of the smallest region around a point of the image, or 0."""
         x, y = point.real - self.window[1].start, point.imag - self.window[0].start
         for label in range(len(self.regions), 0, -1):
             rows, columns = self.regions[label - 1]
@@ -56,15 +56,15 @@ class Layer:
     @cached_property
     def labels(self) -> Array:
         """0 where nothing changed, else 1 + an index into `regions`."""
-        height, width = self.relief.shape
+        height, width = self.signal.shape
         labels = np.zeros((height // 2, width // 2), np.uint8)
         offset = -self.window[1].start // 2, -self.window[0].start // 2
         for label, contour in enumerate(self.contours, 1):
             cv2.drawContours(labels, [contour], 0, (label,), -1, offset=offset)
-        return double(grow(labels, 1), self.relief)
+        return double(dilate(labels, 1), self.signal)
 
     def own(self, label: int) -> Array | None:
-        """Which pixels of a region's window are its own; None if no other region comes near."""
+        """Return a mask of the region within its window, or None if no other region is near."""
         rows, columns = window = self.regions[label - 1]
         top, bottom = rows.start + _MARGIN, rows.stop - _MARGIN
         left, right = columns.start + _MARGIN, columns.stop - _MARGIN
@@ -84,7 +84,7 @@ class Layer:
 def find_layers(
     image: Array, difference: Difference, background: Background, radius: float
 ) -> list[Layer]:
-    """`radius` is a fingertip's."""
+    """Return the brighter and the darker layer, if they exist. `radius` is a fingertip's."""
     layers, (height, width) = [], image.shape
     margin = max(round(1.3 * radius), _MARGIN)
     for sign in (1, -1):
@@ -94,14 +94,14 @@ def find_layers(
         lefts, tops, rights, bottoms = zip(*boxes, strict=True)
         left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
         window = slice(top, bottom), slice(left, right)
-        relief, expected = soften(difference.within(window)), background.expected[window]
+        signal, expected = smooth(difference.within(window)), background.expected[window]
         if sign < 0:
-            relief = _shadow(relief, expected, background.brightness)
+            signal = _shadow(signal, expected, background.brightness)
         regions = [
             (slice(y0 - top, y1 - top), slice(x0 - left, x1 - left)) for x0, y0, x1, y1 in boxes
         ]
         at_border = not (left and top and right < width and bottom < height)
-        pixels = relief, image[window], expected
+        pixels = signal, image[window], expected
         limits = background.floor, background.noise, max(width / 64, height / 64, 1.5 * radius, 5)
         layers.append(Layer(sign, window, *pixels, regions, list(contours), at_border, *limits))
     return layers
@@ -110,7 +110,7 @@ def find_layers(
 def _changes(
     coarse: Array, sign: int, background: Background, margin: int
 ) -> list[tuple[Box, Array]]:
-    """Each patch above the floor: a full-size box around its clear part, and its contour."""
+    """Return each patch above the floor: a full-size box around its clear part, and its contour."""
     if sign < 0 and coarse.item(coarse.argmin()) >= -background.least_clear:
         return []  # as on most tables, most of the time
     clear = ((coarse if sign > 0 else -coarse) > background.clear).view(np.uint8)
@@ -135,13 +135,15 @@ def _changes(
 
 
 @lru_cache(maxsize=16)
-def _bell(radius: float) -> Array:
+def _smoothing_kernel(radius: float) -> Array:
     sigma = 0.6 * radius
     return cv2.getGaussianKernel(2 * round(2.4 * sigma) + 1, sigma, cv2.CV_32F)
 
 
 def _shadow(difference: Array, expected: Array, brightness: float) -> Array:
-    """A shadow takes a share of the light, so it is deeper where the table is bright: undo that."""
-    usual = brightness + _STRAY_LIGHT
-    relief: Array = difference * (-usual / np.maximum(soften(expected) + _STRAY_LIGHT, usual / 3))
-    return relief
+    """Return a shadow's depth relative to the local brightness, to which it is proportional."""
+    typical = brightness + _STRAY_LIGHT
+    signal: Array = difference * (
+        -typical / np.maximum(smooth(expected) + _STRAY_LIGHT, typical / 3)
+    )
+    return signal

@@ -1,4 +1,4 @@
-"""Between the camera's pixels, the reduced image that the tracker works on, and the table."""
+"""Converts between the camera's pixels, the tracker's reduced image and the table."""
 
 import math
 
@@ -20,7 +20,7 @@ class Scale:
         self.width, self.height = width, height
         self.pixel = table[0] / width, table[1] / height  # mm
         self.side = max(table) / max(width, height)  # mm, were the pixels square
-        self.quieting = 0.4 / 2**self._halvings  # the share of white noise left when softened
+        self.noise_factor = 0.4 / 2**self._halvings  # the share of white noise left when softened
         self._inverse = 1 / np.array([width, height], float)
         self._to_table = np.diag(self._inverse)
 
@@ -30,7 +30,7 @@ class Scale:
         return pixels
 
     def seen(self, first: Array, ignored: Array | None) -> Array | None:
-        """1 at each reduced pixel that is to be looked at, else 0. None if they all are."""
+        """Return a reduced mask that is 1 where the tracker looks; None means everywhere."""
         hidden = _bars(first)
         if ignored is not None and ignored.shape == first.shape:
             hidden |= ignored > 0
@@ -40,19 +40,19 @@ class Scale:
         return seen.astype(np.float32)
 
     def ring(self, polygon: Array, cut: bool = False) -> Points:
-        """`cut` says that it may lie on the border, and so a little beyond it."""
+        """Convert a polygon to table coordinates. With `cut`, clip it to the table."""
         points: Points = (polygon + 0.5).dot(self._to_table)
         return points.clip(0, 1) if cut else points
 
     def steps(self, pairs: Array) -> Points:
         return np.asarray(pairs * self._inverse)
 
-    def angle(self, way: complex) -> float:
-        return math.atan2(way.imag * self.pixel[1], way.real * self.pixel[0])
+    def angle(self, direction: complex) -> float:
+        return math.atan2(direction.imag * self.pixel[1], direction.real * self.pixel[0])
 
 
 def _bars(pixels: Array) -> Array:
-    """The blank bars around a letterboxed picture, which do not follow its light."""
+    """Return a mask of the blank bars around a letterboxed image."""
     bars = np.zeros(pixels.shape, bool)
     for turns in range(4):
         rows = np.rot90(pixels, turns)

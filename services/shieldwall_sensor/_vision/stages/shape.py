@@ -1,4 +1,4 @@
-"""One outline, and the evidence on what it is. Each test is made only if someone asks for it."""
+"""One outline and its features. Each costly feature is computed on first use."""
 
 from functools import cached_property
 
@@ -29,24 +29,24 @@ class Shape:
     def outline(self) -> Ring:
         return self.polygon.astype(float).view(complex).ravel()
 
-    def is_near(self, point: complex, reach: float) -> bool:
-        """A quick test, by its box."""
+    def is_near_box(self, point: complex, reach: float) -> bool:
+        """Return whether a point is within `reach` of the bounding box."""
         x, y, width, height = self.box
         return -reach < point.real - x < width + reach and -reach < point.imag - y < height + reach
 
-    def holds(self, point: complex) -> bool:
+    def contains(self, point: complex) -> bool:
         return cv2.pointPolygonTest(self.polygon, (point.real, point.imag), False) > 0
 
-    def depth_of(self, point: complex) -> float:
-        """How far inside the outline a point is; negative outside."""
+    def signed_distance(self, point: complex) -> float:
+        """Return how far inside the outline a point is; negative outside."""
         return cv2.pointPolygonTest(self.polygon, (point.real, point.imag), True)
 
     def covers(self, other: "Shape") -> bool:
-        """An island of print is part of the thing around it; what lies in a hole is not."""
-        if other.area >= self.area / 2 or not self.is_near(other.middle, 0):
+        """Return whether `other` is print on this shape. What lies in a hole is separate."""
+        if other.area >= self.area / 2 or not self.is_near_box(other.middle, 0):
             return False
         point = other.outline[0]
-        return self.holds(point) and not any(
+        return self.contains(point) and not any(
             cv2.pointPolygonTest(hole, (point.real, point.imag), False) > 0 for hole in self.holes
         )
 
@@ -60,18 +60,18 @@ class Shape:
 
     @property
     def cut(self) -> bool:
-        """By the border of the picture."""
-        return self._inland < len(self._edge.points)
+        """Whether the image's border cuts the shape."""
+        return self._inside_count < len(self._edge.points)
 
     @cached_property
-    def crisp(self) -> float:
+    def sharp_share(self) -> float:
         """The share of its edge that is in focus. The diffuser blurs what is above the glass."""
         widest = max(self._layer.focus, 0.1 * self.area**0.5)
         least = max(1.4 * self._edge.span * self.contrast / widest, 1.6 * self._layer.floor)
-        return int(np.count_nonzero(self._edge.steps > least)) / max(self._inland, 1)
+        return int(np.count_nonzero(self._edge.steps > least)) / max(self._inside_count, 1)
 
     @cached_property
-    def real(self) -> float:
+    def image_edge_share(self) -> float:
         """The share of its edge that is in the image. A ghost's edge is in the background."""
         probes, steps = np.ascontiguousarray(self._edge.probes), []
         for pixels in (self._layer.image, self._layer.expected):
@@ -84,6 +84,10 @@ class Shape:
         return float((real + 0.6 * doubt) / (real + ghostly + doubt))
 
     @property
-    def _inland(self) -> int:
+    def _inside_count(self) -> int:
         edge = self._edge
-        return len(edge.points) if edge.inland is None else int(np.count_nonzero(edge.inland))
+        return (
+            len(edge.points)
+            if edge.inside_image is None
+            else int(np.count_nonzero(edge.inside_image))
+        )

@@ -1,4 +1,4 @@
-"""Judging a peak by a wheel of samples around it: whether it is a fingertip, and its direction."""
+"""Classifies a peak as a fingertip, and finds its direction, from a polar grid of samples."""
 
 import cmath
 from dataclasses import dataclass
@@ -11,18 +11,18 @@ from shieldwall_sensor._vision.stages.regions import Layer
 
 _SPOKES = 24
 _RINGS = (0.3, 0.7, 1.1, 1.5, 2.0, 2.6, 3.3, 4.0, 4.8)  # in fingertip radii
-_WAYS = np.exp(2j * np.pi * np.arange(_SPOKES) / _SPOKES).astype(np.complex64)
-_WHEEL = (np.array(_RINGS, np.float32)[:, None] * _WAYS).ravel()
+_DIRECTIONS = np.exp(2j * np.pi * np.arange(_SPOKES) / _SPOKES).astype(np.complex64)
+_WHEEL = (np.array(_RINGS, np.float32)[:, None] * _DIRECTIONS).ravel()
 # In fingertip radii, with the finger along +x: its pad and its shaft; its tip and a rim around it.
 _ALONG = np.array([0, 0.6, 3.2, 3.2 + 0.5j, 3.2 - 0.5j], np.complex64)
-_RIM = np.concatenate([[0], -1.7 * _WAYS[[0, 2, -2, 6, -6, 10, -10]]]).astype(np.complex64)
+_RIM = np.concatenate([[0], -1.7 * _DIRECTIONS[[0, 2, -2, 6, -6, 10, -10]]]).astype(np.complex64)
 # For a finger on each spoke, which lie ahead of its tip, beside it, along it and just off it.
 _APART = np.abs((np.arange(_SPOKES)[:, None] - np.arange(_SPOKES) + 12) % _SPOKES - 12)
 _SECTORS = np.stack(
     [(_APART >= 7) / 11, (np.abs(_APART - 6) <= 1) / 6, _APART == 0, (_APART == 2) / 2], 2
 ).astype(np.float32)
 _NOT_AHEAD = np.where(_APART >= 7, 0, np.inf).astype(np.float32)
-_FINGER = np.where(_APART <= 4, _WAYS, 0).astype(np.complex64)
+_FINGER = np.where(_APART <= 4, _DIRECTIONS, 0).astype(np.complex64)
 
 
 @dataclass(slots=True, eq=False)
@@ -32,25 +32,25 @@ class Tip:
     height: float  # its contrast
     level: float  # its grey level in the image
     radius: float
-    way: complex  # where it points; the length, up to 1, is how plain that is
-    shapely: bool  # it is plainly the end of something narrow
-    clean: bool  # the background is smooth there, so it owes nothing to a mistake in that
+    direction: complex  # where it points; the length, up to 1, is the confidence
+    tip_shaped: bool  # it is clearly the end of something narrow
+    clean: bool  # the background is smooth there, so a background error cannot explain it
     padded: bool  # it is more distinct than the finger behind it, which rises from the glass
-    bright: bool  # and brighter too, as only skin that presses is
+    bright: bool  # it is also brighter than the finger, as only skin that presses is
     sharpness: float  # about 0.5 for a blur, 1 for a perfect edge
     free: bool  # the bare table lies in front of it
-    slender: bool  # and beside its finger, for two fingertips' length
+    slender: bool  # the bare table lies beside its finger, for two fingertips' length
     region: int
-    firm: bool = False  # it may start a touch; the others may only keep one
+    can_start: bool = False  # it may start a touch; the others may only keep one
     fresh: bool = True  # it was judged in this image, not carried over
 
 
 def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
-    """For each peak its tip, or None where it is nothing like one."""
+    """Return a tip for each peak, or None for a peak that is clearly no fingertip."""
     if not peaks.places:
         return []
     at = (np.array(peaks.places) - layer.corner).astype(np.complex64)[:, None]
-    wheel = sample(layer.relief, at + _WHEEL * radius).reshape(len(at), -1, _SPOKES)
+    wheel = sample(layer.signal, at + _WHEEL * radius).reshape(len(at), -1, _SPOKES)
     finger, back = _fingers(wheel)
     valleys = wheel[:, 2:5].min(axis=1)  # how low each spoke gets, short of the next fingertip
     front_valley = (valleys - _NOT_AHEAD[finger]).max(axis=1)
@@ -87,7 +87,7 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
             continue
         steep = max(expected) - min(expected)
         width = _half_width(height, flank)
-        shapely = (
+        tip_shaped = (
             forward > 0.55 * drop
             and most > 0.3 * drop
             and strength > 1.5 * peaks.least
@@ -96,22 +96,22 @@ def examine(layer: Layer, peaks: Peaks, radius: float) -> list[Tip | None]:
             and seen > 0.4 * (seen - learnt) > 0.55 * layer.floor
             and 0.55 < width < 1.6
         )
-        plain = min(max(min(spine[3:7]) - front[6] - layer.floor / 2, 0) / (0.2 * drop), 1.0)
-        way = cmath.rect(plain, cmath.phase(-behind))
+        confidence = min(max(min(spine[3:7]) - front[6] - layer.floor / 2, 0) / (0.2 * drop), 1.0)
+        direction = cmath.rect(confidence, cmath.phase(-behind))
         dip = height - min(spine[3:6])
         padded = dip > 0.45 * drop or max(ridge[:2]) > 1.2 * max(ridge[2:])
         bright = padded and dip > 0.12 * drop
         sharpness = (front[1] - front[3]) / max(height - front[5], drop)
         free = front[5] < 0.2 * height
         clean = seen > 0.75 * (seen - learnt) > 1.2 * steep
-        looks = shapely, clean, padded, bright, sharpness, free, max(off[6:]) < 0.4 * height
-        measures = place, strength, height, image[0], width * radius, way
-        tips.append(Tip(*measures, *looks, layer.region_at(place)))
+        features = tip_shaped, clean, padded, bright, sharpness, free, max(off[6:]) < 0.4 * height
+        measures = place, strength, height, image[0], width * radius, direction
+        tips.append(Tip(*measures, *features, layer.region_at(place)))
     return tips
 
 
 def _fingers(wheel: Array) -> tuple[Array, Array]:
-    """For each wheel, the spoke on which the finger lies, and its exact way."""
+    """Return, for each polar grid, the spoke on which the finger lies and its exact direction."""
     # The finger is the spoke that stays bright furthest; a gap before a neighbour ends a spoke.
     spokes = np.minimum.accumulate(wheel[:, 3:], axis=1).sum(axis=1)
     finger = spokes.argmax(axis=1)
@@ -123,7 +123,7 @@ def _fingers(wheel: Array) -> tuple[Array, Array]:
 
 
 def _half_width(top: float, profile: list[float]) -> float:
-    """How many radii out the flanks have fallen halfway."""
+    """Return the distance, in radii, at which the profile has fallen halfway."""
     half = (top + min(profile[2:6])) / 2
     inner, higher = 0.0, top
     for ring, value in zip(_RINGS, profile, strict=True):
