@@ -12,7 +12,7 @@ from apps.pinball.random_play import play_randomly
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import decode_frame
 from shieldwall._protocol.snapshot import encode_snapshot
-from shieldwall_apps.pinball._parts import Marble
+from shieldwall_apps.pinball._physics.parts import Marble
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server.testing import Table

@@ -15,8 +15,9 @@ from shieldwall._base.store import data_folder, write_atomically
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import Contact, Frame, decode_frame, encode_frame
 from shieldwall._protocol.snapshot import encode_snapshot
-from shieldwall_apps.sketch._format import Document, Figure, Mark, encode
-from shieldwall_apps.sketch._icons import INKS
+from shieldwall_apps.sketch._model.ink import Mark
+from shieldwall_apps.sketch._model.seat import INKS
+from shieldwall_apps.sketch._storage.file_format import Document, Figure, encode
 from shieldwall_display._client.table_client import TableClient
 from shieldwall_display._render.glyphs import Glyphs
 from shieldwall_display._render.meshes import join, look_mesh

@@ -1,12 +1,26 @@
-"""All that an app is written with. Lengths are millimetres; y runs down the table."""
+"""The public API for apps. Lengths are in millimetres, and y points down the table."""
 
 from pymunk import Vec2d
 
-from shieldwall._config.settings import Settings
-from shieldwall._protocol.events import Event
-from shieldwall._protocol.looks import Circle, Colour, Dots, Look, Mesh, Polygon, Stroke, Text
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._base.errors import UserError
+from shieldwall._base.text import read_text
+from shieldwall._config.settings import Settings, check_settings, parse_toml, suggest
+from shieldwall._protocol.colours import faded, mixed
+from shieldwall._protocol.events import Effect, Event, Sound
+from shieldwall._protocol.looks import (
+    Circle,
+    Colour,
+    Dots,
+    Look,
+    Mesh,
+    Point,
+    Polygon,
+    Stroke,
+    Text,
+)
+from shieldwall._protocol.wire import TICK_RATE, ticks
 from shieldwall._recording.inputs import Answer
+from shieldwall_server._app_client import AppClient
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._manipulation.manipulator import Technique
@@ -23,26 +37,38 @@ __all__ = [
     "TICK_RATE",
     "Answer",
     "App",
+    "AppClient",
     "Ball",
     "Card",
     "Circle",
     "Cloth",
     "Colour",
     "Dots",
+    "Effect",
     "Entity",
     "Event",
     "Look",
     "Marble",
     "Mesh",
+    "Point",
     "Polygon",
     "Settings",
     "Shield",
     "SoftBody",
+    "Sound",
     "Stroke",
     "Technique",
     "Text",
     "Touch",
+    "UserError",
     "Vec2d",
     "World",
+    "check_settings",
+    "faded",
     "installed_apps",
+    "mixed",
+    "parse_toml",
+    "read_text",
+    "suggest",
+    "ticks",
 ]

@@ -1,5 +1,5 @@
 """Base defence: two teams fire cannons at each other's bases, and block with their hands."""
 
-from shieldwall_apps.defense._game import Defense
+from ._app import Defense
 
 __all__ = ["Defense"]

@@ -5,8 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from shieldwall._protocol.colours import faded, mixed
-from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, Vec2d
+from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, Vec2d, faded, mixed
 
 RED: Colour = (255, 70, 84)
 BLUE: Colour = (56, 160, 255)

@@ -2,11 +2,10 @@
 
 import pymunk
 
-from shieldwall._protocol.wire import ticks
-from shieldwall_apps.defense import _art as art
-from shieldwall_apps.defense._cannon import Cannon
-from shieldwall_apps.defense._pieces import Projectile, Team, zoom
-from shieldwall_server.api import Entity, Vec2d
+from shieldwall_server.api import Entity, Vec2d, ticks
+
+from . import _art as art
+from ._pieces import Cannon, Projectile, Team, zoom
 
 _GUARD_SPEED = 190.0  # mm/s
 _AIM_ERROR = 0.07  # radians, one standard deviation

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from shieldwall._protocol.colours import mixed
-from shieldwall._protocol.wire import ticks
-from shieldwall_apps.defense import _art as art
-from shieldwall_apps.defense._pieces import Team, zoom
-from shieldwall_server.api import Colour, Shield, World
+from shieldwall_server.api import Colour, Shield, World, mixed, ticks
+
+from . import _art as art
+from ._pieces import Team, zoom
 
 _MUZZLE = 68.0  # from a cannon's centre
 _LINGER = ticks(0.3)  # a shield stays hollow this long, so it neither flickers nor blocks its shot

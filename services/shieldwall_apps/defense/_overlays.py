@@ -2,10 +2,10 @@
 
 import math
 
-from shieldwall._protocol.colours import faded
-from shieldwall_apps.defense import _art as art
-from shieldwall_apps.defense._pieces import Team, zoom
-from shieldwall_server.api import Entity, Event, Look, Vec2d, World
+from shieldwall_server.api import Entity, Event, Look, Vec2d, World, faded
+
+from . import _art as art
+from ._pieces import Team, zoom
 
 _VEIL, _ABOVE = 20, 21  # layers
 

@@ -1,20 +1,19 @@
 """Power-ups. To add one, write a class like these and list it in KINDS."""
 
 import math
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import pymunk
 
-from shieldwall._protocol.wire import ticks
-from shieldwall_apps.defense import _art as art
-from shieldwall_apps.defense._pieces import Projectile, Team, zoom
-from shieldwall_server.api import Colour, Entity, Event, Look, Vec2d, World
+from shieldwall_server.api import Colour, Entity, Event, Look, Vec2d, World, ticks
 
-if TYPE_CHECKING:
-    from shieldwall_apps.defense._game import Defense
+from . import _art as art
+from ._pieces import Projectile, Team, zoom
 
 _LIFETIME = ticks(14)
 _GROWTH = ticks(0.3)
+_Launch = Callable[[Projectile], Projectile]  # adds a shot to the match
 
 
 class PowerUp(Entity):
@@ -34,7 +33,7 @@ class PowerUp(Entity):
         self.shapes[0].sensor = True
         self.age()
 
-    def apply(self, game: "Defense", team: Team) -> None:
+    def apply(self, team: Team, launch: _Launch) -> None:
         """What it does for the team whose shot hit it."""
         raise NotImplementedError
 
@@ -52,21 +51,21 @@ class PowerUp(Entity):
 class ScatterBomb(PowerUp):
     name, badge, colour = "scatter", art.SCATTER_BOMB, art.GOLD
 
-    def apply(self, game: "Defense", team: Team) -> None:
-        chance = game.world.random
+    def apply(self, team: Team, launch: _Launch) -> None:
+        chance = self._world.random
         for _ in range(10):
             angle = chance.uniform(0, math.tau)
-            at = self.position + Vec2d(chance.uniform(15, 40) * zoom(game.world), 0).rotated(angle)
-            game.launch(Projectile(team, at, angle, power=chance.random())).turn()
+            at = self.position + Vec2d(chance.uniform(15, 40) * zoom(self._world), 0).rotated(angle)
+            launch(Projectile(team, at, angle, power=chance.random())).turn()
 
 
 class Repair(PowerUp):
     name, badge, colour = "repair", art.REPAIR, art.GREEN
 
-    def apply(self, game: "Defense", team: Team) -> None:
+    def apply(self, team: Team, launch: _Launch) -> None:
         for base in team.standing:
             base.hits_left = min(base.hits_left + 3, base.full)
-            game.world.emit(
+            self._world.emit(
                 Event("repaired", base.position, effect="ring", colour=self.colour, size=90)
             )
 
@@ -76,8 +75,8 @@ class Overdrive(PowerUp):
 
     name, badge, colour = "overdrive", art.OVERDRIVE, art.VIOLET
 
-    def apply(self, game: "Defense", team: Team) -> None:
-        team.overdrive_until = game.world.tick + ticks(5)
+    def apply(self, team: Team, launch: _Launch) -> None:
+        team.overdrive_until = self._world.tick + ticks(5)
 
 
 KINDS: tuple[type[PowerUp], ...] = (ScatterBomb, ScatterBomb, Repair, Overdrive)  # repeats weigh

@@ -1,5 +1,5 @@
 """The launcher: a pictured menu of apps and their scenes."""
 
-from shieldwall_apps.launcher._menu import Launcher
+from ._app import Launcher
 
 __all__ = ["Launcher"]

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from shieldwall._base.errors import UserError
-from shieldwall._base.text import read_text
-from shieldwall_apps.pinball._reading import STANDARD_TEXT, read_playfield
+from shieldwall_server.api import UserError, read_text
+
+from ._loader import STANDARD_TEXT, read_playfield
 
 playfield = Typer(help="Make a pinball playfield of your own.", no_args_is_help=True)
 _File = Annotated[Path, Argument(metavar="FILE")]

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from shieldwall._protocol.wire import ticks
-from shieldwall_apps.pinball import _playfield as entries
-from shieldwall_apps.pinball._machine import Machine
-from shieldwall_apps.pinball._parts import Rail, Ramp
+from shieldwall_server.api import ticks
+
+from ._physics.machine import Machine
+from ._physics.parts import Rail, Ramp
+from ._playfield import entries
 
 MAX_MULTIPLIER = 5
 _SLINGSHOT, _LIT_TARGET, _BANK, _JACKPOT = 10, 50, 2500, 5000

@@ -3,15 +3,16 @@
 from functools import partial
 from typing import Any
 
-from shieldwall_apps.sandbox._dock import EYE, TECHNIQUE_ICONS, Choice, Drawer
-from shieldwall_apps.sandbox._flat import Cards, Cloths
-from shieldwall_apps.sandbox._heaps import Gather, Sand
-from shieldwall_apps.sandbox._playground import Playground
-from shieldwall_apps.sandbox._rules import Rules
-from shieldwall_apps.sandbox._scene import Scene
-from shieldwall_apps.sandbox._task import Task
-from shieldwall_apps.sandbox._tasks import Place, Sort, Steer
 from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Technique, Touch, Vec2d
+
+from ._cloth_and_cards import Cards, Cloths
+from ._granular import Gather, Sand
+from ._menu import EYE, TECHNIQUE_ICONS, Choice, Drawer
+from ._playground import Playground
+from ._rules import Rules
+from ._scene import Scene
+from ._tasks import Place, Sort, Steer
+from ._timed_task import Task
 
 _SCENES: dict[str, type[Scene]] = {
     "playground": Playground,

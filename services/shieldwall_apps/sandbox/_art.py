@@ -4,9 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-from shieldwall._protocol.colours import mixed
-from shieldwall._protocol.looks import Point
-from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
+from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, mixed
 
 Outline = tuple[Point, ...]
 _FORMS = 64  # looks kept of each kind; some scenes draw their sizes at random

@@ -4,9 +4,10 @@ import math
 
 import pymunk
 
-from shieldwall_apps.sandbox import _art as art
-from shieldwall_apps.sandbox._scene import Block, Scene
 from shieldwall_server.api import Circle, Entity, Look, Polygon, SoftBody, Stroke, Vec2d
+
+from . import _art as art
+from ._scene import Block, Scene
 
 _WHITES = Look(*(Circle(8, (x, 0), colour=art.WHITE) for x in (-11, 11)))
 _PUPILS = Look(*(Circle(4, (x, 0), colour=art.INK) for x in (-11, 11)))

@@ -4,9 +4,10 @@ from typing import Any, ClassVar, TypeVar
 
 import pymunk
 
-from shieldwall_apps.sandbox import _art as art
-from shieldwall_apps.sandbox._rules import Rules
 from shieldwall_server.api import Colour, Entity, Look, Marble, Vec2d, World
+
+from . import _art as art
+from ._rules import Rules
 
 E = TypeVar("E", bound=Entity)
 _DENSITY = 1 / 1200  # of mass to the mm²: a marble weighs about 1

@@ -6,11 +6,22 @@ from typing import Any
 
 import shapely
 
-from shieldwall._protocol.colours import faded, mixed
-from shieldwall_apps.sandbox import _art as art
-from shieldwall_apps.sandbox._scene import FLOOR_LAYER, Block
-from shieldwall_apps.sandbox._task import Task
-from shieldwall_server.api import Circle, Entity, Event, Look, Marble, Polygon, Stroke, Vec2d
+from shieldwall_server.api import (
+    Circle,
+    Entity,
+    Event,
+    Look,
+    Marble,
+    Polygon,
+    Stroke,
+    Vec2d,
+    faded,
+    mixed,
+)
+
+from . import _art as art
+from ._scene import FLOOR_LAYER, Block
+from ._timed_task import Task
 
 _NEAR_MM, _NEAR_ANGLE, _SLOW = 7.0, math.radians(12), 45.0  # mm/s
 _SETTLE_TICKS = 8

@@ -2,23 +2,25 @@
 
 from typing import Any
 
-from shieldwall_apps.sketch import _icons as icons
-from shieldwall_apps.sketch._edits import EDITS
-from shieldwall_apps.sketch._eraser import Eraser
-from shieldwall_apps.sketch._format import Mark
-from shieldwall_apps.sketch._gesture import Gesture
-from shieldwall_apps.sketch._history import Step
-from shieldwall_apps.sketch._hold import Hold
-from shieldwall_apps.sketch._keeper import Keeper
-from shieldwall_apps.sketch._lasso import Lasso
-from shieldwall_apps.sketch._pen import Pen
-from shieldwall_apps.sketch._pushing import push
-from shieldwall_apps.sketch._rules import Rules as SketchRules
-from shieldwall_apps.sketch._seat import Seat, Tool
-from shieldwall_apps.sketch._seats import Carry, Place, Seats
-from shieldwall_apps.sketch._selection import is_within_border
-from shieldwall_apps.sketch._studio import Studio
 from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Shield, Touch
+
+from ._editor import Studio
+from ._model.history import Step
+from ._model.ink import Mark
+from ._model.seat import Seat, Tool
+from ._motion.pushing import push
+from ._rules import Rules as SketchRules
+from ._storage.canvas_store import Keeper
+from ._tools.edits import EDITS
+from ._tools.eraser import Eraser
+from ._tools.gesture import Gesture
+from ._tools.lasso import Lasso
+from ._tools.move import Hold
+from ._tools.palette_drag import Carry
+from ._tools.pen import Pen
+from ._ui import icons
+from ._ui.seats import Place, Seats
+from ._ui.selection import is_within_border
 
 _TOOLS: dict[str, Tool] = {"pen": "pen", "eraser": "eraser", "move": "move"}
 _KEYS = {"1": "pen", "2": "eraser", "3": "move", "delete": "delete", "backspace": "delete"}

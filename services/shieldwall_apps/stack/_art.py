@@ -2,15 +2,14 @@
 
 import cmath
 import math
+from collections.abc import Iterable
 from functools import cache
 
-from shieldwall._protocol.colours import faded, mixed
-from shieldwall._protocol.looks import Point
-from shieldwall_apps._outlines import arc, pairs, star
-from shieldwall_apps.stack._brick import Brick, Weight
-from shieldwall_apps.stack._scenes import SCENES, Pose, extent
-from shieldwall_apps.stack._site import WATERLINE
-from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
+from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, faded, mixed
+
+from ._brick import Brick, Weight
+from ._brick_world import WATERLINE
+from ._scenes import SCENES, Pose, extent
 
 PAINTS: tuple[Colour, ...] = (
     (240, 98, 88),
@@ -27,6 +26,22 @@ PALE: Colour = (206, 214, 232)
 INK: Colour = (12, 15, 28)
 IRON: Colour = (150, 160, 182)
 Part = Circle | Polygon | Stroke
+
+
+def pairs(points: Iterable[complex]) -> list[Point]:
+    return [(at.real, at.imag) for at in points]
+
+
+def arc(radius: float, first: float, last: float, at: complex = 0j) -> list[Point]:
+    """Return the points of an arc. Its angles are in turns, clockwise from +x."""
+    turns = (first + (last - first) * step / 24 for step in range(25))
+    return pairs(at + cmath.rect(radius, math.tau * turn) for turn in turns)
+
+
+def star(radius: float, at: complex = 0j) -> list[Point]:
+    """Return the outline of a five-pointed star that points up."""
+    rays = (cmath.rect(radius * (0.45 if n % 2 else 1), math.pi * n / 5) for n in range(10))
+    return pairs(at - 1j * ray for ray in rays)
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> list[Point]:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pymunk
 
-from shieldwall._protocol.looks import Point
-from shieldwall_apps.stack._rules import FRICTION, LENGTH, MASS, ROUNDING, THICKNESS
-from shieldwall_server.api import Colour, Entity, Look
+from shieldwall_server.api import Colour, Entity, Look, Point
+
+from ._rules import FRICTION, LENGTH, MASS, ROUNDING, THICKNESS
 
 SURFACE = math.sqrt(FRICTION)  # pymunk multiplies the friction of two shapes
 HANDS = 1 << 31  # the category of the shapes that the server gives to hands and objects

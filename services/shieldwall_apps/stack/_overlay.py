@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from shieldwall._geometry.motion import pair
-from shieldwall._protocol.colours import mixed
-from shieldwall_apps.stack import _art as art
-from shieldwall_apps.stack._brick import Brick
-from shieldwall_apps.stack._site import Site
-from shieldwall_apps.stack._surveyor import Support
-from shieldwall_server.api import Circle, Colour, Entity, Look, Polygon, Stroke, Text
+from shieldwall_server.api import Circle, Colour, Entity, Look, Polygon, Stroke, Text, mixed
+
+from . import _art as art
+from ._brick import Brick
+from ._brick_world import Site
+from ._stability import Support
 
 _RED, _AMBER, _GREEN = (255, 72, 72), (255, 205, 70), (80, 240, 130)
 _MARKS_A_TICK = 24
@@ -125,7 +124,7 @@ class Overlay:
             self._marks.append(self._site.world.add(Mark(layer=25)))
             self._owners.append(owner)
         mark, self._owners[self._drawn] = self._marks[self._drawn], owner
-        mark.look, mark.position, mark.tint = look, pair(at), tint
+        mark.look, mark.position, mark.tint = look, (at.real, at.imag), tint
         mark.angle, mark.scale = 0.0, (1, 1)
         self._drawn += 1
         return mark

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from shieldwall_apps.stack._rules import LENGTH, ROUNDING, THICKNESS
+from ._rules import LENGTH, ROUNDING, THICKNESS
 
 Pose = tuple[float, float, float]  # x, y (down), angle (clockwise)
 LEAN = math.radians(80)

@@ -1,30 +1,34 @@
-"""Something to build for: a star to reach, and a height to beat."""
+"""The goals: a star to reach, a height gauge, and an animated hint that shows how to play."""
 
 import math
 from functools import lru_cache
 
-from shieldwall._geometry.motion import pair
-from shieldwall._protocol.colours import faded
-from shieldwall_apps import _outlines as outlines
-from shieldwall_apps.stack._art import GOLD, PALE
-from shieldwall_apps.stack._brick import Brick
-from shieldwall_apps.stack._scenes import extent
-from shieldwall_apps.stack._site import Site
 from shieldwall_server.api import (
     TICK_RATE,
+    Circle,
     Entity,
     Event,
     Look,
     Polygon,
     Stroke,
     Text,
+    Vec2d,
+    World,
+    faded,
 )
+
+from . import _art as art
+from ._art import GOLD, PALE
+from ._brick import Brick
+from ._brick_world import Site
+from ._scenes import extent
 
 _RADIUS = 15.0
 _PAUSE = TICK_RATE
 # In turn: so many mm up, and so many beyond the edge of the quay, or 0 for anywhere over it.
 _GOALS = ((52, 0), (105, 0), (22, 58), (175, 0), (250, 0), (70, 80), (330, 0), (110, 100), (400, 0))
-_STAR = Look(Polygon(outlines.star(_RADIUS), colour=GOLD, glow=12))
+_STAR = Look(Polygon(art.star(_RADIUS), colour=GOLD, glow=12))
+_FINGER = Look(Circle(9, colour=(255, 255, 255, 90)), Circle(9, width=1.4, glow=6))
 
 
 @lru_cache(64)
@@ -33,7 +37,7 @@ def _tally(won: int) -> Look:
     lit = (won - 1) % len(_GOALS) + 1 if won else 0
     return Look(
         *(
-            Polygon(outlines.star(7.5, place), colour=GOLD if n < lit else (40, 45, 72))
+            Polygon(art.star(7.5, place), colour=GOLD if n < lit else (40, 45, 72))
             for n, place in enumerate(places)
         )
     )
@@ -110,7 +114,27 @@ class Stars:
             xs = [min(site.right + beyond, world.size.x - 20), max(site.left - beyond, 20)]
         for at in (complex(x, y - lift) for lift in (0, 60, 120) for x in xs if y - lift > 30):
             if all(brick.distance_to(at) > _RADIUS + 4 for brick in site.bricks):
-                self.star.look, self.star.position = _STAR, pair(at)
+                self.star.look, self.star.position = _STAR, (at.real, at.imag)
                 self._next = world.tick
                 return
         self.move_on(_PAUSE)
+
+
+class Hint:
+    def __init__(self, world: World, start: Vec2d) -> None:
+        self._start = start
+        self._parts = [world.add(Entity(layer=30)) for _ in range(2)]
+
+    def update(self, tick: int, goal: Vec2d | None) -> None:
+        brick, finger = self._parts
+        if goal is None:
+            brick.look = finger.look = None
+            return
+        phase = tick % 210 / 150
+        way = min(max(phase * 1.4 - 0.2, 0), 1)
+        way = way * way * (3 - 2 * way)
+        at = self._start + (goal - self._start) * way - (0, 70 * math.sin(math.pi * way))
+        brick.look, finger.look = art.piece(art.PALE, Brick.half, False), _FINGER
+        for part in self._parts:
+            part.position = at
+            part.tint = faded((255, 255, 255), min(phase * 6, (1.15 - phase) * 6, 0.7))

@@ -7,8 +7,8 @@ that it leaves without acceleration stand, and its dual variables are the forces
 
 import numpy as np
 
-from shieldwall_apps.stack._contacts import Complexes, Floats
-from shieldwall_apps.stack._rules import FRICTION
+from ._contacts import Complexes, Floats
+from ._rules import FRICTION
 
 GROUND = -1
 Body = tuple[float, float, float, float]  # x, y, weight in bricks, radius of gyration

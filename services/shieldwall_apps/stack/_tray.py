@@ -6,13 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from shieldwall._protocol.colours import faded
-from shieldwall_apps._outlines import arc, pairs
-from shieldwall_apps.stack import _art as art
-from shieldwall_apps.stack._art import ACCENT, PALE
-from shieldwall_apps.stack._brick import Weight
-from shieldwall_apps.stack._scenes import LEAN, SCENES, Pose, vee
-from shieldwall_server.api import Circle, Entity, Look, Polygon, Stroke, Touch, Vec2d, World
+from shieldwall_server.api import Circle, Entity, Look, Polygon, Stroke, Touch, Vec2d, World, faded
+
+from . import _art as art
+from ._art import ACCENT, PALE, arc, pairs
+from ._brick import Weight
+from ._scenes import LEAN, SCENES, Pose, vee
 
 PIECES: dict[str, list[Pose]] = {
     "flat": [(0, 0, 0)],

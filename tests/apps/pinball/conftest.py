@@ -1,7 +1,7 @@
 import pytest
 
-from shieldwall_apps.pinball._machine import Machine
-from shieldwall_apps.pinball._reading import read_playfield
+from shieldwall_apps.pinball._loader import read_playfield
+from shieldwall_apps.pinball._physics.machine import Machine
 from shieldwall_server.testing import Table
 from support.paths import GOLDEN
 

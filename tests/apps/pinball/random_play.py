@@ -7,8 +7,7 @@ from collections import Counter
 import numpy as np
 import shapely
 
-from shieldwall_apps._outlines import pair
-from shieldwall_apps.pinball._geometry import area_within
+from shieldwall_apps.pinball._playfield.geometry import area_within, pair
 
 RULER = [(-140, -12), (140, -12), (140, 12), (-140, 12)]
 MUG = [(40 * math.cos(n * math.pi / 8), 40 * math.sin(n * math.pi / 8)) for n in range(16)]

@@ -6,11 +6,10 @@ import shapely
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from shieldwall_apps._outlines import pair
-from shieldwall_apps.pinball._geometry import area_within, dot
-from shieldwall_apps.pinball._machine import Machine
-from shieldwall_apps.pinball._parts import Marble
-from shieldwall_apps.pinball._reading import STANDARD_TEXT, read_playfield
+from shieldwall_apps.pinball._loader import STANDARD_TEXT, read_playfield
+from shieldwall_apps.pinball._physics.machine import Machine
+from shieldwall_apps.pinball._physics.parts import Marble
+from shieldwall_apps.pinball._playfield.geometry import area_within, dot, pair
 
 angles = st.floats(0, math.tau)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from apps.pinball.placing import count, place, run_until
 from shieldwall._base.errors import UserError
 from shieldwall_apps.pinball._commands import playfield
-from shieldwall_apps.pinball._reading import STANDARD_TEXT, read_playfield
+from shieldwall_apps.pinball._loader import STANDARD_TEXT, read_playfield
 from shieldwall_server.testing import Table
 
 

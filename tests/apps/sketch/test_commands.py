@@ -14,7 +14,7 @@ from shieldwall._base.store import data_folder, write_atomically
 from shieldwall._net.sockets import FrameSender
 from shieldwall._protocol.frame import Contact, Frame
 from shieldwall_apps.sketch._commands import canvas
-from shieldwall_apps.sketch._format import Document, decode, encode
+from shieldwall_apps.sketch._storage.file_format import Document, decode, encode
 from support.processes import shieldwall, wait_for
 
 

@@ -15,7 +15,7 @@ from apps.sketch.sketching import (
     new_table,
     same_ink,
 )
-from shieldwall_apps.sketch._icons import ERASERS, INKS, WIDTHS
+from shieldwall_apps.sketch._model.seat import ERASERS, INKS, WIDTHS
 
 
 def test_a_first_touch_draws(table):

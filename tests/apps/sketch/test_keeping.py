@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from apps.sketch.sketching import Person, arc, bounds, drawings, ink_of, line, new_table, same_ink
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol.snapshot import encode_snapshot
-from shieldwall_apps.sketch._format import Document, Figure, Mark, decode, encode
+from shieldwall_apps.sketch._model.ink import Mark
+from shieldwall_apps.sketch._storage.file_format import Document, Figure, decode, encode
 from support.paths import GOLDEN
 
 GOLDEN_FILE = GOLDEN / "canvas-v1.canvas"

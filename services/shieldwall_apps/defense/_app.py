@@ -1,0 +1,295 @@
+"""The rule book."""
+
+from typing import Any
+
+from shieldwall_server.api import (
+    App,
+    Ball,
+    Colour,
+    Entity,
+    Event,
+    Look,
+    Shield,
+    Touch,
+    Vec2d,
+    ticks,
+)
+
+from . import _art as art
+from ._computer import Computer
+from ._fair_play import FairPlay
+from ._overlays import DemoSign, GameOverOverlay, StartOverlay
+from ._pieces import Base, Cannon, Projectile, Team, zoom
+from ._powerups import KINDS, PowerUp
+from ._rules import Rules as DefenseRules
+
+_RESULT_STANDS = ticks(3)
+_MAX_POWERUPS = 2
+
+
+class Defense(App):
+    Rules = DefenseRules
+    rules: DefenseRules
+    plays_demo = True
+    controls = (("Hold a cannon", "charge it; drag to aim, let go to fire"),)
+
+    @classmethod
+    def picture(cls, scene: str) -> Look:
+        return art.PICTURE
+
+    def start(self) -> None:
+        world = self.world
+        world.add_walls()
+        world.substeps = 3  # the smallest shots, head on at top speed, still meet
+        self.teams = self._set_up("red", art.RED, +1), self._set_up("blue", art.BLUE, -1)
+        self.phase = "waiting"
+        self.winner: Team | None = None
+        self.computer: Computer | None = None
+        self._phase_began = 0
+        self._last_touch: dict[Team, tuple[Touch, int]] = {}  # of each team that a person plays
+        self._first_touch = 0
+        self._has_fired: list[Team] = []
+        self._powerups: list[PowerUp] = []
+        self._next_powerup = 0
+        self._fair_play = FairPlay(world, self.teams, self.rules.shield_hits)
+        self._start_overlay = StartOverlay(world, self.teams)
+        self._demo_sign = DemoSign(world, self.teams)
+        self._show()
+        self._show_score()
+
+    def _set_up(self, name: str, colour: Colour, forward: int) -> Team:
+        world, rules = self.world, self.rules
+        (width, height), k = world.size, zoom(world)
+        team = Team(name, colour, forward, world)
+        half = Entity(
+            art.half(colour, width, height / 2), team.place(width / 2, height / 4), layer=-1
+        )
+        world.add(half).scale = (1, forward)
+        team.cannons = [world.add(Cannon(team, x, rules)) for x in (45 * k, width - 45 * k)]
+        short, long = (0.12 * width, rules.short_base_hits), (0.22 * width, rules.long_base_hits)
+        for x, (length, hits) in ((0.235, short), (0.5, long), (0.765, short)):
+            team.bases.append(world.add(Base(team, x * width, length, hits)))
+        return team
+
+    def enemy_of(self, team: Team) -> Team:
+        return self.teams[team is self.teams[0]]
+
+    def launch(self, shot: Projectile) -> Projectile:
+        """A team that has used its half of the projectiles loses its oldest."""
+        flying = shot.team.projectiles = [old for old in shot.team.projectiles if old.alive]
+        if len(flying) >= self.rules.projectiles // 2:
+            self.world.remove(flying.pop(0))
+        flying.append(self.world.add(shot))
+        return shot
+
+    def on_press(self, touch: Touch) -> None:
+        if self.phase == "over":
+            if self._phase_age >= _RESULT_STANDS:
+                self.world.restart()
+            return
+        team = self._side_of(touch)
+        self._join(team, touch)
+        for cannon in team.cannons:
+            if cannon.covers(touch) and not cannon.held:
+                cannon.hold(touch)
+
+    def on_lift(self, touch: Touch) -> None:
+        for team in self.teams:
+            for cannon in team.cannons:
+                if cannon.touch is not touch:
+                    continue
+                cannon.aim(self.enemy_of(team))
+                if touch.cancelled or self.phase != "playing":
+                    cannon.let_go()
+                elif shot := cannon.release():
+                    self.launch(shot)
+                    if team not in self._has_fired:
+                        self._has_fired.append(team)
+
+    def on_tick(self) -> None:
+        untouched = self.phase == "waiting" and not self._last_touch
+        if self.world.idle_ticks >= ticks(self.rules.abandon_seconds) and not untouched:
+            self.world.restart()
+        if self.phase != "over":
+            self._find_opponent()
+        if self.phase == "playing":
+            self._offer_powerup()
+            if self.computer and (shot := self.computer.play()):
+                self.launch(shot)
+        for team in self.teams:
+            for cannon in team.cannons:
+                if cannon.touch:
+                    cannon.aim(self.enemy_of(team))
+            for shot in team.projectiles:
+                shot.age()
+            team.projectiles = [shot for shot in team.projectiles if shot.alive]
+        for powerup in self._powerups:
+            powerup.age()
+        self._fair_play.update()
+        self._show()
+
+    def on_hit(self, entity: Entity, other: Entity, at: Vec2d) -> None:
+        if not isinstance(other, Projectile):
+            return
+        if isinstance(entity, Base) and entity.hits_left:
+            if other.team is not entity.team or other.turned:
+                self.world.remove(other)
+                entity.take(other.damage, at, other.team.colour)
+                self._show_score()
+                if not entity.team.standing:
+                    self._end(loser=entity.team)
+        elif isinstance(entity, PowerUp):
+            self.world.remove(other)
+            self.world.remove(entity)
+            self.world.emit(
+                Event(
+                    "powerup",
+                    entity.position,
+                    effect="fireworks",
+                    sound="chime",
+                    colour=entity.colour,
+                    size=120,
+                )
+            )
+            entity.apply(other.team, self.launch)
+        elif isinstance(entity, Computer):
+            self._deflect(other, at)
+
+    def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
+        assert isinstance(ball, Projectile)
+        if self._fair_play.count_hit(shield):
+            self._deflect(ball, at)
+        ball.turn()
+
+    def status(self) -> dict[str, Any]:
+        return {
+            "phase": self.phase,
+            "winner": self.winner and self.winner.name,
+            "computer": self.computer and self.computer.team.name,
+            "bases": {team.name: len(team.standing) for team in self.teams},
+        }
+
+    @property
+    def _phase_age(self) -> int:
+        return self.world.tick - self._phase_began
+
+    def _enter(self, phase: str) -> None:
+        self.phase, self._phase_began = phase, self.world.tick
+
+    def _side_of(self, touch: Touch) -> Team:
+        """A finger that reaches over the centre line still belongs to the side of its hand."""
+        y, middle = touch.pressed_at.y, self.world.size.y / 2
+        if touch.shield and not touch.shield.is_finger and abs(y - middle) < middle / 2:
+            y = touch.shield.position.y
+        return self.teams[y >= middle]
+
+    def _join(self, team: Team, touch: Touch) -> None:
+        if not self._last_touch:
+            self._first_touch = self.world.tick
+        if team not in self._last_touch:
+            self.world.emit(
+                Event(
+                    "joined",
+                    touch.pressed_at,
+                    effect="ring",
+                    sound="chime",
+                    colour=team.colour,
+                    size=110,
+                )
+            )
+        self._last_touch[team] = touch, self.world.tick
+        if self.computer and self.computer.team is team:
+            self.computer.retire()
+            self.computer = None
+        if self.phase == "waiting" and len(self._last_touch) == 2:
+            self._begin()
+
+    def _find_opponent(self) -> None:
+        if self.computer or not self.rules.computer:
+            return
+        tick, patience = self.world.tick, ticks(self.rules.computer_seconds)
+        if len(self._last_touch) == 2:
+            # One mouse is one person, even if it has clicked on both halves.
+            (left, (old, then)), (_, (new, _)) = sorted(
+                self._last_touch.items(), key=lambda item: item[1][1]
+            )
+            if (
+                old.is_mouse
+                and old.source == new.source
+                and not old.down
+                and tick - then >= patience
+            ):
+                del self._last_touch[left]
+        if len(self._last_touch) == 1 and tick - self._first_touch >= patience:
+            (person,) = self._last_touch
+            self.computer = self.world.add(Computer(self.enemy_of(person), person))
+            if self.phase == "waiting":
+                self._begin()
+
+    def _begin(self) -> None:
+        self._enter("playing")
+        self._start_overlay.remove()
+        self._schedule_powerup()
+        self.world.emit(
+            Event("start", self.world.size / 2, effect="ring", size=self.world.size.x / 2)
+        )
+
+    def _end(self, loser: Team) -> None:
+        self._enter("over")
+        self.winner = self.enemy_of(loser)
+        if self.computer:
+            self.computer.retire()
+        for team in self.teams:
+            for cannon in team.cannons:
+                cannon.let_go()
+        for entity in self.world.entities:
+            if isinstance(entity, Projectile | PowerUp):
+                self.world.remove(entity)
+        self._game_over = GameOverOverlay(self.world, self.winner, loser)
+        self._game_over.update(may_restart=False)
+
+    def _schedule_powerup(self) -> None:
+        wait = self.rules.powerup_seconds * self.world.random.uniform(0.5, 1.5)
+        self._next_powerup = self.world.tick + ticks(wait)
+
+    def _offer_powerup(self) -> None:
+        world, chance = self.world, self.world.random
+        if not self.rules.powerup_seconds or world.tick < self._next_powerup:
+            return
+        self._schedule_powerup()
+        self._powerups = [powerup for powerup in self._powerups if powerup.alive]
+        if len(self._powerups) < _MAX_POWERUPS:
+            at = Vec2d(
+                chance.uniform(0.15, 0.85) * world.size.x, chance.uniform(0.35, 0.65) * world.size.y
+            )
+            self._powerups.append(world.add(chance.choice(KINDS)(world, at)))
+
+    def _deflect(self, shot: Projectile, at: Vec2d) -> None:
+        self.world.emit(
+            Event("bounce", at, effect="flash", sound="bounce", colour=shot.team.colour)
+        )
+
+    def _show(self) -> None:
+        for team in self.teams:
+            for base in team.bases:
+                base.show()
+            new_player = team in self._last_touch and team not in self._has_fired
+            for cannon in team.cannons:
+                cannon.update(beckon=self.phase == "playing" and new_player)
+        if self.phase == "waiting":
+            waited = (self.world.tick - self._first_touch) / max(
+                ticks(self.rules.computer_seconds), 1
+            )
+            coming = self._last_touch and self.rules.computer
+            self._start_overlay.update(list(self._last_touch), waited if coming else None)
+        elif self.phase == "over":
+            self._game_over.update(may_restart=self._phase_age >= _RESULT_STANDS)
+        self._demo_sign.update(shown=self.world.demo and self.phase == "playing")
+
+    def _show_score(self) -> None:
+        red, blue = self.teams
+        self.world.score = (
+            (f"RED {len(red.standing)}", red.colour),
+            ("  :  ", art.WHITE),
+            (f"{len(blue.standing)} BLUE", blue.colour),
+        )

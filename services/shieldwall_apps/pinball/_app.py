@@ -1,0 +1,167 @@
+"""The app: a machine that plays itself until someone comes, and then gives them a game."""
+
+from typing import Any
+
+from shieldwall_server.api import Answer, App, Ball, Look, Shield, Touch, UserError, Vec2d, ticks
+
+from ._game.autopilot import Autopilot
+from ._game.buttons import SIDES, Buttons
+from ._game.game import Play
+from ._game.high_score import HighScore
+from ._loader import read_playfield
+from ._physics.machine import Machine
+from ._physics.obstacles import Obstacles
+from ._playfield.entries import Playfield
+from ._playfield.viewport import Fit
+from ._rules import Rules as PinballRules
+from ._view import art
+from ._view.view import Show
+
+_DEMO_AFTER = ticks(4)
+_RESULT_STANDS, _RESULT_GOES = ticks(3), ticks(15)
+_ABANDONED = ticks(90)
+
+
+class Pinball(App):
+    Rules = PinballRules
+    rules: PinballRules
+    play: Play
+    controls = (
+        ("Left, Z", "left flipper"),
+        ("Right, /", "right flipper"),
+        ("Space, Down", "hold and let go to launch"),
+        ("Click", "launch, and both flippers"),
+    )
+
+    @classmethod
+    def picture(cls, scene: str) -> Look:
+        return art.PICTURE
+
+    def start(self) -> None:
+        self.phase = "loading"  # then waiting, demo, playing or over
+        if self.rules.playfield:
+            self.world.outside.read(self.rules.playfield, self._on_read)
+        else:
+            self._build(read_playfield())
+
+    def _on_read(self, answer: Answer) -> None:
+        if answer.error:
+            raise UserError(f"config [apps.pinball]: playfield: {answer.error}")
+        self._build(read_playfield(answer.value, self.rules.playfield))
+
+    def _build(self, playfield: Playfield) -> None:
+        world, fit = self.world, Fit(playfield, self.world.size)
+        self.playfield = playfield
+        self.machine = Machine(playfield)
+        self._buttons = Buttons(world, playfield, fit)
+        self._obstacles = Obstacles(world, self.machine, fit)
+        self._autopilot = Autopilot(self.machine, world.random)
+        self._high_score = HighScore(world, playfield.header.name)
+        self._show = Show(world, playfield, self.machine, fit)
+        self._begin("waiting")
+        self._draw()
+
+    def _enter(self, phase: str) -> None:
+        self.phase, self._phase_began = phase, self.world.tick
+        self._show.silent = phase == "demo"
+
+    def _begin(self, phase: str) -> None:
+        self._enter(phase)
+        self._record_beaten = False
+        self._show.clear()
+        self.play = Play(
+            self.world, self.playfield, self.rules, self.machine, self._obstacles, self._show
+        )
+
+    def _welcome(self) -> None:
+        """Someone has pressed something."""
+        age = self.world.tick - self._phase_began
+        if self.phase == "waiting":
+            self._enter("playing")
+        elif self.phase == "demo" or (self.phase == "over" and age >= _RESULT_STANDS):
+            self._begin("playing")
+
+    def on_press(self, touch: Touch) -> None:
+        if self.phase != "loading":
+            self._welcome()
+            self._buttons.press(touch, self.play.awaits_launch)
+
+    def on_lift(self, touch: Touch) -> None:
+        if self.phase != "loading":
+            self._buttons.lift(touch)
+
+    def on_tick(self) -> None:
+        if self.phase == "loading":
+            return
+        if self._buttons.update():
+            self._welcome()
+        for side in SIDES:
+            self._flip(side)
+        if pull := self._buttons.work_plunger():
+            self.play.launch(pull)
+        self.play.tick(may_launch=self.phase != "waiting" and not self._buttons.pull)
+        self._move_on()
+        self._draw()
+
+    def _flip(self, side: str) -> None:
+        if self.phase == "demo":
+            held = self._autopilot.holds(side, self.world.tick)
+        else:
+            held = self._buttons.holds(side)
+        changed = [f for f in self.machine.flippers if f.piece.side == side and f.pressed != held]
+        for flipper in changed:
+            flipper.pressed = held
+        if changed and held:
+            self._show.flipped(changed[0])
+            self.play.scoring.shift_lanes(-1 if side == "left" else 1)
+
+    def _move_on(self) -> None:
+        age, play = self.world.tick - self._phase_began, self.play
+        if self.phase == "waiting" and age >= _DEMO_AFTER and self.rules.plays_itself:
+            self._enter("demo")
+        if self.phase == "demo":
+            if play.awaits_launch:
+                play.launch(self.world.random.random())
+            elif not play.balls_left:
+                self._begin("waiting")
+        elif self.phase == "playing":
+            if 0 < self._high_score.best < play.scoring.score and not self._record_beaten:
+                self._record_beaten = True
+                self._show.celebrate("HIGH SCORE")
+            if not play.balls_left or self.world.idle_ticks >= _ABANDONED:
+                play.end()
+                self._show.game_over(record=play.scoring.score > self._high_score.best)
+                self._high_score.offer(play.scoring.score)
+                self._enter("over")
+        elif self.phase == "over" and age >= _RESULT_GOES:
+            self.world.restart()
+
+    def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
+        self._show.blocked(at, shield.colour, self._obstacles.follow(ball))
+        self._show.place_balls()
+
+    def on_stop(self) -> None:
+        if self.phase == "playing":
+            self._high_score.offer(self.play.scoring.score)
+
+    def _draw(self) -> None:
+        play = self.play
+        pull = self._buttons.pull if play.awaits_launch or self._buttons.pull else None
+        self._show.update(self.phase, play.scoring, play.balls_left, self._best, pull)
+
+    @property
+    def _best(self) -> int:
+        return max(self._high_score.best, self.play.scoring.score * (self.phase == "playing"))
+
+    def status(self) -> dict[str, Any]:
+        if self.phase == "loading":
+            return {"phase": self.phase}
+        scoring = self.play.scoring
+        return {
+            "phase": self.phase,
+            "score": scoring.score,
+            "high_score": self._best,
+            "balls_left": self.play.balls_left,
+            "multiplier": scoring.multiplier,
+            "multiball": scoring.multiball,
+        }

@@ -1,0 +1,33 @@
+"""The machine's own play, which shows passers-by what to do."""
+
+import random
+
+from shieldwall_server.api import ticks
+
+from .._physics.machine import Machine
+from .._physics.parts import Flipper
+
+_HOLD, _REST = ticks(0.2), ticks(0.15)
+
+
+class Autopilot:
+    def __init__(self, machine: Machine, chance: random.Random) -> None:
+        self._machine, self._chance = machine, chance
+        self._flipped: dict[str, int] = {}
+        self._aim = 0.5  # the share of a flipper's length from which it shoots next
+
+    def holds(self, side: str, tick: int) -> bool:
+        since = tick - self._flipped.get(side, -_HOLD - _REST)
+        flippers = (flipper for flipper in self._machine.flippers if flipper.piece.side == side)
+        if since >= _HOLD + _REST and any(map(self._has_shot, flippers)):
+            self._flipped[side], self._aim = tick, self._chance.uniform(0.2, 0.85)
+            return True
+        return since < _HOLD
+
+    def _has_shot(self, flipper: Flipper) -> bool:
+        for ball in self._machine.balls:
+            soon = ball.at + ball.velocity * 0.02
+            share = ((soon - flipper.pivot) / flipper.heading).real / flipper.length
+            if not ball.ramp and flipper.gap(soon)[0] < 22 and share > self._aim:
+                return True
+        return False

@@ -1,0 +1,1 @@
+"""The solver that moves the balls among the parts, hands and objects."""

@@ -1,0 +1,1 @@
+"""The looks, lights, effects and sounds of the machine."""

@@ -1,0 +1,173 @@
+"""The machine's parts and lamps, kept in step with its state."""
+
+import cmath
+import math
+
+from shieldwall_server.api import Colour, Entity, Look, Stroke, faded, mixed
+
+from .._physics.machine import Machine
+from .._physics.parts import PULL_LENGTH, Rail
+from .._playfield import entries
+from .._playfield.entries import BALL_RADIUS
+from .._playfield.geometry import pairs, path, point
+from .._scoring import Scoring
+from . import art, scenery
+from .art import INK, WHITE
+from .sprites import CABINET, FLOOR, LAMPS, PARTS, RAMPS, Stage
+
+_FLASH_TICKS = 14
+_FORGOTTEN_TICKS = 1200  # a button left this long calls for attention
+_PARTY = (art.PINK, art.GOLD, art.CYAN, art.GREEN)
+_SPRING_LENGTH = 48.0
+
+
+class Lights:
+    def __init__(self, stage: Stage, playfield: entries.Playfield, machine: Machine) -> None:
+        self._stage, self._machine, add = stage, machine, stage.add
+        self._flashes: dict[object, int] = {}  # when each part was last hit
+        self.party_until = 0
+        corners = map(stage.fit.to_field, ((0, 0), stage.world.size))
+        add(scenery.cabinet(playfield, *corners), 0j, CABINET)
+        add(scenery.floor(playfield), 0j, FLOOR)
+        add(scenery.walls(playfield), 0j, PARTS)
+        self._bulbs = [add(look, 0j, LAMPS) for look in scenery.bulbs(playfield)]
+        self._rails = [(rail, *pair) for rail in machine.rails if (pair := self._build(rail))]
+        self._flippers, self._buttons = [], []
+        for flipper in machine.flippers:
+            piece = flipper.piece
+            look = art.flipper(piece.length, piece.rgb)
+            self._flippers.append(add(look, flipper.pivot, PARTS, kind="flipper"))
+            if piece.button:
+                at = point(piece.button)
+                button = add(art.button(piece.rgb, piece.side), at, PARTS, kind="button")
+                self._buttons.append((flipper, button, add(art.HALO, at, PARTS)))
+        self._magnets = [
+            (
+                add(art.MAGNET, m.at, LAMPS, kind="magnet"),
+                add(art.field_lines(m.piece.reach), m.at, LAMPS),
+            )
+            for m in machine.magnets
+        ]
+        self._ramps = []
+        for ramp in machine.ramps:
+            add(scenery.ramp(ramp), 0j, RAMPS).kind = "ramp"
+            way, phases = ramp.inward, range(scenery.BULB_PHASES)
+            arrows = [
+                add(art.CHEVRON, ramp.mouth - way * d, LAMPS, cmath.phase(way))
+                for d in (46, 31, 16)
+            ]
+            self._ramps.append(
+                (arrows, [add(scenery.ramp_lights(ramp, n), 0j, RAMPS) for n in phases])
+            )
+        drain = path(playfield.every(entries.Drain)[0].points)
+        self._saver = add(art.SAVER, (drain[0] + drain[-1]) / 2 - 62j, LAMPS)
+        self._plunger = point(playfield.plunger.at) + (BALL_RADIUS + 3) * 1j
+        self._spring = add(art.SPRING, self._plunger, LAMPS)
+        self._knob = add(art.KNOB, self._plunger, PARTS, kind="plunger")
+        self._beacon = add(art.HALO, self._plunger + 24j, PARTS)
+        self._gauge = [
+            add(art.CHEVRON, self._plunger - (44 + 20 * n) * 1j, LAMPS, -math.pi / 2)
+            for n in range(6)
+        ]
+
+    def _build(self, rail: Rail) -> tuple[Entity, Entity] | None:
+        """The part itself, and its light."""
+        add, at, angle = self._stage.add, rail.middle, cmath.phase(rail.end - rail.start)
+        if rail.kind == "bumper":
+            body = add(art.bumper(rail.radius, rail.piece.rgb), at, PARTS, kind="bumper")
+            return body, add(art.BLAZE, at, PARTS)
+        if rail.kind == "slingshot":
+            band = Look(Stroke(pairs([rail.start - at, rail.end - at]), 8, glow=24))
+            return add(None, at, PARTS, kind="slingshot"), add(band, at, PARTS)
+        if rail.kind == "lane":
+            return add(None, at, PARTS, kind="lane"), add(art.LAMP, at, LAMPS)
+        if rail.kind in ("drop", "stand"):
+            lamp = add(art.LAMP, at + cmath.rect(17, angle) * 1j, LAMPS)
+            return add(art.TARGET, at, PARTS, angle, "target"), lamp
+        return None
+
+    def clear(self) -> None:
+        self._flashes.clear()
+        self.party_until = 0
+
+    def flash(self, part: object) -> None:
+        self._flashes[part] = self._stage.world.tick
+
+    def _heat(self, part: object, ticks: int = _FLASH_TICKS) -> float:
+        return max(1 - (self._stage.world.tick - self._flashes.get(part, -ticks)) / ticks, 0.0)
+
+    def update(self, scoring: Scoring, inviting: bool, pull: float | None) -> None:
+        """`pull` is None unless the plunger is the player's to work."""
+        tick = self._stage.world.tick
+        party = scoring.multiball or tick < self.party_until
+        for phase, bulbs in enumerate(self._bulbs):
+            colour = _PARTY[phase] if party else art.GOLD
+            bulbs.tint = faded(colour, _chase(tick / (4 if party else 11), phase, 4))
+        self._light_rails(scoring, tick)
+        self._light_ramps(scoring, tick)
+        for magnet, (icon, lines) in zip(self._machine.magnets, self._magnets, strict=True):
+            icon.tint = faded(magnet.piece.rgb, 1 if magnet.on else 0.3)
+            lines.tint = faded(magnet.piece.rgb, 0.85 if magnet.on else 0.1)
+            lines.angle = (lines.angle + (0.09 if magnet.on else 0.004)) % math.tau
+        left = scoring.saver_until - tick
+        self._saver.tint = faded(art.CYAN, 1 if left > 120 or (left > 0 and tick % 16 < 8) else 0.1)
+        for flipper, entity in zip(self._machine.flippers, self._flippers, strict=True):
+            entity.angle = flipper.angle
+        for flipper, button, halo in self._buttons:
+            button.tint = WHITE if flipper.pressed else (220, 220, 228)
+            self._stage.resize(button, 0.93 if flipper.pressed else 1)
+            unused = pull is None and not self._heat(flipper, _FORGOTTEN_TICKS)
+            self._ripple(halo, art.BUTTON_RADIUS, flipper.piece.rgb, inviting or unused)
+        self._work_plunger(pull, tick)
+
+    def _light_rails(self, scoring: Scoring, tick: int) -> None:
+        for rail, body, light in self._rails:
+            heat, colour = self._heat(rail), rail.piece.rgb
+            if rail.kind == "bumper":
+                throb = 0.5 * (tick < scoring.frenzy_until and tick % 20 < 10)
+                self._stage.resize(body, 1 + 0.18 * heat)
+                self._stage.resize(light, rail.radius / 10)
+                light.tint = faded(mixed(colour, WHITE, 0.6), max(heat, throb))
+            elif rail.kind == "slingshot":
+                light.tint = faded(WHITE, heat)
+            else:
+                light.tint = faded(mixed(colour, WHITE, heat), 1 if rail.lit else 0.2)
+                down = rail.lit and rail.kind == "drop"
+                body.tint = faded(mixed(colour, INK, 0.5), 0.3) if down else colour
+
+    def _light_ramps(self, scoring: Scoring, tick: int) -> None:
+        urgent = scoring.multiball or tick < scoring.combo_until
+        for ramp, (arrows, lights) in zip(self._machine.ramps, self._ramps, strict=True):
+            colour = art.GOLD if scoring.multiball else ramp.piece.rgb
+            for phase, arrow in enumerate(arrows):
+                arrow.tint = faded(colour, _chase(tick / (5 if urgent else 14), phase, 4))
+            heat = self._heat(ramp, 90)
+            for phase, light in enumerate(lights):
+                level = _chase(tick / (2 if heat else 12), phase, 4) * (1 if heat else 0.5)
+                light.tint = faded(WHITE if heat else colour, level)
+
+    def _work_plunger(self, pull: float | None, tick: int) -> None:
+        stage, travel = self._stage, (pull or 0.0) * PULL_LENGTH * 0.8
+        self._knob.position = self._spring.position = stage.fit.to_table(
+            self._plunger + travel * 1j
+        )
+        self._knob.tint = (150, 150, 160) if pull is None else WHITE
+        self._spring.scale = stage.fit.zoom, stage.fit.zoom * (1.3 - travel / _SPRING_LENGTH)
+        self._ripple(self._beacon, 16, art.GOLD, pull == 0)
+        for step, arrow in enumerate(self._gauge):
+            if pull:
+                level = 1.0 if pull * len(self._gauge) > step + 0.5 else 0.12
+            else:
+                level = 0.12 if pull is None else _chase(tick / 6, step, len(self._gauge))
+            arrow.tint = faded(mixed(art.GOLD, art.RED, step / 5), level)
+
+    def _ripple(self, halo: Entity, radius: float, colour: Colour, on: bool) -> None:
+        """A ring that keeps spreading from what should be touched."""
+        share = self._stage.world.tick % 60 / 60 if on else 1.0
+        self._stage.resize(halo, (radius + 26 * share * on) / 10)
+        halo.tint = faded(colour, 1 - share)
+
+
+def _chase(time: float, phase: int, phases: int) -> float:
+    """The brightness of one lamp of a running light."""
+    return 0.18 + 0.82 * (1 - (time - phase) % phases / phases) ** 2

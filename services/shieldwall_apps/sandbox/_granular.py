@@ -1,0 +1,167 @@
+"""Scenes of many small things: sweets to gather, and sand."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+import pymunk
+
+from shieldwall_server.api import TICK_RATE, Circle, Dots, Entity, Event, Look, Stroke, Vec2d, mixed
+
+from . import _art as art
+from ._scene import FLOOR_LAYER, Block, Scene
+
+_SWEETS = 200
+_GOLDEN_ANGLE = math.pi * (3 - 5**0.5)
+
+
+def _sunflower(count: int, gap: float) -> list[Vec2d]:
+    """Points about `gap` apart, from the middle outwards."""
+    return [
+        Vec2d(gap * 0.62 * (n + 0.6) ** 0.5, 0).rotated(n * _GOLDEN_ANGLE) for n in range(count)
+    ]
+
+
+class Gather(Scene):
+    """Sweep them all into the ring, which then throws them out again."""
+
+    picture = Look(
+        Circle(30, (16, 0), 3, colour=art.WHITE, glow=5),
+        *(
+            Circle(5.5, at + (12, 0), colour=art.RAINBOW[n % 8])
+            for n, at in enumerate(_sunflower(11, 13))
+        ),
+        Stroke([(-40, -38), (-28, 38)], 11, colour=art.ORANGE, glow=4),
+    )
+
+    def lay_out(self) -> None:
+        zoom, dice, size = self.zoom, self.world.random, self.world.size
+        self._middle, self._radius = size / 2, 135 * zoom
+        bowl = Look(
+            Circle(self._radius, colour=(30, 38, 68)),
+            Circle(self._radius, width=2, colour=art.GREY),
+        )
+        self.add(Entity(bowl, self._middle, layer=FLOOR_LAYER))
+        self._progress = self.add(Entity(None, self._middle, layer=FLOOR_LAYER))
+        self._progress.live = True
+        self._add_scoop(self.spot(0.085, 0.5))
+        gap = 23 * zoom
+        free = [
+            at
+            for column in range(int(size.x * 0.17 / gap), int(size.x * 0.92 / gap))
+            for row in range(int(size.y * 0.16 / gap), int(size.y * 0.9 / gap))
+            if (at := Vec2d(column, row) * gap).get_distance(self._middle) > self._radius + gap
+        ]
+        forms = (6.5 * zoom, art.rectangle(11.5 * zoom, 11.5 * zoom), art.regular(5, 7.5 * zoom))
+        self._sweets = []
+        for at in dice.sample(free, min(_SWEETS, len(free))):
+            at += Vec2d(dice.uniform(-4, 4), dice.uniform(-4, 4)) * zoom
+            sweet = Block(at, dice.choice(forms), dice.choice(art.RAINBOW), dice.uniform(0, 6))
+            self._sweets.append(self.add(sweet))
+        self._gathered = self._full_ticks = 0
+
+    def update(self) -> None:
+        self._steer_scoop()
+        if self.world.tick % 6:
+            return
+        reach = self._radius**2
+        count = sum(s.position.get_dist_sqrd(self._middle) < reach for s in self._sweets)
+        if count > self._gathered:
+            self.world.emit(Event("gathered", self._middle, sound="click"))
+        if count != self._gathered:
+            self._gathered, share = count, count / len(self._sweets)
+            arc = [Vec2d(0, -self._radius).rotated(math.tau * share * n / 64) for n in range(65)]
+            self._progress.look = Look(Stroke(arc, 6, colour=art.GOLD, glow=14)) if count else None
+        self._full_ticks = self._full_ticks + 6 if count == len(self._sweets) else 0
+        if self._full_ticks == TICK_RATE // 2:
+            self.world.emit(
+                Event(
+                    "done",
+                    self._middle,
+                    effect="fireworks",
+                    sound="fanfare",
+                    size=240,
+                    colour=art.GOLD,
+                )
+            )
+        elif self._full_ticks >= 2 * TICK_RATE:
+            for sweet in self._sweets:
+                away = (sweet.position - self._middle).normalized()
+                sweet.body.velocity = away * self.world.random.uniform(800, 1400) * self.zoom**0.5
+
+    def status(self) -> dict[str, Any]:
+        return {"gathered": self._gathered, "pieces": len(self._sweets)}
+
+    def _add_scoop(self, at: Vec2d) -> None:
+        """For those who have only one finger, a mouse's. It turns to face the way that it goes."""
+        curve = [Vec2d(52 * (n / 4) ** 2 - 14, n * 22) * self.zoom for n in range(-4, 5)]
+        look = Look(
+            Stroke(curve, 22 * self.zoom, colour=art.ORANGE, glow=6),
+            Stroke(curve, 13 * self.zoom, colour=(205, 120, 48)),
+        )
+        scoop, body = Entity(look, at, layer=1), pymunk.Body()
+        shapes = [pymunk.Segment(body, a, b, 11 * self.zoom) for a, b in pairwise(curve)]
+        for shape in shapes:
+            shape.mass, shape.friction = 0.8, 0.3
+        scoop.attach(body, *shapes)
+        scoop.kind, scoop.table_friction = "scoop", 0.4
+        scoop.pushable = scoop.draggable = True
+        self._scoop = self.add(scoop)
+
+    def _steer_scoop(self) -> None:
+        body = self._scoop.body
+        assert body is not None
+        if self._scoop.gripped and len(self.world.shields) == 1 and self.world.shields[0].is_finger:
+            speed, heading = body.velocity.length, body.velocity.angle
+            body.angular_velocity = math.remainder(heading - body.angle, math.tau) * min(
+                speed / 30, 9
+            )
+
+
+class Grain(Entity):
+    kind = "grain"
+    pushable = True
+    table_friction = 1.3
+
+
+class Sand(Scene):
+    picture = Look(
+        *(
+            Dots(_sunflower(130, 7)[band * 26 : band * 26 + 26], 2.9, colour=colour)
+            for band, colour in enumerate((art.WHITE, art.GOLD, art.ORANGE, art.PINK, art.VIOLET))
+        )
+    )
+    floor = (24, 19, 30)
+    substeps, iterations = 2, 5
+
+    def lay_out(self) -> None:
+        count, size, dice = self.rules.grains, self.world.size, self.world.random
+        half = Vec2d(size.x * 0.36, size.y * 0.39)
+        gap = math.sqrt(math.pi * half.x * half.y / count / 0.866)
+        self.world.space.use_spatial_hash(max(gap * 2.5, 24), 6000)  # three times as fast here
+        rows, columns = int(half.y / gap * 1.4), int(half.x / gap * 1.3)
+        lattice = [
+            Vec2d((column + row % 2 / 2) * gap, row * gap * 0.866)
+            for row in range(-rows, rows + 1)
+            for column in range(-columns, columns + 1)
+        ]
+        lattice.sort(key=lambda at: math.hypot(at.x / half.x, at.y / half.y))
+        look, radius = Look(Circle(gap * 0.5)), gap * 0.42
+        colours = (
+            art.WHITE,
+            art.GOLD,
+            art.ORANGE,
+            art.RED,
+            art.PINK,
+            art.VIOLET,
+            art.BLUE,
+            art.TEAL,
+        )
+        for number, at in enumerate(lattice[:count]):
+            at += Vec2d(gap * 0.07, 0).rotated(dice.uniform(0, math.tau))
+            grain, body = Grain(look, size / 2 + at), pymunk.Body(0.1, math.inf)
+            grain.attach(body, pymunk.Circle(body, radius))
+            band, share = divmod(math.sqrt(number / count) * (len(colours) - 1), 1)
+            colour = mixed(colours[int(band)], colours[int(band) + 1], share)
+            grain.tint = mixed(colour, art.INK, dice.uniform(0, 0.25))
+            self.add(grain)

@@ -1,0 +1,52 @@
+"""Upright boxes around ink. Points are x + iy, in mm."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .points import Floats
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
+
+def union(boxes: Iterable[Box]) -> Box:
+    if len(boxes := list(boxes)) == 1:
+        return boxes[0]
+    left, top, right, bottom = zip(*boxes, strict=True)
+    return min(left), min(top), max(right), max(bottom)
+
+
+def around(*points: complex, margin: float) -> Box:
+    return grown(union((p.real, p.imag, p.real, p.imag) for p in points), margin)
+
+
+def grown(box: Box, by: float) -> Box:
+    return box[0] - by, box[1] - by, box[2] + by, box[3] + by
+
+
+def shifted(box: Box, by: complex) -> Box:
+    return box[0] + by.real, box[1] + by.imag, box[2] + by.real, box[3] + by.imag
+
+
+def centre_of(box: Box) -> complex:
+    return complex(box[0] + box[2], box[1] + box[3]) / 2
+
+
+def size_of(box: Box) -> float:
+    return max(box[2] - box[0], box[3] - box[1])
+
+
+def meets(one: Box, other: Box) -> bool:
+    return one[0] <= other[2] and one[2] >= other[0] and one[1] <= other[3] and one[3] >= other[1]
+
+
+def holds(box: Box, point: complex) -> bool:
+    return box[0] <= point.real <= box[2] and box[1] <= point.imag <= box[3]
+
+
+def meeting(boxes: Floats, box: Box) -> list[int]:
+    """The rows of `boxes` that meet `box`."""
+    left, top, right, bottom = boxes.T
+    meets = (left <= box[2]) & (right >= box[0]) & (top <= box[3]) & (bottom >= box[1])
+    rows: list[int] = np.flatnonzero(meets).tolist()
+    return rows

@@ -1,0 +1,1 @@
+"""How drawings move each other: pushing, rigid-body physics and depenetration."""

@@ -1,0 +1,1 @@
+"""What a finger, a button or a key does to the canvas."""

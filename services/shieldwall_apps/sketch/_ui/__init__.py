@@ -1,0 +1,1 @@
+"""What is shown around the ink: palettes, selection handles, icons and notices."""

@@ -1,0 +1,187 @@
+"""A palette: one seat's tools, in a row at an edge of the table."""
+
+import cmath
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from shieldwall_server.api import Circle, Colour, Entity, Look, Stroke, World
+
+from .._model import boxes as _boxes
+from .._model.boxes import Box
+from .._model.seat import INKS, WIDTHS, Seat
+from . import icons
+from .icons import BRIGHT, DIM, PAPER, PLATE
+
+_LAYER = 40
+_HEIGHT = 31.0
+_GAP = 8.0  # between sections
+_EDGE = 5.0
+_MENU = 42.0  # mm at the left and right edges, which the launcher's buttons need
+_REMOTE = 0.58  # the size of a display's own palette: a mouse is precise
+_ICONS = {
+    "pen": icons.PEN,
+    "eraser": icons.ERASER,
+    "move": icons.MOVE,
+    "undo": icons.UNDO,
+    "redo": icons.REDO,
+    "paste": icons.PASTE,
+    "physics": icons.PHYSICS,
+}
+_SECTIONS = (
+    (("pen", "eraser", "move"), 25.0),
+    (tuple(f"ink {n}" for n in range(len(INKS))), 19.0),
+    (tuple(f"size {n}" for n in range(len(WIDTHS))), 18.0),
+    (("undo", "redo", "paste"), 24.0),
+    (("physics",), 24.0),
+)
+_GRIP = 24.0
+_LENGTH = _GRIP + sum(len(names) * pitch + _GAP for names, pitch in _SECTIONS) - 4
+
+
+def _lay_out() -> tuple[dict[str, tuple[float, float]], list[float]]:
+    """Each button's middle and pitch, and where the sections part."""
+    x, buttons, rules = _GRIP - _LENGTH / 2, {}, []
+    for names, pitch in _SECTIONS:
+        for name in names:
+            buttons[name] = x + pitch / 2, pitch
+            x += pitch
+        rules.append(x + _GAP / 2)
+        x += _GAP
+    return buttons, rules[:-1]
+
+
+_BUTTONS, _RULES = _lay_out()
+
+
+def _plate(accent: Colour) -> Look:
+    ends = [(side * (_LENGTH - _HEIGHT) / 2, 0) for side in (-1, 1)]
+    rim = accent[0] // 2, accent[1] // 2, accent[2] // 2
+    return Look(
+        Stroke(ends, _HEIGHT, colour=rim, glow=5),
+        Stroke(ends, _HEIGHT - 1.6, colour=PLATE),
+        *(Stroke([(x, -8), (x, 8)], 0.7, colour=(62, 71, 102)) for x in _RULES),
+        *(Circle(6, (_BUTTONS[f"ink {n}"][0], 0), colour=c) for n, c in enumerate(INKS)),
+        *(
+            Circle(width * 0.62 + 0.3, (_BUTTONS[f"size {n}"][0], 0), colour=BRIGHT)
+            for n, width in enumerate(WIDTHS)
+        ),
+    )
+
+
+class Palette(Entity):
+    kind = "palette"
+
+    def __init__(self, world: World, seat: Seat) -> None:
+        super().__init__(_plate(seat.accent), layer=_LAYER)
+        self.seat = seat
+        self.at = self.berth = 0j
+        self.edge: complex = 1  # the right-hand direction of whoever stands at its edge
+        self._world = world
+        self._size = min(1.0, world.size.x * 0.8 / _LENGTH, world.size.y * 0.9 / _LENGTH)
+        self._size *= _REMOTE if seat.source else 1.0
+        self._carried = False
+        self._shown: object = None
+        world.add(self)
+        marks = {"tool": icons.DISC, "switch": icons.DISC, "ink": icons.RING, "size": icons.RING}
+        looks = {**marks, **_ICONS, "grip": icons.SCREEN if seat.source else icons.GRIP}
+        self._parts = {name: world.add(Entity(look, layer=_LAYER)) for name, look in looks.items()}
+
+    def details(self) -> dict[str, Any]:
+        width, height = self._world.size
+        places = {name: self.place_of(name) for name in _BUTTONS}
+        buttons = {
+            n: [round(p.real / width, 4), round(p.imag / height, 4)] for n, p in places.items()
+        }
+        return {"seat": self.seat.name, "tool": self.seat.tool, "buttons": buttons}
+
+    def place_of(self, button: str) -> complex:
+        return self._along(_BUTTONS[button][0] if button != "grip" else (_GRIP - _LENGTH) / 2 + 2)
+
+    def distance(self, point: complex) -> float:
+        """From its middle line."""
+        local = (point - self.at) / self.seat.facing
+        return abs(complex(max(abs(local.real) - _LENGTH / 2 * self._size, 0), local.imag))
+
+    def button_at(self, point: complex) -> str | None:
+        local = (point - self.at) / self.seat.facing / self._size
+        if abs(local.imag) > _HEIGHT / 2 + 3 or abs(local.real) > _LENGTH / 2 + 3:
+            return None
+        name = min(_BUTTONS, key=lambda name: abs(_BUTTONS[name][0] - local.real))
+        middle, pitch = _BUTTONS[name]
+        return name if abs(middle - local.real) <= (pitch + _GAP) / 2 else "grip"
+
+    @property
+    def is_docked(self) -> bool:
+        return self.at == self.berth and not self._carried
+
+    def carry(self, to: complex) -> None:
+        self.at, self.berth, self._carried = to, to, True
+
+    def dock(self, near: complex, edge: complex, others: Sequence["Palette"]) -> None:
+        """Head for the nearest free berth: at that edge, else opposite, else further in."""
+        taken = np.array([p._box(p.berth, p.seat.facing) for p in others if p is not self])
+
+        def cost(berth: tuple[complex, complex, int]) -> tuple[bool, float, float]:
+            at, facing, row = berth
+            blocked = _boxes.meeting(taken.reshape(-1, 4), _boxes.grown(self._box(at, facing), 1))
+            return (
+                bool(blocked),
+                2 * row + (facing != edge) + (facing / edge).imag ** 2 * 4,
+                abs(at - near),
+            )
+
+        self._carried = False
+        self.berth, self.edge, _ = min(self._berths(), key=cost)
+        # Whoever sits at a display sees the table from its bottom edge.
+        self.seat.facing = 1 if self.seat.source and self.edge == -1 else self.edge
+
+    def update(self, physics: bool) -> None:
+        seat, way = self.seat, self.berth - self.at
+        self.at = self.berth if abs(way) < 0.3 else self.at + way * 0.3
+        usable = bool(seat.history.done), bool(seat.history.undone), bool(seat.clipboard)
+        state = self.at, seat.facing, seat.tool, seat.ink, seat.size, usable, physics
+        if state == self._shown:
+            return
+        self._shown = state
+        self._put(self, self.at, 1.0, (255, 255, 255))
+        lit = {seat.tool: PAPER, "physics": PAPER if physics else BRIGHT, "grip": seat.accent}
+        lit |= {
+            name: DIM for name, on in zip(("undo", "redo", "paste"), usable, strict=True) if not on
+        }
+        for name in (*_ICONS, "grip"):
+            self._put(self._parts[name], self.place_of(name), 1.0, lit.get(name, BRIGHT))
+        for name, button, size, tint in (
+            ("tool", seat.tool, 1.2, seat.colour if seat.tool == "pen" else BRIGHT),
+            ("switch", "physics", 1.2, BRIGHT if physics else PLATE),
+            ("ink", f"ink {seat.ink}", 0.86, seat.colour),
+            ("size", f"size {seat.size}", 0.76, seat.colour),
+        ):
+            self._put(self._parts[name], self.place_of(button), size, tint)
+
+    def vanish(self) -> None:
+        for entity in (self, *self._parts.values()):
+            self._world.remove(entity)
+
+    def _along(self, x: float) -> complex:
+        return self.at + x * self._size * self.seat.facing
+
+    def _put(self, entity: Entity, at: complex, size: float, tint: Colour) -> None:
+        entity.position, entity.angle = (at.real, at.imag), cmath.phase(self.seat.facing)
+        entity.scale, entity.tint = (size * self._size,) * 2, tint
+
+    def _box(self, at: complex, facing: complex) -> Box:
+        half = complex(_LENGTH, _HEIGHT) * self._size / 2 * facing
+        return _boxes.around(at - half, at + half, margin=0)
+
+    def _berths(self) -> Iterator[tuple[complex, complex, int]]:
+        (width, height), half = self._world.size, _LENGTH * self._size / 2 + _EDGE
+        xs, ys = (np.linspace(half, side - half, 41).tolist() for side in (width, height))
+        for row in range(3):
+            inset = _EDGE + _HEIGHT * self._size / 2 + row * (_HEIGHT + _EDGE)
+            for x, y in zip(xs, ys, strict=True):
+                yield complex(x, height - inset), 1, row
+                yield complex(x, inset), -1, row
+                yield complex(_MENU + inset, y), 1j, row
+                yield complex(width - _MENU - inset, y), -1j, row

@@ -1,0 +1,143 @@
+"""Puts resting structures to the statics, and acts on verdicts, however late they come."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from shieldwall_server.api import TICK_RATE, Answer, World
+
+from ._brick import Brick, Link
+from ._contacts import Graph
+from ._rules import MASS
+from ._statics import GROUND, Body, Patch, judge_all
+
+_REST_TICKS = 4
+_PAUSE_TICKS = 3  # between two questions
+_STALE_MM = 0.4  # a verdict no longer holds for a brick that has since moved this far
+_STALE_SPEED = 20.0  # mm/s
+_Key = tuple[int, ...]
+
+
+class Support(NamedTuple):
+    brick: Brick
+    link: Link
+    along: float  # where the load passes, from 0 at the link's start to 1 at its end
+    grip: float  # the share of its friction that is unused
+
+
+@dataclass
+class _Case:
+    key: _Key
+    bricks: list[Brick]
+    states: list[tuple[complex, complex, int]]
+    links: list[tuple[Brick, Link]]
+
+    @classmethod
+    def of(cls, key: _Key, bricks: list[Brick], graph: Graph) -> "_Case":
+        ids = {brick: brick.id for brick in bricks}
+        links = [
+            (brick, link)
+            for brick in bricks
+            for link in (*graph.links[brick], *brick.props)
+            if link.other is None or ids.get(link.other, brick.id) < brick.id
+        ]
+        return cls(key, bricks, [(b.at, b.turn, b.woken) for b in bricks], links)
+
+    def problem(self) -> tuple[list[Body], list[Patch]]:
+        index: dict[Brick | None, int] = {brick: n for n, brick in enumerate(self.bricks)}
+        index[None] = GROUND
+        bodies = [(b.at.real, b.at.imag, b.mass / MASS, abs(b.half) / 3**0.5) for b in self.bricks]
+        return bodies, [
+            (index[brick], index[other], n.real, n.imag, a.real, a.imag, b.real, b.imag)
+            for brick, (other, n, a, b) in self.links
+        ]
+
+
+class Surveyor:
+    """One question is out at a time. Until its answer, pymunk looks after all that is loose."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.standing: dict[_Key, list[Support]] = {}  # the supports of each judged structure
+        self.revision = 0  # of `standing`
+        self.busy = False
+        self._not_before = 0
+        self._judged: _Key = ()  # all that rested when there was last nothing to ask
+        self._unsupported: list[Brick] = []
+
+    def survey(self, graph: Graph) -> bool:
+        """Ask about whatever is new. False if that must wait."""
+        if self.busy or self._world.tick < self._not_before:
+            return False
+        resting = [
+            brick
+            for brick in graph.boxes
+            if brick and (brick.still or (brick.rested >= _REST_TICKS and brick.carrier is None))
+        ]
+        if (key := _key(resting)) == self._judged:
+            return True
+        self._not_before = self._world.tick + _PAUSE_TICKS
+        structures = {_key(bricks): bricks for bricks in graph.structures(resting)}
+        cases = [
+            _Case.of(key, bricks, graph)
+            for key, bricks in structures.items()
+            if key not in self.standing
+        ]
+        if cases:
+            self.busy, self._judged = True, (0,)
+            problems = [case.problem() for case in cases]
+            self._world.outside.compute(judge_all, problems, partial(self._hear, cases, structures))
+            return False
+        self._judged = key
+        self._forget_all_but(structures)
+        return True
+
+    def collect_unsupported(self) -> list[Brick]:
+        """Bricks that fall from a structure that has changed since: more may lie on them now."""
+        bricks, self._unsupported = self._unsupported, []
+        return bricks
+
+    def _forget_all_but(self, structures: dict[_Key, list[Brick]]) -> None:
+        self.standing = {key: self.standing[key] for key in structures if key in self.standing}
+        self.revision += 1
+
+    def _hear(
+        self, cases: list[_Case], structures: dict[_Key, list[Brick]], answer: Answer
+    ) -> None:
+        self.busy = False
+        if answer.error:
+            self._not_before = self._world.tick + TICK_RATE
+            return
+        self._forget_all_but(structures)
+        for case, (falls, loads) in zip(cases, answer.value, strict=True):
+            fallers = dict.fromkeys(case.bricks[index] for index in falls)
+            standers = [
+                (brick, state)
+                for brick, state in zip(case.bricks, case.states, strict=True)
+                if brick not in fallers
+            ]
+            if not all(_is_as_it_was(brick, *state) for brick, state in standers):
+                self._unsupported += fallers
+                continue
+            for brick in fallers:
+                if brick.alive and brick.still:
+                    brick.wake()
+            for brick, (at, turn, _) in standers:
+                if brick.loose:
+                    brick.freeze(at, turn)
+            self.standing[case.key] = [
+                Support(case.links[n][0], case.links[n][1], along, grip) for n, along, grip in loads
+            ]
+
+
+def _key(bricks: list[Brick]) -> _Key:
+    return tuple(n for brick in bricks for n in (brick.id, brick.moves, len(brick.props)))
+
+
+def _is_as_it_was(brick: Brick, at: complex, turn: complex, woken: int) -> bool:
+    if not brick.alive or brick.carrier or brick.woken != woken:
+        return False
+    if brick.loose:
+        brick.read()
+    speed = abs(brick.velocity) + abs(brick.spin * brick.half)
+    return brick.distance_from(at, turn) < _STALE_MM and speed < _STALE_SPEED
