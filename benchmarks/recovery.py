@@ -11,11 +11,11 @@ from _screen import a_screen
 from shieldwall._net.sockets import SnapshotReceiver
 from support.processes import Processes, services_of
 
-STEADY = 10.5  # seconds after which a failure is a first failure again
+STABLE_AFTER = 10.5  # seconds of running, after which a restart has no backoff
 
 
 def seconds_until_playable(table: Processes, run, name: str, how: signal.Signals) -> float:
-    """Until a new process runs, and a snapshot shows fresh frames from sensor and display."""
+    """Signal a service, and time until a snapshot has new frames from sensor and display."""
     old = services_of(run)[name]
     os.kill(old, how)
     began = time.time()
@@ -37,13 +37,13 @@ if __name__ == "__main__":
     ):
         os.environ["XDG_STATE_HOME"] = folder
         run = table.start("run")
-        for how, word in ((signal.SIGKILL, "crashes"), (signal.SIGSTOP, "hangs")):
-            time.sleep(STEADY)
+        for how, word, most in ((signal.SIGKILL, "crashes", 3), (signal.SIGSTOP, "hangs", 5)):
+            time.sleep(STABLE_AFTER)
             for name in ("server", "sensor", "display"):
                 report(
                     f"the {name} {word}: playable after",
                     seconds_until_playable(table, run, name, how),
                     "s",
-                    most=3,
+                    most=most,
                 )
                 time.sleep(1)

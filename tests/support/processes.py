@@ -7,7 +7,8 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
+
+import psutil
 
 from shieldwall._base.errors import UserError
 from shieldwall._net.address import Address
@@ -106,23 +107,20 @@ class Processes:
 
 
 def children_of(process):
-    return [
-        int(pid)
-        for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    ]
+    return [child.pid for child in psutil.Process(process.pid).children()]
 
 
 def is_gone(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
-    except OSError:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return True
 
 
 def services_of(table):
-    """The process ids of the services of a `shieldwall run`, by name."""
+    """Return the process ids of the services of a `shieldwall run`, by name."""
     services = {}
     for pid in children_of(table):
-        with contextlib.suppress(OSError, IndexError):  # it is just starting, or ending
-            services[Path(f"/proc/{pid}/cmdline").read_text().split("\0")[4]] = pid
+        with contextlib.suppress(psutil.Error, IndexError):  # it is just starting, or ending
+            services[psutil.Process(pid).cmdline()[4]] = pid
     return services

@@ -11,7 +11,6 @@ from pathlib import Path
 # Environment variables
 SUPERVISED = "SHIELDWALL_SUPERVISED"  # if set, the service stops when its standard input closes
 HEARTBEAT = "SHIELDWALL_HEARTBEAT"  # a file to touch, or "-" to write to standard output
-ON_CUE = "cue"  # as its value: wait for a byte on standard input before beginning
 
 _HEARTBEAT_PERIOD = 0.1  # seconds
 _STOP_TIMEOUT = 10  # seconds that a service gets to stop after its supervisor has gone
@@ -42,9 +41,6 @@ class Heartbeat:
 
 def stop_event(seconds: float | None = None) -> threading.Event:
     """Return an event that is set on Ctrl-C, SIGTERM, after `seconds`, or by the supervisor."""
-    supervised = os.environ.pop(SUPERVISED, None)
-    if supervised == ON_CUE and not os.read(0, 1):
-        sys.exit(0)  # we were not needed after all
     stop = threading.Event()
 
     def on_signal(*_: object) -> None:
@@ -59,7 +55,7 @@ def stop_event(seconds: float | None = None) -> threading.Event:
         timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), stop.set)
         timer.daemon = True
         timer.start()
-    if supervised:
+    if os.environ.pop(SUPERVISED, None):
         threading.Thread(target=_stop_when_stdin_closes, args=[stop], daemon=True).start()
     return stop
 
