@@ -29,24 +29,24 @@ SOFTWARE = "--software" in sys.argv
 
 
 def measure(window, simulation: Simulation, step: Callable[[int], Outcome]) -> float:
-    """The median over frames that each take a new snapshot and lie between two."""
+    """Return the median ms of a draw that takes a new snapshot and interpolates between two."""
     from shieldwall_display._client.interpolation import Timeline
     from shieldwall_display._render.mesh_renderer import MeshRenderer
     from shieldwall_display._render.table_renderer import TableRenderer
     from shieldwall_display._view import View
 
-    stage, timeline = TableRenderer(MeshRenderer(window.ctx), upright=False), Timeline(delay=1.0)
-    picture, looks, costs = SnapshotBuilder(simulation), {}, []
+    renderer, timeline = TableRenderer(MeshRenderer(window.ctx), upright=False), Timeline(delay=1.0)
+    builder, looks, costs = SnapshotBuilder(simulation), {}, []
     view = View.fit(window.size, simulation.config.size)
     for tick in range(WARM_UP + FRAMES):
-        snapshot = picture.snapshot(step(tick).events)
+        snapshot = builder.snapshot(step(tick).events)
         wanted = set(snapshot.entities.looks.tolist()) - looks.keys()
-        data, fetched = encode_snapshot(snapshot), picture.looks(wanted)
+        data, fetched = encode_snapshot(snapshot), builder.looks(wanted)
         began, then = time.thread_time(), time.perf_counter()
         looks.update((number, read_look(fields)) for number, fields in fetched)
         timeline.add(decode_snapshot(data), tick / 60)
         shown, events = timeline.at((tick + 0.5) / 60)
-        stage.draw(view, shown, looks, events, tick / 60)
+        renderer.draw(view, shown, looks, events, tick / 60)
         own = time.thread_time() - began
         window.flip()
         costs.append(1000 * (time.perf_counter() - then if SOFTWARE else own))

@@ -19,7 +19,7 @@ from shieldwall_apps.sketch._model.ink import Mark
 from shieldwall_apps.sketch._model.seat import INKS
 from shieldwall_apps.sketch._storage.file_format import Document, Figure, encode
 from shieldwall_display._client.table_client import TableClient
-from shieldwall_display._render.glyphs import Glyphs
+from shieldwall_display._render.glyphs import GlyphAtlas
 from shieldwall_display._render.meshes import join, look_mesh
 from shieldwall_server._jobs import serve
 from shieldwall_server._sim.simulation import Simulation, first_start
@@ -137,7 +137,7 @@ def join_seconds(document: Document) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as logs, Processes(Path(logs), quiet=True) as processes:
         processes.start("server", "--app", "sketch")
         processes.wait_for_status(lambda s: s["status"].get("drawings") and s["tick"] > 30)
-        glyphs, meshes, snapshot = Glyphs(), {}, None
+        glyphs, meshes, snapshot = GlyphAtlas(), {}, None
         began, cpu, link = time.monotonic(), time.thread_time(), TableClient(processes.address)
         while not (snapshot and link.has_every_look):
             frame = time.monotonic()

@@ -1,4 +1,4 @@
-"""Sounds, synthesised at start-up and rationed so that a busy table is never a din."""
+"""Synthesises the sounds at start-up, and limits how many play at once and how loud."""
 
 import io
 import logging
@@ -11,12 +11,12 @@ import numpy.typing as npt
 
 RATE = 44100
 _MAX_VOICES = 8
-_SAME_SOUND_GAP = 0.07  # seconds
+_MIN_REPEAT_GAP = 0.07  # seconds
 Samples = npt.NDArray[np.float64]
 
 
 def _tone(seconds: float, start: float, end: float, decay: float) -> Samples:
-    """A sine that glides from one pitch to another as it dies away."""
+    """Return a sine sweep from `start` to `end` Hz, with exponential decay."""
     count = round(seconds * RATE)
     phase = np.geomspace(start, end, count).cumsum() * (2 * np.pi / RATE)
     return np.asarray(np.sin(phase) * np.exp(-np.linspace(0, decay, count)))
@@ -29,19 +29,21 @@ def _noise(seconds: float, cutoff: float, decay: float) -> Samples:
     return np.asarray(noise / np.abs(noise).max() * np.exp(-np.linspace(0, decay, count)))
 
 
-def _struck(seconds: float, pitch: float, overtones: tuple[float, ...], decay: float) -> Samples:
-    """Wood or metal: each overtone, a multiple of the pitch, is fainter and dies sooner."""
+def _percussion(
+    seconds: float, pitch: float, overtones: tuple[float, ...], decay: float
+) -> Samples:
+    """Return the sound of struck wood or metal. `overtones` are multiples of the pitch."""
     partials = enumerate((pitch * multiple for multiple in (1, *overtones)), 1)
     return np.asarray(sum(_tone(seconds, p, p, decay * n) / n for n, p in partials))
 
 
-def _tune(pitches: tuple[float, ...], step: float, last: float) -> Samples:
-    """Notes `step` seconds apart, each softer than the one before and ringing for `last`."""
-    tune = np.zeros(round((step * len(pitches) + last) * RATE))
+def _melody(pitches: tuple[float, ...], step: float, length: float) -> Samples:
+    """Return notes `step` seconds apart, each `length` seconds long and softer than the last."""
+    melody = np.zeros(round((step * len(pitches) + length) * RATE))
     for number, pitch in enumerate(pitches):
-        note, start = _struck(last, pitch, (2, 3), 6), round(number * step * RATE)
-        tune[start : start + len(note)] += note * 0.85**number
-    return tune
+        note, start = _percussion(length, pitch, (2, 3), 6), round(number * step * RATE)
+        melody[start : start + len(note)] += note * 0.85**number
+    return melody
 
 
 def synthesise() -> dict[str, Samples]:
@@ -54,17 +56,20 @@ def synthesise() -> dict[str, Samples]:
         "destruction": (0.62, _tone(1.6, 95, 32, 5) + 1.6 * _noise(1.6, 520, 4.5)),
         "fireworks": (0.32, _tone(1.0, 150, 45, 14) + _noise(1.0, 900, 12) + 0.5 * crackle),
         "chime": (0.26, np.concatenate(notes)),
-        "knock": (0.17, _struck(0.11, 310, (1.7, 2.9), 7) + 0.5 * _noise(0.11, 1400, 22)),
-        "click": (0.13, _struck(0.035, 1900, (1.6,), 7) + 0.7 * _noise(0.035, 6000, 9)),
+        "knock": (0.17, _percussion(0.11, 310, (1.7, 2.9), 7) + 0.5 * _noise(0.11, 1400, 22)),
+        "click": (0.13, _percussion(0.035, 1900, (1.6,), 7) + 0.7 * _noise(0.035, 6000, 9)),
         "thump": (0.24, _tone(0.11, 210, 85, 6) + 0.8 * _noise(0.11, 3200, 16)),
-        "bell": (0.22, _struck(0.4, 1047, (2.76, 5.4), 6) + _tone(0.4, 260, 60, 24)),
-        "blip": (0.15, _struck(0.13, 1319, (2, 3), 5)),
+        "bell": (0.22, _percussion(0.4, 1047, (2.76, 5.4), 6) + _tone(0.4, 260, 60, 24)),
+        "blip": (0.15, _percussion(0.13, 1319, (2, 3), 5)),
         "zap": (0.20, _tone(0.13, 1500, 240, 4.5) + 0.5 * _noise(0.13, 2600, 12)),
         "spring": (0.28, _tone(0.4, 130, 330, 5) + _tone(0.4, 139, 352, 5) + _noise(0.4, 2000, 18)),
         "whoosh": (0.22, _noise(0.6, 1700, 4) + 0.35 * _tone(0.6, 300, 1500, 4)),
-        "hum": (0.20, _struck(0.9, 110, (2, 3, 4, 6), 3) + _struck(0.9, 116, (2, 3, 4, 6), 3)),
-        "fanfare": (0.34, _tune((523, 659, 784, 1047, 784, 1047, 1319), 0.09, 0.8)),
-        "loss": (0.26, _tune((392, 311, 262, 196), 0.15, 0.7)),
+        "hum": (
+            0.20,
+            _percussion(0.9, 110, (2, 3, 4, 6), 3) + _percussion(0.9, 116, (2, 3, 4, 6), 3),
+        ),
+        "fanfare": (0.34, _melody((523, 659, 784, 1047, 784, 1047, 1319), 0.09, 0.8)),
+        "loss": (0.26, _melody((392, 311, 262, 196), 0.15, 0.7)),
     }
     sounds = {}
     for name, (peak, samples) in recipes.items():
@@ -74,31 +79,33 @@ def synthesise() -> dict[str, Samples]:
 
 
 class Mixer:
-    """Decides which sounds play, and how loud: the peaks of all voices never add up past 1."""
+    """Decides which sounds play and at what gain, so that their sum never clips."""
 
     def __init__(self, sounds: dict[str, Samples], play: Callable[[str, float], None]) -> None:
-        self._shapes = {name: (np.abs(s).max(), len(s) / RATE) for name, s in sounds.items()}
+        # Each sound's peak, and its length in seconds
+        self._specs = {name: (np.abs(s).max(), len(s) / RATE) for name, s in sounds.items()}
         self._play = play
         self._voices: list[tuple[str, float, float]] = []  # name, start, peak
 
     def request(self, name: str, now: float) -> None:
-        if name not in self._shapes:
+        if name not in self._specs:
             return
-        self._voices = [v for v in self._voices if now - v[1] < self._shapes[v[0]][1]]
-        if any(other == name and now - start < _SAME_SOUND_GAP for other, start, _ in self._voices):
+        self._voices = [v for v in self._voices if now - v[1] < self._specs[v[0]][1]]
+        if any(other == name and now - start < _MIN_REPEAT_GAP for other, start, _ in self._voices):
             return
-        peak = self._shapes[name][0]
-        # Every sound dies away at least this fast.
-        level = sum(p * (1 - (now - s) / self._shapes[n][1]) ** 2 for n, s, p in self._voices)
-        room = (1.0 if name == "destruction" else 0.7) - level  # a base's fall is always heard
-        if room > 0.05 and (len(self._voices) < _MAX_VOICES or name == "destruction"):
-            gain = min(1.0, room / peak)
+        peak = self._specs[name][0]
+        # An upper bound on the present level: every sound decays at least quadratically.
+        level = sum(p * (1 - (now - s) / self._specs[n][1]) ** 2 for n, s, p in self._voices)
+        has_priority = name == "destruction"  # the loss of a base must always be heard
+        headroom = (1.0 if has_priority else 0.7) - level
+        if headroom > 0.05 and (len(self._voices) < _MAX_VOICES or has_priority):
+            gain = min(1.0, headroom / peak)
             self._voices.append((name, now, peak * gain))
             self._play(name, gain)
 
 
 class Speaker:
-    """Without a working audio device it is silent."""
+    """Plays sounds through pyglet. Without a working audio device it is silent."""
 
     def __init__(self, volume: float) -> None:
         self._volume = volume
@@ -113,16 +120,16 @@ class Speaker:
                 for name, samples in sounds.items():
                     self._sources[name] = media.load(f"{name}.wav", _wav(samples), streaming=False)
         except Exception as error:  # each audio driver has exceptions of its own
-            self._give_up(error)
+            self._disable(error)
 
     def _play(self, name: str, gain: float) -> None:
         try:
             if name in self._sources:
                 self._sources[name].play().volume = gain * self._volume
         except Exception as error:
-            self._give_up(error)
+            self._disable(error)
 
-    def _give_up(self, error: Exception) -> None:
+    def _disable(self, error: Exception) -> None:
         self._sources.clear()
         logging.getLogger("shieldwall").info("playing without sound: %s", error)
 

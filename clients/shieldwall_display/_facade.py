@@ -6,9 +6,9 @@ from shieldwall._config.schema import DisplayConfig
 from shieldwall_display._hardware import (
     Monitor,
     audio_driver,
+    explain_screen_errors,
     find_monitor,
     monitors,
-    needing_a_screen,
     opengl,
 )
 from shieldwall_display._main import main
@@ -31,7 +31,7 @@ __all__ = [
 
 def open_page_window(title: str, layout: DisplayConfig, size: tuple[int, int]) -> "PageWindow":
     """Open a window that draws the pages it is given, and has no connection to a table."""
-    with needing_a_screen():
+    with explain_screen_errors():
         from shieldwall_display._windows.page_window import PageWindow
 
         return PageWindow(title, layout, size)

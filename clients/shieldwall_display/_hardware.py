@@ -1,4 +1,4 @@
-"""The machine's monitors, OpenGL and audio. pyglet is imported late, since that alone can fail."""
+"""Queries the monitors, OpenGL and audio. pyglet is imported late, since the import can fail."""
 
 import logging
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from shieldwall._base.errors import UserError
 @dataclass(frozen=True)
 class Monitor:
     number: int  # from 1
-    name: str  # empty if it has none of its own
+    name: str  # empty if it is unknown or not unique
     size: tuple[int, int]
 
     def __str__(self) -> str:
@@ -20,7 +20,8 @@ class Monitor:
 
 
 @contextmanager
-def needing_a_screen() -> Iterator[None]:
+def explain_screen_errors() -> Iterator[None]:
+    """Turn any failure of the screen or OpenGL into a `UserError` that says what is needed."""
     try:
         yield
     except UserError:
@@ -47,7 +48,10 @@ def find_monitor(choice: int | str, among: list[Monitor]) -> Monitor | None:
 
 
 def screen_for(choice: int | str | None) -> Any:
-    """pyglet's screen, or None for the main one: a projector that is off must not stop a table."""
+    """Return pyglet's screen for a monitor, or None for the main one.
+
+    A missing monitor gives only a warning: a projector that is off must not stop the table.
+    """
     if choice is None:
         return None
     if monitor := find_monitor(choice, monitors()):
@@ -60,8 +64,8 @@ def screen_for(choice: int | str | None) -> Any:
 
 
 def opengl() -> tuple[str, str]:
-    """Its version and its renderer."""
-    with needing_a_screen():
+    """Return the OpenGL version and the name of the renderer."""
+    with explain_screen_errors():
         import arcade
 
         window = arcade.Window(64, 64, visible=False, antialiasing=False)
@@ -84,7 +88,7 @@ def audio_driver() -> str | None:
 
 
 def _screens() -> list[Any]:
-    with needing_a_screen():
+    with explain_screen_errors():
         import arcade
 
         return list(arcade.get_screens())

@@ -11,7 +11,7 @@ from shieldwall._base.clock import TickClock, sleep_until
 from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
 from shieldwall._protocol.wire import TICK_RATE
-from shieldwall_display._hardware import needing_a_screen
+from shieldwall_display._hardware import explain_screen_errors
 
 # Seconds between two draws of a window that draws each snapshot as it arrives
 _MIN_INTERVAL, _MAX_INTERVAL = 0.5 / TICK_RATE, 1.5 / TICK_RATE
@@ -34,7 +34,7 @@ def main(
 
     Without `with_hands`, as in a replay, the help leaves out the mouse's hand and objects.
     """
-    with needing_a_screen():
+    with explain_screen_errors():
         # Importing arcade already needs the screen and the OpenGL libraries.
         import arcade
         import pyglet

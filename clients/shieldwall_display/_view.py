@@ -1,41 +1,41 @@
-"""Where the table lies in the window."""
+"""The transform between the table and the window."""
 
 from dataclasses import dataclass
 
 from shieldwall._config.schema import DisplayConfig
 
-_TURNS = {0: 1 + 0j, 90: 1j, 180: -1 + 0j, 270: -1j}
-PLAIN = DisplayConfig()  # no rotation and no margins
+_ROTATIONS = {0: 1 + 0j, 90: 1j, 180: -1 + 0j, 270: -1j}
+DEFAULT_LAYOUT = DisplayConfig()  # no rotation and no margins
 
 
 @dataclass(frozen=True)
 class View:
-    """Millimetres of the table (y down) against pixels of the window (y up, as arcade has them)."""
+    """Maps millimetres on the table (y down) to pixels in the window (y up, as in arcade)."""
 
     window: tuple[int, int]
     table: tuple[float, float]
-    zoom: float  # pixels a millimetre
+    zoom: float  # pixels per millimetre
     corner: tuple[float, float]  # the table's top left, in pixels from the window's top left
-    turn: complex = 1  # the way in which the table's x runs in the window, with y down
+    turn: complex = 1  # the direction of the table's x axis in the window, with y down
 
     @staticmethod
     def fit(
         window: tuple[int, int],
         table: tuple[float, float],
         headroom: float = 0.0,
-        layout: DisplayConfig = PLAIN,
+        layout: DisplayConfig = DEFAULT_LAYOUT,
     ) -> "View":
-        """As large as fits within the margins and below `headroom` pixels, keeping its shape."""
-        middle, width, height = _room(window, layout)
+        """Return the largest undistorted view inside the margins and below `headroom` pixels."""
+        centre, width, height = _usable_area(window, layout)
         zoom = min(width / table[0], max(height - headroom, 1) / table[1])
-        turn = _TURNS[layout.rotation]
-        corner = middle + (headroom * 1j - complex(*table) * zoom) / 2 * turn
+        turn = _ROTATIONS[layout.rotation]
+        corner = centre + (headroom * 1j - complex(*table) * zoom) / 2 * turn
         return View(window, table, zoom, (corner.real, corner.imag), turn)
 
     @staticmethod
-    def of_window(window: tuple[int, int], layout: DisplayConfig = PLAIN) -> "View":
-        """For what is written over the table: the window is about 720 units high, at any size."""
-        _, width, height = _room(window, layout)
+    def of_window(window: tuple[int, int], layout: DisplayConfig = DEFAULT_LAYOUT) -> "View":
+        """Return the view for overlays, in which a window of any size is about 720 units high."""
+        _, width, height = _usable_area(window, layout)
         zoom = min(height / 720, width / 800)
         return View.fit(window, (width / zoom, height / zoom), layout=layout)
 
@@ -45,7 +45,7 @@ class View:
 
     @property
     def matrix(self) -> tuple[float, ...]:
-        """To OpenGL's clip space, column by column."""
+        """The matrix from the table to OpenGL's clip space, in column-major order."""
         x, y = 2 / self.window[0], -2 / self.window[1]
         (left, top), step = self.corner, self.turn * self.zoom
         across, down = (step.real * x, step.imag * y, 0), (-step.imag * x, step.real * y, 0)
@@ -59,16 +59,16 @@ class View:
         return left, bottom, across, up
 
     def to_table(self, x: float, y: float) -> complex:
-        """The point of the table under a pixel, or else the nearest."""
+        """Return the point of the table that is under a pixel, or nearest to it."""
         at = (complex(x, self.window[1] - y) - complex(*self.corner)) / (self.zoom * self.turn)
         return complex(min(max(at.real, 0), self.table[0]), min(max(at.imag, 0), self.table[1]))
 
 
-def _room(window: tuple[int, int], layout: DisplayConfig) -> tuple[complex, float, float]:
-    """The middle of what the margins leave, and its width and height as the table lies in it."""
+def _usable_area(window: tuple[int, int], layout: DisplayConfig) -> tuple[complex, float, float]:
+    """Return the centre of the area inside the margins, and its size along the table's axes."""
     left, top, right, bottom = layout.margins
     if left + right >= window[0] or top + bottom >= window[1]:
         left = top = right = bottom = 0  # margins meant for a large screen, in a small window
     width, height = max(window[0] - left - right, 1), max(window[1] - top - bottom, 1)
-    middle = complex(left + width / 2, top + height / 2)
-    return (middle, height, width) if layout.rotation % 180 else (middle, width, height)
+    centre = complex(left + width / 2, top + height / 2)
+    return (centre, height, width) if layout.rotation % 180 else (centre, width, height)

@@ -26,7 +26,7 @@ from shieldwall._protocol.looks import (
 from shieldwall._protocol.snapshot import Entities, Outline, Snapshot, encode_snapshot
 from shieldwall_display._client.limits import check_look
 from shieldwall_display._client.table_client import TableClient
-from shieldwall_display._render.glyphs import Glyphs
+from shieldwall_display._render.glyphs import GlyphAtlas
 from shieldwall_display._render.meshes import look_mesh
 from support.garbage import with_a_field_replaced
 from support.processes import wait_for
@@ -41,7 +41,7 @@ EVERY_PART = Look(
     Text("a"),
 )
 GOOD = look_fields(Look(Circle(80, colour=(0, 255, 0))))
-GLYPHS = Glyphs()
+GLYPHS = GlyphAtlas()
 
 
 def snapshot(tick, ids=(1, 2, 3), **fields):

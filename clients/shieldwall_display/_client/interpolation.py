@@ -1,4 +1,4 @@
-"""Smooth motion from snapshots that arrive unevenly: the picture runs a little behind them."""
+"""Snapshot interpolation: smooth motion from snapshots that arrive at uneven times."""
 
 import math
 from collections import deque
@@ -10,13 +10,15 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.snapshot import Outline, Snapshot
 from shieldwall._protocol.wire import TICK_RATE
 
-_JUMP_MM = 120.0  # in a tick; anything faster was put there, and is not drawn on its way
+_TELEPORT_MM = 120.0  # per tick; a longer move is a teleport, and is not interpolated
 _STALE_TICKS = 20  # an event older than this when first seen is not played
 
 
 class Timeline:
+    """A jitter buffer of snapshots, which is played back a little behind the newest one."""
+
     def __init__(self, delay: float) -> None:
-        """`delay` is how many ticks the picture stays behind the earliest that snapshots come."""
+        """`delay` is the lag in ticks, counted from the earliest time at which snapshots arrive."""
         self._delay = delay
         self._snapshots: deque[Snapshot] = deque(maxlen=32)
         self._offset = 0.0  # our clock minus the server's, in ticks
@@ -36,7 +38,7 @@ class Timeline:
             self._offset, self._shown, self._last_event = offset, 0.0, 0
         elif snapshot.tick <= newest.tick:
             return
-        # Follow an earlier arrival quickly, and a later one slowly: it may be only a hiccup.
+        # Adapt quickly to an early arrival, and slowly to a late one, which may be an outlier.
         gap = offset - self._offset
         self._offset += gap * (1.0 if abs(gap) > 15 else 0.3 if gap < 0 else 0.02)
         self._snapshots.append(snapshot)
@@ -47,7 +49,7 @@ class Timeline:
                     self._events.append((tick, event))
 
     def at(self, now: float) -> tuple[Snapshot, list[Event]] | None:
-        """The picture for `now`, and the events that it has reached since the last call."""
+        """Return the snapshot interpolated for `now`, and the events due since the last call."""
         snapshots = self._snapshots
         if not snapshots:
             return None
@@ -55,33 +57,35 @@ class Timeline:
         self._shown = tick = min(wanted, snapshots[-1].tick)
         while len(snapshots) > 1 and snapshots[1].tick <= tick:
             snapshots.popleft()
-        picture = snapshots[0]
-        if picture.tick < tick:
-            share = (tick - picture.tick) / (snapshots[1].tick - picture.tick)
-            picture = _between(picture, snapshots[1], share)
+        shown = snapshots[0]
+        if shown.tick < tick:
+            fraction = (tick - shown.tick) / (snapshots[1].tick - shown.tick)
+            shown = _interpolate(shown, snapshots[1], fraction)
         events = []
-        while self._events and self._events[0][0] <= picture.tick:
+        while self._events and self._events[0][0] <= shown.tick:
             events.append(self._events.popleft()[1])
-        return picture, events
+        return shown, events
 
 
-def _between(old: Snapshot, new: Snapshot, share: float) -> Snapshot:
-    """What `new` holds, moved back towards where `old` had it."""
-    reach = _JUMP_MM * (new.tick - old.tick)
+def _interpolate(old: Snapshot, new: Snapshot, fraction: float) -> Snapshot:
+    """Return `new` with its entities and outlines at `fraction` of the way from `old`."""
+    max_move = _TELEPORT_MM * (new.tick - old.tick)
     _, before, after = np.intersect1d(old.entities.ids, new.entities.ids, True, True)
     poses = new.entities.poses.copy()
     change = poses[after] - old.entities.poses[before]
     change[:, 2] = (change[:, 2] + math.pi) % math.tau - math.pi
-    change[np.hypot(change[:, 0], change[:, 1]) > reach] = 0
-    poses[after] -= change * (1 - share)
+    change[np.hypot(change[:, 0], change[:, 1]) > max_move] = 0
+    poses[after] -= change * (1 - fraction)
     earlier = {outline.id: outline for outline in old.outlines}
 
     def moved_back(outline: Outline) -> Outline:
         if outline.id not in earlier:
             return outline
-        ring, was = outline.rings[0], earlier[outline.id].rings[0]
-        shift = (ring.min(axis=0) + ring.max(axis=0) - was.min(axis=0) - was.max(axis=0)) / 2
-        back = shift * (1 - share) * (math.hypot(*shift) < reach)
+        ring, old_ring = outline.rings[0], earlier[outline.id].rings[0]
+        shift = (
+            ring.min(axis=0) + ring.max(axis=0) - old_ring.min(axis=0) - old_ring.max(axis=0)
+        ) / 2
+        back = shift * (1 - fraction) * (math.hypot(*shift) < max_move)
         return replace(outline, rings=tuple(ring - back for ring in outline.rings))
 
     outlines = tuple(map(moved_back, new.outlines))

@@ -1,1 +1,1 @@
-"""What is drawn over the table: help, the score and debug figures."""
+"""The overlays: help, the score, notices and debug figures."""

@@ -10,34 +10,39 @@ from shieldwall_display._client.table_client import TableClient
 from shieldwall_display._render import meshes
 
 _PERIOD = 0.5  # seconds between readings
-_MARK = (255, 240, 90)
+_CONTACT_COLOUR = (255, 240, 90)
 
 
-def marks(picture: Snapshot) -> meshes.Mesh:
-    rings = [to_complex(ring) for outline in picture.outlines for ring in outline.rings]
-    tips, angles = to_complex(picture.contacts[:, :2]), picture.contacts[:, 2]
+def marks(snapshot: Snapshot) -> meshes.MeshData:
+    """Return a mesh that marks each outline vertex, and each contact with its direction."""
+    rings = [to_complex(ring) for outline in snapshot.outlines for ring in outline.rings]
+    tips, angles = to_complex(snapshot.contacts[:, :2]), snapshot.contacts[:, 2]
     parts = [meshes.discs(ring, 1.5, (255, 110, 255)) for ring in rings]
-    parts.append(meshes.discs(tips, 9, _MARK, width=1.5))
+    parts.append(meshes.discs(tips, 9, _CONTACT_COLOUR, width=1.5))
     for tip, angle in zip(tips[~np.isnan(angles)], angles[~np.isnan(angles)], strict=True):
-        parts.append(meshes.ribbon(np.array([tip, tip + 32 * np.exp(1j * angle)]), 1.5, _MARK))
+        parts.append(
+            meshes.ribbon(np.array([tip, tip + 32 * np.exp(1j * angle)]), 1.5, _CONTACT_COLOUR)
+        )
     return meshes.join(parts)
 
 
-class Meter:
+class RateMeter:
+    """Measures rates and latency, and keeps them as lines of text."""
+
     def __init__(self) -> None:
         self.lines: tuple[str, ...] = ("measuring",)
         self._frames = 0
         self._last: tuple[float, Snapshot, int] | None = None
 
-    def count_frame(self, now: float, newest: Snapshot, link: TableClient) -> None:
+    def count_frame(self, now: float, newest: Snapshot, client: TableClient) -> None:
         self._frames += 1
-        received = link.receiver.bytes_received
+        received = client.receiver.bytes_received
         if self._last is None:
             self._last, self._frames = (now, newest, received), 0
         then, old, received_then = self._last
         if (span := now - then) < _PERIOD:
             return
-        latencies = [1000 * seconds for seconds in link.latencies] or [0.0]
+        latencies = [1000 * seconds for seconds in client.latencies] or [0.0]
         vertices = sum(len(ring) for outline in newest.outlines for ring in outline.rings)
         self.lines = (
             f"display {self._frames / span:.0f} fps",

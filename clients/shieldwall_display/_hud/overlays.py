@@ -1,13 +1,13 @@
-"""What a display writes over the table: help, the score, figures, and a link that is down.
+"""The overlays for help, the score, debug figures and the state of the connection.
 
-Each is a look in the units of `View.of_window`.
+Each function returns a look in the units of `View.of_window`.
 """
 
 import textwrap
 from functools import lru_cache
 
 from shieldwall._protocol.looks import Colour, Look, Part, Polygon, Stroke, Text
-from shieldwall_display._render.glyphs import Glyphs
+from shieldwall_display._render.glyphs import GlyphAtlas
 
 Size = tuple[float, float]
 SCORE_HEIGHT = 56.0
@@ -41,22 +41,15 @@ def _panel(x: float, y: float, width: float, height: float, alpha: int = 235) ->
 @lru_cache(4)
 def help_page(size: Size, app: tuple[tuple[str, str], ...], with_hands: bool) -> Look:
     rows = app + PLAYER_CONTROLS * with_hands + WINDOW_CONTROLS
-    pitch = min(36, (size[1] - 60) / len(rows))
-    height = pitch * len(rows) + 36
+    row_height = min(36, (size[1] - 60) / len(rows))
+    height = row_height * len(rows) + 36
     left, top = size[0] / 2 - 380, (size[1] - height) / 2
     parts = _panel(left, top, 760, height)
     for index, (control, meaning) in enumerate(rows):
-        y = top + 18 + pitch * (index + 0.5)
+        y = top + 18 + row_height * (index + 0.5)
         colour = (255, 208, 80) if (control, meaning) in app else _KEY
-        parts.append(
-            Text(
-                control,
-                min(20, 470 / max(len(control), 1)),
-                (left + 265, y),
-                align=1,
-                colour=colour,
-            )
-        )
+        font_size = min(20, 470 / max(len(control), 1))
+        parts.append(Text(control, font_size, (left + 265, y), align=1, colour=colour))
         parts.append(Text(meaning, min(19, 930 / max(len(meaning), 1)), (left + 290, y), align=0))
     return Look(*parts)
 
@@ -96,7 +89,7 @@ def _notice(x: float, y: float, headline: str, size: float, detail: str) -> list
 
 
 @lru_cache(4)
-def score(size: Size, pieces: tuple[tuple[str, Colour], ...], glyphs: Glyphs) -> Look:
+def score(size: Size, pieces: tuple[tuple[str, Colour], ...], glyphs: GlyphAtlas) -> Look:
     widths = [sum(glyphs[letter].advance for letter in text) * 34 for text, _ in pieces]
     parts, x = [], (size[0] - sum(widths)) / 2
     for (text, colour), width in zip(pieces, widths, strict=True):
@@ -106,7 +99,7 @@ def score(size: Size, pieces: tuple[tuple[str, Colour], ...], glyphs: Glyphs) ->
 
 
 @lru_cache(4)
-def figures(size: Size, lines: tuple[str, ...]) -> Look:
+def debug_panel(size: Size, lines: tuple[str, ...]) -> Look:
     top = size[1] / 2 - 10 * len(lines) - 8
     texts = [Text(line, 14, (22, top + 18 + 20 * n), align=0) for n, line in enumerate(lines)]
     return Look(*_panel(10, top, 330, 20 * len(lines) + 16, 200), *texts)

@@ -1,4 +1,4 @@
-"""A window that hears of touches. Its two hooks are pyglet's own, and only called on X11."""
+"""A window that receives touches. It overrides two methods that pyglet calls only on X11."""
 
 from typing import Any
 
@@ -25,9 +25,9 @@ class TouchWindow(arcade.Window):
         return self._touches.events(self.get_pixel_ratio()) if self._touches else []
 
     def _map(self) -> None:
-        """Listen before it shows, or a touch begins as a click and never ends as one.
+        """Select touch events before the window shows, or a touch would begin as a stuck click.
 
-        pyglet makes a new X window to enter or leave fullscreen.
+        This runs again for the new X window that pyglet makes to enter or leave fullscreen.
         """
         from pyglet.libs.x11 import xlib
 
@@ -41,7 +41,7 @@ class TouchWindow(arcade.Window):
         super()._map()
 
     def _update_exclusivity(self) -> None:
-        """In fullscreen pyglet grabs the pointer, and a grab turns all touches into one mouse."""
+        """Undo pyglet's pointer grab in fullscreen, which turns all touches into one mouse."""
         from pyglet.libs.x11 import xlib
 
         super()._update_exclusivity()

@@ -1,6 +1,6 @@
-"""Touches on an X11 window. pyglet knows none, so they come through a connection of our own.
+"""Reads XInput 2.2 touch events through a second X connection, since pyglet has no touch input.
 
-X gives a touch to one listener only: once we listen, it emulates no mouse on that window.
+X gives a touch to one listener only, so it emulates no mouse on a window that we listen to.
 """
 
 import contextlib
@@ -20,7 +20,7 @@ class XTouches:
         from Xlib.display import Display  # type: ignore[import-untyped]
         from Xlib.ext import xinput  # type: ignore[import-untyped]
 
-        with contextlib.redirect_stdout(io.StringIO()):  # it prints of an empty Xauthority file
+        with contextlib.redirect_stdout(io.StringIO()):  # it warns of an empty Xauthority file
             self._connection: Any = Display()
         self.window: int | None = None
         self._masters = xinput.AllMasterDevices
@@ -45,13 +45,13 @@ class XTouches:
         self._connection.sync()
 
     def events(self, pixel_ratio: float) -> list[TouchEvent]:
-        """Never waits."""
+        """Return the touch events that have arrived. Never blocks."""
         found = []
         for _ in range(self._connection.pending_events()):
             event = self._connection.next_event()
             if event.type != _GENERIC_EVENT or event.evtype not in _PHASES:
                 continue
-            if (data := event.data).event.id == self.window:  # and not one that is gone
+            if (data := event.data).event.id == self.window:  # not an earlier window
                 x, y = data.event_x / pixel_ratio, data.event_y / pixel_ratio
                 found.append(TouchEvent(_PHASES[event.evtype], data.detail, x, y))
         return found

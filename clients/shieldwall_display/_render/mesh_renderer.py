@@ -1,4 +1,4 @@
-"""Draws meshes, many to a call. Each is posed and tinted by its row of one texture."""
+"""Draws many meshes in one call. Each takes its pose and tint from its row in a data texture."""
 
 from collections.abc import Hashable
 
@@ -7,13 +7,13 @@ from arcade import ArcadeContext
 from arcade.gl import BufferDescription
 
 from shieldwall._protocol.frame import Points
-from shieldwall_display._render.glyphs import SIDE, Glyphs
-from shieldwall_display._render.meshes import COLUMNS, PATTERN, Mesh
+from shieldwall_display._render.glyphs import ATLAS_SIZE, GlyphAtlas
+from shieldwall_display._render.meshes import COLUMNS, PATTERN, MeshData
 from shieldwall_display._view import View
 
-_ROW = 512  # poses in a row of the texture
-MAX_POSES = _ROW * 128
-AT_REST = np.array([[0, 0, 0, 1, 1, 1, 1, 1, 1]], float)  # x, y, angle, two scales, four of tint
+_POSES_PER_ROW = 512  # poses in a row of the texture
+MAX_POSES = _POSES_PER_ROW * 128
+IDENTITY = np.array([[0, 0, 0, 1, 1, 1, 1, 1, 1]], float)  # x, y, angle, scale x and y, RGBA tint
 
 _VERTEX = """
 #version 330
@@ -37,9 +37,9 @@ void main() {
     v_colour = rgba * texelFetch(poses, cell + ivec2(2, 0), 0);
     v_pixel = pixel / max(max(abs(scale.x), abs(scale.y)), 1e-3);
 }
-""".replace("ROW", str(_ROW))
+""".replace("ROW", str(_POSES_PER_ROW))
 
-# Colours leave premultiplied, so that glow, which has no alpha, adds light in the same call.
+# The output has premultiplied alpha, so glow, with an alpha of 0, adds light in the same call.
 _FRAGMENT = """
 #version 330
 in vec2 v_uv; in vec3 v_line; in vec4 v_colour; flat in vec4 v_shape; flat in float v_pixel;
@@ -71,7 +71,7 @@ class Batch:
     """A mesh on the GPU."""
 
     def __init__(self, context: ArcadeContext) -> None:
-        self.key: Hashable = None  # whatever tells its owner that it is still current
+        self.key: Hashable = None  # set by its owner, to tell whether it must be loaded again
         self.has_text = False
         self.count = self.version = 0
         self._vertices = context.buffer(reserve=4 * COLUMNS, usage="dynamic")
@@ -81,7 +81,7 @@ class Batch:
         )
         self.geometry = context.geometry([layout], self._indices, context.TRIANGLES)
 
-    def load(self, mesh: Mesh) -> "Batch":
+    def load(self, mesh: MeshData) -> "Batch":
         self.version += bool(self.count or len(mesh.indices))
         self.count = len(mesh.indices)
         if self.count:
@@ -95,7 +95,7 @@ class Batch:
 class MeshRenderer:
     def __init__(self, context: ArcadeContext) -> None:
         self.context = context
-        self.glyphs = Glyphs()
+        self.glyphs = GlyphAtlas()
         # A software renderer pays for a texture look-up even in a branch that is not taken.
         self._programs = [
             context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT.replace("TEXT", flag))
@@ -103,23 +103,27 @@ class MeshRenderer:
         ]
         self._programs[1]["glyphs"] = 1
         nearest = context.NEAREST, context.NEAREST
-        self._poses = context.texture((_ROW * 3, MAX_POSES // _ROW), dtype="f4", filter=nearest)
-        self._atlas = context.texture((SIDE, SIDE), components=3, data=bytes(SIDE * SIDE * 3))
+        self._poses = context.texture(
+            (_POSES_PER_ROW * 3, MAX_POSES // _POSES_PER_ROW), dtype="f4", filter=nearest
+        )
+        self._atlas = context.texture(
+            (ATLAS_SIZE, ATLAS_SIZE), components=3, data=bytes(ATLAS_SIZE * ATLAS_SIZE * 3)
+        )
 
-    def begin(self, view: View, poses: Points = AT_REST) -> None:
-        """Set the view, and the rows, laid out like AT_REST, that the next batches are drawn by."""
+    def begin(self, view: View, poses: Points = IDENTITY) -> None:
+        """Set the view and the poses for the next batches. Each pose is laid out like IDENTITY."""
         context = self.context
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
-        rows = -(-len(poses) // _ROW)
-        texels = np.zeros((rows * _ROW, 12), np.float32)
+        rows = -(-len(poses) // _POSES_PER_ROW)
+        texels = np.zeros((rows * _POSES_PER_ROW, 12), np.float32)
         used = texels[: len(poses)]
         used[:, :2], used[:, 4:6], used[:, 8:] = poses[:, :2], poses[:, 3:5], poses[:, 5:]
         used[:, 2], used[:, 3] = np.cos(poses[:, 2]), np.sin(poses[:, 2])
-        self._poses.write(texels.tobytes(), viewport=(0, 0, _ROW * 3, rows))
-        self.look_through(view)
+        self._poses.write(texels.tobytes(), viewport=(0, 0, _POSES_PER_ROW * 3, rows))
+        self.set_view(view)
 
-    def look_through(self, view: View, upside_down: bool = False) -> None:
+    def set_view(self, view: View, upside_down: bool = False) -> None:
         matrix = list(view.matrix)
         if upside_down:
             matrix[1::3] = [-value for value in matrix[1::3]]

@@ -1,8 +1,8 @@
 """Turns looks into triangles.
 
-Edges and glow are computed in the fragment shader, from the distance to a line segment that lies
-along u, about the origin of uv. A disc is a segment of no length, and a fill is all inside. So one
-shader draws every part, smooth at any size without multisampling.
+The fragment shader computes edges and glow from the signed distance to a line segment, which lies
+along u and is centred on the origin of uv. A disc is a segment of length zero, and a fill is inside
+everywhere. So one shader draws every part, antialiased at any size without multisampling.
 """
 
 from dataclasses import dataclass
@@ -14,28 +14,30 @@ import numpy.typing as npt
 from shieldwall._geometry.motion import Ring, edges_of, to_complex, to_points
 from shieldwall._protocol import looks
 from shieldwall._protocol.looks import Circle, Colour, Dots, Look, Part, Polygon, Stroke, Text
-from shieldwall_display._render.glyphs import Glyphs
+from shieldwall_display._render.glyphs import GlyphAtlas
 
 # A vertex is: xy, uv; ring, half width, glow, pattern; rgba; half length, two cuts; slot.
 XY, UV, PATTERN, RGB, HALF_LENGTH, CUTS, SLOT = slice(2), slice(2, 4), 7, slice(8, 11), 12, 13, 15
 COLUMNS = 16
-_TEXT = -1.0  # a pattern; a positive one is the width of stripes
-_MARGIN = 1.5  # mm around a shape for its smooth edge
+_TEXT = -1.0  # in the pattern column; a positive value there is the width of stripes
+_MARGIN = 1.5  # mm around a shape for its antialiased edge
 _QUAD = np.array([0, 1, 2, 2, 1, 3], np.uint32)
 _CORNERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Mesh:
+class MeshData:
+    """Vertices and triangle indices, ready for the GPU."""
+
     vertices: npt.NDArray[np.float32]
     indices: npt.NDArray[np.uint32]
 
 
-EMPTY = Mesh(np.empty((0, COLUMNS), np.float32), np.empty(0, np.uint32))
+EMPTY = MeshData(np.empty((0, COLUMNS), np.float32), np.empty(0, np.uint32))
 
 
-def join(meshes: list[Mesh], numbered: bool = False) -> Mesh:
-    """With `numbered`, each vertex is told which of the meshes it came from."""
+def join(meshes: list[MeshData], numbered: bool = False) -> MeshData:
+    """Concatenate meshes. With `numbered`, each vertex's slot is the index of its mesh."""
     if not meshes:
         return EMPTY
     counts = np.array([len(mesh.vertices) for mesh in meshes], np.uint32)
@@ -44,14 +46,14 @@ def join(meshes: list[Mesh], numbered: bool = False) -> Mesh:
     indices += np.repeat(counts.cumsum(dtype=np.uint32) - counts, [len(m.indices) for m in meshes])
     if numbered:
         vertices[:, SLOT] = np.repeat(np.arange(len(meshes)), counts)
-    return Mesh(vertices, indices)
+    return MeshData(vertices, indices)
 
 
-def look_mesh(look: Look, glyphs: Glyphs) -> Mesh:
+def look_mesh(look: Look, glyphs: GlyphAtlas) -> MeshData:
     return join([_part_mesh(part, glyphs) for part in look.parts])
 
 
-def _part_mesh(part: Part, glyphs: Glyphs) -> Mesh:
+def _part_mesh(part: Part, glyphs: GlyphAtlas) -> MeshData:
     match part:
         case Circle():
             at = np.array([complex(*part.at)])
@@ -88,55 +90,57 @@ def _quads(count: int) -> npt.NDArray[np.uint32]:
 
 def discs(
     centres: Ring, radius: float, colour: Colour, width: float = 0.0, glow: float = 0.0
-) -> Mesh:
+) -> MeshData:
     uv = np.tile(_CORNERS * (radius + width / 2 + glow + _MARGIN), len(centres))
     shape = (radius, width / 2, glow, 0) if width else (0, radius, glow, 0)
-    return Mesh(_vertices(centres.repeat(4) + uv, uv, shape, colour), _quads(len(centres)))
+    return MeshData(_vertices(centres.repeat(4) + uv, uv, shape, colour), _quads(len(centres)))
 
 
 def ribbon(
     points: Ring, width: float, colour: Colour, glow: float = 0.0, closed: bool = False
-) -> Mesh:
-    """A quad for each segment. Neighbours are cut where they meet, so nothing is painted twice."""
+) -> MeshData:
+    """Return a polyline as one quad per segment, cut at each mitre so that none overlap."""
     steps = edges_of(points) if closed else np.diff(points)
     lengths = np.abs(steps)
-    real = np.flatnonzero(lengths > 1e-6)
-    if not len(real):
+    kept = np.flatnonzero(lengths > 1e-6)
+    if not len(kept):
         return discs(points[:1], width / 2, colour, glow=glow)
-    middles, halves, ways = (
-        points[real] + steps[real] / 2,
-        lengths[real] / 2,
-        steps[real] / lengths[real],
+    centres, half_lengths, directions = (
+        points[kept] + steps[kept] / 2,
+        lengths[kept] / 2,
+        steps[kept] / lengths[kept],
     )
     # Half of the turn at each segment's start and end gives the normal of the cut there.
-    bends = np.empty((len(real), 2), complex)
-    bends[1:, 0], bends[0, 0] = ways[:-1] / ways[1:], ways[-1] / ways[0]
+    bends = np.empty((len(kept), 2), complex)
+    bends[1:, 0], bends[0, 0] = directions[:-1] / directions[1:], directions[-1] / directions[0]
     bends[:, 0] = np.sqrt(bends[:, 0])
     bends[:-1, 1], bends[-1, 1] = bends[1:, 0].conj(), bends[0, 0].conj()
     if not closed:
         bends[0, 0] = bends[-1, 1] = 0  # an end is not cut
     reach = width / 2 + glow + _MARGIN
     overhang = np.where(bends == 0, 1, np.abs(bends.imag) + 0.01) * reach
-    ends = halves[:, None] * (-1, 1)
+    ends = half_lengths[:, None] * (-1, 1)
     uv = (ends + overhang * (-1, 1))[:, [0, 1, 0, 1]] + 1j * reach * _CORNERS.imag
-    vertices = _vertices(middles[:, None] + uv * ways[:, None], uv, (0, width / 2, glow, 0), colour)
-    vertices[:, HALF_LENGTH] = halves.repeat(4)
+    vertices = _vertices(
+        centres[:, None] + uv * directions[:, None], uv, (0, width / 2, glow, 0), colour
+    )
+    vertices[:, HALF_LENGTH] = half_lengths.repeat(4)
     cuts = ((uv[:, :, None] - ends[:, None]) * bends.conj()[:, None]).real * (1, -1)
     vertices[:, CUTS : CUTS + 2] = cuts.reshape(-1, 2)
-    return Mesh(vertices, _quads(len(real)))
+    return MeshData(vertices, _quads(len(kept)))
 
 
-def fill(rings: list[Ring], colour: Colour, stripes: float = 0.0) -> Mesh:
-    """An outline, then its holes."""
+def fill(rings: list[Ring], colour: Colour, stripes: float = 0.0) -> MeshData:
+    """Triangulate a polygon by ear clipping. `rings` is its outline, then its holes."""
     if len(rings[0]) < 3:
         return EMPTY
     points = np.concatenate(rings)
     ends = np.cumsum([len(ring) for ring in rings], dtype=np.uint32)
     indices = mapbox_earcut.triangulate_float64(to_points(points), ends)
-    return Mesh(_vertices(points, points * 0, (0, 1e4, 0, stripes), colour), indices)
+    return MeshData(_vertices(points, points * 0, (0, 1e4, 0, stripes), colour), indices)
 
 
-def _triangles(part: looks.Mesh) -> Mesh:
+def _triangles(part: looks.Mesh) -> MeshData:
     corners = np.asarray(part.triangles, np.intp).ravel()
     points = to_complex(part.points)[corners]
     vertices = _vertices(points, points * 0, (0, 1e4, 0, 0), part.colour)
@@ -144,19 +148,23 @@ def _triangles(part: looks.Mesh) -> Mesh:
         vertices[:, RGB] *= np.reshape(part.colours, (-1, 3)).repeat(3, axis=0) / 255
     if np.size(part.shades):
         vertices[:, RGB] *= np.asarray(part.shades)[corners, None]
-    return Mesh(vertices, np.arange(len(corners), dtype=np.uint32))
+    return MeshData(vertices, np.arange(len(corners), dtype=np.uint32))
 
 
-def _text(part: Text, glyphs: Glyphs) -> Mesh:
-    letters = [glyphs[letter] for letter in part.text]
-    if not letters:
+def _text(part: Text, glyphs: GlyphAtlas) -> MeshData:
+    text_glyphs = [glyphs[letter] for letter in part.text]
+    if not text_glyphs:
         return EMPTY
-    advances = np.array([glyph.advance for glyph in letters])
+    advances = np.array([glyph.advance for glyph in text_glyphs])
     pens = advances.cumsum() - advances - advances.sum() * part.align
 
     def corners(boxes: list[tuple[float, float, float, float]]) -> Ring:
         return np.array(boxes)[:, [0, 1, 2, 1, 0, 3, 2, 3]].copy().view(np.complex128)
 
-    xy = (corners([glyph.box for glyph in letters]) + pens[:, None]) * part.size + complex(*part.at)
-    uv = corners([glyph.texels for glyph in letters])
-    return Mesh(_vertices(xy, uv, (0, 0, part.glow, _TEXT), part.colour), _quads(len(letters)))
+    xy = (corners([glyph.box for glyph in text_glyphs]) + pens[:, None]) * part.size + complex(
+        *part.at
+    )
+    uv = corners([glyph.texels for glyph in text_glyphs])
+    return MeshData(
+        _vertices(xy, uv, (0, 0, part.glow, _TEXT), part.colour), _quads(len(text_glyphs))
+    )

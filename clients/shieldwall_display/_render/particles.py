@@ -1,4 +1,4 @@
-"""Sparks, fire, fireworks and trails. The GPU moves each particle from its birth, in one call."""
+"""Particles for sparks, fire, fireworks and trails. The vertex shader moves them by their age."""
 
 import math
 from typing import Any
@@ -83,7 +83,7 @@ class Particles:
         )
 
     def advance(self, now: float) -> None:
-        """Call it before adding this frame's particles."""
+        """Set the time. Call it before adding the particles of each draw."""
         if now - self._epoch > 600:
             self._rows[:, 4] -= now - self._epoch
             self._epoch = now
@@ -92,48 +92,28 @@ class Particles:
     def add_trails(
         self, start: Ring, end: Ring, widths: _Values, rgb: npt.NDArray[np.float64], seconds: float
     ) -> None:
-        self._add(
-            len(start), _STREAK, start, end - start, _TRAIL_SECONDS, widths * 0.7, rgb, span=seconds
-        )
+        travel, sizes = end - start, widths * 0.7
+        self._add(len(start), _STREAK, start, travel, _TRAIL_SECONDS, sizes, rgb, span=seconds)
 
     def add_effect(self, event: Event) -> None:
         at, size = complex(*event.at), min(abs(event.size), 2000.0)
         rgb = np.array(event.colour[:3]) / 255
-        between = self._random.uniform
         match event.effect:
             case "sparks":
                 self._add(1, _DOT, at, 0, 0.2, size * 0.7, rgb)
-                colours = np.where(between(size=(30, 1)) < 0.5, rgb, (1, 0.75, 0.3))
-                self._add(
-                    30,
-                    _DOT,
-                    at,
-                    self._spray(30, 0.2) * size * 1.6,
-                    between(0.25, 0.7, 30),
-                    2.4,
-                    colours,
-                )
+                colours = np.where(self._random.uniform(size=(30, 1)) < 0.5, rgb, (1, 0.75, 0.3))
+                self._burst(30, at, (0.2, size * 1.6), (0.25, 0.7), 2.4, colours)
             case "flash":
                 self._add(1, _DOT, at, 0, 0.22, size * 1.2, rgb * 0.5 + 0.4)
-                self._add(8, _DOT, at, self._spray(8, 0.4) * size * 1.5, 0.3, 1.8, rgb)
+                self._burst(8, at, (0.4, size * 1.5), (0.3, 0.3), 1.8, rgb)
             case "ring":
                 self._add(1, _RING, at, 0, 0.25 + min(size / 400, 0.5), size, rgb)
             case "fire":
-                self._burn(at, size, event.angle)
+                self._add_fire(at, size, event.angle)
             case "fireworks":
                 self._add(1, _DOT, at, 0, 0.3, size * 0.6, rgb * 0.6)
-                self._add(
-                    90, _DOT, at, self._spray(90, 0.85) * size, between(0.9, 1.5, 90), 5.0, rgb
-                )
-                self._add(
-                    60,
-                    _DOT,
-                    at,
-                    self._spray(60, 0.1) * size * 0.7,
-                    between(0.6, 1.6, 60),
-                    2.6,
-                    rgb * 0.6 + 0.4,
-                )
+                self._burst(90, at, (0.85, size), (0.9, 1.5), 5.0, rgb)
+                self._burst(60, at, (0.1, size * 0.7), (0.6, 1.6), 2.6, rgb * 0.6 + 0.4)
 
     def draw(self, view: View) -> None:
         rows = np.concatenate([self._rows, *self._new])
@@ -145,36 +125,33 @@ class Particles:
             self._program["view"], self._program["now"] = view.matrix, self._now
             self._geometry.render(self._program, vertices=4, instances=len(born))
 
-    def _burn(self, at: complex, length: float, angle: float) -> None:
-        between, count = self._random.uniform, round(min(length, 400) * 5) + 1
-        line = at + between(-0.5, 0.5, count) * length * np.exp(1j * angle)
-        flames = np.column_stack([np.ones(count), between(0.12, 0.5, count), np.full(count, 0.04)])
-        delays = between(0, 1, count) ** 1.6 * 3.5
-        self._add(
-            count,
-            _DOT,
-            line,
-            self._spray(count, 0.1) * 30,
-            between(0.4, 0.9, count),
-            between(6, 15, count),
-            flames * 0.4,
-            delays,
-        )
+    def _add_fire(self, at: complex, length: float, angle: float) -> None:
+        uniform, count = self._random.uniform, round(min(length, 400) * 5) + 1
+        line = at + uniform(-0.5, 0.5, count) * length * np.exp(1j * angle)
+        flames = np.column_stack([np.ones(count), uniform(0.12, 0.5, count), np.full(count, 0.04)])
+        delays = uniform(0, 1, count) ** 1.6 * 3.5
+        self._burst(count, line, (0.1, 30), (0.4, 0.9), uniform(6, 15, count), flames * 0.4, delays)
         embers = count // 6
-        self._add(
-            embers,
-            _DOT,
-            line[:embers],
-            self._spray(embers, 0.1) * 170,
-            between(0.5, 1.4, embers),
-            2.6,
-            flames[:embers],
-        )
+        self._burst(embers, line[:embers], (0.1, 170), (0.5, 1.4), 2.6, flames[:embers])
         self._add(1, _RING, at, 0, 0.6, length * 1.1, np.array([1, 0.6, 0.25]))
 
-    def _spray(self, count: int, least: float) -> Ring:
-        angles = self._random.uniform(0, math.tau, count)
-        return np.asarray(np.exp(1j * angles) * self._random.uniform(least, 1, count))
+    def _burst(
+        self,
+        count: int,
+        at: _Values,
+        reach: tuple[float, float],
+        seconds: tuple[float, float],
+        size: _Values,
+        rgb: npt.NDArray[np.float64],
+        delay: _Values = 0.0,
+    ) -> None:
+        """Add dots that fly in random directions, with lifetimes in the range `seconds`.
+
+        `reach` is the shortest distance as a fraction of the longest, then the longest in mm.
+        """
+        uniform, (least, longest) = self._random.uniform, reach
+        travel = np.exp(1j * uniform(0, math.tau, count)) * uniform(least, 1, count) * longest
+        self._add(count, _DOT, at, travel, uniform(*seconds, count), size, rgb, delay)
 
     def _add(
         self,
@@ -189,16 +166,8 @@ class Particles:
         span: float = 0.0,
     ) -> None:
         rows = np.empty((count, 12), np.float32)
-        columns: tuple[Any, ...] = (
-            np.real(at),
-            np.imag(at),
-            np.real(travel),
-            np.imag(travel),
-            self._now + delay,
-            seconds,
-            size,
-            kind,
-        )
+        path = np.real(at), np.imag(at), np.real(travel), np.imag(travel)
+        columns: tuple[Any, ...] = *path, self._now + delay, seconds, size, kind
         for index, column in enumerate(columns):
             rows[:, index] = column
         rows[:, 8:11], rows[:, 11] = rgb, span

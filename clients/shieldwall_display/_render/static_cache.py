@@ -1,6 +1,6 @@
-"""The lowest batches, for as long as they stand still, as one picture that a frame only copies.
+"""Caches the lowest batches in a framebuffer for as long as they do not change.
 
-A software renderer spends most of a frame on the few large shapes that lie under everything else.
+A software renderer spends most of its time on the few large shapes that lie under everything else.
 """
 
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ from pyglet import gl
 from shieldwall_display._render.mesh_renderer import Batch, MeshRenderer
 from shieldwall_display._view import View
 
-_STILL = 0.25  # seconds without a change, after which a batch joins the picture
-_SOFTWARE = ("llvmpipe", "softpipe", "software", "swiftshader", "basic render")
+_STATIC_AFTER = 0.25  # seconds without a change, after which a batch is cached
+_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "software", "swiftshader", "basic render")
 
 
 @dataclass(frozen=True, slots=True)
-class Tier:
-    """A batch as one frame draws it. Equal tiers leave the same pixels."""
+class DrawCall:
+    """A batch with its mesh version and poses. Equal draw calls give the same pixels."""
 
     batch: Batch
     version: int  # of the batch's mesh
@@ -27,61 +27,67 @@ class Tier:
 
 
 def renders_in_software(context: ArcadeContext) -> bool:
-    return any(name in context.info.RENDERER.lower() for name in _SOFTWARE)
+    return any(name in context.info.RENDERER.lower() for name in _SOFTWARE_RENDERERS)
 
 
 class StaticCache:
-    def __init__(self, painter: MeshRenderer) -> None:
-        self._painter, self._context = painter, painter.context
-        self._picture: Framebuffer | None = None
+    def __init__(self, renderer: MeshRenderer) -> None:
+        self._renderer, self._context = renderer, renderer.context
+        self._framebuffer: Framebuffer | None = None
         self._view: View | None = None
-        self._since: dict[Tier, float] = {}  # when each of the last frame's first looked so
-        self._held: list[Tier] = []  # in the picture
+        self._since: dict[DrawCall, float] = {}  # when each of the latest calls last changed
+        self._cached: list[DrawCall] = []
 
-    def show(self, view: View, tiers: list[tuple[Tier, int]], now: float) -> int:
-        """Fill the window with the lowest tiers, which come with their first poses' rows.
+    def draw(self, view: View, calls: list[tuple[DrawCall, int]], now: float) -> int:
+        """Fill the window with the lowest unchanged calls, and return how many those are.
 
-        Returns how many it has shown. With none, it has left the window as it was.
+        Each call comes with the row of its first pose. If it returns 0, the window is untouched.
         """
         if view != self._view:
-            self._view, self._since, self._held = view, {}, []
-        self._since = {tier: self._since.get(tier, now) for tier, _ in tiers}
-        still = list(takewhile(lambda tier: now - self._since[tier] >= _STILL, self._since))
-        if still and still != self._held:
-            kept = len(self._held) if still[: len(self._held)] == self._held else 0
-            self._paint(view, tiers[kept : len(still)], afresh=not kept)
-        self._held = still
-        if still:
-            self._copy()
-        return len(still)
+            self._view, self._since, self._cached = view, {}, []
+        self._since = {call: self._since.get(call, now) for call, _ in calls}
+        static = list(takewhile(lambda call: now - self._since[call] >= _STATIC_AFTER, self._since))
+        if static and static != self._cached:
+            kept = len(self._cached) if static[: len(self._cached)] == self._cached else 0
+            self._render(view, calls[kept : len(static)], clear=not kept)
+        self._cached = static
+        if static:
+            self._blit()
+        return len(static)
 
-    def _paint(self, view: View, tiers: list[tuple[Tier, int]], afresh: bool) -> None:
+    def _render(self, view: View, calls: list[tuple[DrawCall, int]], clear: bool) -> None:
         window = self._context.window
-        if self._picture is None or self._picture.size != window.get_framebuffer_size():
-            self._picture = _like_the_window(self._context)
+        if self._framebuffer is None or self._framebuffer.size != window.get_framebuffer_size():
+            self._framebuffer = _window_framebuffer(self._context)
         left, bottom, width, height = view.scissor(window.get_pixel_ratio())
-        self._painter.look_through(view, upside_down=True)
-        with self._picture.activate():
-            if afresh:
-                self._picture.clear(color=(0, 0, 0, 255))
-            self._picture.scissor = left, self._picture.height - bottom - height, width, height
-            for tier, first in tiers:
-                self._painter.draw(tier.batch, first)
-            self._picture.scissor = None
-        self._painter.look_through(view)
+        self._renderer.set_view(view, upside_down=True)
+        with self._framebuffer.activate():
+            if clear:
+                self._framebuffer.clear(color=(0, 0, 0, 255))
+            self._framebuffer.scissor = (
+                left,
+                self._framebuffer.height - bottom - height,
+                width,
+                height,
+            )
+            for call, first in calls:
+                self._renderer.draw(call.batch, first)
+            self._framebuffer.scissor = None
+        self._renderer.set_view(view)
 
-    def _copy(self) -> None:
-        assert self._picture
-        width, height = self._picture.size
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._picture.glo)  # type: ignore[attr-defined]
+    def _blit(self) -> None:
+        assert self._framebuffer
+        width, height = self._framebuffer.size
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffer.glo)  # type: ignore[attr-defined]
         corners = 0, height, width, 0, 0, 0, width, height
         gl.glBlitFramebuffer(*corners, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
         self._context.screen.use(force=True)
 
 
-def _like_the_window(context: ArcadeContext) -> Framebuffer:
-    """Mesa keeps a window's blue first and its top row first. A picture that is kept the same way
-    is copied as plain memory, some twenty times faster than any other.
+def _window_framebuffer(context: ArcadeContext) -> Framebuffer:
+    """Return a framebuffer in the layout of Mesa's windows: BGRA, with the top row first.
+
+    Mesa copies that to the window as plain memory, some twenty times faster than any other layout.
     """
     width, height = context.window.get_framebuffer_size()
     texture = context.texture((width, height))

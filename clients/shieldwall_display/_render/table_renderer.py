@@ -10,33 +10,40 @@ from shieldwall._protocol.frame import Points
 from shieldwall._protocol.looks import Look
 from shieldwall._protocol.snapshot import Outline, Snapshot
 from shieldwall_display._render import meshes
-from shieldwall_display._render.mesh_renderer import AT_REST, MAX_POSES, Batch, MeshRenderer
-from shieldwall_display._render.meshes import Mesh
+from shieldwall_display._render.mesh_renderer import IDENTITY, MAX_POSES, Batch, MeshRenderer
+from shieldwall_display._render.meshes import MeshData
 from shieldwall_display._render.particles import Particles
-from shieldwall_display._render.static_cache import StaticCache, Tier, renders_in_software
+from shieldwall_display._render.static_cache import DrawCall, StaticCache, renders_in_software
 from shieldwall_display._view import View
 
-_SHIELD_LAYER = 10  # shields lie below it
-_GROUP = 128  # entities with ids this close share a batch, so a change reloads only a few
+_SHIELD_LAYER = 10  # shields are drawn just below this layer
+_IDS_PER_BATCH = 128  # so that a change to one entity reloads only a few
 _FLASH_SECONDS, _FLASH_MM = 0.3, 45.0
-_NOTHING = Look()
+_EMPTY_LOOK = Look()
 
 
 class TableRenderer:
-    def __init__(self, painter: MeshRenderer, upright: bool) -> None:
-        self._painter, self._upright = painter, upright
-        self._particles = Particles(painter.context)
-        self._backdrop = StaticCache(painter) if renders_in_software(painter.context) else None
-        self._meshes: WeakKeyDictionary[Look, Mesh] = WeakKeyDictionary()
+    def __init__(self, renderer: MeshRenderer, upright: bool) -> None:
+        self._renderer, self._upright = renderer, upright
+        self._particles = Particles(renderer.context)
+        self._static_cache = (
+            StaticCache(renderer) if renders_in_software(renderer.context) else None
+        )
+        self._meshes: WeakKeyDictionary[Look, MeshData] = WeakKeyDictionary()
         self._batches: dict[int, Batch] = {}
-        self._shields = Batch(painter.context)
+        self._shields = Batch(renderer.context)
         self._flashes: list[tuple[complex, float]] = []
         self._trails: tuple[int, float, dict[int, complex]] = 0, 0.0, {}  # run, time, places
 
     def draw(
-        self, view: View, picture: Snapshot, looks: dict[int, Look], events: list[Event], now: float
+        self,
+        view: View,
+        snapshot: Snapshot,
+        looks: dict[int, Look],
+        events: list[Event],
+        now: float,
     ) -> None:
-        """It covers the whole window."""
+        """Draw a snapshot and the effects of `events`. Every pixel of the window is replaced."""
         self._particles.advance(now)
         self._flashes = [flash for flash in self._flashes if now - flash[1] < _FLASH_SECONDS][-32:]
         for event in events:
@@ -44,63 +51,63 @@ class TableRenderer:
             if event.effect == "flash":
                 self._flashes.append((complex(*event.at), now))
 
-        entities = picture.entities
+        entities = snapshot.entities
         order = np.lexsort((entities.ids, entities.layers))[: MAX_POSES - 1]
         ids, layers = entities.ids[order], entities.layers[order].astype(int)
         shown = [
-            looks.get(look, _NOTHING) if look else picture.live.get(number, _NOTHING)
+            looks.get(look, _EMPTY_LOOK) if look else snapshot.live.get(number, _EMPTY_LOOK)
             for number, look in zip(ids.tolist(), entities.looks[order].tolist(), strict=True)
         ]
         tints = entities.tints[order].astype(">u4").view(np.uint8).reshape(-1, 4) / 255
         poses = np.column_stack([entities.poses[order], tints])
         if self._upright:
             poses[[look.upright for look in shown], 2] = 0
-        self._leave_trails(picture.run, ids.tolist(), shown, poses, now)
+        self._add_trails(snapshot.run, ids.tolist(), shown, poses, now)
 
-        self._painter.begin(view, np.concatenate([poses, AT_REST]))
-        keys, firsts = np.unique(layers * 2**32 + ids // _GROUP, return_index=True)
+        self._renderer.begin(view, np.concatenate([poses, IDENTITY]))
+        keys, firsts = np.unique(layers * 2**32 + ids // _IDS_PER_BATCH, return_index=True)
         bounds = [*firsts.tolist(), len(ids)]
         batches = {
             key: (self._batch(key, shown[first:end]), first, end)
             for key, first, end in zip(keys.tolist(), bounds, bounds[1:], strict=False)
         }
         self._batches = {key: batch for key, (batch, _, _) in batches.items()}
-        self._shields.load(self._shield_mesh(picture.outlines, now))
+        self._shields.load(self._shield_mesh(snapshot.outlines, now))
         batches[_SHIELD_LAYER * 2**32 - 1] = self._shields, len(poses), len(poses)
-        self._paint(view, [batches[key] for key in sorted(batches)], poses, now)
+        self._draw_batches(view, [batches[key] for key in sorted(batches)], poses, now)
 
-    def _paint(
+    def _draw_batches(
         self, view: View, batches: list[tuple[Batch, int, int]], poses: Points, now: float
     ) -> None:
-        """Batches come lowest first, each with the range of its rows in `poses`."""
-        context, shown = self._painter.context, 0
-        if self._backdrop:
-            tiers = [
-                (Tier(batch, batch.version, poses[first:end].tobytes()), first)
+        """Draw the batches in order. Each comes with the range of its rows in `poses`."""
+        context, shown = self._renderer.context, 0
+        if self._static_cache:
+            calls = [
+                (DrawCall(batch, batch.version, poses[first:end].tobytes()), first)
                 for batch, first, end in batches
             ]
-            shown = self._backdrop.show(view, tiers, now)
+            shown = self._static_cache.draw(view, calls, now)
         if not shown:
             context.window.clear()
         context.scissor = view.scissor(1)  # arcade scales the window's own by the pixel ratio
         for batch, first, _ in batches[shown:]:
-            self._painter.draw(batch, first)
+            self._renderer.draw(batch, first)
         self._particles.draw(view)
         context.scissor = None
 
     def _batch(self, key: int, looks: list[Look]) -> Batch:
-        batch = self._batches.get(key) or Batch(self._painter.context)
+        batch = self._batches.get(key) or Batch(self._renderer.context)
         if batch.key != (current := tuple(looks)):
             batch.key = current
             batch.load(meshes.join([self._mesh(look) for look in looks], numbered=True))
         return batch
 
-    def _mesh(self, look: Look) -> Mesh:
+    def _mesh(self, look: Look) -> MeshData:
         if (mesh := self._meshes.get(look)) is None:
-            mesh = self._meshes[look] = meshes.look_mesh(look, self._painter.glyphs)
+            mesh = self._meshes[look] = meshes.look_mesh(look, self._renderer.glyphs)
         return mesh
 
-    def _leave_trails(
+    def _add_trails(
         self, run: int, ids: list[int], looks: list[Look], poses: Points, now: float
     ) -> None:
         rows = [row for row, look in enumerate(looks) if look.trail and look.parts]
@@ -111,39 +118,40 @@ class TableRenderer:
         rows = [row for row in rows if last.get(ids[row], places[ids[row]]) != places[ids[row]]]
         if rows and last_run == run and now - then < 0.25:
             start = np.array([last[ids[row]] for row in rows])
-            paint = np.array([(looks[row].trail, *looks[row].parts[0].colour[:3]) for row in rows])
-            rgb = paint[:, 1:] / 255 * poses[rows, 5:8] * poses[rows, 8:]
-            widths = paint[:, 0] * poses[rows, 3]
+            styles = np.array([(looks[row].trail, *looks[row].parts[0].colour[:3]) for row in rows])
+            rgb = styles[:, 1:] / 255 * poses[rows, 5:8] * poses[rows, 8:]
+            widths = styles[:, 0] * poses[rows, 3]
             self._particles.add_trails(start, to_complex(poses[rows, :2]), widths, rgb, now - then)
 
-    def _shield_mesh(self, outlines: tuple[Outline, ...], now: float) -> Mesh:
+    def _shield_mesh(self, outlines: tuple[Outline, ...], now: float) -> MeshData:
         parts = []
         for outline in outlines:
             rings = [to_complex(ring) for ring in outline.rings]
             red, green, blue = outline.colour[:3]
             if outline.hollow:
                 parts += [
-                    meshes.discs(_spaced(ring, 7.0), 1.1, (red, green, blue, 170)) for ring in rings
+                    meshes.discs(_resample(ring, 7.0), 1.1, (red, green, blue, 170))
+                    for ring in rings
                 ]
                 continue
             parts.append(meshes.fill(rings, (red, green, blue, 52)))
             for ring in rings:
                 edge = meshes.ribbon(ring, 2.2, outline.colour, glow=7.0, closed=True)
-                self._light_up(edge, now)
+                self._add_flashes(edge, now)
                 parts.append(edge)
         return meshes.join(parts)
 
-    def _light_up(self, edge: Mesh, now: float) -> None:
-        """Whiten an outline around where it was hit."""
+    def _add_flashes(self, edge: MeshData, now: float) -> None:
+        """Whiten an outline near the places where it was just hit."""
         if self._flashes:
             places, times = np.array(self._flashes).T
             distances = np.abs(to_complex(edge.vertices[:, meshes.XY])[:, None] - places)
-            heat = (1 - distances / _FLASH_MM) * (1 - (now - times.real) / _FLASH_SECONDS)
-            edge.vertices[:, meshes.RGB] += heat.max(axis=1).clip(0)[:, None] * 2.5
+            brightness = (1 - distances / _FLASH_MM) * (1 - (now - times.real) / _FLASH_SECONDS)
+            edge.vertices[:, meshes.RGB] += brightness.max(axis=1).clip(0)[:, None] * 2.5
 
 
-def _spaced(ring: Ring, gap: float) -> Ring:
-    """Points at even steps around a ring."""
+def _resample(ring: Ring, gap: float) -> Ring:
+    """Return points at equal distances, about `gap` mm, around a ring."""
     closed = np.concatenate([ring, ring[:1]])
     distances = np.concatenate([[0], np.abs(np.diff(closed)).cumsum()])
     steps = np.linspace(0, distances[-1], min(int(distances[-1] / gap), 1000) + 1, endpoint=False)

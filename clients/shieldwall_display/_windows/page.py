@@ -1,4 +1,4 @@
-"""What a window with no socket is handed to draw."""
+"""The content of a `PageWindow`."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,9 @@ from shieldwall._protocol.looks import Look
 
 @dataclass(frozen=True)
 class Page:
-    size: tuple[float, float]  # fitted into the window as a table would be
+    """A look, drawn over an optional image."""
+
+    size: tuple[float, float]  # it is scaled to fit the window, like a table
     look: Look
-    picture: npt.NDArray[np.uint8] | None = None  # blue, green, red; lies at the top left
-    picture_size: tuple[float, float] = (0.0, 0.0)
+    image: npt.NDArray[np.uint8] | None = None  # in BGR order; drawn at the top left
+    image_size: tuple[float, float] = (0.0, 0.0)

@@ -1,4 +1,4 @@
-"""A window with no socket, for calibration and previews: it draws whatever it is handed."""
+"""A window for calibration and previews. It draws the pages it is given, and has no socket."""
 
 import arcade
 from arcade.gl import Texture2D, geometry
@@ -24,10 +24,10 @@ void main() {
 """
 _FRAGMENT = """
 #version 330
-uniform sampler2D picture;
+uniform sampler2D image;
 in vec2 uv;
 out vec4 colour;
-void main() { colour = vec4(texture(picture, uv).bgr, 1); }
+void main() { colour = vec4(texture(image, uv).bgr, 1); }
 """
 
 
@@ -36,7 +36,7 @@ class PageWindow(arcade.Window):
         screen = screen_for(layout.monitor)
         super().__init__(*size, title, resizable=True, antialiasing=False, screen=screen)
         self._layout = layout
-        self._painter, self._batch = MeshRenderer(self.ctx), Batch(self.ctx)
+        self._renderer, self._batch = MeshRenderer(self.ctx), Batch(self.ctx)
         self._program = self.ctx.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
         self._quad = geometry.quad_2d_fs()
         self._texture: Texture2D | None = None
@@ -49,16 +49,16 @@ class PageWindow(arcade.Window):
         self.dispatch_events()
         context, view = self.ctx, View.fit(self.size, page.size, layout=self._layout)
         self.clear()
-        if page.picture is not None:
-            pixels = page.picture.shape[1], page.picture.shape[0]
+        if page.image is not None:
+            pixels = page.image.shape[1], page.image.shape[0]
             if self._texture is None or self._texture.size != pixels:
                 self._texture = context.texture(pixels, components=3)
-            self._texture.write(page.picture.tobytes())
+            self._texture.write(page.image.tobytes())
             self._texture.use(0)
-            self._program["view"], self._program["size"] = view.matrix, page.picture_size
+            self._program["view"], self._program["size"] = view.matrix, page.image_size
             self._quad.render(self._program)
-        self._painter.begin(view)
-        self._painter.draw(self._batch.load(look_mesh(page.look, self._painter.glyphs)))
+        self._renderer.begin(view)
+        self._renderer.draw(self._batch.load(look_mesh(page.look, self._renderer.glyphs)))
         self.flip()
 
     def on_key_press(self, symbol: int, modifiers: int) -> None:

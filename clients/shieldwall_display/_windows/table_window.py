@@ -22,15 +22,17 @@ from shieldwall_display._render.mesh_renderer import Batch, MeshRenderer
 from shieldwall_display._render.meshes import join, look_mesh
 from shieldwall_display._render.static_cache import renders_in_software
 from shieldwall_display._render.table_renderer import TableRenderer
-from shieldwall_display._view import PLAIN, View
+from shieldwall_display._view import DEFAULT_LAYOUT, View
 
-_TABLE_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks: a network needs more slack than loopback
+_TABLE_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks; a network has more jitter than loopback
 _HINT_SECONDS = 4.0
-_POINTER_SECONDS = 2.0  # for which fullscreen shows the pointer of a mouse that has moved
-_LOOKS_PATIENCE = 0.3  # seconds for which the last run's picture waits for the new run's looks
+_POINTER_SECONDS = 2.0  # in fullscreen, the pointer is hidden this long after it last moved
+_LOOKS_TIMEOUT = 0.3  # seconds that the last run stays on screen while the new run's looks load
 
 
 class TableWindow(TouchWindow):
+    """Draws a table's snapshots, plays their sounds, and sends the player's input back."""
+
     def __init__(
         self,
         config: Config,
@@ -42,7 +44,7 @@ class TableWindow(TouchWindow):
     ) -> None:
         title = f"Shieldwall: watching {address.host}" if spectator else "Shieldwall"
         # The monitor, rotation and margins are those of the table's own screen.
-        self._layout = PLAIN if spectator else config.display
+        self._layout = DEFAULT_LAYOUT if spectator else config.display
         screen = screen_for(self._layout.monitor)
         super().__init__(
             *size,
@@ -54,23 +56,25 @@ class TableWindow(TouchWindow):
             touchable=not spectator,
         )
         self._spectator, self._with_hands = spectator, with_hands and not spectator
-        self._link = TableClient(address, plays=not spectator)
-        # With no GPU there is no refresh to keep to, and the renderer shares the server's cores.
-        # A frame for each snapshot, as it comes, needs no delay and is over before the next tick.
+        self._client = TableClient(address, plays=not spectator)
+        # Without a GPU there is no vsync, and the renderer shares the server's cores. Drawing each
+        # snapshot as it arrives needs no delay, and ends before the server's next tick.
         self.follows_ticks = address.is_local and renders_in_software(self.ctx)
         delay = 0.0 if self.follows_ticks else _SPECTATOR_DELAY if spectator else _TABLE_DELAY
         self._timeline = Timeline(delay)
-        self._pointer = Mouse()
-        self._pointer.table = config.size
-        self._painter = MeshRenderer(self.ctx)
-        self._stage = TableRenderer(self._painter, upright=spectator)
+        self._mouse = Mouse()
+        self._mouse.table = config.size
+        self._renderer = MeshRenderer(self.ctx)
+        self._table_renderer = TableRenderer(self._renderer, upright=spectator)
         self._speaker = Speaker(config.display.volume)
-        self._meter = debug.Meter()
-        self._marks, self._writing = Batch(self.ctx), Batch(self.ctx)
-        self._shown: tuple[Snapshot, dict[int, Look], float] | None = None  # picture, looks, when
-        self._helping = self._debugging = False
+        self._meter = debug.RateMeter()
+        self._debug_batch, self._overlay_batch = Batch(self.ctx), Batch(self.ctx)
+        self._shown: tuple[Snapshot, dict[int, Look], float] | None = (
+            None  # with its looks, and when
+        )
+        self._shows_help = self._shows_debug = False
         self._pointer_moved = -math.inf
-        self._knows_help = self._pointer_hidden = False
+        self._has_seen_help = self._pointer_hidden = False
         self._fullscreen_key: int | None = None  # while it is held
         self.closing = False
         # The main loop updates and draws. arcade's own schedule would do both a second time.
@@ -80,143 +84,145 @@ class TableWindow(TouchWindow):
             self.set_fullscreen(True)
 
     def disconnect(self) -> None:
-        self._link.close()
+        self._client.close()
 
     def wait_for_snapshot(self, seconds: float) -> None:
-        self._link.wait(seconds)
+        self._client.wait(seconds)
 
     @property
     def _table_view(self) -> View:
         headroom = overlays.SCORE_HEIGHT * View.of_window(self.size).zoom if self._spectator else 0
-        return View.fit(self.size, self._pointer.table, headroom, self._layout)
+        return View.fit(self.size, self._mouse.table, headroom, self._layout)
 
     def on_update(self, delta_time: float) -> None:
-        self._pointer.advance(delta_time)
-        self._send()
+        self._mouse.advance(delta_time)
+        self._send_mouse()
         self._send_touches()
         now = time.monotonic()
         hidden = self.fullscreen and now - self._pointer_moved > _POINTER_SECONDS
         if hidden != self._pointer_hidden:
             self._pointer_hidden = hidden
             self.set_mouse_visible(not hidden)
-        if snapshot := self._link.poll(now, time.time()):
+        if snapshot := self._client.poll(now, time.time()):
             self._timeline.add(snapshot, now)
-            self._pointer.table = snapshot.size
+            self._mouse.table = snapshot.size
 
     def on_draw(self) -> None:
         now = time.monotonic()
-        if moment := self._timeline.at(now):
-            picture, events = moment
+        if interpolated := self._timeline.at(now):
+            snapshot, events = interpolated
             last = self._shown
-            new_run = (
-                last is not None and last[0].run != picture.run and now - last[2] < _LOOKS_PATIENCE
-            )
-            if last is None or self._link.has_every_look or not new_run:
-                last = self._shown = picture, self._link.looks, now
+            new_run = last and last[0].run != snapshot.run and now - last[2] < _LOOKS_TIMEOUT
+            if last is None or self._client.has_every_look or not new_run:
+                last = self._shown = snapshot, self._client.looks, now
             view = self._table_view
-            self._stage.draw(view, last[0], last[1], events, now)
-            if self._debugging:
-                self._painter.begin(view)
-                self._painter.draw(self._marks.load(debug.marks(picture)))
+            self._table_renderer.draw(view, last[0], last[1], events, now)
+            if self._shows_debug:
+                self._renderer.begin(view)
+                self._renderer.draw(self._debug_batch.load(debug.marks(snapshot)))
             for event in events:
                 self._speaker.mixer.request(event.sound, now)
         else:
             self.clear()
-        self._write(now)
+        self._draw_overlays(now)
 
-    def _write(self, now: float) -> None:
+    def _draw_overlays(self, now: float) -> None:
         view, newest, looks = View.of_window(self.size, self._layout), self._timeline.newest, []
         if newest and self._spectator:
-            looks.append(overlays.score(view.table, newest.score, self._painter.glyphs))
+            looks.append(overlays.score(view.table, newest.score, self._renderer.glyphs))
         if newest:
-            self._meter.count_frame(now, newest, self._link)
-        if self._link.refusal:
-            looks.append(overlays.link_down(view.table, "Turned away", self._link.refusal))
-        elif not self._link.is_up(now):
+            self._meter.count_frame(now, newest, self._client)
+        if self._client.watch_rejection:
+            looks.append(
+                overlays.link_down(view.table, "Connection rejected", self._client.watch_rejection)
+            )
+        elif not self._client.is_up(now):
             headline = "Link down: reconnecting" if newest else "Waiting for the table"
-            detail = self._link.receiver.rejections.last or str(self._link.address)
+            detail = self._client.receiver.rejections.last or str(self._client.address)
             looks.append(overlays.link_down(view.table, headline, detail))
-        elif self._link.barred:
-            looks.append(overlays.only_watching(view.table, self._link.barred))
-        if self._debugging:
-            looks.append(overlays.figures(view.table, self._meter.lines))
-        if self._helping:
-            controls = () if self._spectator else self._link.controls
+        elif self._client.play_rejection:
+            looks.append(overlays.only_watching(view.table, self._client.play_rejection))
+        if self._shows_debug:
+            looks.append(overlays.debug_panel(view.table, self._meter.lines))
+        if self._shows_help:
+            controls = () if self._spectator else self._client.controls
             looks.append(overlays.help_page(view.table, controls, self._with_hands))
-        elif now - self._pointer_moved < _HINT_SECONDS and not self._knows_help:
+        elif now - self._pointer_moved < _HINT_SECONDS and not self._has_seen_help:
             looks.append(overlays.hint(view.table))
-        if self._writing.key != (key := tuple(looks)):
-            self._writing.key = key
-            self._writing.load(join([look_mesh(look, self._painter.glyphs) for look in looks]))
+        if self._overlay_batch.key != (key := tuple(looks)):
+            self._overlay_batch.key = key
+            self._overlay_batch.load(
+                join([look_mesh(look, self._renderer.glyphs) for look in looks])
+            )
         if looks:
-            self._painter.begin(view)
-            self._painter.draw(self._writing)
+            self._renderer.begin(view)
+            self._renderer.draw(self._overlay_batch)
 
-    def _send(self) -> None:
-        """Called at every press and release too, so that a click between two frames counts."""
+    def _send_mouse(self) -> None:
+        """Send the mouse's frame. Each press and release calls it, so no short click is lost."""
         if not self._spectator:
-            self._link.send(self._pointer.frame())
+            self._client.send(self._mouse.frame())
 
     def _send_touches(self) -> None:
         if events := self._touch_events():
             self._pointer_moved = -math.inf
-            self._helping &= all(event.phase != "down" for event in events)
+            self._shows_help &= all(event.phase != "down" for event in events)
         for frame in self._touchscreen.frames(events, self._table_view):
-            self._link.send(frame)
+            self._client.send(frame)
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
-        if dx or dy:  # not merely the window opening under it
+        if dx or dy:  # a window that opens under the pointer also gets this event
             self._pointer_moved = time.monotonic()
-        self._pointer.move(self._table_view.to_table(x, y))
+        self._mouse.move(self._table_view.to_table(x, y))
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         self.on_mouse_motion(x, y, dx, dy)
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
-        self._helping = False
+        self._shows_help = False
         self._set_button(x, y, button, True)
 
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
         self._set_button(x, y, button, False)
 
     def _set_button(self, x: int, y: int, button: int, down: bool) -> None:
-        self._pointer.move(self._table_view.to_table(x, y))
+        self._mouse.move(self._table_view.to_table(x, y))
         if not down:
-            self._send()  # where it was let go is what aims
+            self._send_mouse()  # apps aim by the position at the release
         if button == arcade.MOUSE_BUTTON_LEFT:
-            self._pointer.set_finger(down)
+            self._mouse.set_finger(down)
         elif button == arcade.MOUSE_BUTTON_RIGHT:
-            self._pointer.set_hand(down)
-        self._send()
+            self._mouse.set_hand(down)
+        self._send_mouse()
 
     def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
-        self._pointer.scroll(scroll_y)
+        self._mouse.scroll(scroll_y)
 
     def on_key_press(self, symbol: int, modifiers: int) -> None:
         if symbol in (keys.H, keys.F1, keys.QUESTION):
-            self._helping, self._knows_help = not self._helping, True
+            self._shows_help, self._has_seen_help = not self._shows_help, True
         elif symbol == keys.D:
-            self._debugging = not self._debugging
+            self._shows_debug = not self._shows_debug
         elif symbol in (keys.F, keys.F11):
             self._fullscreen_key = symbol
-        elif symbol == keys.ESCAPE and self._helping:
-            self._helping = False
+        elif symbol == keys.ESCAPE and self._shows_help:
+            self._shows_help = False
         elif symbol == keys.ESCAPE:
             self.on_close()
         else:
-            self._pointer.press(_key_name(symbol))
-            self._send()
+            self._mouse.press(_key_name(symbol))
+            self._send_mouse()
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
-        # Only now: pyglet makes a new window, which would miss the release and so the next press.
+        # Switch on release: pyglet makes a new window, which would miss it and then the next press.
         if symbol == self._fullscreen_key:
             self._fullscreen_key = None
             self.set_fullscreen(not self.fullscreen)
-        self._pointer.release(_key_name(symbol))
-        self._send()
+        self._mouse.release(_key_name(symbol))
+        self._send_mouse()
 
     def on_deactivate(self) -> None:
-        self._pointer.release_all()
+        self._mouse.release_all()
 
     def on_close(self) -> None:
         self.closing = True  # the loop still needs the window, for a screenshot

@@ -1,4 +1,4 @@
-"""What stands still is kept as one picture, and that never shows."""
+"""The cache of unchanged batches never changes what is drawn."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from support.firing_range import MIDDLE, frame_of
 
 
 def draw_both_ways():
-    """For each frame: how many batches were kept, and the largest difference in any pixel."""
+    """Return, for each draw, how many batches were cached and the largest pixel difference."""
     import arcade
 
     from shieldwall_display._render.mesh_renderer import MeshRenderer
@@ -22,11 +22,11 @@ def draw_both_ways():
     from shieldwall_display._view import View
 
     window = arcade.Window(320, 240, antialiasing=False)
-    keeping, plain = (TableRenderer(MeshRenderer(window.ctx), upright=False) for _ in range(2))
-    plain._backdrop = None
+    caching, plain = (TableRenderer(MeshRenderer(window.ctx), upright=False) for _ in range(2))
+    plain._static_cache = None
     table = Table("defense")
     simulation, results = table._simulation, []
-    picture, base = SnapshotBuilder(simulation), table.app.teams[0].bases[0]
+    builder, base = SnapshotBuilder(simulation), table.app.teams[0].bases[0]
     changes = {
         3: lambda: setattr(base, "position", (300, 100)),
         6: lambda: setattr(base, "hits_left", 3),
@@ -37,25 +37,25 @@ def draw_both_ways():
         changes.get(number, lambda: None)()
         hands = [open_hand().placed(MIDDLE + 9 * number, 0)] * (14 <= number < 17)
         simulation.step([frame_of(number, *hands)])
-        snapshot, looks = picture.snapshot([]), table.world._roster.looks
+        snapshot, looks = builder.snapshot([]), table.world._roster.looks
         view = View.fit(window.size, simulation.config.size, headroom=40 * (number >= 20))
         images = []
-        for stage in (keeping, plain):
+        for renderer in (caching, plain):
             window.clear((255, 0, 255))
-            stage.draw(view, snapshot, looks, [], now=number / 5)
+            renderer.draw(view, snapshot, looks, [], now=number / 5)
             images.append(np.asarray(arcade.get_image().convert("RGB")).astype(int))
-        results.append((len(keeping._backdrop._held), np.abs(images[0] - images[1]).max()))
+        results.append((len(caching._static_cache._cached), np.abs(images[0] - images[1]).max()))
     return results
 
 
-def test_the_picture_is_the_same_whatever_moves_changes_or_goes(screen):
-    """In a process of its own, since arcade keeps to the first X screen that it meets."""
+def test_the_cache_changes_no_pixel_whatever_moves_changes_or_goes(screen):
+    """It draws in a subprocess, since arcade stays with the first X screen that it opens."""
     environment = {"LIBGL_ALWAYS_SOFTWARE": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
     drawn = subprocess.check_output([sys.executable, __file__], env=os.environ | environment)
-    kept, differences = np.transpose(json.loads(drawn))
+    cached, differences = np.transpose(json.loads(drawn))
     assert differences.max() <= 2
-    assert len(set(kept)) > 2
-    assert kept[-1] > 0
+    assert len(set(cached)) > 2
+    assert cached[-1] > 0
 
 
 if __name__ == "__main__":

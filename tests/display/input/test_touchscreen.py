@@ -1,4 +1,4 @@
-"""From a window system's touches to frames, and what the apps make of those."""
+"""From a window system's touches to frames."""
 
 import pytest
 
@@ -23,7 +23,7 @@ def test_a_screen_that_was_never_touched_is_no_source():
     assert frame.source.startswith("touchscreen")
 
 
-def test_a_flick_between_two_pictures_keeps_its_start_and_its_end():
+def test_a_flick_between_two_draws_keeps_its_start_and_its_end():
     events = ("down", 7, 40, 40), ("move", 7, 90, 50), ("move", 7, 150, 60), ("up", 7, 200, 70)
     assert places(Touchscreen(), *events) == [[(40, 40)], [(200, 70)], []]
 

@@ -35,7 +35,7 @@ def test_the_mouse_finds_what_is_drawn_inside_the_margins(layout, x, y):
 @pytest.mark.parametrize(
     ("rotation", "right", "top"), [(0, 0, 1), (90, 1, 1), (180, 1, 0), (270, 0, 0)]
 )
-def test_the_table_and_the_writing_turn_clockwise(rotation, right, top):
+def test_the_table_and_the_overlays_turn_clockwise(rotation, right, top):
     layout = DisplayConfig(rotation=rotation)
     for view in (View.fit(WINDOW, TABLE, layout=layout), View.of_window(WINDOW, layout)):
         assert (pixel_of(view, 0, 0) > (640, 360)).tolist() == [right, top]
