@@ -36,12 +36,12 @@ from shieldwall_cli._common.options import EVERY_ADDRESS
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (run, sensor, server, display, status, app):
     cli.command()(command)
-for tool in (track, replay, simulate, info, mark, export):
-    cli.command(rich_help_panel="Recordings")(tool)
-for chore in (setup, calibrate, doctor, config, tags):
-    cli.command(rich_help_panel="Setting up a table")(chore)
-for link in (key, relay):
-    cli.command(rich_help_panel="On a network")(link)
+for command in (track, replay, simulate, info, mark, export):
+    cli.command(rich_help_panel="Recordings")(command)
+for command in (setup, calibrate, doctor, config, tags):
+    cli.command(rich_help_panel="Setting up a table")(command)
+for command in (key, relay):
+    cli.command(rich_help_panel="On a network")(command)
 
 
 @cli.callback(invoke_without_command=True)
@@ -58,7 +58,7 @@ def _root(
 
 
 def _with_share_address(arguments: list[str]) -> list[str]:
-    """typer has no option whose value may be left out."""
+    """Give a bare `--share` its default address: typer has no option with an optional value."""
     following = [*arguments[1:], "-"]
     return [
         f"--share={EVERY_ADDRESS}" if word == "--share" and after.startswith("-") else word
@@ -67,10 +67,10 @@ def _with_share_address(arguments: list[str]) -> list[str]:
 
 
 def _add_app_commands(arguments: list[str]) -> None:
-    """Loading an app takes time, so only the one that is asked for, or all for the help."""
-    for point in entry_points(group="shieldwall.commands"):
-        if arguments[:1] in ([], ["--help"], [point.name]):
-            cli.add_typer(point.load(), name=point.name, rich_help_panel="Apps")
+    """Add the apps' own commands. Loading is slow, so it loads only those that are needed."""
+    for entry_point in entry_points(group="shieldwall.commands"):
+        if arguments[:1] in ([], ["--help"], [entry_point.name]):
+            cli.add_typer(entry_point.load(), name=entry_point.name, rich_help_panel="Apps")
 
 
 def main() -> None:

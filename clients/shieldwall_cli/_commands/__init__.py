@@ -1,1 +1,1 @@
-"""A file for each command."""
+"""The commands, each in a file of its own."""

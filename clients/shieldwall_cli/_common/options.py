@@ -12,7 +12,7 @@ from shieldwall._config.source_config import SOURCE_FORMS
 from shieldwall._net.address import LOOPBACK, Address
 
 EVERY_ADDRESS = "0.0.0.0"
-_LONGEST = 1e12  # seconds
+_MAX_SECONDS = 1e12  # seconds
 
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML config file.")]
 BasePort = Annotated[
@@ -78,14 +78,14 @@ def pixel_size(flag: str, size: str) -> tuple[int, int]:
 
 
 def check_span(start: float, end: float | None) -> None:
-    if start > _LONGEST:
+    if start > _MAX_SECONDS:
         raise UserError(f"--from {start:g} is past the end of any recording")
     if end is not None and not end > start:
         raise UserError(f"--to {end:g} must come after --from {start:g}")
 
 
 def check_screenshot(path: Path | None) -> None:
-    """Refuse now what would otherwise fail at exit."""
+    """Refuse a bad screenshot path at the start, since it would otherwise fail only at exit."""
     if path and path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise UserError(f"--screenshot {path}: the name must end in .png or .jpg")
     if path and not path.parent.is_dir():

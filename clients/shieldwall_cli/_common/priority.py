@@ -1,7 +1,7 @@
-"""Who gets a core first when there are too few: the server, then the sensor, then a display.
+"""CPU priorities for when cores are scarce: first the server, then the sensor, then a display.
 
-None of it needs privileges. From Linux 6.12, a task that wakes takes the core from one with a
-longer time slice. Threads inherit all this, so a service asks before it starts any.
+None of this needs privileges. From Linux 6.12, a task that wakes preempts one with a longer time
+slice. Threads inherit these settings, so a service must set them before it starts any thread.
 """
 
 import ctypes
@@ -11,30 +11,30 @@ import struct
 import sys
 from contextlib import suppress
 
-_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # a system call that Python does not wrap
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # a system call that Python and psutil lack
 _DISPLAY_NICENESS = 10
 
 
 def as_server() -> None:
-    _ask_for_slice(1)
+    _request_time_slice(1)
 
 
 def as_sensor() -> None:
-    _ask_for_slice(8)  # long enough for an image
+    _request_time_slice(8)  # long enough to track one image
 
 
 def as_display() -> None:
-    """A software renderer can fill every core, and the tick must not wait for it."""
+    """Lower this process's priority, since a software renderer can fill every core."""
     if sys.platform != "win32":
         os.nice(_DISPLAY_NICENESS)
     if sys.platform == "linux":
-        with suppress(OSError):  # a batch task never takes the core from another as it wakes
+        with suppress(OSError):  # a batch task never preempts another when it wakes
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    _ask_for_slice(20)
+    _request_time_slice(20)
 
 
-def _ask_for_slice(milliseconds: int) -> None:
-    """Older kernels ignore it."""
+def _request_time_slice(milliseconds: int) -> None:
+    """Ask Linux for a time slice of this length. Kernels before 6.12 ignore it."""
     if sys.platform == "linux" and (call := _SCHED_SETATTR.get(platform.machine())):
         policy = os.sched_getscheduler(0)
         if policy in (os.SCHED_OTHER, os.SCHED_BATCH) and sys.maxsize > 2**32:

@@ -1,4 +1,4 @@
-"""Reports as rows of a name and a value."""
+"""Formats a report as rows of a name and a value."""
 
 from collections.abc import Iterable
 

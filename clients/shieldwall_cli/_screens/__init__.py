@@ -1,1 +1,1 @@
-"""Windows that commands open: calibration, the preview and the replay viewer."""
+"""The windows that commands open: calibration, the preview and the replay viewer."""

@@ -1,4 +1,4 @@
-"""`shieldwall mark`: keep what has just happened on the table."""
+"""`shieldwall mark`: save what has just happened on the table."""
 
 import logging
 import time
@@ -18,9 +18,9 @@ from shieldwall._recording.series import parts_of
 from shieldwall_cli._common import options as o
 
 log = logging.getLogger("shieldwall")
-_FLUSH = 0.6  # seconds within which the server has written all that it has taken
-_STALE = 5.0  # seconds without a write, after which the journal has stopped
-_PICK_UP, _WRITING = 3.0, 60.0  # seconds that the sensor gets to see our order, and to fill it
+_FLUSH_DELAY = 0.6  # seconds within which the server has written all the input that it has received
+_STALE_AFTER = 5.0  # seconds without a write, after which the journal has stopped
+_ACCEPT_TIMEOUT, _SAVE_TIMEOUT = 3.0, 60.0  # seconds for the sensor to see a request, and to save
 
 
 def mark(
@@ -33,7 +33,7 @@ def mark(
 ) -> None:
     """Save the last ten minutes of input, and the last seconds of raw images."""
     base = o.address_of(load_config(config), port).port
-    if not _lives(base):
+    if not _journals(base):
         raise UserError(
             f"there is nothing to mark for port {base}; `shieldwall run` keeps the input"
         )
@@ -41,21 +41,21 @@ def mark(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is in use; name a new or an empty folder")
     folder.mkdir(parents=True, exist_ok=True)
-    order = _order_images(base, folder)
-    time.sleep(_FLUSH)
-    for age, parts in enumerate(reversed(_lives(base))):
-        path = folder / (f"input-before-restart-{age}.mcap" if age else "input.mcap")
-        _save(parts, path, is_newest=age == 0)
+    request = _request_images(base, folder)
+    time.sleep(_FLUSH_DELAY)
+    for restarts, parts in enumerate(reversed(_journals(base))):
+        path = folder / (f"input-before-restart-{restarts}.mcap" if restarts else "input.mcap")
+        _save(parts, path, is_newest=restarts == 0)
         print(path)
-    if order:
-        _wait_for_images(order)
+    if request:
+        _wait_for_images(request)
     for path in sorted(folder.glob("images*.mcap")):
         print(path)
 
 
 def _save(parts: list[Path], path: Path, is_newest: bool) -> None:
     ended = parts[-1].stat().st_mtime
-    if is_newest and time.time() - ended > _STALE:
+    if is_newest and time.time() - ended > _STALE_AFTER:
         log.warning(
             "%s ends at %s, when the table stopped or its disk was full",
             path,
@@ -71,33 +71,34 @@ def _save(parts: list[Path], path: Path, is_newest: bool) -> None:
         log.warning("%s ends early: %s", path, error)
 
 
-def _order_images(port: int, folder: Path) -> Path | None:
-    order = image_order_path(port)
+def _request_images(port: int, folder: Path) -> Path | None:
+    """Ask the sensor to save its recent images in `folder`, and return the request's file."""
+    request = image_order_path(port)
     try:
-        write_atomically(order, bytes(folder.resolve()))
-    except OSError as error:  # the table's disk may be full, and the folder on another
-        log.warning("no images are saved: %s: %s", order.parent, error.strerror)
+        write_atomically(request, bytes(folder.resolve()))
+    except OSError as error:  # the table's disk may be full, while `folder` is on another
+        log.warning("no images are saved: %s: %s", request.parent, error.strerror)
         return None
-    return order
+    return request
 
 
-def _wait_for_images(order: Path) -> None:
+def _wait_for_images(request: Path) -> None:
     began = time.monotonic()
-    while time.monotonic() - began < _WRITING:
-        if order.exists() and time.monotonic() - began > _PICK_UP:
-            order.unlink(missing_ok=True)  # no sensor is there
-        if not (order.exists() or order.with_suffix(".taken").exists()):
+    while time.monotonic() - began < _SAVE_TIMEOUT:
+        if request.exists() and time.monotonic() - began > _ACCEPT_TIMEOUT:
+            request.unlink(missing_ok=True)  # no sensor is running
+        if not (request.exists() or request.with_suffix(".taken").exists()):
             break
         time.sleep(0.05)
 
 
-def _lives(port: int) -> list[list[Path]]:
-    """The journal's files, by the server that wrote them: what led to a crash counts too."""
-    lives: list[list[Path]] = []
+def _journals(port: int) -> list[list[Path]]:
+    """Return the journal's files, grouped by server process, with those before a crash."""
+    journals: list[list[Path]] = []
     for path in parts_of(journal_path(port)).values():
-        with suppress(UserError):  # a crash can leave a file with nothing in it
-            if InputFile(path).first_start().tick == 0 or not lives:
-                lives.append([])
-            lives[-1].append(path)
+        with suppress(UserError):  # a crash can leave an empty file
+            if InputFile(path).first_start().tick == 0 or not journals:
+                journals.append([])
+            journals[-1].append(path)
     oldest = time.time() - JOURNAL_SECONDS
-    return [life for life in lives if life is lives[-1] or life[-1].stat().st_mtime > oldest]
+    return [parts for parts in journals[:-1] if parts[-1].stat().st_mtime > oldest] + journals[-1:]

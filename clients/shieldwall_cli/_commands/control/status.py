@@ -1,4 +1,4 @@
-"""`shieldwall status`."""
+"""`shieldwall status`: report how a running table is doing."""
 
 import json as jsonlib
 import sys
@@ -24,7 +24,7 @@ _HOSTS_SHOWN = 4
 
 def status(
     host: o.Host = LOOPBACK,
-    live: Annotated[bool, Option("--live", help="Tell it anew every second.")] = False,
+    live: Annotated[bool, Option("--live", help="Report again every second.")] = False,
     json: o.Json = False,
     key: KeyFile = None,
     seconds: o.Seconds = None,
@@ -49,7 +49,7 @@ def status(
 
 
 def _reports(first: str, address: Address, json: bool, seconds: float | None) -> Iterator[str]:
-    """A table that has answered once may be restarting, so its silence is only news."""
+    """Yield a report each second. An error is only reported, since the table may be restarting."""
     stop = stop_event(seconds)
     yield first
     while not stop.wait(_PERIOD):
@@ -60,9 +60,9 @@ def _reports(first: str, address: Address, json: bool, seconds: float | None) ->
 
 
 def _report(address: Address, json: bool) -> str:
-    facts = ask(address, "status")
+    fields = ask(address, "status")
     try:
-        return jsonlib.dumps(facts) if json else rows_text(_rows(facts))
+        return jsonlib.dumps(fields) if json else rows_text(_rows(fields))
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise UserError(
             f"the status of the table at {address} cannot be read; "
@@ -70,40 +70,40 @@ def _report(address: Address, json: bool) -> str:
         ) from None
 
 
-def _rows(facts: Fields) -> Iterator[tuple[str, str]]:
-    demo = " (the demo is playing)" if facts["demo"] else ""
-    yield "app", f"{facts['app']}:{facts['scene']}{demo}"
-    shown = {k: v for k, v in facts["status"].items() if v not in (None, "", {}, [])}
+def _rows(fields: Fields) -> Iterator[tuple[str, str]]:
+    demo = " (the demo is playing)" if fields["demo"] else ""
+    yield "app", f"{fields['app']}:{fields['scene']}{demo}"
+    shown = {k: v for k, v in fields["status"].items() if v not in (None, "", {}, [])}
     yield "state", ", ".join(f"{k} {v}" for k, v in shown.items())
-    uptime = timedelta(seconds=round(facts["uptime"]))
-    yield "tick", f"{facts['tick']}, at {facts['tick_rate']:.1f} Hz, up for {uptime}"
-    yield "tick time", "{tick_ms:.2f} ms, p99 {tick_p99_ms:.2f} ms".format_map(facts)
+    uptime = timedelta(seconds=round(fields["uptime"]))
+    yield "tick", f"{fields['tick']}, at {fields['tick_rate']:.1f} Hz, up for {uptime}"
+    yield "tick time", "{tick_ms:.2f} ms, p99 {tick_p99_ms:.2f} ms".format_map(fields)
     late = "{late_share:.2%} of ticks began over 2 ms late; {skipped_ticks} were skipped"
-    yield "late", late.format_map(facts)
-    if facts["latency_ms"] is not None:
+    yield "late", late.format_map(fields)
+    if fields["latency_ms"] is not None:
         latency = "{latency_ms:.1f} ms from capture to snapshot, p99 {latency_p99_ms:.1f} ms"
-        yield "latency", latency.format_map(facts)
-    for line in [*map(_source, facts["sources"])] or ["none"]:
+        yield "latency", latency.format_map(fields)
+    for line in [*map(_source, fields["sources"])] or ["none"]:
         yield "source", line
-    yield "displays", _displays(facts)
-    yield "rejected", _rejected(facts)
-    for number, relay in enumerate(facts.get("relays", []), 1):
+    yield "displays", _displays(fields)
+    yield "rejected", _rejected(fields)
+    for number, relay in enumerate(fields.get("relays", []), 1):
         yield f"relay {number}", f"displays {_displays(relay)}; rejected {_rejected(relay)}"
 
 
-def _source(facts: Fields) -> str:
+def _source(fields: Fields) -> str:
     line = "{name} ({origin}): {rate:.0f} Hz, {contacts} contacts, {shields} shields"
-    dropped = facts.get("dropped")  # an older table does not tell
-    return line.format_map(facts) + (f"; bad packets: {dropped:d}" if dropped else "")
+    dropped = fields.get("dropped")  # an older release does not send it
+    return line.format_map(fields) + (f"; bad packets: {dropped:d}" if dropped else "")
 
 
-def _displays(facts: Fields) -> str:
-    hosts = [host if n == 1 else f"{n} at {host}" for host, n in facts["display_hosts"].items()]
+def _displays(fields: Fields) -> str:
+    hosts = [host if n == 1 else f"{n} at {host}" for host, n in fields["display_hosts"].items()]
     if len(hosts) > _HOSTS_SHOWN:
         hosts = [f"on {len(hosts)} machines"]
-    return f"{facts['displays']} ({', '.join(hosts)})" if hosts else "0"
+    return f"{fields['displays']} ({', '.join(hosts)})" if hosts else "0"
 
 
-def _rejected(facts: Fields) -> str:
-    kinds = [f"{n} {kind}{'s' * (n != 1)}" for kind, n in facts["rejected_by_kind"].items()]
-    return f"{', '.join(kinds)}; the last: {facts['last_rejection']}" if kinds else "0 messages"
+def _rejected(fields: Fields) -> str:
+    kinds = [f"{n} {kind}{'s' * (n != 1)}" for kind, n in fields["rejected_by_kind"].items()]
+    return f"{', '.join(kinds)}; the last: {fields['last_rejection']}" if kinds else "0 messages"

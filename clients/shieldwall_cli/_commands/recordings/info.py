@@ -1,4 +1,4 @@
-"""`shieldwall info`: what a recording holds."""
+"""`shieldwall info`: summarise a recording."""
 
 import json as jsonlib
 from collections import Counter
@@ -24,22 +24,22 @@ def info(
 ) -> None:
     """Tell what a recording holds."""
     load_config(config)
-    facts = _survey(InputFile(file))
-    print(jsonlib.dumps(facts) if json else rows_text(_rows(facts)))
+    summary = _summarise(InputFile(file))
+    print(jsonlib.dumps(summary) if json else rows_text(_rows(summary)))
 
 
-def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    ending = "" if facts["complete"] else ", cut short (it plays as far as it goes)"
-    yield "format", f"{facts['format']}{ending}"
-    yield "length", "{seconds:.1f} s, {ticks} ticks, {hashes} hashes".format_map(facts)
-    for source in facts["sources"]:
+def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    ending = "" if summary["complete"] else ", cut short (it plays as far as it goes)"
+    yield "format", f"{summary['format']}{ending}"
+    yield "length", "{seconds:.1f} s, {ticks} ticks, {hashes} hashes".format_map(summary)
+    for source in summary["sources"]:
         yield "source", "{name} ({origin}), {frames} frames".format_map(source)
-    for run in facts["runs"]:
+    for run in summary["runs"]:
         yield "run", "{app}:{scene} from tick {tick}, seed {seed}".format_map(run)
-    yield "made with", ", ".join(f"{name} {v}" for name, v in facts["versions"].items())
+    yield "made with", ", ".join(f"{name} {v}" for name, v in summary["versions"].items())
 
 
-def _survey(file: InputFile) -> dict[str, Any]:
+def _summarise(file: InputFile) -> dict[str, Any]:
     runs: list[dict[str, Any]] = []
     frames: Counter[tuple[str, str]] = Counter()
     versions: dict[str, Any] = {}
@@ -52,7 +52,7 @@ def _survey(file: InputFile) -> dict[str, Any]:
         elif isinstance(entry, Frame):
             frames[entry.source, entry.origin] += 1
         hashes += isinstance(entry, StateHash)
-    if file.lines:  # not counting the repeats of held lines
+    if file.lines:  # count each line once, however often it is repeated
         frames = Counter((frame.source, frame.origin) for frame in file.lines)
     ticks = last - (runs[0]["tick"] if runs else 0)
     return {

@@ -1,4 +1,4 @@
-"""`shieldwall display`: a window on a table."""
+"""`shieldwall display`: open a window on a table."""
 
 from typing import Annotated
 

@@ -29,15 +29,17 @@ def key(
     path = network.key_path
     if watch_only and (watch_only.exists() or watch_only.resolve() == path.resolve()):
         raise UserError(f"{watch_only} is taken; choose another name for the key that watches")
-    if new or (table := network.stored_key()) is None:
-        write_key(path, table := new_key())
+    if new or (table_key := network.stored_key()) is None:
+        write_key(path, table_key := new_key())
         log.info(
             "made the key %s. Start the table anew with --share, and copy the file to each "
             "machine that is to play",
-            table.fingerprint,
+            table_key.fingerprint,
         )
     else:
-        log.info("the key %s, which can %s, is there already", table.fingerprint, table.role)
+        log.info(
+            "the key %s, which can %s, is there already", table_key.fingerprint, table_key.role
+        )
     if watch_only:
-        write_key(watch_only, table.for_watching())
+        write_key(watch_only, table_key.for_watching())
     print(watch_only or path)
