@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections.abc import Callable
 from importlib.metadata import entry_points, version
 from typing import Annotated
 
@@ -34,14 +35,15 @@ from shieldwall_cli._commands.setup.tags import tags
 from shieldwall_cli._common.options import EVERY_ADDRESS
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (run, sensor, server, display, status, app):
-    cli.command()(command)
-for command in (track, replay, simulate, info, mark, export):
-    cli.command(rich_help_panel="Recordings")(command)
-for command in (setup, calibrate, doctor, config, tags):
-    cli.command(rich_help_panel="Setting up a table")(command)
-for command in (key, relay):
-    cli.command(rich_help_panel="On a network")(command)
+_COMMANDS_BY_PANEL: dict[str | None, tuple[Callable[..., None], ...]] = {
+    None: (run, sensor, server, display, status, app),
+    "Recordings": (track, replay, simulate, info, mark, export),
+    "Setting up a table": (setup, calibrate, doctor, config, tags),
+    "On a network": (key, relay),
+}
+for panel, commands in _COMMANDS_BY_PANEL.items():
+    for command in commands:
+        cli.command(rich_help_panel=panel)(command)
 
 
 @cli.callback(invoke_without_command=True)

@@ -1,4 +1,4 @@
-"""The very code of docs/scripting.md, against a real server."""
+"""Runs the examples of docs/scripting.md against a real server."""
 
 import contextlib
 import os

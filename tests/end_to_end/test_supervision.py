@@ -1,4 +1,4 @@
-"""A table that is left alone."""
+"""`shieldwall run` restarts failed services, and leaves no orphans."""
 
 import json
 import os

@@ -16,13 +16,17 @@ import numpy as np
 
 from shieldwall_sensor._sources import devices as _devices
 from support.lens import Lens, finger_at
+from support.paths import ROOT
 
 LENS = Lens(2, mirrored=True)
 LINK = "by-id/usb-Table_Cam-video-index0"
 
 
 class Driver:
-    """One camera, through all its openings. It ignores `fixed`, and refuses `lacking`."""
+    """The state of one camera, however often it is opened.
+
+    It ignores writes to the properties in `fixed`, and refuses those in `lacking`.
+    """
 
     def __init__(self):
         self.values = {
@@ -58,7 +62,7 @@ class _Capture:
             return False
         if name not in self._driver.fixed:
             self._driver.values[name] = value
-        return True  # as drivers do, whatever they make of it
+        return True  # real drivers report success even when they ignore the value
 
     def get(self, name):
         return self._driver.values.get(name, -1)
@@ -75,7 +79,7 @@ class _Capture:
 
 
 def add_node(root, node, model, index=0, links=()):
-    """A video device, as Linux shows one under /sys/class and /dev."""
+    """Create the files that Linux has for a video device under /sys/class and /dev."""
     entry = root / "sys/video4linux" / node
     entry.mkdir(parents=True, exist_ok=True)
     (entry / "name").write_text(f"{model}\n")
@@ -114,13 +118,13 @@ def put_finger(folder, mm=""):
 
 
 def environment(*first):
-    """In which another process can import this module."""
-    paths = *first, Path(__file__).parents[1], *filter(None, [os.environ.get("PYTHONPATH")])
+    """Return an environment in which another process can import this module."""
+    paths = *first, ROOT / "tests", *filter(None, [os.environ.get("PYTHONPATH")])
     return {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, paths))}
 
 
 def environment_with_camera(folder):
-    """In which every Python process has that camera, and so the services that `run` starts."""
+    """Return an environment that gives every Python process the camera, so `run`'s services too."""
     (site := folder / "site").mkdir()
     (site / "sitecustomize.py").write_text(
         f"from support.fake_camera import install\ninstall({str(folder)!r})\n"

@@ -20,7 +20,7 @@ MIDDLE = complex(*SIZE) / 2
 
 
 def _sweeping(time):
-    """To and fro at 1 m/s, broadside on."""
+    """Return the pose of a ruler that moves back and forth at 1 m/s, long side first."""
     phase = time * 1000 % 800
     return MIDDLE + min(phase, 800 - phase) - 200, math.pi / 2
 
@@ -47,7 +47,7 @@ def open_range(app=Range):
 
 
 def frame_of(tick, *shapes, jitter=None):
-    """`jitter` is a generator that moves each vertex by up to a pixel each way."""
+    """Return a frame of shields. `jitter` is a random generator that moves vertices by a pixel."""
     shields = []
     for number, shape in enumerate(shapes):
         if shape is not None:
@@ -59,10 +59,10 @@ def frame_of(tick, *shapes, jitter=None):
 
 
 def fire_at_ruler(motion, shots, seed=0):
-    """Returns how many shots passed through, and how many bounced.
+    """Return how many shots passed through the ruler, and how many bounced.
 
-    A shot has passed when it changes sides, within the ruler's length, of the ruler as it truly
-    lay one tick earlier: that is the lag which a 30 Hz source is allowed.
+    A shot has passed when it changes sides within the ruler's length. The ruler's true pose of
+    one tick earlier is used, which is the lag that a 30 Hz source is allowed.
     """
     random, simulation = np.random.default_rng(seed), open_range()
     world, pose = simulation.run.world, MOTIONS[motion]
@@ -103,7 +103,7 @@ def fire_at_ruler(motion, shots, seed=0):
                 continue
             at, radius = (start.real, start.imag), random.uniform(6.5, 12.5)
             ball = Ball(None, at, radius, velocity=(velocity.real, velocity.imag))
-            ball.shapes[0].filter = ball.shapes[0].filter._replace(group=1)  # each flies alone
+            ball.shapes[0].filter = ball.shapes[0].filter._replace(group=1)  # no collisions
             flying[world.add(ball)] = start, tick
             fired += 1
         tick += 1

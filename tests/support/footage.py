@@ -18,12 +18,13 @@ from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._core.matching import match_nearest
 from shieldwall_sensor._sources.files import Video
 from shieldwall_sensor._vision.tracker import Tracker
+from support.paths import BESIDE_CHECKOUT
 
 NO_FLOW = Config.model_validate({"tracker": {"flow": False}})
 
 
 def default_folder():
-    data = Path(__file__).resolve().parents[3] / "shared" / "data"
+    data = BESIDE_CHECKOUT / "data"
     return Path(os.environ.get("SHIELDWALL_TEST_DATA", data)) / "camera"
 
 
@@ -43,7 +44,7 @@ class Variant:
     mirror: bool = False
     zoom: float = 1.0
     gain: float = 1.0
-    bars: float = 0.0  # on each side, as a share of the picture
+    bars: float = 0.0  # on each side, as a share of the image
     noise: float = 0.0
     invert: bool = False
 
@@ -65,7 +66,7 @@ class Variant:
         return pixels
 
     def restore(self, x, y, size):
-        """A point of the altered picture, in the pixels of the original."""
+        """Map a point of the altered image back to the pixels of the original."""
         x = x * (1 + 2 * self.bars) - self.bars
         return (1 - x if self.mirror else x) * size[0] + 1j * y * size[1]
 
@@ -98,14 +99,14 @@ class Footage:
         return self._films[name]
 
     def still(self, name, empty):
-        """The empty table and then the thing, with a camera's noise."""
+        """Return images of the empty table and then of the object, with camera noise."""
         before, after = (cv2.imread(str(self._folder / n), 0) for n in (empty, name))
         random = np.random.default_rng(0)
         shots = [before] * 30 + [after] * 15
         return [Image(add_noise(p, 1.5, random), n / 30) for n, p in enumerate(shots)]
 
     def score(self, variant):
-        """For each clip and object, its figures as (text, whether the target is met)."""
+        """Return the figures of each clip and object, as (text, whether the target is met)."""
         groups = (("clips", self.score_clip), ("objects", self.score_object))
         return {
             item.get("name", item["file"]): list(score(item, variant))

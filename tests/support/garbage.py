@@ -1,4 +1,4 @@
-"""Hypothesis strategies that spoil a good message."""
+"""Hypothesis strategies that corrupt a valid message."""
 
 import msgpack
 from hypothesis import strategies as st
@@ -22,7 +22,7 @@ ANYTHING = st.recursive(
 
 @st.composite
 def damaged(draw, data):
-    """With a few bytes changed, and perhaps cut short."""
+    """Return `data` with a few bytes changed, and perhaps truncated."""
     spoilt = bytearray(data)
     for _ in range(draw(st.integers(1, 3))):
         spoilt[draw(st.integers(0, len(data) - 1))] = draw(st.integers(0, 255))
@@ -31,7 +31,7 @@ def damaged(draw, data):
 
 @st.composite
 def with_a_field_replaced(draw, packed):
-    """Still msgpack, with one value at any depth replaced by anything."""
+    """Return valid msgpack in which one value, at any depth, is replaced by a random one."""
     holder = message = msgpack.unpackb(packed)
     while True:
         key = draw(

@@ -16,12 +16,12 @@ from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.api import App, Circle, Entity, Look
 from support.processes import PATIENCE, wait_for
 
-AFAR = "127.0.0.2"  # on loopback, yet to a table and its clients as foreign as any other address
+AFAR = "127.0.0.2"  # on loopback, but a table and its clients treat it as another machine
 _seq = itertools.count()
 
 
 class Witness(App):
-    """Shows a few looks, and remembers what has reached it."""
+    """An app that shows a few looks, and records the presses and commands that it gets."""
 
     looks = 5
 

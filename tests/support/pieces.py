@@ -26,7 +26,7 @@ def empty_table(technique="hybrid", **options):
 
 
 def add_piece(table, at, size, mass=1.0, friction=0.3, look=None, layer=0):
-    """A box, or if `size` is one number, a disc of that radius."""
+    """Add a box or, if `size` is one number, a disc of that radius."""
     piece, body = Entity(look, at, layer=layer), pymunk.Body()
     is_box = isinstance(size, tuple)
     shape = pymunk.Poly.create_box(body, size) if is_box else pymunk.Circle(body, size)
@@ -42,7 +42,7 @@ def put_mug(table, x, y):
 
 
 def together(table, seconds, *moves):
-    """Each move is a thing and where it goes."""
+    """Move several things at once. Each move is a thing and its destination."""
     for thing, x, y in moves:
         thing.glide(x, y, seconds)
     table.wait(seconds)

@@ -1,7 +1,7 @@
 """A scripted player of the sandbox's tasks, who plays the same way under every technique.
 
-It takes as long over a reach as Fitts's law says, misses by a little, looks where things ended up,
-and corrects. Each hand is a generator that yields once a frame.
+A movement takes the time that Fitts's law gives and misses slightly; the player then looks and
+corrects. Each hand is a generator that yields once per frame.
 """
 
 import cmath
@@ -29,7 +29,7 @@ class Player:
         self._errand = None
 
     def play(self, *hands, patience=60):
-        """The app's status when the task is done, or when `patience` seconds have passed."""
+        """Play until the task is done or the time is up, and return the app's status."""
         while self.table.world.tick < patience * 60:
             for hand in hands:
                 next(hand, None)
@@ -54,7 +54,7 @@ class Player:
                 here = at(target)
 
     def sort(self, sides=(0, 1)):
-        """One finger, which takes the nearest piece of one of these sides each time."""
+        """Sort with one finger, which always takes the nearest piece of one of `sides`."""
         width, height = self.table.world.size
         here = complex(width / 2, height / 2)
         while True:
@@ -85,7 +85,7 @@ class Player:
             self._lift(finger)
 
     def _put_on(self, piece, target):
-        """A ball with one finger; a box with one at each end, to turn it."""
+        """Move a piece to its target: a ball with one finger, a box with one at each end."""
         grips = [0] if piece.kind == "ball" else [-27, 27]
         fingers = []
         for grip in grips:
@@ -94,7 +94,7 @@ class Player:
             turn = math.remainder(target.angle - piece.angle, math.pi) * (piece.kind == "box")
             offsets = [complex(finger.x, finger.y) - at(piece) for finger in fingers]
             if max(abs(o) - abs(grip) for o, grip in zip(offsets, grips, strict=True)) > 20:
-                break  # it has got away
+                break  # the piece has slipped from the fingers
             if abs(at(target) - at(piece)) > 4 or abs(turn) > 0.12:
                 ends = [at(target) + offset * cmath.rect(1, turn) for offset in offsets]
                 yield from self._move(fingers, ends, precision=14)
@@ -112,7 +112,7 @@ class Player:
         self.table._things.remove(finger)
 
     def _move(self, fingers, ends, precision):
-        """With the least jerk, and an error that grows with the distance."""
+        """Move on a minimum-jerk path, with an error that grows with the distance."""
         starts = [complex(finger.x, finger.y) for finger in fingers]
         distance = max(abs(end - start) for start, end in zip(starts, ends, strict=True))
         frames, miss = round(self._fitts(distance, precision) * RATE), self._miss(distance / 50)

@@ -34,7 +34,7 @@ def shieldwall(*arguments, **options):
 
 
 def assert_refused(result, *words):
-    """A user's mistake gets one line that names it, and a non-zero exit."""
+    """Assert a non-zero exit, and one line on standard error that has all of `words`."""
     assert result.returncode != 0
     assert len(result.stderr.strip().splitlines()) == 1, result.stderr
     for word in words:
@@ -42,7 +42,7 @@ def assert_refused(result, *words):
 
 
 def reserve_ports():
-    """Ten free ports below the ephemeral range. Holding the last keeps other tests off them."""
+    """Return the first of ten free ports, and a socket on the last that reserves them."""
     while True:
         base = random.SystemRandom().randrange(10000, 30000, 10)
         with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
@@ -88,7 +88,7 @@ class Processes:
         return self._logs[process].read_text()
 
     def interrupt(self, process):
-        """Ctrl-C. Returns the exit code."""
+        """Send Ctrl-C, and return the exit code."""
         process.send_signal(signal.SIGINT)
         return process.wait(PATIENCE)
 

@@ -1,4 +1,4 @@
-"""Random stacks, and whether they stand by statics that shares nothing with the app's.
+"""Random stacks, and whether they stand, by a method that shares no code with the app.
 
 The app finds contacts from poses and solves a quadratic program for accelerations. Here each family
 knows its own contacts, and is judged by a textbook balance of moments; or, where bricks bridge, by
@@ -30,7 +30,7 @@ def _overlap(a, b):
 
 
 def _supports(boxes):
-    """For each box, the boxes under it (None is the floor) and their patches."""
+    """Return, for each box, the boxes under it (None is the floor) and their contact patches."""
     return [
         [(None, box[0], box[2])]
         if box[1] == 0
@@ -44,7 +44,7 @@ def _supports(boxes):
 
 
 def _balances(boxes, share):
-    """Whether they stand with each patch scaled by `share` about its middle."""
+    """Return whether the boxes stand with each patch scaled by `share` about its middle."""
     supports = _supports(boxes)
     if all(len(under) == 1 for under in supports):
         weights, moments = [1.0] * len(boxes), [box[0] for box in boxes]
@@ -70,7 +70,7 @@ def _balances(boxes, share):
 
 
 def _drop(boxes, x, upright=False):
-    """Lay a box on whatever is highest under it. False if it would only graze something."""
+    """Lay a box on whatever is highest under it. Return False if it would only graze it."""
     half, height = (T / 2, L) if upright else (L / 2, T)
     shared = [(_overlap((x, 0, half), box)[1], box) for box in boxes]
     if any(abs(width) < 1 for width, _ in shared):
@@ -103,7 +103,7 @@ def overhang(chance):
 
 
 def branching(chance):
-    """A trunk with two arms, and counterweights anywhere on top."""
+    """Return a column with two cantilevers, and counterweights anywhere on top."""
     boxes = []
     for _ in range(chance.randint(1, 4)):
         _drop(boxes, chance.gauss(0, 5))
@@ -166,7 +166,7 @@ FAMILIES = column, overhang, branching, pillars, heap, vee, ladder
 
 
 def random_stacks(count, seed=0):
-    """Families in turn; none whose verdict turns on 2% of a width or of the friction."""
+    """Generate stacks of each family in turn, except those within 2% of the stability limit."""
     chance, made = random.Random(seed), 0
     while made < count:
         family = FAMILIES[made % len(FAMILIES)]

@@ -1,4 +1,4 @@
-"""A simulated table under a tracker, with what it reports in millimetres."""
+"""A simulated camera and a tracker, with the tracker's output in millimetres."""
 
 import cmath
 
@@ -41,12 +41,12 @@ class Scene:
 
 
 def fingertip(at):
-    """A pad alone, as an edge-lit table shows it."""
+    """Return a finger pad with no hand, as an edge-lit table shows it."""
     return SceneObject(disc(FINGER_RADIUS * 0.9).placed(at, 0), shade=110)
 
 
 def forearm(wrist, angle, height=0.45):
-    """Behind a hand that points along `angle`."""
+    """Return the forearm of a hand that points along `angle`."""
     outline = np.array([10 - 26j, 10 + 26j, -260 + 38j, -260 - 38j])
     return SceneObject(Silhouette(outline).placed(wrist, angle), height, shade=150)
 
@@ -60,14 +60,14 @@ def area_of(shield):
 
 
 def overlap(shield, shape):
-    """Intersection over union."""
+    """Return the intersection over union of a shield and a shape."""
     found = area_of(shield)
     truth = shapely.Polygon(to_points(shape.outline), [to_points(hole) for hole in shape.holes])
     return found.intersection(truth).area / found.union(truth).area
 
 
 def flow_of(shield):
-    """The vertices, and the velocity of each."""
+    """Return a shield's vertices, and the velocity of each."""
     return to_complex(shield.outline, SIZE), to_complex(shield.flow, SIZE)
 
 

@@ -1,4 +1,4 @@
-"""A person at an X screen: a mouse, a keyboard and eyes."""
+"""Drives the mouse and keyboard of an X screen, and reads its pixels."""
 
 import subprocess
 
@@ -27,7 +27,7 @@ class Screen:
         return np.asarray(ImageGrab.grab(xdisplay=self.display).convert("RGB")).astype(int)
 
     def around(self, x, y, radius=6):
-        """The mean colour near a place on the table."""
+        """Return the mean colour near a place on the table."""
         column, row = round(x * self.size[0]), round(y * self.size[1])
         patch = self.pixels()[row - radius : row + radius, column - radius : column + radius]
         return patch.mean(axis=(0, 1))

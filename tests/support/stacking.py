@@ -1,4 +1,4 @@
-"""A visitor at the stack app. Heights are millimetres above the floor."""
+"""A scripted player of the stack app. Heights are millimetres above the floor."""
 
 import random
 
@@ -9,7 +9,7 @@ FALLEN = 3.0  # mm
 
 
 class Builder(Table):
-    """With `delay`, verdicts take so many more ticks to come back."""
+    """A table with the stack app. `delay` adds that many ticks to each stability verdict."""
 
     def __init__(self, scene=None, delay=0, **rules):
         self.delay, self._late = delay, []
@@ -37,7 +37,7 @@ class Builder(Table):
         self._poses = {brick: (brick.position, brick.angle) for brick in self.bricks}
 
     def shifts(self):
-        """How far the furthest part of each remembered brick has gone, at most."""
+        """Return the largest distance that any point of each remembered brick has moved."""
         return [
             brick.position.get_distance(at) + abs(brick.angle - angle) * abs(brick.half)
             for brick, (at, angle) in self._poses.items()
@@ -50,7 +50,7 @@ class Builder(Table):
         self.tap(*self.button(name), source="mouse")
 
     def lay(self, x, height, angle=0.0, kind=Brick):
-        """Conjure a loose brick, `x` from the middle, with its centre at this height."""
+        """Create a loose brick, `x` from the middle, with its centre at this height."""
         return self.app._make(kind, self.middle + x, self.floor - height, angle, False)
 
     def place(self, x, height, piece="flat"):
@@ -72,7 +72,7 @@ class Builder(Table):
 
 
 def watch(step, bodies, ticks=120, done=lambda: False):
-    """How far any brick has gone after so many ticks, or as soon as one has clearly fallen."""
+    """Return how far any brick has moved after `ticks`, or as soon as one has clearly fallen."""
     starts = [(body.position, body.angle) for body in bodies]
     shift = 0.0
     for _ in range(ticks // 6):
@@ -87,7 +87,7 @@ def watch(step, bodies, ticks=120, done=lambda: False):
 
 
 def try_in_app(table, poses, ticks=120):
-    """Let go of all these bricks at once on an empty table, and watch."""
+    """Release all these bricks at once on an empty table, and return how far any moves."""
     table.site.remove(table.bricks)
     bodies = [table.lay(*pose).body for pose in poses]
     for brick in table.bricks:

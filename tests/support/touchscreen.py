@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from support.paths import BESIDE_CHECKOUT
+
 
 def virtual_touchscreen(width, height):
-    default = Path(__file__).resolve().parents[3] / "shared" / "tools" / "virtual_touchscreen.py"
+    default = BESIDE_CHECKOUT / "tools" / "virtual_touchscreen.py"
     tool = Path(os.environ.get("SHIELDWALL_TEST_TOUCHSCREEN", default))
     if not tool.is_file():
         pytest.skip(f"no virtual touchscreen at {tool}; set SHIELDWALL_TEST_TOUCHSCREEN")

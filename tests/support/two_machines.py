@@ -1,4 +1,4 @@
-"""Two network namespaces, joined by a wire that delays, loses and can be cut."""
+"""Two network namespaces, joined by a link that can delay packets, lose them and be cut."""
 
 import os
 import shutil
@@ -38,7 +38,7 @@ class Machine:
         return process
 
     def lose(self, percent):
-        """Of the packets that come in from the wire."""
+        """Drop this share of the packets that arrive over the link."""
         drop = f"numgen random mod 100 <= {percent - 1} drop" if percent else "accept"
         rules = (
             "flush ruleset\ntable inet wire { chain incoming {\n"

@@ -30,8 +30,8 @@ def started(folder, *arguments):
 
 
 def painted(screen, colour):
-    """The screen's pixels of this colour, as x + iy."""
-    time.sleep(0.1)  # looking is dear
+    """Return the screen's pixels of this colour, as x + iy."""
+    time.sleep(0.1)  # a screen grab takes much CPU time
     pixels = screen.pixels()
     near = np.abs(pixels[..., 0] - colour[0]) < 12
     rows, columns = np.nonzero(near)

@@ -16,6 +16,6 @@ def test_a_replay_faster_than_the_table_takes_frames_waits_and_loses_no_tap(proc
     assert (status["rejected"], sum(status["status"]["presses"].values())) == (0, 1000)
 
 
-def test_a_span_that_is_none_is_refused(tmp_path):
+def test_an_empty_or_infinite_span_is_refused(tmp_path):
     assert_refused(shieldwall("replay", tmp_path, "--from", 2, "--to", 1), "must come after")
     assert_refused(shieldwall("replay", tmp_path, "--from", "inf"), "--from inf")

@@ -1,4 +1,4 @@
-"""`shieldwall mark`, on what a table in trouble has left behind."""
+"""`shieldwall mark`, on a journal that is stale, damaged or empty."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ RECORDING = GOLDEN / "recording-v1.mcap"
 @pytest.fixture
 def journal():
     (path := journal_path(7460)).parent.mkdir(parents=True)
-    image_order_path(7460).mkdir()  # so that no order can be written, as on a full disk
+    image_order_path(7460).mkdir()  # so that no image request can be written, as on a full disk
     return path
 
 
