@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from apps.sketch.test_keeping import GOLDEN
+from apps.sketch.test_keeping import GOLDEN_FILE
 from shieldwall._base.errors import UserError
 from shieldwall._base.store import data_folder, write_atomically
 from shieldwall._net.sockets import FrameSender
@@ -20,7 +20,7 @@ from support.processes import shieldwall, wait_for
 
 @pytest.fixture
 def current():
-    golden = decode(GOLDEN.read_bytes())
+    golden = decode(GOLDEN_FILE.read_bytes())
     data = encode(Document(golden.size, golden.figures[:3]))
     write_atomically(path := data_folder("sketch") / "current.canvas", data)
     return path

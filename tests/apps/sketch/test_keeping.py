@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.sketch.sketching import Person, arc, bounds, drawings, ink_of, line, new_table, same_ink
-from shieldwall._base.errors import BadMessage
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_apps.sketch._model.ink import Mark
-from shieldwall_apps.sketch._storage.file_format import Document, Figure, decode, encode
+from shieldwall_apps.sketch._storage.file_format import BadCanvas, Document, Figure, decode, encode
 from support.paths import GOLDEN
 
 GOLDEN_FILE = GOLDEN / "canvas-v1.canvas"
@@ -114,7 +113,7 @@ def test_a_file_with_a_right_checksum_and_wrong_content_is_refused_cleanly(stran
     fields |= {"ink": ink, "places": places, "crc": zlib.crc32(ink + places)}
     try:
         document = decode(msgpack.packb(fields))
-    except BadMessage:
+    except BadCanvas:
         return
     assert np.isfinite(document.figures[0].marks[0].points).all()
 
