@@ -1,4 +1,4 @@
-"""Serves apps' requests: live, without ever holding up a tick, or offline, at once."""
+"""Carries out apps' requests for files and computation, outside the tick."""
 
 import logging
 import multiprocessing
@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
@@ -25,7 +26,7 @@ _MAX_WAITING = 256
 
 
 class JobRunner:
-    """Files are served in order by one thread, so a load sees the saves before it."""
+    """Serves file requests in order on one thread, and computations in a worker process."""
 
     def __init__(self) -> None:
         self._files = ThreadPoolExecutor(1)
@@ -37,8 +38,8 @@ class JobRunner:
         self._waiting += 1
         if self._waiting > _MAX_WAITING:
             self._answers.put(request.answer(error="too many requests are waiting"))
-            return
-        self._files.submit(self._serve, request)
+        else:
+            self._files.submit(self._serve, request)
 
     def answers(self) -> list[Answer]:
         answers = [self._answers.get() for _ in range(self._answers.qsize())]
@@ -46,7 +47,7 @@ class JobRunner:
         return answers
 
     def close(self) -> None:
-        """Saves are finished first; computing is not."""
+        """Finish the waiting file requests, and cancel the computations."""
         self._files.shutdown()
         for child in multiprocessing.active_children():
             child.terminate()
@@ -64,15 +65,12 @@ class JobRunner:
             except Exception as error:
                 self._answers.put(request.answer(error=f"the worker failed: {error!r}"))
 
-        try:
-            future = self._worker.submit(serve, request, None) if self._worker else None
-        except BrokenExecutor:
-            future = None
-        if future is None:  # starting a process takes longer than a tick, so it is done here
-            context = multiprocessing.get_context("spawn")
-            self._worker = ProcessPoolExecutor(1, context, _prepare_worker)
-            future = self._worker.submit(serve, request, None)
-        future.add_done_callback(done)
+        if self._worker:
+            with suppress(BrokenExecutor):
+                return self._worker.submit(serve, request, None).add_done_callback(done)
+        # Starting a process takes longer than a tick, so it is done on this thread.
+        self._worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_worker)
+        self._worker.submit(serve, request, None).add_done_callback(done)
 
 
 def log_failure(error: Exception) -> None:
@@ -96,7 +94,7 @@ def _prepare_worker() -> None:
 
 
 def serve(request: Request, folder: Path | None) -> Answer:
-    """Without a `folder` there is no saved data, and nothing is saved."""
+    """Carry out a request now. Without a `folder`, nothing is loaded or saved."""
     try:
         return as_recorded(request.answer(_do(request, folder)))
     except UserError as error:

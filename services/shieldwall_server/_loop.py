@@ -1,4 +1,4 @@
-"""The thin loop around the simulation: sockets, the clock and the recording."""
+"""The server's main loop, which connects the simulation to sockets, a clock and a recorder."""
 
 import gc
 import json
@@ -18,8 +18,8 @@ from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._recording.inputs import Command, Input, read_command
 from shieldwall_server._jobs import JobRunner, log_failure
-from shieldwall_server._net.look_cache import LookCache, wanted_looks
-from shieldwall_server._net.metrics import Metrics, traffic_facts
+from shieldwall_server._net.look_cache import LookCache, requested_look_ids
+from shieldwall_server._net.metrics import Metrics, traffic_status
 from shieldwall_server._net.ports import Ports
 from shieldwall_server._net.recent_frames import RecentFrames
 from shieldwall_server._net.request_router import ClientMessage, Handlers
@@ -30,8 +30,8 @@ from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 
 _CATCH_UP = 5  # ticks
 _MAX_COMMANDS = 16  # in one tick, from this machine, and as many from others
-_MAX_OVERRUN = 0.05  # seconds of work beyond what the ticks had room for
-_SHELF_BYTES = 2 * 1024 * 1024
+_MAX_OVERRUN = 0.05  # seconds by which work may fall behind before crowds are dropped
+_LOOK_CACHE_BYTES = 2 * 1024 * 1024
 
 
 class Server:
@@ -42,7 +42,7 @@ class Server:
         share: str | None,
         network: NetworkConfig | None = None,
     ) -> None:
-        """`share` is an address on which to open the ports that `network` allows."""
+        """Bind the ports on loopback, and those that `network` allows on the address `share`."""
         self._simulation = simulation
         self._rejections = Rejections()
         handlers: dict[tuple[Port, bool], Handlers] = {}
@@ -57,41 +57,41 @@ class Server:
                 "command": partial(self._command, remote=remote),
             }
         self._ports = Ports(port, share, network or NetworkConfig(), handlers, self._rejections)
-        self.doors = self._ports.doors
-        self._picture = SnapshotBuilder(simulation, first_run=secrets.randbits(31))
-        self._shelf = LookCache(_SHELF_BYTES)
-        self._recent = RecentFrames()
-        self._vitals = Metrics()
-        self._metronome = TickClock(wire.TICK_RATE, _CATCH_UP, time.monotonic())
-        self._clerk = JobRunner()
-        self._given: list[Input] = []  # for the next tick
+        self.endpoints = self._ports.endpoints
+        self._builder = SnapshotBuilder(simulation, first_run=secrets.randbits(31))
+        self._look_cache = LookCache(_LOOK_CACHE_BYTES)
+        self._recent_frames = RecentFrames()
+        self._metrics = Metrics()
+        self._clock = TickClock(wire.TICK_RATE, _CATCH_UP, time.monotonic())
+        self._jobs = JobRunner()
+        self._queued: list[Input] = []  # for the next tick
         self._commands = [0, 0]  # how many of them are local, and how many remote
-        self._overrun = self._worked = 0.0  # seconds of this thread's time
-        self._report: bytes | None = None  # this tick's status
+        self._overrun = self._cpu_time = 0.0  # seconds of this thread's time
+        self._packed_status: bytes | None = None  # this tick's status
         self.recorder: Recorder | None = None
 
     def close(self) -> None:
         self._tick([Command(STOP)])
         self._ports.close()
-        self._clerk.close()
+        self._jobs.close()
         if self.recorder:
             self.recorder.close()
 
     def serve(self, stop: Event, send_heartbeat: Callable[[], None] = lambda: None) -> None:
         gc.freeze()  # a full collection that walks every imported module costs a whole tick
-        self._metronome.deadline, self._worked = time.monotonic(), time.thread_time()
+        self._clock.deadline, self._cpu_time = time.monotonic(), time.thread_time()
         while not stop.is_set():
             send_heartbeat()
-            self._tick(self._ports.gather(self._metronome.deadline))
-            self._metronome.beat(time.monotonic())
+            self._tick(self._ports.gather(self._clock.deadline))
+            self._clock.beat(time.monotonic())
 
     def _tick(self, inputs: Sequence[Input]) -> None:
         began = time.monotonic()
-        self._commands, self._report = [0, 0], None
-        given, self._given = self._given, []
-        outcome = self._simulation.step([*inputs, *given, *self._clerk.answers()])
+        self._commands, self._packed_status = [0, 0], None
+        queued, self._queued = self._queued, []
+        outcome = self._simulation.step([*inputs, *queued, *self._jobs.answers()])
         try:
-            self._ports.publish(encode_snapshot(self._picture.snapshot(outcome.events)))
+            self._ports.publish(encode_snapshot(self._builder.snapshot(outcome.events)))
         except Exception as error:
             self._abandon_app(error)
         try:
@@ -100,32 +100,29 @@ class Server:
         except Exception as error:
             self._abandon_app(error)
         for request in outcome.requests:
-            self._clerk.submit(request)
+            self._jobs.submit(request)
         for failure in outcome.failures:
             log_failure(failure)
         for reason in outcome.rejected:
             self._rejections.add("frame", reason)
         frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
-        self._recent.add(self._simulation.tick, frames)
-        self._vitals.add_tick(self._metronome.deadline, began, frames)
-        self._mind_overrun(forgiven=outcome.started is not None)
+        self._recent_frames.add(self._simulation.tick, frames)
+        self._metrics.add_tick(self._clock.deadline, began, frames)
+        self._check_overrun(excluded=outcome.started is not None)
 
-    def _mind_overrun(self, forgiven: bool) -> None:
-        """What a crowd costs depends on the app and the machine, so it is measured.
-
-        Loading an app is no source's fault, and is `forgiven`.
-        """
-        before, self._worked = self._worked, time.thread_time()
-        work = 0.0 if forgiven else self._worked - before
+    def _check_overrun(self, excluded: bool) -> None:
+        """Drop crowds if ticks use too much CPU time. A tick that starts an app is `excluded`."""
+        before, self._cpu_time = self._cpu_time, time.thread_time()
+        work = 0.0 if excluded else self._cpu_time - before
         self._overrun = max(self._overrun + work - 1 / wire.TICK_RATE, 0)
         if self._overrun > _MAX_OVERRUN:
             self._overrun = 0.0
-            self._given += self._ports.shed_crowds()
+            self._queued += self._ports.shed_crowds()
 
     def _abandon_app(self, error: Exception) -> None:
-        """For an app that fails outside its tick, with a look that cannot be drawn, say."""
+        """Return to the launcher after an app fails outside its tick, as with an invalid look."""
         log_failure(error)
-        self._given = [Command(SWITCH, LAUNCHER)]
+        self._queued = [Command(SWITCH, LAUNCHER)]
 
     def _command(self, request: ClientMessage, remote: bool) -> bytes:
         command = read_command(request.fields)
@@ -144,42 +141,44 @@ class Server:
             rules_for(name, find_app(name), self._simulation.config)
             command = Command(SWITCH, f"{name}:{scene}")
         self._commands[remote] += 1
-        self._given.append(command)
+        self._queued.append(command)
         return wire.pack("command", {"app": self._simulation.start.app})
 
     def _looks(self, request: ClientMessage) -> bytes:
-        ids = wanted_looks(request.fields)
-        self._shelf.turn_to(self._picture.run_id)
+        ids = requested_look_ids(request.fields)
+        self._look_cache.set_run(self._builder.run_id)
         try:
             controls = [list(map(str, pair)) for pair in self._simulation.run.app.controls]
-            current = request.fields.get("run") == self._shelf.run
-            return self._shelf.answer(ids if current else [], controls, self._picture.looks)
+            current = request.fields.get("run") == self._look_cache.run
+            return self._look_cache.answer(ids if current else [], controls, self._builder.looks)
         except Exception as error:
             self._abandon_app(error)
-            return self._shelf.answer([], [])
+            return self._look_cache.answer([], [])
 
     def _frames(self, request: ClientMessage, remote: bool) -> bytes:
-        return self._recent.answer(request.fields, self._simulation.sources.frames.values(), remote)
+        return self._recent_frames.answer(
+            request.fields, self._simulation.sources.frames.values(), remote
+        )
 
     def _status(self, _request: ClientMessage) -> bytes:
-        if self._report is None:
-            facts = self._facts()
+        if self._packed_status is None:
+            fields = self._server_status()
             try:
                 state = json.loads(json.dumps(self._simulation.run.app.status()))
-                self._report = wire.pack("status", {**facts, "status": state})
+                self._packed_status = wire.pack("status", {**fields, "status": state})
             except Exception as error:
                 self._abandon_app(error)
-                self._report = wire.pack("status", {**facts, "status": {}})
-        return self._report
+                self._packed_status = wire.pack("status", {**fields, "status": {}})
+        return self._packed_status
 
-    def _facts(self) -> wire.Fields:
-        simulation, rates = self._simulation, self._vitals.source_rates()
+    def _server_status(self) -> wire.Fields:
+        simulation, rates = self._simulation, self._metrics.source_rates()
         return {
             "tick": simulation.tick,
             "app": simulation.start.app,
             "scene": simulation.scene,
-            **self._vitals.figures(),
-            "skipped_ticks": self._metronome.skipped,
+            **self._metrics.status(),
+            "skipped_ticks": self._clock.skipped,
             "sources": [
                 {
                     "name": frame.source,
@@ -194,7 +193,7 @@ class Server:
             ],
             "contacts": len(simulation.run.world.touches),
             "shields": len(simulation.run.world.shields),
-            **traffic_facts(self._ports.displays, self._rejections),
+            **traffic_status(self._ports.displays, self._rejections),
             "demo": simulation.demo_is_playing,
             "pid": os.getpid(),
             "score": "".join(text for text, _ in simulation.run.world.score),

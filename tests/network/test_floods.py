@@ -98,7 +98,9 @@ def deliver(inbox, line, data, count):
 
 def tick(inbox, costs):
     inbox.begin_tick()
-    return [(inbox.charge(s, costs[letter.data]), letter.data)[1] for s, letter in inbox.letters()]
+    return [
+        (inbox.charge(s, costs[message.data]), message.data)[1] for s, message in inbox.messages()
+    ]
 
 
 def test_a_connection_gets_its_share_of_each_tick_and_what_grows_stale_is_dropped(port, inbox):

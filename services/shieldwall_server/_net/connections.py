@@ -1,5 +1,6 @@
-"""Who is connected to a socket, and cutting off those past a limit."""
+"""Tracks the TCP connections of a socket, and closes those that exceed a limit."""
 
+import ctypes
 import socket
 import struct
 import sys
@@ -16,26 +17,37 @@ from shieldwall._net.handshake import HANDSHAKE_FAILED
 from shieldwall_server._net.endpoints import Endpoint
 
 MAX_CONNECTIONS = {Port.FRAMES: 64, Port.CONTROL: 32, Port.SNAPSHOTS: 256, Port.QUERIES: 256}
-# ZeroMQ keeps every subscription, and every part of a message until its last, however many come.
-# So a spectator's connection may carry only so much to us, and must then be made anew.
-_ALLOWANCE = {Port.SNAPSHOTS: 16 * 1024, Port.QUERIES: 4 * 1024 * 1024}  # bytes
-_BYTES_RECEIVED = struct.Struct("128xQ")  # in Linux's tcp_info
+# ZeroMQ stores every subscription, and every part of an unfinished message, without limit and
+# without telling us. So a spectator may send only this many bytes, as the kernel counts them.
+_QUOTAS = {Port.SNAPSHOTS: 16 * 1024, Port.QUERIES: 4 * 1024 * 1024}
 _EVENTS_AT_ONCE = 64
-_AUDITS_AT_ONCE = 4
-_DESCRIPTORS = 4096  # two for each connection, and to spare; a process often starts with 1,024
+_CHECKS_AT_ONCE = 4
+_DESCRIPTORS = 4096  # each connection needs two, and the default limit is often 1,024
+
+
+class _TcpInfo(ctypes.Structure):
+    """The start of `struct tcp_info` in linux/tcp.h. New kernels only append fields to it."""
+
+    _fields_ = (
+        ("state_and_options", ctypes.c_uint8 * 8),
+        ("timers_and_counters", ctypes.c_uint32 * 24),
+        ("pacing_rates", ctypes.c_uint64 * 2),
+        ("bytes_acked", ctypes.c_uint64),
+        ("bytes_received", ctypes.c_uint64),
+    )
 
 
 @dataclass(frozen=True)
 class _Peer:
     address: str
-    line: socket.socket  # a copy of ZeroMQ's descriptor, which outlives it
+    tcp: socket.socket  # a duplicate of ZeroMQ's descriptor, which stays open after that closes
 
 
-class Connections:
-    """Those of one socket, as its monitor reports them."""
+class ConnectionMonitor:
+    """The connections of one socket, kept up to date from ZeroMQ's monitor events."""
 
-    def __init__(self, events: Socket, door: Endpoint, rejections: Rejections) -> None:
-        self.door = door  # the last that was opened
+    def __init__(self, events: Socket, endpoint: Endpoint, rejections: Rejections) -> None:
+        self.endpoint = endpoint  # the socket's most recently bound endpoint
         self._events, self._rejections = events, rejections
         self._peers: OrderedDict[int, _Peer] = OrderedDict()  # by ZeroMQ's descriptor
         self._last_event = 0
@@ -46,86 +58,93 @@ class Connections:
 
     def close(self) -> None:
         for peer in self._peers.values():
-            peer.line.close()
+            peer.tcp.close()
 
-    def take_events(self) -> bool:
+    def read_events(self) -> bool:
         for _ in range(_EVENTS_AT_ONCE):
             try:
                 event, value = struct.unpack("=HI", self._events.recv_multipart(zmq.NOBLOCK)[0])
             except zmq.Again:
                 return False
             if event == zmq.EVENT_ACCEPTED:
-                self._greet(value)
+                self._on_accepted(value)
             elif event == zmq.EVENT_DISCONNECTED:
-                self._part(value, after_handshake=not self._last_event & HANDSHAKE_FAILED)
-            elif self.door.key:
+                self._on_disconnected(
+                    value, after_handshake=not self._last_event & HANDSHAKE_FAILED
+                )
+            elif self.endpoint.key:
                 self._rejections.add(
-                    "connection", f"a peer at port {self.door.number} lacks the key"
+                    "connection", f"a peer at port {self.endpoint.number} lacks the key"
                 )
             self._last_event = event
         return True
 
-    def audit(self) -> None:
-        """Look at a few connections in turn, and cut those that have sent too much."""
-        if sys.platform != "linux" or not (allowance := _ALLOWANCE.get(self.door.port)):
+    def enforce_quotas(self) -> None:
+        """Check the next few connections, and close those that have sent more than their quota."""
+        if sys.platform != "linux" or not (quota := _QUOTAS.get(self.endpoint.port)):
             return
-        for descriptor, peer in list(islice(self._peers.items(), _AUDITS_AT_ONCE)):
+        for descriptor, peer in list(islice(self._peers.items(), _CHECKS_AT_ONCE)):
             self._peers.move_to_end(descriptor)
-            with suppress(OSError, struct.error):
-                facts = peer.line.getsockopt(socket.SOL_TCP, socket.TCP_INFO, _BYTES_RECEIVED.size)
-                if _BYTES_RECEIVED.unpack(facts)[0] > allowance and peer.address != LOOPBACK:
-                    self._cut(descriptor, f"has sent over {allowance} bytes")
+            with suppress(OSError, ValueError):
+                data = peer.tcp.getsockopt(socket.SOL_TCP, socket.TCP_INFO, ctypes.sizeof(_TcpInfo))
+                received = _TcpInfo.from_buffer_copy(data).bytes_received
+                if received > quota and peer.address != LOOPBACK:
+                    self._disconnect(descriptor, f"has sent over {quota} bytes")
 
-    def _greet(self, descriptor: int) -> None:
-        """When the port is full, the address with the most connections loses one."""
-        if (new := _peer_at(descriptor, self.door.number)) is None:
+    def _on_accepted(self, descriptor: int) -> None:
+        """Add a peer. If the port is full, the address with the most connections loses one."""
+        if (new := _peer_at(descriptor, self.endpoint.number)) is None:
             return
-        self._peers[descriptor], most = new, MAX_CONNECTIONS[self.door.port]
-        if len(self._peers) <= most or new.line.getsockname()[0] == LOOPBACK:
+        self._peers[descriptor], limit = new, MAX_CONNECTIONS[self.endpoint.port]
+        if len(self._peers) <= limit or new.tcp.getsockname()[0] == LOOPBACK:
             return
         counts = Counter(address for address in self.addresses if address != LOOPBACK)
-        greediest = max([new.address, *counts], key=counts.__getitem__)
-        surplus = next(n for n, peer in reversed(self._peers.items()) if peer.address == greediest)
-        self._cut(surplus, f"is one more than the limit of {most}")
+        busiest = max([new.address, *counts], key=counts.__getitem__)
+        surplus = next(n for n, peer in reversed(self._peers.items()) if peer.address == busiest)
+        self._disconnect(surplus, f"is one more than the limit of {limit}")
 
-    def _part(self, descriptor: int, after_handshake: bool) -> None:
-        """ZeroMQ does not tell why it lets go. If the peer has not hung up, it was refused."""
-        if (peer := self._peers.get(descriptor)) and after_handshake and _holds_on(peer.line):
-            self._cut(descriptor, "sent a message far over the limit, or broke the protocol,")
+    def _on_disconnected(self, descriptor: int, after_handshake: bool) -> None:
+        """Remove a peer. If it is still connected, ZeroMQ dropped it, which is a rejection."""
+        if (peer := self._peers.get(descriptor)) and after_handshake and _is_connected(peer.tcp):
+            self._disconnect(
+                descriptor, "sent a message far over the limit, or broke the protocol,"
+            )
         elif peer:
-            self._peers.pop(descriptor).line.close()
+            self._peers.pop(descriptor).tcp.close()
 
-    def _cut(self, descriptor: int, offence: str) -> None:
+    def _disconnect(self, descriptor: int, reason: str) -> None:
         peer = self._peers.pop(descriptor)
-        with peer.line, suppress(OSError):
-            peer.line.shutdown(socket.SHUT_RDWR)
-        self._rejections.add("connection", f"{peer.address} {offence} at port {self.door.number}")
+        with peer.tcp, suppress(OSError):
+            peer.tcp.shutdown(socket.SHUT_RDWR)
+        self._rejections.add(
+            "connection", f"{peer.address} {reason} at port {self.endpoint.number}"
+        )
 
 
 def _peer_at(descriptor: int, port_number: int) -> _Peer | None:
-    """ZeroMQ may have closed the descriptor by now, or used its number anew."""
+    """Return the peer at a descriptor, or None if ZeroMQ has closed or reused the descriptor."""
     with suppress(OSError):
-        theirs = socket.socket(fileno=descriptor)
+        borrowed = socket.socket(fileno=descriptor)
         try:
-            name = theirs.getsockname()
+            name = borrowed.getsockname()
             if isinstance(name, tuple) and name[1] == port_number:
-                address = str(theirs.getpeername()[0]).removeprefix("::ffff:")
-                theirs.setblocking(False)  # or `dup` would make ZeroMQ's reads and writes block
-                return _Peer(address, theirs.dup())
+                address = str(borrowed.getpeername()[0]).removeprefix("::ffff:")
+                borrowed.setblocking(False)  # or `dup` would make ZeroMQ's reads and writes block
+                return _Peer(address, borrowed.dup())
         finally:
-            theirs.detach()
+            borrowed.detach()
     return None
 
 
-def _holds_on(line: socket.socket) -> bool:
+def _is_connected(tcp: socket.socket) -> bool:
     try:
-        line.getpeername()  # it fails after a reset
-        return bool(line.recv(1, socket.MSG_PEEK))
+        tcp.getpeername()  # it fails after a reset
+        return bool(tcp.recv(1, socket.MSG_PEEK))
     except OSError as error:
         return isinstance(error, BlockingIOError)
 
 
-def allow_descriptors() -> None:
+def raise_descriptor_limit() -> None:
     if sys.platform != "win32":
         import resource
 

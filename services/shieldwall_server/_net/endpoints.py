@@ -1,4 +1,4 @@
-"""Which ports open on which addresses, and binding them."""
+"""Decides which ports open on which addresses, and binds them."""
 
 import errno
 import os
@@ -10,19 +10,19 @@ from shieldwall._base.errors import UserError
 from shieldwall._net.address import LOOPBACK, Port
 from shieldwall._net.keys import Key
 
-_SEND_BUFFER = 64 * 1024  # what a frozen spectator holds of the kernel's memory, and has to skip
+_SEND_BUFFER = 64 * 1024  # bytes; it limits the old snapshots queued for a frozen spectator
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """One port on one address."""
+    """One port on one address, and the key that it requires, if any."""
 
     host: str
     base: int
     port: Port
     key: Key | None = None
-    beside_wildcard: bool = False  # loopback, or every address, where both are to be bound
+    beside_wildcard: bool = False  # the port is bound both on loopback and on every address
 
     @property
     def number(self) -> int:
@@ -32,12 +32,11 @@ class Endpoint:
 def plan_endpoints(
     base: int, ports: list[Port], share: str | None, keys: dict[Port, Key | None], port_flag: str
 ) -> list[Endpoint]:
-    """Each of `ports` on loopback, then those of `keys` on the address `share`."""
+    """Return `ports` on loopback, followed by the ports in `keys` on the address `share`."""
     for port in ports:
-        # Doors that share a number would also let a second table share it, so look first.
-        with listener_at(Endpoint(LOOPBACK, base, port), port_flag, listen=False):
-            pass
-    host = LOOPBACK if share is None else _resolved(share)
+        # SO_REUSEPORT would let a second table bind the same port, so check that it is free.
+        bind_socket(Endpoint(LOOPBACK, base, port), port_flag, listen=False).close()
+    host = LOOPBACK if share is None else _resolve(share)
     shared = {} if host == LOOPBACK else keys
     both = host in _EVERY_ADDRESS
     return [
@@ -46,42 +45,42 @@ def plan_endpoints(
     ]
 
 
-def _resolved(share: str) -> str:
+def _resolve(share: str) -> str:
     try:
         found = socket.getaddrinfo(share.strip("[]"), None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise _not_ours(share, "no such address") from None
+        raise _cannot_listen(share, "no such address") from None
     return str(min(found, key=lambda row: row[0])[4][0])
 
 
-def listener_at(door: Endpoint, port_flag: str, listen: bool = True) -> socket.socket:
-    """Our own, as ZeroMQ cannot bind every address with a key and loopback without one."""
-    listener = socket.socket(socket.AF_INET6 if ":" in door.host else socket.AF_INET)
+def bind_socket(endpoint: Endpoint, port_flag: str, listen: bool = True) -> socket.socket:
+    """Bind a TCP socket for ZeroMQ, which cannot itself bind both loopback and every address."""
+    tcp = socket.socket(socket.AF_INET6 if ":" in endpoint.host else socket.AF_INET)
     try:
         if os.name == "posix":
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
-        if door.beside_wildcard and sys.platform == "linux":  # the closer match gets the peer
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)
-        if door.host == "::":
-            listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, False)
-        if door.port is Port.SNAPSHOTS:
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
-        listener.bind((door.host, door.number))
+            tcp.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+        if endpoint.beside_wildcard and sys.platform == "linux":  # the more specific address wins
+            tcp.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)
+        if endpoint.host == "::":
+            tcp.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, False)
+        if endpoint.port is Port.SNAPSHOTS:
+            tcp.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+        tcp.bind((endpoint.host, endpoint.number))
         if listen:
-            listener.listen(128)
-        listener.setblocking(False)
+            tcp.listen(128)
+        tcp.setblocking(False)
     except OSError as error:
-        listener.close()
+        tcp.close()
         if error.errno == errno.EADDRINUSE:
             raise UserError(
-                f"port {door.number} is taken, perhaps by another table; "
+                f"port {endpoint.number} is taken, perhaps by another table; "
                 f"stop that, or choose other ports with {port_flag}"
             ) from None
-        raise _not_ours(door.host, error.strerror) from None
-    return listener
+        raise _cannot_listen(endpoint.host, error.strerror) from None
+    return tcp
 
 
-def _not_ours(host: str, reason: str | None) -> UserError:
+def _cannot_listen(host: str, reason: str | None) -> UserError:
     return UserError(
         f"cannot listen on {host}: {reason}; "
         "--share takes one of this machine's IP addresses, or nothing"

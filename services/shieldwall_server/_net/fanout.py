@@ -1,4 +1,4 @@
-"""Copying snapshots to many spectators, outside the interpreter and after the tick."""
+"""Copies snapshots to many spectators on a thread that does not hold Python's GIL."""
 
 import os
 import sys
@@ -13,36 +13,38 @@ from shieldwall._net.address import Context, Socket
 
 
 class Fanout:
-    """ZeroMQ's proxy, on a thread to which the sockets belong until it is closed."""
+    """A ZeroMQ proxy thread. No other thread may use its sockets until it is closed."""
 
-    def __init__(
-        self, context: Context, source: Socket, spectators: Socket, capture: Socket | None = None
-    ) -> None:
-        self._wheel, self._steered = inproc_pair(context, zmq.PAIR, zmq.PAIR)
-        sockets = source, spectators, capture, self._steered
+    def __init__(self, source: Socket, spectators: Socket, capture: Socket | None = None) -> None:
+        self._control, self._proxy_control = inproc_pair(spectators.context, zmq.PAIR, zmq.PAIR)
+        sockets = source, spectators, capture, self._proxy_control
         self._thread = Thread(target=zmq.proxy_steerable, args=sockets, daemon=True)
         self._thread.start()
 
     def close(self) -> None:
-        self._wheel.send(b"TERMINATE")
+        self._control.send(b"TERMINATE")
         self._thread.join()
-        self._wheel.close(0)
-        self._steered.close(0)
+        self._control.close(0)
+        self._proxy_control.close(0)
 
 
 def inproc_pair(context: Context, sending: int, receiving: int) -> tuple[Socket, Socket]:
-    name, near, far = f"inproc://{uuid4()}", context.socket(sending), context.socket(receiving)
-    near.sndhwm = far.rcvhwm = 2
+    name, sender, receiver = (
+        f"inproc://{uuid4()}",
+        context.socket(sending),
+        context.socket(receiving),
+    )
+    sender.sndhwm = receiver.rcvhwm = 2
     if receiving == zmq.SUB:
-        far.subscribe(b"")
-    near.bind(name)
-    far.connect(name)
-    return near, far
+        receiver.subscribe(b"")
+    sender.bind(name)
+    receiver.connect(name)
+    return sender, receiver
 
 
 @contextmanager
-def courteous_threads() -> Iterator[None]:
-    """On Linux, threads that are started meanwhile never take the core from one that wakes them."""
+def batch_scheduling() -> Iterator[None]:
+    """On Linux, start this block's threads with SCHED_BATCH, so they never preempt the tick."""
     changed = False
     if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The looks of one run, packed once for however many displays ask."""
+"""Encodes each look of a run once, however many displays request it."""
 
 from collections import OrderedDict
 from collections.abc import Callable
@@ -10,16 +10,16 @@ from shieldwall._protocol import wire
 
 MAX_LOOKS = 256  # in one answer; a display asks again for the rest
 _ANSWER_BYTES = 256 * 1024
-_FRESH_PARTS = 160  # that are packed for one answer; parts take time, and their bytes hardly any
+_NEW_PARTS = 160  # encoded for one answer; the time depends on the parts, not on their bytes
 
 
-def wanted_looks(request: wire.Fields) -> list[int]:
+def requested_look_ids(request: wire.Fields) -> list[int]:
     ids = wire.items(request.get("ids"), "ids", 4096)[:MAX_LOOKS]
     return list(dict.fromkeys(wire.integer(n, "a look's id") for n in ids))
 
 
 class LookCache:
-    """Those that were asked for longest ago give way."""
+    """An LRU cache of the encoded looks of one run."""
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity  # bytes
@@ -33,18 +33,16 @@ class LookCache:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def turn_to(self, run: int) -> None:
+    def set_run(self, run: int) -> None:
         if run != self.run:
             self.run, self._rows, self._size = run, OrderedDict(), 0
 
-    def put(self, number: int, look: object) -> int:
-        """Returns its size."""
+    def put(self, number: int, look: object) -> None:
         row = msgpack.packb([number, look])
         self._size += len(row) - len(self._rows.pop(number, b""))
         self._rows[number] = row
         while self._size > self._capacity and len(self._rows) > 1:
             self._size -= len(self._rows.popitem(last=False)[1])
-        return len(row)
 
     def answer(
         self,
@@ -52,12 +50,13 @@ class LookCache:
         controls: object,
         fetch: Callable[[list[int]], list[tuple[int, Any]]] = lambda _: [],
     ) -> bytes:
-        rows, size, fresh = [], 0, 0
+        """Return a "looks" message with as many of `ids` as fit. `fetch` gives missing looks."""
+        rows, size, new_parts = [], 0, 0
         for number in ids:
-            if number not in self._rows and fresh < _FRESH_PARTS:
+            if number not in self._rows and new_parts < _NEW_PARTS:
                 for _, look in fetch([number]):
                     self.put(number, look)
-                    fresh += max(len(look["parts"]), 1)
+                    new_parts += max(len(look["parts"]), 1)
             if row := self._rows.get(number):
                 self._rows.move_to_end(number)
                 rows.append(row)

@@ -13,25 +13,27 @@ from shieldwall._net.address import LOOPBACK, Port, Socket
 from shieldwall._net.keys import Key
 from shieldwall._protocol.frame import Frame
 from shieldwall_server._net.endpoints import Endpoint, plan_endpoints
-from shieldwall_server._net.fanout import Fanout, courteous_threads, inproc_pair
+from shieldwall_server._net.fanout import Fanout, batch_scheduling
 from shieldwall_server._net.frame_receiver import FrameReceiver
 from shieldwall_server._net.listener import Listener
 from shieldwall_server._net.request_router import Handlers, RequestRouter
 
 _OVERTIME = 0.002  # seconds for which a server that is behind still listens
-_PAUSE = 0.001  # the rest between two helpings of a flood
+_PAUSE = 0.001  # seconds of sleep between two batches of a flood
 # A sleep shorter than this can lose the core for a whole time slice, so the tick begins early.
 _TOO_SHORT = 0.001
 _SPECTATORS = "spectators"
 
 
-def _group(door: Endpoint) -> str:
-    """The doors of a group share a gate."""
-    return "local" if door.host == LOOPBACK else "players" if door.port.plays else _SPECTATORS
+def _group(endpoint: Endpoint) -> str:
+    """Return the name of the endpoint's group. Each group has one `Listener`."""
+    return (
+        "local" if endpoint.host == LOOPBACK else "players" if endpoint.port.plays else _SPECTATORS
+    )
 
 
 def shared_ports(network: NetworkConfig) -> dict[Port, Key | None]:
-    """Those that `--share` opens, each with the key that it asks for."""
+    """Return the ports that `--share` opens, each with the key that it requires."""
     key = network.stored_key()
     if network.watching_needs_key and key is None:
         raise UserError(
@@ -52,72 +54,76 @@ class Ports:
         handlers: dict[tuple[Port, bool], Handlers],
         rejections: Rejections,
     ) -> None:
-        """`handlers` are by port, and by whether the peer is on another machine."""
+        """Bind the ports. `handlers` is keyed by port, and by whether the peer is remote."""
         self._rejections = rejections
-        self._gates: dict[str, Listener] = {}
-        self._intakes: list[FrameReceiver] = []
-        self._desks: list[RequestRouter] = []
+        self._listeners: dict[str, Listener] = {}
+        self._receivers: list[FrameReceiver] = []
+        self._routers: list[RequestRouter] = []
         self._publishers: list[Socket] = []
         self._fanout: Fanout | None = None
         keys = shared_ports(network) if share else {}
-        self.doors = plan_endpoints(base, list(Port), share, keys, "--port")
+        self.endpoints = plan_endpoints(base, list(Port), share, keys, "--port")
         try:
-            for door in self.doors:
-                with courteous_threads() if _group(door) == _SPECTATORS else nullcontext():
-                    self._open(door, handlers)
+            for endpoint in self.endpoints:
+                with batch_scheduling() if _group(endpoint) == _SPECTATORS else nullcontext():
+                    self._open(endpoint, handlers)
         except UserError:
             self.close()
             raise
-        self._readers = {s: read for g in self._gates.values() for s, read in g.readers.items()}
+        self._readers = {s: read for g in self._listeners.values() for s, read in g.readers.items()}
         self._poller = zmq.Poller()
         for socket in self._readers:
             self._poller.register(socket, zmq.POLLIN)
         self._descriptors = [socket.fileno() for socket in self._readers]
 
-    def _open(self, door: Endpoint, handlers: dict[tuple[Port, bool], Handlers]) -> None:
-        remote, group = door.host != LOOPBACK, _group(door)
-        if (gate := self._gates.get(group)) is None:
-            gate = self._gates[group] = Listener(self._rejections)
-        if door.port is Port.FRAMES:
-            self._intakes.append(FrameReceiver(gate, remote, self._rejections))
-            socket = self._intakes[-1].inbox.socket
-        elif door.port is Port.SNAPSHOTS:
-            socket = gate.new_socket(zmq.PUB, 1024, queue=2)
+    def _open(self, endpoint: Endpoint, handlers: dict[tuple[Port, bool], Handlers]) -> None:
+        remote, group = endpoint.host != LOOPBACK, _group(endpoint)
+        if (listener := self._listeners.get(group)) is None:
+            listener = self._listeners[group] = Listener(self._rejections)
+        if endpoint.port is Port.FRAMES:
+            self._receivers.append(FrameReceiver(listener, remote, self._rejections))
+            socket = self._receivers[-1].socket
+        elif endpoint.port is Port.SNAPSHOTS:
+            socket = listener.new_socket(zmq.PUB, 1024, queue=2)
         else:
-            self._desks.append(RequestRouter(gate, handlers[door.port, remote], self._rejections))
-            socket = self._desks[-1].inbox.socket
-        gate.listen(socket, door)
-        if door.port is Port.SNAPSHOTS and remote:  # the tick sends once, however many watch
-            feed, source = gate.adopt(inproc_pair(gate.context, zmq.PUB, zmq.SUB))
-            self._fanout = Fanout(gate.context, source, socket)
+            self._routers.append(
+                RequestRouter(listener, handlers[endpoint.port, remote], self._rejections)
+            )
+            socket = self._routers[-1].socket
+        listener.listen(socket, endpoint)
+        if endpoint.port is Port.SNAPSHOTS and remote:  # the tick sends once, however many watch
+            feed, source = listener.new_channel()
+            self._fanout = Fanout(source, socket)
             self._publishers.append(feed)
-        elif door.port is Port.SNAPSHOTS:
+        elif endpoint.port is Port.SNAPSHOTS:
             self._publishers.append(socket)
 
     def close(self) -> None:
         if self._fanout:
             self._fanout.close()
-        # The watching ports go first, or a player would take us for a table that only shows.
-        for gate in reversed(self._gates.values()):
-            gate.close()
+        # Close the watching ports first, or a player would conclude that playing is not shared.
+        for listener in reversed(self._listeners.values()):
+            listener.close()
 
     @property
     def displays(self) -> list[str]:
-        return [peer for gate in self._gates.values() for peer in gate.peers(Port.SNAPSHOTS)]
+        return [
+            peer for listener in self._listeners.values() for peer in listener.peers(Port.SNAPSHOTS)
+        ]
 
     def gather(self, deadline: float) -> list[Frame]:
         """Decode frames and answer requests until `deadline`, so that the tick itself is short."""
         self._begin_tick(behind=time.monotonic() > deadline)
         frames: list[Frame] = []
-        overtime, least = time.monotonic() + _OVERTIME, _PAUSE
+        overtime, minimum = time.monotonic() + _OVERTIME, _PAUSE
         while True:
             backlog = sum(self._readers[socket]() for socket, _ in self._poller.poll(0))
-            for intake in self._intakes:
-                frames += intake.frames()
-            for desk in self._desks:
-                # However far behind we are, each desk has a moment in the first round.
-                desk.answer(until=max(deadline - _PAUSE, time.monotonic() + least))
-            now, least = time.monotonic(), 0.0
+            for receiver in self._receivers:
+                frames += receiver.frames()
+            for router in self._routers:
+                # Even when the server is behind, each router gets some time in the first round.
+                router.answer(until=max(deadline - _PAUSE, time.monotonic() + minimum))
+            now, minimum = time.monotonic(), 0.0
             if backlog:
                 if now >= max(deadline, overtime):
                     return frames
@@ -126,9 +132,10 @@ class Ports:
                 return frames
 
     def _wait_for_messages(self, deadline: float) -> bool:
-        """False if none came. ZeroMQ's own poll would wait only whole milliseconds.
+        """Wait until `deadline` for a message, and return whether one came.
 
-        Its descriptors tell only of what came since the last poll.
+        ZeroMQ's poll waits only whole milliseconds, so `select` does the waiting. The descriptors
+        signal only what came since the last poll, so a poll comes first.
         """
         return bool(
             self._poller.poll(0)
@@ -136,16 +143,16 @@ class Ports:
         )
 
     def shed_crowds(self) -> list[Frame]:
-        return [frame for intake in self._intakes for frame in intake.shed_crowds()]
+        return [frame for receiver in self._receivers for frame in receiver.shed_crowds()]
 
     def publish(self, snapshot: bytes) -> None:
         for publisher in self._publishers:
             publisher.send(snapshot)
 
     def _begin_tick(self, behind: bool) -> None:
-        for intake in self._intakes:
-            intake.begin_tick(behind)
-        for desk in self._desks:
-            desk.inbox.begin_tick(behind)
-        if gate := self._gates.get(_SPECTATORS):
-            gate.audit()
+        for receiver in self._receivers:
+            receiver.begin_tick(behind)
+        for router in self._routers:
+            router.queue.begin_tick(behind)
+        if listener := self._listeners.get(_SPECTATORS):
+            listener.enforce_quotas()

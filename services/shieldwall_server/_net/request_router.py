@@ -1,4 +1,4 @@
-"""Answers the requests that come to one socket."""
+"""Passes each request that arrives at one socket to the handler for its type."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -14,7 +14,7 @@ from shieldwall_server._net.fair_queue import Budget, FairQueue
 from shieldwall_server._net.listener import Listener
 
 _BUDGET = Budget(each=0.003, busy=0.005)
-_CUT_OFF_BYTES = 16 * MAX_QUERY_BYTES  # past it, ZeroMQ closes the connection at the header
+_DISCONNECT_BYTES = 16 * MAX_QUERY_BYTES  # ZeroMQ disconnects the sender of a larger message
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class ClientMessage:
     _envelope: list[bytes]
 
     def reply(self, answer: bytes) -> None:
-        """A peer that has gone, or reads nothing, goes without."""
+        """Send the answer. It is dropped if the peer has gone, or does not read."""
         self._socket.send_multipart([*self._envelope, answer])
 
 
@@ -34,32 +34,30 @@ Handlers = Mapping[str, Callable[[ClientMessage], bytes | None]]
 
 
 class RequestRouter:
-    def __init__(self, gate: Listener, handlers: Handlers, rejections: Rejections) -> None:
-        socket = gate.new_socket(zmq.ROUTER, _CUT_OFF_BYTES, queue=16)
+    def __init__(self, listener: Listener, handlers: Handlers, rejections: Rejections) -> None:
+        self.socket = socket = listener.new_socket(zmq.ROUTER, _DISCONNECT_BYTES, queue=16)
         socket.rcvhwm = 4
-        self.inbox = FairQueue(socket, "request", MAX_QUERY_BYTES, _BUDGET, rejections)
+        self.queue = FairQueue(socket, "request", MAX_QUERY_BYTES, _BUDGET, rejections)
         self._handlers, self._rejections = handlers, rejections
-        gate.readers[socket] = self.inbox.read
+        listener.readers[socket] = self.queue.read
 
     def answer(self, until: float) -> None:
         if time.monotonic() >= until:
             return
-        for sender, letter in self.inbox.letters():
+        for sender, message in self.queue.messages():
             began = time.thread_time()
             try:
-                fields = wire.unpack(letter.data, None, MAX_QUERY_BYTES, max_nested=4096)
+                fields = wire.unpack(message.data, None, MAX_QUERY_BYTES, max_nested=4096)
                 kind = wire.text(fields.get("type"), "type")
                 if kind not in self._handlers:
                     raise BadMessage(f"this port does not take {kind!r}")
-                request = ClientMessage(
-                    fields, sender.connection, self.inbox.socket, letter.envelope
-                )
+                request = ClientMessage(fields, sender.connection, self.socket, message.envelope)
                 answer = self._handlers[kind](request)
             except (BadMessage, UserError) as error:
                 self._rejections.add("request", f"from {sender.address}: {error}")
                 answer = wire.pack("error", {"reason": str(error)})
             if answer is not None:
-                self.inbox.socket.send_multipart([*letter.envelope, answer])
-            self.inbox.charge(sender, time.thread_time() - began)
+                self.socket.send_multipart([*message.envelope, answer])
+            self.queue.charge(sender, time.thread_time() - began)
             if time.monotonic() >= until:
                 return

@@ -1,4 +1,4 @@
-"""A relay: one spectator of a table, and a table to its own spectators."""
+"""The relay's loop: it watches a table as one spectator, and serves spectators of its own."""
 
 import logging
 import math
@@ -14,17 +14,17 @@ from shieldwall._net.handshake import Rejected
 from shieldwall._net.keys import Key
 from shieldwall._net.sockets import SnapshotReceiver, no_server
 from shieldwall._protocol import wire
-from shieldwall_server._net.endpoints import Endpoint, plan_endpoints
-from shieldwall_server._net.fanout import Fanout, inproc_pair
+from shieldwall_server._net.endpoints import plan_endpoints
+from shieldwall_server._net.fanout import Fanout
 from shieldwall_server._net.listener import Listener
 from shieldwall_server._net.request_router import Handlers, RequestRouter
-from shieldwall_server._relay.cache import Cache
+from shieldwall_server._relay.cache import RelayCache
 
 log = logging.getLogger("shieldwall")
 _PORT_FLAG = "--listen"
 _TICK = 1 / wire.TICK_RATE
 _SILENCE = 1.0  # seconds without a snapshot, after which the table is taken to be lost
-_TELL_AFTER = 5.0
+_WARN_AFTER = 5.0  # seconds
 
 
 class Relay:
@@ -37,36 +37,35 @@ class Relay:
             )
         self._table, self._base, self._share = table, base, share
         self._rejections = Rejections()
-        self._proxy: Fanout | None = None
-        self._heard = time.monotonic()
-        self._news, self._has_relayed = "", False
+        self._fanout: Fanout | None = None
+        self._last_snapshot = time.monotonic()
+        self._last_logged, self._has_relayed = "", False
         self._receiver = SnapshotReceiver(table)
-        self._cache = Cache(table, lambda: self._gate.peers(Port.SNAPSHOTS), self._rejections)
+        self._cache = RelayCache(
+            table, lambda: self._listener.peers(Port.SNAPSHOTS), self._rejections
+        )
         self._open(table.key if keyed else None)
 
     def _open(self, key: Key | None) -> None:
         ports, self._key = [Port.SNAPSHOTS, Port.QUERIES], key
         keys = {port: key.for_watching() if key else None for port in ports}
-        self.doors: list[Endpoint] = plan_endpoints(
-            self._base, ports, self._share, keys, _PORT_FLAG
-        )
-        self._gate = gate = Listener(self._rejections, _PORT_FLAG)
+        self.endpoints = plan_endpoints(self._base, ports, self._share, keys, _PORT_FLAG)
+        self._listener = listener = Listener(self._rejections, _PORT_FLAG)
         handlers: Handlers = {"status": self._cache.on_status, "looks": self._cache.on_looks}
-        self._desk = RequestRouter(gate, handlers, self._rejections)
-        self._publisher = gate.new_socket(zmq.PUB, 1024, queue=2)
-        self._capture, tap = gate.adopt(inproc_pair(gate.context, zmq.PUB, zmq.SUB))
-        gate.readers[tap] = lambda: self._hear(tap)
-        for door in self.doors:
-            querying = door.port is Port.QUERIES
-            gate.listen(self._desk.inbox.socket if querying else self._publisher, door)
+        self._router = RequestRouter(listener, handlers, self._rejections)
+        self._publisher = listener.new_socket(zmq.PUB, 1024, queue=2)
+        self._capture, tap = listener.new_channel()
+        listener.readers[tap] = lambda: self._on_snapshot(tap)
+        for endpoint in self.endpoints:
+            querying = endpoint.port is Port.QUERIES
+            listener.listen(self._router.socket if querying else self._publisher, endpoint)
         self._poller = zmq.Poller()
-        for socket in gate.readers:
+        for socket in listener.readers:
             self._poller.register(socket, zmq.POLLIN)
 
     def close(self) -> None:
-        if self._proxy:
-            self._proxy.close()
-        self._gate.close()
+        self._stop_fanout()
+        self._listener.close()
         self._receiver.close()
         self._cache.close()
 
@@ -74,53 +73,56 @@ class Relay:
         while not stop.is_set():
             send_heartbeat()
             end = time.monotonic() + _TICK
-            self._tend_table()
-            self._desk.inbox.begin_tick()
-            self._gate.audit()
+            self._check_table()
+            self._router.queue.begin_tick()
+            self._listener.enforce_quotas()
             while (left := end - time.monotonic()) > 0:
                 ready = self._poller.poll(2 if self._cache.is_waiting else math.ceil(1000 * left))
-                if sum(self._gate.readers[socket]() for socket, _ in ready):
-                    time.sleep(0.001)  # a flood is read in helpings
-                self._desk.answer(until=end + _TICK)
-                self._lock_as_the_table_does()
-                self._cache.take_answers()
+                if sum(self._listener.readers[socket]() for socket, _ in ready):
+                    time.sleep(0.001)  # a flood is read in batches
+                self._router.answer(until=end + _TICK)
+                self._require_key_if_table_does()
+                self._cache.read_answers()
 
-    def _hear(self, tap: Socket) -> bool:
+    def _on_snapshot(self, tap: Socket) -> bool:
         tap.recv(copy=False)
-        self._heard = time.monotonic()
+        self._last_snapshot = time.monotonic()
         return False
 
-    def _tend_table(self) -> None:
+    def _check_table(self) -> None:
+        """Start forwarding snapshots when the table sends them, and stop when it is silent."""
         line, now = self._receiver.line, time.monotonic()
-        if self._proxy and now - self._heard > _SILENCE:
-            self._proxy.close()
-            self._proxy = None
-            self._tell(f"the table at {self._table} has gone silent; still trying")
-        if self._proxy is None and line.poll(zmq.POLLIN):
-            self._lock_as_the_table_does()
-            self._proxy = Fanout(self._gate.context, line.socket, self._publisher, self._capture)
-            self._heard = now
-            self._tell(f"relaying the table at {self._table}")
+        if self._fanout and now - self._last_snapshot > _SILENCE:
+            self._stop_fanout()
+            self._log(f"the table at {self._table} has gone silent; still trying")
+        if self._fanout is None and line.poll(zmq.POLLIN):
+            self._require_key_if_table_does()
+            self._fanout = Fanout(line.socket, self._publisher, self._capture)
+            self._last_snapshot = now
+            self._log(f"relaying the table at {self._table}")
             self._has_relayed = True
         elif line.refusal and not self._has_relayed:
-            raise Rejected(line.refusal)  # later on, it is the table that has changed
+            raise Rejected(line.refusal)  # fatal only at the start; later the relay retries
         elif line.refusal:
-            self._tell(line.refusal)
-        elif not self._news and now - self._heard > _TELL_AFTER:
-            self._tell(f"{no_server(self._table)} (still trying)")
+            self._log(line.refusal)
+        elif not self._last_logged and now - self._last_snapshot > _WARN_AFTER:
+            self._log(f"{no_server(self._table)} (still trying)")
 
-    def _lock_as_the_table_does(self) -> None:
-        """What the table shows only to a key, we must not show to all."""
+    def _require_key_if_table_does(self) -> None:
+        """If the table requires a key to watch, reopen the relay's ports with that key."""
         if self._key is None and (self._receiver.line.keyed or self._cache.keyed):
-            if self._proxy:
-                self._proxy.close()
-                self._proxy = None
-            self._cache.forget_spectators()
-            self._gate.close()
+            self._stop_fanout()
+            self._cache.drop_requests()
+            self._listener.close()
             self._open(self._table.key)
             log.info("the table needs a key to watch, and so does this relay")
 
-    def _tell(self, news: str) -> None:
-        if news != self._news:
-            self._news = news
-            log.info("%s", news)
+    def _stop_fanout(self) -> None:
+        if self._fanout:
+            self._fanout.close()
+            self._fanout = None
+
+    def _log(self, message: str) -> None:
+        if message != self._last_logged:
+            self._last_logged = message
+            log.info("%s", message)

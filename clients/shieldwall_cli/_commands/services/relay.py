@@ -35,7 +35,7 @@ def relay(
     if table.key is None and keyed:
         table = replace(table, key=settings.network.stored_key())
     with closing(Relay(table, listen or table.port, share, keyed)) as service:
-        tell_how_to_join(service.doors, can_play=False)
+        tell_how_to_join(service.endpoints, can_play=False)
         if not share:
             logging.getLogger("shieldwall").info("only this machine can watch; add --share")
         service.serve(stop, heartbeat.send)

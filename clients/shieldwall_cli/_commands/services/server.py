@@ -47,5 +47,5 @@ def server(
         if any(tapes):
             service.recorder = Recorder(simulation, *filter(None, tapes))
         log.info("%s is running on ports %d to %d", simulation.start.app, base, base + max(Port))
-        tell_how_to_join(service.doors)
+        tell_how_to_join(service.endpoints)
         service.serve(stop, heartbeat.send)
