@@ -60,7 +60,7 @@ class Server:
         self.endpoints = self._ports.endpoints
         self._builder = SnapshotBuilder(simulation, first_run=secrets.randbits(31))
         self._look_cache = LookCache(_LOOK_CACHE_BYTES)
-        self._recent_frames = RecentFrames()
+        self._recent = RecentFrames()
         self._metrics = Metrics()
         self._clock = TickClock(wire.TICK_RATE, _CATCH_UP, time.monotonic())
         self._jobs = JobRunner()
@@ -106,7 +106,7 @@ class Server:
         for reason in outcome.rejected:
             self._rejections.add("frame", reason)
         frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
-        self._recent_frames.add(self._simulation.tick, frames)
+        self._recent.add(self._simulation.tick, frames)
         self._metrics.add_tick(self._clock.deadline, began, frames)
         self._check_overrun(excluded=outcome.started is not None)
 
@@ -156,9 +156,7 @@ class Server:
             return self._look_cache.answer([], [])
 
     def _frames(self, request: ClientMessage, remote: bool) -> bytes:
-        return self._recent_frames.answer(
-            request.fields, self._simulation.sources.frames.values(), remote
-        )
+        return self._recent.answer(request.fields, self._simulation.sources.frames.values(), remote)
 
     def _status(self, _request: ClientMessage) -> bytes:
         if self._packed_status is None:

@@ -16,7 +16,7 @@ from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.inputs import Command
 from shieldwall._recording.recording_file import Record, RecordingReader, RecordingWriter
 from shieldwall._recording.series import parts_of
-from shieldwall_server._replay import rotating_recording as _tape
+from shieldwall_server._replay import rotating_recording
 from shieldwall_server._replay.playback import Playback
 from shieldwall_server._replay.recorder import Recorder
 from shieldwall_server._replay.rotating_recording import RotatingRecording
@@ -29,10 +29,10 @@ from support.processes import assert_refused, shieldwall
 BAR = np.array([(0.1, 0.7), (0.3, 0.7), (0.3, 0.72), (0.1, 0.72)], np.float32).astype(float)
 
 
-def record(tape, seconds, restarts=(), each_tick=lambda: None):
-    """Red keeps firing at a bar, while the demo's sensor sends what nobody heeds."""
+def record(recording, seconds, restarts=(), each_tick=lambda: None):
+    """Red keeps firing at a bar, while the demo's sensor sends frames that are ignored."""
     simulation, random = Simulation(first_start(Config(), None, 5)), np.random.default_rng(0)
-    recorder = Recorder(simulation, tape)
+    recorder = Recorder(simulation, recording)
     for tick in range(seconds * 60):
         contacts = (
             (Contact(tick, 0.05, 0.09), Contact(tick + 1, 0.9, 0.7)) if tick % 40 == 0 else ()
@@ -90,9 +90,9 @@ def test_the_journal_forgets_what_is_old_but_not_the_start_of_a_run_that_it_need
     tmp_path, monkeypatch
 ):
     clock = [0.0]
-    monkeypatch.setattr(_tape.time, "time", lambda: clock[0])
-    tape = RotatingRecording(tmp_path / "input.mcap", keep_seconds=5)
-    record(tape, 20, restarts=[9.9, 10], each_tick=lambda: clock.append(clock.pop() + 1 / 60))
+    monkeypatch.setattr(rotating_recording.time, "time", lambda: clock[0])
+    recording = RotatingRecording(tmp_path / "input.mcap", keep_seconds=5)
+    record(recording, 20, restarts=[9.9, 10], each_tick=lambda: clock.append(clock.pop() + 1 / 60))
     ticks, hashes = verified(InputFile(*parts_of(tmp_path / "input.mcap").values()))
     assert 590 <= ticks <= 720
     assert hashes >= 10  # the whole of the run that began at 10 s
@@ -145,8 +145,8 @@ def test_the_viewer_pauses_steps_and_seeks_to_the_exact_states(day):
     )
 
     def after(*keys, contacts=()):
-        viewer.take(Frame("mouse", 0, 0, 0, contacts=contacts, keys=keys))
-        viewer.take(Frame("mouse", 0, 0, 0))
+        viewer.on_frame(Frame("mouse", 0, 0, 0, contacts=contacts, keys=keys))
+        viewer.on_frame(Frame("mouse", 0, 0, 0))
         for _ in range(100):
             viewer.snapshot(next(clock) / 60)
         assert viewer._playback.simulation.run.digest() == hashes[viewer.tick]
@@ -170,7 +170,7 @@ def test_a_seek_skips_the_runs_that_it_passes_and_seconds_count_from_the_named_f
     starts, last = InputFile(day).outline()
     assert (starts, last) == ([0, 1, 301], 600)
     viewer = Viewer(playback_from, last, starts, zero=540)
-    viewer.take(Frame("mouse", 0, 0, 0, contacts=(Contact(1, 1.0, 0.9),)))
+    viewer.on_frame(Frame("mouse", 0, 0, 0, contacts=(Contact(1, 1.0, 0.9),)))
     while viewer.tick < last:
         bar = list(viewer.snapshot(0).live.values())[-1]
     assert begun == [0, 600]

@@ -25,7 +25,7 @@ version = 1
 
 
 def commented_config() -> str:
-    from shieldwall_server._sim.catalogue import installed_apps
+    from shieldwall_server._facade import installed_apps
 
     tables = [*_tables(Config)]
     for name, app in installed_apps().items():

@@ -7,6 +7,7 @@ import sys
 from collections import Counter, OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import zmq
@@ -48,7 +49,7 @@ class ConnectionMonitor:
 
     def __init__(self, events: Socket, endpoint: Endpoint, rejections: Rejections) -> None:
         self.endpoint = endpoint  # the socket's most recently bound endpoint
-        self._events, self._rejections = events, rejections
+        self._events, self._reject = events, partial(rejections.add, "connection")
         self._peers: OrderedDict[int, _Peer] = OrderedDict()  # by ZeroMQ's descriptor
         self._last_event = 0
 
@@ -69,13 +70,9 @@ class ConnectionMonitor:
             if event == zmq.EVENT_ACCEPTED:
                 self._on_accepted(value)
             elif event == zmq.EVENT_DISCONNECTED:
-                self._on_disconnected(
-                    value, after_handshake=not self._last_event & HANDSHAKE_FAILED
-                )
+                self._on_disconnected(value)
             elif self.endpoint.key:
-                self._rejections.add(
-                    "connection", f"a peer at port {self.endpoint.number} lacks the key"
-                )
+                self._reject(f"a peer at port {self.endpoint.number} lacks the key")
             self._last_event = event
         return True
 
@@ -89,7 +86,7 @@ class ConnectionMonitor:
                 data = peer.tcp.getsockopt(socket.SOL_TCP, socket.TCP_INFO, ctypes.sizeof(_TcpInfo))
                 received = _TcpInfo.from_buffer_copy(data).bytes_received
                 if received > quota and peer.address != LOOPBACK:
-                    self._disconnect(descriptor, f"has sent over {quota} bytes")
+                    self._drop(descriptor, f"has sent over {quota} bytes")
 
     def _on_accepted(self, descriptor: int) -> None:
         """Add a peer. If the port is full, the address with the most connections loses one."""
@@ -101,24 +98,21 @@ class ConnectionMonitor:
         counts = Counter(address for address in self.addresses if address != LOOPBACK)
         busiest = max([new.address, *counts], key=counts.__getitem__)
         surplus = next(n for n, peer in reversed(self._peers.items()) if peer.address == busiest)
-        self._disconnect(surplus, f"is one more than the limit of {limit}")
+        self._drop(surplus, f"is one more than the limit of {limit}")
 
-    def _on_disconnected(self, descriptor: int, after_handshake: bool) -> None:
+    def _on_disconnected(self, descriptor: int) -> None:
         """Remove a peer. If it is still connected, ZeroMQ dropped it, which is a rejection."""
-        if (peer := self._peers.get(descriptor)) and after_handshake and _is_connected(peer.tcp):
-            self._disconnect(
-                descriptor, "sent a message far over the limit, or broke the protocol,"
-            )
+        peer, after_handshake = self._peers.get(descriptor), not self._last_event & HANDSHAKE_FAILED
+        if peer and after_handshake and _is_connected(peer.tcp):
+            self._drop(descriptor, "sent a message far over the limit, or broke the protocol,")
         elif peer:
             self._peers.pop(descriptor).tcp.close()
 
-    def _disconnect(self, descriptor: int, reason: str) -> None:
+    def _drop(self, descriptor: int, reason: str) -> None:
         peer = self._peers.pop(descriptor)
         with peer.tcp, suppress(OSError):
             peer.tcp.shutdown(socket.SHUT_RDWR)
-        self._rejections.add(
-            "connection", f"{peer.address} {reason} at port {self.endpoint.number}"
-        )
+        self._reject(f"{peer.address} {reason} at port {self.endpoint.number}")
 
 
 def _peer_at(descriptor: int, port_number: int) -> _Peer | None:

@@ -1,15 +1,17 @@
-"""Decides which ports open on which addresses, and binds them."""
+"""Decides which ports open on which addresses, binds them, and logs how to reach them."""
 
 import errno
+import logging
 import os
 import socket
 import sys
 from dataclasses import dataclass
 
 from shieldwall._base.errors import UserError
-from shieldwall._net.address import LOOPBACK, Port
+from shieldwall._net.address import LOOPBACK, Address, Port
 from shieldwall._net.keys import Key
 
+log = logging.getLogger("shieldwall")
 _SEND_BUFFER = 64 * 1024  # bytes; it limits the old snapshots queued for a frozen spectator
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -85,3 +87,26 @@ def _cannot_listen(host: str, reason: str | None) -> UserError:
         f"cannot listen on {host}: {reason}; "
         "--share takes one of this machine's IP addresses, or nothing"
     )
+
+
+def log_how_to_join(endpoints: list[Endpoint], can_play: bool = True) -> None:
+    shared = {endpoint.port: endpoint for endpoint in endpoints if endpoint.host != LOOPBACK}
+    for first, second in ((Port.SNAPSHOTS, Port.QUERIES), (Port.FRAMES, Port.CONTROL)):
+        if endpoint := shared.get(first):
+            words = [
+                "shieldwall display",
+                socket.gethostname() if endpoint.host in _EVERY_ADDRESS else endpoint.host,
+                "" if first.plays else "--spectator",
+                "" if endpoint.base == Address().port else f"--port {endpoint.base}",
+                "--key FILE" if endpoint.key else "",
+            ]
+            log.info(
+                "to %s from another machine: %s  (TCP ports %d and %d%s)",
+                "play" if first.plays else "watch",
+                " ".join(filter(None, words)),
+                endpoint.number,
+                shared[second].number,
+                f", key {endpoint.key.fingerprint}" if endpoint.key else "",
+            )
+        elif shared and can_play:
+            log.info("to let other machines play too, make a key first: shieldwall key")

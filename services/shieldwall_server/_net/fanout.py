@@ -29,15 +29,11 @@ class Fanout:
 
 
 def inproc_pair(context: Context, sending: int, receiving: int) -> tuple[Socket, Socket]:
-    name, sender, receiver = (
-        f"inproc://{uuid4()}",
-        context.socket(sending),
-        context.socket(receiving),
-    )
+    sender, receiver = context.socket(sending), context.socket(receiving)
     sender.sndhwm = receiver.rcvhwm = 2
     if receiving == zmq.SUB:
         receiver.subscribe(b"")
-    sender.bind(name)
+    sender.bind(name := f"inproc://{uuid4()}")
     receiver.connect(name)
     return sender, receiver
 

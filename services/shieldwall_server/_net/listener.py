@@ -23,9 +23,7 @@ class Listener:
         self.context: Context = zmq.Context()
         self._sockets: list[Socket] = []
         self._monitors: dict[Socket, ConnectionMonitor] = {}
-        self._credentials = {
-            _OPEN: [b"NULL"]
-        }  # the mechanism and public key that each domain admits
+        self._credentials = {_OPEN: [b"NULL"]}  # by ZAP domain: the mechanism and the public key
         raise_descriptor_limit()
         # Without an authenticator, CURVE admits anyone who knows the server's public key.
         self._authenticator = self.new_socket(zmq.REP, 4096, queue=0)
@@ -35,7 +33,7 @@ class Listener:
 
     def close(self) -> None:
         for target, monitor in self._monitors.items():
-            target.disable_monitor()  # or the network thread waits for ever to report an event
+            target.disable_monitor()  # or the I/O thread waits for ever to report an event
             monitor.close()
         for each in reversed(self._sockets):
             each.close(0)
@@ -79,7 +77,7 @@ class Listener:
     def _monitor(self, target: Socket, endpoint: Endpoint) -> None:
         name = f"inproc://events-{endpoint.port.name}"
         target.monitor(name, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED | HANDSHAKE_FAILED)
-        events = self.new_socket(zmq.PAIR, -1, queue=0)  # a full queue would block the network
+        events = self.new_socket(zmq.PAIR, -1, queue=0)  # a full queue would block the I/O thread
         events.connect(name)
         self._monitors[target] = monitor = ConnectionMonitor(events, endpoint, self._rejections)
         self.readers[events] = monitor.read_events

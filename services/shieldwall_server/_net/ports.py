@@ -27,9 +27,8 @@ _SPECTATORS = "spectators"
 
 def _group(endpoint: Endpoint) -> str:
     """Return the name of the endpoint's group. Each group has one `Listener`."""
-    return (
-        "local" if endpoint.host == LOOPBACK else "players" if endpoint.port.plays else _SPECTATORS
-    )
+    remote_group = "players" if endpoint.port.plays else _SPECTATORS
+    return "local" if endpoint.host == LOOPBACK else remote_group
 
 
 def shared_ports(network: NetworkConfig) -> dict[Port, Key | None]:
@@ -70,32 +69,30 @@ class Ports:
         except UserError:
             self.close()
             raise
-        self._readers = {s: read for g in self._listeners.values() for s, read in g.readers.items()}
+        self._readers = {s: f for each in self._listeners.values() for s, f in each.readers.items()}
         self._poller = zmq.Poller()
         for socket in self._readers:
             self._poller.register(socket, zmq.POLLIN)
         self._descriptors = [socket.fileno() for socket in self._readers]
 
     def _open(self, endpoint: Endpoint, handlers: dict[tuple[Port, bool], Handlers]) -> None:
-        remote, group = endpoint.host != LOOPBACK, _group(endpoint)
+        port, remote, group = endpoint.port, endpoint.host != LOOPBACK, _group(endpoint)
         if (listener := self._listeners.get(group)) is None:
             listener = self._listeners[group] = Listener(self._rejections)
-        if endpoint.port is Port.FRAMES:
+        if port is Port.FRAMES:
             self._receivers.append(FrameReceiver(listener, remote, self._rejections))
             socket = self._receivers[-1].socket
-        elif endpoint.port is Port.SNAPSHOTS:
+        elif port is Port.SNAPSHOTS:
             socket = listener.new_socket(zmq.PUB, 1024, queue=2)
         else:
-            self._routers.append(
-                RequestRouter(listener, handlers[endpoint.port, remote], self._rejections)
-            )
+            self._routers.append(RequestRouter(listener, handlers[port, remote], self._rejections))
             socket = self._routers[-1].socket
         listener.listen(socket, endpoint)
-        if endpoint.port is Port.SNAPSHOTS and remote:  # the tick sends once, however many watch
+        if port is Port.SNAPSHOTS and remote:  # the tick sends once, however many watch
             feed, source = listener.new_channel()
             self._fanout = Fanout(source, socket)
             self._publishers.append(feed)
-        elif endpoint.port is Port.SNAPSHOTS:
+        elif port is Port.SNAPSHOTS:
             self._publishers.append(socket)
 
     def close(self) -> None:
@@ -107,9 +104,7 @@ class Ports:
 
     @property
     def displays(self) -> list[str]:
-        return [
-            peer for listener in self._listeners.values() for peer in listener.peers(Port.SNAPSHOTS)
-        ]
+        return [peer for each in self._listeners.values() for peer in each.peers(Port.SNAPSHOTS)]
 
     def gather(self, deadline: float) -> list[Frame]:
         """Decode frames and answer requests until `deadline`, so that the tick itself is short."""

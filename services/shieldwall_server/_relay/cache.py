@@ -29,32 +29,20 @@ class _PendingRequest:
 
 
 class RelayCache:
+    """The table's looks and status, and the spectators' requests that wait for them."""
+
     def __init__(
         self, table: Address, displays: Callable[[], list[str]], rejections: Rejections
     ) -> None:
         self._table, self._displays, self._rejections = table, displays, rejections
-        self._client = RequestClient(table)
+        self.client = RequestClient(table)
         self._looks, self._controls = LookCache(_LOOK_CACHE_BYTES), list[object]()
         self._status: tuple[float, wire.Fields] = -math.inf, {}
         self._asked: dict[
             tuple[int, int] | None, float
         ] = {}  # when; by run and look, None for status
         self._unanswered_since = math.inf
-        self._waiting: deque[_PendingRequest] = deque(maxlen=_MAX_WAITING)
-
-    def close(self) -> None:
-        self._client.close()
-
-    @property
-    def is_waiting(self) -> bool:
-        return bool(self._waiting)
-
-    @property
-    def keyed(self) -> bool:
-        return self._client.line.keyed
-
-    def drop_requests(self) -> None:
-        self._waiting.clear()
+        self.pending: deque[_PendingRequest] = deque(maxlen=_MAX_WAITING)
 
     def on_status(self, request: ClientMessage) -> bytes | None:
         now = time.monotonic()
@@ -71,7 +59,7 @@ class RelayCache:
         ours = traffic_status(self._displays(), self._rejections)
         relays = status["relays"][-15:] if isinstance(status.get("relays"), list) else []
         return wire.pack(
-            "status", {**status, "relays": [*relays, {**ours, "looks": len(self._looks)}]}
+            "status", {**status, "relays": [*relays, {**ours, "looks": len(self._looks.rows)}]}
         )
 
     def on_looks(self, request: ClientMessage) -> bytes | None:
@@ -89,19 +77,19 @@ class RelayCache:
         return None
 
     def _has_looks(self, run: int, ids: list[int]) -> bool:
-        return run == self._looks.run and (not ids or any(n in self._looks for n in ids))
+        return run == self._looks.run and (not ids or any(n in self._looks.rows for n in ids))
 
     def _defer(self, new: _PendingRequest) -> None:
         """Queue a request until the table answers. One spectator may not fill the queue."""
-        count = sum(old.request.connection == new.request.connection for old in self._waiting)
+        count = sum(old.request.connection == new.request.connection for old in self.pending)
         if count >= _MAX_WAITING_EACH:
             raise BadMessage(f"{count} of your requests are waiting for the table already")
-        self._waiting.append(new)
+        self.pending.append(new)
 
     def read_answers(self) -> None:
         now = time.monotonic()
         try:
-            if answer := self._client.receive():
+            if answer := self.client.receive():
                 self._store(answer, now)
         except BadMessage as error:
             answer = None
@@ -109,12 +97,12 @@ class RelayCache:
             self._expire(math.inf, f"the relay cannot understand its table: {error}")
         if answer:
             self._asked.clear()  # an answer may hold only some of what was asked
-            self._waiting = deque((w for w in self._waiting if not self._reply(w)), _MAX_WAITING)
+            self.pending = deque((w for w in self.pending if not self._reply(w)), _MAX_WAITING)
             self._unanswered_since = math.inf
         elif now - self._unanswered_since > _RECONNECT_AFTER:
             self._unanswered_since = math.inf
             self._asked.clear()
-            self._client.line.renew()
+            self.client.line.renew()
         self._expire(now - _TIMEOUT, f"the relay is up, and its table at {self._table} is silent")
 
     def _store(self, answer: wire.Fields, now: float) -> None:
@@ -127,25 +115,25 @@ class RelayCache:
                 number, look = wire.items(row, "a look", 2, 2)
                 self._looks.put(wire.integer(number, "a look's id"), look)
 
-    def _reply(self, waiting: _PendingRequest) -> bool:
+    def _reply(self, entry: _PendingRequest) -> bool:
         """Answer a waiting request if the cache now can, and return whether it could."""
-        ids = waiting.ids
-        if ids is None and self._status[0] >= waiting.since:
-            waiting.request.reply(self._status_answer())
-        elif ids is not None and self._has_looks(waiting.run, ids):
-            waiting.request.reply(self._looks.answer(ids, self._controls))
+        ids = entry.ids
+        if ids is None and self._status[0] >= entry.since:
+            entry.request.reply(self._status_answer())
+        elif ids is not None and self._has_looks(entry.run, ids):
+            entry.request.reply(self._looks.answer(ids, self._controls))
         else:
             return False
         return True
 
     def _expire(self, before: float, reason: str) -> None:
-        while self._waiting and self._waiting[0].since < before:
-            waiting = self._waiting.popleft()
-            if waiting.ids is None or self._looks.run is None:
-                waiting.request.reply(wire.pack("error", {"reason": reason}))
+        while self.pending and self.pending[0].since < before:
+            entry = self.pending.popleft()
+            if entry.ids is None or self._looks.run is None:
+                entry.request.reply(wire.pack("error", {"reason": reason}))
             else:
-                waiting.request.reply(self._looks.answer([], self._controls))
+                entry.request.reply(self._looks.answer([], self._controls))
 
     def _ask(self, kind: str, fields: wire.Fields) -> None:
         self._unanswered_since = min(self._unanswered_since, time.monotonic())
-        self._client.send(kind, fields)
+        self.client.send(kind, fields)

@@ -4,17 +4,20 @@ import logging
 import math
 import time
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 from threading import Event
 
 import zmq
 
 from shieldwall._base.errors import Rejections, UserError
+from shieldwall._config.network_config import NetworkConfig
 from shieldwall._net.address import Address, Port, Socket
 from shieldwall._net.handshake import Rejected
 from shieldwall._net.keys import Key
 from shieldwall._net.sockets import SnapshotReceiver, no_server
 from shieldwall._protocol import wire
-from shieldwall_server._net.endpoints import plan_endpoints
+from shieldwall_server._net.endpoints import log_how_to_join, plan_endpoints
 from shieldwall_server._net.fanout import Fanout
 from shieldwall_server._net.listener import Listener
 from shieldwall_server._net.request_router import Handlers, RequestRouter
@@ -67,7 +70,7 @@ class Relay:
         self._stop_fanout()
         self._listener.close()
         self._receiver.close()
-        self._cache.close()
+        self._cache.client.close()
 
     def serve(self, stop: Event, send_heartbeat: Callable[[], None] = lambda: None) -> None:
         while not stop.is_set():
@@ -77,7 +80,7 @@ class Relay:
             self._router.queue.begin_tick()
             self._listener.enforce_quotas()
             while (left := end - time.monotonic()) > 0:
-                ready = self._poller.poll(2 if self._cache.is_waiting else math.ceil(1000 * left))
+                ready = self._poller.poll(2 if self._cache.pending else math.ceil(1000 * left))
                 if sum(self._listener.readers[socket]() for socket, _ in ready):
                     time.sleep(0.001)  # a flood is read in batches
                 self._router.answer(until=end + _TICK)
@@ -110,9 +113,9 @@ class Relay:
 
     def _require_key_if_table_does(self) -> None:
         """If the table requires a key to watch, reopen the relay's ports with that key."""
-        if self._key is None and (self._receiver.line.keyed or self._cache.keyed):
+        if self._key is None and (self._receiver.line.keyed or self._cache.client.line.keyed):
             self._stop_fanout()
-            self._cache.drop_requests()
+            self._cache.pending.clear()
             self._listener.close()
             self._open(self._table.key)
             log.info("the table needs a key to watch, and so does this relay")
@@ -126,3 +129,21 @@ class Relay:
         if message != self._last_logged:
             self._last_logged = message
             log.info("%s", message)
+
+
+def run_relay(
+    table: Address,
+    base: int,
+    share: str | None,
+    network: NetworkConfig,
+    stop: Event,
+    send_heartbeat: Callable[[], None],
+) -> None:
+    """Relay `table` on the ports from `base` until `stop` is set."""
+    if table.key is None and network.watching_needs_key:
+        table = replace(table, key=network.stored_key())
+    with closing(Relay(table, base, share, network.watching_needs_key)) as relay:
+        log_how_to_join(relay.endpoints, can_play=False)
+        if not share:
+            log.info("only this machine can watch; add --share")
+        relay.serve(stop, send_heartbeat)

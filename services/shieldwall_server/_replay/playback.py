@@ -1,4 +1,4 @@
-"""The simulation without sockets, at full speed, on the input of a file."""
+"""Runs the simulation on the input in a file, at full speed and without sockets."""
 
 import logging
 from collections.abc import Iterator
@@ -18,16 +18,28 @@ log = logging.getLogger("shieldwall")
 _REPEAT_TICKS = 12
 
 
-class _Mode(Enum):
-    """How closely a file is followed."""
+class _State(Enum):
+    """How a playback uses its file. Every state plays the file's frames and commands."""
 
-    LOOSE = auto()  # only its frames and commands: the world is not the one that was recorded
-    FAITHFUL = auto()  # its answers too, and each run begins as it did, even under other rules
-    VERIFYING = auto()  # its answers too; runs must begin by themselves, and hashes must match
+    INPUT_ONLY = auto()  # the world is not the recorded one, so requests are served anew
+    FOLLOWING = auto()  # recorded answers are used, and each run is started as it was recorded
+    VERIFYING = auto()  # recorded answers are used; runs must start by themselves, hashes match
+    # The file begins in mid-run, so it is played as INPUT_ONLY until its next run starts.
+    WAITING_TO_FOLLOW = auto()
+    WAITING_TO_VERIFY = auto()
+
+
+_USES_ANSWERS = (_State.FOLLOWING, _State.VERIFYING)
+# The states in which a recorded start begins a run, each with the state that follows.
+_AFTER_START = {
+    _State.FOLLOWING: _State.FOLLOWING,
+    _State.WAITING_TO_FOLLOW: _State.FOLLOWING,
+    _State.WAITING_TO_VERIFY: _State.VERIFYING,
+}
 
 
 class Playback:
-    """Iterate over it to step `simulation`, to the input's end or to the tick `until`."""
+    """Iterating steps `simulation` to the end of the input, or to the tick `until`."""
 
     def __init__(
         self,
@@ -40,7 +52,7 @@ class Playback:
         at: int = 0,
         strict: bool = False,
     ) -> None:
-        """It begins at the start of the run that holds the tick `at`.
+        """Begin at the start of the run that contains the tick `at`.
 
         With `strict`, `verify` compares hashes whichever release recorded them.
         """
@@ -52,7 +64,7 @@ class Playback:
             _, recorded = next(self._entries)
             assert isinstance(recorded, RunStart)
             altered = app is not None or seed is not None
-            self._mode = _mode_for(file, recorded, altered, verify, strict)
+            self._state = _first_state(file, recorded, altered, verify, strict)
             name, scene = parse_app(app) if app else (recorded.app, recorded.scene)
             seed = recorded.seed if seed is None else seed
             start = replace(recorded, app=name, scene=scene, seed=seed)
@@ -61,39 +73,39 @@ class Playback:
                 "--verify needs a recording, which holds hashes; make one with --record"
             )
         else:
-            self._mode, start = _Mode.LOOSE, first_start(config, app, seed or 0)
+            self._state, start = _State.INPUT_ONLY, first_start(config, app, seed or 0)
         self.simulation = Simulation(start)
 
     def __iter__(self) -> Iterator[Outcome]:
         simulation = self.simulation
-        # A run that was cut from another file is in a fresh world; the next one is exact again.
-        mode = _Mode.LOOSE if simulation.start.continues else self._mode
         upcoming = next(self._entries, None)
         served: list[Answer] = []
         while upcoming is not None if self._until is None else simulation.tick < self._until:
-            entries: list[Entry] = [] if upcoming else self._held()
+            entries: list[Entry] = [] if upcoming else self._repeated_frames()
             while upcoming is not None and upcoming[0] <= simulation.tick + 1:
                 if upcoming[0] > simulation.tick:
                     entries.append(upcoming[1])
                 upcoming = next(self._entries, None)
             inputs = [entry for entry in entries if isinstance(entry, Input)]
-            if mode is _Mode.LOOSE:
+            if self._state not in _USES_ANSWERS:
                 inputs = [entry for entry in inputs if not isinstance(entry, Answer)]
             outcome = simulation.step([*inputs, *served])
             for failure in outcome.failures:
                 log_failure(failure)
-            if mode is _Mode.VERIFYING:
+            if self._state is _State.VERIFYING:
                 self._compare(entries, outcome)
-            elif self._mode is not _Mode.LOOSE:
-                for start in (entry for entry in entries if isinstance(entry, RunStart)):
-                    simulation.begin(start, outcome)
-                    outcome.started, mode = start, self._mode
-            file_answers = upcoming is not None and mode is not _Mode.LOOSE
-            served = [] if file_answers else [serve(request, None) for request in outcome.requests]
+            for entry in entries:
+                if isinstance(entry, RunStart) and self._state in _AFTER_START:
+                    simulation.begin(entry, outcome)
+                    outcome.started, self._state = entry, _AFTER_START[self._state]
+            if upcoming is None:  # the file has ended, and holds no more answers
+                self._state = _State.INPUT_ONLY
+            requests = [] if self._state in _USES_ANSWERS else outcome.requests
+            served = [serve(request, None) for request in requests]
             yield outcome
 
-    def _held(self) -> list[Entry]:
-        """A line holds until the next, so past the last one each source repeats itself."""
+    def _repeated_frames(self) -> list[Entry]:
+        """Return the frames that keep each source's last JSON line in force after the end."""
         simulation = self.simulation
         if not (self._file and self._file.lines) or simulation.tick % _REPEAT_TICKS:
             return []
@@ -113,8 +125,10 @@ class Playback:
         return UserError(f"{self._file.path} differs at tick {self.simulation.tick}: {what}")
 
 
-def _mode_for(file: InputFile, start: RunStart, altered: bool, verify: bool, strict: bool) -> _Mode:
-    """For the runs that begin in the file. It tells the user what will not be exact."""
+def _first_state(
+    file: InputFile, start: RunStart, altered: bool, verify: bool, strict: bool
+) -> _State:
+    """Choose the state in which a recording begins, and log what will not be exact."""
     if verify and altered:
         raise UserError("--verify plays the recorded app and seed; leave out --app and --seed")
     if start.continues:
@@ -124,12 +138,10 @@ def _mode_for(file: InputFile, start: RunStart, altered: bool, verify: bool, str
             file.path,
             start.continues,
         )
-    if strict:
-        return _Mode.VERIFYING
     differences = [
         f"{name} {start.versions.get(name)}, here {ours}"
         for name, ours in versions(start.app).items()
-        if start.versions.get(name) != ours
+        if not strict and start.versions.get(name) != ours
     ]
     if differences:
         log.warning(
@@ -138,5 +150,7 @@ def _mode_for(file: InputFile, start: RunStart, altered: bool, verify: bool, str
             "; ".join(differences),
         )
     if altered:
-        return _Mode.LOOSE
-    return _Mode.VERIFYING if verify and not differences else _Mode.FAITHFUL
+        return _State.INPUT_ONLY
+    if verify and not differences:
+        return _State.WAITING_TO_VERIFY if start.continues else _State.VERIFYING
+    return _State.WAITING_TO_FOLLOW if start.continues else _State.FOLLOWING

@@ -1,4 +1,4 @@
-"""Records a simulation, and names the release and platform on which its hashes hold."""
+"""Records a simulation's inputs and state hashes, and the versions that the hashes depend on."""
 
 import hashlib
 import platform
@@ -24,7 +24,7 @@ def versions(app: str) -> dict[str, str]:
 
 @cache
 def _release() -> dict[str, str]:
-    """A checkout changes without its version number, so the code itself is part of the name."""
+    """Return the versions, with a hash of the code, which can change within one version."""
     code = hashlib.blake2b(digest_size=8)
     for package in ("shieldwall", "shieldwall_server", "shieldwall_apps"):
         for path in sorted(Path(import_module(package).__path__[0]).rglob("*.py")):
@@ -38,37 +38,38 @@ def _release() -> dict[str, str]:
 
 
 class Recorder:
-    def __init__(self, simulation: Simulation, *tapes: RotatingRecording) -> None:
-        self._simulation, self._tapes = simulation, tapes
-        self._write([self._stamped(simulation.start)], flush=True)
+    def __init__(self, simulation: Simulation, *recordings: RotatingRecording) -> None:
+        self._simulation, self._recordings = simulation, recordings
+        self._write([self._with_versions(simulation.start)], flush=True)
 
     def add(self, outcome: Outcome) -> None:
-        """Call it after each step."""
+        """Record the tick that the simulation has just finished."""
         simulation = self._simulation
         entries: list[Entry] = [*outcome.accepted]
         if outcome.started:
-            entries.append(self._stamped(outcome.started))
+            entries.append(self._with_versions(outcome.started))
         self._write(entries, flush=simulation.tick % TICK_RATE == _FLUSH_TICKS)
-        hashed = simulation.tick % TICK_RATE == 0
-        if hashed:
+        if simulation.tick % TICK_RATE == 0:
             self._write([StateHash(simulation.run.digest())], flush=True)
         if outcome.started or simulation.tick % _FLUSH_TICKS == 0:
-            for tape in self._tapes:
-                if tape.wants_a_cut(between_runs=outcome.started is not None):
-                    tape.cut(self._stamped(outcome.started or simulation.continuation()))
+            for recording in self._recordings:
+                if recording.should_rotate(between_runs=outcome.started is not None):
+                    recording.rotate(
+                        self._with_versions(outcome.started or simulation.continuation())
+                    )
 
     def close(self) -> None:
         try:
             if self._simulation.tick % TICK_RATE:
                 self._write([StateHash(self._simulation.run.digest())], flush=True)
         finally:
-            for tape in self._tapes:
-                tape.close()
+            for recording in self._recordings:
+                recording.close()
 
-    def _stamped(self, start: RunStart) -> RunStart:
+    def _with_versions(self, start: RunStart) -> RunStart:
         return replace(start, versions=versions(start.app))
 
     def _write(self, entries: list[Entry], flush: bool) -> None:
         records = [to_record(self._simulation.tick, entry) for entry in entries]
-        for tape in self._tapes:
-            tape.write(records, flush)
+        for recording in self._recordings:
+            recording.write(records, flush)

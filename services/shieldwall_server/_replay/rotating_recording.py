@@ -1,4 +1,4 @@
-"""Where records go: a series of files that stays within a size, or within an age."""
+"""Writes a recording as a series of files, and deletes the oldest past a size or an age."""
 
 import logging
 import math
@@ -16,11 +16,11 @@ from shieldwall._recording.recording_file import Record, RecordingWriter, alread
 from shieldwall._recording.series import part_path, parts_of
 
 log = logging.getLogger("shieldwall")
-_ROOM_FOR_A_RUN = 0.75  # a file that is this full ends with its run
+_NEARLY_FULL = 0.75  # a file that is this full is closed when its current run ends
 
 
 @dataclass(frozen=True)
-class _Part:
+class _File:
     path: Path
     size: int
     ended: float  # wall-clock seconds
@@ -29,7 +29,7 @@ class _Part:
 
 
 class RotatingRecording:
-    """If the disk refuses, it stops with a warning, and the game goes on."""
+    """A series of files. After a write error it logs a warning and records no more."""
 
     def __init__(
         self,
@@ -41,47 +41,48 @@ class RotatingRecording:
         total_bytes: float = math.inf,
         keep_seconds: float = math.inf,
     ) -> None:
-        """With `resume` it adds a file to the series that is there."""
+        """Open the file `first` or, with `resume`, add a file to the existing series."""
         self._first, self._total_bytes, self._keep_seconds = first, total_bytes, keep_seconds
         self._file_bytes = min(file_bytes, total_bytes / 2)
-        there = parts_of(first)
-        if there and not (overwrite or resume):
-            raise already_exists(next(iter(there.values())))
+        existing = parts_of(first)
+        if existing and not (overwrite or resume):
+            raise already_exists(next(iter(existing.values())))
         if not resume:
-            for number in [number for number in there if number > 1]:
-                there[number].unlink()
-            there = {}
-        self._number = max(there, default=0) + 1
-        self._parts = deque(_Part(p, p.stat().st_size, p.stat().st_mtime) for p in there.values())
+            for number in [number for number in existing if number > 1]:
+                existing[number].unlink()
+            existing = {}
+        self._number = max(existing, default=0) + 1
+        self._parts = deque(
+            _File(p, p.stat().st_size, p.stat().st_mtime) for p in existing.values()
+        )
         self._continues, self._has_start, self._opened = False, True, time.time()
         self._writer: RecordingWriter | None = RecordingWriter(
             part_path(first, self._number), not resume and overwrite
         )
         self._prune()
 
-    def wants_a_cut(self, between_runs: bool) -> bool:
+    def should_rotate(self, between_runs: bool) -> bool:
         if self._writer is None:
             return False
         age = (time.time() - self._opened) / (self._keep_seconds / 5)
-        return max(self._writer.size / self._file_bytes, age) >= (
-            _ROOM_FOR_A_RUN if between_runs else 1
-        )
+        fullness = max(self._writer.size / self._file_bytes, age)
+        return fullness >= (_NEARLY_FULL if between_runs else 1)
 
-    def cut(self, start: RunStart) -> None:
-        """Go on in the next file, which begins with `start`."""
+    def rotate(self, start: RunStart) -> None:
+        """Close the current file, and begin the next one with `start`."""
         assert self._writer
         path = self._writer.path
         try:
             self._writer.close()
             self._parts.append(
-                _Part(path, path.stat().st_size, time.time(), self._continues, self._has_start)
+                _File(path, path.stat().st_size, time.time(), self._continues, self._has_start)
             )
             self._number += 1
             self._continues, self._opened = bool(start.continues), time.time()
             self._prune()
             self._writer = RecordingWriter(part_path(self._first, self._number))
-        except Exception as error:  # the disk's, or a name that is taken
-            self._give_up(error)
+        except Exception as error:  # a disk error, or the file exists already
+            self._stop(error)
         start = replace(start, continues=path.name if start.continues else "")
         self.write([to_record(start.tick, start)], flush=True)
         self._has_start = not start.continues
@@ -95,7 +96,7 @@ class RotatingRecording:
                 if flush:
                     self._writer.flush()
         except OSError as error:
-            self._give_up(error)
+            self._stop(error)
 
     def close(self) -> None:
         if writer := self._writer:
@@ -103,13 +104,13 @@ class RotatingRecording:
             with suppress(OSError, ValueError):  # all that could be saved was flushed before
                 writer.close()
 
-    def _give_up(self, error: Exception) -> None:
+    def _stop(self, error: Exception) -> None:
         reason = error.strerror if isinstance(error, OSError) else error
         log.warning("recording to %s has stopped: %s", self._first, reason)
         self.close()
 
     def _prune(self) -> None:
-        """An old file outlives its age while a newer one needs it, as the start of its run."""
+        """Delete old files. Within the size limit, keep those that start a newer file's run."""
         parts, oldest_wanted = self._parts, time.time() - self._keep_seconds
         needed = next(
             (n for n, part in enumerate(parts) if part.ended >= oldest_wanted), len(parts)
@@ -126,7 +127,7 @@ class RotatingRecording:
 def user_recording(
     path: Path, overwrite: bool, resume: bool, limits: StorageConfig
 ) -> RotatingRecording | None:
-    """When resuming, the game comes first: a disk that is full by now only gets a warning."""
+    """Open the recording for `--record`. When resuming, a failure only logs a warning."""
     file_bytes, total = limits.recording_file_mb * MEGABYTE, limits.recording_mb * MEGABYTE
     try:
         return RotatingRecording(
@@ -140,6 +141,7 @@ def user_recording(
 
 
 def journal_recording(port: int, limits: StorageConfig) -> RotatingRecording | None:
+    """Open the recording of recent input that `shieldwall mark` reads, unless it is disabled."""
     if not (total := limits.journal_mb * MEGABYTE):
         return None
     try:

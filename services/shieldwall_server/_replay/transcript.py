@@ -1,4 +1,4 @@
-"""A match as JSON, tick by tick: what `simulate --json` prints and tests assert on."""
+"""Describes each tick as JSON, for `simulate --json` and for tests."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from shieldwall_server._sim.simulation import Outcome, Simulation
 
 
 def tick_json(simulation: Simulation, outcome: Outcome) -> dict[str, Any]:
-    """One line of `simulate --json`."""
+    """Return the tick that has just finished, as one line of `simulate --json`."""
     run = simulation.run
     width, height = run.world.size
 
@@ -31,9 +31,9 @@ def tick_json(simulation: Simulation, outcome: Outcome) -> dict[str, Any]:
 
 
 def play(path: str | Path, app: str | None = None) -> list[dict[str, Any]]:
-    """Every tick of a recording or of JSON lines, as `simulate --json` prints them.
+    """Return every tick of a recording or of JSON lines, as `simulate --json` prints them.
 
-    No hashes are compared, so a test on it outlives a change of the rules.
+    No hashes are compared, so a test that uses it still works after the rules change.
     """
     playback, ticks = Playback(InputFile(Path(path)), Config(), app), []
     for outcome in playback:

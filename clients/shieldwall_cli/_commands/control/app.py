@@ -24,7 +24,7 @@ def app(
     """Switch a running table to another app or scene."""
     address = table_at(load_config(config), port, host, key)
     if name is None:
-        from shieldwall_server._sim.catalogue import installed_apps
+        from shieldwall_server._facade import installed_apps
 
         for known, kind in installed_apps().items():
             print(f"{known:<10} {', '.join(kind.scenes) if len(kind.scenes) > 1 else ''}".rstrip())

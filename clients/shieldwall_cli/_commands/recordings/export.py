@@ -65,7 +65,7 @@ def export(
 
 def _without_idle_demo(entries: list[tuple[int, Entry]]) -> Iterator[tuple[int, Entry]]:
     """The demo's sensor goes on sending while people play, and would be most of the file."""
-    from shieldwall_server._sim.catalogue import find_app
+    from shieldwall_server._facade import find_app
 
     heeded = True
     for tick, entry in entries:
@@ -96,7 +96,7 @@ def _frames_after(entries: list[tuple[int, Entry]], first: int) -> Iterator[tupl
 
 def _with_lifts(frames: Iterable[tuple[int, Frame]], end: int) -> Iterator[tuple[int, Frame]]:
     """A line holds until the next, so a source that the table released needs one to say so."""
-    from shieldwall_server._input.source_table import SILENCE_TICKS
+    from shieldwall_server._facade import SILENCE_TICKS
 
     held: dict[str, tuple[int, Frame]] = {}  # with the tick of its release, the soonest first
 

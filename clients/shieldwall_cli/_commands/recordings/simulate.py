@@ -1,10 +1,8 @@
-"""`shieldwall simulate`: the server alone."""
+"""`shieldwall simulate`: run the world offline."""
 
-import gc
 import json as jsonlib
 import logging
-import time
-from contextlib import ExitStack, closing
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +10,9 @@ from typer import Argument, Exit, Option
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import load_config
-from shieldwall._protocol.wire import TICK_RATE
 from shieldwall_cli._common import options as o
+from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_display import _facade as display
 
 _TICKS_WITHOUT_INPUT = 600
 
@@ -44,10 +43,7 @@ def simulate(
 ) -> None:
     """Run the world offline, at full speed, on recorded input."""
     from shieldwall._recording.input_file import InputFile
-    from shieldwall_server._replay.playback import Playback
-    from shieldwall_server._replay.recorder import Recorder
-    from shieldwall_server._replay.rotating_recording import RotatingRecording
-    from shieldwall_server._replay.transcript import tick_json
+    from shieldwall_server import _facade as server
 
     if record and any(record.resolve() == path.resolve() for path in files or ()):
         raise UserError(f"--record {record} would write over the input; choose another name")
@@ -61,52 +57,42 @@ def simulate(
     if file is None and ticks is None:
         ticks = _TICKS_WITHOUT_INPUT
     if show:
-        from shieldwall_cli._screens.viewer import viewer_of, watch
-
-        logging.getLogger("shieldwall").addFilter(_Once())  # each seek plays the file anew
-        watch(viewer_of(file, settings, app, seed, ticks), settings, seconds, screenshot)
-        return
-    if file and verify:
-        file = file.with_those_before()
-    first = file.first_start().tick if file and file.recording else 0
-    until = None if ticks is None else first + ticks
-    playback = Playback(file, settings, app, seed, until, verify, strict=strict)
-    gc.freeze()  # as the server does: collections need not walk every imported module
-    simulation, count, began = playback.simulation, 0, time.monotonic()
-    with ExitStack() as stack:
-        recorder, failed = None, False
-        if record:
-            recorder = stack.enter_context(
-                closing(Recorder(simulation, RotatingRecording(record, overwrite=overwrite)))
+        logging.getLogger("shieldwall").addFilter(_Once())  # each seek plays the file again
+        viewer, stop = server.open_viewer(file, settings, app, seed, ticks), stop_event()
+        o.check_screenshot(screenshot)
+        with server.serving(viewer, stop) as address:
+            display.main(
+                settings,
+                address,
+                stop,
+                spectator=False,
+                fullscreen=False,
+                size=(1280, 720),
+                seconds=seconds,
+                screenshot=screenshot,
+                with_hands=False,
             )
-        for outcome in playback:
-            count += 1
-            failed |= bool(outcome.failures)
-            if recorder:
-                recorder.add(outcome)
-            if json:
-                print(jsonlib.dumps(tick_json(simulation, outcome)))
-    if strict and not playback.hashes_compared:
-        raise UserError("no hash was compared: what was played holds none from the start of a run")
-    verdict = f"verified: all {playback.hashes_compared} hashes match"
-    if json:
-        if playback.hashes_compared:
-            logging.getLogger("shieldwall").info(verdict)
-        raise Exit(failed and not verify)
-    speed = count / TICK_RATE / max(time.monotonic() - began, 1e-9)
-    print(f"{count} ticks of {simulation.start.app} at {speed:.0f} times real time")
-    print(f"hash {simulation.run.digest()}, status {jsonlib.dumps(simulation.run.app.status())}")
-    if playback.hashes_compared:
-        print(verdict)
-    raise Exit(failed and not verify)  # a failure that was recorded is rightly played again
+        return
+    on_tick = (lambda tick: print(jsonlib.dumps(tick))) if json else None
+    result = server.simulate(
+        file, settings, app, seed, ticks, verify, strict, record, overwrite, on_tick
+    )
+    if not json:
+        name, run = result.simulation.start.app, result.simulation.run
+        print(f"{result.ticks} ticks of {name} at {result.speed:.0f} times real time")
+        print(f"hash {run.digest()}, status {jsonlib.dumps(run.app.status())}")
+    if result.hashes_compared:
+        report = logging.getLogger("shieldwall").info if json else print
+        report(f"verified: all {result.hashes_compared} hashes match")
+    raise Exit(result.app_failed and not verify)  # with --verify, a recorded failure is expected
 
 
 class _Once(logging.Filter):
+    """Lets each distinct message through once."""
+
     def __init__(self) -> None:
-        super().__init__()
-        self._told: set[str] = set()
+        self._seen = Counter[str]()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        is_new = record.getMessage() not in self._told
-        self._told.add(record.getMessage())
-        return is_new
+        self._seen[record.getMessage()] += 1
+        return self._seen[record.getMessage()] == 1

@@ -1,8 +1,5 @@
 """`shieldwall relay`: show a table to more spectators, from another machine."""
 
-import logging
-from contextlib import closing
-from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,7 +7,7 @@ from typer import Argument, Option
 from shieldwall._config.schema import load_config
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
-from shieldwall_cli._common.remote import KeyFile, table_at, tell_how_to_join
+from shieldwall_cli._common.remote import KeyFile, table_at
 
 
 def relay(
@@ -27,15 +24,8 @@ def relay(
 ) -> None:
     """Watch a table once, and pass its picture on to many spectators."""
     stop, heartbeat = stop_event(seconds), Heartbeat()
-    from shieldwall_server._relay.relay import Relay
+    from shieldwall_server._facade import run_relay
 
     settings = load_config(config)
     table = table_at(settings, port, host, key)
-    keyed = settings.network.watching_needs_key
-    if table.key is None and keyed:
-        table = replace(table, key=settings.network.stored_key())
-    with closing(Relay(table, listen or table.port, share, keyed)) as service:
-        tell_how_to_join(service.endpoints, can_play=False)
-        if not share:
-            logging.getLogger("shieldwall").info("only this machine can watch; add --share")
-        service.serve(stop, heartbeat.send)
+    run_relay(table, listen or table.port, share, settings.network, stop, heartbeat.send)

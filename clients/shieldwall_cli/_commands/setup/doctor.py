@@ -68,7 +68,7 @@ def _guarded(check: Callable[[], Findings]) -> Findings:
 
 
 def _config(path: Path | None) -> Findings:
-    from shieldwall_server._sim.simulation import Simulation, first_start
+    from shieldwall_server._facade import Simulation, first_start
 
     config = load_config(path)
     if path or default_config_path().exists():
