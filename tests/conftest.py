@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from shieldwall._config.network_config import NetworkConfig
+from shieldwall._net.keys import new_key, write_key
 from support.processes import Processes
 from support.screen import Screen
 
@@ -41,6 +43,18 @@ def processes(tmp_path):
     """Runs `shieldwall` commands on ports of this test's own, and ends them afterwards."""
     with Processes(tmp_path) as running:
         yield running
+
+
+@pytest.fixture
+def port(processes):
+    return processes.port
+
+
+@pytest.fixture
+def key(private_home):
+    """The key of any table that the test starts."""
+    write_key(NetworkConfig().key_path, made := new_key())
+    return made
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A table shared on every address, and a guest across a slow, lossy wire that is then cut."""
+"""A table shared on every address, and a guest across a slow, lossy network that is then cut."""
 
 import json
 import sys
@@ -10,13 +10,13 @@ from support.two_machines import GUEST, TABLE, two_machines
 WATCH = """
 import json, time
 from shieldwall._net.address import Address
-from shieldwall_display._client.table_client import Link
-link = Link(Address())
+from shieldwall_display._client.table_client import TableClient
+client = TableClient(Address())
 while True:
     time.sleep(0.1)
-    if (seen := link.poll(time.monotonic(), time.time())) and link.has_every_look:
+    if (seen := client.poll(time.monotonic(), time.time())) and client.has_every_look:
         age = [time.time() - captured for _, captured in seen.sources.values()]
-        print(json.dumps({"tick": seen.tick, "looks": len(link.looks), "age": age}), flush=True)
+        print(json.dumps({"tick": seen.tick, "looks": len(client.looks), "age": age}), flush=True)
 """
 
 
@@ -51,7 +51,7 @@ def test_play_and_watching_survive_delay_loss_and_a_partition(key, tmp_path):
         assert status["sources"][0]["name"].endswith(f"@{GUEST}")
         assert list(status["display_hosts"]) == [GUEST]
         seen = next_line(at_guest, lambda s: s["looks"] and s["age"], "the guest's own touch")
-        assert seen["age"][0] > 0.04  # it has been over the wire twice
+        assert seen["age"][0] > 0.04  # it has been over the network twice
 
         for machine in (table, guest):
             machine.lose(100)

@@ -59,10 +59,10 @@ def test_a_table_without_a_key_takes_no_remote_player_and_says_how_to_mend_that(
 
 
 @pytest.mark.parametrize("shown", ["nothing", "the watching key", "the table's public key"])
-def test_a_peer_that_does_not_knock_gets_no_frame_or_command_in(port, key, shown):
+def test_a_peer_that_skips_the_hello_gets_no_frame_or_command_in(port, key, shown):
     afar, message = Address(AFAR, port), wire.pack("command", {"name": "sneak"})
     with table(port, AFAR):
-        for kind, door, data in (
+        for kind, target, data in (
             (zmq.PUSH, Port.FRAMES, encode_frame(touch("sneak", 1))),
             (zmq.DEALER, Port.CONTROL, message),
         ):
@@ -76,7 +76,7 @@ def test_a_peer_that_does_not_knock_gets_no_frame_or_command_in(port, key, shown
                         pair if shown == "the watching key" else zmq.curve_keypair()
                     )
                 raw.sndtimeo = 0
-                connect(raw, afar, door)
+                connect(raw, afar, target)
                 if raw.poll(0, zmq.POLLOUT):
                     raw.send(data)
                 status = status_when(port, lambda s, before=before: s["rejected"] > before)
@@ -163,9 +163,9 @@ def test_another_release_is_explained_to_a_player_and_to_the_table(port, key, mo
 def test_something_else_on_the_port_is_not_taken_for_a_table(port):
     with closing(socket.create_server((AFAR, port + Port.QUERIES))) as web:
         web.settimeout(PATIENCE)
-        with SnapshotReceiver(Address(AFAR, port)) as receiver, web.accept()[0] as line:
-            line.recv(64)
-            line.sendall(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n")
+        with SnapshotReceiver(Address(AFAR, port)) as receiver, web.accept()[0] as peer:
+            peer.recv(64)
+            peer.sendall(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n")
             receiver.receive(PATIENCE)
             assert "is not a table" in receiver.line.refusal
 
@@ -190,16 +190,16 @@ def test_a_remote_sensor_needs_the_key_and_status_shows_it_live(processes, key, 
 def test_a_message_too_large_to_be_read_is_counted_and_peers_that_just_leave_are_not(
     port, key, host
 ):
-    address, doors = Address(host, port, key), {Port.FRAMES: zmq.PUSH, Port.QUERIES: zmq.DEALER}
+    address, kinds = Address(host, port, key), {Port.FRAMES: zmq.PUSH, Port.QUERIES: zmq.DEALER}
     with table(port, AFAR):
-        for count, (door, kind) in enumerate(doors.items(), 1):
+        for count, (target, kind) in enumerate(kinds.items(), 1):
             with FrameSender(address) as sender, SnapshotReceiver(address) as receiver:
                 assert sender.wait_for_server(PATIENCE) and receiver.receive(PATIENCE)
                 sender.send(touch("honest"))
             with new_socket(kind, 4096, 4) as raw:
-                connect(raw, address, door, key if host == AFAR and door.plays else None)
+                connect(raw, address, target, key if host == AFAR and target.plays else None)
                 raw.send(bytes(10_000_000))
                 status = status_when(port, lambda s, count=count: s["rejected"] >= count)
             assert status["rejected_by_kind"] == {"connection": count}
             assert "far over the limit" in status["last_rejection"]
-            assert f"at port {port + door}" in status["last_rejection"]
+            assert f"at port {port + target}" in status["last_rejection"]

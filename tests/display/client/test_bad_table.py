@@ -97,11 +97,11 @@ def bad(port):
 
 
 def test_bad_snapshots_and_looks_are_counted_and_the_good_ones_still_arrive(bad):
-    with closing(TableClient(bad.address)) as link:
+    with closing(TableClient(bad.address)) as client:
 
         def after(data=None):
             bad.send(data)
-            return link.poll(now, time.time())
+            return client.poll(now, time.time())
 
         def refuses(data):
             after(data)
@@ -110,11 +110,11 @@ def test_bad_snapshots_and_looks_are_counted_and_the_good_ones_still_arrive(bad)
         def has_looks():
             nonlocal now
             now = time.monotonic()
-            return after() and link.has_every_look
+            return after() and client.has_every_look
 
-        now, counts = 0.0, link.receiver.rejections.counts
+        now, counts = 0.0, client.receiver.rejections.counts
         wait_for(has_looks)
-        assert [len(link.looks[n].parts) for n in (1, 2, 3)] == [0, 0, 1]
+        assert [len(client.looks[n].parts) for n in (1, 2, 3)] == [0, 0, 1]
         assert counts["look"] >= 3
         for data in [*bad_snapshots(bad.tick), snapshot(2**40)]:
             before = counts["snapshot"]

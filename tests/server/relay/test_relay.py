@@ -21,13 +21,13 @@ def relay(of, base, share=None, keyed=False):
     return serving(Relay(of, base, share, keyed))
 
 
-def radii_seen(link, unlike=None):
+def radii_seen(client, unlike=None):
     def complete():
-        snapshot = link.poll(time.monotonic(), time.time())
-        return snapshot and snapshot.run != unlike and link.has_every_look and snapshot
+        snapshot = client.poll(time.monotonic(), time.time())
+        return snapshot and snapshot.run != unlike and client.has_every_look and snapshot
 
     run = wait_for(complete, "a snapshot with all its looks").run
-    return run, sorted(look.parts[0].radius for look in link.looks.values())
+    return run, sorted(look.parts[0].radius for look in client.looks.values())
 
 
 def test_a_chain_of_relays_shows_the_table_and_asks_it_for_no_look_twice(port, monkeypatch):
@@ -54,16 +54,16 @@ def test_asking_a_relay_for_looks_that_do_not_exist_keeps_no_one_from_theirs(por
     with (
         table(port),
         relay(Address(port=port), port + 2),
-        RequestClient(shown) as pest,
-        closing(TableClient(shown)) as link,
+        RequestClient(shown) as flooder,
+        closing(TableClient(shown)) as client,
     ):
 
         def refused():
-            pest.send("looks", {"run": 1, "ids": [time.monotonic_ns()]})
-            return "waiting for the table already" in str(pest.receive())
+            flooder.send("looks", {"run": 1, "ids": [time.monotonic_ns()]})
+            return "waiting for the table already" in str(flooder.receive())
 
         wait_for(refused)
-        assert radii_seen(link)[1] == [1, 2, 3, 4, 5]
+        assert radii_seen(client)[1] == [1, 2, 3, 4, 5]
 
 
 def test_a_relay_outlives_its_table_and_forgets_its_looks(port):
@@ -71,13 +71,13 @@ def test_a_relay_outlives_its_table_and_forgets_its_looks(port):
         looks = 2
 
     shown = Address(port=port + 2)
-    with relay(Address(port=port), port + 2), closing(TableClient(shown)) as link:
+    with relay(Address(port=port), port + 2), closing(TableClient(shown)) as client:
         with table(port):
-            run, _ = radii_seen(link)
+            run, _ = radii_seen(client)
         with pytest.raises(UserError, match="the relay is up"):
             wait_for(lambda: not ask(shown, "status", seconds=PATIENCE))
         with table(port, app=Smaller):
-            assert radii_seen(link, unlike=run)[1] == [1, 2]
+            assert radii_seen(client, unlike=run)[1] == [1, 2]
 
 
 def test_a_relay_keeps_a_keyed_table_behind_its_key_and_takes_no_player(port, key):

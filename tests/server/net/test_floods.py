@@ -1,4 +1,4 @@
-"""Too much, too large and too fast: counted, and at nobody's cost but the sender's."""
+"""Messages that are too many or too large are counted, and delay only their sender."""
 
 import socket
 import sys
@@ -20,7 +20,7 @@ from shieldwall._net.sockets import FrameSender, RequestClient
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import MAX_FRAME_BYTES, encode_frame
 from shieldwall_server._input.source_table import MAX_SOURCES, SourceTable
-from shieldwall_server._net import connections as _connections
+from shieldwall_server._net import connections
 from shieldwall_server._net.fair_queue import MAX_PER_TICK, Budget, FairQueue
 from shieldwall_server._net.frame_receiver import MAX_SOURCES_EACH, _is_crowd
 from support.hosted import AFAR, Witness, status_when, table, touch
@@ -30,11 +30,11 @@ TANGLE = np.random.default_rng(0).uniform(0, 1, (64, 2))
 EIGHT = 0.5 + 0.4 * np.sin(np.outer(np.linspace(0, 6.2, 64), (1, 2)))
 
 
-def raw(port, door=Port.FRAMES, host="127.0.0.1", queue=64):
-    kind = {Port.FRAMES: zmq.PUSH, Port.SNAPSHOTS: zmq.XSUB}.get(door, zmq.DEALER)
-    line = new_socket(kind, 2**24, queue)
-    line.sndtimeo = 1000 * PATIENCE
-    return connect(line, Address(host, port), door)
+def raw(port, target=Port.FRAMES, host="127.0.0.1", queue=64):
+    kind = {Port.FRAMES: zmq.PUSH, Port.SNAPSHOTS: zmq.XSUB}.get(target, zmq.DEALER)
+    peer = new_socket(kind, 2**24, queue)
+    peer.sndtimeo = 1000 * PATIENCE
+    return connect(peer, Address(host, port), target)
 
 
 def crowd(source, contacts=256, shields=128):
@@ -56,77 +56,78 @@ FLOODS = {
 
 
 @pytest.mark.parametrize("kind", FLOODS)
-def test_every_tap_and_question_of_others_gets_through_a_flood(port, kind):
-    door, helping, make = FLOODS[kind]
+def test_every_tap_and_request_of_others_gets_through_a_flood(port, kind):
+    target, batch, make = FLOODS[kind]
     with (
         table(port),
-        raw(port, door, queue=helping) as flood,
+        raw(port, target, queue=batch) as flood,
         FrameSender(Address(port=port)) as honest,
-        RequestClient(Address(port=port)) as asker,
+        RequestClient(Address(port=port)) as client,
     ):
         honest.wait_for_server(PATIENCE)
         for tap in range(1, 5):
-            for _ in range(helping):
+            for _ in range(batch):
                 flood.send(make())
             assert honest.send(touch("honest", tap))
             assert honest.send(touch("honest"))
             status = {"status": {"presses": {}}}
             while status["status"]["presses"].get("honest") != tap:
-                asker.send("status", {})
-                status = asker.receive(PATIENCE)
+                client.send("status", {})
+                status = client.receive(PATIENCE)
                 assert status["tick"] < 60 * PATIENCE
 
 
 @pytest.fixture
-def inbox(port):
+def fair_queue(port):
     with new_socket(zmq.PULL, -1, 0) as pull:
         pull.bind(Address(port=port).endpoint(Port.FRAMES))
         yield FairQueue(pull, "frame", 100, Budget(each=0.0064, busy=0.008), Rejections())
 
 
-def deliver(inbox, line, data, count):
+def deliver(fair_queue, peer, data, count):
     def arrived():
-        while inbox.read():
+        while fair_queue.read():
             pass
-        return sum(len(sender.waiting) for sender in inbox._senders.values())
+        return sum(len(sender.waiting) for sender in fair_queue._senders.values())
 
     expected = arrived() + count
     for _ in range(count):
-        line.send(data)
+        peer.send(data)
     wait_for(lambda: arrived() == expected)
 
 
-def tick(inbox, costs):
-    inbox.begin_tick()
+def tick(fair_queue, costs):
+    fair_queue.begin_tick()
     return [
-        (inbox.charge(s, costs[message.data]), message.data)[1] for s, message in inbox.messages()
+        (fair_queue.charge(s, costs[message.data]), message.data)[1]
+        for s, message in fair_queue.messages()
     ]
 
 
-def test_a_connection_gets_its_share_of_each_tick_and_what_grows_stale_is_dropped(port, inbox):
+def test_a_connection_gets_its_share_of_each_tick_and_what_grows_stale_is_dropped(port, fair_queue):
     with raw(port) as flood, raw(port) as honest:
-        deliver(inbox, flood, b"cheap", 500)
-        deliver(inbox, honest, b"honest", 2)
-        taken = tick(inbox, {b"cheap": 0, b"honest": 0.001})
+        deliver(fair_queue, flood, b"cheap", 500)
+        deliver(fair_queue, honest, b"honest", 2)
+        taken = tick(fair_queue, {b"cheap": 0, b"honest": 0.001})
         assert taken[:4].count(b"honest") == 2
         assert 0 < taken.count(b"cheap") <= MAX_PER_TICK + 1
-        later = [len(tick(inbox, {b"cheap": 0.02})) for _ in range(30)]
+        later = [len(tick(fair_queue, {b"cheap": 0.02})) for _ in range(30)]
     assert sum(later) == 5  # one for each 20 ms of its share, until the rest is too old
-    assert inbox._rejections.counts["frame"] == 500 - taken.count(b"cheap") - 5
-    assert not inbox._senders
+    assert fair_queue._rejections.counts["frame"] == 500 - taken.count(b"cheap") - 5
+    assert not fair_queue._senders
 
 
-def test_many_flooding_connections_together_get_little_more_than_one(port, inbox):
+def test_many_flooding_connections_together_get_little_more_than_one(port, fair_queue):
     with ExitStack() as stack:
         for _ in range(8):
-            deliver(inbox, stack.enter_context(raw(port)), b"x", 100)
-        assert 70 <= sum(len(tick(inbox, {b"x": 0.001})) for _ in range(10)) <= 88
+            deliver(fair_queue, stack.enter_context(raw(port)), b"x", 100)
+        assert 70 <= sum(len(tick(fair_queue, {b"x": 0.001})) for _ in range(10)) <= 88
 
 
-def test_what_is_past_a_limit_is_refused_by_name_and_the_line_lives_on(port):
+def test_what_is_past_a_limit_is_refused_by_name_and_the_connection_stays_open(port):
     bomb = msgpack.packb([[[]] * 4000] * 120)
     holes = tuple(Shield(n, TANGLE[:3], (TANGLE[:3],) * 32) for n in range(17))
-    with table(port), raw(port) as line:
+    with table(port), raw(port) as peer:
         for parts, words in (
             ([bytes(MAX_FRAME_BYTES + 1)], "bytes is over the limit"),
             ([b"part"] * 2000, "parts"),
@@ -135,19 +136,19 @@ def test_what_is_past_a_limit_is_refused_by_name_and_the_line_lives_on(port):
             ([encode_frame(replace(touch("a"), shields=holes))], "544 holes"),
             ([wire.pack("frame", {"v": "\x1b[2J"})], "wire version"),
         ):
-            line.send_multipart(parts)
+            peer.send_multipart(parts)
             status = status_when(port, lambda s, words=words: words in s["last_rejection"])
         assert status["rejected"] == 6
-        line.send(bytes(16 * MAX_FRAME_BYTES + 1))  # the connection is cut at this one's header
-        status_when(port, lambda s: s["contacts"], lambda: line.send(encode_frame(touch("a", 1))))
+        peer.send(bytes(16 * MAX_FRAME_BYTES + 1))  # the connection is cut at this one's header
+        status_when(port, lambda s: s["contacts"], lambda: peer.send(encode_frame(touch("a", 1))))
 
 
-def test_one_connection_cannot_take_every_seat(port):
-    with table(port), raw(port) as line:
+def test_one_connection_cannot_use_every_source(port):
+    with table(port), raw(port) as peer:
 
         def send():
             for n in range(MAX_SOURCES_EACH + 1):
-                line.send(encode_frame(touch(f"s{n}")))
+                peer.send(encode_frame(touch(f"s{n}")))
 
         status = status_when(port, lambda s: "at most 16 sources" in s["last_rejection"], send)
     assert len(status["sources"]) <= MAX_SOURCES_EACH
@@ -188,7 +189,7 @@ def test_twenty_real_hands_are_no_crowd_even_side_by_side():
     assert not _is_crowd([frame])
 
 
-def test_a_crowd_that_the_app_cannot_keep_up_with_is_let_go_and_the_others_are_not(port):
+def test_a_crowd_that_the_app_cannot_keep_up_with_is_lifted_and_the_others_are_not(port):
     class Slow(Witness):
         def on_tick(self):
             end = time.thread_time() + 0.04 * (len(self.world.touches) > 200)
@@ -211,22 +212,22 @@ def test_a_server_that_is_always_behind_still_takes_frames_and_answers(port):
         def on_tick(self):
             time.sleep(0.04)
 
-    with table(port, app=Slow), raw(port) as line:
+    with table(port, app=Slow), raw(port) as peer:
         status = status_when(
             port,
             lambda s: s["contacts"] and s["skipped_ticks"],
-            lambda: line.send(encode_frame(touch("a", 1))),
+            lambda: peer.send(encode_frame(touch("a", 1))),
         )
     assert status["late_share"] > 0.5
     assert min(status["tick_ms"], status["tick_p99_ms"]) >= 40
 
 
 def test_one_address_cannot_take_every_connection_and_loopback_is_never_shut_out(port, monkeypatch):
-    monkeypatch.setitem(_connections.MAX_CONNECTIONS, Port.SNAPSHOTS, 3)
+    monkeypatch.setitem(connections.MAX_CONNECTIONS, Port.SNAPSHOTS, 3)
     with table(port, AFAR), ExitStack() as stack:
         for origin in [*["127.0.0.3"] * 5, "127.0.0.4"]:
-            line = socket.create_connection((AFAR, port + Port.SNAPSHOTS), None, (origin, 0))
-            stack.enter_context(line)
+            peer = socket.create_connection((AFAR, port + Port.SNAPSHOTS), None, (origin, 0))
+            stack.enter_context(peer)
         stack.enter_context(raw(port, Port.SNAPSHOTS))
         hosts = {"127.0.0.1": 1, "127.0.0.3": 2, "127.0.0.4": 1}
         status_when(port, lambda s: (s["display_hosts"], s["rejected"]) == (hosts, 3))
@@ -235,10 +236,23 @@ def test_one_address_cannot_take_every_connection_and_loopback_is_never_shut_out
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts a connection's bytes")
-def test_a_spectator_that_subscribes_without_end_is_cut(port, monkeypatch):
+def test_a_spectator_that_subscribes_without_end_is_disconnected(port, monkeypatch):
     # A peer of 127.0.0.2 comes from 127.0.0.1.
-    monkeypatch.setattr(_connections, "LOOPBACK", "none")
-    with table(port, AFAR), raw(port, Port.SNAPSHOTS, AFAR, queue=0) as line:
+    monkeypatch.setattr(connections, "LOOPBACK", "none")
+    with table(port, AFAR), raw(port, Port.SNAPSHOTS, AFAR, queue=0) as peer:
         for n in range(100):
-            line.send(b"\x01%500d" % n)
+            peer.send(b"\x01%500d" % n)
         status_when(port, lambda s: "has sent over" in s["last_rejection"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts a connection's bytes")
+def test_the_declared_tcp_info_matches_the_kernels(port):
+    with (
+        socket.create_server(("127.0.0.1", port)) as server,
+        socket.create_connection(("127.0.0.1", port)) as sender,
+        server.accept()[0] as receiver,
+    ):
+        sender.sendall(bytes(1234))
+        receiver.recv(1234, socket.MSG_WAITALL)
+        data = receiver.getsockopt(socket.SOL_TCP, socket.TCP_INFO, 1024)
+    assert connections._TcpInfo.from_buffer_copy(data).bytes_received == 1234
