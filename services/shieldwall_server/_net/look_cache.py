@@ -30,8 +30,7 @@ class LookCache:
 
     def set_run(self, run: int) -> None:
         if run != self.run:
-            self.run = run
-            self.rows.clear()
+            self.run, self.rows = run, LRUCache(self.rows.maxsize, self.rows.getsizeof)
 
     def put(self, number: int, look: object) -> None:
         self.rows[number] = msgpack.packb([number, look])

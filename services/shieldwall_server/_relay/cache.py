@@ -38,9 +38,8 @@ class RelayCache:
         self.client = RequestClient(table)
         self._looks, self._controls = LookCache(_LOOK_CACHE_BYTES), list[object]()
         self._status: tuple[float, wire.Fields] = -math.inf, {}
-        self._asked: dict[
-            tuple[int, int] | None, float
-        ] = {}  # when; by run and look, None for status
+        # When each (run, look id) was last requested from the table. The key None is the status.
+        self._asked: dict[tuple[int, int] | None, float] = {}
         self._unanswered_since = math.inf
         self.pending: deque[_PendingRequest] = deque(maxlen=_MAX_WAITING)
 
@@ -63,10 +62,8 @@ class RelayCache:
         )
 
     def on_looks(self, request: ClientMessage) -> bytes | None:
-        run, ids = (
-            wire.integer(request.fields.get("run"), "run"),
-            requested_look_ids(request.fields),
-        )
+        run = wire.integer(request.fields.get("run"), "run")
+        ids = requested_look_ids(request.fields)
         if self._has_looks(run, ids):
             return self._looks.answer(ids, self._controls)
         self._defer(_PendingRequest(request, now := time.monotonic(), run, ids))
