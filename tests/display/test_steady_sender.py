@@ -3,6 +3,7 @@ from contextlib import closing
 import zmq
 
 from shieldwall import Contact, Frame
+from shieldwall._net import repeating_sender
 from shieldwall._net.address import Port, new_socket
 from shieldwall._protocol.frame import decode_frame
 from shieldwall_display._client import steady_sender as _steady_sender
@@ -10,7 +11,7 @@ from support.processes import wait_for
 
 
 def test_a_held_finger_is_repeated_while_the_window_is_busy(processes, monkeypatch):
-    monkeypatch.setattr(_steady_sender, "_GIVE_UP", 1000)
+    monkeypatch.setattr(_steady_sender, "_MAX_AGE", 1000)
     frame = Frame("mouse", 0, 0, 0.0, contacts=(Contact(1, 0.5, 0.5),))
     with new_socket(zmq.PULL, 1024, 64) as server:
         server.bind(processes.address.endpoint(Port.FRAMES))
@@ -22,8 +23,8 @@ def test_a_held_finger_is_repeated_while_the_window_is_busy(processes, monkeypat
 
 
 def test_an_idle_mouse_says_little_but_no_press_or_lift_is_held_back(processes, monkeypatch):
-    for name in ("_IDLE", "_REPEAT"):
-        monkeypatch.setattr(_steady_sender, name, 1000)
+    for module in (_steady_sender, repeating_sender):
+        monkeypatch.setattr(module, "LIVE_REPEAT_INTERVAL", 1000)
     empty, down = Frame("mouse", 0, 0, 0.0), Frame("mouse", 0, 0, 0.0, keys=("a",))
     with new_socket(zmq.PULL, 1024, 64) as server:
         server.bind(processes.address.endpoint(Port.FRAMES))

@@ -106,7 +106,7 @@ class Mouse:
             if held
         )
         header = self._name, self._start, next(self._seq), time.time()
-        return Frame(*header, "person", contacts, shields, tuple(self._keys))
+        return Frame(*header, "person", contacts, shields, tuple(self._keys), device="mouse")
 
     @property
     def _in_hand(self) -> list[_Held]:

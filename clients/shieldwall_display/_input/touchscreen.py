@@ -65,4 +65,4 @@ class Touchscreen:
         fingers = tuple(self._fingers.values())
         self._sent, shields = with_spanning_shields(fingers, view.table, self._sent)
         header = self._name, self._start, next(self._seq), time.time()
-        return Frame(*header, "person", self._sent, shields)
+        return Frame(*header, "person", self._sent, shields, device="touchscreen")

@@ -50,7 +50,7 @@ class Props:
             elif tips:
                 seen.harmless_until = world.tick + _WITHDRAWAL_TICKS
             shield.solid = world.tick >= seen.harmless_until
-            tremble = _MOUSE_TREMBLE if shield.source.startswith("mouse") else _TREMBLE
+            tremble = _MOUSE_TREMBLE if shield.is_mouse else _TREMBLE
             if (travel := float(np.abs(bounds - seen.parked).max())) > tremble:
                 seen.parked, stirred = bounds, True
                 if shield.solid:

@@ -7,11 +7,12 @@ from typing import Protocol
 
 from shieldwall._geometry.motion import stretched, to_points
 from shieldwall._geometry.silhouettes import disc, ruler
-from shieldwall._protocol.frame import Contact, Origin, Points, Shield
+from shieldwall._protocol.frame import Contact, Device, Origin, Points, Shield
+from shieldwall._protocol.timing import LIVE_REPEAT_INTERVAL
 
 Size = tuple[float, float]
 
-REPEAT = 0.1  # seconds, at most, between two readings of a live source
+REPEAT = LIVE_REPEAT_INTERVAL  # seconds, at most, between two readings of a live source
 LONGEST_PAUSE = 60.0  # seconds; a log's clock may have been set forward
 _ROUND, _SQUARE = disc(0.5, 20).outline, ruler(1, 1).outline
 
@@ -29,6 +30,7 @@ class Reading:
 class TouchSource(Protocol):
     name: str
     origin: Origin
+    device: Device
     live: bool  # a live source keeps its own pace; the others are paced by their readings' times
     sees_outlines: bool  # a contact's size, if it has one, shows that it can report hands too
 

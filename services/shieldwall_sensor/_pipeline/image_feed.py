@@ -62,7 +62,9 @@ class ImageFeed:
                 tracker = tracker or self._tracker(surface)
                 image = replace(image, ignored=surface.ignored)
                 seen = Frame(*header, seen.origin, *tracker.process(image))
-            frame = Frame(*header, seen.origin, *surface.place(seen.contacts, seen.shields))
+            frame = Frame(
+                *header, seen.origin, *surface.place(seen.contacts, seen.shields), device="camera"
+            )
             yield TrackedImage(image, seen, surface.picture_mm, frame, surface.blind)
 
     def _surface(self, image: tuple[int, int]) -> Surface:

@@ -116,8 +116,8 @@ class Runner:
         if sighting and (fusion := self._fusions.get(number)):
             if (state := fusion.take(number, frame, sighting.blind)) is None:
                 return Step(number, lap, sighting, None, None)
-            frame = Frame(
-                frame.source, self._start, next(self._seq), frame.time, frame.origin, *state
+            frame = replace(
+                frame, start=self._start, seq=next(self._seq), contacts=state[0], shields=state[1]
             )
         spans = self._spans.get(number)
         return Step(number, lap, sighting, frame, spans.added_to(frame) if spans else frame)

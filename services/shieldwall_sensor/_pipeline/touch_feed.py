@@ -5,12 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import chain
 from threading import Event
 
 from shieldwall._config.schema import Config
 from shieldwall._config.source_config import SourceConfig
 from shieldwall._geometry.spans import with_spanning_shields
 from shieldwall._protocol.frame import Contact, Frame, Shield
+from shieldwall._protocol.repeater import Repeater
 from shieldwall_sensor._calibration.surface import Surface, placing
 from shieldwall_sensor._core.frame_limits import State, within_limits
 from shieldwall_sensor._core.pacing import Pace
@@ -42,19 +44,18 @@ class TouchFeed:
                 state = speeds.measured(reading.time, contacts, shields)
                 captured = time.time() if stop else reading.time
                 header = self.source.name, 0, number, captured, self.source.origin
-                yield Frame(*header, *state, dropped=reading.dropped)
+                yield Frame(*header, *state, dropped=reading.dropped, device=self.source.device)
 
     def _paced(self, readings: Iterator[Reading], stop: Event) -> Iterator[Reading]:
-        pace, held = Pace(self.source.live, stop), Reading(0.0)
+        pace, repeater = Pace(self.source.live, stop), Repeater[Reading](REPEAT)
+        repeater.hold(self.source.name, Reading(0.0), 0.0)
         for reading in readings:
-            while not self.source.live and reading.time - held.time > 1.5 * REPEAT:
-                held = replace(held, time=held.time + REPEAT)
-                if not pace.reach(held.time):
+            repeats = () if self.source.live else repeater.due(reading.time)
+            for each in chain((replace(held, time=at) for held, at in repeats), [reading]):
+                if not pace.reach(each.time):
                     return
-                yield held
-            if not pace.reach(reading.time):
-                return
-            yield (held := reading)
+                yield each
+            repeater.hold(self.source.name, reading, reading.time)
 
 
 class Spans:

@@ -6,7 +6,7 @@ from itertools import count
 from pymunk import Vec2d
 
 from shieldwall._geometry.silhouettes import disc
-from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame import MICE, Device, Frame
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall_server._input.outline import contours_of
 from shieldwall_server._input.shield import Shield
@@ -36,6 +36,10 @@ class InputState:
         self.touches: list[Touch] = []
         self.shields: list[Shield] = []
         self.keys: tuple[str, ...] = ()
+
+    @property
+    def devices(self) -> dict[str, Device]:
+        return {name: source.frame.device for name, source in self._sources.items()}
 
     def take(self, frame: Frame) -> bool:
         """Apply one frame. True if someone did something in it; lying still is doing nothing."""
@@ -85,6 +89,7 @@ class InputState:
                 active |= shield._report(contour, interval, ticks)
             else:
                 active, shield = True, Shield(next(self._ids), source.frame.source, contour)
+            shield.is_mouse = source.frame.device in MICE
             shield.tag, shield.angle = reported.tag, reported.angle
             source.shields[reported.id] = shield
         return active
@@ -98,7 +103,8 @@ class InputState:
             if touch := source.touches.get(contact.id):
                 active |= touch._report(contact, ticks)
             else:
-                touch = Touch(next(self._ids), source.frame.source, contact, self._size)
+                name, device = source.frame.source, source.frame.device
+                touch = Touch(next(self._ids), name, contact, self._size, device)
                 active, source.touches[contact.id] = True, touch
                 self._changes.append((touch, True))
             if contact.hand in source.shields:
@@ -109,7 +115,7 @@ class InputState:
                 finger._report(contour, interval, ticks)
             else:
                 finger = Shield(next(self._ids), touch.source, contour)
-                finger.is_finger = True
+                finger.is_finger, finger.is_mouse = True, touch.is_mouse
             touch.shield = source.fingers[contact.id] = finger
         return active
 

@@ -27,6 +27,7 @@ class Shield:
         self.solid = True  # a hollow shield is drawn as such, and balls pass through it
         self.colour: Colour = (150, 255, 235)
         self.is_finger = False  # the disc of a touch that came without a hand
+        self.is_mouse = False  # whether its source is a mouse
         self.tag: int | None = None  # the number of a marker on it
         self.angle: float | None = None  # as its source last reported it, if that can tell
         self._contour = self._previous = contour

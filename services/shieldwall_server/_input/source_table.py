@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol.frame import Frame
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import SOURCE_TIMEOUT, ticks
 from shieldwall_server._input.crowding import FEW_VERTICES, check_crowding
 
 
@@ -17,7 +17,7 @@ class Load(NamedTuple):
 
 MAX_SOURCES = 64
 MAX_LOAD = Load(384, 192, 12288)  # of all sources together: half as much again as one frame's
-SILENCE_TICKS = TICK_RATE // 2
+SILENCE_TICKS = ticks(SOURCE_TIMEOUT)
 
 
 def load_of(frame: Frame) -> Load:

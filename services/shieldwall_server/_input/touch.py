@@ -4,7 +4,7 @@ from collections import deque
 
 from pymunk import Vec2d
 
-from shieldwall._protocol.frame import Contact
+from shieldwall._protocol.frame import MICE, Contact, Device, implied_device
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall_server._input.shield import Shield
 
@@ -15,9 +15,12 @@ _STIRRED_MM = 12.0
 class Touch:
     """One finger, from its press to its lift."""
 
-    def __init__(self, number: int, source: str, contact: Contact, size: Vec2d) -> None:
+    def __init__(
+        self, number: int, source: str, contact: Contact, size: Vec2d, device: Device = ""
+    ) -> None:
         self.id = number
         self.source = source
+        self.is_mouse = (device or implied_device(source)) in MICE
         self.pressed_at = Vec2d(contact.x * size.x, contact.y * size.y)
         self.size = 0.0  # its diameter; 0 if unknown
         self.angle: float | None = None  # where it points
@@ -39,10 +42,6 @@ class Touch:
     def velocity(self) -> Vec2d:
         """mm/s, over this tick."""
         return Vec2d(self._step.real * TICK_RATE, self._step.imag * TICK_RATE)
-
-    @property
-    def is_mouse(self) -> bool:
-        return self.source.startswith("mouse")
 
     def _report(self, contact: Contact, ticks: int) -> bool:
         """Head for where the source now has it. True if that is more than a tremble."""

@@ -52,13 +52,13 @@ class Trace:
     hand: Shield | None  # the shield that it is, or is a fingertip of
     radius = 0.0  # of a circle about `at` that holds it
 
-    def __init__(self, at: complex, source: str, lever: float) -> None:
+    def __init__(self, at: complex, is_mouse: bool, lever: float) -> None:
         self.at = self.before = at
         self.angle = self.angle_before = 0.0  # since it came down
         self.velocity, self.spin = 0j, 0.0
         self.travel = 0.0  # the furthest that any part of it goes in this tick
         self.jumped = False  # in this tick, touching nothing on its way
-        self.is_mouse = source.startswith("mouse")
+        self.is_mouse = is_mouse
         play = 0.0 if self.is_mouse else _PLAY
         self._lever, self._leap = lever, _LEAP
         self._place, self._arc = _Steady(at, play), _Steady(0, play)
@@ -90,7 +90,7 @@ class Trace:
 class FingerTrace(Trace):
     def __init__(self, touch: Touch) -> None:
         # From where the tick began: a press and a move can come within one.
-        super().__init__(touch._at - touch._step, touch.source, _FINGER_LEVER)
+        super().__init__(touch._at - touch._step, touch.is_mouse, _FINGER_LEVER)
         self.touch, self.hand = touch, touch.shield
         self.radius = 15.0 if touch.shield is None or touch.shield.is_finger else 9.0
         self._direction, self._turned = touch.angle, 0.0
@@ -107,7 +107,7 @@ class FingerTrace(Trace):
 class OutlineTrace(Trace):
     def __init__(self, shield: Shield) -> None:
         contour = self._contour = shield._contour
-        super().__init__(contour.stance.centre, shield.source, max(contour.radius, 10.0))
+        super().__init__(contour.stance.centre, shield.is_mouse, max(contour.radius, 10.0))
         self.shield = self.hand = shield
         self._leap = _LEAP if self.is_mouse else _OUTLINE_LEAP
         self.arched = False  # a hand that points, pinches or claws: only its fingertips press

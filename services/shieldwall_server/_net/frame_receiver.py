@@ -95,6 +95,8 @@ class FrameReceiver:
         given, known = frame.source, sources.get(frame.source)
         if (name := known.frame.source if known else self._name_for(frame, sender)) != given:
             frame = replace(frame, source=name)
+        if self._remote and frame.device == "mouse":
+            frame = replace(frame, device="remote_mouse")
         sources[given] = _SourceRecord(frame, load, self._tick)
         return frame
 
@@ -103,7 +105,7 @@ class FrameReceiver:
         if not self._remote:
             return frame.source
         name = frame.source
-        if name.startswith("mouse-") and not name.startswith("mouse-remote-"):
+        if frame.device == "mouse":  # for apps that recognise a remote mouse by its name
             name = name.replace("mouse-", "mouse-remote-", 1)
         # Machines behind one router share an address. A source that reconnects keeps its name.
         taken = {

@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame, encode_frame
+from shieldwall._protocol.timing import FRAME_HISTORY, ticks
 
-_KEPT_TICKS = wire.TICK_RATE // 2
+_KEPT_TICKS = ticks(FRAME_HISTORY)
 _ANSWER_BYTES = 64 * 1024  # once an answer is this long, later ticks wait for the next request
 
 

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
+from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, ticks
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.inputs import Answer, Entry, Input, RunStart, StateHash
 from shieldwall_server._jobs import log_failure, serve
@@ -15,7 +16,7 @@ from shieldwall_server._sim.catalogue import parse_app
 from shieldwall_server._sim.simulation import Outcome, Simulation, first_start
 
 log = logging.getLogger("shieldwall")
-_REPEAT_TICKS = 12
+_REPEAT_TICKS = ticks(FILE_REPEAT_INTERVAL)
 
 
 class _State(Enum):

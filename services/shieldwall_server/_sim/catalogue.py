@@ -11,7 +11,7 @@ from types import ModuleType
 from shieldwall._base.errors import UserError
 from shieldwall._base.text import read_text
 from shieldwall._config.schema import Config
-from shieldwall._config.settings import Settings, check_settings, suggest
+from shieldwall._config.settings import Settings, check_settings, closest_match, suggest
 from shieldwall_server._world.app import App
 
 LAUNCHER = "launcher"
@@ -99,7 +99,7 @@ def check_app_settings(config: Config, running: str) -> None:
     for name in config.apps:
         if name in _installed():
             rules_for(name, find_app(name), config)
-        elif name != Path(running).stem and suggest(name, _installed()).startswith("did"):
+        elif name != Path(running).stem and closest_match(name, _installed()):
             # Any other table may belong to a user's file that is switched to later.
             raise UserError(
                 f"config: there is no app for [apps.{name}]; {suggest(name, _installed())}"

@@ -88,6 +88,15 @@ class World:
         return {name: source.keys for name, source in self._hands._sources.items()}
 
     @property
+    def devices(self) -> Mapping[str, str]:
+        """The kind of device of each live source, by the source's name.
+
+        It is "mouse", "remote_mouse" (on another machine), "touchscreen", "camera", "tuio",
+        "other", or "" if the source does not say.
+        """
+        return self._hands.devices
+
+    @property
     def came_from(self) -> str:
         """NAME:SCENE of the run before this one, the launcher's aside; "" if there was none."""
         return self._came_from

@@ -5,41 +5,59 @@ import threading
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count
 from typing import Self
 
 import numpy as np
 
 from shieldwall._base.errors import BadMessage
-from shieldwall._client.watching import PATIENCE, KeyFile, table_address
+from shieldwall._client.watching import KeyFile, table_address
 from shieldwall._net.address import LOOPBACK
 from shieldwall._net.handshake import Rejected
+from shieldwall._net.repeating_sender import RepeatingSender
 from shieldwall._net.sockets import FrameSender, no_server
-from shieldwall._protocol.frame import Contact, Frame, Shield, decode_frame, encode_frame
+from shieldwall._protocol.frame import (
+    DEVICES,
+    Contact,
+    Device,
+    Frame,
+    Shield,
+    decode_frame,
+    encode_frame,
+)
+from shieldwall._protocol.timing import STARTUP_TIMEOUT
 
-_REPEAT = 0.1  # seconds: well inside the silence after which the server lifts every touch
-_BURST, _PACE = 8, 1 / 240  # frames at once, and seconds each; a server drops what floods it
+# The server drops frames that flood it, so after a short burst a source is held to this rate.
+_BURST_FRAMES, _MIN_INTERVAL = 8, 1 / 240
+_FLUSH_SECONDS = 0.05
 
 
 class Source:
-    """Fingers, shields and keys of a script's own. What was sent last stays on the table."""
+    """A script's own fingers, shields and keys. What was sent last stays on the table."""
 
     def __init__(
-        self, name: str, host: str = LOOPBACK, *, port: int | None = None, key: KeyFile = None
+        self,
+        name: str,
+        host: str = LOOPBACK,
+        *,
+        port: int | None = None,
+        key: KeyFile = None,
+        device: Device = "",
     ) -> None:
-        self._held = _checked(Frame(name, time.time_ns(), 0, 0.0))
+        if device not in DEVICES:
+            raise ValueError(f"device must be one of {', '.join(DEVICES[1:])}, not {device!r}")
+        self._empty = _checked(Frame(name, time.time_ns(), 0, 0.0, device=device))
         address = table_address(host, port, key)
-        self._sender = FrameSender(address)
+        sender = FrameSender(address)
         try:
-            if not self._sender.wait_for_server(PATIENCE):
+            if not sender.wait_for_server(STARTUP_TIMEOUT):
                 raise Rejected(str(no_server(address)))
-        except Rejected as refusal:
-            self._sender.close()
-            raise ConnectionError(str(refusal)) from None
-        self._seq = count()
-        self._sent = self._due = time.monotonic()
-        self._lock, self._closed = threading.Lock(), threading.Event()
-        threading.Thread(target=self._repeat, daemon=True).start()
+            self._sender = RepeatingSender(sender)
+        except Rejected as error:
+            sender.close()
+            raise ConnectionError(str(error)) from None
+        self._lock, self._closed, self._due = threading.Lock(), False, time.monotonic()
+        with contextlib.suppress(Rejected):  # the first call of `send` raises it again
+            self._send(self._empty)
 
     def send(
         self,
@@ -51,28 +69,25 @@ class Source:
         if isinstance(keys, str):
             raise ValueError(f"keys is a list of names, like [{keys!r}]")
         contacts, shields, keys = tuple(contacts), tuple(shields), tuple(keys)
-        frame = _checked(replace(self._held, contacts=contacts, shields=shields, keys=keys))
+        frame = _checked(replace(self._empty, contacts=contacts, shields=shields, keys=keys))
         with self._lock:
-            if self._closed.is_set():
+            if self._closed:
                 raise ValueError("this source is closed")
             now = time.monotonic()
-            self._due = max(self._due, now - _BURST * _PACE) + _PACE
+            self._due = max(self._due, now - _BURST_FRAMES * _MIN_INTERVAL) + _MIN_INTERVAL
             time.sleep(max(self._due - now, 0))
-            self._held = frame
             try:
-                self._send()
-            except Rejected as refusal:
-                raise ConnectionError(str(refusal)) from None
+                self._send(frame)
+            except Rejected as error:
+                raise ConnectionError(str(error)) from None
 
     def close(self) -> None:
-        """Lift everything, and leave."""
+        """Lift everything, and disconnect."""
         with self._lock, contextlib.closing(self._sender), contextlib.suppress(Rejected):
-            if not self._closed.is_set():
-                self._closed.set()
-                self._held = replace(self._held, contacts=(), shields=(), keys=())
-                self._send()
-        # Python may exit at once, and what is still queued would go with it.
-        time.sleep(_REPEAT / 2)
+            if not self._closed:
+                self._closed = True
+                self._send(self._empty)
+        time.sleep(_FLUSH_SECONDS)  # if Python exited at once, the queued frames would be lost
 
     def __enter__(self) -> Self:
         return self
@@ -80,15 +95,8 @@ class Source:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _send(self) -> None:
-        self._sent = time.monotonic()
-        self._sender.send(replace(self._held, seq=next(self._seq), time=time.time()))
-
-    def _repeat(self) -> None:
-        while not self._closed.wait(_REPEAT / 2):
-            with self._lock, contextlib.suppress(Rejected):
-                if not self._closed.is_set() and time.monotonic() - self._sent >= _REPEAT:
-                    self._send()
+    def _send(self, frame: Frame) -> None:
+        self._sender.send(replace(frame, time=time.time()))
 
 
 def _checked(frame: Frame) -> Frame:

@@ -14,13 +14,11 @@ from shieldwall._net.sockets import RequestClient, SnapshotReceiver, no_server
 from shieldwall._protocol import snapshot as _snapshot
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame, Points, decode_frame
+from shieldwall._protocol.timing import FRAME_HISTORY, REQUEST_TIMEOUT, STARTUP_TIMEOUT
 
 KeyFile = str | PathLike[str] | None
 
-PATIENCE = 10.0  # seconds for which a table that has never answered is waited for
 _ASK_EVERY = 1 / wire.TICK_RATE  # seconds
-_ASK_AGAIN = 3.0
-_STALE = 0.5  # seconds, after which only each source's newest frame is worth handing over
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,7 +40,7 @@ def frames(
 ) -> Iterator[Frame]:
     """The frames of all the table's sources, as it takes them."""
     address, after = table_address(host, port, key), None
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + STARTUP_TIMEOUT
     while True:
         # A new socket after each silence, or a late answer would be taken for the next one.
         with RequestClient(address) as asker:
@@ -51,7 +49,7 @@ def frames(
                 received = time.monotonic()
                 while waiting:
                     frame = waiting.popleft()
-                    fresh = time.monotonic() < received + _STALE
+                    fresh = time.monotonic() < received + FRAME_HISTORY
                     if fresh or all(later.source != frame.source for later in waiting):
                         yield frame
                 time.sleep(max(received + _ASK_EVERY - time.monotonic(), 0))
@@ -65,7 +63,7 @@ def snapshots(
     address = table_address(host, port, key)
     last: _snapshot.Snapshot | None = None
     with SnapshotReceiver(address) as receiver:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + STARTUP_TIMEOUT
         while True:
             if new := receiver.receive(0.25):
                 yield _plain(new, last or new)
@@ -103,7 +101,7 @@ def _ask(
 ) -> tuple[int, deque[Frame]] | None:
     asker.send("frames", {"after": after})
     try:
-        if (answer := asker.receive(_ASK_AGAIN)) is None:
+        if (answer := asker.receive(REQUEST_TIMEOUT)) is None:
             return None
         if answer.get("type") == "error":
             raise BadMessage(f"{printable(str(answer.get('reason')))}; is it a relay?")

@@ -96,9 +96,14 @@ def check_settings(model: type[S], values: Mapping[str, Any], where: str) -> S:
 
 def suggest(word: str, choices: Collection[str]) -> str:
     """The remedy for a mistyped word."""
-    if near := _nearest(word, choices):
+    if near := closest_match(word, choices):
         return f"did you mean {near}?"
     return f"choose from {', '.join(choices)}" if choices else "remove it"
+
+
+def closest_match(word: str, choices: Collection[str], cutoff: float = 0.5) -> str | None:
+    """Return the choice most like `word`, or None if no similarity (0 to 1) reaches `cutoff`."""
+    return next(iter(difflib.get_close_matches(word.lower(), list(choices), 1, cutoff)), None)
 
 
 def inner_table(field: FieldInfo) -> type[BaseModel] | None:
@@ -124,10 +129,6 @@ def _kinds(annotation: Any) -> Iterator[Any]:
         yield annotation
 
 
-def _nearest(word: str, choices: Collection[str], likeness: float = 0.5) -> str | None:
-    return next(iter(difflib.get_close_matches(word.lower(), list(choices), 1, likeness)), None)
-
-
 def _shown(value: object) -> str:
     return json.dumps(value, default=str, ensure_ascii=False)[:80]
 
@@ -139,7 +140,9 @@ def _nearest_key(word: str, table: type[BaseModel], root: type[BaseModel]) -> st
         if (inner := inner_table(field)) and inner is not table
         for key in inner.model_fields
     }
-    if not _nearest(word, table.model_fields, 0.75) and (near := _nearest(word, homes, 0.8)):
+    if not closest_match(word, table.model_fields, 0.75) and (
+        near := closest_match(word, homes, 0.8)
+    ):
         return f"did you mean {near}, under [{homes[near]}]?"
     return suggest(word, table.model_fields)
 
@@ -149,7 +152,7 @@ def _nearest_value(error: Mapping[str, Any], field: FieldInfo | None, key: str, 
     if field and (choices := choices_of(field)):
         numbers = [choice for choice in choices if isinstance(choice, int | float)]
         words = {str(choice): _shown(choice) for choice in choices}
-        near = words.get(_nearest(str(value), words) or "")
+        near = words.get(closest_match(str(value), words) or "")
         if numbers and isinstance(value, int | float):
             near = _shown(min(numbers, key=lambda number: abs(number - value)))
         every = f"choose from {', '.join(words.values())}"

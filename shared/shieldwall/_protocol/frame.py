@@ -29,6 +29,10 @@ _MAX_RATE = 1e4  # of any velocity or spin
 
 Origin = Literal["person", "demo", "replay"]
 _ORIGINS = get_args(Origin)
+# "" is an unspecified device. The server turns a mouse on another machine into "remote_mouse".
+Device = Literal["", "mouse", "remote_mouse", "touchscreen", "camera", "tuio", "other"]
+DEVICES: tuple[Device, ...] = get_args(Device)
+MICE: tuple[Device, ...] = ("mouse", "remote_mouse")
 Points = npt.NDArray[np.float64]  # one (x, y) a row
 
 
@@ -72,6 +76,18 @@ class Frame:
     shields: tuple[Shield, ...] = ()
     keys: tuple[str, ...] = ()
     dropped: int = 0  # bad packets that the source has met since its start; only for `status`
+    device: Device = ""  # the kind of device that the source is
+
+    def __post_init__(self) -> None:
+        if not self.device:
+            object.__setattr__(self, "device", implied_device(self.source))
+
+
+def implied_device(source: str) -> Device:
+    """Return the device of a source that states none. Older senders mark a mouse by its name."""
+    if source.startswith("mouse"):
+        return "remote_mouse" if source.startswith("mouse-remote") else "mouse"
+    return ""
 
 
 RingWriter = Callable[[Points], Any]
@@ -83,6 +99,8 @@ def encode_frame(frame: Frame) -> bytes:
     state = state_fields(frame, lambda ring: np.asarray(ring, "<f4").tobytes())
     if frame.dropped:
         state["dropped"] = frame.dropped
+    if frame.device:
+        state["device"] = frame.device
     return wire.pack("frame", {**header, "time": frame.time, "origin": frame.origin, **state})
 
 
@@ -96,6 +114,7 @@ def decode_frame(data: bytes) -> Frame:
         read_origin(fields.get("origin", "person")),
         *read_state(fields, _unpack_ring),
         dropped=wire.integer(fields.get("dropped", 0), "dropped"),
+        device=read_device(fields),
     )
 
 
@@ -145,6 +164,12 @@ def read_origin(value: Any) -> Origin:
         raise wire.refusal("origin", "person, demo or replay", value)
     origin: Origin = value
     return origin
+
+
+def read_device(fields: wire.Fields) -> Device:
+    """Return the device that a frame states. An unknown one is ignored, like an unknown key."""
+    device: Any = fields.get("device")
+    return device if device in DEVICES else ""
 
 
 def read_state(

@@ -14,15 +14,12 @@ import numpy as np
 import numpy.typing as npt
 
 from shieldwall._base.errors import BadMessage
+from shieldwall._protocol.timing import TICK_RATE as TICK_RATE
+from shieldwall._protocol.timing import ticks as ticks
 
 VERSION = 1
-TICK_RATE = 60
 
 Fields = Mapping[str, Any]
-
-
-def ticks(seconds: float) -> int:
-    return round(seconds * TICK_RATE)
 
 
 def pack(kind: str, fields: Fields) -> bytes:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +12,33 @@ import numpy as np
 from shieldwall._base.errors import BadMessage, UserError
 from shieldwall._base.text import read_text
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import MAX_RING_VERTICES, Frame, Points, read_state, state_fields
+from shieldwall._protocol.frame import (
+    MAX_RING_VERTICES,
+    Frame,
+    Points,
+    read_device,
+    read_state,
+    state_fields,
+)
+from shieldwall._protocol.repeater import Repeater
+from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL
 
-_REPEAT = 0.2  # seconds between repeats of a held frame: well inside the server's silence limit
 _MAX_SECONDS = 31 * 24 * 3600
+_MAX_NAME = 100  # characters in the name of a source
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def frame_to_json(frame: Frame) -> str:
+def frame_to_json(frame: Frame, with_source: bool = False) -> str:
+    """Return the frame as one line. A file of several sources needs `with_source`."""
     state = state_fields(frame, lambda ring: np.round(ring, 5).tolist())
     for thing in (*state["contacts"], *state["shields"]):
         thing.update({k: round(v, 6) for k, v in thing.items() if isinstance(v, float)})
     if not frame.keys:
         del state["keys"]
+    if with_source:
+        state["source"] = frame.source[-_MAX_NAME:]
+        if frame.device:
+            state["device"] = frame.device
     return json.dumps({"frame": frame.seq, "t": round(frame.time, 6), **state})
 
 
@@ -47,19 +62,12 @@ def read_lines(path: Path) -> list[Frame]:
 
 def hold_frames(frames: list[Frame]) -> Iterator[Frame]:
     """Number the frames, repeating each until its source's next, as a live sender would."""
-    held: dict[str, Frame] = {}
-    seq = 0
+    repeater, seq = Repeater[Frame](FILE_REPEAT_INTERVAL, slack=0.25), count(1)
     for frame in frames:
-        while held:
-            oldest = min(held.values(), key=lambda candidate: candidate.time)
-            if oldest.time + _REPEAT * 1.25 >= frame.time:
-                break
-            seq += 1
-            held[oldest.source] = replace(oldest, seq=seq, time=oldest.time + _REPEAT)
-            yield held[oldest.source]
-        seq += 1
-        held[frame.source] = replace(frame, seq=seq)
-        yield held[frame.source]
+        for held, time in repeater.due(frame.time):
+            yield replace(held, seq=next(seq), time=time)
+        repeater.hold(frame.source, frame, frame.time)
+        yield replace(frame, seq=next(seq))
 
 
 def _read_line(line: str) -> Frame:
@@ -72,8 +80,9 @@ def _read_line(line: str) -> Frame:
     if "t" not in fields:
         raise BadMessage('"t", the time in seconds, is missing')
     time = wire.number(fields["t"], "t (seconds from the start)", 0, _MAX_SECONDS)
-    source = wire.text(fields.get("source", "file"), "source", 100)
-    frame = Frame(source, 0, 0, time, "replay", *read_state(fields, _read_ring))
+    source = wire.text(fields.get("source", "file"), "source", _MAX_NAME)
+    state = read_state(fields, _read_ring)
+    frame = Frame(source, 0, 0, time, "replay", *state, device=read_device(fields))
     if _SURROGATE.search("".join([source, *frame.keys])):  # JSON allows it, and the wire does not
         raise BadMessage("source and keys must be valid Unicode")
     return frame

@@ -1,6 +1,5 @@
 """`shieldwall export`: part of a recording, as a small fixture or as JSON lines."""
 
-import json
 import logging
 import math
 from collections.abc import Iterable, Iterator
@@ -82,8 +81,8 @@ def _without_idle_demo(entries: list[tuple[int, Entry]]) -> Iterator[tuple[int, 
 
 def _lines(entries: list[tuple[int, Entry]], first: int) -> Iterator[str]:
     for tick, frame in _with_lifts(_frames_after(entries, first), entries[-1][0]):
-        line = frame_to_json(replace(frame, time=(tick - first - 1) / TICK_RATE))
-        yield json.dumps(json.loads(line) | {"source": frame.source[-100:]}) + "\n"
+        timed = replace(frame, time=(tick - first - 1) / TICK_RATE)
+        yield frame_to_json(timed, with_source=True) + "\n"
 
 
 def _frames_after(entries: list[tuple[int, Entry]], first: int) -> Iterator[tuple[int, Frame]]:

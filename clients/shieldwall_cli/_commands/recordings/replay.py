@@ -17,6 +17,8 @@ from shieldwall._config.schema import load_config
 from shieldwall._net.address import LOOPBACK
 from shieldwall._net.sockets import FrameSender, RequestClient, no_server
 from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.repeater import Repeater
+from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, SOURCE_TIMEOUT
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall._recording.input_file import InputFile
 from shieldwall_cli._commands.recordings.backlog import Backlog
@@ -24,8 +26,6 @@ from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._common.remote import HostFlag, KeyFile, table_at
 
-_REPEAT = 0.3  # seconds; a slowed replay must not look like a silent source
-_SILENCE = 0.5  # seconds of the file, after which the server had released a source
 _SERVER_PATIENCE = 5.0
 _LABEL = f"(replay {os.getpid()})"
 
@@ -68,11 +68,13 @@ class _Player:
         self._sender, self._backlog, self._rate, self._stop = sender, backlog, rate, stop
         self._start, self._seq, self._heartbeat = 0, count(), Heartbeat()
         self._clocks: dict[tuple[str, int], tuple[float, float]] = {}
-        self._held: dict[str, tuple[Frame, float, float]] = {}  # frame, its file time, when sent
+        # Each source's last frame and its file time. A slowed replay must not look silent.
+        self._repeater = Repeater[tuple[Frame, float]](FILE_REPEAT_INTERVAL)
 
     def play(self, entries: InputFile, start: float, end: float) -> int:
         """Once through the file, as sources that have just started. Returns the frames sent."""
-        self._start, self._clocks, self._held = time.time_ns(), {}, {}
+        self._start, self._clocks = time.time_ns(), {}
+        self._repeater.held.clear()
         origin = entries.first_start().tick if entries.recording else 1
         sent, began = 0, None
         for tick, frame in entries.from_run_at(origin + math.ceil(start * TICK_RATE) - 1):
@@ -85,23 +87,23 @@ class _Player:
             self._send(frame, at)
             sent += 1
         self._stop.wait(2 / TICK_RATE)  # the last frame gets its tick
-        for frame, at, _ in list(self._held.values()):
+        for (frame, at), _ in list(self._repeater.held.values()):
             self._send(replace(frame, start=frame.start + 1, contacts=(), shields=(), keys=()), at)
         return sent
 
     def _wait(self, until: float, at: float) -> bool:
-        while not self._stop.wait(min(max(until - time.monotonic(), 0), _REPEAT / 4)):
+        while not self._stop.wait(min(max(until - time.monotonic(), 0), FILE_REPEAT_INTERVAL / 4)):
             self._heartbeat.send()
             if (now := time.monotonic()) >= until:
                 return True
             file_time = at - (until - now) * self._rate
-            for frame, frame_at, sent_at in list(self._held.values()):
-                if now - sent_at > _REPEAT and file_time - frame_at < _SILENCE:
+            for (frame, frame_at), _ in self._repeater.due(now):
+                if file_time - frame_at < SOURCE_TIMEOUT:  # later, the source had timed out
                     self._send(frame, frame_at)
         return False
 
     def _send(self, frame: Frame, at: float) -> None:
-        self._held[frame.source] = frame, at, time.monotonic()
+        self._repeater.hold(frame.source, (frame, at), time.monotonic())
         # The source's own intervals are kept, since speeds are worked out from them.
         epoch, first = self._clocks.setdefault(
             (frame.source, frame.start), (time.time(), frame.time)

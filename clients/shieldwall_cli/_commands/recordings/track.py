@@ -1,6 +1,5 @@
 """`shieldwall track`: the sensor alone."""
 
-import json as jsonlib
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -65,9 +64,7 @@ def track(
             if frame is None:
                 continue
             if json:
-                line = frame_to_json(frame)
-                if not ensemble.is_one_source:
-                    line = jsonlib.dumps(jsonlib.loads(line) | {"source": frame.source})
+                line = frame_to_json(frame, with_source=not ensemble.is_one_source)
                 print(line, flush=bool(live))
             if film and sighting and len(feeds) == 1:
                 film.add(annotate(sighting.image, sighting.seen, sighting.picture_mm), moment)

@@ -13,6 +13,7 @@ from .palette import Palette
 from .selection import Handles
 
 EDGES = 1, -1, 1j, -1j  # bottom, top, left, right
+_MICE = "mouse", "remote_mouse"
 _AWAY_TICKS = 10 * TICK_RATE  # for which a display that has dropped out keeps its seat
 
 
@@ -44,13 +45,14 @@ class Seats:
         return min(tables, key=lambda place: place.palette.distance(at))
 
     def of(self, source: str, at: complex) -> Place:
-        return self._of_display(source) if source.startswith("mouse") else self.nearest(at)
+        is_mouse = self._world.devices.get(source) in _MICE
+        return self._of_display(source) if is_mouse else self.nearest(at)
 
     def _of_display(self, source: str) -> Place:
         """The table's own mouse stays with the palette that it last clicked."""
         if own := next((place for place in self.places if place.seat.source == source), None):
             return own
-        if not (self._own_mouse or source.startswith("mouse-remote")):
+        if not (self._own_mouse or self._world.devices[source] == "remote_mouse"):
             self._own_mouse = source
         if source == self._own_mouse:
             return self._mouse_place
@@ -78,7 +80,7 @@ class Seats:
         sources = self._world.sources
         if self._own_mouse not in sources:
             self._own_mouse = ""
-        for source in (source for source in sources if source.startswith("mouse")):
+        for source in (name for name, device in self._world.devices.items() if device in _MICE):
             self._of_display(source)
         for place in [place for place in self.places if place.seat.source]:
             place.away = 0 if place.seat.source in sources else place.away + 1

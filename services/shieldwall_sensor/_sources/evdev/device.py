@@ -10,7 +10,7 @@ from pathlib import Path
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.source_config import EvdevConfig
-from shieldwall._protocol.frame import Origin
+from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import REPEAT, Reading, Size
 from shieldwall_sensor._sources.evdev.listing import touch_devices
 from shieldwall_sensor._sources.evdev.node import Node
@@ -23,6 +23,7 @@ _GATHER = 1 / 250  # seconds between readings, at least, while nothing lands or 
 
 class TouchDevice:
     origin: Origin = "person"
+    device: Device = "touchscreen"
     live = True
     sees_outlines = False
 

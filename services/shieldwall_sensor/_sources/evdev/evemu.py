@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shieldwall._base.errors import Rejections, UserError
 from shieldwall._base.text import read_bytes
-from shieldwall._protocol.frame import Origin
+from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import LONGEST_PAUSE, Reading, Size
 from shieldwall_sensor._sources.evdev.panel import (
     EV_ABS,
@@ -33,6 +33,7 @@ def is_evemu_log(path: Path) -> bool:
 
 class Evemu:
     origin: Origin = "replay"
+    device: Device = "touchscreen"
     live = False
     sees_outlines = False
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from shieldwall._base.errors import BadMessage, UserError
 from shieldwall._config.source_config import TuioConfig
-from shieldwall._protocol.frame import Origin
+from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import REPEAT, Reading, Size
 from shieldwall_sensor._sources.tuio.addresses import resolve
 from shieldwall_sensor._sources.tuio.osc import BUNDLE, MAX_PACKET_BYTES, Splitter
@@ -37,6 +37,7 @@ class _Link:
 
 class TuioListener:
     origin: Origin = "person"
+    device: Device = "tuio"
     live = True
     sees_outlines = True
 

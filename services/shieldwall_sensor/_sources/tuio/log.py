@@ -11,7 +11,7 @@ from typing import Any
 from shieldwall._base.errors import BadMessage, UserError
 from shieldwall._base.text import read_bytes
 from shieldwall._config.source_config import TuioConfig
-from shieldwall._protocol.frame import Origin
+from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import LONGEST_PAUSE, Reading, Size
 from shieldwall_sensor._sources.tuio.messages import Header
 from shieldwall_sensor._sources.tuio.osc import BUNDLE, Splitter, time_of
@@ -43,6 +43,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
 
 class Log:
     origin: Origin = "replay"
+    device: Device = "tuio"
     live = False
     sees_outlines = True
 
