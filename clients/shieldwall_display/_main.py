@@ -29,6 +29,7 @@ def main(
     screenshot: Path | None,
     with_hands: bool = True,
     send_heartbeat: Callable[[], None] = lambda: None,
+    on_loop_end: Callable[[], None] = lambda: None,
 ) -> None:
     """Show the table at `address` until `stop` is set, the window closes or `seconds` have passed.
 
@@ -62,6 +63,7 @@ def main(
             else:
                 clock.beat(time.monotonic())
                 sleep_until(clock.deadline)
+        on_loop_end()
         if screenshot:
             window.on_draw()
             arcade.get_image().convert("RGB").save(screenshot)

@@ -1,4 +1,4 @@
-"""The commented config file: writing a new one, and changing a few values in the user's own."""
+"""Writes the commented config file, and changes values in a user's own file."""
 
 import inspect
 import re
@@ -16,7 +16,7 @@ from shieldwall._config.settings import choices_of, inner_table
 
 Changes = Mapping[str, Mapping[str, object]]  # by table, then by key
 
-_HEAD = """\
+_HEADER = """\
 # Shieldwall's settings. Each is shown with its default, or an example if it has none.
 # To change one, remove the # before it. Then start the table again.
 
@@ -32,11 +32,14 @@ def commented_config() -> str:
         if app.Rules.model_fields:
             path = f"apps.{tomlkit.key(name).as_string()}"
             tables += [(path, app.Rules), *_tables(app.Rules, f"{path}.")]
-    return "\n".join([_HEAD, *(_table_text(name, model) for name, model in tables)])
+    return "\n".join([_HEADER, *(_table_text(name, model) for name, model in tables)])
 
 
 def with_changes(text: str, changes: Changes) -> str:
-    """Every other line stays as it is. A key that is only a comment so far takes that line."""
+    """Return TOML text with these values set, and every other line unchanged.
+
+    A key that is only there as a comment replaces that comment.
+    """
     for table, values in changes.items():
         for key, value in values.items():
             if key not in _open_table(tomlkit.parse(text), table):
@@ -52,12 +55,13 @@ def with_changes(text: str, changes: Changes) -> str:
 
 
 def toml_value(value: object) -> str:
-    holder = tomlkit.array()  # in which a table is written on one line
+    holder = tomlkit.array()  # inside an array, tomlkit writes a table on one line
     holder.append(to_jsonable_python(value, exclude_none=True))
     return holder.as_string()[1:-1]
 
 
 def _open_table(document: Any, name: str) -> Any:
+    """Return a table of the document, and create it if it is missing."""
     for part in name.split(".", 1):
         if part not in document:
             document[part] = tomlkit.table()

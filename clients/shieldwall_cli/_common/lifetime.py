@@ -38,6 +38,12 @@ class Heartbeat:
                 else:
                     Path(self._target).touch()
 
+    def close(self) -> None:
+        """Tell the supervisor that the loop has ended, so that a slow exit is not a hang."""
+        if self._target == "-":
+            os.close(self._pipe)
+        self._target = None
+
 
 def stop_event(seconds: float | None = None) -> threading.Event:
     """Return an event that is set on Ctrl-C, SIGTERM, after `seconds`, or by the supervisor."""

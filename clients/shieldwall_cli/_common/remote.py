@@ -1,4 +1,4 @@
-"""Reaching a table on another machine."""
+"""Finds a table on another machine, and tells others how to reach this one."""
 
 from pathlib import Path
 from typing import Annotated

@@ -26,7 +26,7 @@ class Child:
             process_group=0,  # Ctrl-C reaches only the supervisor, which stops them in order
         )
         self.pid, self.started_at = process.pid, time.monotonic()
-        self.heartbeats = 0
+        self.heartbeats, self.is_exiting = 0, False
         self._readers = [
             threading.Thread(target=self._count_heartbeats, args=[process.stdout], daemon=True),
             threading.Thread(target=_forward_log, args=[process.stderr], daemon=True),
@@ -55,6 +55,7 @@ class Child:
         with pipe:
             while data := os.read(pipe.fileno(), 256):
                 self.heartbeats += len(data)
+        self.is_exiting = True
 
 
 def _forward_log(pipe: IO[bytes]) -> None:

@@ -11,8 +11,8 @@ from shieldwall_cli._supervisor.child import Child
 log = logging.getLogger("shieldwall")
 _STARTED_AFTER = 3  # heartbeats; the first passes of a loop fill caches, and may be slow
 # Seconds
-_START_TIMEOUT = 60.0  # without a heartbeat, while a service starts
-_HANG_TIMEOUT = 2.5  # without a heartbeat, once it has started
+_LONG_TIMEOUT = 60.0  # without a heartbeat, while a service starts or exits
+_HANG_TIMEOUT = 2.5  # without a heartbeat, while its loop runs
 _STOP_TIMEOUT = 8.0
 _MAX_POLL_GAP = 0.2  # in a longer gap the supervisor was suspended, and perhaps the service too
 _STABLE_AFTER = 10.0  # of running, after which earlier failures no longer count
@@ -69,8 +69,8 @@ class Service:
         self._polled_at = now
         if self._heartbeats != self._child.heartbeats:
             self._heartbeats, self._silence = self._child.heartbeats, 0.0
-        has_started = self._heartbeats >= _STARTED_AFTER
-        return self._silence > (_HANG_TIMEOUT if has_started else _START_TIMEOUT)
+        in_loop = self._heartbeats >= _STARTED_AFTER and not self._child.is_exiting
+        return self._silence > (_HANG_TIMEOUT if in_loop else _LONG_TIMEOUT)
 
 
 def _describe_exit(code: int) -> str:

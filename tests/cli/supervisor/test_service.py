@@ -27,7 +27,7 @@ def children(monkeypatch, clock):
         def __init__(self, arguments):
             assert not any(child.running for child in made)
             self.arguments, self.started_at, self.running = arguments, clock.now, True
-            self.heartbeats, self.exit_code = 0, None
+            self.heartbeats, self.is_exiting, self.exit_code = 0, False, None
             made.append(self)
 
         def stop(self, _timeout):
@@ -80,6 +80,13 @@ def test_a_slow_start_is_no_hang_unless_it_takes_a_minute(run_for, children):
     assert len(children) == 2
     run_for(10, healthy=False)
     assert len(children) == 3
+
+
+def test_a_slow_exit_is_no_hang(run_for, children):
+    run_for(1, healthy=True)
+    children[0].is_exiting = True
+    run_for(50, healthy=False)
+    assert len(children) == 1
 
 
 def test_time_in_which_the_machine_was_suspended_is_no_hang(run_for, children, clock):

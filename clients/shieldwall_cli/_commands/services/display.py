@@ -41,4 +41,5 @@ def display(
         seconds=seconds,
         screenshot=screenshot,
         send_heartbeat=heartbeat.send,
+        on_loop_end=heartbeat.close,
     )
