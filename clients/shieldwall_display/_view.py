@@ -16,7 +16,7 @@ class View:
     table: tuple[float, float]
     zoom: float  # pixels per millimetre
     corner: tuple[float, float]  # the table's top left, in pixels from the window's top left
-    turn: complex = 1  # the direction of the table's x axis in the window, with y down
+    rotation: complex = 1  # the direction of the table's x axis in the window, with y down
 
     @staticmethod
     def fit(
@@ -28,9 +28,9 @@ class View:
         """Return the largest undistorted view inside the margins and below `headroom` pixels."""
         centre, width, height = _usable_area(window, layout)
         zoom = min(width / table[0], max(height - headroom, 1) / table[1])
-        turn = _ROTATIONS[layout.rotation]
-        corner = centre + (headroom * 1j - complex(*table) * zoom) / 2 * turn
-        return View(window, table, zoom, (corner.real, corner.imag), turn)
+        rotation = _ROTATIONS[layout.rotation]
+        corner = centre + (headroom * 1j - complex(*table) * zoom) / 2 * rotation
+        return View(window, table, zoom, (corner.real, corner.imag), rotation)
 
     @staticmethod
     def of_window(window: tuple[int, int], layout: DisplayConfig = DEFAULT_LAYOUT) -> "View":
@@ -47,12 +47,12 @@ class View:
     def matrix(self) -> tuple[float, ...]:
         """The matrix from the table to OpenGL's clip space, in column-major order."""
         x, y = 2 / self.window[0], -2 / self.window[1]
-        (left, top), step = self.corner, self.turn * self.zoom
+        (left, top), step = self.corner, self.rotation * self.zoom
         across, down = (step.real * x, step.imag * y, 0), (-step.imag * x, step.real * y, 0)
         return *across, *down, left * x - 1, top * y + 1, 1
 
     def scissor(self, pixel_ratio: float) -> tuple[int, int, int, int]:
-        (x, y), span = self.corner, complex(*self.table) * self.zoom * self.turn
+        (x, y), span = self.corner, complex(*self.table) * self.zoom * self.rotation
         low = min(x, x + span.real), self.window[1] - max(y, y + span.imag)
         box = *low, abs(span.real), abs(span.imag)
         left, bottom, across, up = (round(value * pixel_ratio) for value in box)
@@ -60,7 +60,7 @@ class View:
 
     def to_table(self, x: float, y: float) -> complex:
         """Return the point of the table that is under a pixel, or nearest to it."""
-        at = (complex(x, self.window[1] - y) - complex(*self.corner)) / (self.zoom * self.turn)
+        at = (complex(x, self.window[1] - y) - complex(*self.corner)) / (self.zoom * self.rotation)
         return complex(min(max(at.real, 0), self.table[0]), min(max(at.imag, 0), self.table[1]))
 
 

@@ -1,4 +1,4 @@
-"""Finds a table on another machine, and tells others how to reach this one."""
+"""The options and the address for a table on another machine."""
 
 from pathlib import Path
 from typing import Annotated

@@ -14,13 +14,13 @@ _MAX_OBJECTS = 12
 _MAX_PINNED = 9
 _PIN_KEYS = {"lctrl", "rctrl", "lalt", "ralt", "loption", "roption"}
 _PICK_MM, _UNPIN_MM = 45.0, 15.0
-_KEY_TURN = 3.0  # radians a second
-_WHEEL_TURN = math.radians(12)
+_KEY_SPIN = 3.0  # radians per second
+_WHEEL_STEP = math.radians(12)
 _OBJECTS: dict[str, Callable[[], Silhouette]] = {"r": ruler, "m": mug}
 
 
 @dataclass
-class _Held:
+class _Object:
     id: int
     shape: Silhouette
     at: complex
@@ -28,7 +28,7 @@ class _Held:
 
 
 class Mouse:
-    """Knows no window: it is told of events, and asked for frames."""
+    """Turns mouse and key events into frames. It does not depend on a window."""
 
     def __init__(self) -> None:
         self.at = 0j  # mm
@@ -37,38 +37,35 @@ class Mouse:
         self._ids, self._seq = count(1), count()
         self._finger: int | None = None
         self._pinned: dict[int, complex] = {}
-        self._hand: _Held | None = None
-        self._objects: list[_Held] = []
+        self._hand: _Object | None = None
+        self._objects: list[_Object] = []
         self._keys: list[str] = []
-        self._carried: tuple[str, _Held] | None = None  # an object follows while its key is held
+        self._carried: tuple[str, _Object] | None = None  # an object follows while its key is held
 
     def move(self, at: complex) -> None:
         self.at = at
-        for held in self._in_hand:
+        for held in self._held_objects:
             held.at = at
 
     def set_finger(self, down: bool) -> None:
-        """With Ctrl or Alt held, the finger stays where it is let go, until it is clicked again."""
+        """Press or lift the finger. Lifted with Ctrl or Alt, it stays until the next click."""
         if down:
             under = [n for n, at in self._pinned.items() if abs(at - self.at) < _UNPIN_MM]
             self._finger = under[0] if under else next(self._ids)
             self._pinned.pop(self._finger, None)
             return
-        if (
-            self._finger is not None
-            and _PIN_KEYS & set(self._keys)
-            and len(self._pinned) < _MAX_PINNED
-        ):
+        pins = _PIN_KEYS & set(self._keys) and len(self._pinned) < _MAX_PINNED
+        if pins and self._finger is not None:
             self._pinned[self._finger] = self.at
         self._finger = None
 
     def set_hand(self, down: bool) -> None:
-        # It comes from the nearer long side, as its owner's would.
+        # The hand reaches in from the nearer long side, as a person's would.
         facing = math.pi / 2 if self.at.imag < self.table[1] / 2 else -math.pi / 2
-        self._hand = _Held(next(self._ids), open_hand(), self.at, facing) if down else None
+        self._hand = _Object(next(self._ids), open_hand(), self.at, facing) if down else None
 
     def scroll(self, clicks: float) -> None:
-        self._turn(-clicks * _WHEEL_TURN)
+        self._rotate(-clicks * _WHEEL_STEP)
 
     def press(self, key: str) -> None:
         if key in self._keys:
@@ -79,7 +76,7 @@ class Mouse:
         elif key == "c":
             self._objects, self._carried, self._pinned = [], None, {}
         elif key in _OBJECTS:
-            held = _Held(next(self._ids), _OBJECTS[key](), self.at, 0.0)
+            held = _Object(next(self._ids), _OBJECTS[key](), self.at, 0.0)
             self._objects, self._carried = [*self._objects, held][-_MAX_OBJECTS:], (key, held)
 
     def release(self, key: str) -> None:
@@ -90,11 +87,11 @@ class Mouse:
             self._carried = None
 
     def release_all(self) -> None:
-        """A window that loses the focus never hears of the releases."""
+        """Release all buttons and keys. A window without the focus gets no release events."""
         self._finger, self._hand, self._carried, self._keys = None, None, None, []
 
     def advance(self, seconds: float) -> None:
-        self._turn((("e" in self._keys) - ("q" in self._keys)) * _KEY_TURN * seconds)
+        self._rotate((("e" in self._keys) - ("q" in self._keys)) * _KEY_SPIN * seconds)
 
     def frame(self) -> Frame:
         fingers = self._pinned | ({} if self._finger is None else {self._finger: self.at})
@@ -109,11 +106,11 @@ class Mouse:
         return Frame(*header, "person", contacts, shields, tuple(self._keys), device="mouse")
 
     @property
-    def _in_hand(self) -> list[_Held]:
+    def _held_objects(self) -> list[_Object]:
         return [held for held in (self._hand, self._carried and self._carried[1]) if held]
 
-    def _turn(self, angle: float) -> None:
-        """What is being held, or else the object under the pointer."""
+    def _rotate(self, angle: float) -> None:
+        """Rotate what is being held, or else the object under the pointer."""
         under = [held for held in self._objects if abs(held.at - self.at) < _PICK_MM]
-        for held in self._in_hand or under[-1:]:
+        for held in self._held_objects or under[-1:]:
             held.angle += angle

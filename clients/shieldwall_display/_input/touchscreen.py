@@ -1,4 +1,4 @@
-"""A touchscreen as a source. It is many people, so it is not the mouse's source."""
+"""A touchscreen as a source. Many people use it at once, so it is separate from the mouse."""
 
 import os
 import time
@@ -12,7 +12,7 @@ from shieldwall._protocol.frame import Contact, Frame
 from shieldwall_display._view import View
 
 _MAX_FINGERS = 100
-_RIM = 8.0  # mm beyond the table's edge at which a finger still lands on it
+_EDGE_MM = 8.0  # mm beyond the table's edge at which a finger still lands on it
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class TouchEvent:
 
 
 class Touchscreen:
-    """Knows no window: it is told of events, and gives frames."""
+    """Turns touch events into frames. It does not depend on a window."""
 
     def __init__(self) -> None:
         self._name, self._start = f"touchscreen-{os.getpid()}", time.time_ns()
@@ -34,19 +34,21 @@ class Touchscreen:
         self._used = False
 
     def frames(self, events: Iterable[TouchEvent], view: View) -> Iterator[Frame]:
-        """The state after `events`; none while the screen has never been touched."""
+        """Yield the frames that result from `events`; none until the screen is first touched."""
         for event in events:
             known = self._fingers.get(event.finger)
-            if not (known or (event.phase == "down" and self._admits(event, view))):
+            if not (known or (event.phase == "down" and self._accepts(event, view))):
                 continue
-            # However slow the window, the server is told where each landed and was let go.
+            # However slow the window is, send the positions of each press and release.
             if known and all(known.id != sent.id for sent in self._sent):
                 yield self._frame(view)
             at, (width, height) = view.to_table(event.x, view.window[1] - event.y), view.table
-            now = Contact(known.id if known else next(self._ids), at.real / width, at.imag / height)
-            self._fingers[event.finger], self._used = now, True
+            contact = Contact(
+                known.id if known else next(self._ids), at.real / width, at.imag / height
+            )
+            self._fingers[event.finger], self._used = contact, True
             if event.phase == "up":
-                if all(now != replace(sent, hand=None) for sent in self._sent):
+                if all(contact != replace(sent, hand=None) for sent in self._sent):
                     yield self._frame(view)
                 del self._fingers[event.finger]
         if self._used:
@@ -55,11 +57,11 @@ class Touchscreen:
     def release_all(self) -> None:
         self._fingers.clear()
 
-    def _admits(self, event: TouchEvent, view: View) -> bool:
-        """A palm on the margin is not on the table, though a drag may leave it and come back."""
-        at = (complex(event.x, event.y) - complex(*view.corner)) / (view.zoom * view.turn)
+    def _accepts(self, event: TouchEvent, view: View) -> bool:
+        """Return whether a new touch counts. One on the margin, such as a palm, does not."""
+        at = (complex(event.x, event.y) - complex(*view.corner)) / (view.zoom * view.rotation)
         nearest = view.to_table(event.x, view.window[1] - event.y)
-        return abs(at - nearest) <= _RIM and len(self._fingers) < _MAX_FINGERS
+        return abs(at - nearest) <= _EDGE_MM and len(self._fingers) < _MAX_FINGERS
 
     def _frame(self, view: View) -> Frame:
         fingers = tuple(self._fingers.values())

@@ -1,4 +1,4 @@
-"""`shieldwall replay`: a file's frames, into a running server."""
+"""`shieldwall replay`: send a file's frames to a running server."""
 
 import logging
 import math
@@ -13,6 +13,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shieldwall._base.errors import UserError
+from shieldwall._client.backlog import Backlog
 from shieldwall._config.schema import load_config
 from shieldwall._net.address import LOOPBACK
 from shieldwall._net.sockets import FrameSender, RequestClient, no_server
@@ -21,12 +22,11 @@ from shieldwall._protocol.repeater import Repeater
 from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, SOURCE_TIMEOUT
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall._recording.input_file import InputFile
-from shieldwall_cli._commands.recordings.backlog import Backlog
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 from shieldwall_cli._common.remote import HostFlag, KeyFile, table_at
 
-_SERVER_PATIENCE = 5.0
+_SERVER_TIMEOUT = 5.0
 _LABEL = f"(replay {os.getpid()})"
 
 
@@ -46,11 +46,11 @@ def replay(
     address = table_at(load_config(config), port, host, key)
     o.check_span(start, end)
     entries = InputFile(file)
-    next(iter(entries), None)  # a foreign file is refused before a missing server is
-    with FrameSender(address) as sender, RequestClient(address) as asker:
-        if not sender.wait_for_server(_SERVER_PATIENCE):
+    next(iter(entries), None)  # report a bad file before waiting for the server
+    with FrameSender(address) as sender, RequestClient(address) as client:
+        if not sender.wait_for_server(_SERVER_TIMEOUT):
             raise no_server(address)
-        player = _Player(sender, Backlog(asker, _LABEL, stop) if rate > 1 else None, rate, stop)
+        player = _Player(sender, Backlog(client, _LABEL, stop) if rate > 1 else None, rate, stop)
         while not stop.is_set():
             sent = player.play(entries, start, math.inf if end is None else end)
             if not sent and not stop.is_set():
@@ -62,6 +62,8 @@ def replay(
 
 
 class _Player:
+    """Sends a file's frames at their own pace times `rate`."""
+
     def __init__(
         self, sender: FrameSender, backlog: Backlog | None, rate: float, stop: Event
     ) -> None:
@@ -72,7 +74,7 @@ class _Player:
         self._repeater = Repeater[tuple[Frame, float]](FILE_REPEAT_INTERVAL)
 
     def play(self, entries: InputFile, start: float, end: float) -> int:
-        """Once through the file, as sources that have just started. Returns the frames sent."""
+        """Play the file once, as newly started sources, and return the number of frames sent."""
         self._start, self._clocks = time.time_ns(), {}
         self._repeater.held.clear()
         origin = entries.first_start().tick if entries.recording else 1
@@ -86,7 +88,7 @@ class _Player:
                 break
             self._send(frame, at)
             sent += 1
-        self._stop.wait(2 / TICK_RATE)  # the last frame gets its tick
+        self._stop.wait(2 / TICK_RATE)  # let the server process the last frame before the release
         for (frame, at), _ in list(self._repeater.held.values()):
             self._send(replace(frame, start=frame.start + 1, contacts=(), shields=(), keys=()), at)
         return sent
@@ -98,13 +100,13 @@ class _Player:
                 return True
             file_time = at - (until - now) * self._rate
             for (frame, frame_at), _ in self._repeater.due(now):
-                if file_time - frame_at < SOURCE_TIMEOUT:  # later, the source had timed out
+                if file_time - frame_at < SOURCE_TIMEOUT:  # the source had not timed out
                     self._send(frame, frame_at)
         return False
 
     def _send(self, frame: Frame, at: float) -> None:
         self._repeater.hold(frame.source, (frame, at), time.monotonic())
-        # The source's own intervals are kept, since speeds are worked out from them.
+        # The source's own intervals are kept, since speeds are computed from them.
         epoch, first = self._clocks.setdefault(
             (frame.source, frame.start), (time.time(), frame.time)
         )
@@ -118,11 +120,11 @@ class _Player:
         )
         if self._backlog:
             self._backlog.wait_for_room(copy)
-        self._sender.wait_for_server(0.02)  # a full queue empties in a moment; a lost tap is lost
+        self._sender.wait_for_server(0.02)  # wait for room in the queue, or a tap could be lost
         self._sender.send(copy)
 
 
 def _labelled(name: str) -> str:
-    """A table cuts the long names of another machine's sources, and the label must be left."""
+    """Add the label to a name, and shorten the name so that the server does not cut the label."""
     short = name if len(name) <= 48 else f"{name[:22]}...{name[-23:]}"
     return f"{short} {_LABEL}"

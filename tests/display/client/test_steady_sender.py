@@ -22,7 +22,7 @@ def test_a_held_finger_is_repeated_while_the_window_is_busy(processes, monkeypat
     assert heard[0].seq < heard[1].seq < heard[2].seq
 
 
-def test_an_idle_mouse_says_little_but_no_press_or_lift_is_held_back(processes, monkeypatch):
+def test_an_idle_mouse_sends_few_frames_but_no_press_or_lift_is_delayed(processes, monkeypatch):
     for module in (_steady_sender, repeating_sender):
         monkeypatch.setattr(module, "LIVE_REPEAT_INTERVAL", 1000)
     empty, down = Frame("mouse", 0, 0, 0.0), Frame("mouse", 0, 0, 0.0, keys=("a",))
