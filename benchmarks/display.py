@@ -59,7 +59,7 @@ def under_hands(window, simulation: Simulation, hands: int, shots: int = 0) -> f
     def step(tick: int) -> Outcome:
         if shots:
             top_up(simulation, shots, random)
-        return simulation.step([decode_frame(hands_frame(tick, hands, random))])
+        return simulation.advance([decode_frame(hands_frame(tick, hands, random))])
 
     return measure(window, simulation, step)
 

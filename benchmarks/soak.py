@@ -86,7 +86,7 @@ def soak(ticks: int) -> None:
                 shutil.rmtree(data_folder(name), ignore_errors=True)  # ink is data, not a leak
             inputs.append(Command("app", f"{name}:{next(scenes[name])}"))
             (warm if tick <= ticks * WARM_UP else later).append(resident_mb())
-        outcome = simulation.step([*inputs, *answers])
+        outcome = simulation.advance([*inputs, *answers])
         encode_snapshot(picture.snapshot(outcome.events))
         recorder.add(outcome)
         answers = [serve(request, data_folder(request.app)) for request in outcome.requests]

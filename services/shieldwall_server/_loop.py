@@ -89,7 +89,7 @@ class Server:
         began = time.monotonic()
         self._commands, self._packed_status = [0, 0], None
         queued, self._queued = self._queued, []
-        outcome = self._simulation.step([*inputs, *queued, *self._jobs.answers()])
+        outcome = self._simulation.advance([*inputs, *queued, *self._jobs.answers()])
         try:
             self._ports.publish(encode_snapshot(self._builder.snapshot(outcome.events)))
         except Exception as error:

@@ -185,7 +185,7 @@ class Table:
             due = self._simulation.tick * self._rate % TICK_RATE < self._rate
             frames = [self._frame(source) for source in self._sources if due]
             inputs, self._inputs = [*self._inputs, *frames], []
-            outcome = self._simulation.step(inputs)
+            outcome = self._simulation.advance(inputs)
             if outcome.failures:
                 raise outcome.failures[0]
             self.events += outcome.events

@@ -70,10 +70,10 @@ def test_an_app_that_raises_gives_way_to_the_launcher(hook):
     simulation = Simulation(
         start, lambda name: faulty if name == "faulty" else _catalogue.find_app(name)
     )
-    (failure,) = simulation.step([]).failures
+    (failure,) = simulation.advance([]).failures
     assert isinstance(failure, ZeroDivisionError)
     assert simulation.start.app == "launcher"
-    assert not simulation.step([]).failures
+    assert not simulation.advance([]).failures
 
 
 class Counter(Range):
@@ -107,7 +107,7 @@ def test_a_replay_never_reaches_peoples_saved_work():
 
     def press(number, origin):
         frame = Frame(origin, 0, number, number, origin, (Contact(number, 0.5, 0.5),))
-        saves.extend(r.data for r in simulation.step([frame]).requests if r.action == "save")
+        saves.extend(r.data for r in simulation.advance([frame]).requests if r.action == "save")
 
     press(1, "replay")
     press(2, "replay")

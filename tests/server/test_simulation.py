@@ -31,39 +31,41 @@ def frame(seq, *places, source="a", start=0, origin="person", shields=(), rate=6
 
 def test_a_tap_between_two_ticks_counts():
     simulation = open_range(Listener)
-    simulation.step([frame(0, (0.5, 0.5)), frame(1)])
+    simulation.advance([frame(0, (0.5, 0.5)), frame(1)])
     assert simulation.run.app.heard == ["press", "lift"]
 
 
 def test_a_source_silent_for_half_a_second_is_released():
     simulation = open_range(Listener)
-    simulation.step([frame(0, (0.5, 0.5), shields=SQUARE)])
+    simulation.advance([frame(0, (0.5, 0.5), shields=SQUARE)])
     for _ in range(29):
-        simulation.step([])
+        simulation.advance([])
     assert len(simulation.run.world.touches) == 1
-    simulation.step([])
+    simulation.advance([])
     assert simulation.run.app.heard == ["press", "cancel"]
     assert not simulation.run.world.shields
 
 
 def test_a_restarted_source_begins_anew_and_leaves_the_others_alone():
     simulation = open_range(Listener)
-    simulation.step([frame(50, (0.5, 0.5)), frame(0, (0.2, 0.2), source="b")])
-    simulation.step([frame(0, (0.5, 0.5), start=1)])
+    simulation.advance([frame(50, (0.5, 0.5)), frame(0, (0.2, 0.2), source="b")])
+    simulation.advance([frame(0, (0.5, 0.5), start=1)])
     assert simulation.run.app.heard == ["press", "press", "cancel", "press"]
 
 
 def test_stale_frames_and_sources_past_the_limit_are_rejected():
     simulation = open_range(Listener)
-    outcome = simulation.step([frame(5), frame(4, (0.5, 0.5))])
+    outcome = simulation.advance([frame(5), frame(4, (0.5, 0.5))])
     assert (len(outcome.accepted), len(outcome.rejected), simulation.run.app.heard) == (1, 1, [])
-    assert len(simulation.step([frame(0, source=str(n)) for n in range(MAX_SOURCES)]).rejected) == 1
+    assert (
+        len(simulation.advance([frame(0, source=str(n)) for n in range(MAX_SOURCES)]).rejected) == 1
+    )
 
 
 def test_a_slow_sources_motion_is_spread_evenly_and_lags_less_than_its_interval():
     simulation, places = open_range(Listener), []
     for tick in range(12):
-        simulation.step([] if tick % 3 else [frame(tick // 3, (0.1 + tick / 100, 0.5), rate=20)])
+        simulation.advance([] if tick % 3 else [frame(tick // 3, (0.1 + tick / 100, 0.5), rate=20)])
         places.append(simulation.run.world.touches[0].position.x / 885)
     assert places[2:] == pytest.approx([0.1 + tick / 100 for tick in range(10)])
 
@@ -77,7 +79,7 @@ def demo_table(seconds=2):
             tick = simulation.tick
             taps = [(0.5, 0.3), (0.5, 0.7)] if tick % 20 < 10 else []
             demo = frame(tick, *taps, source="demo", origin="demo")
-            simulation.step([demo, frame(tick, *places, shields=shields)])
+            simulation.advance([demo, frame(tick, *places, shields=shields)])
         return simulation.run.app.status()["phase"]
 
     assert play(5) == "playing"

@@ -90,7 +90,7 @@ class Playback:
             inputs = [entry for entry in entries if isinstance(entry, Input)]
             if self._state not in _USES_ANSWERS:
                 inputs = [entry for entry in inputs if not isinstance(entry, Answer)]
-            outcome = simulation.step([*inputs, *served])
+            outcome = simulation.advance([*inputs, *served])
             for failure in outcome.failures:
                 log_failure(failure)
             if self._state is _State.VERIFYING:

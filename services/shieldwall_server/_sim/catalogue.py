@@ -1,4 +1,4 @@
-"""Finding apps: installed ones through the `shieldwall.apps` entry points, and users' files."""
+"""Loads apps: installed ones through the `shieldwall.apps` entry points, and users' files."""
 
 import hashlib
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from shieldwall._base.errors import UserError
-from shieldwall._base.text import read_text
+from shieldwall._base.text import read_bytes
 from shieldwall._config.schema import Config
 from shieldwall._config.settings import Settings, check_settings, closest_match, suggest
 from shieldwall_server._world.app import App
@@ -24,7 +24,7 @@ def _installed() -> dict[str, EntryPoint]:
 
 def find_app(name: str) -> type[App]:
     if name.endswith(".py"):
-        return _load_file(name, read_text(Path(name)))
+        return _load_file(name, read_bytes(Path(name)))
     if name not in _installed():
         raise UserError(f"there is no app named {name!r}; {suggest(name, _installed())}")
     try:
@@ -37,18 +37,24 @@ def find_app(name: str) -> type[App]:
 
 
 @lru_cache(8)
-def _load_file(path: str, source: str) -> type[App]:
-    """Cached and named by its text, so that an edit shows at the next run, in the worker too."""
-    digest = hashlib.blake2b(f"{path}\n{source}".encode(), digest_size=8).hexdigest()
+def _load_file(path: str, source: bytes) -> type[App]:
+    """Run a user's file as a module, and return the last app that it defines.
+
+    The module is named by a hash of its source, so an edit shows at the next run, in the worker
+    process too.
+    """
+    if b"\0" in source:
+        raise UserError(f"{path} is UTF-16 or not text, which Python cannot run; save it as UTF-8")
+    digest = hashlib.blake2b(repr((path, source)).encode(), digest_size=8).hexdigest()
     module = ModuleType(f"shieldwall_app_{digest}")
     module.__file__, sys.modules[module.__name__] = path, module
     if (folder := str(Path(path).parent)) not in sys.path:
-        sys.path.append(folder)  # for the modules beside it
+        sys.path.append(folder)  # so that it can import the modules beside it
     try:
         exec(compile(source, path, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == path]
-        line = lines[-1] if lines else getattr(error, "lineno", "?")
+        line = lines[-1] if lines else getattr(error, "lineno", None) or 1
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise UserError(f"{path}, line {line}: {type(error).__name__}: {reason}") from error
     apps = [
@@ -64,7 +70,7 @@ def _load_file(path: str, source: str) -> type[App]:
 
 
 def installed_apps() -> dict[str, type[App]]:
-    """Every app that the launcher offers, by name. One that cannot be loaded is left out."""
+    """Import and return the launcher's apps, by name, without those that cannot be loaded."""
     apps = {}
     for name in _installed():
         try:
@@ -76,7 +82,7 @@ def installed_apps() -> dict[str, type[App]]:
 
 
 def parse_app(choice: str) -> tuple[str, str]:
-    """NAME or NAME:SCENE, as an app's name and one of its scenes."""
+    """Load the app that NAME or NAME:SCENE names, and return its name and the scene."""
     name, scene = choice, ""
     if ":" in choice and not choice.endswith(".py"):
         name, _, scene = choice.rpartition(":")
@@ -94,7 +100,7 @@ def rules_for(name: str, app: type[App], config: Config) -> Settings:
 
 
 def check_app_settings(config: Config, running: str) -> None:
-    """Find a mistake in any app's table now, not when someone switches to that app."""
+    """Check every app's config table now, so that a mistake does not wait for a switch."""
     rules_for(running, find_app(running), config)
     for name in config.apps:
         if name in _installed():

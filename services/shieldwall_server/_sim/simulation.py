@@ -1,14 +1,14 @@
-"""The simulation: a function of its inputs. It touches no socket, clock or file.
+"""The simulation: a sequence of runs, each a function of its `RunStart` and its inputs.
 
-It goes from run to run, and decides between people and their *stand-ins*: the demo, and for an app
-that keeps people's work, a replay too. Each run is begun from a `RunStart` and nothing else, so a
-recording can be played from the start of any run.
+`step` touches no socket, clock or file. Loading an app does read files, so `step` only ends a run,
+and `load_next_run` begins the next one between two ticks.
 """
 
 import gc
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._config.schema import Config
@@ -25,11 +25,13 @@ from shieldwall_server._sim.catalogue import (
     parse_app,
     rules_for,
 )
+from shieldwall_server._sim.demo_policy import DemoPolicy
 from shieldwall_server._sim.run import Run
 from shieldwall_server._world.app import App
 from shieldwall_server._world.requests import Outside, Request
 from shieldwall_server._world.world import World
 
+_TO_LAUNCHER = LAUNCHER, "default"
 SWITCH = "app"  # the command that changes the app
 STOP = "stop"  # the command with which a server ends, so that the app can save
 
@@ -42,8 +44,16 @@ class Outcome:
     rejected: list[BadMessage] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     requests: list[Request] = field(default_factory=list)
-    failures: list[Exception] = field(default_factory=list)  # of the app, which then gave way
-    started: RunStart | None = None  # a run that began as the tick ended
+    failures: list[Exception] = field(default_factory=list)  # the app's; the launcher follows
+    started: RunStart | None = None  # the run that began after the tick
+
+
+class _NextRun(NamedTuple):
+    """The run that must be loaded before the next tick."""
+
+    app: str | tuple[str, str]  # an unchecked NAME or NAME:SCENE, or a known name and scene
+    held: tuple[Frame, ...]
+    pending: tuple[Frame, ...] = ()
 
 
 def first_start(config: Config, app: str | None, seed: int) -> RunStart:
@@ -55,83 +65,100 @@ def first_start(config: Config, app: str | None, seed: int) -> RunStart:
 class Simulation:
     def __init__(self, start: RunStart, find: Callable[[str], type[App]] = find_app) -> None:
         self._find = find
-        self._first = Outcome()  # what the first run's start has left for the first tick to report
+        self._first = Outcome()  # the first tick reports what the first `begin` did
         find(start.app)  # a missing app is the user's mistake, not the app's failure
         self.begin(start, self._first)
 
     def begin(self, start: RunStart, outcome: Outcome) -> None:
+        """Load an app and begin its run. If that fails, report it and begin the launcher."""
         self.config = check_settings(Config, start.config, "the recorded config")
         self.start = start
-        self.scene = start.scene  # the one on the table: an app may change it within a run
+        self.scene = start.scene  # the current one; an app may change it within a run
         self.tick = start.tick
         self.sources = SourceTable(start.held, start.tick)
         self._pending = start.pending
-        self._heeds_stand_ins = start.demo
-        self._unattended = start.unattended
-        self._rehearsal = False  # whether a stand-in has played in this run
+        self._next_run: _NextRun | None = None
+        self._policy = DemoPolicy(App, start.demo, start.unattended)  # if the app fails to load
         world = World(self.config.size, start.seed)
         world.outside = Outside(start.app, start.tick)
         world._came_from, world._locked = start.previous, self.config.server.launcher_locked
         try:
             kind = self._find(start.app)
             self.run = Run(kind(world, start.scene, rules_for(start.app, kind, self.config)))
-            held = [frame for frame in start.held if self._heeds(frame)]
+            self._policy = DemoPolicy(self.run.app, start.demo, start.unattended)
+            held = [frame for frame in start.held if self._policy.accepts(frame)]
             self.run.start(held, with_menu=start.app != LAUNCHER and not world._locked)
         except Exception as error:
             if start.app == LAUNCHER:
                 raise
             outcome.failures.append(error)
-            self.begin(self._next_start(LAUNCHER, "default", start.held), outcome)
+            self.begin(self._next_start(*_TO_LAUNCHER, start.held), outcome)
 
     @property
     def demo_is_playing(self) -> bool:
-        return self._heeds_stand_ins and self.run.app.plays_demo and self.sources.has_demo
+        return self._policy.accepts_automated and self.run.app.plays_demo and self.sources.has_demo
+
+    def advance(self, inputs: Sequence[Input]) -> Outcome:
+        """Call `step` and then `load_next_run`."""
+        outcome = self.step(inputs)
+        self.load_next_run(outcome)
+        return outcome
 
     def step(self, inputs: Sequence[Input]) -> Outcome:
+        """Play one tick of the current run."""
+        if self._next_run:
+            raise RuntimeError("the run has ended; call load_next_run before the next step")
         self.tick += 1
         outcome, self._first = self._first, Outcome()
         held = tuple(self.sources.frames.values())
-        stirred = self._take_frames(inputs, outcome)
-        self._unattended += 1
-        interrupted = False
-        if not all(map(self._is_stand_in, stirred)):
-            interrupted = self.demo_is_playing or self._rehearsal
-            self._heeds_stand_ins, self._unattended = False, 0
+        active = self._take_frames(inputs, outcome)
+        interrupted = self._policy.observe(active, self.demo_is_playing)
         messages = [message for message in inputs if not isinstance(message, Frame)]
         outcome.accepted += messages
         try:
-            following = self._play(stirred, messages, outcome, interrupted)
+            following = self._play(active, messages, outcome, interrupted)
         except Exception as error:
             outcome.failures.append(error)
-            following = LAUNCHER, "default"
+            following = _TO_LAUNCHER
         if following:
             self._stop_app(outcome)
-            outcome.requests += self.run.world.outside._collect()
-            if interrupted:  # the touch that ends a stand-in's run is the first of the person's own
+            if interrupted:  # the touch that ends an automated run counts in the person's new run
                 frames = tuple(frame for frame in outcome.accepted if isinstance(frame, Frame))
-                start = replace(self._next_start(*following, held), pending=frames)
+                self._next_run = _NextRun(following, held, frames)
             else:
-                start = self._next_start(*following, tuple(self.sources.frames.values()))
-            del self.run
-            gc.collect()  # a world is full of cycles; freed now, its memory serves the next
-            self.begin(start, outcome)
-            outcome.started = self.start
+                self._next_run = _NextRun(following, tuple(self.sources.frames.values()))
         outcome.requests += self.run.world.outside._collect()
         return outcome
 
+    def load_next_run(self, outcome: Outcome) -> None:
+        """If the last step ended the run, begin the next one and add that to the step's outcome."""
+        if self._next_run is None:
+            return
+        app, held, pending = self._next_run
+        try:
+            name, scene = parse_app(app) if isinstance(app, str) else app
+        except Exception as error:
+            outcome.failures.append(error)
+            name, scene = _TO_LAUNCHER
+        start = self._next_start(name, scene, held, pending)
+        del self.run, self._policy
+        gc.collect()  # a world is full of reference cycles; free it before building the next
+        self.begin(start, outcome)
+        outcome.started = self.start
+        outcome.requests += self.run.world.outside._collect()
+
     def _play(
         self,
-        stirred: list[Frame],
+        active: list[Frame],
         messages: list[Command | Answer],
         outcome: Outcome,
         interrupted: bool,
-    ) -> tuple[str, str] | None:
-        """The app's part of a tick. Returns the app and scene of the next run, if this one ends."""
+    ) -> str | tuple[str, str] | None:
+        """Play the app's part of a tick. Return the app of the next run, if this one ends."""
         world, again = self.run.world, (self.start.app, self.start.scene)
-        if world.outside._may_write and any(frame.origin != "person" for frame in stirred):
-            self.run.app.on_stop()  # people's work is saved as it stood
+        if world.outside._may_write and any(frame.origin != "person" for frame in active):
+            self.run.app.on_stop()  # save people's work before the demo or a replay changes it
             world.outside._may_write = False
-        self._rehearsal |= any(map(self._is_stand_in, stirred))
         for message in messages:
             if isinstance(message, Answer):
                 world.outside._deliver(message)
@@ -143,42 +170,30 @@ class Simulation:
                 self.run.app.on_command(message.name, message.value)
         world.demo = self.demo_is_playing
         if not interrupted:
-            outcome.events = self.run.step(active=bool(stirred))
+            outcome.events = self.run.step(active=bool(active))
         if self.run.app.scene in self.run.app.scenes:
             self.scene = self.run.app.scene
-        patience = self.config.server.demo_returns_seconds * TICK_RATE
-        if not self._heeds_stand_ins and self._unattended >= patience:
-            self._heeds_stand_ins = True
+        if self._policy.time_out(self.config.server.demo_returns_seconds * TICK_RATE):
             interrupted = self.demo_is_playing
-        if world._next_app:
-            return parse_app(world._next_app)
-        return again if interrupted or world._finished else None
+        return world._next_app or (again if interrupted or world._finished else None)
 
     def continuation(self) -> RunStart:
-        """A start from which a file that is cut now can play alone, though not exactly."""
+        """Return a start that lets a recording cut at this tick play alone, though not exactly."""
         held = tuple(self.sources.frames.values())
         start = self._next_start(self.start.app, self.scene, held)
         return replace(start, previous=self.start.previous, continues="?")
 
     def _stop_app(self, outcome: Outcome) -> None:
-        """An app that has failed is not asked to save: its state may be half changed."""
+        """Let the app save, unless it has failed: its state may then be half changed."""
         try:
             if not outcome.failures:
                 self.run.app.on_stop()
         except Exception as error:
             outcome.failures.append(error)
 
-    def _is_stand_in(self, frame: Frame) -> bool:
-        return frame.origin == "demo" or (frame.origin == "replay" and self.run.app.keeps_work)
-
-    def _heeds(self, frame: Frame) -> bool:
-        if frame.origin == "demo" and not self.run.app.plays_demo:
-            return False
-        return self._heeds_stand_ins or not self._is_stand_in(frame)
-
     def _take_frames(self, inputs: Sequence[Input], outcome: Outcome) -> list[Frame]:
-        """Returns those in which someone did something."""
-        hands, stirred = self.run.world._hands, []
+        """Apply the frames among the inputs. Return those in which something happened."""
+        hands, active = self.run.world._hands, []
         pending, self._pending = self._pending, ()
         for index, frame in enumerate((*pending, *inputs)):
             if not isinstance(frame, Frame):
@@ -191,15 +206,17 @@ class Simulation:
                 continue
             if index >= len(pending):
                 outcome.accepted.append(frame)
-            if not self._heeds(frame):
+            if not self._policy.accepts(frame):
                 hands.release(frame.source)
             elif hands.take(frame):
-                stirred.append(frame)
+                active.append(frame)
         for name in self.sources.drop_silent(self.tick):
             hands.release(name)
-        return stirred
+        return active
 
-    def _next_start(self, app: str, scene: str, held: tuple[Frame, ...]) -> RunStart:
+    def _next_start(
+        self, app: str, scene: str, held: tuple[Frame, ...], pending: tuple[Frame, ...] = ()
+    ) -> RunStart:
         old = self.start
         return replace(
             old,
@@ -208,9 +225,9 @@ class Simulation:
             seed=random.Random(old.seed).getrandbits(62),
             tick=self.tick,
             held=held,
-            pending=(),
+            pending=pending,
             continues="",
-            demo=self._heeds_stand_ins,
-            unattended=self._unattended,
+            demo=self._policy.accepts_automated,
+            unattended=self._policy.unattended,
             previous=old.previous if old.app == LAUNCHER else f"{old.app}:{self.scene}",
         )

@@ -64,16 +64,16 @@ def test_an_untouched_menu_gives_the_table_back():
 def test_the_operator_can_lock_it():
     simulation = Simulation(first_start(Config(server={"launcher_locked": True}), None, 0))
     for tick in range(150):
-        simulation.step([Frame("a", 0, tick, tick / 60, contacts=(Contact(1, 22 / 885, 0.5),))])
+        simulation.advance([Frame("a", 0, tick, tick / 60, contacts=(Contact(1, 22 / 885, 0.5),))])
     assert simulation.start.app == "defense"
 
 
 def test_a_locked_menu_offers_no_app_and_soon_gives_the_table_back():
     simulation = Simulation(first_start(Config(server={"launcher_locked": True}), "stack:tee", 0))
-    simulation.step([Command("app", "launcher")])
+    simulation.advance([Command("app", "launcher")])
     world = simulation.run.world
     assert (world.came_from, world.launcher_locked) == ("stack:tee", True)
     assert [entity.name for entity in world.entities if entity.kind == "tile"] == ["back"]
     for _ in range(3 * 60):
-        simulation.step([])
+        simulation.advance([])
     assert (simulation.start.app, simulation.start.scene) == ("stack", "tee")

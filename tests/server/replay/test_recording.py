@@ -43,7 +43,7 @@ def record(recording, seconds, restarts=(), each_tick=lambda: None):
             Frame("demo", 0, tick, tick / 60, "demo", (), noise),
         ]
         recorder.add(
-            simulation.step(inputs + [Command("app", "defense")] * (tick / 60 in restarts))
+            simulation.advance(inputs + [Command("app", "defense")] * (tick / 60 in restarts))
         )
         each_tick()
     recorder.close()
@@ -193,7 +193,7 @@ def test_exported_lines_lift_the_finger_of_a_source_that_died(tmp_path):
     recorder = Recorder(simulation, RotatingRecording(tmp_path / "died.mcap"))
     for tick in range(120):
         frame = Frame("mouse", 0, tick, tick / 60, "person", (Contact(1, 0.5, 0.2),))
-        recorder.add(simulation.step([frame] * (tick < 10)))
+        recorder.add(simulation.advance([frame] * (tick < 10)))
     recorder.close()
     shieldwall("export", tmp_path / "died.mcap", tmp_path / "died.jsonl")
     *_, held, lifted = InputFile(tmp_path / "died.jsonl").lines
