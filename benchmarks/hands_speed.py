@@ -10,6 +10,7 @@ import pymunk
 from _report import report
 from shieldwall._protocol.frame import decode_frame, encode_frame
 from shieldwall._protocol.snapshot import encode_snapshot
+from shieldwall_server._facade import internals
 from shieldwall_server._manipulation.grip import FINGER_GRIP
 from shieldwall_server._manipulation.particle_proxy import RADIUS, Particles
 from shieldwall_server._manipulation.proxy import make_solid, pair
@@ -60,9 +61,9 @@ def crowded_table(technique, objects, **sensor):
 def measure(technique, objects, ticks, anew=False, **sensor):
     """A tick is: decode a frame, step, build the snapshot and encode it. The hands keep waving."""
     table = crowded_table(technique, objects, **sensor)
-    handling = table.world._handling
+    manipulator = internals(table.world).manipulator
     if anew:
-        handling.particles = MadeAnew(handling.pieces)
+        manipulator.particles = MadeAnew(manipulator.pieces)
     homes = [(105 + 168 * (n // 2) + 84 * (n % 2), (120, 378)[n % 2]) for n in range(HANDS)]
     hands = [table.put_hand(*home, (1, -1)[n % 2] * math.pi / 2) for n, home in enumerate(homes)]
     costs, gripped, period = [], [], 60 // sensor.get("rate", 60)
@@ -77,13 +78,13 @@ def measure(technique, objects, ticks, anew=False, **sensor):
         sent = [encode_frame(table._frame("test"))] if tick % period == 0 else []
         began = time.thread_time()
         outcome = table._simulation.step([decode_frame(data) for data in sent])
-        encode_snapshot(table._picture.snapshot(outcome.events))
+        encode_snapshot(table._snapshots.snapshot(outcome.events))
         costs.append(1000 * (time.thread_time() - began))
         assert not outcome.failures, outcome.failures
         if tick % 30 == 0:
             gripped.append(sum(entity.gripped for entity in table.world.entities))
     gc.unfreeze()
-    return np.array(costs[WARM_UP:]), len(handling.particles.places), np.mean(gripped)
+    return np.array(costs[WARM_UP:]), len(manipulator.particles.places), np.mean(gripped)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ Lengths are millimetres. Nothing happens until the table is stepped.
 
 import cmath
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -27,8 +27,8 @@ from shieldwall._protocol.looks import Point
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, RunStart
+from shieldwall_server._facade import Facade, internals
 from shieldwall_server._jobs import serve
-from shieldwall_server._physics.entity import Entity
 from shieldwall_server._replay.transcript import play
 from shieldwall_server._sim.catalogue import find_app, parse_app
 from shieldwall_server._sim.simulation import Simulation
@@ -39,7 +39,24 @@ from shieldwall_server._world.world import World
 __all__ = ["Table", "Thing", "play"]
 
 
-class Thing:
+@dataclass
+class _ThingState:
+    id: int  # its fingertips take the next ids
+    shape: silhouettes.Silhouette | None
+    source: str
+    tag: int | None = None
+    step: complex = 0j  # of its glide, in each tick
+    turn: float = 0.0
+    ticks_left: int = 0
+
+
+class _Registry(NamedTuple):
+    things: "list[Thing]"
+    sources: "dict[str, count[int]]"  # each one's frame numbers
+    ids: "count[int]"
+
+
+class Thing(Facade[_ThingState]):
     """A finger, a hand or an object that a test has put on the table."""
 
     def __init__(
@@ -52,38 +69,37 @@ class Thing:
     ) -> None:
         self.x, self.y = at
         self.angle = angle
-        self._table, self._shape, self._source = table, shape, source
-        self._id = next(table._ids) * 8  # its fingertips take the next ids
-        self._tag: int | None = None
-        self._step, self._turn, self._ticks_left = 0j, 0.0, 0
-        table._things.append(self)
-        table._sources.setdefault(source, count())
+        self._table, registry = table, internals(table)
+        self._internals = _ThingState(next(registry.ids) * 8, shape, source)
+        registry.things.append(self)
+        registry.sources.setdefault(source, count())
 
     def glide(self, x: float, y: float, seconds: float, angle: float | None = None) -> None:
-        """Set off at a steady speed, without stepping the table: several can move at once."""
-        self._ticks_left = max(round(seconds * TICK_RATE), 1)
-        self._step = complex(x - self.x, y - self.y) / self._ticks_left
-        self._turn = 0.0 if angle is None else (angle - (self.angle or 0.0)) / self._ticks_left
+        """Start moving at a steady speed without stepping the table, so several can move."""
+        state, ticks = self._internals, max(round(seconds * TICK_RATE), 1)
+        state.step, state.ticks_left = complex(x - self.x, y - self.y) / ticks, ticks
+        state.turn = 0.0 if angle is None else (angle - (self.angle or 0.0)) / ticks
 
     def move(self, x: float, y: float, seconds: float = 0.25, angle: float | None = None) -> None:
         """Glide, and step the table until it is there."""
         self.glide(x, y, seconds, angle)
-        self._table.step(self._ticks_left)
+        self._table.step(self._internals.ticks_left)
 
     def lift(self) -> None:
         """Take it off the table, and step once."""
-        self._table._things.remove(self)
+        internals(self._table).things.remove(self)
         self._table.step()
 
-    def _advance(self) -> None:
-        if self._ticks_left:
-            self._ticks_left -= 1
-            self.x, self.y = self.x + self._step.real, self.y + self._step.imag
-            if self._turn:
-                self.angle = (self.angle or 0.0) + self._turn
+
+def _advance(thing: Thing) -> None:
+    if (state := internals(thing)).ticks_left:
+        state.ticks_left -= 1
+        thing.x, thing.y = thing.x + state.step.real, thing.y + state.step.imag
+        if state.turn:
+            thing.angle = (thing.angle or 0.0) + state.turn
 
 
-class Table:
+class Table(Facade[_Registry]):
     """An app on the default table, fed through the same frames as on a real one.
 
     An exception in the app is raised, not logged. Saved data goes to `folder`, or nowhere.
@@ -116,12 +132,12 @@ class Table:
             name, scene or first, seed, config.model_dump(include={"table", "server", "apps"})
         )
         self._simulation = Simulation(start, lambda name: own.get(name) or find_app(name))
-        self._picture = SnapshotBuilder(self._simulation)
+        self._snapshots = SnapshotBuilder(self._simulation)
         self._folder = folder
         self._rate, self._jitter, self._noise = rate, jitter, np.random.default_rng(seed)
-        self._ids = count(1)
         self._things: list[Thing] = []
         self._sources: dict[str, count[int]] = {}
+        self._internals = _Registry(self._things, self._sources, count(1))
         self._inputs: list[Input] = []
         self.events: list[Event] = []  # all so far
         self.keys: list[str] = []  # change it to hold and release keys
@@ -136,8 +152,7 @@ class Table:
         return self._simulation.run.world
 
     def entities(self, kind: str) -> list[Any]:
-        found: list[Entity] = self.world.entities
-        return [entity for entity in found if entity.kind == kind]
+        return [entity for entity in self.world.entities if entity.kind == kind]
 
     def press(self, x: float, y: float, angle: float | None = None, source: str = "test") -> Thing:
         """Put a finger down, and step once."""
@@ -158,7 +173,7 @@ class Table:
         """Put down an object whose outline is given about (x, y), and step once."""
         shape = silhouettes.Silhouette(to_complex(outline), tuple(map(to_complex, holes)))
         thing = Thing(self, (x, y), angle, shape, "test")
-        thing._tag = tag
+        internals(thing).tag = tag
         return self._put(thing)
 
     def put_hand(
@@ -179,7 +194,7 @@ class Table:
     def step(self, ticks: int = 1) -> None:
         for _ in range(ticks):
             for thing in self._things:
-                thing._advance()
+                _advance(thing)
             if self.keys:
                 self._sources.setdefault("test", count())
             due = self._simulation.tick * self._rate % TICK_RATE < self._rate
@@ -190,14 +205,14 @@ class Table:
                 raise outcome.failures[0]
             self.events += outcome.events
             self._inputs += [serve(request, self._folder) for request in outcome.requests]
-        encode_snapshot(self._picture.snapshot([]))  # what cannot be drawn fails here too
+        encode_snapshot(self._snapshots.snapshot([]))  # so that a look that cannot be drawn fails
 
     def _put(self, thing: Thing) -> Thing:
         self.step()
         return thing
 
-    def _traced(self, ring: Ring) -> Ring:
-        """A camera finds other vertices in every image."""
+    def _with_jitter(self, ring: Ring) -> Ring:
+        """Return the ring with noise and with different vertices, as a camera would see it."""
         if not self._jitter:
             return ring
         dense = shapely.get_coordinates(shapely.segmentize(shapely.LinearRing(to_points(ring)), 6))
@@ -210,19 +225,19 @@ class Table:
 
     def _frame(self, source: str) -> Frame:
         contacts, shields, (width, height) = [], [], self.world.size
-        for thing in (thing for thing in self._things if thing._source == source):
-            at = complex(thing.x, thing.y)
+        for thing in (thing for thing in self._things if internals(thing).source == source):
+            at, state = complex(thing.x, thing.y), internals(thing)
             tips: Sequence[tuple[complex, float | None]] = [(at, thing.angle)]
             hand = None
-            if thing._shape is not None:
-                shape = thing._shape.placed(at, thing.angle or 0.0)
-                outline, *holes = map(self._traced, (shape.outline, *shape.holes))
+            if state.shape is not None:
+                shape = state.shape.placed(at, thing.angle or 0.0)
+                outline, *holes = map(self._with_jitter, (shape.outline, *shape.holes))
                 seen = silhouettes.Silhouette(outline, tuple(holes))
-                shields.append(seen.shield(thing._id, (width, height)))
-                if thing._tag is not None:
-                    shields[-1] = replace(shields[-1], tag=thing._tag, angle=thing.angle)
-                tips, hand = shape.tips, thing._id
-            for number, (tip, angle) in enumerate(tips, thing._id + (hand is not None)):
+                shields.append(seen.shield(state.id, (width, height)))
+                if state.tag is not None:
+                    shields[-1] = replace(shields[-1], tag=state.tag, angle=thing.angle)
+                tips, hand = shape.tips, state.id
+            for number, (tip, angle) in enumerate(tips, state.id + (hand is not None)):
                 if self._jitter:
                     x, y, arc = self._noise.normal(0, self._jitter, 3).tolist()
                     tip, angle = tip + complex(x, y), None if angle is None else angle + arc / 12

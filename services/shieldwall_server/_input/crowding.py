@@ -1,4 +1,4 @@
-"""Outlines that are piled up or tangled: the physics pays for each pair of edges that overlap."""
+"""Rejects outlines that are piled up or tangled, since each pair of close edges costs time."""
 
 from collections.abc import Iterable
 
@@ -7,10 +7,10 @@ import numpy as np
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol.frame import Frame
 
-FEW_VERTICES = 512  # so few are not worth measuring for every frame
+FEW_VERTICES = 512  # frames with fewer are not checked
 MAX_PAIRS = 100_000  # ten hands have about 1,500
 MAX_LENGTH = 150.0  # of all outlines together, in table widths; a hand with its arm has 1 or 2
-_STEPS = 256  # across the table; finer detail does not reach the physics
+_STEPS = 256  # grid steps across the table; finer detail does not reach the physics
 _CELLS = 64
 
 
@@ -23,7 +23,7 @@ def check_crowding(frames: Iterable[Frame]) -> None:
 
 
 def crowding(frames: Iterable[Frame]) -> tuple[float, int]:
-    """The length of all outlines, and about how many pairs of their edges have boxes that meet."""
+    """Return the outlines' total length, and an estimate of how many edges' boxes overlap."""
     rings = [ring for f in frames for s in f.shields for ring in (s.outline, *s.holes)]
     if not rings:
         return 0.0, 0
@@ -38,7 +38,7 @@ def crowding(frames: Iterable[Frame]) -> tuple[float, int]:
         ((p * _CELLS) // _STEPS).clip(0, _CELLS - 1) for p in (points[real], (points + steps)[real])
     )
     (left, top), (right, bottom) = np.minimum(first, last).T, np.maximum(first, last).T + 1
-    # How many edges' boxes cover each cell, by summing their corners.
+    # Count the edges' boxes over each cell with a summed-area table of their corners.
     side = _CELLS + 1
     starts = np.concatenate([left * side + top, right * side + bottom])
     stops = np.concatenate([left * side + bottom, right * side + top])

@@ -6,15 +6,16 @@ from itertools import count
 from pymunk import Vec2d
 
 from shieldwall._geometry.silhouettes import disc
-from shieldwall._protocol.frame import MICE, Device, Frame
+from shieldwall._protocol.frame import MICE, Frame
 from shieldwall._protocol.wire import TICK_RATE
+from shieldwall_server._facade import internals
 from shieldwall_server._input.outline import contours_of
 from shieldwall_server._input.shield import Shield
-from shieldwall_server._input.touch import Touch
+from shieldwall_server._input.touch import Touch, update_touch
 
 (_FINGER,) = contours_of([disc(15.0, 16).shield(0, (20, 20))], (20, 20))
 _SHORTEST_INTERVAL = 1 / 240
-_LONGEST_INTERVAL = 0.1  # motion after a longer pause is still spread over only this long
+_LONGEST_INTERVAL = 0.1  # seconds; motion after a longer pause is spread over this time
 
 
 @dataclass
@@ -24,47 +25,43 @@ class _Source:
     shields: dict[int, Shield] = field(default_factory=dict)
     fingers: dict[int, Shield] = field(default_factory=dict)  # by contact id
     keys: tuple[str, ...] = ()  # held in this tick
-    struck: tuple[str, ...] = ()  # gone down since the last tick, and perhaps up again
+    pressed: tuple[str, ...] = ()  # keys pressed since the last tick, even if released again
 
 
 class InputState:
     def __init__(self, size: Vec2d) -> None:
         self._size = size
-        self._sources: dict[str, _Source] = {}
+        self.sources: dict[str, _Source] = {}
         self._ids = count(1)
         self._changes: list[tuple[Touch, bool]] = []
         self.touches: list[Touch] = []
         self.shields: list[Shield] = []
         self.keys: tuple[str, ...] = ()
 
-    @property
-    def devices(self) -> dict[str, Device]:
-        return {name: source.frame.device for name, source in self._sources.items()}
-
     def take(self, frame: Frame) -> bool:
-        """Apply one frame. True if someone did something in it; lying still is doing nothing."""
-        source = self._sources.get(frame.source)
+        """Apply one frame. Return whether something was pressed, put down or moved in it."""
+        source = self.sources.get(frame.source)
         if source is None:
-            source = self._sources[frame.source] = _Source(Frame("", 0, 0, frame.time))
+            source = self.sources[frame.source] = _Source(Frame("", 0, 0, frame.time))
         interval = frame.time - source.frame.time
-        if interval < _SHORTEST_INTERVAL:  # the source's clock stands, or runs backwards
+        if interval < _SHORTEST_INTERVAL:  # the source's clock has stopped or runs backwards
             interval = 1 / TICK_RATE
         interval = min(interval, _LONGEST_INTERVAL)
         ticks = max(1, round(interval * TICK_RATE))
-        struck = tuple(key for key in frame.keys if key not in source.frame.keys)
-        active, source.struck = bool(struck), source.struck + struck
+        pressed = tuple(key for key in frame.keys if key not in source.frame.keys)
+        active, source.pressed = bool(pressed), source.pressed + pressed
         source.frame = frame
         active |= self._take_shields(source, interval, ticks)
         return self._take_contacts(source, interval, ticks) or active
 
     def release(self, name: str) -> None:
-        if source := self._sources.pop(name, None):
+        if source := self.sources.pop(name, None):
             for touch in source.touches.values():
                 self._lift(touch, cancelled=True)
 
     def advance(self) -> list[tuple[Touch, bool]]:
-        """Move everything on by a tick. Returns the presses (True) and lifts since the last."""
-        sources = self._sources.values()
+        """Advance one tick. Return the presses (True) and lifts (False) since the last tick."""
+        sources = self.sources.values()
         self.touches = [touch for source in sources for touch in source.touches.values()]
         self.shields = [
             shield
@@ -72,12 +69,15 @@ class InputState:
             for shield in (*source.shields.values(), *source.fingers.values())
         ]
         for source in sources:
-            source.keys, source.struck = tuple(dict.fromkeys(source.frame.keys + source.struck)), ()
+            source.keys, source.pressed = (
+                tuple(dict.fromkeys(source.frame.keys + source.pressed)),
+                (),
+            )
         self.keys = tuple(sorted({key for source in sources for key in source.keys}))
         for touch in self.touches:
-            touch._advance()
+            internals(touch).advance()
         for shield in self.shields:
-            shield._advance()
+            internals(shield).advance()
         changes, self._changes = self._changes, []
         return changes
 
@@ -86,7 +86,7 @@ class InputState:
         contours = contours_of(source.frame.shields, self._size)
         for reported, contour in zip(source.frame.shields, contours, strict=True):
             if shield := before.get(reported.id):
-                active |= shield._report(contour, interval, ticks)
+                active |= internals(shield).report(contour, interval, ticks)
             else:
                 active, shield = True, Shield(next(self._ids), source.frame.source, contour)
             shield.is_mouse = source.frame.device in MICE
@@ -101,7 +101,7 @@ class InputState:
         active, fingers, source.fingers = False, source.fingers, {}
         for contact in source.frame.contacts:
             if touch := source.touches.get(contact.id):
-                active |= touch._report(contact, ticks)
+                active |= update_touch(touch, contact, self._size, ticks)
             else:
                 name, device = source.frame.source, source.frame.device
                 touch = Touch(next(self._ids), name, contact, self._size, device)
@@ -110,9 +110,9 @@ class InputState:
             if contact.hand in source.shields:
                 touch.shield = source.shields[contact.hand]
                 continue
-            contour = _FINGER.at(touch._target)
+            contour = _FINGER.at(internals(touch).target)
             if finger := fingers.get(contact.id):
-                finger._report(contour, interval, ticks)
+                internals(finger).report(contour, interval, ticks)
             else:
                 finger = Shield(next(self._ids), touch.source, contour)
                 finger.is_finger, finger.is_mouse = True, touch.is_mouse
@@ -120,5 +120,6 @@ class InputState:
         return active
 
     def _lift(self, touch: Touch, cancelled: bool) -> None:
-        touch._lift(cancelled)
+        motion = internals(touch)
+        motion.at, touch.down, touch.cancelled = motion.target, False, cancelled
         self._changes.append((touch, False))

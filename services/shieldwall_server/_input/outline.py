@@ -16,9 +16,9 @@ _MAX_VERTICES = 160  # of an outline in the physics; finer ones are simplified
 
 @dataclass(eq=False)
 class Contour:
-    """An outline about its own centre."""
+    """An outline whose vertices are relative to its own centre."""
 
-    stance: Moments
+    moments: Moments
     ring: Ring
     edges: Ring
     radius: float
@@ -26,13 +26,13 @@ class Contour:
     flow: Ring | None = None
 
     def at(self, centre: complex) -> "Contour":
-        """The same shape elsewhere."""
-        stance = Moments(centre, self.stance.perimeter, self.stance.axis)
-        return Contour(stance, self.ring, self.edges, self.radius, self.holes, self.flow)
+        """Return the same shape with another centre."""
+        moments = Moments(centre, self.moments.perimeter, self.moments.axis)
+        return Contour(moments, self.ring, self.edges, self.radius, self.holes, self.flow)
 
     @cached_property
     def polygon(self) -> shapely.Polygon:
-        """Without its holes."""
+        """The outline as a prepared polygon, without its holes."""
         polygon = shapely.polygons(shapely.linearrings(to_points(self.ring)))
         shapely.prepare(polygon)
         assert isinstance(polygon, shapely.Polygon)
@@ -40,7 +40,7 @@ class Contour:
 
     @cached_property
     def vertices(self) -> tuple[list[float], list[float]]:
-        """Every x and every y, with the first again at the end."""
+        """The x and the y coordinates, with the first vertex repeated at the end."""
         x, y = self.ring.real.tolist(), self.ring.imag.tolist()
         return x + x[:1], y + y[:1]
 
@@ -54,14 +54,14 @@ class Contour:
 
 
 def offsets_from_edges(offsets: Ring, edges: Ring) -> Ring:
-    """Given a point's offsets from the edges' starts, its offsets from their nearest points."""
+    """Turn a point's offsets from the edges' starts into offsets from their nearest points."""
     along = (offsets * edges.conj()).real / (edges.real**2 + edges.imag**2 + 1e-12)
     nearest: Ring = offsets - np.minimum(np.maximum(along, 0), 1) * edges
     return nearest
 
 
 def _simplified(ring: Ring) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
-    """The indices of the vertices to keep."""
+    """Return the indices of the vertices that Douglas-Peucker simplification keeps."""
     line = shapely.LineString(np.column_stack([to_points(ring), np.arange(len(ring))]))
     tolerance = 0.5
     while True:
@@ -74,7 +74,7 @@ def _simplified(ring: Ring) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
 
 
 def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[Contour]:
-    """A whole frame's at once: numpy's cost for outlines this short is all in the calls."""
+    """Convert all of a frame's shields together, since numpy's cost here is per call."""
     if not shields:
         return []
     outlines, flows = [s.outline for s in shields], [s.flow for s in shields]
@@ -89,19 +89,19 @@ def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[
     edges = edges_of(points)
     for span in spans:
         edges[span.stop - 1] = points.item(span.start) - points.item(span.stop - 1)
-    stances = moments_of(points, edges, starts)
-    points -= np.array([stance.centre for stance in stances]).repeat(counts)
+    all_moments = moments_of(points, edges, starts)
+    points -= np.array([moments.centre for moments in all_moments]).repeat(counts)
     radii = np.maximum.reduceat(np.abs(points), starts).tolist()
     return [
         Contour(
-            stance,
+            moments,
             points[span],
             edges[span],
             radius,
-            tuple(to_complex(hole, size) - stance.centre for hole in shield.holes),
+            tuple(to_complex(hole, size) - moments.centre for hole in shield.holes),
             None if flow is None else to_complex(flow, size),
         )
-        for shield, flow, stance, span, radius in zip(
-            shields, flows, stances, spans, radii, strict=True
+        for shield, flow, moments, span, radius in zip(
+            shields, flows, all_moments, spans, radii, strict=True
         )
     ]

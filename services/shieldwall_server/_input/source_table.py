@@ -1,4 +1,4 @@
-"""Which sources are alive, and what each last said."""
+"""The live sources and the last frame of each, within the limits on their total size."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Load(NamedTuple):
 
 
 MAX_SOURCES = 64
-MAX_LOAD = Load(384, 192, 12288)  # of all sources together: half as much again as one frame's
+MAX_LOAD = Load(384, 192, 12288)  # of all sources together; 1.5 times one frame's limit
 SILENCE_TICKS = ticks(SOURCE_TIMEOUT)
 
 
@@ -38,7 +38,7 @@ class SourceTable:
         self._loads = {frame.source: load_of(frame) for frame in held}
 
     def take(self, frame: Frame, tick: int) -> bool:
-        """True if the source has restarted. Raises BadMessage for a frame that must be dropped."""
+        """Store a frame, or raise BadMessage. Return whether its source has restarted."""
         last = self.frames.get(frame.source)
         if last is None and len(self.frames) >= MAX_SOURCES:
             raise BadMessage(f"{frame.source} is one source more than the limit of {MAX_SOURCES}")

@@ -1,18 +1,45 @@
-"""A contact, as the world sees it."""
+"""Touches: the fingers on the table, and their motion between frames."""
 
 from collections import deque
 
 from pymunk import Vec2d
 
+from shieldwall._geometry.motion import pair
 from shieldwall._protocol.frame import MICE, Contact, Device, implied_device
 from shieldwall._protocol.wire import TICK_RATE
+from shieldwall_server._facade import Facade, internals
 from shieldwall_server._input.shield import Shield
 
 _DIRECTIONS_KEPT = 20
-_STIRRED_MM = 12.0
+_ACTIVE_MM = 12.0
 
 
-class Touch:
+class TouchMotion:
+    """A touch's position, which moves to the last reported one over the source's interval."""
+
+    def __init__(self, at: complex) -> None:
+        self.at = self.target = self._anchor = at
+        self.step = 0j  # in this tick
+        self._ticks_left = 0
+
+    def report(self, target: complex, ticks: int) -> bool:
+        """Set the position to reach in `ticks`. Return whether it has moved by more than jitter."""
+        if target != self.target:
+            self.target, self._ticks_left = target, ticks
+        if active := abs(target - self._anchor) > _ACTIVE_MM:
+            self._anchor = target
+        return active
+
+    def advance(self) -> None:
+        if self._ticks_left > 1:
+            self.step = (self.target - self.at) / self._ticks_left
+            self.at += self.step
+            self._ticks_left -= 1
+        else:
+            self.step, self.at = self.target - self.at, self.target
+
+
+class Touch(Facade[TouchMotion]):
     """One finger, from its press to its lift."""
 
     def __init__(
@@ -27,42 +54,23 @@ class Touch:
         self.angles: deque[float] = deque(maxlen=_DIRECTIONS_KEPT)  # its last known directions
         self.shield: Shield | None = None  # its hand, or else a small disc of its own
         self.down = True
-        self.cancelled = False  # it ended because its source fell silent or restarted
-        self._width, self._height = size
-        self._at = self._target = self._anchor = complex(*self.pressed_at)
-        self._step = 0j
-        self._ticks_left = 0
-        self._report(contact, 1)
+        self.cancelled = False  # whether it ended because its source timed out or restarted
+        self._internals = TouchMotion(complex(*self.pressed_at))
+        update_touch(self, contact, size, 1)
 
     @property
     def position(self) -> Vec2d:
-        return Vec2d(self._at.real, self._at.imag)
+        return Vec2d(*pair(self._internals.at))
 
     @property
     def velocity(self) -> Vec2d:
-        """mm/s, over this tick."""
-        return Vec2d(self._step.real * TICK_RATE, self._step.imag * TICK_RATE)
+        """In mm/s, over this tick."""
+        return Vec2d(*pair(self._internals.step)) * TICK_RATE
 
-    def _report(self, contact: Contact, ticks: int) -> bool:
-        """Head for where the source now has it. True if that is more than a tremble."""
-        target = complex(contact.x * self._width, contact.y * self._height)
-        if target != self._target:
-            self._target, self._ticks_left = target, ticks
-        self.size = contact.size * self._width
-        self.angle = contact.angle
-        if contact.angle is not None:
-            self.angles.append(contact.angle)
-        if stirred := abs(target - self._anchor) > _STIRRED_MM:
-            self._anchor = target
-        return stirred
 
-    def _advance(self) -> None:
-        if self._ticks_left > 1:
-            self._step = (self._target - self._at) / self._ticks_left
-            self._at += self._step
-            self._ticks_left -= 1
-        else:
-            self._step, self._at = self._target - self._at, self._target
-
-    def _lift(self, cancelled: bool) -> None:
-        self._at, self.down, self.cancelled = self._target, False, cancelled
+def update_touch(touch: Touch, contact: Contact, size: Vec2d, ticks: int) -> bool:
+    """Apply a contact on a table of that size. Return whether it moved by more than jitter."""
+    touch.size, touch.angle = contact.size * size.x, contact.angle
+    if contact.angle is not None:
+        touch.angles.append(contact.angle)
+    return internals(touch).report(complex(contact.x * size.x, contact.y * size.y), ticks)

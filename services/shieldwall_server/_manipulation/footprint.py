@@ -1,4 +1,4 @@
-"""The part of the table that a body's shapes cover. Points are complex numbers in its frame."""
+"""The area that a body's shapes cover. Points are complex numbers in the body's frame."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import shapely
 from shieldwall._geometry.motion import Ring, to_complex
 from shieldwall._protocol.looks import Point
 
-_Form = tuple[tuple[Point, ...], float]  # a shape's corners, and its radius around them
+_Hull = tuple[tuple[Point, ...], float]  # a shape's corners, and its radius around them
 
 _INSET = 4.0  # mm: a hand that overlaps a piece by less is beside it
 _SAMPLE_GAP = 10.0
@@ -19,40 +19,40 @@ _MAX_SAMPLES = 96
 
 
 class Footprint:
-    def __init__(self, forms: tuple[_Form, ...]) -> None:
-        self._forms = forms
-        reaches = (math.hypot(*corner) + radius for corners, radius in forms for corner in corners)
+    def __init__(self, hulls: tuple[_Hull, ...]) -> None:
+        self._hulls = hulls
+        reaches = (math.hypot(*corner) + radius for corners, radius in hulls for corner in corners)
         self.radius = max(reaches, default=0.0)
-        self.area = sum(_area(*form) for form in forms)
-        first = forms[0][0] if forms else ((0, 0),)
+        self.area = sum(_area(*hull) for hull in hulls)
+        first = hulls[0][0] if hulls else ((0, 0),)
         self.core = sum(complex(*corner) for corner in first) / len(first)  # a point within it
 
     @cached_property
     def polygon(self) -> shapely.Geometry:
-        polygon = shapely.union_all([_geometry(*form) for form in self._forms])
+        polygon = shapely.union_all([_geometry(*hull) for hull in self._hulls])
         shapely.prepare(polygon)
         return polygon
 
     @cached_property
     def samples(self) -> Ring:
-        """Points spread over it, which tell how much of it a hand covers."""
+        """Sample points, from which the share that a hand covers is estimated."""
         if self.radius <= _SAMPLE_GAP:
             return np.array([self.core])
-        points = np.concatenate([[self.core], *(_spread_over(*form) for form in self._forms)])
+        points = np.concatenate([[self.core], *(_sample_points(*hull) for hull in self._hulls)])
         gap = _SAMPLE_GAP * 0.7
         while len(kept := np.unique(np.round(points / gap), return_index=True)[1]) > _MAX_SAMPLES:
             gap *= 1.3
         return points[kept]
 
 
-_shared = lru_cache(64)(Footprint)  # a heap is of a few kinds
+_cached_footprint = lru_cache(64)(Footprint)  # most pieces share a few shapes
 
 
 def footprint_of(shapes: Sequence[pymunk.Shape]) -> Footprint:
-    return _shared(tuple(map(_form, shapes)))
+    return _cached_footprint(tuple(map(_hull, shapes)))
 
 
-def _form(shape: pymunk.Shape) -> _Form:
+def _hull(shape: pymunk.Shape) -> _Hull:
     if isinstance(shape, pymunk.Circle):
         return (shape.offset,), shape.radius
     if isinstance(shape, pymunk.Segment):
@@ -71,7 +71,7 @@ def _geometry(corners: tuple[Point, ...], radius: float) -> shapely.Geometry:
     return shapely.MultiPoint(corners).convex_hull.buffer(max(radius, 0.01), 4)
 
 
-def _spread_over(corners: tuple[Point, ...], radius: float) -> Ring:
+def _sample_points(corners: tuple[Point, ...], radius: float) -> Ring:
     if len(corners) == 2:
         return to_complex(
             np.linspace(corners[0], corners[1], int(math.dist(*corners) / _SAMPLE_GAP) + 2)

@@ -11,7 +11,7 @@ from shieldwall._protocol.wire import TICK_RATE
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._manipulation.filtered_input import FingerTrace, OutlineTrace, Trace
-from shieldwall_server._manipulation.movables import STRIDE, Pieces
+from shieldwall_server._manipulation.movables import MAX_STEP_MM, Pieces
 from shieldwall_server._manipulation.outline_proxy import OutlineProxy
 from shieldwall_server._manipulation.particle_proxy import Particles
 from shieldwall_server._manipulation.point_proxies import (
@@ -26,11 +26,16 @@ from shieldwall_server._manipulation.proxy_set import Proxies
 Technique = Literal["hybrid", "force", "joints", "proxy", "particles"]
 TECHNIQUES: tuple[Technique, ...] = get_args(Technique)
 
-_POINTS = {"hybrid": FingerProxy, "force": ForceProxy, "joints": SpringProxy, "proxy": PointProxy}
+_POINT_PROXIES = {
+    "hybrid": FingerProxy,
+    "force": ForceProxy,
+    "joints": SpringProxy,
+    "proxy": PointProxy,
+}
 _MAX_SUBSTEPS = 12
-_MAX_WORK = 5000  # substeps times pieces: better that a few grains slip under than a late tick
-# What lands in one tick: about ten hands. The rest of a crowd lands later, so that a server which
-# cannot keep up with it learns so before it has stalled for long.
+_MAX_WORK = 5000  # substeps times pieces; beyond it, tunnelling is preferred to a late tick
+# The most new input in one tick: about ten hands. The rest is taken in later ticks, so that an
+# overloaded server finds out before it has stalled for long.
 _LANDING_VERTICES, _LANDING_FINGERS = 1000, 50
 
 
@@ -41,11 +46,11 @@ class Manipulator:
         self.technique: Technique = "hybrid"
         self.traces: dict[int, Trace] = {}  # by the id of the touch or shield
         self.proxies = Proxies(self.pieces)
-        self._acting: Technique = self.technique
-        space.add_wildcard_collision_handler(PROXY).begin = self._begin
+        self._applied: Technique = self.technique
+        space.add_wildcard_collision_handler(PROXY).begin = self._should_collide
 
     def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
-        """Move the traces on by a tick."""
+        """Advance the traces by a tick, and make traces for new touches and shields."""
         before, self.traces = self.traces, {}
         landing, fingers = _LANDING_VERTICES, _LANDING_FINGERS
         for shield in shields:
@@ -54,8 +59,8 @@ class Manipulator:
             if trace := before.get(shield.id):
                 self.traces[shield.id] = trace
             elif landing > 0:
-                self.traces[shield.id] = OutlineTrace(shield)
-                landing -= sum(map(len, (shield._contour.ring, *shield._contour.holes))) + 30
+                self.traces[shield.id] = new = OutlineTrace(shield)
+                landing -= sum(map(len, (new.ring, *new.motion.contour.holes))) + 30
         for touch in touches:
             if touch.shield is not None and not touch.shield.solid:
                 continue
@@ -69,26 +74,29 @@ class Manipulator:
             if isinstance(trace, FingerTrace):
                 tips.setdefault(trace.hand, []).append(trace)
             elif isinstance(trace, OutlineTrace):
-                trace.feel_tips(tips.get(trace.shield, []))
+                trace.update_fingertips(tips.get(trace.hand, []))
 
-    def act(self, substeps: int, top_speed: float, between: Callable[[], None]) -> int:
-        """Get the space ready for a tick. Returns how many substeps that needs.
+    def act(self, substeps: int, top_speed: float, prepare: Callable[[], None]) -> int:
+        """Prepare the space for a tick, and return the number of substeps that it needs.
 
-        `between` is called once the pieces have been read, before hands move them.
+        `prepare` is called after the pieces have been read, and before hands move them.
         """
-        traces = self._chosen() if self.pieces else []
+        traces = self._active_traces() if self.pieces else []
         by_particles = self.technique == "particles"
-        if self._acting != self.technique:
-            self._acting = self.technique
-            self.proxies.keep([], self._make_proxy, lambda _: False)
-        self.proxies.keep([] if by_particles else traces, self._make_proxy, _throws)
+        if self._applied != self.technique:
+            self._applied = self.technique
+            self.proxies.sync([], self._make_proxy, lambda _: False)
+        self.proxies.sync([] if by_particles else traces, self._make_proxy, _throws)
         self.pieces.read()
-        between()
-        needed = self.particles.act(traces if by_particles else []) / STRIDE + self.proxies.feel()
+        prepare()
+        needed = (
+            self.particles.act(traces if by_particles else []) / MAX_STEP_MM
+            + self.proxies.update_contacts()
+        )
         affordable = min(_MAX_SUBSTEPS, _MAX_WORK // max(len(self.pieces.rows), 1))
         substeps = max(substeps, min(math.ceil(needed), affordable))
         self.proxies.drive(1 / TICK_RATE / substeps)
-        self.pieces.rub(1 / TICK_RATE / substeps, top_speed)
+        self.pieces.apply_friction(1 / TICK_RATE / substeps, top_speed)
         return substeps
 
     def feedback(self) -> Look | None:
@@ -96,18 +104,18 @@ class Manipulator:
         parts += self.particles.feedback()
         return Look(*parts) if parts else None
 
-    def _chosen(self) -> list[Trace]:
-        """Particles know a hand by its outline, points by its fingertips, the hybrid by both."""
+    def _active_traces(self) -> list[Trace]:
+        """Return the traces to use. Of a hand, that is the outline, the fingertips, or both."""
         if self.technique == "hybrid":
-            return [trace for trace in self.traces.values() if not self._lies_flat(trace)]
+            return [trace for trace in self.traces.values() if not self._is_covered_tip(trace)]
         traces = dict(self.traces)
         for number, trace in self.traces.items():
             if isinstance(trace, FingerTrace) and (hand := trace.hand) and not hand.is_finger:
                 traces.pop(number if self.technique == "particles" else hand.id, None)
         return list(traces.values())
 
-    def _lies_flat(self, trace: Trace) -> bool:
-        """A fingertip within a flat hand adds nothing to it, until the hand arches."""
+    def _is_covered_tip(self, trace: Trace) -> bool:
+        """Return whether it is a fingertip within a flat hand, which needs no proxy yet."""
         if (
             not isinstance(trace, FingerTrace)
             or trace.hand is None
@@ -115,14 +123,14 @@ class Manipulator:
         ):
             return False
         hand = self.traces.get(trace.hand.id)
-        return isinstance(hand, OutlineTrace) and trace in hand.flat_tips
+        return isinstance(hand, OutlineTrace) and trace in hand.covered_tips
 
     def _make_proxy(self, trace: Trace) -> Proxy:
         if self.technique == "hybrid" and isinstance(trace, OutlineTrace):
             return OutlineProxy(trace, self.pieces)
-        return _POINTS[self.technique](trace, self.pieces)
+        return _POINT_PROXIES[self.technique](trace, self.pieces)
 
-    def _begin(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
+    def _should_collide(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
         own, other = arbiter.shapes
         piece = self.pieces.by_shape.get(other)
         if not (piece and piece.entity.pushable and piece.body.body_type == pymunk.Body.DYNAMIC):
@@ -132,5 +140,5 @@ class Manipulator:
 
 
 def _throws(trace: Trace) -> bool:
-    """A finger whose source fell silent did not mean to let go."""
+    """Return whether lifting it throws its piece. A cancelled touch does not."""
     return not (isinstance(trace, FingerTrace) and trace.touch.cancelled)

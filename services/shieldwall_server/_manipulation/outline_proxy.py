@@ -1,4 +1,4 @@
-"""The hybrid's proxy for a hand or an object: a fence of capsules, and a grip for each patch."""
+"""The hybrid technique's proxy for an outline: capsules along it, and grips under it."""
 
 import cmath
 
@@ -11,14 +11,14 @@ from shieldwall._protocol.looks import Circle, Part, Stroke
 from shieldwall_server._manipulation.filtered_input import OutlineTrace
 from shieldwall_server._manipulation.grip import Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
-from shieldwall_server._manipulation.proxy import FEEDBACK, Proxy, make_solid
+from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Proxy, make_solid
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
 
-_THICKNESS = 5.0  # mm: the radius of the fence, which nothing should cross in one substep
-_SUNK = 3.5  # how far within the outline it runs
+_THICKNESS = 5.0  # mm: the capsules' radius, which nothing should cross in one substep
+_INSET = 3.5  # mm by which the capsules lie inside the outline
 _FINGER_AREA = 250.0  # mm²: a patch this large grips as one finger does
-_MOST_FINGERS = 6.0
-_GRIPS_A_TICK = 32  # a palm on sand takes hold over a few ticks
+_MAX_FINGERS = 6.0
+_MAX_NEW_GRIPS = 32  # in a tick; a palm on sand takes a few ticks to grip it all
 
 
 class OutlineProxy(Proxy):
@@ -29,82 +29,87 @@ class OutlineProxy(Proxy):
         self._polygon: shapely.Polygon | None = None
         self._arched = trace.arched
         self._rings: list[Ring] = []
-        self._seen: dict[Piece, tuple[complex, float]] = {}  # its pose under the lead when surveyed
+        self._seen: dict[Piece, tuple[complex, float]] = {}  # relative poses at the last update
         self._columns: tuple[int, Indices, Ring, Numbers] | None = None
 
-    def uncover(self, piece: Piece) -> None:
-        super().uncover(piece)
+    def release_piece(self, piece: Piece) -> None:
+        super().release_piece(piece)
         self._seen.pop(piece, None)
         self._columns = None
 
     def feedback(self) -> list[Part]:
         at, turn = complex(*self.body.position), cmath.rect(1, self.body.angle)
-        fence = [Stroke(to_points(r * turn + at), 2, True, colour=FEEDBACK) for r in self._rings]
+        rims = [
+            Stroke(to_points(r * turn + at), 2, True, colour=FEEDBACK_COLOUR) for r in self._rings
+        ]
         grips = [grip for grip in self.under.values() if grip][:24]
-        return [*fence, *(Circle(4, pair(grip.point), colour=FEEDBACK, glow=5) for grip in grips)]
+        return [
+            *rims,
+            *(Circle(4, pair(grip.point), colour=FEEDBACK_COLOUR, glow=5) for grip in grips),
+        ]
 
     def _land(self) -> None:
-        self._build_fence()
-        self._survey(self.pieces.near(self.trace.before, self.trace.radius))
+        self._build_capsules()
+        self._update_grips(self.pieces.near(self.trace.before, self.trace.radius))
 
     def _slide(self) -> None:
         pieces, reshaped = self.pieces, self._polygon is not self.trace.polygon
         if self._arched != self.trace.arched:
             self._arched, self._columns = self.trace.arched, None
             self._seen.clear()
-        if not (self.crowded or self.under or reshaped):
+        if not (self.near_pieces or self.under or reshaped):
             return
         near = pieces.near(self.at, self.trace.radius)
         if reshaped:  # more of a hand may have come down
-            self._build_fence()
+            self._build_capsules()
             rows = near.tolist()
         else:
             cores = pieces.places[near] + pieces.cores[near] * pieces.turns[near]
             inside = near[self._covers(cores)].tolist()
             rows = [row for row in inside if pieces.rows[row] not in self.under]
         rows += self._slipped()
-        if rows and self._survey(np.unique(rows)):
+        if rows and self._update_grips(np.unique(rows)):
             self._stop_pushing_what_is_under()
 
     def _stop_pushing_what_is_under(self) -> None:
         touching: list[tuple[pymunk.Shape, pymunk.Shape]] = []
         self.body.each_arbiter(lambda arbiter: touching.append(arbiter.shapes))
         pushing = {own for own, other in touching if self.pieces.by_shape.get(other) in self.under}
-        self.forget_contacts([shape for shape in self.shapes if shape in pushing])
+        self.reset_contacts([shape for shape in self.shapes if shape in pushing])
 
     def _covers(self, points: Ring) -> Mask:
         local = (points - self.at) * cmath.rect(1, -self.angle)
         return shapely.contains_xy(self.trace.polygon, local.real, local.imag)
 
     def _poses(self, rows: Indices) -> tuple[Ring, Numbers]:
-        places = (self.pieces.places[rows] - self.lead_at) * cmath.rect(1, -self.lead_angle)
-        return places, self.pieces.angles[rows] - self.lead_angle
+        places = (self.pieces.places[rows] - self.target_at) * cmath.rect(1, -self.target_angle)
+        return places, self.pieces.angles[rows] - self.target_angle
 
     def _slipped(self) -> list[int]:
-        """The rows of the pieces under it that have moved since they were surveyed."""
+        """Return the rows of the covered pieces that have slipped since their last update."""
         if not self.under:
             return []
-        if self._columns is None or self._columns[0] != self.pieces.edition:
+        if self._columns is None or self._columns[0] != self.pieces.version:
             seen = np.array([self._seen.get(piece, (1e9, 0)) for piece in self.under], complex)
             rows = np.array([piece.row for piece in self.under])
-            self._columns = self.pieces.edition, rows, seen[:, 0], seen[:, 1].real
+            self._columns = self.pieces.version, rows, seen[:, 0], seen[:, 1].real
         _, rows, places_then, angles_then = self._columns
         places, angles = self._poses(rows)
         moved = abs(places - places_then) + abs(angles - angles_then) * self.pieces.radii[rows] / 2
-        return list(rows[moved > self._give + 1].tolist())
+        return list(rows[moved > self._slack + 1].tolist())
 
-    def _survey(self, rows: Indices) -> bool:
-        """Find the patch that it covers of each of these. True if it came over a new piece."""
+    def _update_grips(self, rows: Indices) -> bool:
+        """Grip the covered patch of each of these pieces. Return whether any is newly covered."""
         if not len(rows):
             return False
         pieces = self.pieces
-        surveyed = [pieces.rows[row] for row in rows.tolist()]
-        counts = [len(piece.footprint.samples) for piece in surveyed]
+        examined = [pieces.rows[row] for row in rows.tolist()]
+        counts = [len(piece.footprint.samples) for piece in examined]
         owner = np.repeat(np.arange(len(rows)), counts)
-        samples = np.concatenate([piece.footprint.samples for piece in surveyed])
+        samples = np.concatenate([piece.footprint.samples for piece in examined])
         points = samples * pieces.turns[rows][owner] + pieces.places[rows][owner]
         covered = self._covers(points)
-        hidden = self._hidden(surveyed, owner, points, covered)
+        hidden = self._hidden(examined, owner, points, covered)
         over = np.bincount(owner, covered, len(rows)).tolist()
         touched = covered & ~hidden
         owner, samples = owner[touched], samples[touched]
@@ -113,11 +118,11 @@ class OutlineProxy(Proxy):
             for weights in (None, samples.real, samples.imag, samples.real**2 + samples.imag**2)
         ]
         places, angles = (column.tolist() for column in self._poses(rows))
-        new, budget, self._columns = False, _GRIPS_A_TICK, None
-        for index, (piece, count, x, y, square) in enumerate(zip(surveyed, *sums, strict=True)):
+        new, budget, self._columns = False, _MAX_NEW_GRIPS, None
+        for index, (piece, count, x, y, square) in enumerate(zip(examined, *sums, strict=True)):
             if not over[index]:
                 if piece in self.under:
-                    self.uncover(piece)
+                    self.release_piece(piece)
                 continue
             new |= piece not in self.under
             grip = self.under.setdefault(piece, None)
@@ -125,11 +130,11 @@ class OutlineProxy(Proxy):
                 if grip is None:
                     if (budget := budget - 1) < 0:
                         continue
-                    grip = self.under[piece] = Grip(self.lead, piece)
+                    grip = self.under[piece] = Grip(self.target, piece)
                 middle = complex(x, y) / count
                 spread = max(square / count - abs(middle) ** 2, 0) ** 0.5
                 patch = piece.footprint.area * count / counts[index]
-                fingers = min(max(patch / _FINGER_AREA, 1.5), _MOST_FINGERS)
+                fingers = min(max(patch / _FINGER_AREA, 1.5), _MAX_FINGERS)
                 hold = places[index] + middle * cmath.rect(1, angles[index])
                 grip.place(middle, hold, fingers, max(spread, min(piece.radius / 2, 4.0)))
             elif grip:
@@ -138,14 +143,14 @@ class OutlineProxy(Proxy):
             self._seen[piece] = places[index], angles[index]
         return new
 
-    def _hidden(self, surveyed: list[Piece], owner: Indices, points: Ring, covered: Mask) -> Mask:
-        """Which points lie beneath a piece of a higher layer, as those of a covered card do."""
+    def _hidden(self, examined: list[Piece], owner: Indices, points: Ring, covered: Mask) -> Mask:
+        """Return which points lie under a piece of a higher layer, as on a covered card."""
         hidden = np.zeros(len(points), bool)
-        layers = np.array([piece.entity.layer for piece in surveyed])[owner]
+        layers = np.array([piece.entity.layer for piece in examined])[owner]
         if not covered.any():
             return hidden
         lowest, places, turns = layers[covered].min(), self.pieces.places, self.pieces.turns
-        for piece in dict.fromkeys([*self.under, *surveyed]):
+        for piece in dict.fromkeys([*self.under, *examined]):
             if piece.entity.layer > lowest and piece.entity.draggable:
                 below = np.flatnonzero(covered & (layers < piece.entity.layer))
                 local = (points[below] - places[piece.row]) / turns[piece.row]
@@ -153,15 +158,15 @@ class OutlineProxy(Proxy):
                 hidden[below] |= shapely.contains_xy(top, local.real, local.imag)
         return hidden
 
-    def _build_fence(self) -> None:
-        """The capsules are kept and moved: making shapes costs ten times as much."""
+    def _build_capsules(self) -> None:
+        """Fit the capsules to the outline. They are reused, as new shapes cost ten times more."""
         if self._polygon is self.trace.polygon:
             return
         self._polygon = self.trace.polygon
         self._seen.clear()
         self._columns = None
         rings = shapely.get_rings(shapely.simplify(self._polygon, 1.5))
-        self._rings = [  # with the inside on one hand: round the outline one way, holes the other
+        self._rings = [  # holes run the other way round, so that the inside is always on one side
             to_complex(shapely.get_coordinates(ring))[1:][:: 1 if ring.is_ccw != bool(hole) else -1]
             for hole, ring in enumerate(rings)
         ]
@@ -169,7 +174,7 @@ class OutlineProxy(Proxy):
         edges = np.concatenate([np.empty(0, complex), *map(edges_of, self._rings)])
         lengths = np.abs(edges) + 1e-9
         along = edges / lengths
-        inward, trim = 1j * along * _SUNK, along * np.minimum(lengths * 0.45, _SUNK)
+        inward, trim = 1j * along * _INSET, along * np.minimum(lengths * 0.45, _INSET)
         ends = np.column_stack([starts + inward + trim, starts + edges + inward - trim])
         self.space.remove(*self.shapes[len(ends) :])
         del self.shapes[len(ends) :]

@@ -10,14 +10,14 @@ from shieldwall._protocol.wire import TICK_RATE
 from shieldwall_server._manipulation.filtered_input import FingerTrace, Trace
 from shieldwall_server._manipulation.grip import Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
-from shieldwall_server._manipulation.proxy import FEEDBACK, Proxy, make_solid
+from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Proxy, make_solid
 
 _PAD = 6.0  # mm: a finger that lands this near a piece is on it
 _RADIUS = 15.0
 _EVERYTHING = pymunk.ShapeFilter()
 _PAD_LEVER = 4.0  # mm, at which a finger whose direction is known resists a twist
 _FORCE_GAIN = 30.0  # mm/s² of the piece for each mm/s of the finger
-_FORCE_LEAD = 1.1  # of the finger's speed, at most; the table's friction takes some back
+_FORCE_LIMIT = 1.1  # of the finger's speed, at most; the table's friction takes some back
 _SPRING_BREAKS = 70.0  # mm
 
 
@@ -31,26 +31,26 @@ class PointProxy(Proxy):
         make_solid(self._disc)
         self.shapes.append(self._disc)
         self.space.add(self._disc)
-        self.top: Piece | None = None  # while it is up on a piece, it passes over the others
+        self.top: Piece | None = None  # the piece that it is on; it then collides with no other
 
     def meets(self, piece: Piece) -> bool:
         return self.top is None and piece not in self.under
 
-    def uncover(self, piece: Piece) -> None:
-        super().uncover(piece)
+    def release_piece(self, piece: Piece) -> None:
+        super().release_piece(piece)
         if piece is self.top:
             self.top = None
 
     def feedback(self) -> list[Part]:
         at = pair(self.trace.at)
         if self.top:
-            return [Circle(5, at, colour=FEEDBACK, glow=6)]
-        return [Circle(self._disc.radius - 1, self.body.position, 2, colour=FEEDBACK)]
+            return [Circle(5, at, colour=FEEDBACK_COLOUR, glow=6)]
+        return [Circle(self._disc.radius - 1, self.body.position, 2, colour=FEEDBACK_COLOUR)]
 
-    def _around(self, reach: float) -> dict[Piece, float]:
-        """How far it is from the pieces within reach; less than 0 inside one."""
+    def _distances(self, reach: float) -> dict[Piece, float]:
+        """Return the distance to each piece within reach, which is negative inside the piece."""
         found: dict[Piece, float] = {}
-        if self.crowded:
+        if self.near_pieces:
             for hit in self.space.point_query(pair(self.at), reach, _EVERYTHING):
                 piece = self.pieces.by_shape.get(hit.shape) if hit.shape else None
                 if piece and piece.mass:
@@ -58,63 +58,63 @@ class PointProxy(Proxy):
         return dict(sorted(found.items(), key=lambda item: item[0].row))
 
     def _land(self) -> None:
-        around = self._around(self._radius)
+        around = self._distances(self._radius)
         self.under = {piece: None for piece, distance in around.items() if distance < _PAD}
         if tops := [piece for piece in self.under if piece.entity.draggable]:
             self.top = max(tops, key=lambda p: (-max(around[p], 0), p.entity.layer, p.entity.id))
-            self._take(self.top)
-        self._fit(around)
+            self._grip(self.top)
+        self._fit_radius(around)
 
-    def _fit(self, around: dict[Piece, float]) -> None:
-        """Be no larger than the room there is, so that landing beside a piece does not shove it."""
+    def _fit_radius(self, around: dict[Piece, float]) -> None:
+        """Shrink the disc to the free space, so that landing beside a piece does not push it."""
         beside = [d for p, d in around.items() if p.entity.pushable and p not in self.under]
         self._disc.unsafe_set_radius(max(min(beside, default=self._radius), _PAD))
 
     def _slide(self) -> None:
         if top := self.top:
             if not self._drag(top):
-                self._step_off()
+                self._land_again()
         elif self.under or self._disc.radius < self._radius:
-            around, radius = self._around(self._radius), self._disc.radius
+            around, radius = self._distances(self._radius), self._disc.radius
             for piece in [piece for piece in self.under if around.get(piece, _PAD + 1) > _PAD]:
-                self.uncover(piece)
+                self.release_piece(piece)
                 radius = _PAD
-                self.forget_contacts(self.shapes)
-            self._fit({piece: max(distance, radius) for piece, distance in around.items()})
+                self.reset_contacts(self.shapes)
+            self._fit_radius({piece: max(distance, radius) for piece, distance in around.items()})
 
-    def _step_off(self) -> None:
+    def _land_again(self) -> None:
         for other in list(self.under):
-            self.uncover(other)
+            self.release_piece(other)
         self._land()
-        self.forget_contacts(self.shapes)
+        self.reset_contacts(self.shapes)
 
-    def _take(self, piece: Piece) -> None:
-        self.under[piece] = grip = Grip(self.lead, piece)
-        anchor = self.pieces.local(piece, self.lead_at)
+    def _grip(self, piece: Piece) -> None:
+        self.under[piece] = grip = Grip(self.target, piece)
+        anchor = self.pieces.local(piece, self.target_at)
         grip.place(anchor, 0j, 1, self._lever(piece, anchor))
 
     def _lever(self, piece: Piece, anchor: complex) -> float:
         return 0.0
 
     def _drag(self, piece: Piece) -> bool:
-        """False once it has come off the piece."""
+        """Drag the piece for a tick. Return False if the finger has come off it."""
         grip = self.under[piece]
         assert grip is not None
-        finger = self.pieces.local(piece, self.lead_at)
+        finger = self.pieces.local(piece, self.target_at)
         stretch = finger - grip.anchor
-        slipped = abs(stretch) > self._give
-        anchor = finger - stretch / abs(stretch) * self._give if slipped else grip.anchor
-        if slipped or self.trace.is_mouse:  # a pointer leaps as no finger can, and must not lose it
-            fingers = 1 + self.trace.is_mouse * self._give / 25
+        slipped = abs(stretch) > self._slack
+        anchor = finger - stretch / abs(stretch) * self._slack if slipped else grip.anchor
+        if slipped or self.trace.is_mouse:  # a mouse moves in jumps, and must not lose its piece
+            fingers = 1 + self.trace.is_mouse * self._slack / 25
             grip.place(anchor, 0j, fingers, self._lever(piece, anchor))
         return not slipped or _is_on(piece, grip.point)
 
 
 class FingerProxy(PointProxy):
-    """The hybrid's finger: a pad, which also twists what it turns on."""
+    """The hybrid technique's finger: it grips a small patch, so it can also twist a piece."""
 
     def _lever(self, piece: Piece, anchor: complex) -> float:
-        """One that cannot turn keeps a piece straight by its middle, and swings it by its edge."""
+        """Return the torque arm. Without a finger angle, only a central grip resists turning."""
         if isinstance(self.trace, FingerTrace) and self.trace.touch.angle is not None:
             return _PAD_LEVER
         middle = abs(anchor - self.pieces.centres.item(piece.row)) < piece.gyration * 0.6
@@ -122,29 +122,29 @@ class FingerProxy(PointProxy):
 
 
 class SpringProxy(PointProxy):
-    """Tied to the point that it landed on by a spring, which never slips but can break."""
+    """Pulls the point that it landed on with a spring, which never slips but can break."""
 
     def _drag(self, piece: Piece) -> bool:
         grip = self.under[piece]
         assert grip is not None
-        stretch = abs(grip.point - self.lead_at)
+        stretch = abs(grip.point - self.target_at)
         grip.place(grip.anchor, 0j, 0.1 + stretch / 40, 0)
-        return stretch < _SPRING_BREAKS + self._give
+        return stretch < _SPRING_BREAKS + self._slack
 
     def feedback(self) -> list[Part]:
         if self.top and (grip := self.under[self.top]):
             ends = [pair(self.trace.at), pair(grip.point)]
             return [
-                Stroke(ends, 3, colour=FEEDBACK, glow=5),
-                Circle(7, ends[1], 2, colour=FEEDBACK),
+                Stroke(ends, 3, colour=FEEDBACK_COLOUR, glow=5),
+                Circle(7, ends[1], 2, colour=FEEDBACK_COLOUR),
             ]
         return super().feedback()
 
 
 class ForceProxy(PointProxy):
-    """Pushes the piece under it along, to about its own speed. At rest it holds nothing."""
+    """Accelerates the piece under it to about its own speed. At rest it holds nothing."""
 
-    def _take(self, piece: Piece) -> None:
+    def _grip(self, piece: Piece) -> None:
         pass
 
     def _drag(self, piece: Piece) -> bool:
@@ -152,21 +152,24 @@ class ForceProxy(PointProxy):
         if not _is_on(piece, at):
             return False
         if speed := abs(self.trace.velocity):
-            way = self.trace.velocity / speed
-            has = (complex(*piece.body.velocity_at_world_point(pair(at))) / way).real
-            gain = min(speed * _FORCE_GAIN / TICK_RATE, max(speed * _FORCE_LEAD - has, 0))
+            direction = self.trace.velocity / speed
+            current = (complex(*piece.body.velocity_at_world_point(pair(at))) / direction).real
+            gain = min(speed * _FORCE_GAIN / TICK_RATE, max(speed * _FORCE_LIMIT - current, 0))
             arm = at - complex(*piece.body.local_to_world(piece.body.center_of_gravity))
-            mass = piece.mass / (1 + ((arm / way).imag / piece.gyration) ** 2)  # as felt there
-            piece.body.apply_impulse_at_world_point(pair(way * gain * mass), pair(at))
+            # The effective mass at the point, which is less where a push also turns the piece.
+            mass = piece.mass / (1 + ((arm / direction).imag / piece.gyration) ** 2)
+            piece.body.apply_impulse_at_world_point(pair(direction * gain * mass), pair(at))
         return True
 
     def feedback(self) -> list[Part]:
-        parts, at, arrow = super().feedback(), self.trace.at, self.trace.throw * 0.12
+        parts, at, arrow = super().feedback(), self.trace.at, self.trace.mean_velocity * 0.12
         if self.top and abs(arrow) > 4:
             tip, back = at + arrow, arrow / abs(arrow) * -9
             barbs = [tip + back * cmath.rect(1, 0.5), tip, tip + back * cmath.rect(1, -0.5)]
             for line in ([at, tip], barbs):
-                parts.append(Stroke([pair(point) for point in line], 3, colour=FEEDBACK, glow=5))
+                parts.append(
+                    Stroke([pair(point) for point in line], 3, colour=FEEDBACK_COLOUR, glow=5)
+                )
         return parts
 
 

@@ -1,4 +1,4 @@
-"""All the proxies of a world, weighed and driven together: ten hands make sixty."""
+"""All the proxies of a world, updated in batches, since ten hands make sixty of them."""
 
 from collections.abc import Callable
 
@@ -20,13 +20,13 @@ class Proxies:
         self.by_trace: dict[Trace, Proxy] = {}
         self.by_body: dict[pymunk.Body, Proxy] = {}
         self._pieces = pieces
-        self._bodies = Bodies(pieces.space)  # each proxy's lead, then its body
+        self._bodies = Bodies(pieces.space)  # each proxy's target, then its body
         self._states = np.empty((0, 2, 6))
 
-    def keep(
+    def sync(
         self, traces: list[Trace], make: Callable[[Trace], Proxy], throws: Callable[[Trace], bool]
     ) -> None:
-        """Lift those of other traces, and make those that are missing."""
+        """Remove the proxies of traces that are not listed, and make those that are missing."""
         if traces == list(self.by_trace):
             return
         before = self.by_trace
@@ -34,10 +34,10 @@ class Proxies:
             before.pop(trace).lift(throws(trace))
         self.by_trace = {trace: before.get(trace) or make(trace) for trace in traces}
         self.by_body = {proxy.body: proxy for proxy in self.by_trace.values()}
-        self._bodies.choose([body for p in self.by_trace.values() for body in (p.lead, p.body)])
+        self._bodies.select([body for p in self.by_trace.values() for body in (p.target, p.body)])
 
-    def feel(self) -> float:
-        """Returns how many substeps it takes for none to pass into a piece."""
+    def update_contacts(self) -> float:
+        """Update every proxy. Return the substeps needed for none to tunnel into a piece."""
         pieces, traces, count = self._pieces, list(self.by_trace), len(self.by_trace)
         if not traces:
             return 0.0
@@ -50,24 +50,24 @@ class Proxies:
         heaviest = np.zeros(count)
         np.maximum.at(heaviest, owners, pieces.masses[near])
         masses = np.maximum(2 * heaviest, np.bincount(owners, pieces.masses[near], count) / 8)
-        for index, (proxy, mass, (lead, body)) in enumerate(
+        for index, (proxy, mass, (target, body)) in enumerate(
             zip(
                 self.by_trace.values(), masses.tolist(), self._states[..., :3].tolist(), strict=True
             )
         ):
-            proxy.lead_at, proxy.lead_angle = complex(lead[0], lead[1]), lead[2]
-            proxy.at, proxy.angle, proxy.crowded = complex(body[0], body[1]), body[2], mass > 0
-            if proxy.feel():
+            proxy.target_at, proxy.target_angle = complex(target[0], target[1]), target[2]
+            proxy.at, proxy.angle, proxy.near_pieces = complex(body[0], body[1]), body[2], mass > 0
+            if proxy.update_contacts():
                 self._states[index] = proxy.at.real, proxy.at.imag, proxy.angle, 0, 0, 0
-            proxy.weigh(mass)
+            proxy.update_mass(mass)
         closing = np.abs(pieces.velocities[near] - velocities[owners]) + np.abs(swings)[owners]
-        return float((closing / pieces.strides[near]).max(initial=0)) / TICK_RATE
+        return float((closing / pieces.max_steps[near]).max(initial=0)) / TICK_RATE
 
     def drive(self, substep: float) -> None:
-        """Set off for where the traces are, in substeps of so many seconds.
+        """Set the velocities that take the proxies to their traces. `substep` is in seconds.
 
-        pymunk moves bodies before it solves their joints. Starting one substep back lets what is
-        held learn of a change of speed before it is left behind.
+        pymunk moves bodies before it solves their joints. The proxies start one substep back, so
+        that a held piece follows a change of speed without lagging.
         """
         if not self.by_trace:
             return
@@ -77,10 +77,10 @@ class Proxies:
             rows.append((trace.before, trace.angle_before, proxy.velocity, trace.spin))
         places, angles, velocities, spins = np.array(rows, complex).T
         motion = np.column_stack([to_points(velocities), spins.real])
-        leads, bodies = self._states[:, 0], self._states[:, 1]
-        change = motion - leads[:, 3:]
+        targets, bodies = self._states[:, 0], self._states[:, 1]
+        change = motion - targets[:, 3:]
         bodies[:, :3] -= change * substep
         bodies[:, 3:] += change
-        leads[:, :3] = np.column_stack([to_points(places), angles.real]) - motion * substep
-        leads[:, 3:] = motion
+        targets[:, :3] = np.column_stack([to_points(places), angles.real]) - motion * substep
+        targets[:, 3:] = motion
         self._bodies.set_state(np.arange(2 * len(rows)), self._states.reshape(-1, 6))

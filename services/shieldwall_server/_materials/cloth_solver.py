@@ -1,4 +1,4 @@
-"""A weave: a grid of knots joined by threads, which can be cut. Points are complex numbers."""
+"""A cloth's mesh: points (complex numbers) joined by distance constraints, called threads."""
 
 from dataclasses import dataclass
 
@@ -7,20 +7,20 @@ import numpy as np
 from shieldwall._geometry.motion import Ring, sums_by, to_complex
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
 
-_ROUNDS = 7
-_SPRING_BACK = 0.22  # of a squeezed thread; a stretched one's is 1
+_ITERATIONS = 7
+_COMPRESSION_STIFFNESS = 0.22  # a stretched thread's stiffness is 1
 
 
 @dataclass(frozen=True)
-class Reach:
-    """The shortest ways through the cloth from some knots to all the others."""
+class ShortestPaths:
+    """The shortest paths through the cloth from some points to all the others."""
 
     lengths: Numbers
-    starts: Indices  # the knot at which each way begins
-    previous: Indices  # the knot before each on its way
+    starts: Indices  # the point at which each path begins
+    previous: Indices  # the point before each one on its path
 
 
-class Weave:
+class ClothMesh:
     def __init__(self, size: complex, gap: float) -> None:
         from scipy.sparse import csgraph  # slow to import, and most apps have no cloth
 
@@ -39,48 +39,48 @@ class Weave:
         self.triangles: Indices = np.concatenate(
             [np.where(odd, np.stack(p, -1), np.stack(q, -1)).reshape(-1, 3) for p, q in halves]
         )
-        self._measure()
+        self._rebuild()
 
-    def relax(self, knots: Ring, free: Mask) -> None:
-        """Move the free knots towards where every thread has its length."""
-        count, ends = len(knots), self._ends
+    def relax(self, points: Ring, free: Mask) -> None:
+        """Move the free points towards every thread's rest length, by Jacobi iteration."""
+        count, ends = len(points), self._ends
         shares = free * self._shares
-        for _ in range(_ROUNDS):
-            threads = knots[self._to] - knots[self._from]
+        for _ in range(_ITERATIONS):
+            threads = points[self._to] - points[self._from]
             strain = 1 - self._lengths / (np.abs(threads) + 1e-9)
-            pulls = threads * np.maximum(strain, strain.clip(-2, 0) * _SPRING_BACK)
-            knots += sums_by(ends, np.concatenate([pulls, -pulls]), count) * shares
+            pulls = threads * np.maximum(strain, strain.clip(-2, 0) * _COMPRESSION_STIFFNESS)
+            points += sums_by(ends, np.concatenate([pulls, -pulls]), count) * shares
 
-    def reach(self, knots: Indices) -> Reach:
+    def reach(self, points: Indices) -> ShortestPaths:
         lengths, previous, starts = self._graphs.dijkstra(
-            self._graph, indices=knots, return_predecessors=True, min_only=True
+            self._graph, indices=points, return_predecessors=True, min_only=True
         )
-        return Reach(lengths, starts.clip(0).astype(np.intp), previous.astype(np.intp))
+        return ShortestPaths(lengths, starts.clip(0).astype(np.intp), previous.astype(np.intp))
 
     def parts(self) -> Indices:
-        """For each knot, the number of the separate piece of cloth that it is in."""
+        """Return, for each point, the number of the connected part of the cloth that it is in."""
         return self._graphs.connected_components(self._graph, directed=False)[1].astype(np.intp)
 
-    def rip(self, reach: Reach, end: int) -> int:
-        """Cut a few threads half way along the way to `end`. Returns a knot beside the cut.
+    def rip(self, reach: ShortestPaths, end: int) -> int:
+        """Cut a few threads half way along the path to `end`. Return a point beside the cut.
 
-        The next shortest way then leads round the tip of the rip, so a steady pull runs it across.
+        The next shortest path then leads round the tip of the cut, so a steady pull extends it.
         """
         ragged = np.sin(np.arange(len(self.flat)) ** 2.0) * self.gap * 0.45
         nearer = np.abs(self.flat - self.flat[reach.starts[end]]) - abs(self.flat - self.flat[end])
         beyond = nearer + ragged > 0
-        knot = end
-        while reach.previous[knot] >= 0 and beyond[reach.previous[knot]]:
-            knot = int(reach.previous[knot])
-        near = np.abs(self.flat - self.flat[knot]) < self.gap * 1.6
+        point = end
+        while reach.previous[point] >= 0 and beyond[reach.previous[point]]:
+            point = int(reach.previous[point])
+        near = np.abs(self.flat - self.flat[point]) < self.gap * 1.6
         cut = (beyond[self._from] != beyond[self._to]) & (near[self._from] | near[self._to])
         self._from, self._to = self._from[~cut], self._to[~cut]
         sides = beyond[self.triangles].sum(axis=1) % 3
         self.triangles = self.triangles[(sides == 0) | ~near[self.triangles].any(axis=1)]
-        self._measure()
-        return knot
+        self._rebuild()
+        return point
 
-    def _measure(self) -> None:
+    def _rebuild(self) -> None:
         from scipy.sparse import csr_array
 
         count = len(self.flat)

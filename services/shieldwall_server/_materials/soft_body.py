@@ -1,4 +1,4 @@
-"""A soft body: a ring of beads, each sprung to its place around a core."""
+"""A soft body: a ring of beads, each held by a spring at its place around a core."""
 
 import cmath
 import math
@@ -11,15 +11,14 @@ from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.looks import Colour, Look, Point, Polygon
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall_server._physics.entity import Entity
-from shieldwall_server._world.material import Material
-from shieldwall_server._world.world import World
+from shieldwall_server._world.engine import Engine, Material
 
 _BEADS = 16
 _BEAD = 0.22  # a bead's radius, as a share of the whole's
 _STIFFNESS = 420.0  # 1/s²
 _DAMPING = 5.0  # 1/s
-_PRESSURE = 1500.0  # 1/s²: squeezed one way, it bulges the other
-_GROUPS = 2**30  # plus its id: the filter group of one soft body's shapes
+_PRESSURE = 1500.0  # 1/s²: keeps the area, so that it bulges when squeezed
+_GROUPS = 2**30  # a soft body's shapes are in the filter group of this plus its id
 
 
 class _Bead(Entity):
@@ -36,13 +35,14 @@ class _Bead(Entity):
         self.attach(body, shape)
 
 
-class SoftBody(Material):
+class SoftBody(Entity):
     """A round jelly, which squashes and recovers."""
 
     kind = "soft"
     live = draggable = True
     table_friction = 0.12
     body: pymunk.Body
+    _internals: "_Springs"
 
     def __init__(
         self, at: Point, radius: float, colour: Colour, *, mass: float = 2.0, layer: int = 0
@@ -53,18 +53,27 @@ class SoftBody(Material):
         top, core = pymunk.Circle(body, radius * 0.9), pymunk.Circle(body, radius * 0.3)
         top.sensor = True
         self.attach(body, top, core)
-        self._rest: Ring = disc(radius * (1 - _BEAD), _BEADS).outline
-        self._beads = [_Bead(radius * _BEAD, mass / 2 / _BEADS) for _ in range(_BEADS)]
-        self._joints: list[pymunk.Constraint] = []
-        self._skin: Ring = np.empty(0, complex)
+        self._internals = _Springs(self, mass)
 
     @property
     def outline(self) -> np.ndarray:
-        """A row for each point round its skin."""
-        return to_points(self._skin * cmath.rect(1, self.angle) + complex(*self.position))
+        """The points of its skin, in table coordinates."""
+        return to_points(self._internals.skin * cmath.rect(1, self.angle) + complex(*self.position))
 
-    def _enter(self, world: World) -> None:
-        places = self._rest * cmath.rect(1, self.angle) + complex(*self.position)
+
+class _Springs(Material):
+    """Holds the beads around the core with springs and pressure, and draws the skin."""
+
+    def __init__(self, core: SoftBody, mass: float) -> None:
+        self._core, radius = core, core.radius
+        self._rest: Ring = disc(radius * (1 - _BEAD), _BEADS).outline
+        self._rest_area = float(2 * _BEADS * abs(self._rest[0]) ** 2 * math.sin(math.tau / _BEADS))
+        self._beads = [_Bead(radius * _BEAD, mass / 2 / _BEADS) for _ in range(_BEADS)]
+        self._joints: list[pymunk.Constraint] = []
+        self.skin: Ring = np.empty(0, complex)
+
+    def added(self, engine: Engine) -> None:
+        places = self._rest * cmath.rect(1, self._core.angle) + complex(*self._core.position)
         reach, gap = abs(self._rest[0]), abs(self._rest[1] - self._rest[0])
         self._joints = []
         for index, bead in enumerate(self._beads):
@@ -72,36 +81,40 @@ class SoftBody(Material):
             last, middle = self._beads[index - 1].body, pair(self._rest[index] * 0.85)
             self._joints += [
                 pymunk.SlideJoint(last, bead.body, (0, 0), (0, 0), gap * 0.6, gap * 1.3),
-                pymunk.SlideJoint(self.body, bead.body, middle, (0, 0), 0, reach * 0.65),
+                pymunk.SlideJoint(self._core.body, bead.body, middle, (0, 0), 0, reach * 0.65),
             ]
-            world.add(bead)
-        for part in (self, *self._beads):
+            engine.add(bead)
+        for part in (self._core, *self._beads):
             for shape in part.shapes:
-                shape.filter = pymunk.ShapeFilter(group=_GROUPS + self.id)
-        world.space.add(*self._joints)
-        self._after_physics(world)
+                shape.filter = pymunk.ShapeFilter(group=_GROUPS + self._core.id)
+        engine.physics.space.add(*self._joints)
+        self.after_physics(engine)
 
-    def _leave(self, world: World) -> None:
-        world.space.remove(*self._joints)
+    def removing(self, engine: Engine) -> None:
+        engine.physics.space.remove(*self._joints)
         for bead in self._beads:
-            world.remove(bead)
+            engine.remove(bead)
 
-    def _before_physics(self, world: World) -> None:
-        pieces = world._handling.pieces
-        if self.shapes[0] not in pieces.by_shape:  # its app has switched all handling off
+    def before_physics(self, engine: Engine) -> None:
+        pieces = engine.manipulator.pieces
+        if (
+            self._core.shapes[0] not in pieces.by_shape
+        ):  # the app has turned off dragging and table friction
             return
-        rows = np.array([pieces.by_shape[part.shapes[0]].row for part in (self, *self._beads)])
+        rows = np.array(
+            [pieces.by_shape[part.shapes[0]].row for part in (self._core, *self._beads)]
+        )
         places, velocities, spins = pieces.places[rows], pieces.velocities[rows], pieces.spins[rows]
         arms, rest = places[1:] - places[0], self._rest * pieces.turns[rows[0]]
-        if np.abs(arms - rest).max() < self.radius / 100 and not velocities.any():
+        if np.abs(arms - rest).max() < self._core.radius / 100 and not velocities.any():
             return
         chords = np.roll(arms, -1) - np.roll(arms, 1)
-        fullness = (arms.conj() * chords).imag.sum() / self._rest_area
+        fullness = (arms.conj() * chords).imag.sum() / self._rest_area  # both are 4 × an area
         outward = -1j * chords / (np.abs(chords) + 1e-9)
         sliding = velocities[1:] - velocities[0] - 1j * spins[0] * arms
         kicks = (
             (rest - arms) * _STIFFNESS
-            + outward * np.clip(1 - fullness, -0.5, 0.5) * self.radius * _PRESSURE / 2
+            + outward * np.clip(1 - fullness, -0.5, 0.5) * self._core.radius * _PRESSURE / 2
             - sliding * _DAMPING
         ) / TICK_RATE
         velocities[1:] += kicks
@@ -109,23 +122,18 @@ class SoftBody(Material):
         spins[0] -= (arms.conj() * kicks).imag.mean() / pieces.gyrations[rows[0]] ** 2
         pieces.set_motion(rows, velocities, spins)
 
-    @property
-    def _rest_area(self) -> float:
-        """Four times over, as `fullness` measures it."""
-        return float(2 * _BEADS * abs(self._rest[0]) ** 2 * math.sin(math.tau / _BEADS))
-
-    def _after_physics(self, world: World) -> None:
+    def after_physics(self, engine: Engine) -> None:
         beads = to_complex([bead.position for bead in self._beads])
-        ring = (beads - complex(*self.position)) * cmath.rect(1, -self.angle)
+        ring = (beads - complex(*self._core.position)) * cmath.rect(1, -self._core.angle)
         chords = np.roll(ring, -1) - np.roll(ring, 1)
-        skin = ring - 1j * chords / (np.abs(chords) + 1e-9) * self.radius * _BEAD * 1.1
-        for _ in range(2):  # cut the corners
+        skin = ring - 1j * chords / (np.abs(chords) + 1e-9) * self._core.radius * _BEAD * 1.1
+        for _ in range(2):  # Chaikin's corner cutting
             ahead = np.roll(skin, -1)
             skin = np.column_stack([skin * 3 + ahead, skin + ahead * 3]).ravel() / 4
-        if len(self._skin) and np.abs(skin - self._skin).max() < 0.05:
+        if len(self.skin) and np.abs(skin - self.skin).max() < 0.05:
             return
-        self._skin, middle = skin, skin.mean()
-        self.look = Look(
+        self.skin, middle = skin, skin.mean()
+        self._core.look = Look(
             Polygon(to_points(skin), colour=(190, 190, 190), glow=9),
             Polygon(to_points(middle + (skin[::2] - middle) * 0.88)),
         )

@@ -7,23 +7,33 @@ import pymunk
 from pymunk import Vec2d
 
 from shieldwall._protocol.looks import WHITE, Colour, Look, Point
+from shieldwall_server._facade import Facade
 
-_HANDLED = frozenset(("pushable", "draggable", "table_friction"))
-_WATCHED = _HANDLED | {"look", "live", "layer", "scale", "tint", "body", "_position", "_angle"}
+_MANIPULATION = frozenset(("pushable", "draggable", "table_friction"))
+_WATCHED = _MANIPULATION | {"look", "live", "layer", "scale", "tint", "body", "_position", "_angle"}
 
 
-class Entity:
+class EntityState:
+    """What the engine keeps for an entity, from the time that it is first added to a world."""
+
+    on_change: "Callable[[Entity, bool], None] | None" = None  # True: how hands move it changed
+    grips = 0
+
+
+NEVER_ADDED = EntityState()  # shared by all such entities, and never changed
+
+
+class Entity(Facade[EntityState]):
     """Something to draw, to collide with, or both. Set `body` and `shapes` before adding it."""
 
     kind = "scenery"
-    reports_hits = False  # whether the app's `on_hit` hears of what touches it
-    live = False  # set it where `look` keeps changing: the look then travels in every snapshot
+    reports_hits = False  # whether `on_hit` is called when something touches it
+    live = False  # set it if `look` changes often: the look is then sent in every snapshot
     pushable = False  # whether hands and objects push its body from the side, and grasp it
     draggable = False  # whether what lands on top of it drags its body by friction
-    table_friction = 0.0  # with the table under it: about 0.3 for wood, 0.02 for what rolls
+    table_friction = 0.0  # friction coefficient: about 0.3 for wood, 0.02 for what rolls
 
-    _on_change: "Callable[[Entity, bool], None] | None" = None  # True: how hands move it changed
-    _grip_count = 0
+    _internals = NEVER_ADDED
 
     def __init__(
         self, look: Look | None = None, at: Point = (0, 0), *, angle: float = 0.0, layer: int = 0
@@ -42,13 +52,13 @@ class Entity:
     if not TYPE_CHECKING:  # or mypy would let any misspelt attribute pass
 
         def __setattr__(self, name, value):
-            """The world hears of changes, so that it need not look at every entity every tick."""
-            on_change = self._on_change
+            """Report changes to the engine, so that it need not check every entity every tick."""
+            on_change = self._internals.on_change
             if on_change is None or name not in _WATCHED:
                 return object.__setattr__(self, name, value)
             old = getattr(self, name)
             object.__setattr__(self, name, value)
-            if name in _HANDLED:
+            if name in _MANIPULATION:
                 on_change(self, True)
             elif old is not value and not (type(old) is type(value) is tuple and old == value):
                 on_change(self, False)
@@ -56,7 +66,7 @@ class Entity:
     @property
     def gripped(self) -> bool:
         """Whether a finger, a hand or an object grips its top."""
-        return self._grip_count > 0
+        return self._internals.grips > 0
 
     @property
     def position(self) -> Vec2d:
@@ -79,12 +89,12 @@ class Entity:
             self.body.angle = angle
 
     def attach(self, body: pymunk.Body, *shapes: pymunk.Shape) -> None:
-        """Give it a body, which is moved to where the entity is."""
+        """Give the entity a body and shapes. The body is moved to the entity's pose."""
         body.position, body.angle = self.position, self.angle
         self.body, self.shapes = body, shapes
 
     def details(self) -> dict[str, Any]:
-        """Further keys for `simulate --json`."""
+        """Return further keys for `simulate --json`."""
         return {}
 
 

@@ -6,7 +6,7 @@ import pymunk
 from pymunk import Vec2d
 
 from shieldwall._protocol.wire import TICK_RATE
-from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.shield import ShieldMotion
 from shieldwall_server._physics.ball_sweep import BallSweep, Bounce
 from shieldwall_server._physics.bodies import Bodies
 from shieldwall_server._physics.entity import Ball, Entity
@@ -26,12 +26,12 @@ class Physics:
     def __init__(self, size: Vec2d) -> None:
         self.space = pymunk.Space()
         self._size = size
-        self._walled = False
+        self.walled = False
         self._balls: dict[int, Ball] = {}
-        self._flying, self._balls_changed = Bodies(self.space), False
+        self._ball_bodies, self._balls_changed = Bodies(self.space), False
         self._owners: dict[pymunk.Shape, Entity] = {}
         self._hits: list[Hit] = []
-        self.space.add_wildcard_collision_handler(_REPORTS_HITS).begin = self._note_hit
+        self.space.add_wildcard_collision_handler(_REPORTS_HITS).begin = self._record_hit
 
     def add_walls(self, bounce: float, friction: float) -> None:
         r, (width, height) = _WALL_RADIUS, self._size
@@ -40,7 +40,7 @@ class Physics:
             wall = pymunk.Segment(self.space.static_body, corners[index - 1], corner, r)
             wall.elasticity, wall.friction = bounce, friction
             self.space.add(wall)
-        self._walled = True
+        self.walled = True
 
     def add(self, entity: Entity) -> None:
         if entity.body is None:
@@ -62,18 +62,18 @@ class Physics:
         self.space.remove(*entity.shapes, entity.body)
 
     def step(
-        self, shields: list[Shield], substeps: int, top_speed: float
+        self, shields: list[ShieldMotion], substeps: int, top_speed: float
     ) -> tuple[list[Hit], list[Bounce]]:
-        """Nothing is added or removed meanwhile: pymunk would queue that in a set, in any order."""
-        flight = None
+        """Run a tick's substeps. Add or remove nothing meanwhile: pymunk does it in any order."""
+        sweep = None
         if self._balls:
-            flight = BallSweep(
-                list(self._balls.values()), complex(*self._size), top_speed, self._walled
+            sweep = BallSweep(
+                list(self._balls.values()), complex(*self._size), top_speed, self.walled
             )
             if self._balls_changed:
-                self._flying.choose((), list(self._balls))
+                self._ball_bodies.select((), list(self._balls))
                 self._balls_changed = False
-            flight.note(self._flying.read_courses())
+            sweep.record(self._ball_bodies.read_motion())
         hits: list[tuple[float, Hit]] = []
         for substep in range(1, substeps + 1):
             self.space.step(1 / TICK_RATE / substeps)
@@ -81,23 +81,23 @@ class Physics:
                 self._hits.sort(key=lambda hit: (hit.entity.id, hit.other.id))
                 hits += [(substep / substeps, hit) for hit in self._hits]
                 self._hits.clear()
-            if flight:
-                flight.note(self._flying.read_courses())
-        if not (flight and shields):
+            if sweep:
+                sweep.record(self._ball_bodies.read_motion())
+        if not (sweep and shields):
             return [hit for _, hit in hits], []
-        flight.meet(shields)
-        # What a ball hit after a shield had turned it back, it never reached.
-        flown = flight.turned_back
+        sweep.collide(shields)
+        # Drop what a ball hit after the moment at which it bounced off a shield.
+        times = sweep.bounce_times
         reached = [
-            h for when, h in hits if when <= min(flown.get(e.id, 1) for e in (h.entity, h.other))
+            h for when, h in hits if when <= min(times.get(e.id, 1) for e in (h.entity, h.other))
         ]
-        return reached, flight.bounces
+        return reached, sweep.bounces
 
     def state(self) -> bytes:
-        """Every body's, to the last bit."""
-        return self._flying.read_space().tobytes()
+        """Return the exact state of every body, for the state hash."""
+        return self._ball_bodies.read_space().tobytes()
 
-    def _note_hit(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
+    def _record_hit(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
         entity, other = (self._owners.get(shape) for shape in arbiter.shapes)
         if entity and other:
             points = arbiter.contact_point_set.points

@@ -1,1 +1,1 @@
-"""The simulation: runs, ticks and snapshots, with no socket, clock or file."""
+"""The simulation: ticks, runs and snapshots, and the loading of apps between runs."""

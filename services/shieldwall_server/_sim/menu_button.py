@@ -14,7 +14,7 @@ from shieldwall_server._world.world import World
 _HOLD_TICKS = round(1.5 * TICK_RATE)
 _RADIUS = 13.0
 _REACH = 18.0  # the finger must come down this near, and stay this near
-_ALONE = 110.0  # with no other finger this near: a hand laid there brings several
+_CLEARANCE = 110.0  # no other finger may be this near, so that a resting hand does not count
 _LAYER = 120
 _DOTS = [Circle(2.3, (x, y), colour=(200, 210, 230, 190)) for x in (-3.8, 3.8) for y in (-3.8, 3.8)]
 _ICON = Look(
@@ -32,17 +32,20 @@ class MenuButton(Entity):
         self._world = world
         self._touch: Touch | None = None
         self._held = 0
-        self._taken: list[Touch] = []
+        self._captured: list[Touch] = []
 
-    def takes(self, touch: Touch, pressed: bool) -> bool:
-        """Whether this press or lift is the button's, and so not the app's."""
+    def captures(self, touch: Touch, pressed: bool) -> bool:
+        """Take a press or a lift. Return whether it is the button's, and so not the app's."""
         if not pressed:
-            taken, self._taken = touch in self._taken, [t for t in self._taken if t is not touch]
-            return taken
+            captured, self._captured = (
+                touch in self._captured,
+                [t for t in self._captured if t is not touch],
+            )
+            return captured
         if touch.pressed_at.get_distance(self.position) > _REACH:
             return False
         self._touch, self._held = touch, 0
-        self._taken.append(touch)
+        self._captured.append(touch)
         return True
 
     def update(self) -> None:
@@ -66,7 +69,7 @@ class MenuButton(Entity):
         here = self.position
         others = (other for other in self._world.touches if other is not touch)
         return touch.position.get_distance(here) <= _REACH and not any(
-            other.position.get_distance(here) < _ALONE for other in others
+            other.position.get_distance(here) < _CLEARANCE for other in others
         )
 
 

@@ -17,6 +17,7 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall._recording.inputs import Answer, Command, Input, RunStart
+from shieldwall_server._facade import internals
 from shieldwall_server._input.source_table import SourceTable
 from shieldwall_server._sim.catalogue import (
     LAUNCHER,
@@ -81,13 +82,15 @@ class Simulation:
         self._policy = DemoPolicy(App, start.demo, start.unattended)  # if the app fails to load
         world = World(self.config.size, start.seed)
         world.outside = Outside(start.app, start.tick)
-        world._came_from, world._locked = start.previous, self.config.server.launcher_locked
+        engine, self._requests = internals(world), internals(world.outside)
+        engine.came_from = start.previous
+        engine.launcher_locked = self.config.server.launcher_locked
         try:
             kind = self._find(start.app)
             self.run = Run(kind(world, start.scene, rules_for(start.app, kind, self.config)))
             self._policy = DemoPolicy(self.run.app, start.demo, start.unattended)
             held = [frame for frame in start.held if self._policy.accepts(frame)]
-            self.run.start(held, with_menu=start.app != LAUNCHER and not world._locked)
+            self.run.start(held, with_menu=start.app != LAUNCHER and not world.launcher_locked)
         except Exception as error:
             if start.app == LAUNCHER:
                 raise
@@ -127,7 +130,7 @@ class Simulation:
                 self._next_run = _NextRun(following, held, frames)
             else:
                 self._next_run = _NextRun(following, tuple(self.sources.frames.values()))
-        outcome.requests += self.run.world.outside._collect()
+        outcome.requests += self._requests.collect()
         return outcome
 
     def load_next_run(self, outcome: Outcome) -> None:
@@ -141,11 +144,11 @@ class Simulation:
             outcome.failures.append(error)
             name, scene = _TO_LAUNCHER
         start = self._next_start(name, scene, held, pending)
-        del self.run, self._policy
+        del self.run, self._policy, self._requests
         gc.collect()  # a world is full of reference cycles; free it before building the next
         self.begin(start, outcome)
         outcome.started = self.start
-        outcome.requests += self.run.world.outside._collect()
+        outcome.requests += self._requests.collect()
 
     def _play(
         self,
@@ -155,13 +158,13 @@ class Simulation:
         interrupted: bool,
     ) -> str | tuple[str, str] | None:
         """Play the app's part of a tick. Return the app of the next run, if this one ends."""
-        world, again = self.run.world, (self.start.app, self.start.scene)
-        if world.outside._may_write and any(frame.origin != "person" for frame in active):
+        world, engine, again = self.run.world, self.run.engine, (self.start.app, self.start.scene)
+        if not self._requests.read_only and any(frame.origin != "person" for frame in active):
             self.run.app.on_stop()  # save people's work before the demo or a replay changes it
-            world.outside._may_write = False
+            self._requests.read_only = True
         for message in messages:
             if isinstance(message, Answer):
-                world.outside._deliver(message)
+                self._requests.deliver(message)
             elif message.name == SWITCH:
                 world.switch(str(message.value))
             elif message.name == STOP:
@@ -175,7 +178,7 @@ class Simulation:
             self.scene = self.run.app.scene
         if self._policy.time_out(self.config.server.demo_returns_seconds * TICK_RATE):
             interrupted = self.demo_is_playing
-        return world._next_app or (again if interrupted or world._finished else None)
+        return engine.next_app or (again if interrupted or engine.restarting else None)
 
     def continuation(self) -> RunStart:
         """Return a start that lets a recording cut at this tick play alone, though not exactly."""
@@ -193,25 +196,25 @@ class Simulation:
 
     def _take_frames(self, inputs: Sequence[Input], outcome: Outcome) -> list[Frame]:
         """Apply the frames among the inputs. Return those in which something happened."""
-        hands, active = self.run.world._hands, []
+        state, active = self.run.engine.input, []
         pending, self._pending = self._pending, ()
         for index, frame in enumerate((*pending, *inputs)):
             if not isinstance(frame, Frame):
                 continue
             try:
                 if self.sources.take(frame, self.tick):
-                    hands.release(frame.source)
+                    state.release(frame.source)
             except BadMessage as error:
                 outcome.rejected.append(error)
                 continue
             if index >= len(pending):
                 outcome.accepted.append(frame)
             if not self._policy.accepts(frame):
-                hands.release(frame.source)
-            elif hands.take(frame):
+                state.release(frame.source)
+            elif state.take(frame):
                 active.append(frame)
         for name in self.sources.drop_silent(self.tick):
-            hands.release(name)
+            state.release(name)
         return active
 
     def _next_start(

@@ -1,4 +1,4 @@
-"""What displays are told of the simulation: snapshots, and the looks that they name."""
+"""Builds what displays receive: snapshots, and the looks that they refer to."""
 
 import math
 from collections import deque
@@ -21,38 +21,35 @@ _LOOK_TICKS = 5 * TICK_RATE  # how long an unused look can still be fetched
 
 class SnapshotBuilder:
     def __init__(self, simulation: Simulation, first_run: int = 0) -> None:
-        """`first_run` should differ between servers, or a display would keep another's looks."""
+        """Run ids begin at `first_run`. Servers must differ in it, as displays cache by run."""
         self._simulation = simulation
         self._run_ids = count(first_run)
         self._event_ids = count(1)
-        self._forget()
+        self._begin_run()
 
-    def _forget(self) -> None:
-        self._start = self._simulation.start  # not the run itself, which must be free to go
+    def _begin_run(self) -> None:
+        self._start = self._simulation.start  # holding the run itself would keep it in memory
         self.run_id = next(self._run_ids)
         self._events: deque[tuple[int, int, Event]] = deque(maxlen=MAX_EVENTS)
 
     def looks(self, ids: Iterable[int]) -> list[tuple[int, dict[str, Any]]]:
         current = self._start is self._simulation.start
-        looks = self._simulation.run.world._roster.looks if current else {}
+        looks = self._simulation.run.engine.render_table.looks if current else {}
         return [(n, look_fields(looks[n])) for n in ids if n in looks]
 
     def snapshot(self, events: list[Event]) -> Snapshot:
-        """Call it once a tick, with that tick's events."""
+        """Build this tick's snapshot. Call it once in each tick, with that tick's events."""
         simulation = self._simulation
         if self._start is not simulation.start:
-            self._forget()
+            self._begin_run()
         world, tick = simulation.run.world, simulation.tick
         self._events.extend((next(self._event_ids), tick, event) for event in events)
         while self._events and self._events[0][1] <= tick - _EVENT_TICKS:
             self._events.popleft()
-        entities, live = world._roster.columns()
+        entities, live = simulation.run.engine.render_table.columns()
         if tick % _LOOK_TICKS == 0:
-            world._roster.drop_unused_looks()
-        contacts = [
-            (t._at.real, t._at.imag, math.nan if t.angle is None else t.angle)
-            for t in world.touches
-        ]
+            simulation.run.engine.render_table.drop_unused_looks()
+        contacts = [(*t.position, math.nan if t.angle is None else t.angle) for t in world.touches]
         return Snapshot(
             run=self.run_id,
             tick=tick,

@@ -23,7 +23,7 @@ class App:
     Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
     controls: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the help overlay: control, meaning
     plays_demo: ClassVar[bool] = False  # whether the demo's scripted hands reach it
-    keeps_work: ClassVar[bool] = False  # whether a replay gets a run apart from people's
+    keeps_work: ClassVar[bool] = False  # whether a replay plays in a separate run from people
 
     def __init__(self, world: World, scene: str, rules: Any) -> None:
         self.world = world
@@ -32,33 +32,33 @@ class App:
 
     @classmethod
     def picture(cls, scene: str) -> Look:
-        """For the launcher: about 100 mm across, centred on the origin."""
+        """Return the launcher's picture of a scene: about 100 mm across, centred on the origin."""
         return Look(Text((scene if len(cls.scenes) > 1 else cls.__name__)[:1].upper(), 80, glow=6))
 
     def start(self) -> None:
         """Fill the empty world."""
 
     def on_press(self, touch: Touch) -> None:
-        """A finger came down."""
+        """Called when a finger comes down."""
 
     def on_lift(self, touch: Touch) -> None:
-        """A finger lifted. It may be one that was already down when the run began."""
+        """Called when a finger lifts, even one that was already down when the run began."""
 
     def on_tick(self) -> None:
-        """Once a tick: after presses and lifts, before the physics."""
+        """Called once in each tick, after presses and lifts and before the physics."""
 
     def on_hit(self, entity: Entity, other: Entity, at: Vec2d) -> None:
-        """`other` began to touch `entity`, whose `reports_hits` is set."""
+        """Called when `other` begins to touch `entity`, whose `reports_hits` is set."""
 
     def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
-        """A ball bounced off a hand or an object."""
+        """Called when a ball bounces off a hand or an object."""
 
     def on_command(self, name: str, value: Any) -> None:
-        """A command came from the command line."""
+        """Called with a command from the command line."""
 
     def on_stop(self) -> None:
         """Save now: the run or the server is ending, or a replay is about to touch this world."""
 
     def status(self) -> dict[str, Any]:
-        """Plain data for `simulate --json` and `status`."""
+        """Return plain data for `simulate --json` and `status`."""
         return {}

@@ -1,4 +1,4 @@
-"""How every entity is to be drawn, as columns that only a change to an entity rewrites."""
+"""The render table: a row for each drawn entity, rewritten only when that entity changes."""
 
 from functools import lru_cache
 from itertools import count
@@ -12,7 +12,7 @@ from shieldwall_server._physics.bodies import Bodies
 from shieldwall_server._physics.entity import Entity
 
 _LIVE = 0  # the look id of an entity whose look is in the snapshot itself
-_UNSEEN = -1  # that of an entity with no look, or one that is gone
+_HIDDEN = -1  # the look id of an entity that has no look or was removed
 _ID, _LOOK, _LAYER, _TINT, _BODY = range(5)
 
 _packed_tint = lru_cache(512)(pack_colour)
@@ -33,7 +33,7 @@ class RenderTable:
         self._with_bodies = np.empty(0, np.intp)
 
     def columns(self) -> tuple[Entities, dict[int, Look]]:
-        """The entities that have looks, and the live looks among them."""
+        """Return the columns of the entities that have looks, and the live looks by entity id."""
         if self.changed:
             self._take_changes()
         poses = self._poses.copy()
@@ -52,14 +52,14 @@ class RenderTable:
         ), dict(self._live)
 
     def forget(self, entity: Entity) -> None:
-        """An entity that was never drawn leaves no trace, or a run with no display would grow."""
+        """Drop a removed entity; at once if never drawn, or a run with no display would grow."""
         if entity.id > self._newest:
             self.changed.pop(entity.id, None)
         else:
             self.changed[entity.id] = entity
 
     def drop_unused_looks(self) -> None:
-        """Those that no entity has had since the last call."""
+        """Drop the looks that no entity has had since the last call."""
         shown = set(self._numbers[:, _LOOK].tolist())
         used, self._used = self._used | shown, shown
         self.looks = {n: look for n, look in self.looks.items() if n in used}
@@ -72,7 +72,7 @@ class RenderTable:
             self._live.pop(number, None)
             look = entity.look
             if look is None or not entity.alive or entity.id != number:
-                numbers += number, _UNSEEN, 0, 0, 0
+                numbers += number, _HIDDEN, 0, 0, 0
                 poses += 0, 0, 0, 0, 0
                 continue
             if entity.live:
@@ -89,10 +89,10 @@ class RenderTable:
         # Of an entity's new row and its old one, `unique` keeps the first.
         merged = np.concatenate([np.array(numbers, np.int64).reshape(-1, 5), self._numbers])
         kept = np.unique(merged[:, _ID], return_index=True)[1]
-        kept = kept[merged[kept, _LOOK] != _UNSEEN]
+        kept = kept[merged[kept, _LOOK] != _HIDDEN]
         bodies = self._numbers[:, _BODY]
         self._numbers = merged[kept]
         self._poses = np.concatenate([np.array(poses, float).reshape(-1, 5), self._poses])[kept]
         if not np.array_equal(bodies, self._numbers[:, _BODY]):
             self._with_bodies = np.flatnonzero(self._numbers[:, _BODY])
-            self._bodies.choose((), self._numbers[self._with_bodies, _BODY])
+            self._bodies.select((), self._numbers[self._with_bodies, _BODY])

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from shieldwall._geometry.motion import to_points
 from shieldwall._geometry.silhouettes import mug, open_hand, ruler
+from shieldwall_server._facade import internals
 from shieldwall_server._physics.broad_phase import all_at_once, one_by_one
 from shieldwall_server._physics.time_of_impact import sweep
 from support.firing_range import MIDDLE, frame_of, open_range
@@ -33,17 +34,21 @@ def scene(seed, substeps, moving):
         positions.append(positions[-1] + velocities[-1] / 60 / substeps)
         velocities.append(velocities[-1] * np.where(random.random(BALLS) < 0.2, 1j, 1))
     radii = random.uniform(3, 15, BALLS).tolist()
-    return np.stack([positions, velocities], axis=2), radii, simulation.run.world.shields
+    return (
+        np.stack([positions, velocities], axis=2),
+        radii,
+        [*map(internals, simulation.run.world.shields)],
+    )
 
 
 @given(st.integers(0, 2**32), st.integers(1, 4), st.booleans())
-def test_both_ways_find_the_same_impacts_and_burials(seed, substeps, moving):
-    courses, radii, shields = scene(seed, substeps, moving)
+def test_both_ways_find_the_same_impacts_and_penetrations(seed, substeps, moving):
+    samples, radii, shields = scene(seed, substeps, moving)
 
     def found(way):
-        impacts, burials = sweep(way(courses, radii, shields), radii, shields)
+        impacts, penetrations = sweep(way(samples, radii, shields), radii, shields)
         rows = [(n, i.shield, i.substeps, i.place, i.normal) for n, i in impacts.items()]
-        rows += [(n, b.shield, -1, b.way_out, 0) for n, b in burials.items()]
+        rows += [(n, b.shield, -1, b.exit_point, 0) for n, b in penetrations.items()]
         return np.array(sorted(rows))
 
     assert found(one_by_one) == pytest.approx(found(all_at_once), abs=1e-4)
@@ -52,15 +57,17 @@ def test_both_ways_find_the_same_impacts_and_burials(seed, substeps, moving):
 @pytest.mark.parametrize("way", [one_by_one, all_at_once])
 @given(st.integers(0, 2**32))
 def test_a_ball_meets_a_shield_when_shapely_says_that_its_path_does(way, seed):
-    courses, radii, shields = scene(seed, 3, moving=False)
-    solid = shapely.union_all([shapely.Polygon(shield.outline) for shield in shields])
-    impacts, burials = sweep(way(courses, radii, shields), radii, shields)
+    samples, radii, shields = scene(seed, 3, moving=False)
+    solid = shapely.union_all(
+        [shapely.Polygon(shield.placed(shield.contour.ring)) for shield in shields]
+    )
+    impacts, penetrations = sweep(way(samples, radii, shields), radii, shields)
     for ball, radius in enumerate(radii):
-        path = to_points(courses[:, ball, 0])
+        path = to_points(samples[:, ball, 0])
         gap = solid.distance(shapely.Point(path[0]))
-        assert (ball in burials) == (gap < radius / 2)
+        assert (ball in penetrations) == (gap < radius / 2)
         if gap > radius:
             assert (ball in impacts) == (solid.distance(shapely.LineString(path)) < radius)
         if gap > radius and (impact := impacts.get(ball)):
-            place = impact.place + complex(*shields[impact.shield].position)
+            place = impact.place + shields[impact.shield].centre
             assert solid.distance(shapely.Point(place.real, place.imag)) == pytest.approx(radius)

@@ -8,6 +8,7 @@ from shieldwall import Contact, Frame
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
 from shieldwall._recording.inputs import RunStart
+from shieldwall_server._facade import internals
 from shieldwall_server._jobs import JobRunner
 from shieldwall_server._sim import catalogue as _catalogue
 from shieldwall_server._sim.simulation import Simulation, first_start
@@ -120,26 +121,28 @@ def test_a_replay_never_reaches_peoples_saved_work():
     assert saves == [b"0", b"1"]  # before the replay's first touch, and the person's one press
 
 
-def test_the_clerk_computes_in_another_process_and_reports_what_fails(private_home):
-    outside, clerk, answers = Outside("defense"), JobRunner(), []
+def test_the_job_runner_computes_in_another_process_and_reports_what_fails(private_home):
+    outside, runner, answers = Outside("defense"), JobRunner(), []
     outside.save("note", b"kept", answers.append)
     outside.load("note", answers.append)
     outside.read(str(private_home / "absent.toml"), answers.append)
     outside.compute(sorted, (3, 1, 2), answers.append)
     outside.compute(sorted, 3, answers.append)
-    for request in outside._collect():
-        clerk.submit(request)
+    for request in internals(outside).collect():
+        runner.submit(request)
     try:
-        wait_for(lambda: [outside._deliver(a) for a in clerk.answers()] and len(answers) == 5)
+        wait_for(
+            lambda: [internals(outside).deliver(a) for a in runner.answers()] and len(answers) == 5
+        )
     finally:
-        clerk.close()
+        runner.close()
     assert [answer.value for answer in answers] == [None, b"kept", None, [1, 2, 3], None]
     assert "does not exist" in answers[2].error
     assert "TypeError" in answers[4].error
 
 
 def test_the_worker_computes_with_a_users_file_as_it_was_last_loaded(tmp_path):
-    path, clerk, answers = tmp_path / "mine.py", JobRunner(), []
+    path, runner, answers = tmp_path / "mine.py", JobRunner(), []
     source = """from shieldwall_server.api import App
 def times(number): return number * {}
 class Mine(App):
@@ -149,14 +152,14 @@ class Mine(App):
         for factor in (2, 3, 2):
             path.write_text(source.format(factor))
             (request,) = Simulation(first_start(Config(), str(path), 0)).step([]).requests
-            clerk.submit(request)
-            answers += wait_for(clerk.answers)
+            runner.submit(request)
+            answers += wait_for(runner.answers)
     finally:
-        clerk.close()
+        runner.close()
     assert [answer.value for answer in answers] == [20, 30, 20]
 
 
-def test_a_crowd_that_is_cleared_away_is_freed_at_once(request):
+def test_many_removed_bodies_are_freed_at_once(request):
     table = Table("sandbox:sand")
     bodies = [weakref.ref(grain.body) for grain in table.entities("grain")]
     gc.disable()

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from shieldwall_server._facade import internals
 from shieldwall_server.api import Card, Marble, SoftBody
 from support.pieces import RULER, UPRIGHT, together
 
@@ -32,7 +33,7 @@ def test_a_thrown_marble_rolls_far_and_its_spots_roll_with_it(table):
     finger.move(160, 250, 0.15)
     finger.lift()
     table.wait(0.2)
-    spot = max(ball._spots, key=lambda spot: spot.scale[0])
+    spot = max(internals(ball)._spots, key=lambda spot: spot.scale[0])
     before = spot.position - ball.position
     table.step()
     assert (spot.position - ball.position - before).x > 2  # its top outruns its centre

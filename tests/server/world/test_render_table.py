@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol.looks import look_fields, pack_colour, read_look
+from shieldwall_server._facade import internals
 from shieldwall_server.api import Circle, Dots, Entity, Look, Mesh
 from support.pieces import add_piece, empty_table
 
@@ -37,7 +38,7 @@ def test_a_snapshot_shows_every_entity_as_it_is(steps):
             (world.add if value else world.remove)(entity)
         if ticks:
             table.step()
-    snapshot, shown = table._picture.snapshot([]), [e for e in world.entities if e.look]
+    snapshot, shown = table._snapshots.snapshot([]), [e for e in world.entities if e.look]
     rows = snapshot.entities
     assert rows.ids.tolist() == [e.id for e in shown]
     assert rows.layers.tolist() == [e.layer for e in shown]
@@ -45,7 +46,7 @@ def test_a_snapshot_shows_every_entity_as_it_is(steps):
     assert np.allclose(rows.poses, [(*e.position, e.angle, *e.scale) for e in shown])
     assert snapshot.live == {e.id: e.look for e in shown if e.live}
     for entity, number in zip(shown, rows.looks.tolist(), strict=True):
-        assert entity.live or world._roster.looks[number] is entity.look
+        assert entity.live or internals(world).render_table.looks[number] is entity.look
 
 
 def test_meshes_and_dots_reach_a_display_whole():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from shieldwall._geometry.silhouettes import Silhouette, open_hand, pointing_hand, ruler
+from shieldwall_server._facade import internals
 from shieldwall_server.api import Cloth
 from shieldwall_server.testing import Thing
 from support.pieces import add_piece
@@ -49,7 +50,7 @@ def test_a_hand_that_closes_crumples_cloth_and_one_that_opens_does_not_tear_it(t
             assert np.hypot(*(cloth.points - flat).T).max() > 30
             continue
         tips = tuple((tip * size, way) for tip, way in whole.tips)
-        hand._shape = Silhouette(whole.outline * size, (), tips)
+        internals(hand).shape = Silhouette(whole.outline * size, (), tips)
         table.step()
     assert not cloth.torn
 
@@ -57,7 +58,7 @@ def test_a_hand_that_closes_crumples_cloth_and_one_that_opens_does_not_tear_it(t
 def test_an_outline_that_suddenly_grows_an_arm_moves_nothing(table):
     held, reached = add_piece(table, (400, 250), (60, 60)), add_piece(table, (200, 250), 12)
     hand = lay(table, ruler(120, 90), 400, 250)
-    hand._shape = ruler(320, 90).placed(-100, 0)
+    internals(hand).shape = ruler(320, 90).placed(-100, 0)
     table.wait(0.5)
     assert held.position.get_distance((400, 250)) < 3
     assert reached.position.get_distance((200, 250)) < 3

@@ -15,13 +15,13 @@ SQUARE = (Shield(1, np.array([(0.4, 0.6), (0.5, 0.6), (0.5, 0.7), (0.4, 0.7)])),
 
 class Listener(Range):
     def start(self):
-        self.heard = []
+        self.events = []
 
     def on_press(self, touch):
-        self.heard.append("press")
+        self.events.append("press")
 
     def on_lift(self, touch):
-        self.heard.append("cancel" if touch.cancelled else "lift")
+        self.events.append("cancel" if touch.cancelled else "lift")
 
 
 def frame(seq, *places, source="a", start=0, origin="person", shields=(), rate=60):
@@ -32,7 +32,7 @@ def frame(seq, *places, source="a", start=0, origin="person", shields=(), rate=6
 def test_a_tap_between_two_ticks_counts():
     simulation = open_range(Listener)
     simulation.advance([frame(0, (0.5, 0.5)), frame(1)])
-    assert simulation.run.app.heard == ["press", "lift"]
+    assert simulation.run.app.events == ["press", "lift"]
 
 
 def test_a_source_silent_for_half_a_second_is_released():
@@ -42,7 +42,7 @@ def test_a_source_silent_for_half_a_second_is_released():
         simulation.advance([])
     assert len(simulation.run.world.touches) == 1
     simulation.advance([])
-    assert simulation.run.app.heard == ["press", "cancel"]
+    assert simulation.run.app.events == ["press", "cancel"]
     assert not simulation.run.world.shields
 
 
@@ -50,13 +50,13 @@ def test_a_restarted_source_begins_anew_and_leaves_the_others_alone():
     simulation = open_range(Listener)
     simulation.advance([frame(50, (0.5, 0.5)), frame(0, (0.2, 0.2), source="b")])
     simulation.advance([frame(0, (0.5, 0.5), start=1)])
-    assert simulation.run.app.heard == ["press", "press", "cancel", "press"]
+    assert simulation.run.app.events == ["press", "press", "cancel", "press"]
 
 
 def test_stale_frames_and_sources_past_the_limit_are_rejected():
     simulation = open_range(Listener)
     outcome = simulation.advance([frame(5), frame(4, (0.5, 0.5))])
-    assert (len(outcome.accepted), len(outcome.rejected), simulation.run.app.heard) == (1, 1, [])
+    assert (len(outcome.accepted), len(outcome.rejected), simulation.run.app.events) == (1, 1, [])
     assert (
         len(simulation.advance([frame(0, source=str(n)) for n in range(MAX_SOURCES)]).rejected) == 1
     )
@@ -103,14 +103,14 @@ def test_the_demo_returns_when_people_have_left_though_their_mug_stays():
     assert simulation.demo_is_playing
 
 
-def test_the_metronome_keeps_absolute_deadlines_and_caps_its_catch_up():
-    metronome = TickClock(100, catch_up=5, now=0.0)
+def test_the_tick_clock_keeps_absolute_deadlines_and_caps_its_catch_up():
+    clock = TickClock(100, catch_up=5, now=0.0)
     for beat in range(100):
-        metronome.beat(beat / 100 + 0.007)  # always late, which must not add up
-    assert (metronome.deadline, metronome.skipped) == (pytest.approx(1.0), 0)
+        clock.beat(beat / 100 + 0.007)  # always late, which must not add up
+    assert (clock.deadline, clock.skipped) == (pytest.approx(1.0), 0)
     hurried = 0
-    metronome.beat(3.005)
-    while metronome.deadline <= 3.005:
+    clock.beat(3.005)
+    while clock.deadline <= 3.005:
         hurried += 1
-        metronome.beat(3.005)
+        clock.beat(3.005)
     assert hurried == 5

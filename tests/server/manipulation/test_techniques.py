@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from shieldwall_server._facade import internals
 from shieldwall_server._manipulation.manipulator import TECHNIQUES
 from support.pieces import RULER, SENSORS, UPRIGHT, add_piece, empty_table, together
 
@@ -44,7 +45,13 @@ def test_a_spring_keeps_its_anchor_until_it_breaks():
     left, right = table.press(760, 60), table.press(780, 60)
     together(table, 0.5, (left, 660, 60), (right, 880, 60))
     table.wait(0.5)
-    assert sum(proxy.top is small for proxy in table.world._handling.proxies.by_trace.values()) < 2
+    assert (
+        sum(
+            proxy.top is small
+            for proxy in internals(table.world).manipulator.proxies.by_trace.values()
+        )
+        < 2
+    )
 
 
 @pytest.mark.parametrize("technique", TECHNIQUES)
