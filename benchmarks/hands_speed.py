@@ -10,7 +10,7 @@ import pymunk
 from _report import report
 from shieldwall._protocol.frame import decode_frame, encode_frame
 from shieldwall._protocol.snapshot import encode_snapshot
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.grip import FINGER_GRIP
 from shieldwall_server._manipulation.particle_proxy import RADIUS, Particles
 from shieldwall_server._manipulation.proxy import make_solid, pair

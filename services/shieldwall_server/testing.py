@@ -27,7 +27,7 @@ from shieldwall._protocol.looks import Point
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, RunStart
-from shieldwall_server._facade import Facade, internals
+from shieldwall_server._internals import HasInternals, internals
 from shieldwall_server._jobs import serve
 from shieldwall_server._replay.transcript import play
 from shieldwall_server._sim.catalogue import find_app, parse_app
@@ -56,7 +56,7 @@ class _Registry(NamedTuple):
     ids: "count[int]"
 
 
-class Thing(Facade[_ThingState]):
+class Thing(HasInternals[_ThingState]):
     """A finger, a hand or an object that a test has put on the table."""
 
     def __init__(
@@ -99,7 +99,7 @@ def _advance(thing: Thing) -> None:
             thing.angle = (thing.angle or 0.0) + state.turn
 
 
-class Table(Facade[_Registry]):
+class Table(HasInternals[_Registry]):
     """An app on the default table, fed through the same frames as on a real one.
 
     An exception in the app is raised, not logged. Saved data goes to `folder`, or nowhere.

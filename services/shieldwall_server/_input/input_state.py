@@ -8,10 +8,10 @@ from pymunk import Vec2d
 from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.frame import MICE, Frame
 from shieldwall._protocol.wire import TICK_RATE
-from shieldwall_server._facade import internals
 from shieldwall_server._input.outline import contours_of
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch, update_touch
+from shieldwall_server._internals import internals
 
 (_FINGER,) = contours_of([disc(15.0, 16).shield(0, (20, 20))], (20, 20))
 _SHORTEST_INTERVAL = 1 / 240

@@ -9,8 +9,8 @@ from pymunk import Vec2d
 from shieldwall._geometry.motion import Ring, pair, to_points
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.looks import Colour, Point
-from shieldwall_server._facade import Facade
 from shieldwall_server._input.outline import Contour
+from shieldwall_server._internals import HasInternals
 
 _MAX_SPEED = 6000.0  # mm/s; a faster move is a jump, which hits nothing on its way
 _MOVING_MM = 9.0  # how far a shield must get within the window to count as moving
@@ -122,7 +122,7 @@ class ShieldMotion:
         return speed
 
 
-class Shield(Facade[ShieldMotion]):
+class Shield(HasInternals[ShieldMotion]):
     """A hand or an object on the table. An app may change `solid` and `colour`."""
 
     def __init__(self, number: int, source: str, contour: Contour) -> None:

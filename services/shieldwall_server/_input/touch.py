@@ -7,8 +7,8 @@ from pymunk import Vec2d
 from shieldwall._geometry.motion import pair
 from shieldwall._protocol.frame import MICE, Contact, Device, implied_device
 from shieldwall._protocol.wire import TICK_RATE
-from shieldwall_server._facade import Facade, internals
 from shieldwall_server._input.shield import Shield
+from shieldwall_server._internals import HasInternals, internals
 
 _DIRECTIONS_KEPT = 20
 _ACTIVE_MM = 12.0
@@ -39,7 +39,7 @@ class TouchMotion:
             self.step, self.at = self.target - self.at, self.target
 
 
-class Touch(Facade[TouchMotion]):
+class Touch(HasInternals[TouchMotion]):
     """One finger, from its press to its lift."""
 
     def __init__(

@@ -15,10 +15,10 @@ import shapely
 
 from shieldwall._geometry.motion import Ring, edges_of, to_points
 from shieldwall._protocol.wire import TICK_RATE
-from shieldwall_server._facade import internals
 from shieldwall_server._input.outline import Contour, offsets_from_edges
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
+from shieldwall_server._internals import internals
 from shieldwall_server._physics.bodies import Mask
 
 _DEADBAND = 1.2  # mm that an input may wander without moving its trace

@@ -50,11 +50,11 @@ class Manipulator:
         space.add_wildcard_collision_handler(PROXY).begin = self._should_collide
 
     def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
-        """Advance the traces by a tick, and make traces for new touches and shields."""
+        """Advance the traces by a tick, and make traces for new touches and solid shields."""
         before, self.traces = self.traces, {}
         landing, fingers = _LANDING_VERTICES, _LANDING_FINGERS
         for shield in shields:
-            if not shield.solid or shield.is_finger:
+            if shield.is_finger:
                 continue
             if trace := before.get(shield.id):
                 self.traces[shield.id] = trace
@@ -85,8 +85,8 @@ class Manipulator:
         by_particles = self.technique == "particles"
         if self._applied != self.technique:
             self._applied = self.technique
-            self.proxies.sync([], self._make_proxy, lambda _: False)
-        self.proxies.sync([] if by_particles else traces, self._make_proxy, _throws)
+            self.proxies.sync([], self._make_proxy, throw=False)
+        self.proxies.sync([] if by_particles else traces, self._make_proxy, throw=True)
         self.pieces.read()
         prepare()
         needed = (
@@ -137,8 +137,3 @@ class Manipulator:
             return False
         proxy = self.proxies.by_body.get(own.body)
         return proxy is None or proxy.meets(piece)
-
-
-def _throws(trace: Trace) -> bool:
-    """Return whether lifting it throws its piece. A cancelled touch does not."""
-    return not (isinstance(trace, FingerTrace) and trace.touch.cancelled)

@@ -7,7 +7,7 @@ import pymunk
 
 from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall._protocol.wire import TICK_RATE
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.footprint import footprint_of
 from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
 from shieldwall_server._physics.entity import Entity

@@ -7,7 +7,7 @@ import pymunk
 
 from shieldwall._geometry.motion import to_points
 from shieldwall._protocol.wire import TICK_RATE
-from shieldwall_server._manipulation.filtered_input import Trace
+from shieldwall_server._manipulation.filtered_input import FingerTrace, Trace
 from shieldwall_server._manipulation.movables import Pieces
 from shieldwall_server._manipulation.proxy import Proxy
 from shieldwall_server._physics.bodies import Bodies
@@ -23,15 +23,14 @@ class Proxies:
         self._bodies = Bodies(pieces.space)  # each proxy's target, then its body
         self._states = np.empty((0, 2, 6))
 
-    def sync(
-        self, traces: list[Trace], make: Callable[[Trace], Proxy], throws: Callable[[Trace], bool]
-    ) -> None:
+    def sync(self, traces: list[Trace], make: Callable[[Trace], Proxy], throw: bool) -> None:
         """Remove the proxies of traces that are not listed, and make those that are missing."""
         if traces == list(self.by_trace):
             return
         before = self.by_trace
         for trace in [trace for trace in before if trace not in traces]:
-            before.pop(trace).lift(throws(trace))
+            cancelled = isinstance(trace, FingerTrace) and trace.touch.cancelled
+            before.pop(trace).lift(throw and not cancelled)
         self.by_trace = {trace: before.get(trace) or make(trace) for trace in traces}
         self.by_body = {proxy.body: proxy for proxy in self.by_trace.values()}
         self._bodies.select([body for p in self.by_trace.values() for body in (p.target, p.body)])

@@ -55,19 +55,15 @@ class Bodies:
         self._complete = True  # whether all were present
 
     def read(self) -> Points:
-        return self._selected(self._all())
-
-    def read_space(self) -> Points:
-        """Return the states of all the space's bodies. They are valid until the next read."""
-        return self._all()
+        return self._selected(self.read_space())
 
     def read_motion(self) -> Numbers:
         """Return the rows x, y, vx, vy of the selected bodies."""
-        return self._selected(self._all(_ID_AND_MOTION, 4))
+        return self._selected(self.read_space(_ID_AND_MOTION, 4))
 
     def set_state(self, indices: Indices, states: Points) -> None:
         if self._batch_is_faster(indices):
-            self._write(_STATE, self._all().copy(), indices, states)
+            self._write(_STATE, self.read_space().copy(), indices, states)
             return
         for row, (x, y, angle, *velocity, spin) in zip(
             indices.tolist(), states.tolist(), strict=True
@@ -79,7 +75,7 @@ class Bodies:
     def set_motion(self, indices: Indices, motion: Points) -> None:
         """Set velocities from the rows vx, vy, spin."""
         if self._batch_is_faster(indices):
-            self._write(_MOTION, self._all()[:, 3:].copy(), indices, motion)
+            self._write(_MOTION, self.read_space()[:, 3:].copy(), indices, motion)
             return
         for row, (x, y, spin) in zip(indices.tolist(), motion.tolist(), strict=True):
             body = self._bodies[row]
@@ -88,7 +84,7 @@ class Bodies:
     def add_forces(self, indices: Indices, forces: Points) -> None:
         """Add forces from the rows fx, fy, torque. A sleeping body is left asleep."""
         if self._batch_is_faster(indices):
-            everything = self._all(_Fields.BODY_ID | _FORCES, 3).copy()
+            everything = self.read_space(_Fields.BODY_ID | _FORCES, 3).copy()
             self._write(_FORCES, everything, indices, everything[self._rows[indices]] + forces)
             return
         for row, (x, y, torque) in zip(indices.tolist(), forces.tolist(), strict=True):
@@ -113,7 +109,8 @@ class Bodies:
         _written.set_float_buf(everything.ravel())
         pymunk.batch.set_space_bodies(self._space, fields, _written)
 
-    def _all(self, fields: _Fields = _ID_AND_STATE, width: int = 6) -> Points:
+    def read_space(self, fields: _Fields = _ID_AND_STATE, width: int = 6) -> Points:
+        """Return rows for all the space's bodies. They are valid until the next read."""
         self._read.clear()
         pymunk.batch.get_space_bodies(self._space, fields, self._read)
         if (order := bytes(self._read.int_buf())) != self._order:

@@ -7,7 +7,7 @@ import pymunk
 from pymunk import Vec2d
 
 from shieldwall._protocol.looks import WHITE, Colour, Look, Point
-from shieldwall_server._facade import Facade
+from shieldwall_server._internals import HasInternals
 
 _MANIPULATION = frozenset(("pushable", "draggable", "table_friction"))
 _WATCHED = _MANIPULATION | {"look", "live", "layer", "scale", "tint", "body", "_position", "_angle"}
@@ -23,7 +23,7 @@ class EntityState:
 NEVER_ADDED = EntityState()  # shared by all such entities, and never changed
 
 
-class Entity(Facade[EntityState]):
+class Entity(HasInternals[EntityState]):
     """Something to draw, to collide with, or both. Set `body` and `shapes` before adding it."""
 
     kind = "scenery"

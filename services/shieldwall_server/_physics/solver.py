@@ -1,6 +1,6 @@
 """One tick of physics: pymunk's steps, the sweep against shields, and the hits of both."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pymunk
 from pymunk import Vec2d
@@ -15,8 +15,7 @@ _REPORTS_HITS = 1  # a collision type
 _WALL_RADIUS = 500.0
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     entity: Entity
     other: Entity
     at: Vec2d

@@ -7,10 +7,9 @@ from typing import Any
 import msgpack
 from pymunk import Vec2d
 
-from shieldwall._geometry.motion import pair
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._sim.menu_button import MenuButton, add_menu_buttons
 from shieldwall_server._world.app import App
@@ -25,6 +24,8 @@ class _Feedback(Entity):
 
 
 class Run:
+    """Calls an app's hooks, and steps its world's engine, in the order of a tick."""
+
     def __init__(self, app: App) -> None:
         self.app = app
         self.world: World = app.world
@@ -43,49 +44,27 @@ class Run:
 
     def step(self, active: bool) -> list[Event]:
         """Run one tick on the frames that were taken since the last, and return its events."""
-        app, world = self.app, self.world
-        world.tick = self.engine.tick = world.tick + 1
+        app, world, engine = self.app, self.world, self.engine
+        world.tick = engine.tick = world.tick + 1
         world.idle_ticks = 0 if active else world.idle_ticks + 1
-        for touch, pressed in self.engine.input.advance():
+        for touch, pressed in engine.input.advance():
             if not any(button.captures(touch, pressed) for button in self._buttons):
                 (app.on_press if pressed else app.on_lift)(touch)
         for button in self._buttons:
             button.update()
         app.on_tick()
-        substeps = self._manipulate()
         solid = [shield for shield in world.shields if shield.solid]
-        hits, bounces = self.engine.physics.step(
-            [*map(internals, solid)], substeps, world.top_speed
-        )
-        for material in self.engine.materials.values():
-            material.after_physics(self.engine)
-        for bounce in bounces:
-            if bounce.ball.alive:
-                app.on_shield_hit(bounce.ball, solid[bounce.shield], Vec2d(*pair(bounce.at)))
+        hits, bounces = engine.step(solid, world.substeps, world.top_speed)
+        for ball, shield, at in bounces:
+            if ball.alive:
+                app.on_shield_hit(ball, solid[shield], Vec2d(at.real, at.imag))
         for hit in hits:
             if hit.entity.alive and hit.other.alive:
-                app.on_hit(hit.entity, hit.other, hit.at)
+                app.on_hit(*hit)
         self._show_feedback()
         self._collect_garbage()
-        events, self.engine.events = self.engine.events, []
+        events, engine.events = engine.events, []
         return events
-
-    def _manipulate(self) -> int:
-        """Let hands act on the pieces and materials. Return the substeps that this tick needs."""
-        world, manipulator = self.world, self.engine.manipulator
-        if manipulator.pieces or self.engine.materials:
-            manipulator.follow(world.touches, world.shields)
-        elif manipulator.traces:
-            manipulator.follow((), ())
-        else:
-            return world.substeps
-        return manipulator.act(world.substeps, world.top_speed, self._prepare_pieces)
-
-    def _prepare_pieces(self) -> None:
-        if self.engine.physics.walled:
-            self.engine.manipulator.pieces.clamp_to_table(complex(*self.world.size))
-        for material in self.engine.materials.values():
-            material.before_physics(self.engine)
 
     def _show_feedback(self) -> None:
         world, feedback = self.world, self._feedback

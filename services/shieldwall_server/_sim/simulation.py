@@ -17,8 +17,8 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.wire import TICK_RATE
 from shieldwall._recording.inputs import Answer, Command, Input, RunStart
-from shieldwall_server._facade import internals
 from shieldwall_server._input.source_table import SourceTable
+from shieldwall_server._internals import internals
 from shieldwall_server._sim.catalogue import (
     LAUNCHER,
     check_app_settings,

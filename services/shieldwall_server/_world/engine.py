@@ -3,11 +3,13 @@
 from pymunk import Vec2d
 
 from shieldwall._protocol.events import Event
-from shieldwall_server._facade import internals, set_internals
 from shieldwall_server._input.input_state import InputState
+from shieldwall_server._input.shield import Shield
+from shieldwall_server._internals import internals, set_internals
 from shieldwall_server._manipulation.manipulator import Manipulator
+from shieldwall_server._physics.ball_sweep import Bounce
 from shieldwall_server._physics.entity import NEVER_ADDED, Entity, EntityState
-from shieldwall_server._physics.solver import Physics
+from shieldwall_server._physics.solver import Hit, Physics
 from shieldwall_server._world.render_table import RenderTable
 
 
@@ -78,6 +80,25 @@ class Engine:
         self.render_table.forget(entity)
         self.manipulator.pieces.track(entity)
         internals(entity).on_change = None
+
+    def step(
+        self, solid: list[Shield], substeps: int, top_speed: float
+    ) -> tuple[list[Hit], list[Bounce]]:
+        """Let hands act, run a tick of physics in at least `substeps`, and update the materials."""
+        manipulator, needed = self.manipulator, bool(self.manipulator.pieces or self.materials)
+        if needed or manipulator.traces:  # when the last piece goes, the traces are released
+            manipulator.follow(self.input.touches if needed else (), solid if needed else ())
+            substeps = manipulator.act(substeps, top_speed, self._prepare_pieces)
+        result = self.physics.step([*map(internals, solid)], substeps, top_speed)
+        for material in self.materials.values():
+            material.after_physics(self)
+        return result
+
+    def _prepare_pieces(self) -> None:
+        if self.physics.walled:
+            self.manipulator.pieces.clamp_to_table(complex(*self.size))
+        for material in self.materials.values():
+            material.before_physics(self)
 
     def _note_change(self, entity: Entity, affects_manipulation: bool) -> None:
         if affects_manipulation:

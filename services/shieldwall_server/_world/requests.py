@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from shieldwall._recording.inputs import Answer
-from shieldwall_server._facade import Facade
+from shieldwall_server._internals import HasInternals
 
 Then = Callable[[Answer], None]
 
@@ -54,7 +54,7 @@ class RequestQueue:
         return requests
 
 
-class Outside(Facade[RequestQueue]):
+class Outside(HasInternals[RequestQueue]):
     """An app's access to files and slow work: `world.outside`.
 
     Each call returns at once. `then` is called in a later tick with an `Answer`, whose `error` is

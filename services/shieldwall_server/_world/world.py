@@ -10,9 +10,9 @@ from pymunk import Vec2d
 from shieldwall._config.settings import suggest
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.looks import Colour
-from shieldwall_server._facade import Facade
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
+from shieldwall_server._internals import HasInternals
 from shieldwall_server._manipulation.manipulator import TECHNIQUES, Technique
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine
@@ -21,7 +21,7 @@ from shieldwall_server._world.requests import Outside
 E = TypeVar("E", bound=Entity)
 
 
-class World(Facade[Engine]):
+class World(HasInternals[Engine]):
     """The entities, input and settings of one run. Its physics and drawing are in `Engine`."""
 
     def __init__(self, size: tuple[float, float], seed: int) -> None:

@@ -168,6 +168,6 @@ def test_a_snapshots_size_does_not_depend_on_the_points_of_resting_drawings(tmp_
         marks = [Mark(ring + complex(x, 250), 2, (255, 255, 255)) for x in range(100, 800, 30)]
         document = Document((885, 498), [Figure([mark]) for mark in marks])
         (tmp_path / "current.canvas").write_bytes(encode(document))
-        return len(encode_snapshot(new_table(tmp_path)._picture.snapshot([])))
+        return len(encode_snapshot(new_table(tmp_path)._snapshots.snapshot([])))
 
     assert size(2001) == size(9)

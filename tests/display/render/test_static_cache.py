@@ -37,7 +37,7 @@ def draw_both_ways():
         changes.get(number, lambda: None)()
         hands = [open_hand().placed(MIDDLE + 9 * number, 0)] * (14 <= number < 17)
         simulation.step([frame_of(number, *hands)])
-        snapshot, looks = builder.snapshot([]), table.world._roster.looks
+        snapshot, looks = builder.snapshot([]), table._simulation.run.engine.render_table.looks
         view = View.fit(window.size, simulation.config.size, headroom=40 * (number >= 20))
         images = []
         for renderer in (caching, plain):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from shieldwall._geometry.silhouettes import Silhouette, open_hand, pointing_hand, ruler
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server.api import Cloth
 from shieldwall_server.testing import Thing
 from support.pieces import add_piece

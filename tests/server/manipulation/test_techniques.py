@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.manipulator import TECHNIQUES
 from support.pieces import RULER, SENSORS, UPRIGHT, add_piece, empty_table, together
 

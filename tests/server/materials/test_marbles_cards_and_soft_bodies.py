@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server.api import Card, Marble, SoftBody
 from support.pieces import RULER, UPRIGHT, together
 

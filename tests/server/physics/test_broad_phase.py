@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from shieldwall._geometry.motion import to_points
 from shieldwall._geometry.silhouettes import mug, open_hand, ruler
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server._physics.broad_phase import all_at_once, one_by_one
 from shieldwall_server._physics.time_of_impact import sweep
 from support.firing_range import MIDDLE, frame_of, open_range

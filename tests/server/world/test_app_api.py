@@ -8,7 +8,7 @@ from shieldwall import Contact, Frame
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
 from shieldwall._recording.inputs import RunStart
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server._jobs import JobRunner
 from shieldwall_server._sim import catalogue as _catalogue
 from shieldwall_server._sim.simulation import Simulation, first_start

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol.looks import look_fields, pack_colour, read_look
-from shieldwall_server._facade import internals
+from shieldwall_server._internals import internals
 from shieldwall_server.api import Circle, Dots, Entity, Look, Mesh
 from support.pieces import add_piece, empty_table
 
