@@ -62,7 +62,7 @@ class TableClient:
     @property
     def watch_rejection(self) -> str:
         """The reason why the table rejects us as a spectator, or an empty string."""
-        return self.receiver.line.refusal
+        return self.receiver.connection.refusal
 
     def send(self, frame: Frame) -> None:
         try:
@@ -73,7 +73,7 @@ class TableClient:
 
     def wait(self, seconds: float) -> None:
         """Block until `poll` has a snapshot to return, or for at most `seconds`."""
-        self.receiver.line.poll(zmq.POLLIN, max(seconds, 0))
+        self.receiver.connection.poll(zmq.POLLIN, max(seconds, 0))
 
     def poll(self, now: float, wall_time: float) -> Snapshot | None:
         """Return the newest snapshot, if one has come, and request missing looks. Never blocks."""
@@ -127,7 +127,7 @@ class TableClient:
 
     def _request_looks(self, run: int, now: float) -> None:
         if self._retry_after >= _MAX_RETRY:
-            self._requests.line.renew()
+            self._requests.connection.renew()
         if self._requested_at > -math.inf:
             self._retry_after = min(2 * self._retry_after, _MAX_RETRY)
         self._requested_at = now

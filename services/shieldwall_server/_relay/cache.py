@@ -99,7 +99,7 @@ class RelayCache:
         elif now - self._unanswered_since > _RECONNECT_AFTER:
             self._unanswered_since = math.inf
             self._asked.clear()
-            self.client.line.renew()
+            self.client.connection.renew()
         self._expire(now - _TIMEOUT, f"the relay is up, and its table at {self._table} is silent")
 
     def _store(self, answer: wire.Fields, now: float) -> None:

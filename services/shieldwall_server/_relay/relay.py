@@ -94,7 +94,7 @@ class Relay:
 
     def _check_table(self) -> None:
         """Start forwarding snapshots when the table sends them, and stop when it is silent."""
-        line, now = self._receiver.line, time.monotonic()
+        line, now = self._receiver.connection, time.monotonic()
         if self._fanout and now - self._last_snapshot > _SILENCE:
             self._stop_fanout()
             self._log(f"the table at {self._table} has gone silent; still trying")
@@ -113,7 +113,9 @@ class Relay:
 
     def _require_key_if_table_does(self) -> None:
         """If the table requires a key to watch, reopen the relay's ports with that key."""
-        if self._key is None and (self._receiver.line.keyed or self._cache.client.line.keyed):
+        if self._key is None and (
+            self._receiver.connection.keyed or self._cache.client.connection.keyed
+        ):
             self._stop_fanout()
             self._cache.pending.clear()
             self._listener.close()

@@ -1,12 +1,16 @@
-"""Text files as people's editors save them."""
+"""Reading text files in the encodings that editors save, and writing them back the same way."""
 
-import codecs
 from pathlib import Path
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from shieldwall._base.errors import UserError
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
 
 def read_bytes(path: Path, count: int = -1) -> bytes:
+    """Return the file's first `count` bytes, or all of them. A failure is a `UserError`."""
     try:
         with path.open("rb") as file:
             return file.read(count)
@@ -16,34 +20,32 @@ def read_bytes(path: Path, count: int = -1) -> bytes:
         raise UserError(f"{path} cannot be read: {error.strerror}") from None
 
 
-def encoding_of(data: bytes) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark, or else Windows' Western code page."""
-    if data.startswith(codecs.BOM_UTF16_LE) or (data[1:2] == b"\0" and data[0]):
-        return "utf-16-le"
-    if data.startswith((codecs.BOM_UTF16_BE, b"\0")):
-        return "utf-16-be"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return "utf-8" if data.startswith(codecs.BOM_UTF8) else "cp1252"
-    return "utf-8"
+def read_text(path: Path) -> str:
+    return decode_text(read_bytes(path), path)
 
 
-def decode_text(data: bytes) -> str:
-    text = data.decode(encoding_of(data), "replace").lstrip("\ufeff")
+def decode_text(data: bytes, name: Path | str = "the file") -> str:
+    """Return the text without its byte-order mark, and with every line end as a line feed."""
+    text = str(_detect(data, name)).lstrip("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def encode_like(text: str, original: bytes) -> bytes:
-    """With the encoding, the byte-order mark and the line ends of `original`."""
-    encoding = encoding_of(original)
-    old = original.decode(encoding, "replace")
-    text = text.replace("\n", "\r\n") if "\r\n" in old else text
+    """Encode `text` with the encoding, the byte-order mark and the line ends of `original`."""
+    match = _detect(original, "the file")
+    encoding = match.encoding
+    if encoding == "utf_16":  # this codec would write the machine's own byte order
+        encoding = "utf_16_be" if original.startswith(b"\xfe") else "utf_16_le"
+    text = text.replace("\n", "\r\n") if "\r\n" in str(match) else text
     try:
-        return ("\ufeff" * old.startswith("\ufeff") + text).encode(encoding)
-    except UnicodeEncodeError:
+        return ("\ufeff" * match.bom + text).encode(encoding)
+    except UnicodeEncodeError:  # the code page lacks one of the new characters
         return text.encode()
 
 
-def read_text(path: Path) -> str:
-    return decode_text(read_bytes(path))
+def _detect(data: bytes, name: Path | str) -> CharsetMatch:
+    # The default threshold is for prose. It rejects short files with much punctuation.
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return match

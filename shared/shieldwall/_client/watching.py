@@ -53,7 +53,7 @@ def frames(
                     if fresh or all(later.source != frame.source for later in waiting):
                         yield frame
                 time.sleep(max(received + _ASK_EVERY - time.monotonic(), 0))
-            _check_line(asker.line, address, after is None and time.monotonic() > deadline)
+            _check_line(asker.connection, address, after is None and time.monotonic() > deadline)
 
 
 def snapshots(
@@ -72,7 +72,9 @@ def snapshots(
                 reason = receiver.rejections.last
                 raise ConnectionError(f"the table at {address} cannot be understood: {reason}")
             else:
-                _check_line(receiver.line, address, last is None and time.monotonic() > deadline)
+                _check_line(
+                    receiver.connection, address, last is None and time.monotonic() > deadline
+                )
 
 
 def table_address(host: str, port: int | None, key: KeyFile) -> Address:

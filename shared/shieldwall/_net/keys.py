@@ -62,9 +62,10 @@ def write_key(path: Path, key: Key) -> None:
 
 
 def read_key(path: Path) -> Key:
+    data = read_bytes(path, _MAX_FILE_BYTES)
     try:
-        values = tomllib.loads(decode_text(read_bytes(path, _MAX_FILE_BYTES)))
-    except (tomllib.TOMLDecodeError, RecursionError):
+        values = tomllib.loads(decode_text(data))
+    except (tomllib.TOMLDecodeError, RecursionError, UserError):
         values = {}
     version, role, secret = (values.get(name) for name in ("version", "role", "secret"))
     if type(version) is int and version > _VERSION:

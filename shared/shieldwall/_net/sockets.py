@@ -22,10 +22,10 @@ _TELL_AFTER = 5.0  # seconds without a table
 
 
 class _Client:
-    line: Connection
+    connection: Connection
 
     def close(self) -> None:
-        self.line.close()
+        self.connection.close()
 
     def __enter__(self) -> Self:
         return self
@@ -43,7 +43,7 @@ class FrameSender(_Client):
     def __init__(self, address: Address) -> None:
         self._address = address
         self._connected_at: float | None = time.monotonic()  # None once the loss has been told
-        self.line = Connection(address, Port.FRAMES, self._socket)
+        self.connection = Connection(address, Port.FRAMES, self._socket)
 
     @staticmethod
     def _socket() -> Socket:
@@ -53,11 +53,11 @@ class FrameSender(_Client):
         return socket
 
     def wait_for_server(self, seconds: float) -> bool:
-        if self.line.poll(zmq.POLLOUT, seconds):
+        if self.connection.poll(zmq.POLLOUT, seconds):
             self._connected_at = time.monotonic()
             return True
-        if self.line.refusal:
-            raise Rejected(self.line.refusal)
+        if self.connection.refusal:
+            raise Rejected(self.connection.refusal)
         return False
 
     def send(self, frame: Frame) -> bool:
@@ -65,7 +65,7 @@ class FrameSender(_Client):
             self._tell_of_loss()
             return False
         try:
-            self.line.socket.send(encode_frame(frame), zmq.NOBLOCK)
+            self.connection.socket.send(encode_frame(frame), zmq.NOBLOCK)
         except zmq.Again:
             return False
         return True
@@ -83,7 +83,7 @@ class SnapshotReceiver(_Client):
     def __init__(self, address: Address) -> None:
         self.rejections = Rejections()
         self.bytes_received = 0
-        self.line = Connection(address, Port.SNAPSHOTS, self._socket)
+        self.connection = Connection(address, Port.SNAPSHOTS, self._socket)
 
     @staticmethod
     def _socket() -> Socket:
@@ -93,10 +93,10 @@ class SnapshotReceiver(_Client):
         return socket
 
     def receive(self, seconds: float = 0.0) -> Snapshot | None:
-        if not self.line.poll(zmq.POLLIN, seconds):
+        if not self.connection.poll(zmq.POLLIN, seconds):
             return None
         try:
-            data = self.line.socket.recv(zmq.NOBLOCK)
+            data = self.connection.socket.recv(zmq.NOBLOCK)
             self.bytes_received += len(data)
             return decode_snapshot(data)
         except BadMessage as error:
@@ -111,7 +111,7 @@ class RequestClient(_Client):
 
     def __init__(self, address: Address, port: Port = Port.QUERIES) -> None:
         self._unsent: deque[bytes] = deque()
-        self.line = Connection(address, port, self._socket)
+        self.connection = Connection(address, port, self._socket)
 
     @staticmethod
     def _socket() -> Socket:
@@ -128,16 +128,16 @@ class RequestClient(_Client):
     def receive(self, seconds: float = 0.0) -> wire.Fields | None:
         end = time.monotonic() + seconds
         self._flush(seconds)
-        left = 0 if self.line.refusal else max(end - time.monotonic(), 0)
-        if not self.line.socket.poll(round(1000 * left)):
+        left = 0 if self.connection.refusal else max(end - time.monotonic(), 0)
+        if not self.connection.socket.poll(round(1000 * left)):
             return None
-        data = self.line.socket.recv()
+        data = self.connection.socket.recv()
         return wire.unpack(data, None, MAX_ANSWER_BYTES, max_items=8192, max_nested=65536)
 
     def _flush(self, seconds: float) -> None:
-        while self._unsent and self.line.poll(zmq.POLLOUT, seconds):
+        while self._unsent and self.connection.poll(zmq.POLLOUT, seconds):
             try:
-                self.line.socket.send(self._unsent[0], zmq.NOBLOCK)
+                self.connection.socket.send(self._unsent[0], zmq.NOBLOCK)
             except zmq.Again:
                 return
             self._unsent.popleft()
@@ -158,7 +158,11 @@ def ask(
         except BadMessage as error:
             raise Rejected(f"the table at {address} cannot be understood: {error}") from None
         if answer is None:
-            raise Rejected(asker.line.refusal) if asker.line.refusal else no_server(address)
+            raise (
+                Rejected(asker.connection.refusal)
+                if asker.connection.refusal
+                else no_server(address)
+            )
     if answer.get("type") == "error":
         raise UserError(printable(str(answer.get("reason"))))
     return {key: value for key, value in answer.items() if key not in ("v", "type")}

@@ -7,12 +7,15 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from shieldwall._base.errors import BadMessage, UserError
-from shieldwall._base.text import decode_text, read_bytes
+from shieldwall._base.text import read_bytes
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame
 from shieldwall._recording.inputs import Entry, RunStart, from_record, to_record
 from shieldwall._recording.jsonl import hold_frames, read_lines
 from shieldwall._recording.recording_file import Record, RecordingReader, RecordingWriter, is_mcap
+
+# What may come before the first character: a byte-order mark, a zero of UTF-16, white space.
+_LEADING_BYTES = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
 
 
 def write_entries(
@@ -31,10 +34,10 @@ class InputFile:
         self.recording = RecordingReader(path) if is_mcap(path) else None
         self.lines: list[Frame] = []
         if self.recording is None:
-            head = decode_text(read_bytes(path, 4096)).lstrip()
+            head = read_bytes(path, 4096).lstrip(_LEADING_BYTES)
             if not head:
                 raise UserError(f"{path} is empty; give a recording or a file of JSON lines")
-            if not head.startswith("{") and path.suffix.lower() != ".jsonl":
+            if not head.startswith(b"{") and path.suffix.lower() != ".jsonl":
                 raise UserError(
                     f"{path} is neither a recording nor JSON lines; make one with `run --record`, "
                     "or from footage with `track --json`"

@@ -109,7 +109,7 @@ def test_watching_can_need_a_key_but_never_on_loopback(port, key):
                 assert receiver.receive(PATIENCE)
         with SnapshotReceiver(Address(AFAR, port)) as receiver:
             assert receiver.receive(PATIENCE) is None
-            assert "needs its key to watch" in receiver.line.refusal
+            assert "needs its key to watch" in receiver.connection.refusal
         with pytest.raises(Rejected, match="refuses the key"):
             ask(Address(AFAR, port, new_key()), "status", seconds=PATIENCE)
 
@@ -144,7 +144,7 @@ def test_a_player_and_a_spectator_come_back_after_the_table_restarts(port, key):
         for keyed in (False, True):
             with table(port, AFAR, watching_needs_key=keyed):
                 status_when(port, lambda s: s["contacts"], lambda: sender.send(touch("a", 1)))
-                wait_for(lambda k=keyed: receiver.receive(0.1) and receiver.line.keyed == k)
+                wait_for(lambda k=keyed: receiver.receive(0.1) and receiver.connection.keyed == k)
 
 
 def test_another_release_is_explained_to_a_player_and_to_the_table(port, key, monkeypatch):
@@ -155,7 +155,7 @@ def test_another_release_is_explained_to_a_player_and_to_the_table(port, key, mo
         )
         assert "wire version 2" in refusal_of(Address(AFAR, port, key))
         sender.wait_for_server(PATIENCE)
-        sender.line.socket.send(pack("frame", {"v": 2}))
+        sender.connection.socket.send(pack("frame", {"v": 2}))
         status = status_when(port, lambda s: "frame" in s["rejected_by_kind"])
     assert "install the same Shieldwall release" in status["last_rejection"]
 
@@ -167,7 +167,7 @@ def test_something_else_on_the_port_is_not_taken_for_a_table(port):
             peer.recv(64)
             peer.sendall(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n")
             receiver.receive(PATIENCE)
-            assert "is not a table" in receiver.line.refusal
+            assert "is not a table" in receiver.connection.refusal
 
 
 def test_a_remote_sensor_needs_the_key_and_status_shows_it_live(processes, key, tmp_path):

@@ -94,7 +94,7 @@ def test_a_relay_keeps_a_keyed_table_behind_its_key_and_takes_no_player(port, ke
         ):
             assert radii_seen(guest)[1] == [1, 2, 3, 4, 5]
             assert stranger.receive(PATIENCE) is None
-            assert "needs its key" in stranger.line.refusal
+            assert "needs its key" in stranger.connection.refusal
             with pytest.raises(Rejected, match="a relay only shows"):
                 player.wait_for_server(PATIENCE)
 

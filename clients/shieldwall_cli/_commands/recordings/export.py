@@ -17,7 +17,7 @@ from shieldwall._protocol.wire import TICK_RATE
 from shieldwall._recording.input_file import InputFile, write_entries
 from shieldwall._recording.inputs import Entry, RunStart
 from shieldwall._recording.jsonl import frame_to_json
-from shieldwall._recording.recording_file import already_exists
+from shieldwall._recording.mcap_file import already_exists
 from shieldwall_cli._common import options as o
 
 
