@@ -90,6 +90,7 @@ def _cannot_listen(host: str, reason: str | None) -> UserError:
 
 
 def log_how_to_join(endpoints: list[Endpoint], can_play: bool = True) -> None:
+    """Log the commands with which another machine can watch and play, if ports are shared."""
     shared = {endpoint.port: endpoint for endpoint in endpoints if endpoint.host != LOOPBACK}
     for first, second in ((Port.SNAPSHOTS, Port.QUERIES), (Port.FRAMES, Port.CONTROL)):
         if endpoint := shared.get(first):

@@ -62,6 +62,7 @@ class RotatingRecording:
         self._prune()
 
     def should_rotate(self, between_runs: bool) -> bool:
+        """Return whether the file is full, or older than a fifth of `keep_seconds`."""
         if self._writer is None:
             return False
         age = (time.time() - self._opened) / (self._keep_seconds / 5)

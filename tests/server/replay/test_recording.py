@@ -4,6 +4,7 @@ import json
 import re
 import tracemalloc
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,16 @@ def test_a_file_cut_in_mid_run_plays_alone_and_verifies_with_those_before_it(tmp
     assert "in mid-run" in caplog.text
     with pytest.raises(UserError, match="does not follow"):
         verified(InputFile(earlier[0], last))
+
+
+def test_a_file_cut_in_mid_run_is_verified_from_its_next_run(tmp_path):
+    recording = RotatingRecording(tmp_path / "day.mcap")
+    checks = count(1)
+    recording.should_rotate = lambda between_runs: not between_runs and next(checks) == 3
+    record(recording, 6, restarts=(3,))
+    _, second = parts_of(tmp_path / "day.mcap").values()
+    assert InputFile(second).first_start().continues
+    assert verified(InputFile(second)) == (270, 3)  # the hashes at 4, 5 and 6 seconds
 
 
 def test_files_end_between_runs_where_they_can_and_stay_within_the_total(tmp_path):
