@@ -12,7 +12,7 @@ from apps.pinball.random_play import play_randomly
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import decode_frame
 from shieldwall._protocol.snapshot import encode_snapshot
-from shieldwall_apps.pinball._physics.parts import Marble
+from shieldwall_apps.pinball._physics.parts import BallState
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server.testing import Table
@@ -28,7 +28,9 @@ def tick_costs(hands: int, ticks: int) -> np.ndarray:
     for tick in range(ticks):
         data, balls = hands_frame(tick, hands, random), simulation.run.app.machine.balls
         if len(balls) < 3:
-            balls.append(Marble(complex(random.uniform(300, 580), 35), random.uniform(-900, 900)))
+            balls.append(
+                BallState(complex(random.uniform(300, 580), 35), random.uniform(-900, 900))
+            )
         began = time.thread_time()
         outcome = simulation.step([decode_frame(data)])
         encode_snapshot(picture.snapshot(outcome.events))

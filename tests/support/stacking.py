@@ -14,8 +14,11 @@ class Builder(Table):
     def __init__(self, scene=None, delay=0, **rules):
         self.delay, self._late = delay, []
         super().__init__("stack", scene=scene, rules=rules)
-        self.site = self.app.site
-        self.floor, self.middle = self.site.floor, (self.site.left + self.site.right) / 2
+        self.arena = self.app.arena
+        self.floor, self.middle = (
+            self.arena.floor,
+            (self.arena.left + self.arena.right) / 2,
+        )
         if scene is None:
             self.click("clear")
         self.remember()
@@ -31,7 +34,7 @@ class Builder(Table):
 
     @property
     def bricks(self):
-        return self.site.bricks
+        return self.arena.bricks
 
     def remember(self):
         self._poses = {brick: (brick.position, brick.angle) for brick in self.bricks}
@@ -66,7 +69,7 @@ class Builder(Table):
     def settle(self, seconds=8):
         for _ in range(round(seconds * 12)):
             self.step(5)
-            if self.site.settled:
+            if self.arena.settled:
                 return
         raise AssertionError(f"still moving: {self.app.status()}")
 
@@ -88,11 +91,11 @@ def watch(step, bodies, ticks=120, done=lambda: False):
 
 def try_in_app(table, poses, ticks=120):
     """Release all these bricks at once on an empty table, and return how far any moves."""
-    table.site.remove(table.bricks)
+    table.arena.remove(table.bricks)
     bodies = [table.lay(*pose).body for pose in poses]
     for brick in table.bricks:
-        table.site.steady(brick)  # as a grip does with every load that it lets go
-    return watch(table.step, bodies, ticks, lambda: table.site.settled)
+        table.arena.damp(brick)  # as a grip does with every load that it lets go
+    return watch(table.step, bodies, ticks, lambda: table.arena.settled)
 
 
 def romp(table, seconds, seed):

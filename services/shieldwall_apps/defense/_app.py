@@ -1,4 +1,4 @@
-"""The rule book."""
+"""The rules of Defense: the phases of a match, and what shots and touches do."""
 
 from typing import Any
 
@@ -23,11 +23,13 @@ from ._pieces import Base, Cannon, Projectile, Team, zoom
 from ._powerups import KINDS, PowerUp
 from ._rules import Rules as DefenseRules
 
-_RESULT_STANDS = ticks(3)
+_RESULT_TICKS = ticks(3)
 _MAX_POWERUPS = 2
 
 
 class Defense(App):
+    """Two teams fire cannons at each other's bases, and block shots with their hands."""
+
     Rules = DefenseRules
     rules: DefenseRules
     plays_demo = True
@@ -40,7 +42,7 @@ class Defense(App):
     def start(self) -> None:
         world = self.world
         world.add_walls()
-        world.substeps = 3  # the smallest shots, head on at top speed, still meet
+        world.substeps = 3  # enough for the smallest shots to collide head on at top speed
         self.teams = self._set_up("red", art.RED, +1), self._set_up("blue", art.BLUE, -1)
         self.phase = "waiting"
         self.winner: Team | None = None
@@ -75,7 +77,7 @@ class Defense(App):
         return self.teams[team is self.teams[0]]
 
     def launch(self, shot: Projectile) -> Projectile:
-        """A team that has used its half of the projectiles loses its oldest."""
+        """Add a shot. A team that already has its half of the projectiles loses its oldest."""
         flying = shot.team.projectiles = [old for old in shot.team.projectiles if old.alive]
         if len(flying) >= self.rules.projectiles // 2:
             self.world.remove(flying.pop(0))
@@ -84,7 +86,7 @@ class Defense(App):
 
     def on_press(self, touch: Touch) -> None:
         if self.phase == "over":
-            if self._phase_age >= _RESULT_STANDS:
+            if self._phase_age >= _RESULT_TICKS:
                 self.world.restart()
             return
         team = self._side_of(touch)
@@ -177,7 +179,7 @@ class Defense(App):
         self.phase, self._phase_began = phase, self.world.tick
 
     def _side_of(self, touch: Touch) -> Team:
-        """A finger that reaches over the centre line still belongs to the side of its hand."""
+        """Return the team of a touch. Near the centre line, the position of its hand decides."""
         y, middle = touch.pressed_at.y, self.world.size.y / 2
         if touch.shield and not touch.shield.is_finger and abs(y - middle) < middle / 2:
             y = touch.shield.position.y
@@ -199,7 +201,7 @@ class Defense(App):
             )
         self._last_touch[team] = touch, self.world.tick
         if self.computer and self.computer.team is team:
-            self.computer.retire()
+            self.computer.leave()
             self.computer = None
         if self.phase == "waiting" and len(self._last_touch) == 2:
             self._begin()
@@ -207,20 +209,15 @@ class Defense(App):
     def _find_opponent(self) -> None:
         if self.computer or not self.rules.computer:
             return
-        tick, patience = self.world.tick, ticks(self.rules.computer_seconds)
+        tick, delay = self.world.tick, ticks(self.rules.computer_seconds)
         if len(self._last_touch) == 2:
             # One mouse is one person, even if it has clicked on both halves.
             (left, (old, then)), (_, (new, _)) = sorted(
                 self._last_touch.items(), key=lambda item: item[1][1]
             )
-            if (
-                old.is_mouse
-                and old.source == new.source
-                and not old.down
-                and tick - then >= patience
-            ):
+            if old.is_mouse and old.source == new.source and not old.down and tick - then >= delay:
                 del self._last_touch[left]
-        if len(self._last_touch) == 1 and tick - self._first_touch >= patience:
+        if len(self._last_touch) == 1 and tick - self._first_touch >= delay:
             (person,) = self._last_touch
             self.computer = self.world.add(Computer(self.enemy_of(person), person))
             if self.phase == "waiting":
@@ -238,7 +235,7 @@ class Defense(App):
         self._enter("over")
         self.winner = self.enemy_of(loser)
         if self.computer:
-            self.computer.retire()
+            self.computer.leave()
         for team in self.teams:
             for cannon in team.cannons:
                 cannon.let_go()
@@ -253,16 +250,16 @@ class Defense(App):
         self._next_powerup = self.world.tick + ticks(wait)
 
     def _offer_powerup(self) -> None:
-        world, chance = self.world, self.world.random
+        world, random = self.world, self.world.random
         if not self.rules.powerup_seconds or world.tick < self._next_powerup:
             return
         self._schedule_powerup()
         self._powerups = [powerup for powerup in self._powerups if powerup.alive]
         if len(self._powerups) < _MAX_POWERUPS:
             at = Vec2d(
-                chance.uniform(0.15, 0.85) * world.size.x, chance.uniform(0.35, 0.65) * world.size.y
+                random.uniform(0.15, 0.85) * world.size.x, random.uniform(0.35, 0.65) * world.size.y
             )
-            self._powerups.append(world.add(chance.choice(KINDS)(world, at)))
+            self._powerups.append(world.add(random.choice(KINDS)(world, at)))
 
     def _deflect(self, shot: Projectile, at: Vec2d) -> None:
         self.world.emit(
@@ -275,7 +272,7 @@ class Defense(App):
                 base.show()
             new_player = team in self._last_touch and team not in self._has_fired
             for cannon in team.cannons:
-                cannon.update(beckon=self.phase == "playing" and new_player)
+                cannon.update(highlight=self.phase == "playing" and new_player)
         if self.phase == "waiting":
             waited = (self.world.tick - self._first_touch) / max(
                 ticks(self.rules.computer_seconds), 1
@@ -283,7 +280,7 @@ class Defense(App):
             coming = self._last_touch and self.rules.computer
             self._start_overlay.update(list(self._last_touch), waited if coming else None)
         elif self.phase == "over":
-            self._game_over.update(may_restart=self._phase_age >= _RESULT_STANDS)
+            self._game_over.update(may_restart=self._phase_age >= _RESULT_TICKS)
         self._demo_sign.update(shown=self.world.demo and self.phase == "playing")
 
     def _show_score(self) -> None:

@@ -32,7 +32,7 @@ def box(width: float, height: float) -> list[tuple[float, float]]:
 
 
 def arc(radius: float, share: float, width: float, colour: Colour) -> Stroke:
-    """`share` of a ring, clockwise from its top."""
+    """Return `share` of a ring, clockwise from its top."""
     angles = np.linspace(0, math.tau * share, 2 + round(40 * share)) - math.pi / 2
     points = radius * np.column_stack([np.cos(angles), np.sin(angles)])
     return Stroke(points, width, colour=colour, glow=6)
@@ -40,7 +40,7 @@ def arc(radius: float, share: float, width: float, colour: Colour) -> Stroke:
 
 @cache
 def half(colour: Colour, width: float, height: float) -> Look:
-    """One side of the field, with its centre line at the bottom."""
+    """Return one side of the field, with its centre line at the bottom."""
     line = [(-width / 2, height / 2 - 6), (width / 2, height / 2 - 6)]
     return Look(
         Polygon(box(width, height), colour=mixed(INK, colour, 0.07)),
@@ -50,7 +50,7 @@ def half(colour: Colour, width: float, height: float) -> Look:
 
 
 @cache
-def veil(width: float, height: float) -> Look:
+def dimmer(width: float, height: float) -> Look:
     return Look(Polygon(box(width, height), colour=faded(INK, 0.62)))
 
 
@@ -67,14 +67,14 @@ def cannon(colour: Colour) -> Look:
 
 @cache
 def shot(colour: Colour, turned: bool = False) -> Look:
-    """Of radius 10. A shot that a shield has turned can hurt either side, and wears a gold ring."""
+    """Return a shot of radius 10. A deflected shot can hurt either side, and has a gold ring."""
     ring = [Circle(10, width=3, colour=GOLD)] if turned else []
     core = Circle(5.5, colour=mixed(colour, WHITE, 0.85))
     return Look(Circle(10, colour=colour, glow=18), core, *ring, trail=17)
 
 
 def base(length: float, hits: int, full: int) -> Look:
-    """White, to be tinted; a lit cell for each hit that it can still take."""
+    """Return a white base for tinting. Its lit cells show the hits that it can still take."""
     cells = min(full, 20)
     return _base(length, math.ceil(hits * cells / full), cells)
 
@@ -106,7 +106,7 @@ def ruin(length: float) -> Look:
 
 @cache
 def bar_track(colour: Colour) -> Look:
-    """The power bar when empty, with an arrowhead and dots that carry the aim on."""
+    """Return the empty power bar, with an arrowhead and dots that show the aim."""
     end = BARREL + 8 + BAR_LENGTH
     dots = [Circle(2, (end + 22 * n, 0), colour=faded(colour, 1 - n / 8)) for n in range(2, 8)]
     return Look(
@@ -167,8 +167,8 @@ def guard(colour: Colour) -> Look:
 
 
 @cache
-def invitation(colour: Colour) -> Look:
-    """A pointing hand on a button."""
+def touch_icon(colour: Colour) -> Look:
+    """Return a button with a pointing hand."""
     fingers = [((-6, -26), (-6, 12)), ((5, -4), (5, 12)), ((15, -1), (15, 12)), ((24, 4), (24, 14))]
     bones = [*fingers, ((-23, 8), (-8, 27))]
     palm = [(-8, 10), (25, 10), (25, 24), (19, 34), (-2, 34), (-8, 26)]
@@ -192,8 +192,8 @@ def ready(colour: Colour) -> Look:
 
 
 @cache
-def verdict(won: bool, colour: Colour) -> Look:
-    """A crown or a broken shield, and the word for it."""
+def result(won: bool, colour: Colour) -> Look:
+    """Return a crown or a broken shield, with the word for the result."""
     if won:
         crown = [(-38, -18), (-46, -72), (-21, -48), (0, -82), (21, -48), (46, -72), (38, -18)]
         emblem: list[_Part] = [

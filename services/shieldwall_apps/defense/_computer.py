@@ -1,4 +1,4 @@
-"""The computer opponent. It keeps the rules that people keep, and a newcomer can beat it."""
+"""The computer opponent. It follows the same rules as people, and a newcomer can beat it."""
 
 import pymunk
 
@@ -9,11 +9,11 @@ from ._pieces import Cannon, Projectile, Team, zoom
 
 _GUARD_SPEED = 190.0  # mm/s
 _AIM_ERROR = 0.07  # radians, one standard deviation
-_TURN = 0.15  # the share of the way to its aim that a cannon turns in a tick
+_TURN = 0.15  # the share of the remaining angle that a cannon turns in a tick
 
 
 class Computer(Entity):
-    """Seen as a robot that carries a small shield to and fro."""
+    """The computer player, shown as a robot that moves a small shield from side to side."""
 
     kind = "computer"
     reports_hits = True
@@ -33,31 +33,31 @@ class Computer(Entity):
 
     def play(self) -> Projectile | None:
         self._guard()
-        world, chance = self.team.world, self.team.world.random
+        world, random = self.team.world, self.team.world.random
         if cannon := self._cannon:
             cannon.angle += (self._aim - cannon.angle) * _TURN
         if world.tick < self._next_move or not self._enemy.standing:
             return None
         if cannon:
             self._cannon = None
-            # It eases off while it is ahead.
+            # It fires less often while it is ahead.
             lead = max(len(self.team.standing) - len(self._enemy.standing), 0)
-            self._next_move = world.tick + ticks(chance.uniform(0.3, 0.9) + 0.6 * lead)
+            self._next_move = world.tick + ticks(random.uniform(0.3, 0.9) + 0.6 * lead)
             return cannon.release()
-        self._cannon = cannon = chance.choice(self.team.cannons)
+        self._cannon = cannon = random.choice(self.team.cannons)
         cannon.hold(None)
-        target = chance.choice(self._enemy.standing).position
-        self._aim = (target - cannon.position).angle + chance.gauss(0, _AIM_ERROR)
-        self._next_move = world.tick + ticks(chance.triangular(0.3, 1.2, 0.3))
+        target = random.choice(self._enemy.standing).position
+        self._aim = (target - cannon.position).angle + random.gauss(0, _AIM_ERROR)
+        self._next_move = world.tick + ticks(random.triangular(0.3, 1.2, 0.3))
         return None
 
-    def retire(self) -> None:
+    def leave(self) -> None:
         if self._cannon:
             self._cannon.let_go()
         self.team.world.remove(self)
 
     def _guard(self) -> None:
-        """Head for where the next shot will cross its line."""
+        """Move the shield towards the point where the next shot will cross its line."""
         here, width, k = self.position, self.team.world.size.x, self.scale[0]
         crossings = []
         for shot in self._enemy.projectiles:

@@ -1,4 +1,4 @@
-"""What is laid over the field before and after a match."""
+"""The overlays that are shown before, after and during a demo of a match."""
 
 import math
 
@@ -7,16 +7,18 @@ from shieldwall_server.api import Entity, Event, Look, Vec2d, World, faded
 from . import _art as art
 from ._pieces import Team, zoom
 
-_VEIL, _ABOVE = 20, 21  # layers
+_DIMMER, _ABOVE = 20, 21  # layers
 
 
 class _Overlay:
+    """A dark layer over the field, with entities on top of it."""
+
     def __init__(self, world: World) -> None:
         self._world = world
-        self._entities = [world.add(Entity(art.veil(*world.size), world.size / 2, layer=_VEIL))]
+        self._entities = [world.add(Entity(art.dimmer(*world.size), world.size / 2, layer=_DIMMER))]
 
     def _add(self, look: Look | None, team: Team, aside: float = 0.0) -> Entity:
-        """In the middle of the team's half, upright for them."""
+        """Add an entity in the middle of a team's half, upright for that team."""
         world, k = self._world, zoom(self._world)
         at = team.place(world.size.x / 2 + aside * k, world.size.y * 0.26)
         entity = world.add(Entity(look, at, angle=team.facing, layer=_ABOVE))
@@ -30,7 +32,7 @@ class _Overlay:
 
 
 class StartOverlay(_Overlay):
-    """A beckoning hand on each half, a tick once it is touched, and a clock for the computer."""
+    """A hand on each half, a check mark once it is touched, and a countdown to the computer."""
 
     def __init__(self, world: World, teams: tuple[Team, Team]) -> None:
         super().__init__(world)
@@ -45,12 +47,12 @@ class StartOverlay(_Overlay):
         }
 
     def update(self, joined: list[Team], waited: float | None) -> None:
-        """`waited` is the share that has passed of the wait for the computer, if it is coming."""
+        """Animate it. `waited` is the elapsed share of the countdown, or None if there is none."""
         tick, k = self._world.tick, zoom(self._world)
         phase = tick % 80 / 80
         for team, (ripple, button, robot, clock) in self._parts.items():
             waiting = team not in joined
-            button.look = (art.invitation if waiting else art.ready)(team.colour)
+            button.look = (art.touch_icon if waiting else art.ready)(team.colour)
             button.scale = (k * (1 + 0.05 * waiting * math.cos(phase * math.tau)),) * 2
             ripple.look = art.RIPPLE if waiting else None
             ripple.scale = (k * (1.15 + 1.1 * phase),) * 2
@@ -63,7 +65,7 @@ class StartOverlay(_Overlay):
 
 
 class DemoSign:
-    """Tells a passer-by that the match on show is only waiting to be interrupted."""
+    """Hand icons that show, during the demo, that a touch starts a real match."""
 
     def __init__(self, world: World, teams: tuple[Team, Team]) -> None:
         self._world = world
@@ -78,31 +80,33 @@ class DemoSign:
             return
         self._shown = shown
         for team, hand in self._hands.items():
-            hand.look = art.invitation(team.colour) if shown else None
+            hand.look = art.touch_icon(team.colour) if shown else None
             hand.scale = (zoom(self._world) * (0.5 + 0.04 * math.cos(self._world.tick / 12)),) * 2
 
 
 class GameOverOverlay(_Overlay):
+    """The result for each side, fireworks, and buttons to play again."""
+
     def __init__(self, world: World, winner: Team, loser: Team) -> None:
         super().__init__(world)
         self._winner, self._began = winner, world.tick
-        self._verdicts = [self._add(art.verdict(t is winner, t.colour), t) for t in (winner, loser)]
+        self._results = [self._add(art.result(t is winner, t.colour), t) for t in (winner, loser)]
         self._again = [(self._add(None, t, 290 * t.forward * -1), t) for t in (winner, loser)]
 
     def update(self, may_restart: bool) -> None:
         world, k = self._world, zoom(self._world)
         age = world.tick - self._began
-        for verdict in self._verdicts:
-            verdict.scale = (k * (1 - math.exp(-age / 7) * math.cos(age / 5)),) * 2
+        for result in self._results:
+            result.scale = (k * (1 - math.exp(-age / 7) * math.cos(age / 5)),) * 2
         for button, team in self._again:
-            button.look = art.invitation(team.colour) if may_restart else None
+            button.look = art.touch_icon(team.colour) if may_restart else None
             button.scale = (k * (0.55 + 0.03 * math.cos(age / 12)),) * 2
-        if age % (14 if age < 360 else 70) == 0:  # a burst of joy, then calm
-            chance = world.random
+        if age % (14 if age < 360 else 70) == 0:  # frequent fireworks for six seconds, then rare
+            random = world.random
             at = Vec2d(
-                chance.uniform(0.1, 0.9) * world.size.x, chance.uniform(0.15, 0.85) * world.size.y
+                random.uniform(0.1, 0.9) * world.size.x, random.uniform(0.15, 0.85) * world.size.y
             )
-            colour, size = self._winner.colour, chance.uniform(90, 170) * k
+            colour, size = self._winner.colour, random.uniform(90, 170) * k
             world.emit(
                 Event(
                     "fireworks", at, effect="fireworks", sound="fireworks", colour=colour, size=size

@@ -26,17 +26,19 @@ _SLOWEST, _FASTEST = 520.0, 1500.0  # mm/s
 _SMALLEST, _LARGEST = 6.5, 12.5  # mm of radius
 _LIFETIME = ticks(6)
 _FADE = ticks(0.4)
-_REACH = 52.0  # from its centre, within which a press takes hold of it
+_REACH = 52.0  # a press this close to a cannon's centre holds it
 _DRAG = 14.0  # how far a finger without a direction must move to be aiming
 
 
 def zoom(world: World) -> float:
-    """How much larger the pieces are than on the default table."""
+    """Return the scale of the pieces, relative to the default table."""
     return min(world.size.x / 885, world.size.y / 498)
 
 
 @dataclass(eq=False)
 class Team:
+    """One side of the table, and its pieces."""
+
     name: str
     colour: Colour
     forward: int  # +1 for the top half, which fires down the table; -1 for the bottom
@@ -56,11 +58,13 @@ class Team:
         return [base for base in self.bases if base.hits_left]
 
     def place(self, x: float, depth: float) -> Vec2d:
-        """The point that lies `depth` in from this team's edge."""
+        """Return the point that is `depth` in from this team's edge."""
         return Vec2d(x, depth if self.forward > 0 else self.world.size.y - depth)
 
 
 class Projectile(Ball):
+    """A shot."""
+
     kind = "projectile"
 
     def __init__(self, team: Team, at: Vec2d, angle: float, power: float) -> None:
@@ -70,7 +74,7 @@ class Projectile(Ball):
         super().__init__(art.shot(team.colour), at, radius, velocity=velocity, layer=12)
         self.team = team
         self.damage = 1 + int(power * 2.05)
-        self.turned = False  # once turned by a shield, it hurts its own team's bases too
+        self.turned = False  # once deflected by a shield, it also hurts its own team
         self.scale = (radius / 10, radius / 10)
         self._expires = team.world.tick + _LIFETIME
 
@@ -89,6 +93,8 @@ class Projectile(Ball):
 
 
 class Base(Entity):
+    """A target that is destroyed after a number of hits."""
+
     kind = "base"
     reports_hits = True
 
@@ -148,6 +154,8 @@ class Base(Entity):
 
 
 class Cannon(Entity):
+    """A cannon, which a finger or the computer holds, aims, charges and fires."""
+
     kind = "cannon"
 
     def __init__(self, team: Team, x: float, rules: Rules) -> None:
@@ -163,7 +171,7 @@ class Cannon(Entity):
         self._charging, self._reloading = ticks(rules.charge_seconds), ticks(rules.reload_seconds)
         self._loaded_at = 0
         self._dragged = False
-        self._shown = (False, False, False)  # held, beckoning, overdriven
+        self._shown = (False, False, False)  # held, highlighted, overdriven
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
         self.attach(body, pymunk.Circle(body, art.CANNON_RADIUS * k))
         self.shapes[0].elasticity = 1.0
@@ -187,7 +195,7 @@ class Cannon(Entity):
         self.touch, self.held, self.charge = None, False, 0.0
 
     def aim(self, enemy: Team) -> None:
-        """Along the finger if it has a direction, or else the drag, or else at the enemy."""
+        """Aim along the finger's direction, else along the drag, else at the enemy."""
         if (touch := self.touch) is None:
             return
         self._dragged |= touch.position.get_distance(touch.pressed_at) > _DRAG * self._zoom
@@ -201,7 +209,7 @@ class Cannon(Entity):
             self.angle = min(ways, key=lambda way: way.length).angle
 
     def release(self) -> Projectile | None:
-        """Let go, and return the shot if it was loaded."""
+        """Release the cannon, and return the shot if it was loaded."""
         world, power = self.team.world, 1.0 if self._overdriven else self.charge
         self.let_go()
         if not self.loaded:
@@ -217,15 +225,15 @@ class Cannon(Entity):
         )
         return shot
 
-    def update(self, beckon: bool) -> None:
-        """`beckon` draws the eye to it, for a player who has not fired yet."""
+    def update(self, highlight: bool) -> None:
+        """Charge and animate it. `highlight` adds a ripple, for a player who has not fired yet."""
         tick, k, overdriven = self.team.world.tick, self._zoom, self._overdriven
-        if (state := (self.held, beckon, overdriven)) != self._shown:
+        if (state := (self.held, highlight, overdriven)) != self._shown:
             self._shown = state
             self._core.look = art.shot(art.VIOLET if overdriven else self.team.colour)
             self._track.look = art.bar_track(self.team.colour) if self.held else None
             self._fill.look = art.BAR_FILL if self.held else None
-            self._ripple.look = art.RIPPLE if beckon and not self.held else None
+            self._ripple.look = art.RIPPLE if highlight and not self.held else None
         size = k * 0.75
         if tick < self._loaded_at:
             size *= 1 - (self._loaded_at - tick) / self._reloading

@@ -17,7 +17,7 @@ _Launch = Callable[[Projectile], Projectile]  # adds a shot to the match
 
 
 class PowerUp(Entity):
-    """Only a shot sets it off: if touching did, hands would clash over it."""
+    """A bonus that a shot collects. A touch does not, since hands would clash over it."""
 
     kind = "powerup"
     reports_hits = True
@@ -34,7 +34,7 @@ class PowerUp(Entity):
         self.age()
 
     def apply(self, team: Team, launch: _Launch) -> None:
-        """What it does for the team whose shot hit it."""
+        """Apply the effect for the team whose shot hit it."""
         raise NotImplementedError
 
     def age(self) -> None:
@@ -49,17 +49,21 @@ class PowerUp(Entity):
 
 
 class ScatterBomb(PowerUp):
+    """Launches ten shots in random directions."""
+
     name, badge, colour = "scatter", art.SCATTER_BOMB, art.GOLD
 
     def apply(self, team: Team, launch: _Launch) -> None:
-        chance = self._world.random
+        random = self._world.random
         for _ in range(10):
-            angle = chance.uniform(0, math.tau)
-            at = self.position + Vec2d(chance.uniform(15, 40) * zoom(self._world), 0).rotated(angle)
-            launch(Projectile(team, at, angle, power=chance.random())).turn()
+            angle = random.uniform(0, math.tau)
+            at = self.position + Vec2d(random.uniform(15, 40) * zoom(self._world), 0).rotated(angle)
+            launch(Projectile(team, at, angle, power=random.random())).turn()
 
 
 class Repair(PowerUp):
+    """Restores three hits to each standing base."""
+
     name, badge, colour = "repair", art.REPAIR, art.GREEN
 
     def apply(self, team: Team, launch: _Launch) -> None:
@@ -71,7 +75,7 @@ class Repair(PowerUp):
 
 
 class Overdrive(PowerUp):
-    """For a while, every shot is fully charged at once."""
+    """Makes every shot fully charged for five seconds."""
 
     name, badge, colour = "overdrive", art.OVERDRIVE, art.VIOLET
 
@@ -79,4 +83,4 @@ class Overdrive(PowerUp):
         team.overdrive_until = self._world.tick + ticks(5)
 
 
-KINDS: tuple[type[PowerUp], ...] = (ScatterBomb, ScatterBomb, Repair, Overdrive)  # repeats weigh
+KINDS: tuple[type[PowerUp], ...] = (ScatterBomb, ScatterBomb, Repair, Overdrive)  # twice as likely

@@ -1,4 +1,4 @@
-"""What an operator can change, under [apps.defense] in the config."""
+"""The settings under [apps.defense] in the config."""
 
 from pydantic import Field
 

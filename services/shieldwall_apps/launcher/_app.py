@@ -1,4 +1,4 @@
-"""Tiles in a ring, so that some are near every side; each is named for both long sides."""
+"""The launcher's menu. Its tiles form a ring, so that some are near every side of the table."""
 
 import math
 from collections.abc import Callable
@@ -25,8 +25,8 @@ from shieldwall_server.api import (
 )
 
 _Choice = tuple[str, Look, Callable[[], None]]
-_PATIENCE = 30 * TICK_RATE  # after which an untouched menu gives the table back
-_LOCKED_PATIENCE = 3 * TICK_RATE
+_IDLE_TICKS = 30 * TICK_RATE  # an untouched menu then returns to the previous app
+_LOCKED_IDLE_TICKS = 3 * TICK_RATE
 _RADIUS = 72.0
 _ACCENT = (150, 255, 235)
 _PLATE = Look(
@@ -37,6 +37,8 @@ _BACK = Look(*(Stroke([(-26, y), (26, -y)], 9, colour=(200, 210, 230)) for y in 
 
 
 class Tile(Entity):
+    """A round button with a picture, labelled for both long sides of the table."""
+
     kind = "tile"
 
     def __init__(self, name: str, at: Vec2d, size: float, choose: Callable[[], None]) -> None:
@@ -52,6 +54,8 @@ class Tile(Entity):
 
 
 class Launcher(App):
+    """The menu of apps, and of an app's scenes."""
+
     def start(self) -> None:
         world, (width, height) = self.world, self.world.size
         corners = [(0, 0), (width, 0), (width, height), (0, height)]
@@ -82,8 +86,8 @@ class Launcher(App):
             tile.look = _PRESSED if tile in self._pressed.values() else _PLATE
             for part, share in tile.parts:
                 part.scale = (tile.size * share * min(0.6 + age * 0.05, 1),) * 2
-        patience = _LOCKED_PATIENCE if world.launcher_locked else _PATIENCE
-        if min(world.idle_ticks, world.tick) >= patience:
+        timeout = _LOCKED_IDLE_TICKS if world.launcher_locked else _IDLE_TICKS
+        if min(world.idle_ticks, world.tick) >= timeout:
             self._leave()
 
     def status(self) -> dict[str, Any]:
@@ -141,7 +145,7 @@ class Launcher(App):
 
 
 def _ring(table: Vec2d, count: int) -> list[Vec2d]:
-    """Evenly spaced along an ellipse, from the middle of the bottom."""
+    """Return points evenly spaced along an ellipse, starting at the middle of the bottom."""
     angles = np.linspace(0, math.tau, 200)
     path = -np.sin(angles) * table.x * 0.34 + 1j * np.cos(angles) * table.y * 0.3
     travelled = np.concatenate([[0], np.abs(np.diff(path)).cumsum()])

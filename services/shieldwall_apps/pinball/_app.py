@@ -1,4 +1,4 @@
-"""The app: a machine that plays itself until someone comes, and then gives them a game."""
+"""The Pinball app: its phases, from the demo through a game to the result."""
 
 from typing import Any
 
@@ -6,26 +6,28 @@ from shieldwall_server.api import Answer, App, Ball, Look, Shield, Touch, UserEr
 
 from ._game.autopilot import Autopilot
 from ._game.buttons import SIDES, Buttons
-from ._game.game import Play
+from ._game.game import Game
 from ._game.high_score import HighScore
 from ._loader import read_playfield
 from ._physics.machine import Machine
 from ._physics.obstacles import Obstacles
 from ._playfield.entries import Playfield
-from ._playfield.viewport import Fit
+from ._playfield.viewport import Viewport
 from ._rules import Rules as PinballRules
 from ._view import art
-from ._view.view import Show
+from ._view.view import View
 
 _DEMO_AFTER = ticks(4)
-_RESULT_STANDS, _RESULT_GOES = ticks(3), ticks(15)
+_RESULT_MIN_TICKS, _RESULT_MAX_TICKS = ticks(3), ticks(15)
 _ABANDONED = ticks(90)
 
 
 class Pinball(App):
+    """A pinball machine that plays a demo until someone starts a game."""
+
     Rules = PinballRules
     rules: PinballRules
-    play: Play
+    play: Game
     controls = (
         ("Left, Z", "left flipper"),
         ("Right, /", "right flipper"),
@@ -50,40 +52,40 @@ class Pinball(App):
         self._build(read_playfield(answer.value, self.rules.playfield))
 
     def _build(self, playfield: Playfield) -> None:
-        world, fit = self.world, Fit(playfield, self.world.size)
+        world, viewport = self.world, Viewport(playfield, self.world.size)
         self.playfield = playfield
         self.machine = Machine(playfield)
-        self._buttons = Buttons(world, playfield, fit)
-        self._obstacles = Obstacles(world, self.machine, fit)
+        self._buttons = Buttons(world, playfield, viewport)
+        self._obstacles = Obstacles(world, self.machine, viewport)
         self._autopilot = Autopilot(self.machine, world.random)
         self._high_score = HighScore(world, playfield.header.name)
-        self._show = Show(world, playfield, self.machine, fit)
+        self._view = View(world, playfield, self.machine, viewport)
         self._begin("waiting")
         self._draw()
 
     def _enter(self, phase: str) -> None:
         self.phase, self._phase_began = phase, self.world.tick
-        self._show.silent = phase == "demo"
+        self._view.silent = phase == "demo"
 
     def _begin(self, phase: str) -> None:
         self._enter(phase)
         self._record_beaten = False
-        self._show.clear()
-        self.play = Play(
-            self.world, self.playfield, self.rules, self.machine, self._obstacles, self._show
+        self._view.clear()
+        self.play = Game(
+            self.world, self.playfield, self.rules, self.machine, self._obstacles, self._view
         )
 
-    def _welcome(self) -> None:
-        """Someone has pressed something."""
+    def _on_input(self) -> None:
+        """Start a game after a press, if the phase allows it."""
         age = self.world.tick - self._phase_began
         if self.phase == "waiting":
             self._enter("playing")
-        elif self.phase == "demo" or (self.phase == "over" and age >= _RESULT_STANDS):
+        elif self.phase == "demo" or (self.phase == "over" and age >= _RESULT_MIN_TICKS):
             self._begin("playing")
 
     def on_press(self, touch: Touch) -> None:
         if self.phase != "loading":
-            self._welcome()
+            self._on_input()
             self._buttons.press(touch, self.play.awaits_launch)
 
     def on_lift(self, touch: Touch) -> None:
@@ -94,13 +96,13 @@ class Pinball(App):
         if self.phase == "loading":
             return
         if self._buttons.update():
-            self._welcome()
+            self._on_input()
         for side in SIDES:
             self._flip(side)
-        if pull := self._buttons.work_plunger():
+        if pull := self._buttons.update_plunger():
             self.play.launch(pull)
         self.play.tick(may_launch=self.phase != "waiting" and not self._buttons.pull)
-        self._move_on()
+        self._update_phase()
         self._draw()
 
     def _flip(self, side: str) -> None:
@@ -112,10 +114,10 @@ class Pinball(App):
         for flipper in changed:
             flipper.pressed = held
         if changed and held:
-            self._show.flipped(changed[0])
+            self._view.flipped(changed[0])
             self.play.scoring.shift_lanes(-1 if side == "left" else 1)
 
-    def _move_on(self) -> None:
+    def _update_phase(self) -> None:
         age, play = self.world.tick - self._phase_began, self.play
         if self.phase == "waiting" and age >= _DEMO_AFTER and self.rules.plays_itself:
             self._enter("demo")
@@ -127,18 +129,18 @@ class Pinball(App):
         elif self.phase == "playing":
             if 0 < self._high_score.best < play.scoring.score and not self._record_beaten:
                 self._record_beaten = True
-                self._show.celebrate("HIGH SCORE")
+                self._view.celebrate("HIGH SCORE")
             if not play.balls_left or self.world.idle_ticks >= _ABANDONED:
                 play.end()
-                self._show.game_over(record=play.scoring.score > self._high_score.best)
+                self._view.game_over(record=play.scoring.score > self._high_score.best)
                 self._high_score.offer(play.scoring.score)
                 self._enter("over")
-        elif self.phase == "over" and age >= _RESULT_GOES:
+        elif self.phase == "over" and age >= _RESULT_MAX_TICKS:
             self.world.restart()
 
     def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
-        self._show.blocked(at, shield.colour, self._obstacles.follow(ball))
-        self._show.place_balls()
+        self._view.blocked(at, shield.colour, self._obstacles.follow(ball))
+        self._view.place_balls()
 
     def on_stop(self) -> None:
         if self.phase == "playing":
@@ -147,7 +149,7 @@ class Pinball(App):
     def _draw(self) -> None:
         play = self.play
         pull = self._buttons.pull if play.awaits_launch or self._buttons.pull else None
-        self._show.update(self.phase, play.scoring, play.balls_left, self._best, pull)
+        self._view.update(self.phase, play.scoring, play.balls_left, self._best, pull)
 
     @property
     def _best(self) -> int:

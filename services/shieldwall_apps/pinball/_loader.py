@@ -1,4 +1,4 @@
-"""Reads a playfield file, and names the entry in which there is a mistake."""
+"""Reads and validates a playfield file. An error names the entry that is wrong."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -26,7 +26,7 @@ _PIECES: dict[str, type[Piece]] = {
     "magnet": entries.Magnet,
     "ramp": entries.Ramp,
 }
-_MOST_OF_A_KIND = 100
+_MAX_OF_A_KIND = 100
 STANDARD_TEXT = files(__package__).joinpath("playfield.toml").read_text("utf-8")
 
 S = TypeVar("S", bound=Settings)
@@ -57,8 +57,8 @@ def _entries(values: dict[str, Any]) -> Playfield:
     for key, kind in _PIECES.items():
         if not isinstance(listed := values.get(key, []), list):
             raise UserError(f"begin each {key} with [[{key}]], in double brackets")
-        if len(listed) > _MOST_OF_A_KIND:
-            raise UserError(f"there are {len(listed)} of [[{key}]]; keep to {_MOST_OF_A_KIND}")
+        if len(listed) > _MAX_OF_A_KIND:
+            raise UserError(f"there are {len(listed)} of [[{key}]]; keep to {_MAX_OF_A_KIND}")
         for number, entry in enumerate(listed, 1):
             name = f"[[{key}]] number {number}"
             pieces.append((name, piece := _check(kind, entry, name)))
@@ -78,27 +78,27 @@ def _check(model: type[S], entry: object, name: str) -> S:
         raise UserError(f"{name} is missing; add it")
     if not isinstance(entry, dict):
         raise UserError(f"{name} must be one table of keys, under a heading written like that")
-    for key in entry:  # a mistyped key is also a missing one, and this says more
+    for key in entry:  # report a mistyped key as unknown, which helps more than as missing
         if key not in model.model_fields:
             raise UserError(f"{name}: unknown key {key}; {suggest(key, model.model_fields)}")
     return check_settings(model, entry, name)
 
 
 def _mistakes(playfield: Playfield) -> Iterator[str]:
-    """Those of entries that are each well formed. Each check relies on the ones before it."""
+    """Yield the errors of a playfield whose entries are well formed. Only the first is reliable."""
     if len(path(playfield.outline.points, closed=True)) < 3:
         yield "[outline] encloses nothing; give it three different points"
     field = area_within(playfield.outline.points)
     if not field.is_valid:
         where = shapely.is_valid_reason(field).partition("[")[2].rstrip("]").split()
-        yield f"[outline] crosses itself near {_show(point([*map(float, where)]))}; move a point"
+        yield f"[outline] crosses itself near {_xy(point([*map(float, where)]))}; move a point"
     whole = shapely.box(0, 0, *playfield.header.size)
     if not whole.covers(field):
         beyond = field.difference(whole).representative_point()
-        yield f"[outline] leaves `size` near {_show(complex(beyond.x, beyond.y))}; move it inside"
+        yield f"[outline] leaves `size` near {_xy(complex(beyond.x, beyond.y))}; move it inside"
     for key, place in playfield.display:
         if place and not whole.covers(shapely.Point(place)):
-            yield f"[display]: {key} = {_show(point(place))} is beyond `size`; move it inside"
+            yield f"[display]: {key} = {_xy(point(place))} is beyond `size`; move it inside"
     for kind in ("drain", "flipper"):
         if not playfield.every(_PIECES[kind]):
             yield f"there is no [[{kind}]]; add one"
@@ -110,13 +110,13 @@ def _mistakes(playfield: Playfield) -> Iterator[str]:
             yield f"{name}: swing = {piece.swing:g} would not move it; try -54 or 54"
         for at in _places(piece):
             if not shapely.intersects_xy(roomy, *pair(at)):
-                yield f"{name}: {_show(at)} is outside [outline]; move it inside"
+                yield f"{name}: {_xy(at)} is outside [outline]; move it inside"
     magnets = playfield.every(entries.Magnet)
     if not any(magnet.catches for magnet in magnets):
         for name, piece in playfield.pieces:
             if isinstance(piece, entries.Bank) and piece.award == "magnet":
                 yield f'{name}: award = "magnet" needs a [[magnet]] with catches = true; add one'
-    yield from _lacks_of_room(playfield, field)
+    yield from _clearance_errors(playfield, field)
 
 
 def _places(piece: Piece) -> list[complex]:
@@ -129,8 +129,8 @@ def _places(piece: Piece) -> list[complex]:
     return [point(piece.at)] if isinstance(piece, entries.Spot) else []
 
 
-def _lacks_of_room(playfield: Playfield, field: shapely.Polygon) -> Iterator[str]:
-    """Wherever a ball is put down, it must be clear of everything."""
+def _clearance_errors(playfield: Playfield, field: shapely.Polygon) -> Iterator[str]:
+    """Yield an error for each place where a ball is put down and has no room."""
     landings = [("[plunger]", point(playfield.plunger.at))]
     for name, piece in playfield.pieces:
         if isinstance(piece, entries.Ramp):
@@ -139,7 +139,7 @@ def _lacks_of_room(playfield: Playfield, field: shapely.Polygon) -> Iterator[str
     solids += [(name, rail) for name, piece in playfield.pieces for rail in rails_of(piece)]
     for name, at in landings:
         if not shapely.contains_xy(field, *pair(at)):
-            yield f"{name}: {_show(at)} is outside [outline]; move it inside"
+            yield f"{name}: {_xy(at)} is outside [outline]; move it inside"
         near = [
             other
             for other, rail in solids
@@ -147,7 +147,7 @@ def _lacks_of_room(playfield: Playfield, field: shapely.Polygon) -> Iterator[str
         ]
         near += [other for other, piece in playfield.pieces if _covers(piece, at)]
         if near:
-            yield f"{name}: {near[0]} leaves no room for a ball at {_show(at)}; move one of them"
+            yield f"{name}: {near[0]} leaves no room for a ball at {_xy(at)}; move one of them"
 
 
 def _covers(piece: Piece, at: complex) -> bool:
@@ -158,5 +158,5 @@ def _covers(piece: Piece, at: complex) -> bool:
     return False
 
 
-def _show(at: complex) -> str:
+def _xy(at: complex) -> str:
     return f"[{round(at.real, 1):g}, {round(at.imag, 1):g}]"

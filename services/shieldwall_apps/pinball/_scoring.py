@@ -1,4 +1,4 @@
-"""One game's score, and what its shots have won. Times are ticks of the world."""
+"""The score and the awards of one game. Times are in ticks of the world."""
 
 from dataclasses import dataclass
 
@@ -15,12 +15,16 @@ _FRENZY, _SAVER, _COMBO, _BANK_RESET = ticks(25), ticks(15), ticks(7), ticks(1.5
 
 
 @dataclass(frozen=True)
-class Prize:
+class Award:
+    """The points that a hit won, and a message to show."""
+
     points: int
-    news: str = ""
+    message: str = ""
 
 
 class Scoring:
+    """The score, the multiplier and the timed awards."""
+
     def __init__(self, machine: Machine) -> None:
         self._banks: dict[int, list[Rail]] = {}  # by identity: a mirror image may equal its bank
         for rail in machine.rails:
@@ -49,14 +53,14 @@ class Scoring:
         self.frenzy_until = self.saver_until = self.combo_until = 0
 
     def shift_lanes(self, way: int) -> None:
-        """The flipper buttons move the lanes' lights, so that a player can steer an unlit one."""
+        """Rotate the lanes' lights, so that a player can move an unlit lane under the ball."""
         for rails in self._banks.values():
             if rails[0].kind == "lane":
                 lights = [rail.lit for rail in rails]
                 for index, rail in enumerate(rails):
                     rail.lit = lights[(index - way) % len(rails)]
 
-    def hit(self, rail: Rail, tick: int) -> Prize:
+    def hit(self, rail: Rail, tick: int) -> Award:
         piece = rail.piece
         if isinstance(piece, entries.Bumper):
             return self._win(piece.score * (_FRENZY_FACTOR if tick < self.frenzy_until else 1))
@@ -88,19 +92,19 @@ class Scoring:
     def save_balls(self, tick: int) -> None:
         self.saver_until = max(self.saver_until, tick + _SAVER)
 
-    def ramp_made(self, ramp: Ramp, tick: int) -> Prize:
+    def ramp_made(self, ramp: Ramp, tick: int) -> Award:
         self._combo = min(self._combo + 1, _LONGEST_COMBO) if tick < self.combo_until else 1
         self.combo_until = tick + _COMBO
         if self.multiball:
             self._jackpots += 1
             return self._win(_JACKPOT * min(self._jackpots, _LONGEST_COMBO), "JACKPOT")
-        news = f"COMBO ×{self._combo}" if self._combo > 1 else ""
-        return self._win(ramp.piece.score * self._combo, news)
+        message = f"COMBO ×{self._combo}" if self._combo > 1 else ""
+        return self._win(ramp.piece.score * self._combo, message)
 
-    def caught(self) -> Prize:
+    def caught(self) -> Award:
         self.multiball, self._jackpots = True, 0
         return self._win(_JACKPOT, "MULTI-BALL")
 
-    def _win(self, points: int, news: str = "") -> Prize:
+    def _win(self, points: int, message: str = "") -> Award:
         self.score += points * self.multiplier
-        return Prize(points * self.multiplier, news)
+        return Award(points * self.multiplier, message)

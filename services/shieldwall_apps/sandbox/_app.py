@@ -1,4 +1,4 @@
-"""The app: one scene at a time, and the choice of technique, which outlasts a change of scene."""
+"""The Sandbox app: it runs one scene at a time, and keeps the technique between scenes."""
 
 from functools import partial
 from typing import Any
@@ -7,7 +7,7 @@ from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Technique
 
 from ._cloth_and_cards import Cards, Cloths
 from ._granular import Gather, Sand
-from ._menu import EYE, TECHNIQUE_ICONS, Choice, Drawer
+from ._menu import EYE, TECHNIQUE_ICONS, Choice, Menu
 from ._playground import Playground
 from ._rules import Rules
 from ._scene import Scene
@@ -28,6 +28,8 @@ _AUDIBLE = 120.0  # mm/s
 
 
 class Sandbox(App):
+    """Scenes of things to push, gather, fold and throw, and three timed tasks."""
+
     rules: Rules
     scenes = tuple(_SCENES)
     Rules = Rules
@@ -46,7 +48,7 @@ class Sandbox(App):
         world = self.world
         world.technique, world.feedback = self.rules.technique, self.rules.feedback
         world.add_walls(bounce=0.75, friction=0.2)
-        world.space.collision_bias = 0.7**TICK_RATE  # overlaps go in a few ticks
+        world.space.collision_bias = 0.7**TICK_RATE  # resolves overlaps in a few ticks
         self._scene = _SCENES[self.scene](world, self.rules)
         self._keys, self._used, self._knocked_at = world.keys, False, 0
         techniques = [
@@ -58,14 +60,14 @@ class Sandbox(App):
             Choice(name, scene.picture, 0.28, partial(self._open, name), partial(self._shows, name))
             for name, scene in _SCENES.items()
         ]
-        self._drawers = [
-            Drawer(world, choices, side, way)
+        self._menus = [
+            Menu(world, choices, side, way)
             for side in ((1, -1) if self.rules.buttons else ())
             for choices, way in ((techniques, -1), (scenes, 1))
         ]
 
     def on_press(self, touch: Touch) -> None:
-        taken = [drawer.takes(touch) for drawer in self._drawers]
+        taken = [menu.handle_press(touch) for menu in self._menus]
         if any(taken) and touch.shield and touch.shield.is_finger:
             touch.shield.solid = False
 
@@ -78,8 +80,8 @@ class Sandbox(App):
         self._scene.update()
         if isinstance(self._scene, Task) and self._scene.is_over:
             self._open(self.scene)
-        for drawer in self._drawers:
-            drawer.update()
+        for menu in self._menus:
+            menu.update()
         self._used |= world.idle_ticks == 0
         if self._used and 0 < self.rules.tidy_seconds * TICK_RATE <= world.idle_ticks:
             world.restart()
@@ -117,16 +119,16 @@ class Sandbox(App):
     def _use(self, technique: Technique) -> None:
         if technique != self.world.technique:
             self.world.technique = technique
-            self._void_trial()
+            self._restart_trial()
 
     def _uses(self, technique: Technique) -> bool:
         return self.world.technique == technique
 
     def _switch_feedback(self) -> None:
         self.world.feedback = not self.world.feedback
-        self._void_trial()
+        self._restart_trial()
 
-    def _void_trial(self) -> None:
-        """A result must be of one condition from start to end."""
+    def _restart_trial(self) -> None:
+        """Restart a running task, since a result must be measured under one condition."""
         if isinstance(self._scene, Task) and self._scene.phase == "running":
             self._open(self.scene)

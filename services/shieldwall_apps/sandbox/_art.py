@@ -7,7 +7,7 @@ from functools import lru_cache
 from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, mixed
 
 Outline = tuple[Point, ...]
-_FORMS = 64  # looks kept of each kind; some scenes draw their sizes at random
+_CACHE_SIZE = 64  # cached looks of each kind; some scenes choose their sizes at random
 
 RED: Colour = (255, 92, 104)
 ORANGE: Colour = (255, 156, 66)
@@ -34,7 +34,7 @@ def regular(sides: int, radius: float, x: float = 0, y: float = 0) -> Outline:
 
 
 def shrunk(outline: Outline, by: float) -> Outline:
-    """A convex, clockwise outline with each side moved inwards."""
+    """Return a convex, clockwise outline with each side moved inwards."""
     points, moved = [complex(*point) for point in outline], []
     for last, point, following in zip(
         points[-1:] + points, points, points[1:] + points, strict=False
@@ -56,18 +56,18 @@ def rounded(
     ]
 
 
-@lru_cache(_FORMS)
+@lru_cache(_CACHE_SIZE)
 def block(outline: Outline) -> Look:
-    """White, to be tinted."""
+    """Return a white look, for an entity to tint."""
     if max(math.hypot(*point) for point in outline) < 12:
         return Look(Polygon(outline))
     face = rounded(shrunk(outline, 3.5), 1.5, (205, 205, 205))
     return Look(*rounded(outline, 3, (255, 255, 255), 5), *face)
 
 
-@lru_cache(_FORMS)
+@lru_cache(_CACHE_SIZE)
 def counter(radius: float) -> Look:
-    """White, to be tinted."""
+    """Return a white look, for an entity to tint."""
     if radius < 9:
         return Look(Circle(radius))
     face = Circle(radius - 3.5, colour=(205, 205, 205))

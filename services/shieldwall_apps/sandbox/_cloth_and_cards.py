@@ -1,4 +1,4 @@
-"""Scenes of flat things: cloth and cards."""
+"""The cloth scene and the cards scene."""
 
 import math
 from functools import cache
@@ -27,7 +27,7 @@ class Cloths(Scene):
 
 
 def _suit(suit: int, size: float, at: Vec2d, up: int = 1) -> list[Polygon | Circle]:
-    """Hearts, spades, diamonds or clubs."""
+    """Return the symbol of a suit: 0 is hearts, 1 spades, 2 diamonds and 3 clubs."""
     colour = art.INK if suit % 2 else _CRIMSON
 
     def placed(points: list[tuple[float, float]]) -> Polygon:
@@ -74,22 +74,22 @@ class Cards(Scene):
     floor = (14, 62, 46)
 
     def lay_out(self) -> None:
-        dice, zoom = self.world.random, self.zoom
+        random, zoom = self.world.random, self.zoom
         deck = [(rank, suit) for suit in range(4) for rank in _RANKS]
-        dice.shuffle(deck)
+        random.shuffle(deck)
         self._cards = []
         for number, face in enumerate(deck):
             if number < 18:  # a fan, and the rest dealt below it
                 angle = (number - 8.5) * 0.062
                 at = self.spot(0.5, 0.29) + (Vec2d(0, -560).rotated(angle) + (0, 560)) * zoom
             else:
-                angle = dice.uniform(-0.15, 0.15)
+                angle = random.uniform(-0.15, 0.15)
                 at = self.spot(0.5, 0.7) + ((number - 20.5) * 98 * zoom, 0)
             self._cards.append(self.add(Card(_face(*face), at, _CARD * zoom, angle=angle)))
             self._cards[-1].scale = zoom, zoom
 
     def update(self) -> None:
-        """A card that is tipped up comes nearer the eye."""
+        """Enlarge the cards that are tipped up, so that they look closer."""
         for card in self._cards:
             size, wanted = card.scale[0], self.zoom * (1.1 if card.tipped else 1)
             size += min(max(wanted - size, -0.02), 0.02)

@@ -15,27 +15,27 @@ _SWEETS = 200
 _GOLDEN_ANGLE = math.pi * (3 - 5**0.5)
 
 
-def _sunflower(count: int, gap: float) -> list[Vec2d]:
-    """Points about `gap` apart, from the middle outwards."""
+def _vogel_spiral(count: int, gap: float) -> list[Vec2d]:
+    """Return points about `gap` apart on a Vogel spiral, from the middle outwards."""
     return [
         Vec2d(gap * 0.62 * (n + 0.6) ** 0.5, 0).rotated(n * _GOLDEN_ANGLE) for n in range(count)
     ]
 
 
 class Gather(Scene):
-    """Sweep them all into the ring, which then throws them out again."""
+    """Sweets to sweep into a ring. When all are inside, the ring throws them out again."""
 
     picture = Look(
         Circle(30, (16, 0), 3, colour=art.WHITE, glow=5),
         *(
             Circle(5.5, at + (12, 0), colour=art.RAINBOW[n % 8])
-            for n, at in enumerate(_sunflower(11, 13))
+            for n, at in enumerate(_vogel_spiral(11, 13))
         ),
         Stroke([(-40, -38), (-28, 38)], 11, colour=art.ORANGE, glow=4),
     )
 
     def lay_out(self) -> None:
-        zoom, dice, size = self.zoom, self.world.random, self.world.size
+        zoom, random, size = self.zoom, self.world.random, self.world.size
         self._middle, self._radius = size / 2, 135 * zoom
         bowl = Look(
             Circle(self._radius, colour=(30, 38, 68)),
@@ -54,9 +54,11 @@ class Gather(Scene):
         ]
         forms = (6.5 * zoom, art.rectangle(11.5 * zoom, 11.5 * zoom), art.regular(5, 7.5 * zoom))
         self._sweets = []
-        for at in dice.sample(free, min(_SWEETS, len(free))):
-            at += Vec2d(dice.uniform(-4, 4), dice.uniform(-4, 4)) * zoom
-            sweet = Block(at, dice.choice(forms), dice.choice(art.RAINBOW), dice.uniform(0, 6))
+        for at in random.sample(free, min(_SWEETS, len(free))):
+            at += Vec2d(random.uniform(-4, 4), random.uniform(-4, 4)) * zoom
+            sweet = Block(
+                at, random.choice(forms), random.choice(art.RAINBOW), random.uniform(0, 6)
+            )
             self._sweets.append(self.add(sweet))
         self._gathered = self._full_ticks = 0
 
@@ -93,7 +95,7 @@ class Gather(Scene):
         return {"gathered": self._gathered, "pieces": len(self._sweets)}
 
     def _add_scoop(self, at: Vec2d) -> None:
-        """For those who have only one finger, a mouse's. It turns to face the way that it goes."""
+        """Add a scoop, so that one finger or a mouse can sweep. It turns to face its motion."""
         curve = [Vec2d(52 * (n / 4) ** 2 - 14, n * 22) * self.zoom for n in range(-4, 5)]
         look = Look(
             Stroke(curve, 22 * self.zoom, colour=art.ORANGE, glow=6),
@@ -125,9 +127,11 @@ class Grain(Entity):
 
 
 class Sand(Scene):
+    """A heap of small grains."""
+
     picture = Look(
         *(
-            Dots(_sunflower(130, 7)[band * 26 : band * 26 + 26], 2.9, colour=colour)
+            Dots(_vogel_spiral(130, 7)[band * 26 : band * 26 + 26], 2.9, colour=colour)
             for band, colour in enumerate((art.WHITE, art.GOLD, art.ORANGE, art.PINK, art.VIOLET))
         )
     )
@@ -135,7 +139,7 @@ class Sand(Scene):
     substeps, iterations = 2, 5
 
     def lay_out(self) -> None:
-        count, size, dice = self.rules.grains, self.world.size, self.world.random
+        count, size, random = self.rules.grains, self.world.size, self.world.random
         half = Vec2d(size.x * 0.36, size.y * 0.39)
         gap = math.sqrt(math.pi * half.x * half.y / count / 0.866)
         self.world.space.use_spatial_hash(max(gap * 2.5, 24), 6000)  # three times as fast here
@@ -158,10 +162,10 @@ class Sand(Scene):
             art.TEAL,
         )
         for number, at in enumerate(lattice[:count]):
-            at += Vec2d(gap * 0.07, 0).rotated(dice.uniform(0, math.tau))
+            at += Vec2d(gap * 0.07, 0).rotated(random.uniform(0, math.tau))
             grain, body = Grain(look, size / 2 + at), pymunk.Body(0.1, math.inf)
             grain.attach(body, pymunk.Circle(body, radius))
             band, share = divmod(math.sqrt(number / count) * (len(colours) - 1), 1)
             colour = mixed(colours[int(band)], colours[int(band) + 1], share)
-            grain.tint = mixed(colour, art.INK, dice.uniform(0, 0.25))
+            grain.tint = mixed(colour, art.INK, random.uniform(0, 0.25))
             self.add(grain)

@@ -1,4 +1,4 @@
-"""Two buttons at the middle of each long side, which unfold into techniques and scenes."""
+"""Two buttons at the middle of each long side, which open menus of techniques and scenes."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ from . import _art as art
 _RADIUS, _PITCH = 18.0, 40.0
 _LAYER = 110
 _OPEN_TICKS = 8 * TICK_RATE
-_ALONE = 70.0  # mm with no other finger: a hand that is laid here brings several
+_CLEARANCE = 70.0  # mm; a press with another finger this close is a resting hand, and is ignored
 _MINT = (150, 255, 235)
 _PLATE = Look(Circle(_RADIUS, colour=(90, 104, 150)), Circle(_RADIUS - 1, colour=art.INK))
 _LIT = Look(Circle(_RADIUS, colour=_MINT, glow=8), Circle(_RADIUS - 2, colour=(28, 44, 62)))
@@ -62,6 +62,8 @@ EYE = Look(
 
 @dataclass(frozen=True)
 class Choice:
+    """One item of a menu."""
+
     name: str
     icon: Look
     size: float  # the icon's scale
@@ -88,8 +90,8 @@ class Button(Entity):
         return {"name": self.choice.name if self.choice else "more"}
 
 
-class Drawer:
-    """A button that shows the first choice that is on, and unfolds into them all."""
+class Menu:
+    """A button that shows the current choice, and opens a row of all choices."""
 
     def __init__(self, world: World, choices: Sequence[Choice], side: int, way: int) -> None:
         """`side` is 1 at the bottom edge and -1 at the top; `way` is 1 to open rightwards."""
@@ -102,14 +104,15 @@ class Drawer:
         self._used_at = 0
         self.update()
 
-    def takes(self, touch: Touch) -> bool:
+    def handle_press(self, touch: Touch) -> bool:
+        """Handle a press, and return whether it was on one of the buttons."""
         world, at = self._world, touch.pressed_at
         reach = _PITCH / 2 * self._zoom
         button = next(
             (b for b in (self._handle, *self._buttons) if b.position.get_distance(at) < reach), None
         )
         if button is None or any(
-            other is not touch and other.position.get_distance(at) < _ALONE
+            other is not touch and other.position.get_distance(at) < _CLEARANCE
             for other in world.touches
         ):
             self._close()

@@ -1,4 +1,4 @@
-"""A little of everything."""
+"""The default scene, with blocks, balls, soft bodies and a spinner."""
 
 import math
 
@@ -44,7 +44,7 @@ class Playground(Scene):
         self.update()
 
     def update(self) -> None:
-        """The jellies watch the nearest hand, and blink."""
+        """Turn the eyes of the soft bodies to the nearest hand, and make them blink."""
         watched = [thing.position for thing in self.world.shields]
         for jelly, whites, pupils in self._faces:
             at, size = jelly.position, jelly.radius / 45

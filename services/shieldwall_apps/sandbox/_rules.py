@@ -1,4 +1,4 @@
-"""What an operator can change, under [apps.sandbox] in the config."""
+"""The settings under [apps.sandbox] in the config."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""What every scene has: a table to lay itself out on, and ways to make things."""
+"""The base class of the scenes, and the block that most of them use."""
 
 from typing import Any, ClassVar, TypeVar
 
@@ -10,12 +10,12 @@ from . import _art as art
 from ._rules import Rules
 
 E = TypeVar("E", bound=Entity)
-_DENSITY = 1 / 1200  # of mass to the mm²: a marble weighs about 1
+_DENSITY = 1 / 1200  # mass per mm²; a marble's mass is about 1
 FLOOR_LAYER = -120
 
 
 class Block(Entity):
-    """Something that slides: a convex outline, or a disc of that radius."""
+    """A sliding body. `form` is a convex outline, or the radius of a disc."""
 
     pushable = draggable = True
     table_friction = 0.28
@@ -27,7 +27,7 @@ class Block(Entity):
         form: art.Outline | float,
         colour: Colour,
         angle: float = 0,
-        heft: float = 1,
+        density: float = 1,
     ) -> None:
         body = pymunk.Body()
         shape: pymunk.Shape
@@ -37,12 +37,14 @@ class Block(Entity):
         else:
             look, shape, self.kind = art.counter(form), pymunk.Circle(body, form), "disc"
         super().__init__(look, at, angle=angle)
-        shape.density, shape.friction, shape.elasticity = _DENSITY * heft, 0.6, 0.4
+        shape.density, shape.friction, shape.elasticity = _DENSITY * density, 0.6, 0.4
         self.tint = colour
         self.attach(body, shape)
 
 
 class Scene:
+    """A set of entities that are added together and removed together."""
+
     picture: ClassVar[Look]
     floor: ClassVar[Colour] = (17, 21, 38)
     substeps: ClassVar[int] = 4
@@ -50,7 +52,7 @@ class Scene:
 
     def __init__(self, world: World, rules: Rules) -> None:
         self.world, self.rules = world, rules
-        self.zoom = min(world.size.x / 885, world.size.y / 498, 1.4)  # of every length
+        self.zoom = min(world.size.x / 885, world.size.y / 498, 1.4)  # the scale of all lengths
         self._entities: list[Entity] = []
         world.substeps, world.space.iterations = self.substeps, self.iterations
         self.add(Entity(art.floor(*world.size, self.floor), layer=FLOOR_LAYER - 1))
@@ -60,7 +62,7 @@ class Scene:
         raise NotImplementedError
 
     def update(self) -> None:
-        """Once a tick."""
+        """Apply the scene's rules. It is called once a tick."""
 
     def status(self) -> dict[str, Any]:
         return {}
@@ -74,7 +76,7 @@ class Scene:
         return self.world.add(entity)
 
     def spot(self, x: float, y: float) -> Vec2d:
-        """From shares of the table's width and height."""
+        """Return the point at these shares of the table's width and height."""
         return Vec2d(x * self.world.size.x, y * self.world.size.y)
 
     def box(

@@ -34,7 +34,9 @@ class Target(Entity):
 
 
 @dataclass
-class _Errand:
+class _Placement:
+    """A piece and the target that it must reach."""
+
     piece: Block | Marble
     target: Target
     settled: int = 0
@@ -42,7 +44,7 @@ class _Errand:
 
 
 class Place(Task):
-    """A mistake is a piece that reaches its target and then goes 20 mm off it again."""
+    """Put each piece on its target. It is a mistake if one arrives and then moves 20 mm off."""
 
     name = "place"
     picture = Look(
@@ -53,7 +55,7 @@ class Place(Task):
     )
 
     def set_up(self) -> None:
-        zoom, self._errands = self.zoom, []
+        zoom, self._placements = self.zoom, []
         edge, radius = art.rectangle(_BOX[0] * zoom + 8, _BOX[1] * zoom + 8), _BALL * zoom + 4
         slot = Look(Polygon(edge, colour=(255, 255, 255, 36)), Stroke(edge, 2, True, glow=7))
         hole = Look(Circle(radius, colour=(255, 255, 255, 36)), Circle(radius, width=2, glow=7))
@@ -64,24 +66,26 @@ class Place(Task):
             for piece, look, x, angle in ((ball, hole, 0.85, 0), (box, slot, 0.64, turn)):
                 target = Target(look, self.spot(x, y), angle=angle, layer=FLOOR_LAYER)
                 target.tint = piece.tint
-                self._errands.append(_Errand(piece, self.add(target)))
+                self._placements.append(_Placement(piece, self.add(target)))
 
-    def judge(self) -> bool:
-        for errand in list(self._errands):
-            piece, target = errand.piece, errand.target
+    def check(self) -> bool:
+        for placement in list(self._placements):
+            piece, target = placement.piece, placement.target
             off = piece.position.get_distance(target.position)
-            askew = abs(math.remainder(piece.angle - target.angle, math.pi)) * (piece.kind == "box")
-            if errand.arrived and off > 20:
-                self.mistakes += 1
-            errand.arrived = off < (20 if errand.arrived else _NEAR_MM * 2)
-            fits = off < _NEAR_MM and askew < _NEAR_ANGLE
-            target.tint = art.WHITE if fits else piece.tint
-            errand.settled = (
-                errand.settled + 1 if fits and piece.body.velocity.length < _SLOW else 0
+            angle_error = abs(math.remainder(piece.angle - target.angle, math.pi)) * (
+                piece.kind == "box"
             )
-            if errand.settled >= _SETTLE_TICKS:
+            if placement.arrived and off > 20:
+                self.mistakes += 1
+            placement.arrived = off < (20 if placement.arrived else _NEAR_MM * 2)
+            fits = off < _NEAR_MM and angle_error < _NEAR_ANGLE
+            target.tint = art.WHITE if fits else piece.tint
+            placement.settled = (
+                placement.settled + 1 if fits and piece.body.velocity.length < _SLOW else 0
+            )
+            if placement.settled >= _SETTLE_TICKS:
                 self.note_error(off)
-                self._errands.remove(errand)
+                self._placements.remove(placement)
                 for gone in (piece, target):
                     self.world.remove(gone)
                 self.world.emit(
@@ -94,14 +98,14 @@ class Place(Task):
                         size=80,
                     )
                 )
-        return not self._errands
+        return not self._placements
 
     def status(self) -> dict[str, Any]:
-        return super().status() | {"left": len(self._errands)}
+        return super().status() | {"left": len(self._placements)}
 
 
 class Sort(Task):
-    """A mistake is a piece that enters the other colour's side."""
+    """Sort the pieces by colour. It is a mistake if one enters the other colour's side."""
 
     name = "sort"
     picture = Look(
@@ -115,7 +119,7 @@ class Sort(Task):
     _DEPTH = 0.22  # of each side, as a share of the table's width
 
     def set_up(self) -> None:
-        zoom, dice, (width, height) = self.zoom, self.world.random, self.world.size
+        zoom, random, (width, height) = self.zoom, self.world.random, self.world.size
         for colour, way in zip(self._COLOURS, (-1, 1), strict=True):
             half = width * self._DEPTH / 2
             chevrons = [
@@ -140,11 +144,11 @@ class Sort(Task):
                 Entity(zone, (width / 2 + way * (width / 2 - half), height / 2), layer=FLOOR_LAYER)
             )
         sides = [0, 1] * 10
-        dice.shuffle(sides)
+        random.shuffle(sides)
         self._pieces: list[tuple[Entity, int]] = []
         for number, side in enumerate(sides):
             at = self.spot(0.33 + number % 5 * 0.085, 0.24 + number // 5 * 0.173)
-            size, colour = dice.uniform(17, 28), self._COLOURS[side]
+            size, colour = random.uniform(17, 28), self._COLOURS[side]
             piece: Entity
             if number % 6 == 0:
                 piece = self.ball(at, size * 0.8, colour)
@@ -158,14 +162,18 @@ class Sort(Task):
                 )
                 piece = self.add(
                     Block(
-                        at, forms[number % 4], colour, dice.uniform(0, 6), dice.choice((0.5, 1, 4))
+                        at,
+                        forms[number % 4],
+                        colour,
+                        random.uniform(0, 6),
+                        random.choice((0.5, 1, 4)),
                     )
                 )
             self._pieces.append((piece, side))
         self._strayed = [False] * len(sides)
         self._left = len(sides)
 
-    def judge(self) -> bool:
+    def check(self) -> bool:
         self._left = 0
         for number, (piece, side) in enumerate(self._pieces):
             share = piece.position.x / self.world.size.x
@@ -191,7 +199,7 @@ class Waypoint(Entity):
 
 
 class Steer(Task):
-    """A mistake is a fall. The error is the ball's mean distance from the middle of the way."""
+    """Steer a ball along a path. A fall is a mistake; the error is its mean distance off centre."""
 
     name = "steer"
     picture = Look(
@@ -205,7 +213,7 @@ class Steer(Task):
         Circle(8, (-34, 30), colour=art.RED, glow=5),
     )
     floor = (6, 7, 14)
-    _WAY = (
+    _PATH = (
         (0.87, 0.2),
         (0.56, 0.2),
         (0.8, 0.76),
@@ -218,7 +226,7 @@ class Steer(Task):
     _passed = _falling = 0
 
     def set_up(self) -> None:
-        self._way = way = [self.spot(*share) for share in self._WAY]
+        self._path = way = [self.spot(*share) for share in self._PATH]
         self._line, self._width = shapely.LineString(way), 64 * self.zoom
         platform = Look(
             Stroke([at + (0, 9) for at in way], self._width, colour=(22, 27, 48)),
@@ -238,7 +246,7 @@ class Steer(Task):
             waypoint.tint = art.GREEN if number < self._passed else colour
             waypoint.scale = size * self.zoom, size * self.zoom
 
-    def judge(self) -> bool:
+    def check(self) -> bool:
         ball = self._ball
         if self._falling:
             self._falling -= 1
@@ -254,7 +262,7 @@ class Steer(Task):
             self._falling, ball.pushable, ball.draggable = self._FALL_TICKS, False, False
             ball.table_friction = 0.6
             self.world.emit(Event("fall", ball.position, sound="loss"))
-        elif ball.position.get_distance(at := self._way[self._passed + 1]) < self._width * 0.42:
+        elif ball.position.get_distance(at := self._path[self._passed + 1]) < self._width * 0.42:
             self._passed += 1
             self.world.emit(
                 Event("waypoint", at, effect="ring", sound="chime", colour=art.GREEN, size=60)
@@ -265,5 +273,5 @@ class Steer(Task):
         return super().status() | {"left": len(self._waypoints) - self._passed}
 
     def _start(self) -> None:
-        self._ball = self.ball(Vec2d(*self._way[0]), 20, art.GOLD)
+        self._ball = self.ball(Vec2d(*self._path[0]), 20, art.GOLD)
         self._passed = self._falling = 0

@@ -1,4 +1,4 @@
-"""What the three tasks share: a clock that the first touch starts, and a line in the results."""
+"""The base class of the timed tasks."""
 
 import math
 from typing import Any, ClassVar
@@ -11,10 +11,12 @@ from ._scene import FLOOR_LAYER, Scene
 RESULTS = "results.csv"
 _HEADER = b"format,task,technique,feedback,seconds,error_mm,mistakes\n"
 _FORMAT = 1
-_APPLAUSE_TICKS = 4 * TICK_RATE
+_RESULT_TICKS = 4 * TICK_RATE
 
 
 class Task(Scene):
+    """A scene with a clock that the first touch starts. Its result is added to a CSV file."""
+
     name: ClassVar[str]
 
     def lay_out(self) -> None:
@@ -33,13 +35,13 @@ class Task(Scene):
     def set_up(self) -> None:
         raise NotImplementedError
 
-    def judge(self) -> bool:
-        """Once a tick while the clock runs. True when the task is done."""
+    def check(self) -> bool:
+        """Return whether the task is done. It is called once a tick while the clock runs."""
         raise NotImplementedError
 
     @property
     def is_over(self) -> bool:
-        return self.phase == "done" and self.world.tick > self._done_at + _APPLAUSE_TICKS
+        return self.phase == "done" and self.world.tick > self._done_at + _RESULT_TICKS
 
     @property
     def error(self) -> float:
@@ -50,7 +52,7 @@ class Task(Scene):
         self._measurements += 1
 
     def update(self) -> None:
-        # What already lay on the table starts nothing until it is moved, nor does a button.
+        # The clock is not started by a press on a button, or by a shield that has not moved.
         if self.phase == "ready" and any(
             shield.solid and shield.stirs != self._stirs.get(shield.id)
             for shield in self.world.shields
@@ -58,7 +60,7 @@ class Task(Scene):
             self.phase = "running"
         if self.phase == "running":
             self.ticks += 1
-            if self.judge():
+            if self.check():
                 self._finish()
             elif self.ticks % 6 == 0:
                 self._show_time()

@@ -1,4 +1,4 @@
-"""`shieldwall canvas`: through the table while it is sketching, and otherwise on the files."""
+"""`shieldwall canvas`: it asks a running Sketch, or else works on the saved files."""
 
 import json as jsonlib
 import logging
@@ -12,7 +12,7 @@ from typer import Argument, Option, Typer
 
 from shieldwall_server.api import AppClient, UserError, suggest
 
-from ._storage import file_format as form
+from ._storage import file_format
 from ._storage.file_format import CURRENT, SUFFIX, BadCanvas, Document
 
 log = logging.getLogger("shieldwall")
@@ -60,7 +60,9 @@ def clear(port: _Port = None, config: _Config = None) -> None:
     """Begin an empty canvas. The present one is archived."""
     client = AppClient(_APP, port=port, config=config)
     reply, empty = _request(client, "clear"), Document(client.table_size, [])
-    _report_archive(_replace(client, form.encode(empty)) if reply is None else reply.get("archive"))
+    _report_archive(
+        _replace(client, file_format.encode(empty)) if reply is None else reply.get("archive")
+    )
 
 
 @canvas.command("list")
@@ -76,7 +78,7 @@ def list_(
         saved = datetime.fromtimestamp(path.stat().st_mtime).astimezone().isoformat("T", "seconds")
         rows.append({"name": path.stem, "saved": saved, "path": str(path), "drawings": None})
         try:
-            rows[-1]["drawings"] = len(form.decode(path.read_bytes()).figures)
+            rows[-1]["drawings"] = len(file_format.decode(path.read_bytes()).figures)
         except (BadCanvas, OSError) as error:
             rows[-1]["problem"] = str(error)
     if json:
@@ -120,11 +122,11 @@ def export(
 
 
 def _paths(client: AppClient) -> list[Path]:
-    return [path for path in client.folder.glob(f"*{SUFFIX}") if form.is_name(path.stem)]
+    return [path for path in client.folder.glob(f"*{SUFFIX}") if file_format.is_name(path.stem)]
 
 
 def _path(client: AppClient, name: str) -> Path:
-    if not form.is_name(name):
+    if not file_format.is_name(name):
         raise UserError(
             f"{name!r} cannot name a canvas; use up to 60 letters, digits, spaces, dots and dashes"
         )
@@ -140,17 +142,17 @@ def _read(client: AppClient, name: str) -> tuple[bytes, Document]:
         raise UserError(f"there is no canvas named {name}; {suggest(name, names)}")
     data = path.read_bytes()
     try:
-        return data, form.decode(data)
+        return data, file_format.decode(data)
     except BadCanvas as error:
         raise UserError(f"{path} {error}; `shieldwall canvas list` shows the others") from None
 
 
 def _replace(client: AppClient, data: bytes) -> str | None:
-    """Returns the name under which the present canvas was archived."""
+    """Replace the current canvas file. Return the name of the old one's archive, if any."""
     path, archive = _path(client, CURRENT), None
     try:
-        if path.exists() and form.decode(old := path.read_bytes()).figures:
-            client.save((archive := form.archive_name(old)) + SUFFIX, old)
+        if path.exists() and file_format.decode(old := path.read_bytes()).figures:
+            client.save((archive := file_format.archive_name(old)) + SUFFIX, old)
     except BadCanvas as error:
         log.warning("%s %s; it has been kept as %s", path, error, client.set_aside(path.name))
     client.save(path.name, data)

@@ -1,42 +1,45 @@
-"""The studio: the canvas, and what acts on it by itself."""
+"""The editor: the canvas together with the systems that move its drawings."""
 
 from shieldwall_server.api import World
 
-from ._model import boxes as _boxes
-from ._model.boxes import Box
+from ._model import aabb
+from ._model.aabb import Box
 from ._model.canvas import Canvas
 from ._model.drawing import Drawing
-from ._motion.depenetration import Settling
-from ._motion.rigid_bodies import Tumbling
+from ._motion.depenetration import Depenetration
+from ._motion.rigid_bodies import RigidBodies
 from ._ui.notice import Notice
 
 _FULL = "The canvas is full. Erase something to draw more."
-_REACH = 8.0  # mm from ink, at which a finger still takes it
-_SMALL = 180.0  # mm; a drawing up to this size can be taken by its inside too
+_REACH = 8.0  # mm; a finger this close to ink picks it
+_SMALL = 180.0  # mm; a drawing up to this size can also be picked inside its bounding box
 
 
-class Studio:
+class Editor:
+    """The state that all tools share."""
+
     def __init__(self, world: World, limit: int) -> None:
         self.world = world
         self.canvas = Canvas(world, limit)
-        self.settling = Settling(self.canvas)
-        self.tumbling = Tumbling(self.canvas, self.settling)
+        self.depenetration = Depenetration(self.canvas)
+        self.physics = RigidBodies(self.canvas, self.depenetration)
         self.notice = Notice(world)
 
-    def halt(self, box: Box | None = None) -> None:
-        """Stop what slides there, or anywhere, so that its strands are where it is seen."""
-        self.tumbling.halt(box)
+    def stop_motion(self, box: Box | None = None) -> None:
+        """Stop the moving drawings in `box`, or all, so that their strands are up to date."""
+        self.physics.stop_motion(box)
 
     def has_ink_for(self, cost: int) -> bool:
-        """If not, people are told."""
+        """Return whether `cost` more points fit the ink limit, and show a notice if not."""
         if self.canvas.cost + cost > self.canvas.limit:
             self.notice.show(_FULL)
             return False
         return True
 
     def pick(self, at: complex, inside: bool = True) -> Drawing | None:
-        box = _boxes.around(at, margin=_REACH)
-        self.halt(box)
+        """Return the drawing with the nearest ink, or else the smallest one around `at`."""
+        box = aabb.around(at, margin=_REACH)
+        self.stop_motion(box)
         near = self.canvas.near(box)
         inked = [
             (distance, -drawing.id, drawing)
@@ -48,7 +51,7 @@ class Studio:
             (size, -drawing.id, drawing)
             for drawing in near
             if inside
-            and _boxes.holds(drawing.box, at)
-            and (size := _boxes.size_of(drawing.box)) < _SMALL
+            and aabb.contains(drawing.box, at)
+            and (size := aabb.size_of(drawing.box)) < _SMALL
         ]
         return min(inked or around)[2] if inked or around else None

@@ -1,4 +1,4 @@
-"""What an operator can change, under [apps.sketch] in the config."""
+"""The settings under [apps.sketch] in the config."""
 
 from pydantic import Field
 

@@ -7,8 +7,8 @@ from functools import cache
 
 from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, faded, mixed
 
+from ._arena import WATERLINE
 from ._brick import Brick, Weight
-from ._brick_world import WATERLINE
 from ._scenes import SCENES, Pose, extent
 
 PAINTS: tuple[Colour, ...] = (
@@ -55,7 +55,7 @@ def outline(half: complex, at: complex = 0j, angle: float = 0.0) -> list[Point]:
 
 @cache
 def piece(paint: Colour | None, half: complex, lit: bool) -> Look:
-    """Without paint it is grey, with a dot for its centre of mass: the overlay has the colours."""
+    """Return a brick's look. With no paint it is grey with a central dot, for the overlay."""
     colour = paint or (74, 82, 110)
     light, dark = mixed(colour, (255, 255, 255), 0.3), mixed(colour, INK, 0.35)
     parts: list[Part] = [Polygon(outline(half), colour=ACCENT, glow=7)] * lit
@@ -81,7 +81,7 @@ def all_pieces() -> list[Look]:
 
 
 def miniature(poses: list[Pose], size: float, at: complex = 0j) -> list[Part]:
-    """A structure, shrunk to fit a square about `at`."""
+    """Return the parts of a structure, scaled to fit a square around `at`."""
     xs = [x + side * extent(angle)[0] for x, _, angle in poses for side in (-1, 1)]
     ys = [y + side * extent(angle)[1] for _, y, angle in poses for side in (-1, 1)]
     middle = complex(min(xs) + max(xs), min(ys) + max(ys)) / 2
@@ -97,7 +97,7 @@ def miniature(poses: list[Pose], size: float, at: complex = 0j) -> list[Part]:
 
 
 def centre_of_mass(radius: float) -> list[Part]:
-    """The engineer's chequered disc."""
+    """Return the chequered disc that is the symbol for a centre of mass."""
     quarters = [arc(radius * 0.84, start, start + 0.25) for start in (0, 0.5)]
     return [Circle(radius), *(Polygon([(0, 0), *points], colour=INK) for points in quarters)]
 
@@ -108,7 +108,7 @@ def paint_for(number: int) -> Colour:
 
 @cache
 def picture(scene: str, size: float) -> Look:
-    if scene == "yard":  # all of it would be too wide to make out
+    if scene == "yard":  # the whole scene is too wide to recognise in a small picture
         steps = [(x, 38.0 - 9 * level, 0.0) for level, x in enumerate((-6.0, 4, -4, 8, 0, -7))]
         prize = star(size * 0.22, size * -0.3j)
         return Look(*miniature(steps, size * 0.85, size * 0.19j), Polygon(prize, colour=GOLD))
@@ -117,7 +117,7 @@ def picture(scene: str, size: float) -> Look:
 
 
 def sky(width: float, floor: float, height: float) -> Look:
-    """Dusk, with a faint line for every ten centimetres above the floor."""
+    """Return a gradient with a faint line for every ten centimetres above the floor."""
     bands = 24
     parts: list[Part] = [
         Polygon(
@@ -134,7 +134,7 @@ def sky(width: float, floor: float, height: float) -> Look:
 
 
 def ground(left: float, right: float, floor: float, width: float, height: float) -> Look:
-    """A quay. It is drawn over the bricks, so that those which miss it sink out of sight."""
+    """Return the ground and the water. They are drawn over the bricks, to hide those that sink."""
     waves = [(x, floor + WATERLINE + 1.8 * math.sin(x / 7)) for x in range(-4, round(width) + 8, 4)]
     return Look(
         Polygon([*waves, (width + 8, height), (-4, height)], colour=(24, 62, 116)),
@@ -146,6 +146,6 @@ def ground(left: float, right: float, floor: float, width: float, height: float)
 
 @cache
 def progress(radius: float, steps: int) -> Look:
-    """A ring that closes in twenty steps."""
+    """Return a progress ring, which is complete at 20 steps."""
     points = arc(radius, -0.25, steps / 20 - 0.25)
     return Look(Stroke(points, 2.2, colour=ACCENT, glow=5))

@@ -1,4 +1,4 @@
-"""A brick is *still* (a static body, on the word of statics), *loose*, or *held*."""
+"""Bricks, and their three states: still (a static body), loose (a dynamic body) and held."""
 
 import cmath
 import math
@@ -15,24 +15,24 @@ HANDS = 1 << 31  # the category of the shapes that the server gives to hands and
 SOLID = pymunk.ShapeFilter()
 CARRIED = pymunk.ShapeFilter(mask=HANDS - 1)
 GHOST = pymunk.ShapeFilter(categories=0, mask=0)
-_STIR = 0.1  # mm: a brick that has gone no further than this is resting
-_UPWARD = 0.5  # the least upward share of a push that counts as bearing
+_REST_MM = 0.1  # mm; a brick that has moved less than this is at rest
+_UPWARD = 0.5  # a contact supports a brick if its normal points up by more than this
 
 
 class Link(NamedTuple):
-    """What touches a brick, and along which patch."""
+    """A contact of a brick, along the patch from `start` to `end`."""
 
     other: "Brick | None"  # None for the ground, a hand or an object
-    normal: complex  # the way in which it pushes
+    normal: complex  # the direction of the force on the brick
     start: complex
     end: complex
 
     @property
-    def bears(self) -> bool:
+    def supports(self) -> bool:
         return self.normal.imag < -_UPWARD
 
     @property
-    def burdens(self) -> bool:
+    def loads(self) -> bool:
         return self.normal.imag > _UPWARD
 
 
@@ -45,6 +45,8 @@ def box(body: pymunk.Body, half: complex, at: complex = 0j, angle: float = 0.0) 
 
 
 class Brick(Entity):
+    """A brick. It is still while statics says that it stands."""
+
     kind = "brick"
     pushable = True
     half = complex(LENGTH, THICKNESS) / 2
@@ -60,17 +62,17 @@ class Brick(Entity):
         self.attach(body, shape)
         self.number = body.id
         self.still = False
-        self.carrier: tuple[pymunk.Body, complex, float] | None = None  # and its pose on that body
-        self.ghost = False  # held where there is no room for it yet
-        # Its state as the tick began. Reading pymunk is slow, so it is done once.
+        self.carrier: tuple[pymunk.Body, complex, float] | None = None  # a body, and the pose on it
+        self.ghost = False  # held where there is no room for it, so it does not collide
+        # Its state at the start of the tick. Reading pymunk is slow, so it is done once.
         self.at, self.turn = complex(*at), cmath.rect(1, angle)
         self.velocity, self.spin = 0j, 0.0
         self.rested = 0  # ticks
-        self.moves = 0  # a count that stands for as long as it rests
-        self.woken = 0  # a count
-        self.steadied_until = 0  # a tick
-        self.gentle_until = 0  # the tick until which its landing is no blow
-        self.props: list[Link] = []  # where hands and objects hold it
+        self.moves = 0  # increases whenever it moves
+        self.woken = 0  # the number of times that it was woken
+        self.damped_until = 0  # a tick
+        self.gentle_until = 0  # until this tick, its landing does not count as an impact
+        self.shield_links: list[Link] = []  # its contacts with hands and objects
         self._anchor = self.at, self.turn
 
     @property
@@ -81,7 +83,7 @@ class Brick(Entity):
         return {"state": "held" if self.carrier else "still" if self.still else "loose"}
 
     def distance_from(self, at: complex, turn: complex) -> float:
-        """At most how far any part of it is from where it would be in that pose."""
+        """Return an upper bound on how far any of its points is from its place in that pose."""
         return abs(self.at - at) + abs(self.turn - turn) * abs(self.half)
 
     def distance_to(self, point: complex) -> float:
@@ -96,60 +98,62 @@ class Brick(Entity):
             body.position = carrier.local_to_world((at.real, at.imag))
             body.angle = carrier.angle + angle
         motion = (0, 0, 0) if self.carrier else (*body.velocity, body.angular_velocity)
-        self.note([*body.position, body.angle, *motion], ticks=0)
+        self.store_state([*body.position, body.angle, *motion], ticks=0)
 
-    def note(self, numbers: list[float], ticks: int) -> None:
-        """Its position, angle, velocity and spin, `ticks` after the last."""
+    def store_state(self, numbers: list[float], ticks: int) -> None:
+        """Store its position, angle, velocity and spin, `ticks` after they were last stored."""
         x, y, angle, along, down, spin = numbers
-        # Written straight to the dict: an entity's watch on its attributes would double the cost.
+        # Write to the dict directly: an entity's change tracking would double the cost.
         state = self.__dict__
         state["at"], state["turn"] = complex(x, y), cmath.rect(1, angle)
         state["velocity"], state["spin"] = complex(along, down), spin
-        if self.distance_from(*self._anchor) > _STIR:
-            self._stir()
+        if self.distance_from(*self._anchor) > _REST_MM:
+            self._mark_moved()
         else:
             state["rested"] += ticks
 
     def freeze(self, at: complex, turn: complex) -> None:
         self.position, self.angle = (at.real, at.imag), self.angle + cmath.phase(turn / self.turn)
         self.at, self.turn, self.velocity, self.spin = at, turn, 0j, 0.0
-        self.shapes[0].cache_bb()  # pymunk never looks at a static body's pose again
+        self.shapes[0].cache_bb()  # pymunk does not update a static body's bounding box
         self.body.body_type, self.still = pymunk.Body.STATIC, True
 
     def wake(self) -> None:
         self.body.body_type, self.still = pymunk.Body.DYNAMIC, False
         self.woken += 1
-        self._stir()
+        self._mark_moved()
 
-    def board(self, carrier: pymunk.Body) -> pymunk.Poly:
-        """Become a part of `carrier`, which is upright. Its own body only shows where it is."""
+    def attach_to(self, carrier: pymunk.Body) -> pymunk.Poly:
+        """Add its shape to `carrier`, whose angle is 0. Its own body then only shows its pose."""
         self.body.body_type, self.shapes[0].filter = pymunk.Body.KINEMATIC, GHOST
-        self.still, self.velocity, self.spin, self.props = False, 0j, 0.0, []
+        self.still, self.velocity, self.spin, self.shield_links = False, 0j, 0.0, []
         self.carrier = carrier, self.at - complex(*carrier.position), self.angle
         shape = box(carrier, self.half, *self.carrier[1:])
         shape.mass = self.mass
         return shape
 
-    def ride(self) -> None:
-        """Set off with its carrier."""
+    def follow_carrier(self) -> None:
+        """Copy the velocity of its carrier."""
         assert self.carrier
         carrier = self.carrier[0]
         self.body.velocity = carrier.velocity_at_world_point(self.position)
         self.body.angular_velocity = carrier.angular_velocity
 
-    def alight(self, velocity: complex) -> None:
+    def detach(self, velocity: complex) -> None:
         self.read()
         self.carrier, self.ghost, self.shapes[0].filter = None, False, SOLID
         self.wake()
         self.body.velocity, self.body.angular_velocity = (velocity.real, velocity.imag), 0
         self.velocity = velocity
 
-    def _stir(self) -> None:
-        vars(self).update(_anchor=(self.at, self.turn), rested=0, props=[], moves=self.moves + 1)
+    def _mark_moved(self) -> None:
+        vars(self).update(
+            _anchor=(self.at, self.turn), rested=0, shield_links=[], moves=self.moves + 1
+        )
 
 
 class Weight(Brick):
-    """An iron block: a counterweight, or something to throw."""
+    """A heavy block, for use as a counterweight or to throw."""
 
     kind = "weight"
     half = 14 + 14j

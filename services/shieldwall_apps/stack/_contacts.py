@@ -10,7 +10,7 @@ import numpy.typing as npt
 from ._brick import Brick, Link
 from ._rules import ROUNDING
 
-TOUCHING = 0.12  # mm: a narrower gap bears load
+TOUCHING = 0.12  # mm; a narrower gap can carry load
 Complexes = npt.NDArray[np.complex128]
 Floats = npt.NDArray[np.float64]
 Indices = npt.NDArray[np.intp]
@@ -19,18 +19,18 @@ _CORNERS = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
 
 @dataclass(frozen=True)
 class Pairs:
-    """A row for each two boxes that are near each other."""
+    """Arrays with a row for each pair of boxes that are near each other."""
 
     first: Indices
     second: Indices
     gap: Floats  # negative where they overlap
-    normal: Complexes  # the way in which the second would push the first
+    normal: Complexes  # the direction in which the second would push the first
     nearest: Complexes
     ends: Complexes  # two columns: the ends of the patch that touches, which may be one point
 
 
 def find_pairs(centres: Complexes, turns: Complexes, halves: Complexes, reach: Floats) -> Pairs:
-    """All that are within the sum of their `reach` of touching, and perhaps a few more."""
+    """Return the pairs of rounded boxes within the sum of their `reach`, and perhaps a few more."""
     cos, sin, slack = np.abs(turns.real), np.abs(turns.imag), reach + TOUCHING / 2
     wide = halves.real * cos + halves.imag * sin + slack
     high = halves.real * sin + halves.imag * cos + slack
@@ -39,7 +39,7 @@ def find_pairs(centres: Complexes, turns: Complexes, halves: Complexes, reach: F
     first, second = np.nonzero(near)
     first, second = first[first > second], second[first > second]
 
-    # Two boxes are nearest at a corner of one, so each pair's eight corners are all to be tried.
+    # The closest point is at a corner of one box, so test all eight corners of each pair.
     own = np.column_stack([first, second])[:, :, None]
     other = own[:, ::-1]
     cores = halves - ROUNDING * (1 + 1j)
@@ -59,13 +59,13 @@ def find_pairs(centres: Complexes, turns: Complexes, halves: Complexes, reach: F
     x, y = np.maximum(x, 1e-9 * (x > y)), np.maximum(y, 1e-9 * (x <= y))  # from inside: the face
     normal = np.copysign(x, local[best].real) + 1j * np.copysign(y, local[best].imag)
     normal *= turns[other[best]] * np.where(closest < 4, 1, -1) / np.abs(normal)
-    # The rounding only finds the normal: a brick bears right up to its edge.
+    # The rounding only affects the normal: a brick carries load right up to its edge.
     sharp = _clamped(local + (twist * (ROUNDING * _CORNERS)).reshape(-1, 8), halves[other])
     points = centres[other] + turns[other] * sharp
     along = (points * normal.conj()[:, None]).imag
-    bears = gaps <= np.maximum(gap, TOUCHING)[:, None]
-    low = np.where(bears, along, np.inf).argmin(axis=1)
-    top = np.where(bears, along, -np.inf).argmax(axis=1)
+    supports = gaps <= np.maximum(gap, TOUCHING)[:, None]
+    low = np.where(supports, along, np.inf).argmin(axis=1)
+    top = np.where(supports, along, -np.inf).argmax(axis=1)
     ends = np.column_stack([points[rows, low], points[rows, top]])
     return Pairs(first, second, gap, normal, points[rows, closest], ends)
 
@@ -77,7 +77,7 @@ def _clamped(points: Complexes, halves: Complexes) -> Complexes:
 
 
 class Graph:
-    """Dicts stand in for sets throughout, since their order is the same in every run."""
+    """The contact graph. It uses dicts as sets, since their order is the same in every run."""
 
     def __init__(self, boxes: list[Brick | None], pairs: Pairs) -> None:
         self.boxes, self.pairs = boxes, pairs
@@ -98,36 +98,36 @@ class Graph:
         return links
 
     def dependants(self, bricks: Iterable[Brick], below: int = 0) -> list[Brick]:
-        """These, the `below` bricks nearest under them, and all that lie or lean on any."""
+        """Return these bricks, the nearest `below` under them, and all that lie or lean on any."""
         found = list(bricks)
-        seen = dict.fromkeys(found)
+        known = dict.fromkeys(found)
         enough = len(found) + below
         for brick in found:
             for link in self.links.get(brick, ()):
-                if len(found) < enough and link.bears and link.other and link.other not in seen:
-                    seen[link.other] = None
+                if len(found) < enough and link.supports and link.other and link.other not in known:
+                    known[link.other] = None
                     found.append(link.other)
         for brick in found:
             for link in self.links.get(brick, ()):
-                if link.other and link.other not in seen and not link.bears:
-                    seen[link.other] = None
+                if link.other and link.other not in known and not link.supports:
+                    known[link.other] = None
                     found.append(link.other)
         return found
 
     def load_of(self, brick: Brick) -> list[Brick]:
-        """It, and all that have nothing else under them."""
+        """Return `brick`, and all bricks that are supported only through it."""
         found = [brick]
         for lower in found:
             for link in self.links.get(lower, ()):
                 upper = link.other
-                if upper and link.burdens and upper not in found and upper.carrier is None:
-                    under = [support.other for support in self.links[upper] if support.bears]
+                if upper and link.loads and upper not in found and upper.carrier is None:
+                    under = [support.other for support in self.links[upper] if support.supports]
                     if all(other in found for other in under):
                         found.append(upper)
         return found
 
     def structures(self, bricks: Iterable[Brick]) -> list[list[Brick]]:
-        """These bricks, in groups that touch."""
+        """Return the connected components of these bricks."""
         left, groups = dict.fromkeys(bricks), []
         while left:
             group = [next(iter(left))]

@@ -1,4 +1,4 @@
-"""What statics knows, made visible: centres of mass, supports, and the margin left."""
+"""The stability overlay: centres of mass, supports, and the margin before a structure falls."""
 
 import cmath
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from itertools import islice
 from shieldwall_server.api import Circle, Colour, Entity, Look, Polygon, Stroke, Text, mixed
 
 from . import _art as art
+from ._arena import Arena
 from ._brick import Brick
-from ._brick_world import Site
 from ._stability import Support
 
 _RED, _AMBER, _GREEN = (255, 72, 72), (255, 205, 70), (80, 240, 130)
@@ -21,13 +21,13 @@ _PLUMB = Look(Polygon(art.rectangle(-0.4, 0, 0.4, 1), colour=(255, 255, 255, 170
 
 
 def margin(support: Support) -> float | None:
-    """How many millimetres the load could shift before it passes the patch's edge."""
+    """Return how many mm the load could shift before it passes the patch's edge."""
     length = abs(support.link.end - support.link.start)
     return length * min(support.along, 1 - support.along) if length > _POINT_MM else None
 
 
 def _safety(support: Support) -> float:
-    """From 0, about to tip or slip, to 1."""
+    """Return a value from 0 (about to tip or slip) to 1 (safe)."""
     room = margin(support)
     return min(support.grip * 2, 1 if room is None else room / _WIDE_MM, 1)
 
@@ -40,13 +40,13 @@ def _colour(safety: float) -> Colour:
 
 @lru_cache(2048)
 def _bar(length: int, offset: int) -> Look:
-    """A patch, with a bead where the load passes it."""
+    """Return the look of a contact patch, with a dot at the centre of pressure."""
     return Look(Stroke([(-length / 2, 0), (length / 2, 0)], 1.1), Circle(2.1, (offset, 0)))
 
 
 @lru_cache(256)
 def _label(text: str, reach: int) -> Look:
-    """A ring for the weakest support, and its margin `reach` to the side."""
+    """Return a ring that marks the weakest support, with `text` at `reach` mm to the side."""
     way, width = (1 if reach > 0 else -1), 6.2 * len(text)
     middle = reach + way * width / 2
     return Look(
@@ -62,22 +62,22 @@ class Mark(Entity):
 
 
 class Overlay:
-    """Marks are drawn a few to a tick, over the old ones, since there may be hundreds."""
+    """The overlay's marks. There may be hundreds, so only a few are redrawn in each tick."""
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, arena: Arena) -> None:
+        self._arena = arena
         self._marks: list[Entity] = []
-        self._owners: list[Brick] = []  # a mark goes when its brick moves
+        self._owners: list[Brick] = []  # a mark is hidden when its brick moves
         self._drawn = 0
         self._drawing: Iterator[None] = iter(())
         self._revision = -1
 
     def update(self, shown: bool) -> None:
-        surveyor = self._site.surveyor
-        revision = surveyor.revision if shown else -1
+        stability = self._arena.stability
+        revision = stability.revision if shown else -1
         if not list(islice(self._drawing, _MARKS_A_TICK)) and revision != self._revision:
             self._revision = revision
-            self._drawing = self._redraw(list(surveyor.standing.values()) if shown else [])
+            self._drawing = self._redraw(list(stability.standing.values()) if shown else [])
         for mark, brick in zip(self._marks, self._owners, strict=True):
             if mark.look and not (brick.still and brick.alive):
                 mark.look = None
@@ -88,7 +88,7 @@ class Overlay:
             if supports := [support for support in supports if support.brick.still]:
                 yield from self._draw(supports)
         while len(self._marks) > self._drawn:
-            self._site.world.remove(self._marks.pop())
+            self._arena.world.remove(self._marks.pop())
             self._owners.pop()
 
     def _draw(self, supports: list[Support]) -> Iterator[None]:
@@ -103,7 +103,7 @@ class Overlay:
         if len(bricks) < 2:
             return
         centre = sum(b.at * b.mass for b in bricks) / sum(b.mass for b in bricks)
-        self._put(_PLUMB, centre, bricks[-1]).scale = 1, max(self._site.floor - centre.imag, 0)
+        self._put(_PLUMB, centre, bricks[-1]).scale = (1, max(self._arena.floor - centre.imag, 0))
         self._put(_CENTRE, centre, bricks[-1])
         weakest = min(supports, key=lambda support: (_safety(support), margin(support) or 0))
         _, _, start, end = weakest.link
@@ -114,14 +114,14 @@ class Overlay:
             text = f"{room:.1f} mm"
         level = [brick.at.real for brick in bricks if abs(brick.at.imag - at.imag) < 45]
         right, left = max(level, default=at.real) + 52, min(level, default=at.real) - 52
-        fits = right < self._site.world.size.x - 110
+        fits = right < self._arena.world.size.x - 110
         side = right if fits and (at.real >= centre.real - 1 or left < 60) else left
         label = _label(text, round((side - at.real) / 5) * 5)
         self._put(label, at, weakest.brick, _colour(_safety(weakest)))
 
     def _put(self, look: Look, at: complex, owner: Brick, tint: Colour = (255, 255, 255)) -> Entity:
         if self._drawn == len(self._marks):
-            self._marks.append(self._site.world.add(Mark(layer=25)))
+            self._marks.append(self._arena.world.add(Mark(layer=25)))
             self._owners.append(owner)
         mark, self._owners[self._drawn] = self._marks[self._drawn], owner
         mark.look, mark.position, mark.tint = look, (at.real, at.imag), tint

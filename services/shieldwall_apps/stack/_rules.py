@@ -1,12 +1,12 @@
-"""The brick, and what an operator can change under [apps.stack] in the config."""
+"""The brick's physical constants, and the settings under [apps.stack] in the config."""
 
 from pydantic import Field
 
 from shieldwall_server.api import Settings
 
-# Thin enough that fifty fit on the table, and that one at 80° leans instead of standing up again.
+# A brick is thin enough that fifty fit on the table, and that one at 80° does not stand up again.
 LENGTH, THICKNESS = 75.0, 8.0  # mm
-ROUNDING = 0.3  # mm, of a corner; it gives two corners that meet a direction in which to push
+ROUNDING = 0.3  # mm; the corner radius, which gives a corner-to-corner contact a normal
 MASS = 0.02  # kg
 FRICTION = 0.35
 GRAVITY = 9810.0  # mm/s²

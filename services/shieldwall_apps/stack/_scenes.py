@@ -1,4 +1,4 @@
-"""The structures that are ready built. Here x = 0 is their middle, and y = 0 the floor."""
+"""The ready-built structures. Here x = 0 is their middle, and y = 0 is the floor."""
 
 import math
 from collections.abc import Callable
@@ -12,14 +12,14 @@ _PITCH = LENGTH + _JOINT
 
 
 def extent(angle: float) -> tuple[float, float]:
-    """Half the width and half the height of a brick at this angle."""
+    """Return half the width and half the height of a brick at this angle."""
     cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
     along, across = LENGTH / 2 - ROUNDING, THICKNESS / 2 - ROUNDING
     return along * cos + across * sin + ROUNDING, along * sin + across * cos + ROUNDING
 
 
 def _on(x: float, height: float, angle: float = 0.0) -> Pose:
-    """A brick whose lowest point is `height` above the floor."""
+    """Return the pose of a brick whose lowest point is `height` above the floor."""
     return x, -height - extent(angle)[1], angle
 
 
@@ -37,12 +37,12 @@ def tower(count: int = 50) -> list[Pose]:
 
 
 def lean() -> list[Pose]:
-    """A tower in even steps, whose top is nearly a brick's length from its foot."""
+    """Return a tower in even steps, whose top is nearly a brick's length from its foot."""
     return [_on((level - 15) * 2.2, level * THICKNESS) for level in range(30)]
 
 
 def overhang(share: float = 0.95) -> list[Pose]:
-    """Twenty bricks that reach out from an edge at x = 0."""
+    """Return a harmonic stack of twenty bricks that reaches out from an edge at x = 0."""
     poses, end = [], 0.0
     for level in range(20):
         end += share * LENGTH / (2 * (20 - level))
@@ -51,7 +51,7 @@ def overhang(share: float = 0.95) -> list[Pose]:
 
 
 def tee() -> list[Pose]:
-    """Both wings would fall but for the counterweights between them."""
+    """Return a T whose two arms are held by the counterweights between them."""
     poses = [_on(0, 0), *(_on(x, THICKNESS, math.pi / 2) for x in (-10, 10))]
     bar = THICKNESS + LENGTH
     poses.append(_on(0, bar))
@@ -77,7 +77,7 @@ def cards(storeys: int = 5) -> list[Pose]:
 
 
 def yard() -> list[Pose]:
-    """A little of everything, with room to build in the middle."""
+    """Return several small structures, with room to build in the middle."""
     poses = [(x - 215, y, angle) for x, y, angle in cards(2)]
     poses += [_on(x, level * THICKNESS) for level, x in enumerate((-40, -34, -42, -37))]
     for height in (0, LENGTH + THICKNESS):
@@ -91,7 +91,7 @@ SCENES: dict[str, Callable[[], list[Pose]]] = {
 
 
 def fitted(scene: str, width: float, height: float) -> list[Pose]:
-    """With fewer bricks or storeys where there is no room for all."""
+    """Return a scene's poses, with fewer bricks or storeys if there is no room for all."""
     if scene == "tower":
         return tower(min(int(height / THICKNESS), 50))
     if scene == "cards":

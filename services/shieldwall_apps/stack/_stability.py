@@ -1,4 +1,4 @@
-"""Puts resting structures to the statics, and acts on verdicts, however late they come."""
+"""Sends resting structures to the statics solver, and applies its results when they arrive."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -9,16 +9,18 @@ from shieldwall_server.api import TICK_RATE, Answer, World
 from ._brick import Brick, Link
 from ._contacts import Graph
 from ._rules import MASS
-from ._statics import GROUND, Body, Patch, judge_all
+from ._statics import GROUND, Body, Patch, solve_all
 
 _REST_TICKS = 4
-_PAUSE_TICKS = 3  # between two questions
-_STALE_MM = 0.4  # a verdict no longer holds for a brick that has since moved this far
+_PAUSE_TICKS = 3  # between two requests
+_STALE_MM = 0.4  # a result is out of date for a brick that has since moved this far
 _STALE_SPEED = 20.0  # mm/s
 _Key = tuple[int, ...]
 
 
 class Support(NamedTuple):
+    """A contact that carries load."""
+
     brick: Brick
     link: Link
     along: float  # where the load passes, from 0 at the link's start to 1 at its end
@@ -27,6 +29,8 @@ class Support(NamedTuple):
 
 @dataclass
 class _Case:
+    """A structure as it was when it was sent to the solver."""
+
     key: _Key
     bricks: list[Brick]
     states: list[tuple[complex, complex, int]]
@@ -38,7 +42,7 @@ class _Case:
         links = [
             (brick, link)
             for brick in bricks
-            for link in (*graph.links[brick], *brick.props)
+            for link in (*graph.links[brick], *brick.shield_links)
             if link.other is None or ids.get(link.other, brick.id) < brick.id
         ]
         return cls(key, bricks, [(b.at, b.turn, b.woken) for b in bricks], links)
@@ -53,20 +57,20 @@ class _Case:
         ]
 
 
-class Surveyor:
-    """One question is out at a time. Until its answer, pymunk looks after all that is loose."""
+class StabilityChecker:
+    """Has one request to the solver open at a time. Meanwhile pymunk simulates the loose bricks."""
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self.standing: dict[_Key, list[Support]] = {}  # the supports of each judged structure
+        self.standing: dict[_Key, list[Support]] = {}  # the supports of each solved structure
         self.revision = 0  # of `standing`
         self.busy = False
         self._not_before = 0
-        self._judged: _Key = ()  # all that rested when there was last nothing to ask
+        self._solved: _Key = ()  # the resting bricks when there was last nothing to solve
         self._unsupported: list[Brick] = []
 
-    def survey(self, graph: Graph) -> bool:
-        """Ask about whatever is new. False if that must wait."""
+    def check(self, graph: Graph) -> bool:
+        """Send the changed structures to the solver. Return True if all results are up to date."""
         if self.busy or self._world.tick < self._not_before:
             return False
         resting = [
@@ -74,7 +78,7 @@ class Surveyor:
             for brick in graph.boxes
             if brick and (brick.still or (brick.rested >= _REST_TICKS and brick.carrier is None))
         ]
-        if (key := _key(resting)) == self._judged:
+        if (key := _key(resting)) == self._solved:
             return True
         self._not_before = self._world.tick + _PAUSE_TICKS
         structures = {_key(bricks): bricks for bricks in graph.structures(resting)}
@@ -84,16 +88,18 @@ class Surveyor:
             if key not in self.standing
         ]
         if cases:
-            self.busy, self._judged = True, (0,)
+            self.busy, self._solved = True, (0,)
             problems = [case.problem() for case in cases]
-            self._world.outside.compute(judge_all, problems, partial(self._hear, cases, structures))
+            self._world.outside.compute(
+                solve_all, problems, partial(self._on_result, cases, structures)
+            )
             return False
-        self._judged = key
+        self._solved = key
         self._forget_all_but(structures)
         return True
 
     def collect_unsupported(self) -> list[Brick]:
-        """Bricks that fall from a structure that has changed since: more may lie on them now."""
+        """Return and forget the bricks that must fall from structures that have since changed."""
         bricks, self._unsupported = self._unsupported, []
         return bricks
 
@@ -101,7 +107,7 @@ class Surveyor:
         self.standing = {key: self.standing[key] for key in structures if key in self.standing}
         self.revision += 1
 
-    def _hear(
+    def _on_result(
         self, cases: list[_Case], structures: dict[_Key, list[Brick]], answer: Answer
     ) -> None:
         self.busy = False
@@ -110,19 +116,19 @@ class Surveyor:
             return
         self._forget_all_but(structures)
         for case, (falls, loads) in zip(cases, answer.value, strict=True):
-            fallers = dict.fromkeys(case.bricks[index] for index in falls)
-            standers = [
+            falling = dict.fromkeys(case.bricks[index] for index in falls)
+            stable = [
                 (brick, state)
                 for brick, state in zip(case.bricks, case.states, strict=True)
-                if brick not in fallers
+                if brick not in falling
             ]
-            if not all(_is_as_it_was(brick, *state) for brick, state in standers):
-                self._unsupported += fallers
+            if not all(_is_unchanged(brick, *state) for brick, state in stable):
+                self._unsupported += falling
                 continue
-            for brick in fallers:
+            for brick in falling:
                 if brick.alive and brick.still:
                     brick.wake()
-            for brick, (at, turn, _) in standers:
+            for brick, (at, turn, _) in stable:
                 if brick.loose:
                     brick.freeze(at, turn)
             self.standing[case.key] = [
@@ -131,10 +137,10 @@ class Surveyor:
 
 
 def _key(bricks: list[Brick]) -> _Key:
-    return tuple(n for brick in bricks for n in (brick.id, brick.moves, len(brick.props)))
+    return tuple(n for brick in bricks for n in (brick.id, brick.moves, len(brick.shield_links)))
 
 
-def _is_as_it_was(brick: Brick, at: complex, turn: complex, woken: int) -> bool:
+def _is_unchanged(brick: Brick, at: complex, turn: complex, woken: int) -> bool:
     if not brick.alive or brick.carrier or brick.woken != woken:
         return False
     if brick.loose:

@@ -18,14 +18,14 @@ from shieldwall_server.api import (
 )
 
 from . import _art as art
+from ._arena import Arena
 from ._art import GOLD, PALE
 from ._brick import Brick
-from ._brick_world import Site
 from ._scenes import extent
 
 _RADIUS = 15.0
 _PAUSE = TICK_RATE
-# In turn: so many mm up, and so many beyond the edge of the quay, or 0 for anywhere over it.
+# Each goal's height in mm, and its distance beyond the ground's edge (0 for anywhere above it).
 _GOALS = ((52, 0), (105, 0), (22, 58), (175, 0), (250, 0), (70, 80), (330, 0), (110, 100), (400, 0))
 _STAR = Look(Polygon(art.star(_RADIUS), colour=GOLD, glow=12))
 _FINGER = Look(Circle(9, colour=(255, 255, 255, 90)), Circle(9, width=1.4, glow=6))
@@ -49,12 +49,12 @@ def _gauge(centimetres: int) -> Look:
 
 
 class Stars:
-    """Only a brick that statics holds still wins a star or sets a height: a throw does not."""
+    """The star and the height gauge. Only still bricks count, so a throw wins nothing."""
 
-    def __init__(self, site: Site, enabled: bool) -> None:
-        self._site, self._enabled, world = site, enabled, site.world
+    def __init__(self, arena: Arena, enabled: bool) -> None:
+        self._arena, self._enabled, world = arena, enabled, arena.world
         self.won = 0
-        self.height = 0.0  # mm, of all that stands
+        self.height = 0.0  # mm; the top of the highest still brick
         self.star = world.add(Entity(layer=-1))
         self.star.kind = "star"
         self._tally = world.add(Entity(None, (world.size.x / 2, 16), layer=-2))
@@ -62,14 +62,14 @@ class Stars:
         self._gauge.tint = faded(PALE, 0.75)
         self._next = self._revision = 0
 
-    def move_on(self, ticks: int = 0) -> None:
-        self.star.look, self._next = None, self._site.world.tick + ticks
+    def hide_star(self, ticks: int = 0) -> None:
+        self.star.look, self._next = None, self._arena.world.tick + ticks
 
     def update(self) -> None:
-        site, world, star = self._site, self._site.world, self.star
-        if self._revision != site.surveyor.revision:
-            self._revision = site.surveyor.revision
-            self._judge([brick for brick in site.bricks if brick.still])
+        arena, world, star = self._arena, self._arena.world, self.star
+        if self._revision != arena.stability.revision:
+            self._revision = arena.stability.revision
+            self._measure([brick for brick in arena.bricks if brick.still])
         if not self._enabled:
             return
         if star.look is None and world.tick >= self._next:
@@ -79,17 +79,17 @@ class Stars:
         self._tally.look = _tally(self.won)
         world.score = ((f"STARS {self.won}", GOLD), (f"   {self.height / 10:.0f} cm", PALE))
 
-    def _judge(self, standing: list[Brick]) -> None:
-        site, star = self._site, self.star
+    def _measure(self, standing: list[Brick]) -> None:
+        arena, star = self._arena, self.star
         tops = [b.at.imag - min(extent(b.angle)[1], abs(b.half)) for b in standing]
-        self.height = site.floor - min(tops, default=site.floor)
+        self.height = arena.floor - min(tops, default=arena.floor)
         self._gauge.look = _gauge(round(self.height / 10)) if self.height > 20 else None
-        self._gauge.position = 44, max(site.floor - self.height, 8)
+        self._gauge.position = 44, max(arena.floor - self.height, 8)
         at = complex(*star.position)
         if star.look and any(brick.distance_to(at) < _RADIUS for brick in standing):
             self.won += 1
             last = self.won % len(_GOALS) == 0
-            site.world.emit(
+            arena.world.emit(
                 Event(
                     "star",
                     star.position,
@@ -99,28 +99,30 @@ class Stars:
                     size=260 if last else 90,
                 )
             )
-            self.move_on(_PAUSE)
+            self.hide_star(_PAUSE)
 
     def _place(self) -> None:
-        """Out of reach of all that is built. If there is no such place, it tries again later."""
-        site, world = self._site, self._site.world
+        """Place the star away from all bricks. If there is no such place, try again later."""
+        arena, world = self._arena, self._arena.world
         rise, beyond = _GOALS[self.won % len(_GOALS)]
-        y = max(site.floor - rise, 45)
-        xs = [site.left + (site.right - site.left) * share / 20 for share in range(2, 19)]
+        y = max(arena.floor - rise, 45)
+        xs = [arena.left + (arena.right - arena.left) * share / 20 for share in range(2, 19)]
         world.random.shuffle(xs)
         if not self.won:
-            xs.sort(key=lambda x: abs(x - (site.left + site.right) / 2))
+            xs.sort(key=lambda x: abs(x - (arena.left + arena.right) / 2))
         if beyond:
-            xs = [min(site.right + beyond, world.size.x - 20), max(site.left - beyond, 20)]
+            xs = [min(arena.right + beyond, world.size.x - 20), max(arena.left - beyond, 20)]
         for at in (complex(x, y - lift) for lift in (0, 60, 120) for x in xs if y - lift > 30):
-            if all(brick.distance_to(at) > _RADIUS + 4 for brick in site.bricks):
+            if all(brick.distance_to(at) > _RADIUS + 4 for brick in arena.bricks):
                 self.star.look, self.star.position = _STAR, (at.real, at.imag)
                 self._next = world.tick
                 return
-        self.move_on(_PAUSE)
+        self.hide_star(_PAUSE)
 
 
 class Hint:
+    """An animated finger that drags a brick from the tray to the star, shown on an idle table."""
+
     def __init__(self, world: World, start: Vec2d) -> None:
         self._start = start
         self._parts = [world.add(Entity(layer=30)) for _ in range(2)]

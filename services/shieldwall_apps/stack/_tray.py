@@ -1,4 +1,4 @@
-"""The buttons along the quay, and the two pads in the sky that turn a held brick."""
+"""The buttons along the ground, and the two pads in the sky that turn a held brick."""
 
 import cmath
 import math
@@ -53,12 +53,14 @@ def _turn_arrow() -> Look:
 
 
 class Button(Entity):
+    """A round button of the tray."""
+
     kind = "button"
 
     def __init__(self, name: str, icon: Look, act: Callable[[Touch], None], hold: bool) -> None:
         super().__init__(_OFF, layer=_LAYER)
         self.name, self.act = name, act
-        self.hold = hold  # it undoes people's work, so a finger must stay; a mouse only clicks
+        self.hold = hold  # a finger must hold it, since it destroys work; a mouse only clicks
         self.on = False
         self.icon, self.ring = Entity(icon, layer=_LAYER + 1), Entity(layer=_LAYER + 1)
         self.ring.live = True
@@ -85,12 +87,10 @@ class Button(Entity):
 
 
 class Tray:
+    """The row of buttons, and the two pads."""
+
     def __init__(
-        self,
-        world: World,
-        span: tuple[float, float],
-        y: float,
-        act: Callable[[str, Touch], None],
+        self, world: World, span: tuple[float, float], y: float, act: Callable[[str, Touch], None]
     ) -> None:
         icons = {name: Look(*art.miniature(poses, 24)) for name, poses in PIECES.items()}
         icons["weight"] = art.piece(art.IRON, Weight.half, False)
@@ -131,7 +131,7 @@ class Tray:
         return False
 
     def turn_at(self, at: Vec2d) -> int:
-        """1 on the clockwise pad, -1 on the other, and 0 elsewhere."""
+        """Return 1 on the clockwise pad, -1 on the other pad, and 0 elsewhere."""
         return sum(
             way
             for way, pad in self._pads.items()

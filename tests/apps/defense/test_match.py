@@ -249,7 +249,7 @@ def test_a_finger_away_from_a_cannon_is_a_small_shield():
     assert "bounce" in kinds(table)
 
 
-def set_off(table, kind):
+def shoot_powerup(table, kind):
     powerup = table.world.add(kind(table.world, Vec2d(442, 249)))
     throw(table, 0, (380, 249), 0)
     while powerup.alive:
@@ -262,7 +262,7 @@ def test_a_scatter_bomb_throws_ten_shots_when_shot_and_none_when_touched():
     table.tap(200, 249)
     table.put_hand(200, 249).lift()
     assert (bomb.alive, shots(table)) == (True, [])
-    set_off(table, ScatterBomb)
+    shoot_powerup(table, ScatterBomb)
     assert len({round(shot.velocity.angle, 3) for shot in shots(table)}) == 10
     assert len({shot.radius for shot in shots(table)}) == 10
 
@@ -271,13 +271,13 @@ def test_a_repair_mends_the_shooters_bases():
     table = match()
     base = table.app.teams[0].bases[1]
     strike(table, base, power=1)
-    set_off(table, Repair)
+    shoot_powerup(table, Repair)
     assert base.hits_left == base.full
 
 
 def test_an_overdrive_charges_taps_fully():
     table = match()
-    set_off(table, Overdrive)
+    shoot_powerup(table, Overdrive)
     table.tap(*RED_LEFT)
     assert shots(table)[0].damage == 3
 
@@ -296,8 +296,8 @@ def test_game_over_faces_each_side_and_a_touch_after_three_seconds_starts_again(
     table = match()
     resting = table.press(700, 150)
     finish(table)
-    verdicts = {e.look: e for e in table.world.entities if e.look and e.look.upright}
-    won, lost = verdicts[art.verdict(True, art.RED)], verdicts[art.verdict(False, art.BLUE)]
+    results = {e.look: e for e in table.world.entities if e.look and e.look.upright}
+    won, lost = results[art.result(True, art.RED)], results[art.result(False, art.BLUE)]
     assert (won.position.y < 249, won.angle, lost.position.y > 249, lost.angle) == (
         True,
         math.pi,

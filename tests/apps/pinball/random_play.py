@@ -19,30 +19,30 @@ class RandomPlayer:
     """Mashes the buttons, and lands things on the balls, sweeps them at walls, and parks them."""
 
     def __init__(self, table, seed):
-        self.table, self.chance = table, random.Random(seed)
+        self.table, self.rng = table, random.Random(seed)
         self.fingers, self.things = {}, []
 
     def act(self):
         """Call it about ten times a second."""
-        chance, table = self.chance, self.table
+        rng, table = self.rng, self.table
         for button in BUTTONS:
-            if chance.random() < 0.3:
+            if rng.random() < 0.3:
                 if finger := self.fingers.pop(button, None):
                     finger.lift()
                 else:
                     self.fingers[button] = table.press(*button)
         balls = table.entities("ball")
-        near = chance.choice(balls).position if balls else table.world.size / 2
-        x, y = near.x + chance.uniform(-60, 60), near.y + chance.uniform(-60, 60)
-        x, y, angle = min(max(x, 45), 840), min(max(y, 0), 498), chance.uniform(-3, 3)
-        roll = chance.random()
+        near = rng.choice(balls).position if balls else table.world.size / 2
+        x, y = near.x + rng.uniform(-60, 60), near.y + rng.uniform(-60, 60)
+        x, y, angle = min(max(x, 45), 840), min(max(y, 0), 498), rng.uniform(-3, 3)
+        roll = rng.random()
         if roll < 0.03 and len(self.things) < 3:
-            shape = chance.choice((RULER, MUG, CUP, None))
+            shape = rng.choice((RULER, MUG, CUP, None))
             self.things.append(table.put(shape, x, y, angle) if shape else table.put_hand(x, y))
         elif roll < 0.09 and self.things:
-            chance.choice(self.things).glide(x, y, chance.uniform(0.1, 0.8), angle)
+            rng.choice(self.things).glide(x, y, rng.uniform(0.1, 0.8), angle)
         elif roll > 0.97 and self.things:
-            self.things.pop(chance.randrange(len(self.things))).lift()
+            self.things.pop(rng.randrange(len(self.things))).lift()
 
 
 class Referee:
@@ -55,7 +55,7 @@ class Referee:
         self.longest_stay = 0  # ticks for which a free ball stayed within 30 mm of one place
         self._machine, self._log, self._stays = None, [], {}
 
-    def watch(self):
+    def track(self):
         """Call it between steps of the table."""
         app, tick = self.table.app, self.table.world.tick
         if app.machine is not self._machine:
@@ -71,8 +71,8 @@ class Referee:
         for entity in self.table.entities("ball"):
             if not self._field.contains(
                 shapely.Point(
-                    self._fit.to_field(entity.position).real,
-                    self._fit.to_field(entity.position).imag,
+                    self._viewport.to_field(entity.position).real,
+                    self._viewport.to_field(entity.position).imag,
                 )
             ):
                 self.faults["left the field"] += 1
@@ -81,7 +81,7 @@ class Referee:
 
     def _follow(self, app):
         machine = self._machine = app.machine
-        self._field, self._fit = area_within(app.playfield.outline.points), app._show._fit
+        self._field, self._viewport = area_within(app.playfield.outline.points), app._view._viewport
         shapely.prepare(self._field)
         fixed = [r for r in machine.rails if r.kind in ("wall", "slingshot", "stand", "bumper")]
         self._walls = shapely.STRtree(
@@ -131,7 +131,7 @@ def play_randomly(table, seed, seconds):
     player, referee, events = RandomPlayer(table, seed), Referee(table), Counter()
     end = table._simulation.tick + seconds * 60
     while table._simulation.tick < end:
-        referee.watch()
+        referee.track()
         player.act()
         table.step(5)
         events.update(event.kind for event in table.events)

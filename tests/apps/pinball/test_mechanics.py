@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from shieldwall_apps.pinball._loader import STANDARD_TEXT, read_playfield
 from shieldwall_apps.pinball._physics.machine import Machine
-from shieldwall_apps.pinball._physics.parts import Marble
+from shieldwall_apps.pinball._physics.parts import BallState
 from shieldwall_apps.pinball._playfield.geometry import area_within, dot, pair
 
 angles = st.floats(0, math.tau)
@@ -33,7 +33,7 @@ def bare(bounce=1.0, extra=""):
 )
 def test_no_passive_bounce_adds_energy(x, y, speed, angle, bounce):
     machine = bare(bounce)
-    machine.balls = [ball := Marble(complex(x, y), cmath.rect(speed, angle))]
+    machine.balls = [ball := BallState(complex(x, y), cmath.rect(speed, angle))]
     energy = math.inf
     for _ in range(150):
         before, energy = energy, abs(ball.velocity) ** 2 / 2 - dot(machine.gravity, ball.at)
@@ -45,8 +45,8 @@ def test_no_passive_bounce_adds_energy(x, y, speed, angle, bounce):
 def test_two_balls_exchange_momentum_as_the_elastic_formula_says(miss, speed, other_speed, angle):
     machine, way = bare(), cmath.rect(1, angle)
     machine.gravity = 0j
-    one = Marble(442 + 200j - 30 * way, speed * way)
-    other = Marble(442 + 200j + miss * 1j * way, -other_speed * way)
+    one = BallState(442 + 200j - 30 * way, speed * way)
+    other = BallState(442 + 200j + miss * 1j * way, -other_speed * way)
     machine.balls = [one, other]
     ticks = 0
     while not any(hit.part is other for hit in machine.tick()):
@@ -61,7 +61,7 @@ def test_two_balls_exchange_momentum_as_the_elastic_formula_says(miss, speed, ot
 
 def test_a_raised_flipper_cradles_a_ball_from_the_inlane(machine):
     flipper = machine.flippers[0]
-    flipper.pressed, machine.balls = True, [ball := Marble(287 + 322j, 130j)]
+    flipper.pressed, machine.balls = True, [ball := BallState(287 + 322j, 130j)]
     run(machine, 240)
     resting = ball.at
     run(machine, 300)
@@ -76,7 +76,7 @@ def test_a_flipper_throws_further_and_flatter_from_its_tip(side):
         machine = bare()
         flipper = machine.flippers[side]
         machine.balls = [
-            ball := Marble(flipper.pivot + flipper.heading * complex(along, 19 * (2 * side - 1)))
+            ball := BallState(flipper.pivot + flipper.heading * complex(along, 19 * (2 * side - 1)))
         ]
         flipper.pressed = True
         run(machine, 5)
@@ -91,7 +91,7 @@ def test_a_flipper_stalls_rather_than_crush_a_ball_through_a_wall():
     machine = bare(extra="[[wall]]\npoints = [[340, 392], [440, 412]]")
     flipper = machine.flippers[0]
     flipper.throw = lambda *_: None
-    flipper.pressed, machine.balls = True, [ball := Marble(400 + 425j)]
+    flipper.pressed, machine.balls = True, [ball := BallState(400 + 425j)]
     for _ in range(60):
         machine.tick()
         assert flipper.gap(ball.at)[0] > 9
@@ -101,7 +101,7 @@ def test_a_flipper_stalls_rather_than_crush_a_ball_through_a_wall():
 @given(st.floats(100, 780), st.floats(100, 230), angles)
 def test_a_ball_at_any_speed_stays_inside_the_outline(x, y, angle):
     machine, field = bare(), area_within(read_playfield().outline.points).buffer(-11)
-    machine.balls = [ball := Marble(complex(x, y), cmath.rect(1e6, angle))]
+    machine.balls = [ball := BallState(complex(x, y), cmath.rect(1e6, angle))]
     for _ in range(60):
         machine.tick()
         assert shapely.contains_xy(field, *pair(ball.at))
@@ -109,10 +109,10 @@ def test_a_ball_at_any_speed_stays_inside_the_outline(x, y, angle):
 
 def test_a_strong_shot_rides_the_ramp_over_a_ball_below_and_into_the_inlane(machine):
     ramp = machine.ramps[0]
-    machine.balls = [ball := Marble(ramp.mouth - 20 * ramp.inward, 1000 * ramp.inward)]
+    machine.balls = [ball := BallState(ramp.mouth - 20 * ramp.inward, 1000 * ramp.inward)]
     run(machine, 12)
-    machine.balls.append(Marble(ball.at + ball.velocity / 60))
-    assert ball.ramp is ramp and not any(isinstance(hit.part, Marble) for hit in run(machine, 4))
+    machine.balls.append(BallState(ball.at + ball.velocity / 60))
+    assert ball.ramp is ramp and not any(isinstance(hit.part, BallState) for hit in run(machine, 4))
     machine.balls.pop()
     while ball.ramp:
         machine.tick()
@@ -121,7 +121,7 @@ def test_a_strong_shot_rides_the_ramp_over_a_ball_below_and_into_the_inlane(mach
 
 def test_a_weak_shot_rolls_back_out_of_the_ramp(machine):
     ramp = machine.ramps[0]
-    machine.balls = [ball := Marble(ramp.mouth - 20 * ramp.inward, 400 * ramp.inward)]
+    machine.balls = [ball := BallState(ramp.mouth - 20 * ramp.inward, 400 * ramp.inward)]
     hits = run(machine, 60)
     assert [hit.at for hit in hits if hit.part is ramp] == [ramp.mouth]
     assert ball.ramp is None and ball.at.imag > ramp.mouth.imag
@@ -129,8 +129,8 @@ def test_a_weak_shot_rolls_back_out_of_the_ramp(machine):
 
 def test_balls_on_one_ramp_collide(machine):
     ramp = machine.ramps[0]
-    slow = Marble(ramp.place(90)[0], ramp=ramp, along=90, speed=0)
-    machine.balls = [slow, fast := Marble(ramp.place(40)[0], ramp=ramp, along=40, speed=1000)]
+    slow = BallState(ramp.place(90)[0], ramp=ramp, along=90, speed=0)
+    machine.balls = [slow, fast := BallState(ramp.place(40)[0], ramp=ramp, along=40, speed=1000)]
     run(machine, 6)
     assert fast.along < slow.along and slow.speed > 800 > 0 > fast.speed
 
@@ -140,7 +140,7 @@ def test_a_magnet_bends_a_path_only_while_it_is_on():
     for on in (False, True):
         machine = Machine(read_playfield())
         magnet = machine.magnets[1]
-        magnet.on, machine.balls = on, [ball := Marble(magnet.at - 25 - 40j, 400j)]
+        magnet.on, machine.balls = on, [ball := BallState(magnet.at - 25 - 40j, 400j)]
         run(machine, 12)
         ends.append(ball.at.real - magnet.at.real)
     assert ends[0] == pytest.approx(-25) and ends[1] > -10
@@ -148,7 +148,7 @@ def test_a_magnet_bends_a_path_only_while_it_is_on():
 
 @pytest.mark.parametrize("speed", [820, 1000, 1170])
 def test_every_launch_passes_the_gate_and_none_comes_back(machine, speed):
-    machine.balls = [ball := Marble(819 + 412j, -1j * speed)]
+    machine.balls = [ball := BallState(819 + 412j, -1j * speed)]
     run(machine, 60)
     assert ball.at.real < 795
     ball.at, ball.velocity = 815 + 125j, 1500j

@@ -35,7 +35,7 @@ def test_a_ball_pressed_against_a_wall_slips_under_the_object_and_not_the_wall(t
     ball = place(table, 70 + 170j, -100j)
     ruler.glide(40, 170, seconds, 1.57)
     for _ in range(50):
-        referee.watch()
+        referee.track()
         table.step()
         assert ball.at.real > 63
     referee.judge()
@@ -78,7 +78,7 @@ def test_the_referee_would_see_a_leak(table, at, fault):
     machine, referee = table.app.machine, Referee(table)
     machine._move = lambda ball, to: setattr(ball, "at", to)
     place(table, at, 900j)
-    referee.watch()
+    referee.track()
     table.step(5)
     referee.judge()
     assert referee.faults[fault] == 1

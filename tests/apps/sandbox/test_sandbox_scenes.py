@@ -11,7 +11,7 @@ from support.pieces import put_mug
 LIGHT = {"grains": 150}
 
 
-def rummage(table, seed):
+def play_roughly(table, seed):
     """A finger, a hand and a mug, all over the table, under each technique in turn."""
     dice, (width, height) = random.Random(seed), table.world.size
     things = [table.press(width * 0.2, height * 0.24), table.put_hand(width / 2, height / 2)]
@@ -37,7 +37,7 @@ def push(table, name):
 def test_rough_play_loses_nothing_and_repeats_exactly(scene):
     tables = [Table("sandbox", scene=scene, rules=LIGHT, rate=30, jitter=0.5) for _ in range(2)]
     for table in tables:
-        rummage(table, 1)
+        play_roughly(table, 1)
     assert tables[0]._simulation.run.digest() == tables[1]._simulation.run.digest()
     for entity in table.world.entities:
         assert not entity.body or (0 < entity.position.x < 885 and 0 < entity.position.y < 498)

@@ -42,7 +42,7 @@ class Person:
 
     def click(self, *buttons):
         for button in buttons:
-            at = self.palette.place_of(button)
+            at = self.palette.position_of(button)
             self.table.tap(at.real, at.imag, source=self.source)
 
     def handle(self, name):

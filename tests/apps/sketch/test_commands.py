@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from apps.sketch.test_keeping import GOLDEN_FILE
+from apps.sketch.test_storage import GOLDEN_FILE
 from shieldwall._base.errors import UserError
 from shieldwall._base.store import data_folder, write_atomically
 from shieldwall._net.sockets import FrameSender
@@ -47,7 +47,7 @@ def sketching(processes, *flags):
     return server
 
 
-def dab(processes):
+def touch_once(processes):
     """Touch an empty place once."""
     with FrameSender(processes.address) as sender:
         assert sender.wait_for_server(60)
@@ -116,7 +116,7 @@ def test_work_survives_kill_9_and_its_recording_verifies_without_the_canvas(
     processes, current, tmp_path
 ):
     server = sketching(processes, "--record", tmp_path / "a.mcap")
-    dab(processes)
+    touch_once(processes)
     tick = processes.status()["tick"]
     processes.wait_for_status(lambda s: s["tick"] > tick + 130 and s["status"]["saved"])
     server.kill()
@@ -132,7 +132,7 @@ def test_simulate_and_replay_never_alter_the_saved_canvas(processes, current, tm
     result = shieldwall("simulate", stroke_file(tmp_path), "--app", "sketch")
     assert '"drawings": 1' in result.stdout
     server = sketching(processes)
-    dab(processes)
+    touch_once(processes)
     replay = processes.start("replay", stroke_file(tmp_path))
     assert replay.wait(90) == 0
     processes.interrupt(server)

@@ -11,7 +11,7 @@ _HANDLES = ("rotate", "scale", "flip", "copy", "group", "ungroup", "delete")
 _SOURCES = ("test", "test", "mouse-1", "mouse-remote-1")
 
 
-def romp(table, seed, ticks):
+def play_randomly(table, seed, ticks):
     chance, things = random.Random(seed), []
 
     def spot():
@@ -21,7 +21,7 @@ def romp(table, seed, ticks):
         luck = chance.random()
         handles = [entity for entity in table.world.entities if entity.kind in _HANDLES]
         if luck < 0.25:
-            at = chance.choice(table.entities("palette")).place_of(chance.choice(_BUTTONS))
+            at = chance.choice(table.entities("palette")).position_of(chance.choice(_BUTTONS))
             return at.real, at.imag
         if luck < 0.5 and handles:
             return chance.choice(handles).position
@@ -48,9 +48,9 @@ def romp(table, seed, ticks):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_after_a_romp_nothing_is_stuck_and_what_is_seen_is_what_is_saved(tmp_path, seed):
+def test_after_random_play_nothing_is_stuck_and_what_is_seen_is_what_is_saved(tmp_path, seed):
     table = new_table(tmp_path)
-    romp(table, seed, 700)
+    play_randomly(table, seed, 700)
     table.wait(4)
     assert not [e for e in table.world.entities if e.kind in ("lock", "hull", "stroke") or e.live]
     assert not any(drawing.holder or drawing.pose for drawing in drawings(table))

@@ -24,7 +24,7 @@ def test_a_touch_belongs_to_the_nearest_palette_at_touch_down(table):
 
 def test_a_palette_moves_to_another_edge_and_takes_its_touches_along(table):
     person = Person(table, "test", "palette-1")
-    palette, grip = person.palette, person.palette.place_of("grip")
+    palette, grip = person.palette, person.palette.position_of("grip")
     assert colour_at(table, 60, 200) != palette.seat.colour
     person.trace(line(grip.real, grip.imag, 30, 200))
     table.wait(0.5)
@@ -67,7 +67,7 @@ def test_ten_displays_get_palettes_that_do_not_cover_each_other():
     for number in range(10):
         Person(table, f"mouse-remote-{number}")
     for one, other in itertools.permutations(table.entities("palette"), 2):
-        assert not any(other.button_at(one.place_of(b)) for b in ("grip", "ink 3", "physics"))
+        assert not any(other.button_at(one.position_of(b)) for b in ("grip", "ink 3", "physics"))
 
 
 def test_a_palette_left_on_the_eraser_returns_to_the_pen_for_the_next_person(table):

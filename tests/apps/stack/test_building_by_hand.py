@@ -249,7 +249,7 @@ def test_an_abandoned_table_is_set_up_again():
 
 def test_a_trembling_finger_builds_an_overhang_with_a_counterweight():
     table, chance = Builder(delay=3), random.Random(2)
-    edge = table.site.right
+    edge = table.arena.right
     for piece, x, height in (("flat", -6, 4), ("weight", -27, 22)):
         table.click(piece)
         finger = table.press(edge + x, 300)
@@ -278,7 +278,7 @@ def test_a_ring_shows_that_waiting_will_take_the_whole_structure():
     table = Builder("cards")
     table.press(*table.bricks[0].position)
     table.wait(0.7)
-    (reach,) = table.app._reaches
+    (reach,) = table.app._selections
     assert reach.ring.look and len(reach.bricks) == 1
     table.wait(0.5)
     assert not reach.ring.look and len(reach.bricks) == 40

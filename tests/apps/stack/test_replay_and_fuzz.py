@@ -49,7 +49,7 @@ def test_after_wild_play_all_comes_to_rest_on_something(scene, delay):
     deque(romp(table, 10, seed=3), 0)
     table._things.clear()
     table.settle(15)
-    graph = table.site.graph
+    graph = table.arena.graph
     assert len(table.bricks) > 10
     assert graph.pairs.gap.min() > -0.5
     assert all(any(link.normal.imag < 0 for link in links) for links in graph.links.values())

@@ -16,7 +16,7 @@ def test_a_scene_stands_untouched_for_a_minute(scene):
     table = Builder(scene)
     table.wait(60)
     assert max(table.shifts()) == 0
-    assert table.site.settled
+    assert table.arena.settled
     assert len(table.entities("brick")) == COUNTS.get(scene, len(table.shifts()))
     assert all(b.position.y > 10 for b in table.bricks)
 
@@ -54,7 +54,7 @@ def test_only_the_unsupported_part_falls(delay):
 
 def test_a_counterweight_holds_a_beam_until_it_is_taken_away():
     table = Builder()
-    edge = table.site.right - table.middle
+    edge = table.arena.right - table.middle
     beam, weight = table.lay(edge + 12, 4), table.lay(edge - 12, 22, kind=Weight)
     table.settle()
     assert beam.alive and abs(beam.angle) < 0.01
@@ -97,9 +97,9 @@ def test_the_tower_survives_a_small_drop_and_is_held_still_again():
     assert max(table.shifts()) < 3
 
 
-def test_a_failed_verdict_is_asked_for_again(monkeypatch):
+def test_a_failed_statics_request_is_sent_again(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("shieldwall_apps.stack._statics.judge", lambda *_: 1 / 0)
+        patch.setattr("shieldwall_apps.stack._statics.solve", lambda *_: 1 / 0)
         table = Builder("overhang", overhang=1.05)
         table.wait(0.5)
     assert max(table.shifts()) == 0
@@ -112,7 +112,7 @@ def test_the_overlay_shows_the_margin_that_the_harmonic_series_leaves():
     assert not table.entities("mark")
     table.click("overlay")
     table.step(5)
-    (supports,) = table.site.surveyor.standing.values()
+    (supports,) = table.arena.stability.standing.values()
     assert [margin(support) for support in supports] == pytest.approx([0.05 * 37.5] * 20, abs=0.01)
     texts = [getattr(part, "text", "") for m in table.entities("mark") for part in m.look.parts]
     assert "1.9 mm" in texts

@@ -1,4 +1,4 @@
-"""The machine's own play, which shows passers-by what to do."""
+"""The automatic player of the demo."""
 
 import random
 
@@ -11,8 +11,10 @@ _HOLD, _REST = ticks(0.2), ticks(0.15)
 
 
 class Autopilot:
-    def __init__(self, machine: Machine, chance: random.Random) -> None:
-        self._machine, self._chance = machine, chance
+    """Presses a flipper when a ball is about to pass a random point on it."""
+
+    def __init__(self, machine: Machine, rng: random.Random) -> None:
+        self._machine, self._rng = machine, rng
         self._flipped: dict[str, int] = {}
         self._aim = 0.5  # the share of a flipper's length from which it shoots next
 
@@ -20,7 +22,7 @@ class Autopilot:
         since = tick - self._flipped.get(side, -_HOLD - _REST)
         flippers = (flipper for flipper in self._machine.flippers if flipper.piece.side == side)
         if since >= _HOLD + _REST and any(map(self._has_shot, flippers)):
-            self._flipped[side], self._aim = tick, self._chance.uniform(0.2, 0.85)
+            self._flipped[side], self._aim = tick, self._rng.uniform(0.2, 0.85)
             return True
         return since < _HOLD
 

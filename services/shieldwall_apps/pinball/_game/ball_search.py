@@ -1,46 +1,48 @@
-"""The ball search: notices a ball that is getting nowhere."""
+"""The ball search, which detects stuck balls."""
 
 from dataclasses import dataclass
 
 from shieldwall_server.api import ticks
 
-from .._physics.parts import Marble
+from .._physics.parts import BallState
 
-# A ball is stuck when it stays within a distance for a time: at rest, rattling, or penned in.
-_PENS = ((12.0, ticks(2.5)), (70.0, ticks(8)), (220.0, ticks(25)))
+# A ball is stuck if it stays within one of these distances for the time given with it.
+_LIMITS = ((12.0, ticks(2.5)), (70.0, ticks(8)), (220.0, ticks(25)))
 
 
 @dataclass
-class _Watch:
-    anchors: list[tuple[complex, int]]  # for each pen: where the ball was, and when
+class _Track:
+    anchors: list[tuple[complex, int]]  # for each limit: where the ball was, and when
     strikes: int = 0
 
 
 class BallSearch:
-    def __init__(self) -> None:
-        self._watches: dict[Marble, _Watch] = {}
+    """Tracks how far each ball has moved."""
 
-    def stuck(self, balls: list[Marble], tick: int) -> list[tuple[Marble, int]]:
-        """Those found stuck on this tick, and how often since each last got well away.
+    def __init__(self) -> None:
+        self._tracks: dict[BallState, _Track] = {}
+
+    def stuck(self, balls: list[BallState], tick: int) -> list[tuple[BallState, int]]:
+        """Return the balls found stuck in this tick, each with its count since it last moved far.
 
         `balls` are those that should be moving; any other is forgotten.
         """
         found = []
-        self._watches = {
-            ball: self._watches.get(ball) or _Watch([(ball.at, tick)] * len(_PENS))
+        self._tracks = {
+            ball: self._tracks.get(ball) or _Track([(ball.at, tick)] * len(_LIMITS))
             for ball in balls
         }
-        for ball, watch in self._watches.items():
+        for ball, track in self._tracks.items():
             overdue = False
-            for index, (distance, patience) in enumerate(_PENS):
-                anchor, since = watch.anchors[index]
+            for index, (distance, duration) in enumerate(_LIMITS):
+                anchor, since = track.anchors[index]
                 if abs(ball.at - anchor) > distance:
-                    watch.anchors[index] = ball.at, tick
-                    if index == len(_PENS) - 1:
-                        watch.strikes = 0
-                elif tick - since >= patience:
-                    watch.anchors[index], overdue = (anchor, tick), True
+                    track.anchors[index] = ball.at, tick
+                    if index == len(_LIMITS) - 1:
+                        track.strikes = 0
+                elif tick - since >= duration:
+                    track.anchors[index], overdue = (anchor, tick), True
             if overdue:
-                watch.strikes += 1
-                found.append((ball, watch.strikes))
+                track.strikes += 1
+                found.append((ball, track.strikes))
         return found

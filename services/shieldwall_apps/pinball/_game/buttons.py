@@ -1,4 +1,4 @@
-"""What fingers, a mouse and keys ask of the flippers and the plunger."""
+"""Maps fingers, the mouse and keys to the flippers and the plunger."""
 
 import shapely
 
@@ -7,7 +7,7 @@ from shieldwall_server.api import Shield, Touch, World, ticks
 from .._physics.parts import PULL_LENGTH
 from .._playfield import entries
 from .._playfield.geometry import area_within, pair, point
-from .._playfield.viewport import Fit
+from .._playfield.viewport import Viewport
 
 SIDES = ("left", "right")
 _KEYS = {
@@ -22,19 +22,21 @@ _PULL_TICKS = ticks(1.0)
 
 
 class Buttons:
-    def __init__(self, world: World, playfield: entries.Playfield, fit: Fit) -> None:
-        self._world, self._fit = world, fit
+    """The state of the two flipper buttons and the plunger."""
+
+    def __init__(self, world: World, playfield: entries.Playfield, viewport: Viewport) -> None:
+        self._world, self._viewport = world, viewport
         self._field = area_within(playfield.outline.points)
         self._flippers = playfield.every(entries.Flipper)
         self._plunger = point(playfield.plunger.at)
-        self._touches: dict[Touch, tuple[str, ...]] = {}  # and what each of them holds
-        self._hands: list[Shield] = []  # that are at the buttons, and so are no obstacles
+        self._touches: dict[Touch, tuple[str, ...]] = {}  # the controls that each touch holds
+        self._hands: list[Shield] = []  # hands at the buttons, which are not obstacles
         self._held_until = dict.fromkeys(_KEYS, 0)
         self._keys: list[str] = []
         self.pull = 0.0  # of the plunger, from 0 to 1
 
     def press(self, touch: Touch, loaded: bool) -> None:
-        """`loaded` says whether a ball is at the plunger."""
+        """Handle a press. `loaded` says whether a ball is at the plunger."""
         if held := self._under(touch, loaded):
             self._touches[touch] = held
             for name in held:
@@ -44,13 +46,13 @@ class Buttons:
         self._touches.pop(touch, None)
 
     def _under(self, touch: Touch, loaded: bool) -> tuple[str, ...]:
-        at = self._fit.to_field(touch.pressed_at)
+        at = self._viewport.to_field(touch.pressed_at)
         for flipper in self._flippers:
             if flipper.button and abs(at - point(flipper.button)) < _NEAR_BUTTON:
                 return (flipper.side,)
         if loaded and abs(at - self._plunger - 25j) < _NEAR_BUTTON:
             return ("plunger",)
-        if touch.is_mouse:  # it is one finger, and too slow to cross from side to side
+        if touch.is_mouse:  # one pointer is too slow to move between the two sides
             return (*SIDES, "plunger") if loaded else SIDES
         if self._is_at_buttons(at):
             return (min(self._flippers, key=lambda flipper: abs(at - point(flipper.at))).side,)
@@ -64,7 +66,7 @@ class Buttons:
         )
 
     def update(self) -> bool:
-        """Once a tick, before asking what is held. True if one of our keys went down."""
+        """Read the keys and hands, once a tick. Return whether a control key was pressed."""
         before, self._keys = self._keys, []
         for name, keys in _KEYS.items():
             for key in (key for key in keys if key in self._world.keys):
@@ -77,7 +79,10 @@ class Buttons:
             shield
             for shield in self._world.shields
             if shield in working
-            or (shield in self._hands and self._is_at_buttons(self._fit.to_field(shield.position)))
+            or (
+                shield in self._hands
+                and self._is_at_buttons(self._viewport.to_field(shield.position))
+            )
         ]
         for shield in self._world.shields:
             shield.solid = shield not in self._hands
@@ -88,13 +93,13 @@ class Buttons:
             name in held for held in self._touches.values()
         )
 
-    def work_plunger(self) -> float | None:
-        """It is pulled by holding or by dragging. Returns its pull on the tick it is let go."""
+    def update_plunger(self) -> float | None:
+        """Pull the plunger while it is held or dragged. Return the pull in the tick of release."""
         if not self.holds("plunger"):
             pull, self.pull = self.pull, 0.0
             return pull or None
         drags = [
-            (touch.position.y - touch.pressed_at.y) / self._fit.zoom / PULL_LENGTH
+            (touch.position.y - touch.pressed_at.y) / self._viewport.zoom / PULL_LENGTH
             for touch, held in self._touches.items()
             if "plunger" in held
         ]

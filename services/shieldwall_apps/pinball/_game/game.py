@@ -1,4 +1,4 @@
-"""The rule book of one game, from its first ball to its last."""
+"""The rules of one game, from its first ball to its last."""
 
 import cmath
 import math
@@ -7,16 +7,16 @@ from shieldwall_server.api import World, ticks
 
 from .._physics.machine import Hit, Machine
 from .._physics.obstacles import Obstacles
-from .._physics.parts import Magnet, Marble, Rail, Ramp
+from .._physics.parts import BallState, Magnet, Rail, Ramp
 from .._playfield.entries import BALL_RADIUS, Playfield
 from .._playfield.geometry import point
 from .._rules import Rules
 from .._scoring import Scoring
-from .._view.view import Show
+from .._view.view import View
 from .ball_search import BallSearch
 
-_PATIENCE = ticks(7)  # after which a waiting ball launches itself
-_QUICKLY = ticks(0.6)
+_AUTO_LAUNCH = ticks(7)  # after which a waiting ball launches itself
+_RELAUNCH = ticks(0.6)
 _BETWEEN_BALLS = ticks(1.3)
 _MAGNET_HOLD = ticks(1.6)
 _PULSE_ON, _PULSE = ticks(2), ticks(3.2)
@@ -25,7 +25,9 @@ _NUDGE_LASTS = ticks(1.5)
 _NUDGES = 3  # before a stuck ball is taken back to the plunger
 
 
-class Play:
+class Game:
+    """One game: it serves balls, works the magnets and scores the hits."""
+
     def __init__(
         self,
         world: World,
@@ -33,22 +35,22 @@ class Play:
         rules: Rules,
         machine: Machine,
         obstacles: Obstacles,
-        show: Show,
+        view: View,
     ) -> None:
         self._world, self._rules, self._plunger = world, rules, playfield.plunger
-        self._machine, self._obstacles, self._show = machine, obstacles, show
+        self._machine, self._obstacles, self._view = machine, obstacles, view
         self._search = BallSearch()
         self.scoring = Scoring(machine)
-        self.balls_left = rules.balls  # with the one in play
-        self._owed = 0  # balls yet to come to the plunger
+        self.balls_left = rules.balls  # including the one in play
+        self._to_serve = 0  # balls yet to come to the plunger
         self._serve_at = self._waited = 0
         self._fresh = True  # whether the ball has yet to be launched
-        self._held: tuple[Marble, int] | None = None  # by the magnet, and until when
-        self._in_lane = [Marble(point(self._plunger.at))]  # those yet to leave the plunger's line
+        self._held: tuple[BallState, int] | None = None  # on the magnet, until that tick
+        self._in_lane = [BallState(point(self._plunger.at))]  # balls still in the plunger's lane
         machine.balls[:] = self._in_lane
 
     @property
-    def loaded(self) -> Marble | None:
+    def loaded(self) -> BallState | None:
         """The ball that is at the plunger."""
         for ball in self._machine.balls:
             near = abs(ball.at - point(self._plunger.at)) < 2 * BALL_RADIUS
@@ -58,7 +60,7 @@ class Play:
 
     @property
     def awaits_launch(self) -> bool:
-        """Whether it is for the player to launch."""
+        """Whether a new ball is waiting for the player to launch it."""
         return self._fresh and self.loaded is not None
 
     def launch(self, pull: float) -> None:
@@ -68,18 +70,18 @@ class Play:
                 0.99, 1.01
             )
             ball.velocity, self._waited = -1j * speed, 0
-            self._show.launched(ball.at)
+            self._view.launched(ball.at)
             if self._fresh:
                 self.scoring.saver_until = self._world.tick + ticks(self._rules.saver_seconds)
             self._fresh = False
 
     def tick(self, may_launch: bool) -> None:
-        """`may_launch` says whether a ball that has waited long enough launches itself."""
+        """Run one tick. `may_launch` lets a ball that has waited long enough launch itself."""
         self.scoring.update(self._world.tick)
         self._serve(may_launch)
         self._obstacles.before_move()
         for magnet in self._machine.magnets:
-            self._work(magnet)
+            self._update_magnet(magnet)
         for hit in self._machine.tick():
             self._on_hit(hit)
         self._free_stuck_balls()
@@ -94,21 +96,21 @@ class Play:
 
     def end(self) -> None:
         self._machine.balls.clear()
-        self.balls_left = self._owed = 0
+        self.balls_left = self._to_serve = 0
         self._held, self.scoring.multiball = None, False
 
     def _serve(self, may_launch: bool) -> None:
         at, balls = point(self._plunger.at), self._machine.balls
         room = all(abs(ball.at - at) > 4 * BALL_RADIUS for ball in balls)
-        if self._owed and self._world.tick >= self._serve_at and room:
-            self._owed -= 1
-            balls.append(Marble(at))
+        if self._to_serve and self._world.tick >= self._serve_at and room:
+            self._to_serve -= 1
+            balls.append(BallState(at))
             self._in_lane.append(balls[-1])
         self._waited = self._waited + 1 if may_launch and self.loaded else 0
-        if self._waited >= (_PATIENCE if self._fresh else _QUICKLY):
+        if self._waited >= (_AUTO_LAUNCH if self._fresh else _RELAUNCH):
             self.launch(self._world.random.uniform(0.2, 1))
 
-    def _work(self, magnet: Magnet) -> None:
+    def _update_magnet(self, magnet: Magnet) -> None:
         tick, scoring = self._world.tick, self.scoring
         if not magnet.piece.catches:
             magnet.on = tick % _PULSE < _PULSE_ON
@@ -120,51 +122,51 @@ class Play:
             for ball in self._machine.balls:
                 if abs(ball.at - magnet.at) < 12 and abs(ball.velocity) < 120 and not ball.ramp:
                     self._held = ball, tick + _MAGNET_HOLD
-                    self._owed += _EXTRA_BALLS
+                    self._to_serve += _EXTRA_BALLS
                     scoring.save_balls(tick)
-                    self._show.caught(magnet, scoring.caught())
+                    self._view.caught(magnet, scoring.caught())
                     break
 
-    def _let_go(self, ball: Marble) -> None:
-        """To one side, since straight down is the drain."""
+    def _let_go(self, ball: BallState) -> None:
+        """Throw the magnet's ball to one side, since the drain is straight below."""
         self._held, self.scoring.magnet_lit = None, False
-        chance = self._world.random
-        lean = chance.choice((-1, 1)) * chance.uniform(0.9, 1.5)
+        rng = self._world.random
+        lean = rng.choice((-1, 1)) * rng.uniform(0.9, 1.5)
         ball.velocity = cmath.rect(650, lean - math.pi / 2)
 
     def _on_hit(self, hit: Hit) -> None:
         part, tick = hit.part, self._world.tick
         if isinstance(part, Ramp):
             if hit.at == part.mouth:
-                self._show.ramp_entered(part)
+                self._view.ramp_entered(part)
             else:
-                self._show.ramp_made(part, self.scoring.ramp_made(part, tick))
+                self._view.ramp_made(part, self.scoring.ramp_made(part, tick))
         elif not isinstance(part, Rail) or part.kind in ("wall", "gate"):
-            self._show.knocked(hit)
+            self._view.knocked(hit)
         elif part.kind == "drain":
             self._lose(hit.at)
         else:
-            self._show.scored(part, hit.at, self.scoring.hit(part, tick))
+            self._view.scored(part, hit.at, self.scoring.hit(part, tick))
 
     def _lose(self, at: complex) -> None:
         tick, scoring = self._world.tick, self.scoring
         if tick < scoring.saver_until:
-            self._owed += 1
+            self._to_serve += 1
             if not scoring.multiball:
                 scoring.saver_until = 0
-            self._show.saved(at)
+            self._view.saved(at)
             return
-        remaining = len(self._machine.balls) + self._owed
+        remaining = len(self._machine.balls) + self._to_serve
         scoring.multiball &= remaining > 1
-        self._show.drained(at, last=not remaining)
+        self._view.drained(at, last=not remaining)
         if not remaining and self.balls_left:
             self.balls_left -= 1
             scoring.next_ball()
-            self._owed, self._fresh = min(self.balls_left, 1), True
+            self._to_serve, self._fresh = min(self.balls_left, 1), True
             self._serve_at = tick + _BETWEEN_BALLS
 
     def _free_stuck_balls(self) -> None:
-        machine, loaded, chance = self._machine, self.loaded, self._world.random
+        machine, loaded, rng = self._machine, self.loaded, self._world.random
         raised = [flipper for flipper in machine.flippers if flipper.pressed]
         loose = [
             ball
@@ -173,10 +175,10 @@ class Play:
             and not any(flipper.gap(ball.at)[0] < 5 * BALL_RADIUS for flipper in raised)
         ]
         for ball, strikes in self._search.stuck(loose, self._world.tick):
-            self._show.nudged(ball.at)
+            self._view.nudged(ball.at)
             if strikes > _NUDGES:
                 machine.balls.remove(ball)
-                self._owed += 1
+                self._to_serve += 1
             else:
                 self._obstacles.let_under(ball, _NUDGE_LASTS)
-                ball.velocity += cmath.rect(140 * strikes, chance.uniform(-math.pi, 0))
+                ball.velocity += cmath.rect(140 * strikes, rng.uniform(-math.pi, 0))

@@ -1,4 +1,4 @@
-"""The saved high scores: JSON, with one for each playfield's name."""
+"""The saved high scores: a JSON file with one score for each playfield's name."""
 
 import json
 from typing import Literal
@@ -16,10 +16,12 @@ class _Saved(BaseModel, strict=True):
 
 
 class HighScore:
+    """The best score of one playfield."""
+
     def __init__(self, world: World, playfield: str) -> None:
         self.best = 0
         self._outside, self._playfield = world.outside, playfield
-        self._saved: dict[str, int] | None = None  # None while a save could destroy something
+        self._saved: dict[str, int] | None = None  # None while a save could overwrite unread scores
         world.outside.load(_FILE, self._loaded)
 
     def offer(self, score: int) -> None:

@@ -1,4 +1,4 @@
-"""The mechanics: balls among rails, flippers, magnets and ramps.
+"""The solver that moves balls among rails, flippers, magnets and ramps.
 
 pymunk lets a squeezed or fast ball through a wall, so the machine moves its balls itself, by one
 rule. A move begins clear of every wall, ends clear of every wall, and is shorter than the ball's
@@ -14,22 +14,13 @@ from shieldwall_server.api import TICK_RATE
 from .._playfield import entries
 from .._playfield.entries import BALL_RADIUS, TOP_SPEED, Playfield
 from .._playfield.geometry import dot, unit
-from .parts import (
-    PIVOT_RADIUS,
-    RAMP_WIDTH,
-    Flipper,
-    Magnet,
-    Marble,
-    Rail,
-    Ramp,
-    rails_of,
-)
+from .parts import PIVOT_RADIUS, RAMP_WIDTH, BallState, Flipper, Magnet, Rail, Ramp, rails_of
 
 _STEPS = 8  # in a tick; at top speed a ball moves 3.75 in each
 _STEP = 1 / TICK_RATE / _STEPS
 _CELL = 16.0
-_PASSES = 6  # at pushing a ball clear of all that it overlaps
-_SLACK = 0.25  # of overlap that still counts as clear
+_PASSES = 6  # iterations that push a ball out of what it overlaps
+_SLACK = 0.25  # the overlap that is tolerated
 _SOFT = 45.0  # a slower impact is rolling: no bounce, no kick, no sound
 _DRAG = 1 - 0.1 * _STEP
 _RUBBER_BOUNCE, _RUBBER_GRIP = 0.3, 0.22
@@ -39,13 +30,15 @@ _RAMP_CRAWL, _RAMP_DROP = 220.0, 130.0  # the least speed past the summit, and t
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    ball: Marble
-    part: Rail | Flipper | Marble | Ramp  # a ramp is hit at its mouth, and again at its end
+    ball: BallState
+    part: Rail | Flipper | BallState | Ramp  # a ramp is hit at its mouth, and again at its end
     at: complex
     speed: float
 
 
 class Machine:
+    """The balls and the parts that they collide with."""
+
     def __init__(self, playfield: Playfield) -> None:
         self.gravity = playfield.header.gravity * 1j
         self.rails = rails_of(playfield.outline)
@@ -53,13 +46,13 @@ class Machine:
         self.flippers = [Flipper(piece) for piece in playfield.every(entries.Flipper)]
         self.ramps = [Ramp(piece) for piece in playfield.every(entries.Ramp)]
         self.magnets = [Magnet(piece) for piece in playfield.every(entries.Magnet)]
-        self.balls: list[Marble] = []
+        self.balls: list[BallState] = []
         self._hits: list[Hit] = []
         self._solids = _by_cell([r for r in self.rails if r.kind not in ("lane", "drain")])
         self._switches = _by_cell([r for r in self.rails if r.kind in ("lane", "drain")])
 
     def tick(self) -> list[Hit]:
-        """A ball that reaches a drain is taken out of `balls`."""
+        """Advance one tick and return the hits. A ball that drains is removed from `balls`."""
         magnets = [magnet for magnet in self.magnets if magnet.on]
         for _ in range(_STEPS):
             for flipper in self.flippers:
@@ -75,7 +68,7 @@ class Machine:
         hits, self._hits = self._hits, []
         return hits
 
-    def slide(self, ball: Marble, to: complex) -> None:
+    def slide(self, ball: BallState, to: complex) -> None:
         """Push a ball towards a place, as far as the walls let it go."""
         velocity, seen = ball.velocity, len(self._hits)
         count = math.ceil(abs(to - ball.at) / 3)
@@ -85,7 +78,7 @@ class Machine:
         ball.velocity = velocity
         del self._hits[seen:]
 
-    def _roll(self, ball: Marble, magnets: list[Magnet]) -> None:
+    def _roll(self, ball: BallState, magnets: list[Magnet]) -> None:
         before, velocity, pull = ball.at, ball.velocity * _DRAG, self.gravity
         if (speed := abs(velocity)) > TOP_SPEED:
             velocity *= TOP_SPEED / speed
@@ -105,7 +98,7 @@ class Machine:
             if abs(ball.at - ramp.mouth) < RAMP_WIDTH * 0.65:
                 self._enter(ball, ramp, before)
 
-    def _move(self, ball: Marble, to: complex) -> None:
+    def _move(self, ball: BallState, to: complex) -> None:
         before, speed, driven = ball.at, abs(ball.velocity), False
         ball.at = to
         for _ in range(_PASSES):
@@ -130,13 +123,13 @@ class Machine:
                 if flipper.gap(before)[0] < BALL_RADIUS - _SLACK:
                     flipper.stall()
         elif ball.at != to and not driven:
-            # Being pushed clear can lift a ball up the slope. It pays for that with speed.
+            # The correction can lift a ball up the slope, so slow it to conserve energy.
             allowed = speed**2 + 2 * dot(self.gravity, ball.at - to)
             if abs(ball.velocity) ** 2 > allowed:
                 ball.velocity = unit(ball.velocity) * math.sqrt(max(allowed, 0.0))
 
-    def _meet_rail(self, ball: Marble, rail: Rail, normal: complex, depth: float) -> bool:
-        """True if it kicked."""
+    def _meet_rail(self, ball: BallState, rail: Rail, normal: complex, depth: float) -> bool:
+        """Resolve a contact with a rail, and return whether the rail kicked the ball."""
         ball.at += normal * depth
         closing = -dot(ball.velocity, normal)
         if closing > _SOFT or (closing > 0 and rail.kind in ("bumper", "drop")):
@@ -146,8 +139,10 @@ class Machine:
         ball.velocity += normal * max(closing, 0.0)
         return False
 
-    def _meet_flipper(self, ball: Marble, flipper: Flipper, normal: complex, depth: float) -> bool:
-        """True if it is swinging."""
+    def _meet_flipper(
+        self, ball: BallState, flipper: Flipper, normal: complex, depth: float
+    ) -> bool:
+        """Resolve a contact with a flipper, and return whether the flipper is moving."""
         ball.at += normal * depth
         touch = ball.at - normal * BALL_RADIUS
         relative = (ball.velocity - 1j * flipper.spin * (touch - flipper.pivot)) / normal
@@ -163,8 +158,8 @@ class Machine:
             ball.velocity += normal * closing
         return bool(flipper.spin)
 
-    def _collide(self, one: Marble, other: Marble) -> None:
-        """Elastic, between equal masses: they swap their speeds along the line of centres."""
+    def _collide(self, one: BallState, other: BallState) -> None:
+        """Collide two balls elastically: swap their speeds along the line of centres."""
         if one.ramp:
             if (one.speed - other.speed) * (other.along - one.along) > 0:
                 one.speed, other.speed = other.speed, one.speed
@@ -184,7 +179,7 @@ class Machine:
         self.slide(one, one.at - push)
         self.slide(other, other.at + push)
 
-    def _enter(self, ball: Marble, ramp: Ramp, before: complex) -> None:
+    def _enter(self, ball: BallState, ramp: Ramp, before: complex) -> None:
         along, speed = dot(ball.at - ramp.mouth, ramp.inward), dot(ball.velocity, ramp.inward)
         crossed = dot(before - ramp.mouth, ramp.inward) < 0 <= along
         if crossed and speed > 0.6 * abs(ball.velocity) and not ball.ramp:
@@ -192,7 +187,7 @@ class Machine:
             ball.aside = ball.at - ramp.place(along)[0]
             self._hits.append(Hit(ball, ramp, ramp.mouth, speed))
 
-    def _ride(self, ball: Marble, ramp: Ramp) -> None:
+    def _ride(self, ball: BallState, ramp: Ramp) -> None:
         pull = dot(self.gravity, ramp.place(ball.along)[1])
         if ball.along < ramp.climb:
             pull -= abs(self.gravity) * _RAMP_SLOPE
@@ -212,7 +207,7 @@ class Machine:
 
 
 def _stops(rail: Rail, start: complex) -> bool:
-    """Whether a rail is solid to a ball that comes from `start`."""
+    """Return whether a rail is solid for a ball that comes from `start`."""
     if rail.kind not in ("gate", "drop"):
         return True
     offset = rail.offset(start)
@@ -226,7 +221,7 @@ def _cell(at: complex) -> tuple[float, float]:
 
 
 def _by_cell(rails: list[Rail]) -> dict[tuple[float, float], list[Rail]]:
-    """For each cell of a grid, the rails that a ball in it can touch."""
+    """Return a spatial hash: for each cell, the rails that a ball in it can touch."""
     cells: dict[tuple[float, float], list[Rail]] = {}
     for rail in rails:
         reach = rail.radius + BALL_RADIUS

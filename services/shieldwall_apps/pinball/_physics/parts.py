@@ -1,4 +1,4 @@
-"""The parts of a machine that a ball meets. Lengths are the playfield's; time is in seconds."""
+"""The parts that a ball collides with. Lengths are in playfield units, and time is in seconds."""
 
 import bisect
 import cmath
@@ -29,7 +29,7 @@ Kind = Literal["wall", "gate", "drain", "bumper", "slingshot", "lane", "drop", "
 
 @dataclass(eq=False, slots=True)
 class Rail:
-    """All that lies within `radius` of a line, which may be a point."""
+    """A capsule: all points within `radius` of a segment, whose length may be 0."""
 
     kind: Kind
     piece: entries.Piece | entries.Outline
@@ -45,7 +45,7 @@ class Rail:
         return (self.start + self.end) / 2
 
     def offset(self, at: complex) -> complex:
-        """From the nearest point of its line to `at`."""
+        """Return the vector from the nearest point of its segment to `at`."""
         offset, step = at - self.start, self.end - self.start
         along = (offset / step).real if step else 0.0
         return offset if along <= 0 else at - self.end if along >= 1 else offset - step * along
@@ -110,7 +110,7 @@ class Flipper:
             self._turn_to(self.angle + self.spin * seconds)
 
     def throw(self, touch: complex, normal: complex, velocity: complex) -> complex | None:
-        """The velocity of a ball that its face strikes on the way up, or else None.
+        """Return the velocity of a ball that its face strikes on the way up, or else None.
 
         A real flipper's rubber carries a ball for a while: long near the pivot, so that it leaves
         steeply, and briefly near the tip, so that it crosses the field. That lets a player aim.
@@ -125,7 +125,7 @@ class Flipper:
         return normal * cmath.rect(speed, left * (0.75 - 0.95 * share)) + rolling
 
     def stall(self) -> None:
-        """Take back the last swing: a ball that has nowhere to go is in the way."""
+        """Undo the last swing, because a trapped ball is in the way."""
         self.spin = 0.0
         self._turn_to(self._before)
 
@@ -133,7 +133,7 @@ class Flipper:
         self.angle, self.heading = angle, cmath.rect(1, angle)
 
     def gap(self, at: complex) -> tuple[float, complex]:
-        """How far `at` is from its tapering surface, and the direction away from it."""
+        """Return the distance from its surface to `at`, and the normal there."""
         local = (at - self.pivot) / self.heading
         taper = (PIVOT_RADIUS - TIP_RADIUS) / self.length
         along = local.real - abs(local.imag) * taper / math.sqrt(1 - taper**2)
@@ -158,13 +158,13 @@ class Ramp:
         self.summit = max(self._marks[top], self.climb)
 
     def place(self, along: float) -> tuple[complex, complex]:
-        """The point that far along it, and its direction there."""
+        """Return the point at the distance `along`, and the direction there."""
         index = min(max(bisect.bisect(self._marks, along) - 1, 0), len(self._ways) - 1)
         way = self._ways[index]
         return self.points[index] + way * (along - self._marks[index]), way
 
     def height(self, along: float) -> float:
-        """From 0, on the playfield, to 1."""
+        """Return the height at the distance `along`, from 0 (the playfield) to 1."""
         return max(min(along / self.climb, (self.length - along) / 30, 1.0), 0.0)
 
 
@@ -175,7 +175,7 @@ class Magnet:
         self.on = False
 
     def pull(self, at: complex, velocity: complex) -> complex:
-        """The acceleration of a ball. One that catches also brakes it, as eddy currents would."""
+        """Return a ball's acceleration. A magnet that catches also brakes it."""
         towards = self.at - at
         distance = abs(towards)
         if distance >= self.piece.reach:
@@ -185,12 +185,12 @@ class Magnet:
 
 
 @dataclass(eq=False, slots=True)
-class Marble:
-    """A ball, as the mechanics see it."""
+class BallState:
+    """The state of a ball in the solver."""
 
     at: complex
     velocity: complex = 0j
     ramp: Ramp | None = None
-    along: float = 0.0  # the ramp
+    along: float = 0.0  # the distance along the ramp
     speed: float = 0.0  # along the ramp
     aside: complex = 0j  # from the ramp's middle; it dies away after the mouth

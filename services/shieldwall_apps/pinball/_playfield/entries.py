@@ -1,4 +1,4 @@
-"""The entries of a playfield file. Lengths are the playfield's own, in which a ball is 19 wide."""
+"""The entries of a playfield file. Lengths are in playfield units; a ball is 19 wide."""
 
 import re
 from dataclasses import dataclass
@@ -186,6 +186,8 @@ P = TypeVar("P", bound=Piece)
 
 @dataclass(frozen=True, eq=False)
 class Playfield:
+    """A whole playfield, with mirrored entries expanded."""
+
     header: Header
     outline: Outline
     plunger: Plunger

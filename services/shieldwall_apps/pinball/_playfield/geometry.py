@@ -8,7 +8,7 @@ import shapely
 
 from shieldwall_server.api import Point
 
-_KINK = math.radians(4)  # between the straight pieces of a rounded corner
+_ARC_STEP = math.radians(4)  # between the straight pieces of a rounded corner
 
 
 def point(numbers: Sequence[float]) -> complex:
@@ -32,7 +32,7 @@ def unit(step: complex) -> complex:
 
 
 def path(corners: Sequence[Sequence[float]], closed: bool = False) -> list[complex]:
-    """The points of a line whose corners are [x, y] or, to be rounded, [x, y, r]."""
+    """Return the points of a line whose corners are [x, y] or, to be rounded, [x, y, r]."""
     points: list[complex] = []
     for index, corner in enumerate(corners):
         here = point(corner)
@@ -42,14 +42,14 @@ def path(corners: Sequence[Sequence[float]], closed: bool = False) -> list[compl
         first, last = (
             _rounding_end(corner, corners[(index + way) % len(corners)]) for way in (-1, 1)
         )
-        count = 1 + int(abs(cmath.phase(unit(last - here) / unit(here - first))) / _KINK)
+        count = 1 + int(abs(cmath.phase(unit(last - here) / unit(here - first))) / _ARC_STEP)
         shares = (step / count for step in range(count + 1))
         points += [here + (first - here) * (1 - t) ** 2 + (last - here) * t**2 for t in shares]
     return [at for n, at in enumerate(points) if n == 0 or abs(at - points[n - 1]) > 1e-6]
 
 
 def _rounding_end(corner: Sequence[float], neighbour: Sequence[float]) -> complex:
-    """Two roundings that would overlap share the side between them."""
+    """Return where a corner's rounding ends. Two that would overlap share their common side."""
     side = point(neighbour) - point(corner)
     both = corner[2] + (max(neighbour[2], 0) if len(neighbour) > 2 else 0)
     return point(corner) + side * corner[2] / max(both, abs(side))

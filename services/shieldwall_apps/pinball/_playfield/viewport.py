@@ -1,4 +1,4 @@
-"""Where the playfield lies on the table."""
+"""Converts between playfield and table coordinates."""
 
 from shieldwall_server.api import Vec2d
 
@@ -6,12 +6,12 @@ from .entries import Playfield
 from .geometry import pair, point
 
 
-class Fit:
-    """As large as fits, in the middle."""
+class Viewport:
+    """A transform that centres the playfield on the table, as large as it fits."""
 
     def __init__(self, playfield: Playfield, table: Vec2d) -> None:
         size = point(playfield.header.size)
-        self.zoom = min(table.x / size.real, table.y / size.imag)  # mm to a playfield's length
+        self.zoom = min(table.x / size.real, table.y / size.imag)  # mm per playfield unit
         self._corner = (point(table) - size * self.zoom) / 2
 
     def to_table(self, at: complex) -> tuple[float, float]:

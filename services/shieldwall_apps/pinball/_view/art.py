@@ -84,7 +84,7 @@ def bumper(radius: float, colour: Colour) -> Look:
 
 
 def button(colour: Colour, side: str) -> Look:
-    """It shows the flipper that it works, and its key."""
+    """Return a button that shows its flipper and its key."""
     way = 1 if side == "left" else -1
     arrow = [(way * x, 24 + y) for x, y in ((4, -6), (-6, 0), (4, 6))]
     return Look(
@@ -113,7 +113,7 @@ def words(text: str, size: float) -> Look:
 
 @lru_cache(16)
 def spare_balls(count: int) -> Look:
-    """Rings, so that none is taken for a ball in play."""
+    """Return the spare balls as rings, so that they do not look like balls in play."""
     places = ((min(16, 80 / count) * (n - (count - 1) / 2), 0) for n in range(count))
     return Look(*(Circle(4.5, at, 2, colour=GOLD, glow=4) for at in places))
 

@@ -1,4 +1,4 @@
-"""The machine's parts and lamps, kept in step with its state."""
+"""Updates the entities of the machine's parts and lamps from its state."""
 
 import cmath
 import math
@@ -13,20 +13,22 @@ from .._playfield.geometry import pairs, path, point
 from .._scoring import Scoring
 from . import art, scenery
 from .art import INK, WHITE
-from .sprites import CABINET, FLOOR, LAMPS, PARTS, RAMPS, Stage
+from .sprites import CABINET, FLOOR, LAMPS, PARTS, RAMPS, Sprites
 
 _FLASH_TICKS = 14
-_FORGOTTEN_TICKS = 1200  # a button left this long calls for attention
-_PARTY = (art.PINK, art.GOLD, art.CYAN, art.GREEN)
+_UNUSED_TICKS = 1200  # a button that is unused for this long is highlighted
+_CELEBRATION = (art.PINK, art.GOLD, art.CYAN, art.GREEN)
 _SPRING_LENGTH = 48.0
 
 
 class Lights:
-    def __init__(self, stage: Stage, playfield: entries.Playfield, machine: Machine) -> None:
-        self._stage, self._machine, add = stage, machine, stage.add
+    """The entities of all parts and lamps."""
+
+    def __init__(self, sprites: Sprites, playfield: entries.Playfield, machine: Machine) -> None:
+        self._sprites, self._machine, add = sprites, machine, sprites.add
         self._flashes: dict[object, int] = {}  # when each part was last hit
-        self.party_until = 0
-        corners = map(stage.fit.to_field, ((0, 0), stage.world.size))
+        self.celebrate_until = 0
+        corners = map(sprites.viewport.to_field, ((0, 0), sprites.world.size))
         add(scenery.cabinet(playfield, *corners), 0j, CABINET)
         add(scenery.floor(playfield), 0j, FLOOR)
         add(scenery.walls(playfield), 0j, PARTS)
@@ -71,8 +73,8 @@ class Lights:
         ]
 
     def _build(self, rail: Rail) -> tuple[Entity, Entity] | None:
-        """The part itself, and its light."""
-        add, at, angle = self._stage.add, rail.middle, cmath.phase(rail.end - rail.start)
+        """Add and return the entities of a part and its light, or None if it has none."""
+        add, at, angle = self._sprites.add, rail.middle, cmath.phase(rail.end - rail.start)
         if rail.kind == "bumper":
             body = add(art.bumper(rail.radius, rail.piece.rgb), at, PARTS, kind="bumper")
             return body, add(art.BLAZE, at, PARTS)
@@ -88,21 +90,21 @@ class Lights:
 
     def clear(self) -> None:
         self._flashes.clear()
-        self.party_until = 0
+        self.celebrate_until = 0
 
     def flash(self, part: object) -> None:
-        self._flashes[part] = self._stage.world.tick
+        self._flashes[part] = self._sprites.world.tick
 
-    def _heat(self, part: object, ticks: int = _FLASH_TICKS) -> float:
-        return max(1 - (self._stage.world.tick - self._flashes.get(part, -ticks)) / ticks, 0.0)
+    def _flash_level(self, part: object, ticks: int = _FLASH_TICKS) -> float:
+        return max(1 - (self._sprites.world.tick - self._flashes.get(part, -ticks)) / ticks, 0.0)
 
-    def update(self, scoring: Scoring, inviting: bool, pull: float | None) -> None:
-        """`pull` is None unless the plunger is the player's to work."""
-        tick = self._stage.world.tick
-        party = scoring.multiball or tick < self.party_until
+    def update(self, scoring: Scoring, attract: bool, pull: float | None) -> None:
+        """Animate one tick. `pull` is None unless the player can use the plunger."""
+        tick = self._sprites.world.tick
+        celebrating = scoring.multiball or tick < self.celebrate_until
         for phase, bulbs in enumerate(self._bulbs):
-            colour = _PARTY[phase] if party else art.GOLD
-            bulbs.tint = faded(colour, _chase(tick / (4 if party else 11), phase, 4))
+            colour = _CELEBRATION[phase] if celebrating else art.GOLD
+            bulbs.tint = faded(colour, _chase(tick / (4 if celebrating else 11), phase, 4))
         self._light_rails(scoring, tick)
         self._light_ramps(scoring, tick)
         for magnet, (icon, lines) in zip(self._machine.magnets, self._magnets, strict=True):
@@ -115,23 +117,23 @@ class Lights:
             entity.angle = flipper.angle
         for flipper, button, halo in self._buttons:
             button.tint = WHITE if flipper.pressed else (220, 220, 228)
-            self._stage.resize(button, 0.93 if flipper.pressed else 1)
-            unused = pull is None and not self._heat(flipper, _FORGOTTEN_TICKS)
-            self._ripple(halo, art.BUTTON_RADIUS, flipper.piece.rgb, inviting or unused)
-        self._work_plunger(pull, tick)
+            self._sprites.resize(button, 0.93 if flipper.pressed else 1)
+            unused = pull is None and not self._flash_level(flipper, _UNUSED_TICKS)
+            self._ripple(halo, art.BUTTON_RADIUS, flipper.piece.rgb, attract or unused)
+        self._update_plunger(pull, tick)
 
     def _light_rails(self, scoring: Scoring, tick: int) -> None:
         for rail, body, light in self._rails:
-            heat, colour = self._heat(rail), rail.piece.rgb
+            flash, colour = self._flash_level(rail), rail.piece.rgb
             if rail.kind == "bumper":
                 throb = 0.5 * (tick < scoring.frenzy_until and tick % 20 < 10)
-                self._stage.resize(body, 1 + 0.18 * heat)
-                self._stage.resize(light, rail.radius / 10)
-                light.tint = faded(mixed(colour, WHITE, 0.6), max(heat, throb))
+                self._sprites.resize(body, 1 + 0.18 * flash)
+                self._sprites.resize(light, rail.radius / 10)
+                light.tint = faded(mixed(colour, WHITE, 0.6), max(flash, throb))
             elif rail.kind == "slingshot":
-                light.tint = faded(WHITE, heat)
+                light.tint = faded(WHITE, flash)
             else:
-                light.tint = faded(mixed(colour, WHITE, heat), 1 if rail.lit else 0.2)
+                light.tint = faded(mixed(colour, WHITE, flash), 1 if rail.lit else 0.2)
                 down = rail.lit and rail.kind == "drop"
                 body.tint = faded(mixed(colour, INK, 0.5), 0.3) if down else colour
 
@@ -141,18 +143,21 @@ class Lights:
             colour = art.GOLD if scoring.multiball else ramp.piece.rgb
             for phase, arrow in enumerate(arrows):
                 arrow.tint = faded(colour, _chase(tick / (5 if urgent else 14), phase, 4))
-            heat = self._heat(ramp, 90)
+            flash = self._flash_level(ramp, 90)
             for phase, light in enumerate(lights):
-                level = _chase(tick / (2 if heat else 12), phase, 4) * (1 if heat else 0.5)
-                light.tint = faded(WHITE if heat else colour, level)
+                level = _chase(tick / (2 if flash else 12), phase, 4) * (1 if flash else 0.5)
+                light.tint = faded(WHITE if flash else colour, level)
 
-    def _work_plunger(self, pull: float | None, tick: int) -> None:
-        stage, travel = self._stage, (pull or 0.0) * PULL_LENGTH * 0.8
-        self._knob.position = self._spring.position = stage.fit.to_table(
+    def _update_plunger(self, pull: float | None, tick: int) -> None:
+        sprites, travel = self._sprites, (pull or 0.0) * PULL_LENGTH * 0.8
+        self._knob.position = self._spring.position = sprites.viewport.to_table(
             self._plunger + travel * 1j
         )
         self._knob.tint = (150, 150, 160) if pull is None else WHITE
-        self._spring.scale = stage.fit.zoom, stage.fit.zoom * (1.3 - travel / _SPRING_LENGTH)
+        self._spring.scale = (
+            sprites.viewport.zoom,
+            sprites.viewport.zoom * (1.3 - travel / _SPRING_LENGTH),
+        )
         self._ripple(self._beacon, 16, art.GOLD, pull == 0)
         for step, arrow in enumerate(self._gauge):
             if pull:
@@ -162,12 +167,12 @@ class Lights:
             arrow.tint = faded(mixed(art.GOLD, art.RED, step / 5), level)
 
     def _ripple(self, halo: Entity, radius: float, colour: Colour, on: bool) -> None:
-        """A ring that keeps spreading from what should be touched."""
-        share = self._stage.world.tick % 60 / 60 if on else 1.0
-        self._stage.resize(halo, (radius + 26 * share * on) / 10)
+        """Animate an expanding ring around a control that should be touched."""
+        share = self._sprites.world.tick % 60 / 60 if on else 1.0
+        self._sprites.resize(halo, (radius + 26 * share * on) / 10)
         halo.tint = faded(colour, 1 - share)
 
 
 def _chase(time: float, phase: int, phases: int) -> float:
-    """The brightness of one lamp of a running light."""
+    """Return the brightness of one lamp in a chase light."""
     return 0.18 + 0.82 * (1 - (time - phase) % phases / phases) ** 2

@@ -1,4 +1,4 @@
-"""The looks that never change, painted from a playfield: its cabinet, floor, walls and ramps."""
+"""The static looks of a playfield: its cabinet, floor, walls and ramps."""
 
 import cmath
 import math
@@ -22,7 +22,7 @@ BULB_PHASES = 4
 
 
 def cabinet(playfield: entries.Playfield, corner: complex, opposite: complex) -> Look:
-    """Out to the table's corners. It is cut in two, since a look's polygon can have no hole."""
+    """Return the area around the field. It is in two halves, since a polygon cannot have a hole."""
     field = area_within(playfield.outline.points)
     cut = field.representative_point().x
     halves = (shapely.box(x, corner.imag, cut, opposite.imag) for x in (corner.real, opposite.real))
@@ -35,17 +35,17 @@ def floor(playfield: entries.Playfield) -> Look:
     drain = path(playfield.every(entries.Drain)[0].points)
     sun = (drain[0] + drain[-1]) / 2
     parts: list[Part] = []
-    for ray in range(2 * _RAYS):  # side by side, since a software renderer pays for every layer
+    for ray in range(2 * _RAYS):  # no overlap, since overdraw is slow in a software renderer
         rim = (sun + cmath.rect(9000, -math.pi * (ray + n) / _RAYS) for n in (-0.5, 0.5))
         hue = mixed((190, 50, 200), (40, 90, 220), abs(ray / _RAYS - 1))
         colour = mixed(_FLOOR, hue, 0.17 * (ray % 2))
         wedge = shapely.Polygon(pairs([sun, *rim])).intersection(field)
         parts += [Polygon(ring, colour=colour) for ring in _rings(wedge)]
-    chance, (width, height) = random.Random(0), playfield.header.size
+    rng, (width, height) = random.Random(0), playfield.header.size
     for _ in range(170):
-        dust = chance.uniform(0, width), chance.uniform(0, height)
+        dust = rng.uniform(0, width), rng.uniform(0, height)
         if shapely.contains_xy(field, *dust):
-            parts.append(Circle(chance.uniform(0.4, 1.1), dust, colour=faded(STEEL, 0.45)))
+            parts.append(Circle(rng.uniform(0.4, 1.1), dust, colour=faded(STEEL, 0.45)))
     for _, piece in playfield.pieces:
         parts += _paint(piece)
     score = point(playfield.display.score)
@@ -68,7 +68,7 @@ def _rings(shape: shapely.Geometry) -> Iterator[list[tuple[float, float]]]:
 
 
 def _paint(piece: entries.Piece) -> Iterator[Part]:
-    """What lies on the floor under a piece."""
+    """Yield the parts that are painted on the floor under a piece."""
     if isinstance(piece, entries.Bumper):
         yield Circle(piece.radius + 9, pair(point(piece.at)), 1.2, colour=faded(piece.rgb, 0.4))
     elif isinstance(piece, entries.Magnet):
@@ -133,7 +133,7 @@ def ramp_lights(track: Ramp, phase: int) -> Look:
 
 
 def bulbs(playfield: entries.Playfield) -> list[Look]:
-    """A string of them around the field, in sets that light one after another."""
+    """Return the bulbs around the field, as sets that light one after another."""
     around = area_within(playfield.outline.points).buffer(11).exterior
     count = round(around.length / _BULB_GAP / BULB_PHASES) * BULB_PHASES
     places = [around.interpolate(n / count, normalized=True).coords[0] for n in range(count)]

@@ -1,11 +1,11 @@
-"""Puts entities on the table, in the playfield's lengths."""
+"""Creates entities at playfield coordinates."""
 
 from typing import Any
 
 from shieldwall_server.api import Entity, Look, World
 
-from .._physics.parts import Marble
-from .._playfield.viewport import Fit
+from .._physics.parts import BallState
+from .._playfield.viewport import Viewport
 from . import art
 
 # Layers. Hands are drawn between 9 and 10.
@@ -13,34 +13,38 @@ CABINET, FLOOR, LAMPS, PARTS, BALLS, RAMPS, RAMP_BALLS, WORDS = -9, -8, -4, 2, 1
 
 
 class BallEntity(Entity):
+    """The entity that shows a ball."""
+
     kind = "ball"
 
-    def __init__(self, ball: Marble, fit: Fit) -> None:
+    def __init__(self, ball: BallState, viewport: Viewport) -> None:
         super().__init__(art.BALL)
-        self._ball, self._fit = ball, fit
+        self._ball, self._viewport = ball, viewport
 
     def follow(self) -> None:
         ball = self._ball
-        size = self._fit.zoom * (1 + 0.25 * ball.ramp.height(ball.along) if ball.ramp else 1)
-        self.position, self.scale = self._fit.to_table(ball.at), (size, size)
+        size = self._viewport.zoom * (1 + 0.25 * ball.ramp.height(ball.along) if ball.ramp else 1)
+        self.position, self.scale = self._viewport.to_table(ball.at), (size, size)
         self.layer = RAMP_BALLS if ball.ramp else BALLS
 
     def details(self) -> dict[str, Any]:
-        velocity = self._ball.velocity * self._fit.zoom
+        velocity = self._ball.velocity * self._viewport.zoom
         return {"level": 2 if self._ball.ramp else 1, "velocity": [velocity.real, velocity.imag]}
 
 
-class Stage:
-    def __init__(self, world: World, fit: Fit) -> None:
-        self.world, self.fit = world, fit
+class Sprites:
+    """Adds entities to the world, positioned and scaled from playfield units."""
+
+    def __init__(self, world: World, viewport: Viewport) -> None:
+        self.world, self.viewport = world, viewport
 
     def add(
         self, look: Look | None, at: complex, layer: int, angle: float = 0.0, kind: str = "scenery"
     ) -> Entity:
-        entity = Entity(look, self.fit.to_table(at), angle=angle, layer=layer)
+        entity = Entity(look, self.viewport.to_table(at), angle=angle, layer=layer)
         entity.kind = kind
         self.resize(entity, 1.0)
         return self.world.add(entity)
 
     def resize(self, entity: Entity, size: float) -> None:
-        entity.scale = size * self.fit.zoom, size * self.fit.zoom
+        entity.scale = size * self.viewport.zoom, size * self.viewport.zoom

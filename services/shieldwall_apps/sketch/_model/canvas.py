@@ -1,4 +1,4 @@
-"""The canvas: every drawing, where it lies, and how drawings merge and come apart."""
+"""The canvas: it holds all drawings, and adds, moves, merges and splits them."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,41 +8,41 @@ import numpy as np
 
 from shieldwall_server.api import Colour, World
 
-from . import boxes as _boxes
-from . import ink
-from . import run_length as _runs
-from .boxes import Box
+from . import aabb, ink, run_length
+from .aabb import Box
 from .drawing import Drawing, WetInk
 from .ink import Line, Pose, Strand
 from .points import Polyline
 
-_SOLID, _AFLOAT = (255, 255, 255), (255, 255, 255, 185)
+_SOLID, _FLOATING = (255, 255, 255), (255, 255, 255, 185)
 _TRACED_A_TICK = 8  # strands
 
 
 class Canvas:
+    """All drawings. Each has a slot, which is its row in the arrays of boxes and origins."""
+
     def __init__(self, world: World, limit: int) -> None:
         self.world = world
         self.limit = limit
-        self.cost = 0  # of all its ink
+        self.cost = 0  # the points of all its ink
         self.revision = 0  # grows with any change
-        self.ink_revision = 0  # grows with any change but a move
-        self.numbers = count(1)  # for lines, groups and knots
-        # A row for each slot. A free slot's box is NaN, and so meets nothing.
+        self.ink_revision = 0  # increases with any change except a move
+        self.numbers = count(1)  # ids for lines, groups and links
+        # A free slot's box is NaN, so it intersects nothing.
         self.slots: list[Drawing | None] = []
         self.boxes = np.empty((0, 4))
         self.origins = np.empty(0, complex)
         self.groups = np.empty(0, np.int64)
-        self.afloat = np.empty(0, bool)  # it may overlap others, and so pushes nothing
+        self.floating = np.empty(0, bool)  # may overlap others, and pushes nothing
         self.held: dict[Drawing, None] = {}
         self.posed: dict[Drawing, None] = {}
-        self.frayed: dict[Drawing, None] = {}  # cut, and to be regrouped once it lies still
-        self.worn: dict[Drawing, None] = {}  # being erased; its contour still has the erased ink
-        self.strays: list[Drawing] = []  # afloat, and nobody is seeing to it yet
+        self.to_split: dict[Drawing, None] = {}  # cut; they are split once they are at rest
+        self.erasing: dict[Drawing, None] = {}  # their contours still include erased ink
+        self.unsettled: list[Drawing] = []  # floating, and not yet seen by depenetration
         self._free: list[int] = []
         self._wet: list[WetInk] = []
         self._untraced: deque[tuple[Drawing, Strand]] = deque()
-        self._contours: dict[int, tuple[_runs.Runs, _runs.Runs]] = {}
+        self._contours: dict[int, tuple[run_length.Runs, run_length.Runs]] = {}
 
     def __iter__(self) -> Iterator[Drawing]:
         return filter(None, self.slots)
@@ -51,11 +51,11 @@ class Canvas:
         return len(self.slots) - len(self._free)
 
     def tick(self) -> None:
-        for drawing in list(self.frayed):
+        for drawing in list(self.to_split):
             if not (drawing.holder or drawing.pose):
-                del self.frayed[drawing]
+                del self.to_split[drawing]
                 if drawing.alive:
-                    self.regroup(drawing)
+                    self.split(drawing)
         for wet in self._wet:
             if wet.alive:
                 wet.drawing.dry(wet)
@@ -70,7 +70,7 @@ class Canvas:
         return Line(next(self.numbers), points, width, colour)
 
     def near(self, box: Box) -> list[Drawing]:
-        return self.in_slots(_boxes.meeting(self.boxes, box))
+        return self.in_slots(aabb.intersecting(self.boxes, box))
 
     def in_slots(self, slots: Iterable[int]) -> list[Drawing]:
         return [drawing for slot in slots if (drawing := self.slots[slot])]
@@ -82,25 +82,25 @@ class Canvas:
         return list(found)
 
     def under(self, drawings: Sequence[Drawing]) -> list[Drawing]:
-        """The other drawings, not afloat, that these overlap."""
-        own, box = set(drawings), _boxes.union(drawing.box for drawing in drawings)
-        near = self.near(_boxes.grown(box, 2))
-        others = [d for d in near if not (d in own or d.pose or self.afloat[d.slot])]
+        """Return the other drawings that these overlap, except floating and moving ones."""
+        own, box = set(drawings), aabb.union(drawing.box for drawing in drawings)
+        near = self.near(aabb.grown(box, 2))
+        others = [d for d in near if not (d in own or d.pose or self.floating[d.slot])]
         if not others:
             return []
-        rows = _runs.union([drawing.rows for drawing in drawings])
-        return [other for other in others if _runs.overlap(rows, other.rows)]
+        rows = run_length.union([drawing.rows for drawing in drawings])
+        return [other for other in others if run_length.overlap(rows, other.rows)]
 
     def crossed(self, strands: Sequence[Strand]) -> list[Drawing]:
-        rows = _runs.union([strand.rows for strand in strands])
-        box = _boxes.grown(_boxes.union(strand.box for strand in strands), 2)
+        rows = run_length.union([strand.rows for strand in strands])
+        box = aabb.grown(aabb.union(strand.box for strand in strands), 2)
         near = self.near(box)
-        for worn in [other for other in near if other in self.worn]:
-            self.fill(worn, worn.strands)
-        return [other for other in near if _runs.overlap(rows, other.rows)]
+        for drawing in [other for other in near if other in self.erasing]:
+            self.fill(drawing, drawing.strands)
+        return [other for other in near if run_length.overlap(rows, other.rows)]
 
-    def contours(self, axis: int) -> tuple[_runs.Runs, _runs.Runs]:
-        """The runs of every slot, each about its own origin, and how many each slot has."""
+    def contours(self, axis: int) -> tuple[run_length.Runs, run_length.Runs]:
+        """Return the runs of all slots, relative to their origins, and the count for each slot."""
         if axis not in self._contours:
             nothing = np.empty(0, np.int64)
             parts = [drawing.runs(axis) if drawing else nothing for drawing in self.slots]
@@ -108,10 +108,10 @@ class Canvas:
         return self._contours[axis]
 
     def add(self, strands: Sequence[Strand], group: int = 0, loaded: bool = False) -> Drawing:
-        """Make one drawing of strands that are given as they lie on the table."""
+        """Add one drawing made of `strands`, which are in table coordinates."""
         if not self._free:
             self._grow()
-        at = ink.rounded(_boxes.centre_of(_boxes.union(strand.box for strand in strands)))
+        at = ink.rounded(aabb.centre_of(aabb.union(strand.box for strand in strands)))
         drawing = self.world.add(Drawing(self.world, at, self._wet))
         drawing.slot = self._free.pop()
         self.slots[drawing.slot] = drawing
@@ -124,13 +124,13 @@ class Canvas:
     def remove(self, drawing: Drawing) -> None:
         slot = drawing.slot
         self.slots[slot], self.boxes[slot] = None, np.nan
-        self.groups[slot] = self.afloat[slot] = 0
+        self.groups[slot] = self.floating[slot] = 0
         self._free.append(slot)
         self.posed.pop(drawing, None)
         self.held.pop(drawing, None)
-        self.worn.pop(drawing, None)
+        self.erasing.pop(drawing, None)
         self.cost -= drawing.cost
-        drawing.vanish()
+        drawing.remove_entities()
         self._ink_changed()
 
     def fill(
@@ -140,24 +140,24 @@ class Canvas:
         keep_contour: bool = False,
         wet: bool = True,
     ) -> None:
-        """Replace its strands, which are given about its origin."""
+        """Replace a drawing's strands. The new ones are relative to its origin."""
         if not strands:
             self.remove(drawing)
             return
         self.cost -= drawing.cost
         drawing.fill(strands, keep_contour, wet)
         self.cost += drawing.cost
-        self.worn.pop(drawing, None)
+        self.erasing.pop(drawing, None)
         if keep_contour:
-            self.worn[drawing] = None
+            self.erasing[drawing] = None
         self.boxes[drawing.slot], self.origins[drawing.slot] = drawing.box, drawing.at
         self._ink_changed(keep_contour)
 
     def merge(self, strands: Sequence[Strand]) -> Drawing:
-        """Add strands that hang together. They merge with what they cross, unless that is held."""
+        """Add connected strands, and merge them with the drawings that they cross, unless held."""
         crossed = self.crossed(strands)
         parts = [other for other in crossed if not other.holder]
-        unsettled = any(other.holder or self.afloat[other.slot] for other in crossed)
+        unsettled = any(other.holder or self.floating[other.slot] for other in crossed)
         if not parts:
             whole = self.add(strands)
         else:
@@ -167,16 +167,16 @@ class Canvas:
             joined = [*whole.strands, *(strand.shifted(-whole.at) for strand in strands)]
             for part in (part for part in parts if part is not whole):
                 joined += (strand.shifted(part.at - whole.at) for strand in part.strands)
-                for seat, tick in part.stamps.items():
-                    whole.stamps[seat] = max(whole.stamps.get(seat, 0), tick)
+                for seat, tick in part.changed_at.items():
+                    whole.changed_at[seat] = max(whole.changed_at.get(seat, 0), tick)
                 self.remove(part)
-            self._refill(whole, ink.mended(joined))
+            self._refill(whole, ink.coalesced(joined))
         if unsettled:
-            self.cast_off([whole])
+            self.mark_unsettled([whole])
         return whole
 
-    def regroup(self, drawing: Drawing) -> list[Drawing]:
-        """Part it into the drawings that still hang together."""
+    def split(self, drawing: Drawing) -> list[Drawing]:
+        """Split a drawing into its connected components, and return them."""
         largest, *others = sorted(ink.clusters(drawing.strands), key=len, reverse=True)
         pieces = [
             self.add([strand.shifted(drawing.at) for strand in other], drawing.group)
@@ -184,13 +184,13 @@ class Canvas:
         ]
         self._refill(drawing, largest)
         for piece in pieces:
-            piece.stamps = dict(drawing.stamps)
-        if self.afloat[drawing.slot]:
-            self.cast_off(pieces)
+            piece.changed_at = dict(drawing.changed_at)
+        if self.floating[drawing.slot]:
+            self.mark_unsettled(pieces)
         return [drawing, *pieces]
 
     def slide(self, drawings: Sequence[Drawing], steps: Sequence[complex]) -> None:
-        """Each by its own whole millimetres."""
+        """Translate each drawing by its step, which is in whole millimetres."""
         for drawing, step in zip(drawings, steps, strict=True):
             drawing.slide(step)
         slots, by = np.array([drawing.slot for drawing in drawings], int), np.array(steps, complex)
@@ -199,13 +199,13 @@ class Canvas:
         self.revision += 1
 
     def pose(self, drawing: Drawing, pose: Pose) -> None:
-        """Show it turned or scaled. Its strands and its box follow only when it is fixed."""
+        """Show a drawing in a pose. Its strands and its box do not change until `apply_pose`."""
         drawing.pose, self.posed[drawing] = pose, None
         drawing.show()
         self.revision += 1
 
-    def fix(self, drawing: Drawing, pose: Pose | None = None) -> None:
-        """Give its strands a pose for good: this one, or the one that it shows."""
+    def apply_pose(self, drawing: Drawing, pose: Pose | None = None) -> None:
+        """Transform a drawing's strands by `pose`, or else by the pose in which it is shown."""
         pose, drawing.pose = pose or drawing.pose or Pose(), None
         self.posed.pop(drawing, None)
         step = ink.rounded(pose.shift)
@@ -213,13 +213,13 @@ class Canvas:
             self.slide([drawing], [step])
             drawing.show()
             return
-        at = ink.rounded(pose.of(_boxes.centre_of(drawing.box)))
+        at = ink.rounded(pose.of(aabb.centre_of(drawing.box)))
         local = Pose(shift=drawing.at).then(pose).then(Pose(shift=-at))
         drawing.at = at
         self.fill(drawing, [strand.posed(local) for strand in drawing.strands])
 
     def hold(self, drawings: Iterable[Drawing], seat: str) -> None:
-        """Lock them for a seat, or with "" let them go."""
+        """Lock drawings for a seat, or unlock them if `seat` is ""."""
         for drawing in drawings:
             drawing.holder = seat
             self.held.pop(drawing, None)
@@ -231,22 +231,22 @@ class Canvas:
             self.groups[drawing.slot] = drawing.group = group
         self.revision += 1
 
-    def set_afloat(self, drawings: Iterable[Drawing], afloat: bool) -> None:
+    def set_floating(self, drawings: Iterable[Drawing], floating: bool) -> None:
         for drawing in drawings:
-            if self.afloat[drawing.slot] != afloat:
-                self.afloat[drawing.slot] = afloat
-                drawing.show(_AFLOAT if afloat else _SOLID)
+            if self.floating[drawing.slot] != floating:
+                self.floating[drawing.slot] = floating
+                drawing.show(_FLOATING if floating else _SOLID)
                 self.revision += 1
 
-    def cast_off(self, drawings: Sequence[Drawing]) -> None:
-        """They may overlap others: each will drift until it lies clear."""
-        self.set_afloat(drawings, True)
-        self.strays += drawings
+    def mark_unsettled(self, drawings: Sequence[Drawing]) -> None:
+        """Mark drawings that may overlap others, so that depenetration moves them clear."""
+        self.set_floating(drawings, True)
+        self.unsettled += drawings
 
     def _refill(self, drawing: Drawing, strands: Sequence[Strand]) -> None:
-        """A small drawing gets a new origin at its centre; a large one keeps its looks instead."""
+        """Replace the strands. Only a small drawing is recentred, since that changes its looks."""
         if len(strands) <= 16:
-            step = ink.rounded(_boxes.centre_of(_boxes.union(strand.box for strand in strands)))
+            step = ink.rounded(aabb.centre_of(aabb.union(strand.box for strand in strands)))
             drawing.at += step
             strands = [strand.shifted(-step) for strand in strands]
         self.fill(drawing, strands)
@@ -263,4 +263,7 @@ class Canvas:
         self._free += reversed(range(size, size + more))
         self.boxes = np.concatenate([self.boxes, np.full((more, 4), np.nan)])
         self.origins = np.pad(self.origins, (0, more))
-        self.groups, self.afloat = np.pad(self.groups, (0, more)), np.pad(self.afloat, (0, more))
+        self.groups, self.floating = (
+            np.pad(self.groups, (0, more)),
+            np.pad(self.floating, (0, more)),
+        )

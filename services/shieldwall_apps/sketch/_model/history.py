@@ -1,7 +1,7 @@
 """Undo and redo for one seat, on a canvas that others change too.
 
-A step names ink by its line and stretch, not by drawing, so it finds that ink wherever others have
-since moved, merged or cut it. It puts a drawing back only if no other seat has handled it since.
+A step refers to ink by line and interval, not by drawing, so it finds that ink after others have
+since moved, merged or cut it. It restores a position only if no other seat has changed the drawing.
 """
 
 from collections import deque
@@ -13,70 +13,74 @@ from .canvas import Canvas
 from .drawing import Drawing
 from .ink import Line, Pose, Strand, Strands
 
-_DEPTH = 200
+_MAX_STEPS = 200
 _Index = dict[Line, list[tuple[Drawing, Strand]]]
 
 
 @dataclass(frozen=True, slots=True)
-class _Place:
-    strand: Strand  # one of the drawing's, by which it is found again
+class _SavedState:
+    """The state of a drawing before a step moved it."""
+
+    strand: Strand  # one of the drawing's strands, by which the drawing is found again
     at: complex
     group: int
-    stamps: dict[str, int]
+    changed_at: dict[str, int]
 
 
 @dataclass(frozen=True)
-class Scrap:
-    """Ink that left one drawing, as it lay on the table."""
+class Fragment:
+    """Ink that was removed or copied from one drawing, in table coordinates."""
 
     strands: Strands
     group: int
 
 
 @dataclass(eq=False)
-class Step:
-    """What one gesture did. It enters its history with the first thing that it records."""
+class UndoStep:
+    """The changes that one gesture made. It is added to the history with its first change."""
 
     history: "History"
     tick: int
-    apart: bool = False  # whether its ink is whole drawings, which merge with nothing
+    separate: bool = False  # whether its ink is whole drawings, which merge with nothing
     creates: bool = False  # whether its ink is new
     open: bool = False  # whether the gesture is still going on
     listed: bool = False
     added: Strands = field(default_factory=list)
-    taken: list[Scrap] = field(default_factory=list)
-    places: dict[Drawing, _Place] = field(default_factory=dict)
+    removed: list[Fragment] = field(default_factory=list)
+    states: dict[Drawing, _SavedState] = field(default_factory=dict)
     withdrawn: list[Line] = field(default_factory=list)
 
     @property
     def is_latest(self) -> bool:
         return bool(self.history.done) and self.history.done[-1] is self
 
-    def handle(self, drawings: Iterable[Drawing]) -> None:
-        """Call it before moving or grouping them."""
-        places, seat, tick = self.places, self.history.seat, self.history.canvas.world.tick
+    def record_state(self, drawings: Iterable[Drawing]) -> None:
+        """Record the state of drawings that are about to be moved or grouped."""
+        states, seat, tick = self.states, self.history.seat, self.history.canvas.world.tick
         for drawing in drawings:
-            if drawing not in places:
-                stamps = drawing.stamps.copy()
-                places[drawing] = _Place(drawing.strands[0], drawing.at, drawing.group, stamps)
-            drawing.stamps[seat] = tick
-        if places:
-            self._enlist()
+            if drawing not in states:
+                changed_at = drawing.changed_at.copy()
+                states[drawing] = _SavedState(
+                    drawing.strands[0], drawing.at, drawing.group, changed_at
+                )
+            drawing.changed_at[seat] = tick
+        if states:
+            self._add_to_history()
 
-    def add(self, strands: Sequence[Strand], drawing: Drawing) -> None:
+    def record_addition(self, strands: Sequence[Strand], drawing: Drawing) -> None:
         self.added += strands
-        self._stamp(drawing)
+        self._note_change(drawing)
 
-    def take(self, strands: Sequence[Strand], drawing: Drawing) -> None:
-        """The strands are about the drawing's origin."""
-        self.taken.append(Scrap([s.shifted(drawing.at) for s in strands], drawing.group))
-        self._stamp(drawing)
+    def record_removal(self, strands: Sequence[Strand], drawing: Drawing) -> None:
+        """Record the removal of strands, which are relative to the drawing's origin."""
+        self.removed.append(Fragment([s.shifted(drawing.at) for s in strands], drawing.group))
+        self._note_change(drawing)
 
-    def _stamp(self, drawing: Drawing) -> None:
-        drawing.stamps[self.history.seat] = self.history.canvas.world.tick
-        self._enlist()
+    def _note_change(self, drawing: Drawing) -> None:
+        drawing.changed_at[self.history.seat] = self.history.canvas.world.tick
+        self._add_to_history()
 
-    def _enlist(self) -> None:
+    def _add_to_history(self) -> None:
         if not self.listed:
             self.listed = True
             self.history.done.append(self)
@@ -84,52 +88,56 @@ class Step:
 
 
 class History:
+    """The undo and redo stacks of one seat."""
+
     def __init__(self, canvas: Canvas, seat: str) -> None:
         self.canvas, self.seat = canvas, seat
-        self.done: deque[Step] = deque(maxlen=_DEPTH)
-        self.undone: deque[Step] = deque(maxlen=_DEPTH)
+        self.done: deque[UndoStep] = deque(maxlen=_MAX_STEPS)
+        self.undone: deque[UndoStep] = deque(maxlen=_MAX_STEPS)
 
-    def begin(self, *, apart: bool = False, creates: bool = False, open: bool = False) -> Step:
-        return Step(self, self.canvas.world.tick, apart, creates, open)
+    def begin(
+        self, *, separate: bool = False, creates: bool = False, open: bool = False
+    ) -> UndoStep:
+        return UndoStep(self, self.canvas.world.tick, separate, creates, open)
 
     @property
     def cost_of_redo(self) -> int:
-        scraps = self.undone[-1].taken if self.undone else []
-        return sum(strand.cost for scrap in scraps for strand in scrap.strands)
+        fragments = self.undone[-1].removed if self.undone else []
+        return sum(strand.cost for fragment in fragments for strand in fragment.strands)
 
     def undo(self) -> bool:
-        """False if nothing changed."""
+        """Undo the last step, and return whether anything changed."""
         return self._reverse(self.done, self.undone)
 
     def redo(self) -> bool:
         return self._reverse(self.undone, self.done)
 
-    def _reverse(self, source: deque[Step], target: deque[Step]) -> bool:
+    def _reverse(self, source: deque[UndoStep], target: deque[UndoStep]) -> bool:
         if not source or source[-1].open:
             return False
         step, canvas = source[-1], self.canvas
         index = self._index(step)
         lines = [strand.line for strand in step.added]
-        lines += [strand.line for scrap in step.taken for strand in scrap.strands]
+        lines += [strand.line for fragment in step.removed for strand in fragment.strands]
         involved = [drawing for line in lines for drawing, _ in index[line]]
         involved += [drawing for drawing, _, _ in self._restorable(step, index)]
         if any(drawing.holder for drawing in involved):
-            return False  # it can be undone once that is let go
+            return False  # it can be undone when that drawing is released
         source.pop()
         revision = canvas.revision
-        back = Step(self, canvas.world.tick, step.apart, step.creates, listed=True)
-        self._take_away(step, index, back)
-        self._bring_back(step, index, back)
-        if step.places:
-            self._put_back(step, back)
-        if back.added or back.taken or back.places or back.withdrawn:
-            target.append(back)
+        reverse = UndoStep(self, canvas.world.tick, step.separate, step.creates, listed=True)
+        self._remove_added(step, index, reverse)
+        self._restore_removed(step, index, reverse)
+        if step.states:
+            self._restore_states(step, reverse)
+        if reverse.added or reverse.removed or reverse.states or reverse.withdrawn:
+            target.append(reverse)
         return canvas.revision != revision
 
-    def _index(self, step: Step) -> _Index:
-        """Where the step's lines are now."""
-        strands = [*step.added, *(place.strand for place in step.places.values())]
-        strands += [strand for scrap in step.taken for strand in scrap.strands]
+    def _index(self, step: UndoStep) -> _Index:
+        """Return the drawings and strands that each of the step's lines is now part of."""
+        strands = [*step.added, *(state.strand for state in step.states.values())]
+        strands += [strand for fragment in step.removed for strand in fragment.strands]
         index: _Index = {strand.line: [] for strand in strands}
         for drawing in self.canvas:
             for strand in drawing.strands:
@@ -137,76 +145,76 @@ class History:
                     index[strand.line].append((drawing, strand))
         return index
 
-    def _take_away(self, step: Step, index: _Index, back: Step) -> None:
+    def _remove_added(self, step: UndoStep, index: _Index, reverse: UndoStep) -> None:
         spans: dict[Line, list[tuple[float, float]]] = {}
-        for strand in ink.mended(step.added):
+        for strand in ink.coalesced(step.added):
             spans.setdefault(strand.line, []).append((strand.start, strand.end))
         for drawing in dict.fromkeys(drawing for line in spans for drawing, _ in index[line]):
             parts = [strand.without(spans.get(strand.line, ())) for strand in drawing.strands]
-            if taken := [strand for _, lost in parts for strand in lost]:
-                back.take(taken, drawing)
+            if removed := [strand for _, lost in parts for strand in lost]:
+                reverse.record_removal(removed, drawing)
                 self.canvas.fill(drawing, [strand for kept, _ in parts for strand in kept])
                 if drawing.alive:
-                    self.canvas.regroup(drawing)
+                    self.canvas.split(drawing)
         if step.creates:
-            back.withdrawn = list(spans)
+            reverse.withdrawn = list(spans)
             for line in spans:
-                line.shelf = []
+                line.hidden = []
 
-    def _bring_back(self, step: Step, index: _Index, back: Step) -> None:
-        canvas, scraps = self.canvas, list(step.taken)
+    def _restore_removed(self, step: UndoStep, index: _Index, reverse: UndoStep) -> None:
+        canvas, fragments = self.canvas, list(step.removed)
         for line in step.withdrawn:
-            scraps.append(Scrap(line.shelf or [], 0))
-            line.shelf = None
+            fragments.append(Fragment(line.hidden or [], 0))
+            line.hidden = None
         groups: dict[Line, int] = {}
         loose: Strands = []
-        for scrap in scraps:
+        for fragment in fragments:
             strands: Strands = []
-            for strand in scrap.strands:
-                (strands if strand.line.shelf is None else strand.line.shelf).append(strand)
-                groups.setdefault(strand.line, scrap.group)
-            if not step.apart:
+            for strand in fragment.strands:
+                (strands if strand.line.hidden is None else strand.line.hidden).append(strand)
+                groups.setdefault(strand.line, fragment.group)
+            if not step.separate:
                 loose += strands
             elif strands:
-                drawing = canvas.add(strands, scrap.group)
-                canvas.cast_off([drawing])
-                back.add(strands, drawing)
-        for cluster in ink.clusters([_beside(strand, index) for strand in ink.mended(loose)]):
+                drawing = canvas.add(strands, fragment.group)
+                canvas.mark_unsettled([drawing])
+                reverse.record_addition(strands, drawing)
+        for cluster in ink.clusters([_aligned(strand, index) for strand in ink.coalesced(loose)]):
             drawing = canvas.merge(cluster)
             if not drawing.group:
                 canvas.set_group([drawing], groups[cluster[0].line])
-            back.add(cluster, drawing)
+            reverse.record_addition(cluster, drawing)
 
-    def _restorable(self, step: Step, index: _Index) -> list[tuple[Drawing, Pose, _Place]]:
-        """The drawings that no other seat has handled since, each with its way back."""
+    def _restorable(self, step: UndoStep, index: _Index) -> list[tuple[Drawing, Pose, _SavedState]]:
+        """Return the drawings that no other seat has changed since, with transforms to undo it."""
 
         def taken_over(drawing: Drawing) -> bool:
-            stamps = drawing.stamps.items()
-            return any(seat != self.seat and tick >= step.tick for seat, tick in stamps)
+            changed_at = drawing.changed_at.items()
+            return any(seat != self.seat and tick >= step.tick for seat, tick in changed_at)
 
         groups = {drawing.group for drawing in self.canvas if drawing.group and taken_over(drawing)}
-        found: dict[Drawing, tuple[Drawing, Pose, _Place]] = {}
-        for place in step.places.values():
-            then = place.strand.shifted(place.at)
+        found: dict[Drawing, tuple[Drawing, Pose, _SavedState]] = {}
+        for state in step.states.values():
+            then = state.strand.shifted(state.at)
             for drawing, strand in index[then.line]:
                 same = strand.start < then.end and then.start < strand.end
                 if same and not (taken_over(drawing) or drawing.group in groups):
-                    way = strand.shifted(drawing.at).pose.inverse().then(then.pose)
-                    found.setdefault(drawing, (drawing, way, place))
+                    transform = strand.shifted(drawing.at).pose.inverse().then(then.pose)
+                    found.setdefault(drawing, (drawing, transform, state))
         return list(found.values())
 
-    def _put_back(self, step: Step, back: Step) -> None:
+    def _restore_states(self, step: UndoStep, reverse: UndoStep) -> None:
         found = self._restorable(step, self._index(step))
-        back.handle(drawing for drawing, _, _ in found)
-        for drawing, way, place in found:
-            self.canvas.fix(drawing, way)
-            self.canvas.set_group([drawing], place.group)
-            drawing.stamps = place.stamps.copy()
-        self.canvas.cast_off([drawing for drawing, _, _ in found])
+        reverse.record_state(drawing for drawing, _, _ in found)
+        for drawing, transform, state in found:
+            self.canvas.apply_pose(drawing, transform)
+            self.canvas.set_group([drawing], state.group)
+            drawing.changed_at = state.changed_at.copy()
+        self.canvas.mark_unsettled([drawing for drawing, _, _ in found])
 
 
-def _beside(strand: Strand, index: _Index) -> Strand:
-    """Erased ink returns to the gap that it left, wherever that has been moved."""
+def _aligned(strand: Strand, index: _Index) -> Strand:
+    """Return an erased strand in the current pose of its neighbour, so that it fills its gap."""
     for drawing, other in index.get(strand.line, ()):
         if other.end == strand.start or other.start == strand.end:
             return replace(strand, pose=other.shifted(drawing.at).pose)

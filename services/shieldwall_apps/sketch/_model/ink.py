@@ -11,18 +11,18 @@ import numpy.typing as npt
 
 from shieldwall_server.api import Colour, Stroke
 
-from . import run_length as _runs
-from .boxes import Box
+from . import run_length
+from .aabb import Box
 from .curves import simplified
 from .points import Floats, Polyline, to_points
 
-STRAND_COST = 20  # points; what a strand counts against the limit of ink besides its own
+STRAND_COST = 20  # points that each strand adds to its own when counted against the ink limit
 THINNEST, WIDEST = 0.5, 60.0
 
 
 @dataclass(frozen=True, slots=True)
 class Pose:
-    """Mirrors if asked, then turns and scales by `turn`, then shifts."""
+    """A similarity transform: an optional mirror, then multiplication by `turn`, then `shift`."""
 
     turn: complex = 1
     shift: complex = 0
@@ -61,13 +61,13 @@ class Mark:
 
 @dataclass(eq=False)
 class Line:
-    """One stroke of a pen. However it is cut or moved, its strands refer to it, and so can undo."""
+    """One stroke of a pen. It keeps its identity when it is cut or moved, which undo relies on."""
 
     number: int  # later lines are painted over earlier ones
     points: Polyline  # at least two
     width: float
     colour: Colour
-    shelf: "Strands | None" = None  # while it is undone: what others' undo has given back of it
+    hidden: "Strands | None" = None  # while undone: its strands that others' undo has restored
 
     def whole(self) -> "Strand":
         return Strand(self, 0, len(self.points) - 1)
@@ -75,17 +75,17 @@ class Line:
 
 @dataclass(frozen=True, eq=False)
 class Strand:
-    """An unbroken stretch of a line, from `start` to `end`, which count the line's points."""
+    """An unbroken part of a line. `start` and `end` are fractional indices of the line's points."""
 
     line: Line
     start: float
     end: float
     pose: Pose = Pose()
-    knots: tuple[int, int] = (0, 0)  # at each end; strands with a knot in common stay together
+    links: tuple[int, int] = (0, 0)  # an id for each end; strands that share one stay together
 
     @cached_property
-    def places(self) -> Floats:
-        """Where on the line each of its points lies."""
+    def indices(self) -> Floats:
+        """The fractional index on the line of each of its points."""
         between = np.arange(math.floor(self.start) + 1, math.ceil(self.end))
         return np.concatenate([[self.start], between, [self.end]], dtype=float)
 
@@ -93,7 +93,7 @@ class Strand:
     def points(self) -> Polyline:
         points, pose = self.line.points, self.pose
         if self.start > 0 or self.end < len(points) - 1:
-            points = np.interp(self.places, np.arange(len(points)), points)
+            points = np.interp(self.indices, np.arange(len(points)), points)
         return (points.conj() if pose.mirrored else points) * pose.turn + pose.shift
 
     @cached_property
@@ -111,12 +111,12 @@ class Strand:
         return float(np.abs(self.points[1:] - self.points[:-1]).sum())
 
     @cached_property
-    def rows(self) -> _runs.Runs:
-        return _runs.trace(self.points, self.width)
+    def rows(self) -> run_length.Runs:
+        return run_length.trace(self.points, self.width)
 
     @cached_property
-    def columns(self) -> _runs.Runs:
-        return _runs.trace(1j * self.points.conj(), self.width)
+    def columns(self) -> run_length.Runs:
+        return run_length.trace(1j * self.points.conj(), self.width)
 
     @cached_property
     def part(self) -> Stroke:
@@ -124,7 +124,7 @@ class Strand:
 
     @cached_property
     def coarse(self) -> Polyline:
-        """Few enough points for a body."""
+        """Its points, simplified for use as collision shapes."""
         return simplified(self.points, 0.6)
 
     @cached_property
@@ -136,31 +136,31 @@ class Strand:
         return math.ceil(self.end) - math.floor(self.start) + 1 + STRAND_COST
 
     def posed(self, pose: Pose) -> "Strand":
-        return Strand(self.line, self.start, self.end, self.pose.then(pose), self.knots)
+        return Strand(self.line, self.start, self.end, self.pose.then(pose), self.links)
 
     def shifted(self, by: complex) -> "Strand":
         return self.posed(Pose(shift=by)) if by else self
 
     def between(self, start: float, end: float) -> "Strand":
-        knots = self.knots[0] * (start == self.start), self.knots[1] * (end == self.end)
-        return Strand(self.line, start, end, self.pose, knots)
+        links = self.links[0] * (start == self.start), self.links[1] * (end == self.end)
+        return Strand(self.line, start, end, self.pose, links)
 
     def without(self, spans: Iterable[tuple[float, float]]) -> tuple["Strands", "Strands"]:
-        """What is left and what is taken, if these stretches of the line, in order, are taken."""
-        kept, taken, reached = [], [], self.start
+        """Remove sorted intervals of the line, and return the kept and the removed strands."""
+        kept, removed, reached = [], [], self.start
         for start, end in spans:
             start, end = max(start, reached), min(end, self.end)
             if start < end:
                 if start > reached:
                     kept.append(self.between(reached, start))
-                taken.append(self.between(start, end))
+                removed.append(self.between(start, end))
                 reached = end
         if reached < self.end:
-            kept.append(self.between(reached, self.end) if taken else self)
-        return kept, taken
+            kept.append(self.between(reached, self.end) if removed else self)
+        return kept, removed
 
     def distance(self, point: complex) -> float:
-        """From the edge of its ink."""
+        """Return the distance from the edge of its ink to `point`."""
         return abs(offset_from(self.points, point)) - self.width / 2
 
 
@@ -168,15 +168,15 @@ Strands = list[Strand]
 
 
 def offset_from(path: Polyline, point: complex) -> complex:
-    """The shortest way from a path to a point."""
+    """Return the shortest vector from a path to a point."""
     offsets, steps = point - path[:-1], path[1:] - path[:-1]
     along = (offsets * steps.conj()).real / (np.abs(steps) ** 2 + 1e-12)
     offsets -= along.clip(0, 1) * steps
     return complex(offsets[np.abs(offsets).argmin()])
 
 
-def mended(strands: Iterable[Strand]) -> Strands:
-    """In painting order, with the stretches of one line that lie end to end made one again."""
+def coalesced(strands: Iterable[Strand]) -> Strands:
+    """Return the strands in painting order, with adjacent parts of one line joined."""
     whole: Strands = []
     for strand in sorted(strands, key=lambda strand: (strand.line.number, strand.start)):
         last = whole[-1] if whole else None
@@ -188,40 +188,40 @@ def mended(strands: Iterable[Strand]) -> Strands:
             and abs(last.pose.turn - strand.pose.turn) < 1e-9
             and abs(last.pose.shift - strand.pose.shift) < 1e-6
         ):
-            whole[-1] = replace(last, end=strand.end, knots=(last.knots[0], strand.knots[1]))
+            whole[-1] = replace(last, end=strand.end, links=(last.links[0], strand.links[1]))
         else:
             whole.append(strand)
     return whole
 
 
 def clusters(strands: Sequence[Strand]) -> list[Strands]:
-    """The strands, sorted into sets that hang together."""
+    """Return the connected components of the strands."""
     if len(strands) < 2:
         return [list(strands)] if strands else []
-    tied: dict[int, int] = {}
-    knotted = [
-        (tied.setdefault(knot, index), index)
+    first_with: dict[int, int] = {}
+    linked = [
+        (first_with.setdefault(link, index), index)
         for index, strand in enumerate(strands)
-        for knot in strand.knots
-        if knot
+        for link in strand.links
+        if link
     ]
-    pairs = np.array(knotted, np.int64).reshape(-1, 2)
-    pairs = np.concatenate([_runs.touching([strand.rows for strand in strands]), pairs])
+    pairs = np.array(linked, np.int64).reshape(-1, 2)
+    pairs = np.concatenate([run_length.touching([strand.rows for strand in strands]), pairs])
     found: dict[int, Strands] = {}
-    for leader, strand in zip(_leaders(len(strands), pairs), strands, strict=True):
-        found.setdefault(leader, []).append(strand)
+    for label, strand in zip(_component_labels(len(strands), pairs), strands, strict=True):
+        found.setdefault(label, []).append(strand)
     return list(found.values())
 
 
-def _leaders(count: int, pairs: npt.NDArray[np.int64]) -> list[int]:
-    """For each of so many things, the first of all that the pairs connect it with."""
-    leaders = np.arange(count)
+def _component_labels(count: int, pairs: npt.NDArray[np.int64]) -> list[int]:
+    """Return for each of `count` nodes the lowest node that `pairs` connect it to (union-find)."""
+    labels = np.arange(count)
     while len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
-        np.minimum.at(leaders, pairs.max(axis=1), pairs.min(axis=1))
-        while (leaders[leaders] != leaders).any():
-            leaders = leaders[leaders]
-        pairs = leaders[pairs]
-    return list(leaders.tolist())
+        np.minimum.at(labels, pairs.max(axis=1), pairs.min(axis=1))
+        while (labels[labels] != labels).any():
+            labels = labels[labels]
+        pairs = labels[pairs]
+    return list(labels.tolist())
 
 
 def rounded(point: complex) -> complex:

@@ -1,7 +1,7 @@
-"""Ink as runs of millimetre cells along rows or columns: the contours by which drawings touch.
+"""Run-length encoding of ink on a millimetre grid, used to find where drawings touch.
 
 A run is one integer: its first cell (line × SPAN + place along the line), its length, and spare
-low bits for a label. So a sum moves runs, and one sort lays a whole canvas out line by line.
+low bits for a label. So an addition moves runs, and one sort orders a whole canvas line by line.
 """
 
 import math
@@ -19,7 +19,7 @@ _LABEL_BITS = 17
 
 
 def unpack(runs: Runs) -> tuple[Runs, Runs]:
-    """Each run's first cell, and the cell after its last."""
+    """Return each run's first cell, and the cell after its last."""
     starts = runs >> 32
     return starts, starts + (runs >> _LABEL_BITS & SPAN - 1)
 
@@ -33,7 +33,7 @@ def moved(rows: Runs, by: complex) -> Runs:
 
 
 def trace(points: Polyline, width: float) -> Runs:
-    """The rows that a line covers. For its columns, swap x and y."""
+    """Rasterise a line into runs along x. For runs along y, swap x and y."""
     radius = width / 2 + MARGIN
     distances = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
     count = math.ceil(distances[-1] / max(0.6, radius / 3)) + 1
@@ -57,7 +57,7 @@ def union(parts: Sequence[Runs]) -> Runs:
 
 
 def overlap(some: Runs, others: Runs) -> bool:
-    """Whether they share a cell. Neither may overlap itself."""
+    """Return whether two sets of runs share a cell. Neither set may overlap itself."""
     if len(some) > len(others):
         some, others = others, some
     starts, ends = unpack(some)
@@ -66,25 +66,25 @@ def overlap(some: Runs, others: Runs) -> bool:
 
 
 def touching(parts: Sequence[Runs]) -> npt.NDArray[np.int64]:
-    """Enough pairs of the parts that share a cell to connect all that are connected."""
+    """Return index pairs of parts that share a cell, enough to find the connected components."""
     labels = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     runs = np.sort(np.concatenate(parts) + labels)
     (starts, ends), labels = unpack(runs), labels_of(runs)
     furthest = np.maximum.accumulate(ends << _LABEL_BITS | labels)[:-1]
-    meets = starts[1:] < furthest >> _LABEL_BITS
-    pairs = np.unique(labels_of(furthest[meets]) << _LABEL_BITS | labels[1:][meets])
+    intersects = starts[1:] < furthest >> _LABEL_BITS
+    pairs = np.unique(labels_of(furthest[intersects]) << _LABEL_BITS | labels[1:][intersects])
     return np.column_stack([pairs >> _LABEL_BITS, labels_of(pairs)])
 
 
 def middles(rows: Runs) -> Polyline:
-    """A point in each run."""
+    """Return the midpoint of each run."""
     starts, ends = unpack(rows)
     lines = (starts + SPAN // 2) // SPAN
     return np.asarray((starts + ends - 1) / 2 - lines * SPAN + 1j * lines, complex)
 
 
 def to_grid(rows: Runs, shape: tuple[int, int], cell: int) -> npt.NDArray[np.bool_]:
-    """Which squares of `cell` mm, from the origin on, hold any ink."""
+    """Return an occupancy grid that starts at the origin and has squares of `cell` mm."""
     (starts, ends), (height, width) = unpack(rows), shape
     lines = (starts + SPAN // 2) // SPAN
     first = ((starts - lines * SPAN) // cell).clip(0, width)

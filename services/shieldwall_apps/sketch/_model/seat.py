@@ -1,4 +1,4 @@
-"""A seat: whoever uses one palette, with their tool, clipboard, selection and undo."""
+"""The state of one user, and the colours and sizes that they can choose."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from shieldwall_server.api import Colour
 
 from .canvas import Canvas
 from .drawing import Drawing
-from .history import History, Scrap
+from .history import Fragment, History
 
 INKS: tuple[Colour, ...] = (
     (245, 243, 235),
@@ -19,10 +19,12 @@ INKS: tuple[Colour, ...] = (
 WIDTHS = (1.6, 3.2, 7.0)  # mm, of the pen
 ERASERS = (3.5, 6.0, 15.0)  # mm, the eraser's radius at each width
 Tool = Literal["pen", "eraser", "move"]
-_FIRST_INKS = (4, 2, 1, 3, 5)  # of the seats in turn; each is also its seat's own colour
+_FIRST_INKS = (4, 2, 1, 3, 5)  # the first ink of each seat, which is also its accent colour
 
 
 class Seat:
+    """The user of one palette, with their tool, clipboard, selection and undo history."""
+
     def __init__(self, canvas: Canvas, name: str, number: int, source: str = "") -> None:
         self.name = name
         self.source = source  # the display that it belongs to; "" for a palette of the table
@@ -33,7 +35,7 @@ class Seat:
         self.facing: complex = 1  # its right-hand direction on the table
         self.history = History(canvas, name)
         self.selection: list[Drawing] = []
-        self.clipboard: list[Scrap] = []
+        self.clipboard: list[Fragment] = []
 
     @property
     def colour(self) -> Colour:

@@ -1,4 +1,4 @@
-"""Overlaps resolve calmly: what lies on top of other ink glides to the nearest free place."""
+"""Depenetration: a drawing that overlaps others slides to the nearest free place."""
 
 import math
 from collections import deque
@@ -9,129 +9,133 @@ import numpy as np
 
 from shieldwall_server.api import TICK_RATE
 
-from .._model import boxes as _boxes
-from .._model import ink
-from .._model import run_length as _runs
+from .._model import aabb, ink, run_length
 from .._model.canvas import Canvas
 from .._model.drawing import Drawing
-from .._model.history import Step
+from .._model.history import UndoStep
 
 _SPEED = 240 / TICK_RATE  # mm a tick
-_EASE = 0.12  # the share of the rest of the way that a tick covers, at most
-_REACHES = (24.0, 90.0, math.inf)  # mm; the searches, one a tick
+_EASE = 0.12  # the largest share of the remaining distance that is covered in a tick
+_SEARCH_RADII = (24.0, 90.0, math.inf)  # mm; the radii of successive searches, one in a tick
 _GRID = 128  # squares along a search's longer side, at most
 _CHECKS_A_TICK = 8
 _RETRY_TICKS = TICK_RATE // 2
 
 
 @dataclass(eq=False)
-class _Drift:
+class _Job:
+    """Drawings that move to a free place together."""
+
     drawings: list[Drawing]
-    step: Step | None
-    way: complex = 0  # what is left of it
+    step: UndoStep | None
+    offset: complex = 0  # the remaining move
     searches: int = 0
 
 
-class Settling:
+class Depenetration:
+    """Checks floating drawings for overlaps, searches for free places, and moves them there."""
+
     def __init__(self, canvas: Canvas) -> None:
         self._canvas = canvas
-        self._drifts: dict[Drawing, _Drift] = {}
-        self._arrived: deque[_Drift] = deque()
-        self._lost: deque[_Drift] = deque()
-        self._gliding: list[_Drift] = []
-        self._stuck: deque[_Drift] = deque()  # there is no room for these
+        self._jobs: dict[Drawing, _Job] = {}
+        self._to_check: deque[_Job] = deque()
+        self._to_search: deque[_Job] = deque()
+        self._moving: list[_Job] = []
+        self._stuck: deque[_Job] = deque()  # there is no room for these
 
-    def drop(self, drawings: Sequence[Drawing], step: Step | None, stay: bool = False) -> None:
-        """They settle as one. With `stay`, smaller drawings under them make room instead."""
+    def drop(self, drawings: Sequence[Drawing], step: UndoStep | None, stay: bool = False) -> None:
+        """Move drawings clear as one. With `stay`, smaller drawings under them move instead."""
         canvas = self._canvas
         under = canvas.with_groups(canvas.under(drawings))
         room = sum(drawing.length for drawing in drawings)
         if not under or (stay and all(not d.holder and d.length < room for d in under)):
-            canvas.set_afloat(drawings, False)
+            canvas.set_floating(drawings, False)
             for drawing in under:
-                self._launch(canvas.with_groups([drawing]), step)
+                self._start(canvas.with_groups([drawing]), step)
         else:
-            self._launch(drawings, step)
+            self._start(drawings, step)
 
     def tick(self) -> None:
         canvas = self._canvas
-        strays, canvas.strays = canvas.strays, []
-        for drawing in strays:
-            self._drifts.pop(drawing, None)
-        for drawing in strays:
-            if drawing.alive and drawing not in self._drifts:
-                self._launch(canvas.with_groups([drawing]), None)
+        unsettled, canvas.unsettled = canvas.unsettled, []
+        for drawing in unsettled:
+            self._jobs.pop(drawing, None)
+        for drawing in unsettled:
+            if drawing.alive and drawing not in self._jobs:
+                self._start(canvas.with_groups([drawing]), None)
         if self._stuck and canvas.world.tick % _RETRY_TICKS == 0:
-            self._stuck[0].searches = len(_REACHES) - 1
-            self._arrived.append(self._stuck.popleft())
-        self._gliding = [drift for drift in self._gliding if self._glide(drift)]
-        for _ in range(min(len(self._arrived), _CHECKS_A_TICK)):
-            self._land(self._arrived.popleft())
-        while self._lost and not self._search(self._lost.popleft()):
+            self._stuck[0].searches = len(_SEARCH_RADII) - 1
+            self._to_check.append(self._stuck.popleft())
+        self._moving = [job for job in self._moving if self._advance(job)]
+        for _ in range(min(len(self._to_check), _CHECKS_A_TICK)):
+            self._check(self._to_check.popleft())
+        while self._to_search and not self._search(self._to_search.popleft()):
             pass
 
-    def _launch(self, drawings: Sequence[Drawing], step: Step | None) -> None:
-        drift = _Drift(list(drawings), step)
-        self._canvas.set_afloat(drawings, True)
-        self._drifts |= dict.fromkeys(drawings, drift)
-        self._arrived.append(drift)
+    def _start(self, drawings: Sequence[Drawing], step: UndoStep | None) -> None:
+        job = _Job(list(drawings), step)
+        self._canvas.set_floating(drawings, True)
+        self._jobs |= dict.fromkeys(drawings, job)
+        self._to_check.append(job)
 
-    def _remains(self, drift: _Drift) -> bool:
-        """Meanwhile its drawings may have been taken up, deleted or set adrift anew."""
-        own = [drawing for drawing in drift.drawings if self._drifts.get(drawing) is drift]
-        drift.drawings = []
+    def _prune(self, job: _Job) -> bool:
+        """Drop drawings that are now held, deleted or in a new job. Return whether any remain."""
+        own = [drawing for drawing in job.drawings if self._jobs.get(drawing) is job]
+        job.drawings = []
         for drawing in own:
-            if drawing.alive and not drawing.holder and self._canvas.afloat[drawing.slot]:
-                drift.drawings.append(drawing)
+            if drawing.alive and not drawing.holder and self._canvas.floating[drawing.slot]:
+                job.drawings.append(drawing)
             else:
-                del self._drifts[drawing]
-        return bool(drift.drawings)
+                del self._jobs[drawing]
+        return bool(job.drawings)
 
-    def _land(self, drift: _Drift) -> None:
-        if not self._remains(drift):
+    def _check(self, job: _Job) -> None:
+        if not self._prune(job):
             return
-        under = self._canvas.under(drift.drawings)
+        under = self._canvas.under(job.drawings)
         if any(drawing.holder for drawing in under):
-            self._arrived.append(drift)  # that may be about to leave
+            self._to_check.append(job)  # wait, since a held drawing may move away
         elif under:
-            self._lost.append(drift)
+            self._to_search.append(job)
         else:
-            self._canvas.set_afloat(drift.drawings, False)
-            self._remains(drift)
+            self._canvas.set_floating(job.drawings, False)
+            self._prune(job)
 
-    def _search(self, drift: _Drift) -> bool:
-        if not self._remains(drift):
+    def _search(self, job: _Job) -> bool:
+        if not self._prune(job):
             return False
-        way = _way_out(self._canvas, drift.drawings, _REACHES[drift.searches])
-        if way is not None:
-            drift.way, drift.searches = way, 0
-            self._gliding.append(drift)
-        elif drift.searches + 1 < len(_REACHES):
-            drift.searches += 1
-            self._lost.appendleft(drift)
+        offset = _nearest_free_offset(self._canvas, job.drawings, _SEARCH_RADII[job.searches])
+        if offset is not None:
+            job.offset, job.searches = offset, 0
+            self._moving.append(job)
+        elif job.searches + 1 < len(_SEARCH_RADII):
+            job.searches += 1
+            self._to_search.appendleft(job)
         else:
-            self._stuck.append(drift)
+            self._stuck.append(job)
         return True
 
-    def _glide(self, drift: _Drift) -> bool:
-        if not self._remains(drift):
+    def _advance(self, job: _Job) -> bool:
+        if not self._prune(job):
             return False
-        if not drift.way:
-            self._arrived.append(drift)
+        if not job.offset:
+            self._to_check.append(job)
             return False
-        left = abs(drift.way)
-        stride = ink.rounded(drift.way / left * min(max(left * _EASE, 1), _SPEED))
-        drift.way -= stride
-        if drift.step:
-            drift.step.handle(drift.drawings)
-        self._canvas.slide(drift.drawings, [stride] * len(drift.drawings))
+        left = abs(job.offset)
+        stride = ink.rounded(job.offset / left * min(max(left * _EASE, 1), _SPEED))
+        job.offset -= stride
+        if job.step:
+            job.step.record_state(job.drawings)
+        self._canvas.slide(job.drawings, [stride] * len(job.drawings))
         return True
 
 
-def _way_out(canvas: Canvas, drawings: Sequence[Drawing], reach: float) -> complex | None:
-    """The shortest move to a free place on the table: all are tried at once, by correlation."""
-    own, (width, height) = _boxes.union(drawing.box for drawing in drawings), canvas.world.size
-    left, top, right, bottom = _boxes.grown(own, reach)
+def _nearest_free_offset(
+    canvas: Canvas, drawings: Sequence[Drawing], reach: float
+) -> complex | None:
+    """Return the shortest move to a free place, or None. The method is FFT cross-correlation."""
+    own, (width, height) = aabb.union(drawing.box for drawing in drawings), canvas.world.size
+    left, top, right, bottom = aabb.grown(own, reach)
     window = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
     corner = complex(math.ceil(window[0]), math.ceil(window[1]))
     sides = window[3] - corner.imag, window[2] - corner.real
@@ -143,13 +147,15 @@ def _way_out(canvas: Canvas, drawings: Sequence[Drawing], reach: float) -> compl
         return None
     runs, counts = canvas.contours(0)
     origins = canvas.origins - corner
-    runs = runs + ((origins.imag * _runs.SPAN + origins.real).astype(np.int64) << 32).repeat(counts)
-    others = _runs.to_grid(runs[~canvas.afloat.repeat(counts)], shape, cell)
-    rows = np.concatenate([_runs.moved(drawing.rows, -own_corner) for drawing in drawings])
+    runs = runs + ((origins.imag * run_length.SPAN + origins.real).astype(np.int64) << 32).repeat(
+        counts
+    )
+    others = run_length.to_grid(runs[~canvas.floating.repeat(counts)], shape, cell)
+    rows = np.concatenate([run_length.moved(drawing.rows, -own_corner) for drawing in drawings])
     padded = -(-shape[0] // 16) * 16, -(-shape[1] // 16) * 16  # lengths that transform quickly
     spectrum = np.fft.rfft2(others, padded)
-    spectrum *= np.fft.rfft2(_runs.to_grid(rows, size, cell), padded).conj()
+    spectrum *= np.fft.rfft2(run_length.to_grid(rows, size, cell), padded).conj()
     shared = np.fft.irfft2(spectrum, padded)[: shape[0] - size[0] + 1, : shape[1] - size[1] + 1]
     ys, xs = np.nonzero(shared < 0.5)
-    ways = corner + (xs + 1j * ys) * cell - own_corner
-    return complex(ways[np.abs(ways).argmin()]) if len(ways) else None
+    offsets = corner + (xs + 1j * ys) * cell - own_corner
+    return complex(offsets[np.abs(offsets).argmin()]) if len(offsets) else None

@@ -1,4 +1,4 @@
-"""Simple pushing: a dragged drawing moves all in its way, exactly as far as it must.
+"""Simple pushing: a dragged drawing moves those in its way by the least possible distance.
 
 A drag is made along x, then along y. For each, the runs of the whole canvas are sorted, which gives
 the gap from every drawing to its neighbours on the same lines. A drawing then moves by the drag
@@ -13,82 +13,84 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
-from .._model import boxes as _boxes
-from .._model import ink
-from .._model import run_length as _runs
+from .._model import aabb, ink, run_length
 from .._model.canvas import Canvas
 from .._model.drawing import Drawing
-from .._model.history import Step
+from .._model.history import UndoStep
 
-_STAIR = 4.0  # mm; the longest step to the side in a slanting drag
-_MOST_STAIRS = 48
-_RUNS_A_TICK = 24_000  # on a fuller canvas the stairs are coarser
-_FIELD = 2**20 - 1  # an edge is one integer of three such fields: a body, the next, their gap
-_Whole = npt.NDArray[np.int64]
-_Graph = list[memoryview]  # which Python reads faster than arrays
+_SUBSTEP_MM = 4.0  # mm; the longest step to the side in a slanting drag
+_MAX_SUBSTEPS = 48
+_RUNS_A_TICK = 24_000  # on a fuller canvas, the substeps are longer
+_FIELD = 2**20 - 1  # an edge packs three such fields: a body, its neighbour, and their gap
+_Integers = npt.NDArray[np.int64]
+_Graph = list[memoryview]  # Python indexes these faster than arrays
 
 
 @dataclass
 class Drag:
+    """The move that one gesture asks for in this tick, and the part of it that was possible."""
+
     drawings: Sequence[Drawing]
     wanted: complex  # whole millimetres
-    step: Step
+    step: UndoStep
     done: complex = 0
 
     @property
-    def swept(self) -> _boxes.Box:
-        box = _boxes.union(drawing.box for drawing in self.drawings)
-        return _boxes.grown(_boxes.union([box, _boxes.shifted(box, self.wanted)]), 2)
+    def swept(self) -> aabb.Box:
+        box = aabb.union(drawing.box for drawing in self.drawings)
+        return aabb.grown(aabb.union([box, aabb.shifted(box, self.wanted)]), 2)
 
 
 def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
-    """Each drag gets as far as the table's edges and other people's drawings let it."""
-    crowded: list[Drag] = []
+    """Perform each drag as far as the table's edges and held drawings allow."""
+    colliding: list[Drag] = []
     for drag in drags:
-        if crowded or len(_boxes.meeting(canvas.boxes, drag.swept)) > len(drag.drawings):
-            crowded.append(drag)
+        if colliding or len(aabb.intersecting(canvas.boxes, drag.swept)) > len(drag.drawings):
+            colliding.append(drag)
         else:
-            drag.step.handle(drag.drawings)
+            drag.step.record_state(drag.drawings)
             canvas.slide(drag.drawings, [drag.wanted] * len(drag.drawings))
             drag.done = drag.wanted
-    if not crowded:
+    if not colliding:
         return
-    sideways = max(min(abs(drag.wanted.real), abs(drag.wanted.imag)) for drag in crowded)
+    sideways = max(min(abs(drag.wanted.real), abs(drag.wanted.imag)) for drag in colliding)
     affordable = _RUNS_A_TICK // len(canvas.contours(0)[0])
-    stairs = max(min(math.ceil(sideways / _STAIR), _MOST_STAIRS, affordable), 1)
-    bodies = _bodies(canvas, crowded)
+    substeps = max(min(math.ceil(sideways / _SUBSTEP_MM), _MAX_SUBSTEPS, affordable), 1)
+    bodies = _bodies(canvas, colliding)
     held = np.zeros(len(bodies), bool)
-    held[bodies[[d.slot for d in canvas.held if not canvas.afloat[d.slot]]]] = True
+    held[bodies[[d.slot for d in canvas.held if not canvas.floating[d.slot]]]] = True
     shifts = np.zeros(len(bodies), complex)  # by body
     pushers: dict[int, Drag] = {}
-    for stair in range(stairs):
+    for substep in range(substeps):
         steps = [
-            ink.rounded(drag.wanted * (stair + 1) / stairs)
-            - ink.rounded(drag.wanted * stair / stairs)
-            for drag in crowded
+            ink.rounded(drag.wanted * (substep + 1) / substeps)
+            - ink.rounded(drag.wanted * substep / substeps)
+            for drag in colliding
         ]
         for axis, unit in enumerate((1, 1j)):
             distances = [round((step / unit).real) for step in steps]
             if not any(distances):
                 continue
-            row = _Row(canvas, axis, bodies, held, shifts[bodies], 2 * max(map(abs, distances)))
-            for drag, distance in zip(crowded, distances, strict=True):
-                moved = row.push(int(bodies[drag.drawings[0].slot]), distance)
+            graph = _GapGraph(
+                canvas, axis, bodies, held, shifts[bodies], 2 * max(map(abs, distances))
+            )
+            for drag, distance in zip(colliding, distances, strict=True):
+                moved = graph.push(int(bodies[drag.drawings[0].slot]), distance)
                 pushers |= dict.fromkeys(moved, drag)
-            shifts += row.shifts * unit
+            shifts += graph.shifts * unit
     slots = np.flatnonzero(shifts[bodies])
     drawings = canvas.in_slots(slots.tolist())
-    shares: dict[int, list[Drawing]] = {id(drag): [] for drag in crowded}
+    shares: dict[int, list[Drawing]] = {id(drag): [] for drag in colliding}
     for drawing, body in zip(drawings, bodies[slots].tolist(), strict=True):
         shares[id(pushers[body])].append(drawing)
-    for drag in crowded:
-        drag.step.handle(shares[id(drag)])
+    for drag in colliding:
+        drag.step.record_state(shares[id(drag)])
         drag.done = complex(shifts[bodies[drag.drawings[0].slot]])
     canvas.slide(drawings, shifts[bodies[slots]].tolist())
 
 
-def _bodies(canvas: Canvas, drags: Sequence[Drag]) -> _Whole:
-    """For each slot, the one slot that stands for all that move together with it."""
+def _bodies(canvas: Canvas, drags: Sequence[Drag]) -> _Integers:
+    """Return a body id for each slot. Drawings that move together have the same id."""
     bodies = np.arange(len(canvas.slots))
     grouped = np.flatnonzero(canvas.groups)
     _, first, which = np.unique(canvas.groups[grouped], return_index=True, return_inverse=True)
@@ -98,14 +100,14 @@ def _bodies(canvas: Canvas, drags: Sequence[Drag]) -> _Whole:
     return bodies
 
 
-class _Row:
-    """The gaps between bodies along one axis, of those less than `reach` apart."""
+class _GapGraph:
+    """A graph of the gaps between bodies along one axis, for gaps less than `reach`."""
 
     def __init__(
         self,
         canvas: Canvas,
         axis: int,
-        bodies: _Whole,
+        bodies: _Integers,
         held: npt.NDArray[np.bool_],
         shifts: npt.NDArray[np.complex128],
         reach: int,
@@ -113,13 +115,15 @@ class _Row:
         origins = canvas.origins + shifts
         along, across = (origins.imag, origins.real) if axis else (origins.real, origins.imag)
         runs, counts = canvas.contours(axis)
-        runs = runs + ((across * _runs.SPAN + along).astype(np.int64) << 32 | bodies).repeat(counts)
-        if canvas.afloat.any():
-            runs = runs[~canvas.afloat.repeat(counts)]
+        runs = runs + ((across * run_length.SPAN + along).astype(np.int64) << 32 | bodies).repeat(
+            counts
+        )
+        if canvas.floating.any():
+            runs = runs[~canvas.floating.repeat(counts)]
         runs.sort()
-        labels = _runs.labels_of(runs)
+        labels = run_length.labels_of(runs)
         meet = np.flatnonzero(labels[1:] != labels[:-1])
-        gaps = np.maximum((runs[meet + 1] >> 32) - _runs.unpack(runs[meet])[1], 0)
+        gaps = np.maximum((runs[meet + 1] >> 32) - run_length.unpack(runs[meet])[1], 0)
         edges = np.sort((labels[meet] << 40 | labels[meet + 1] << 20 | gaps)[gaps < reach])
         pairs = edges >> 20
         self._edges = edges[np.append(True, pairs[1:] != pairs[:-1])[: len(edges)]]  # the smallest
@@ -133,11 +137,11 @@ class _Row:
         self.shifts = np.zeros(len(bodies), np.int64)
 
     def push(self, pusher: int, distance: int) -> list[int]:
-        """Returns the bodies that moved."""
+        """Move a body and those in its way (Dijkstra's algorithm). Return the bodies that moved."""
         if not distance:
             return []
-        way, limit, shifts = (1 if distance > 0 else -1), abs(distance), self.shifts.data
-        firsts, neighbours, gaps, room = self._graph(way)
+        sign, limit, shifts = (1 if distance > 0 else -1), abs(distance), self.shifts.data
+        firsts, neighbours, gaps, room = self._graph(sign)
         slack: dict[int, int] = {}
         queue = [(0, pusher)]
         while queue:
@@ -146,30 +150,30 @@ class _Row:
                 break
             if body in slack:
                 continue
-            slack[body], ahead = total, way * shifts[body]
+            slack[body], ahead = total, sign * shifts[body]
             if body != pusher and total + room[body] - ahead < limit:
                 limit = total + max(room[body] - ahead, 0)
             for edge in range(firsts[body], firsts[body + 1]):
                 other = neighbours[edge]
-                further = total + gaps[edge] + way * shifts[other] - ahead
+                further = total + gaps[edge] + sign * shifts[other] - ahead
                 if further < limit and other not in slack:
                     heapq.heappush(queue, (further, other))
         moved = [body for body, total in slack.items() if total < limit]
         for body in moved:
-            shifts[body] += way * (limit - slack[body])
+            shifts[body] += sign * (limit - slack[body])
         return moved
 
-    def _graph(self, way: int) -> _Graph:
-        """Where each body's edges begin; their ends and gaps; how far each body may be pushed."""
-        if way not in self._graphs:
+    def _graph(self, sign: int) -> _Graph:
+        """Return each body's first edge, the edges' ends and gaps, and each body's free travel."""
+        if sign not in self._graphs:
             edges = self._edges
-            if way < 0:
+            if sign < 0:
                 edges = np.sort((edges >> 20 & _FIELD) << 40 | edges >> 40 << 20 | edges & _FIELD)
             firsts = np.append(0, np.bincount(edges >> 40, minlength=len(self._bodies)).cumsum())
-            room = self._margins[way]
+            room = self._margins[sign]
             members = np.flatnonzero(self._bodies != np.arange(len(room)))
             np.minimum.at(room, self._bodies[members], room[members])
-            room[self._held] = -_runs.SPAN
+            room[self._held] = -run_length.SPAN
             columns = firsts, edges >> 20 & _FIELD, edges & _FIELD, np.nan_to_num(room).astype(int)
-            self._graphs[way] = [column.data for column in columns]
-        return self._graphs[way]
+            self._graphs[sign] = [column.data for column in columns]
+        return self._graphs[sign]

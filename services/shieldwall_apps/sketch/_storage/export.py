@@ -1,4 +1,4 @@
-"""A canvas as a picture: SVG in millimetres, or PNG."""
+"""Exports a canvas as SVG, in millimetres, or as PNG."""
 
 import io
 
@@ -38,7 +38,7 @@ def to_svg(document: Document, transparent: bool) -> bytes:
 
 
 def to_png(document: Document, pixels: int, transparent: bool) -> bytes:
-    """`pixels` is its width."""
+    """Return a PNG file that is `pixels` wide."""
     size = pixels, max(round(pixels * document.size[1] / document.size[0]), 1)
     fine = min(max(_OVERSAMPLED // max(size), 1), 4)
     scale = pixels * fine / document.size[0]

@@ -1,4 +1,4 @@
-"""The file of a canvas. docs/sketch.md has the layout."""
+"""Encodes and decodes canvas files. docs/sketch.md describes the format."""
 
 import hashlib
 import re
@@ -26,15 +26,17 @@ class BadCanvas(ValueError):
 
 
 class State(IntEnum):
+    """What was happening to a drawing when it was saved."""
+
     RESTING = 0
-    ADRIFT = 1  # it may overlap others
+    FLOATING = 1  # it may overlap others
     UNFINISHED = 2  # a stroke that was still being drawn, and merges with what it crosses
-    FRAYED = 3  # it was being erased, and may be in several pieces
+    PARTLY_ERASED = 3  # it was being erased, and may be in several pieces
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A drawing, as a file has it. Its marks lie on the table."""
+    """A drawing as a file stores it. Its marks are in table coordinates."""
 
     marks: list[Mark]
     group: int = 0
@@ -43,6 +45,8 @@ class Figure:
 
 @dataclass(frozen=True)
 class Document:
+    """The content of a canvas file."""
+
     size: tuple[float, float]
     figures: list[Figure]
 
@@ -52,7 +56,7 @@ def is_name(name: object) -> bool:
 
 
 def archive_name(data: bytes) -> str:
-    """An app has no clock; a name made from the content never replaces another canvas."""
+    """Return a name made from the content's hash. An app has no clock to name files by."""
     return f"archive-{hashlib.sha256(data).hexdigest()[:10]}"
 
 
@@ -61,7 +65,7 @@ def join_marks(marks: Sequence[bytes]) -> bytes:
 
 
 def assemble(size: Iterable[float], ink: bytes, ink_crc: int, places: Floats) -> bytes:
-    """`ink` is the drawings' joined marks; `places` has a row for each drawing."""
+    """Return a canvas file. `ink` is the drawings' joined marks; `places` has a row for each."""
     rows = places.astype("<f8").tobytes()
     fields = {"format": _FORMAT, "version": _VERSION, "size": [float(side) for side in size]}
     packer = msgpack.Packer()

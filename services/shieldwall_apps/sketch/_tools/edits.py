@@ -1,11 +1,11 @@
-"""What buttons and keys do to a seat's selection. Each returns whether it did anything."""
+"""The edits that buttons and keys apply to a selection. Each returns whether it did anything."""
 
 from collections.abc import Callable
 
-from .._editor import Studio
-from .._model import boxes as _boxes
+from .._editor import Editor
+from .._model import aabb
 from .._model.drawing import Drawing
-from .._model.history import Scrap
+from .._model.history import Fragment
 from .._model.ink import Pose
 from .._model.seat import Seat
 from .._ui.selection import bounds, is_one_group
@@ -13,103 +13,106 @@ from .._ui.selection import bounds, is_one_group
 _PASTE_STEP = 12 + 12j  # mm from the original, as the seat sees it
 
 
-def _chosen(studio: Studio, seat: Seat) -> list[Drawing]:
-    """Nothing, while any of it is in a hand."""
-    drawings = studio.canvas.with_groups(seat.selection)
+def _selected(editor: Editor, seat: Seat) -> list[Drawing]:
+    """Return the seat's selection, or an empty list while any of it is held."""
+    drawings = editor.canvas.with_groups(seat.selection)
     if any(drawing.holder for drawing in drawings):
         return []
-    studio.tumbling.release(drawings)
+    editor.physics.release(drawings)
     return drawings
 
 
-def flip(studio: Studio, seat: Seat) -> bool:
-    if drawings := _chosen(studio, seat):
+def flip(editor: Editor, seat: Seat) -> bool:
+    if drawings := _selected(editor, seat):
         step = seat.history.begin()
-        step.handle(drawings)
-        mirror = Pose.about(_boxes.centre_of(bounds(drawings)), -(seat.facing**2), mirrored=True)
+        step.record_state(drawings)
+        mirror = Pose.about(aabb.centre_of(bounds(drawings)), -(seat.facing**2), mirrored=True)
         for drawing in drawings:
-            studio.canvas.fix(drawing, mirror)
-        studio.settling.drop(drawings, step, stay=True)
+            editor.canvas.apply_pose(drawing, mirror)
+        editor.depenetration.drop(drawings, step, stay=True)
     return bool(drawings)
 
 
-def group(studio: Studio, seat: Seat) -> bool:
-    drawings = _chosen(studio, seat)
+def group(editor: Editor, seat: Seat) -> bool:
+    drawings = _selected(editor, seat)
     if len(drawings) < 2 or is_one_group(drawings):
         return False
-    seat.history.begin().handle(drawings)
-    studio.canvas.set_group(drawings, next(studio.canvas.numbers))
+    seat.history.begin().record_state(drawings)
+    editor.canvas.set_group(drawings, next(editor.canvas.numbers))
     return True
 
 
-def ungroup(studio: Studio, seat: Seat) -> bool:
-    if drawings := [drawing for drawing in _chosen(studio, seat) if drawing.group]:
-        seat.history.begin().handle(drawings)
-        studio.canvas.set_group(drawings, 0)
-        studio.canvas.cast_off(drawings)
+def ungroup(editor: Editor, seat: Seat) -> bool:
+    if drawings := [drawing for drawing in _selected(editor, seat) if drawing.group]:
+        seat.history.begin().record_state(drawings)
+        editor.canvas.set_group(drawings, 0)
+        editor.canvas.mark_unsettled(drawings)
     return bool(drawings)
 
 
-def copy(studio: Studio, seat: Seat) -> bool:
-    if drawings := _chosen(studio, seat):
-        seat.clipboard = [Scrap(drawing.placed, drawing.group) for drawing in drawings]
+def copy(editor: Editor, seat: Seat) -> bool:
+    if drawings := _selected(editor, seat):
+        seat.clipboard = [Fragment(drawing.placed, drawing.group) for drawing in drawings]
     return bool(drawings)
 
 
-def delete(studio: Studio, seat: Seat) -> bool:
-    drawings, step = _chosen(studio, seat), seat.history.begin(apart=True)
+def delete(editor: Editor, seat: Seat) -> bool:
+    drawings, step = _selected(editor, seat), seat.history.begin(separate=True)
     for drawing in drawings:
-        step.take(drawing.strands, drawing)
-        studio.canvas.remove(drawing)
+        step.record_removal(drawing.strands, drawing)
+        editor.canvas.remove(drawing)
     return bool(drawings)
 
 
-def cut(studio: Studio, seat: Seat) -> bool:
-    return copy(studio, seat) and delete(studio, seat)
+def cut(editor: Editor, seat: Seat) -> bool:
+    return copy(editor, seat) and delete(editor, seat)
 
 
-def paste(studio: Studio, seat: Seat) -> bool:
-    canvas, scraps = studio.canvas, seat.clipboard
-    if not (scraps and studio.has_ink_for(sum(s.cost for scrap in scraps for s in scrap.strands))):
+def paste(editor: Editor, seat: Seat) -> bool:
+    canvas, fragments = editor.canvas, seat.clipboard
+    if not (
+        fragments
+        and editor.has_ink_for(sum(s.cost for fragment in fragments for s in fragment.strands))
+    ):
         return False
-    step = seat.history.begin(apart=True, creates=True)
-    groups = {scrap.group: scrap.group and next(canvas.numbers) for scrap in scraps}
-    centre = _boxes.centre_of(_boxes.union(s.box for scrap in scraps for s in scrap.strands))
-    at, (width, height) = centre + _PASTE_STEP * seat.facing, studio.world.size
+    step = seat.history.begin(separate=True, creates=True)
+    groups = {fragment.group: fragment.group and next(canvas.numbers) for fragment in fragments}
+    centre = aabb.centre_of(aabb.union(s.box for fragment in fragments for s in fragment.strands))
+    at, (width, height) = centre + _PASTE_STEP * seat.facing, editor.world.size
     by = complex(min(max(at.real, 0), width), min(max(at.imag, 0), height)) - centre
     seat.tool, seat.selection = "move", []
-    for scrap in scraps:
+    for fragment in fragments:
         strands = [
-            canvas.line(s.points + by, s.width, s.line.colour).whole() for s in scrap.strands
+            canvas.line(s.points + by, s.width, s.line.colour).whole() for s in fragment.strands
         ]
-        seat.selection.append(canvas.add(strands, groups[scrap.group]))
-        step.add(strands, seat.selection[-1])
-    studio.settling.drop(seat.selection, step)
+        seat.selection.append(canvas.add(strands, groups[fragment.group]))
+        step.record_addition(strands, seat.selection[-1])
+    editor.depenetration.drop(seat.selection, step)
     return True
 
 
-def select_all(studio: Studio, seat: Seat) -> bool:
-    seat.tool, seat.selection = "move", list(studio.canvas)
+def select_all(editor: Editor, seat: Seat) -> bool:
+    seat.tool, seat.selection = "move", list(editor.canvas)
     return bool(seat.selection)
 
 
-def undo(studio: Studio, seat: Seat) -> bool:
-    studio.halt()
+def undo(editor: Editor, seat: Seat) -> bool:
+    editor.stop_motion()
     return seat.history.undo()
 
 
-def redo(studio: Studio, seat: Seat) -> bool:
-    studio.halt()
+def redo(editor: Editor, seat: Seat) -> bool:
+    editor.stop_motion()
     cost = seat.history.cost_of_redo
-    return (not cost or studio.has_ink_for(cost)) and seat.history.redo()
+    return (not cost or editor.has_ink_for(cost)) and seat.history.redo()
 
 
-def physics(studio: Studio, _seat: Seat) -> bool:
-    studio.tumbling.switch(not studio.tumbling.on)
+def physics(editor: Editor, _seat: Seat) -> bool:
+    editor.physics.switch(not editor.physics.on)
     return True
 
 
-EDITS: dict[str, Callable[[Studio, Seat], bool]] = {
+EDITS: dict[str, Callable[[Editor, Seat], bool]] = {
     edit.__name__: edit
     for edit in (flip, group, ungroup, copy, cut, paste, delete, select_all, undo, redo, physics)
 }

@@ -1,4 +1,4 @@
-"""The eraser: it cuts strands where it passes, and what is left regroups when it lifts."""
+"""The eraser: it cuts strands along its path, and the drawings are split when it lifts."""
 
 from dataclasses import dataclass, replace
 
@@ -6,89 +6,93 @@ import numpy as np
 
 from shieldwall_server.api import Circle, Entity, Look, Touch
 
-from .._editor import Studio
-from .._model import boxes as _boxes
-from .._model import ink
-from .._model import run_length as _runs
+from .._editor import Editor
+from .._model import aabb, ink, run_length
 from .._model.canvas import Canvas
 from .._model.drawing import INK_LAYER, Drawing
 from .._model.ink import Line, Strand, Strands
 from .._model.points import Floats, Polyline
 from .._model.seat import Seat
-from .gesture import Gesture, place_of
+from .gesture import Gesture, position_of
 
-_SLIVER = 1e-3  # mm; less than this is not cut off
-_MOST_ENDS = 400  # more cut ends than this are a scrubbing, and no cut through a crossing
+_MIN_CUT = 1e-3  # mm; less than this is not cut off
+_MAX_ENDS = 400  # with more cut ends than this, crossings are not linked
 _Spans = list[tuple[float, float]]
 _RING = Look(Circle(10, colour=(255, 255, 255, 30)), Circle(10, width=0.9, colour=(235, 240, 255)))
 
 
 class Eraser(Gesture):
-    def __init__(self, studio: Studio, seat: Seat, touch: Touch) -> None:
-        super().__init__(studio, seat, touch)
+    """A finger that erases."""
+
+    def __init__(self, editor: Editor, seat: Seat, touch: Touch) -> None:
+        super().__init__(editor, seat, touch)
         self.step = seat.history.begin(open=True)
         self._radius = seat.eraser
         self._path = [complex(*touch.pressed_at)]
         self._lines: dict[Line, None] = {}
-        self._ring = studio.world.add(Entity(_RING, touch.pressed_at, layer=INK_LAYER + 3))
+        self._ring = editor.world.add(Entity(_RING, touch.pressed_at, layer=INK_LAYER + 3))
         self._ring.scale = (self._radius / 10,) * 2
-        self._rub(self._path[0])
+        self._erase_to(self._path[0])
 
     def update(self) -> None:
         self._ring.position = self.touch.position
-        if (at := place_of(self.touch)) != self._path[-1]:
-            self._rub(at)
+        if (at := position_of(self.touch)) != self._path[-1]:
+            self._erase_to(at)
 
     def finish(self) -> None:
-        canvas = self.studio.canvas
+        canvas = self.editor.canvas
         self.step.open = False
-        self.studio.world.remove(self._ring)
-        # Meanwhile others may have merged what it cut into their own drawings.
+        self.editor.world.remove(self._ring)
+        # Other seats may have merged the cut lines into other drawings by now.
         cut = [d for d in canvas if any(strand.line in self._lines for strand in d.strands)]
-        erased = ink.mended(strand for scrap in self.step.taken for strand in scrap.strands)
+        erased = ink.coalesced(
+            strand for fragment in self.step.removed for strand in fragment.strands
+        )
         for drawing in cut:
             if not drawing.holder:
-                _tie_crossings(canvas, drawing, erased, np.array(self._path), self._radius)
-            canvas.frayed[drawing] = None
+                _link_crossings(canvas, drawing, erased, np.array(self._path), self._radius)
+            canvas.to_split[drawing] = None
 
-    def _rub(self, at: complex) -> None:
-        canvas, start = self.studio.canvas, self._path[-1]
+    def _erase_to(self, at: complex) -> None:
+        canvas, start = self.editor.canvas, self._path[-1]
         self._path.append(at)
-        box = _boxes.around(start, at, margin=self._radius)
-        self.studio.halt(box)
+        box = aabb.around(start, at, margin=self._radius)
+        self.editor.stop_motion(box)
         for drawing in (drawing for drawing in canvas.near(box) if not drawing.holder):
             a, b = start - drawing.at, at - drawing.at
-            rubbed = _spans_within(drawing.strands_in(box), a, b, self._radius)
-            if parts := {strand: strand.without(spans) for strand, spans in rubbed.items()}:
+            erased = _spans_within(drawing.strands_in(box), a, b, self._radius)
+            if parts := {strand: strand.without(spans) for strand, spans in erased.items()}:
                 self._lines |= dict.fromkeys(strand.line for strand in parts)
-                self.step.take([piece for _, lost in parts.values() for piece in lost], drawing)
+                self.step.record_removal(
+                    [piece for _, lost in parts.values() for piece in lost], drawing
+                )
                 left = [p for s in drawing.strands for p in (parts[s][0] if s in parts else (s,))]
                 canvas.fill(drawing, left, keep_contour=True)
 
 
 def _spans_within(strands: Strands, a: complex, b: complex, radius: float) -> dict[Strand, _Spans]:
-    """The stretches of each one's line, in order, whose ink the way from a to b rubs out."""
+    """Return each strand's sorted intervals whose ink is within `radius` of the segment a to b."""
     if not strands:
         return {}
-    length, way = abs(b - a), (b - a) / abs(b - a) if a != b else 1
+    length, direction = abs(b - a), (b - a) / abs(b - a) if a != b else 1
     # All strands go through numpy together: a dense drawing has dozens under the eraser.
     owners = np.arange(len(strands)).repeat([len(strand.points) for strand in strands])
-    points = (np.concatenate([strand.points for strand in strands]) - a) / way
-    places = np.concatenate([strand.places for strand in strands])
+    points = (np.concatenate([strand.points for strand in strands]) - a) / direction
+    indices = np.concatenate([strand.indices for strand in strands])
     reaches = np.array([radius + strand.width / 2 for strand in strands])[owners]
     sides = np.sign(points.imag) * (np.abs(points.imag) > reaches)
     rows = np.flatnonzero((owners[:-1] == owners[1:]) & (sides[:-1] * sides[1:] <= 0))
     starts, steps, reach = points[rows], points[rows + 1] - points[rows], reaches[rows]
-    # That area is convex, so a segment meets it once: the hull of its two discs and its middle.
+    # The swept area is two discs and a rectangle. It is convex, so a segment crosses it once.
     along = _in_band(starts.real - length / 2, steps.real, length / 2)
     across = _in_band(starts.imag, steps.imag, reach)
     middle = np.maximum(along[0], across[0]), np.minimum(along[1], across[1])
-    meetings = middle, _in_disc(starts, steps, reach), _in_disc(starts - length, steps, reach)
-    low = np.min([np.where(i < o, i, np.inf) for i, o in meetings], axis=0).clip(0, 1)
-    high = np.max([np.where(i < o, o, -np.inf) for i, o in meetings], axis=0).clip(0, 1)
-    real = (low < high) & ((high - low == 1) | ((high - low) * abs(steps) > _SLIVER))
+    intervals = middle, _in_disc(starts, steps, reach), _in_disc(starts - length, steps, reach)
+    low = np.min([np.where(i < o, i, np.inf) for i, o in intervals], axis=0).clip(0, 1)
+    high = np.max([np.where(i < o, o, -np.inf) for i, o in intervals], axis=0).clip(0, 1)
+    real = (low < high) & ((high - low == 1) | ((high - low) * abs(steps) > _MIN_CUT))
     rows, low, high = rows[real], low[real], high[real]
-    first, last = places[rows], places[rows + 1]
+    first, last = indices[rows], indices[rows + 1]
     begins = first + (last - first) * low
     ends = np.where(high == 1, last, first + (last - first) * high)
     found: dict[Strand, _Spans] = {}
@@ -101,7 +105,7 @@ def _spans_within(strands: Strands, a: complex, b: complex, radius: float) -> di
 
 
 def _in_band(starts: Floats, steps: Floats, half: Floats | float) -> tuple[Floats, Floats]:
-    """The shares of each step at which it enters and leaves."""
+    """Return the shares of each step at which it enters and leaves the band from -half to half."""
     steps = np.where(np.abs(steps) < 1e-12, 1e-12, steps)
     one, other = (-half - starts) / steps, (half - starts) / steps
     return np.minimum(one, other), np.maximum(one, other)
@@ -116,24 +120,26 @@ def _in_disc(starts: Polyline, steps: Polyline, radius: Floats) -> tuple[Floats,
 
 @dataclass(frozen=True)
 class _End:
+    """An end of a strand that the eraser has cut."""
+
     index: int  # of its strand
     tail: bool
     at: complex
     side: complex  # the direction in which it lies from the eraser's path
-    erased: Strand  # what went on from it
+    erased: Strand  # the erased strand that continued from this end
 
 
-def _tie_crossings(
+def _link_crossings(
     canvas: Canvas, drawing: Drawing, erased: list[Strand], path: Polyline, radius: float
 ) -> None:
-    """Where the eraser went through a crossing, the ends on each side of it stay together.
+    """Where the eraser removed a crossing, link the cut ends on each side of its path.
 
-    An eraser is wider than a knife: without this, an 8 cut from top to bottom would fall in four.
+    Without the links, an 8 that is cut from top to bottom would split into four drawings, not two.
     """
     before = {(strand.line, strand.end): strand for strand in erased}
     after = {(strand.line, strand.start): strand for strand in erased}
     strands, ends = list(drawing.strands), []
-    if len(erased) * 2 > _MOST_ENDS:
+    if len(erased) * 2 > _MAX_ENDS:
         return
     for index, strand in enumerate(strands):
         for tail, lost in enumerate(
@@ -149,11 +155,11 @@ def _tie_crossings(
                 one.erased is not other.erased
                 and (one.side * other.side.conjugate()).real > 0.7
                 and abs(one.at - other.at) < 8 * (radius + one.erased.width / 2)
-                and _runs.overlap(one.erased.rows, other.erased.rows)
+                and run_length.overlap(one.erased.rows, other.erased.rows)
             ):
-                knot = strands[other.index].knots[other.tail] or next(canvas.numbers)
+                link = strands[other.index].links[other.tail] or next(canvas.numbers)
                 for end in (one, other):
-                    head, last = strands[end.index].knots
-                    knots = (head, knot) if end.tail else (knot, last)
-                    strands[end.index] = replace(strands[end.index], knots=knots)
+                    head, last = strands[end.index].links
+                    links = (head, link) if end.tail else (link, last)
+                    strands[end.index] = replace(strands[end.index], links=links)
     canvas.fill(drawing, strands)

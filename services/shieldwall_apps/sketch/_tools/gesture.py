@@ -1,26 +1,28 @@
-"""What every tool's gesture has: the finger, its seat, and the studio that it works in."""
+"""The base class of the tools' gestures."""
 
 from shieldwall_server.api import Touch
 
-from .._editor import Studio
+from .._editor import Editor
 from .._model.seat import Seat
 
 
 class Gesture:
-    def __init__(self, studio: Studio, seat: Seat, touch: Touch) -> None:
-        self.studio, self.seat, self.touch = studio, seat, touch
+    """One use of a tool, from a finger's press to its lift."""
+
+    def __init__(self, editor: Editor, seat: Seat, touch: Touch) -> None:
+        self.editor, self.seat, self.touch = editor, seat, touch
 
     @property
     def touches(self) -> list[Touch]:
-        """It ends in the tick in which the last of these lifts."""
+        """Its fingers. The gesture ends in the tick in which the last of them lifts."""
         return [self.touch]
 
     def update(self) -> None:
-        """Once a tick, the last time with the finger where it lifted."""
+        """Follow the fingers. It is called once a tick, including the tick of the lift."""
 
     def finish(self) -> None:
-        pass
+        """Complete the gesture, after the last `update`."""
 
 
-def place_of(touch: Touch) -> complex:
+def position_of(touch: Touch) -> complex:
     return complex(*touch.position)

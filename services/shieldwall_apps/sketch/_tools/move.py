@@ -1,4 +1,4 @@
-"""The move tool on ink: drawings in hand, dragged, turned and scaled."""
+"""The move tool's gesture on ink: it drags, rotates and scales drawings."""
 
 import cmath
 import math
@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from shieldwall_server.api import Touch
 
-from .._editor import Studio
-from .._model import boxes as _boxes
-from .._model import ink
+from .._editor import Editor
+from .._model import aabb, ink
 from .._model.drawing import Drawing
 from .._model.ink import Pose
 from .._model.seat import Seat
@@ -16,56 +15,56 @@ from .._motion.pushing import Drag
 from .._motion.rigid_bodies import Hull
 from .._ui import icons
 from .._ui.selection import Badge, Border, bounds, is_within_border
-from .gesture import Gesture, place_of
+from .gesture import Gesture, position_of
 
-_SLACK = 0.75  # mm; a trembling finger moves nothing
-_STRAIN, _STRAIN_TICKS = 70.0, 30  # pulled this far for this long, a jammed drawing lifts over
-_SMALLEST = 6.0  # mm, that scaling leaves of a drawing
-_SNAP = math.radians(2.5)  # to a multiple of 45°, when turned by its handle
+_DEAD_ZONE = 0.75  # mm; a smaller movement of a finger is ignored
+_BLOCKED_MM, _BLOCKED_TICKS = 70.0, 30  # a blocked drawing floats if pulled so far, so long
+_SMALLEST = 6.0  # mm; the smallest size to which a drawing can be scaled
+_SNAP = math.radians(2.5)  # the rotate handle snaps this far to a multiple of 45°
 
 
-class Hold(Gesture):
-    """With `handle`, the finger is on the selection's "rotate" or "scale"."""
+class Move(Gesture):
+    """One or two fingers that hold drawings. `handle` is "rotate", "scale", or "" for the ink."""
 
     def __init__(
         self,
-        studio: Studio,
+        editor: Editor,
         seat: Seat,
         touch: Touch,
         drawings: Sequence[Drawing],
         handle: str = "",
     ) -> None:
-        super().__init__(studio, seat, touch)
+        super().__init__(editor, seat, touch)
         self.drawings = list(drawings)
         self.step = seat.history.begin(open=True)
-        self.drag: Drag | None = None  # what it asks of this tick's pushing
+        self.drag: Drag | None = None  # the move that it asks of `push` in this tick
         self._handle = handle
         self._second: Touch | None = None
-        self._span = 1 + 0j  # from the first finger to the second, as that came down
+        self._span = 1 + 0j  # from the first finger to the second, when that was pressed
         self._grip = complex(*touch.pressed_at)  # the point of the drawings that is held
-        self._strained = 0
+        self._blocked_ticks = 0
         self._reshaped = False
         self._hull: Hull | None = None
-        studio.tumbling.release(self.drawings)
-        studio.canvas.hold(self.drawings, seat.name)
-        self._afloat = any(studio.canvas.afloat[drawing.slot] for drawing in drawings)
-        self._float(self._afloat or bool(handle))
-        self._border = studio.world.add(Border(seat, 1.3))
-        self._lock = Badge(studio.world, seat, icons.LOCK, "lock", 0.8)
+        editor.physics.release(self.drawings)
+        editor.canvas.hold(self.drawings, seat.name)
+        self._floating = any(editor.canvas.floating[drawing.slot] for drawing in drawings)
+        self._set_floating(self._floating or bool(handle))
+        self._border = editor.world.add(Border(seat, 1.3))
+        self._lock = Badge(editor.world, seat, icons.LOCK, "lock", 0.8)
 
     @property
     def touches(self) -> list[Touch]:
         return [self.touch, self._second] if self._second else [self.touch]
 
     def join(self, touch: Touch) -> bool:
-        """Take a second finger of the same seat, if it came down on the drawings."""
+        """Accept a second finger if it was pressed on the drawings, and return whether it was."""
         at, pose = complex(*touch.pressed_at), self.drawings[0].pose or Pose()
         free = self.touch.down and not (self._second or self._handle)
         if not (free and is_within_border(self.drawings, pose.inverse().of(at), 15)):
             return False
-        self._let_hull_go()
-        self._float(True)
-        self._second, self._grip = touch, place_of(self.touch)
+        self._release_hull()
+        self._set_floating(True)
+        self._second, self._grip = touch, position_of(self.touch)
         self._span = at - self._grip if abs(at - self._grip) > 5 else 0
         return True
 
@@ -79,68 +78,68 @@ class Hold(Gesture):
             self._pull()
 
     def follow(self) -> None:
-        """After the pushing."""
+        """Update the grip and the border. Call it after `push`."""
         if drag := self.drag:
             self._grip += drag.done
-            jammed = abs(drag.wanted - drag.done) > _STRAIN
-            self._strained = self._strained + 1 if jammed else 0
-            if self._strained >= _STRAIN_TICKS:
-                self._float(True)
+            blocked = abs(drag.wanted - drag.done) > _BLOCKED_MM
+            self._blocked_ticks = self._blocked_ticks + 1 if blocked else 0
+            if self._blocked_ticks >= _BLOCKED_TICKS:
+                self._set_floating(True)
         self._lock.put(self._border.surround(bounds(self.drawings), self.drawings[0].pose))
 
     def finish(self) -> None:
-        studio = self.studio
+        editor = self.editor
         if self._hull:
-            studio.tumbling.throw(self._hull, not self.touch.cancelled)
+            editor.physics.throw(self._hull, not self.touch.cancelled)
         else:
-            self._fix()
-        studio.canvas.hold(self.drawings, "")
-        if self._afloat:
-            studio.settling.drop(self.drawings, self.step, stay=self._reshaped)
+            self._apply_pose()
+        editor.canvas.hold(self.drawings, "")
+        if self._floating:
+            editor.depenetration.drop(self.drawings, self.step, stay=self._reshaped)
         self.step.open = False
-        studio.world.remove(self._border)
-        self._lock.vanish()
+        editor.world.remove(self._border)
+        self._lock.remove_entities()
 
     def _pull(self) -> None:
-        canvas, tumbling, at = self.studio.canvas, self.studio.tumbling, place_of(self.touch)
-        if self._hull and not tumbling.on:
-            self._let_hull_go()
-        if tumbling.on and not (self._hull or self._afloat):
-            self._hull = tumbling.seize(self.drawings, self._grip, self.step)
+        canvas, physics, at = self.editor.canvas, self.editor.physics, position_of(self.touch)
+        if self._hull and not physics.on:
+            self._release_hull()
+        if physics.on and not (self._hull or self._floating):
+            self._hull = physics.grab(self.drawings, self._grip, self.step)
         if self._hull:
-            tumbling.pull(self._hull, at)
+            physics.pull(self._hull, at)
             return
-        way = at - self._grip
-        wanted = ink.rounded(way) if abs(way) >= _SLACK or not self.touch.down else 0
-        if wanted and not self._afloat:
+        offset = at - self._grip
+        wanted = ink.rounded(offset) if abs(offset) >= _DEAD_ZONE or not self.touch.down else 0
+        if wanted and not self._floating:
             self.drag = Drag(self.drawings, wanted, self.step)
-            if tumbling.on:
-                tumbling.halt(self.drag.swept)
+            if physics.on:
+                physics.stop_motion(self.drag.swept)
         elif wanted:
-            if self._strained:  # it catches up with the finger gently
+            if self._blocked_ticks:  # it catches up with the finger gently
                 wanted = (
                     ink.rounded(wanted * min(20 / abs(wanted), 1)) if self.touch.down else wanted
                 )
-            self.step.handle(self.drawings)
+            self.step.record_state(self.drawings)
             canvas.slide(self.drawings, [wanted] * len(self.drawings))
             self._grip += wanted
             if abs(at - self._grip) < 2 and not canvas.under(self.drawings):
-                self._float(False)
+                self._set_floating(False)
 
     def _twist(self, second: Touch) -> None:
-        one, other = place_of(self.touch), place_of(second)
+        one, other = position_of(self.touch), position_of(second)
         if self._span and abs(other - one) > 1:
             turn = self._limited((other - one) / self._span)
             middle = self._grip + self._span / 2
             self._pose(Pose(shift=-middle).then(Pose(turn, (one + other) / 2)))
         if self.touch.down != second.down:
             self.touch, self._second = self.touch if self.touch.down else second, None
-            self._grip = place_of(self.touch)
-            self._fix()
+            self._grip = position_of(self.touch)
+            self._apply_pose()
 
     def _use_handle(self) -> None:
-        centre = _boxes.centre_of(bounds(self.drawings))
-        before, now = self._grip - centre, place_of(self.touch) - centre
+        centre = aabb.centre_of(bounds(self.drawings))
+        before, now = self._grip - centre, position_of(self.touch) - centre
         if min(abs(before), abs(now)) < 1:
             return
         if self._handle == "scale":
@@ -151,28 +150,28 @@ class Hold(Gesture):
         self._pose(Pose.about(centre, cmath.rect(1, even if abs(even - angle) < _SNAP else angle)))
 
     def _limited(self, turn: complex) -> complex:
-        size, largest = _boxes.size_of(bounds(self.drawings)), max(self.studio.world.size)
+        size, largest = aabb.size_of(bounds(self.drawings)), max(self.editor.world.size)
         scale = min(max(abs(turn), min(_SMALLEST / size, 1)), max(largest / size, 1))
         return turn / abs(turn) * scale
 
     def _pose(self, pose: Pose) -> None:
         if self.drawings[0].pose or abs(pose.turn - 1) + abs(pose.shift) > 1e-6:
             self._reshaped = True
-            self.step.handle(self.drawings)
+            self.step.record_state(self.drawings)
             for drawing in self.drawings:
-                self.studio.canvas.pose(drawing, pose)
+                self.editor.canvas.pose(drawing, pose)
 
-    def _fix(self) -> None:
+    def _apply_pose(self) -> None:
         for drawing in (drawing for drawing in self.drawings if drawing.pose):
-            self.studio.canvas.fix(drawing)
+            self.editor.canvas.apply_pose(drawing)
 
-    def _float(self, afloat: bool) -> None:
-        self._afloat = afloat
-        self._strained *= afloat
-        self.studio.canvas.set_afloat(self.drawings, afloat)
+    def _set_floating(self, floating: bool) -> None:
+        self._floating = floating
+        self._blocked_ticks *= floating
+        self.editor.canvas.set_floating(self.drawings, floating)
 
-    def _let_hull_go(self) -> None:
+    def _release_hull(self) -> None:
         if self._hull:
             self._grip = (self.drawings[0].pose or Pose()).of(self._grip)
-            self.studio.tumbling.release(self.drawings)
+            self.editor.physics.release(self.drawings)
             self._hull = None

@@ -6,21 +6,21 @@ import numpy as np
 
 from shieldwall_server.api import Entity, Look, Stroke, Touch
 
-from .._editor import Studio
+from .._editor import Editor
 from .._model import ink
 from .._model.curves import smooth
 from .._model.drawing import INK_LAYER
 from .._model.points import Polyline, to_points
 from .._model.seat import Seat
-from .gesture import Gesture, place_of
+from .gesture import Gesture, position_of
 
 _SPACING = 1.0  # mm between samples
-_SPREAD_TICKS = 12
-_HASTY_TICKS = 20
-_SECTION = 240  # samples; a longer stroke is laid down in sections, to keep snapshots small
+_INTERPOLATION_TICKS = 12
+_DISCARD_TICKS = 20
+_SECTION = 240  # samples; a longer stroke is committed in sections, to keep snapshots small
 
 
-class Nib(Entity):
+class ActiveStroke(Entity):
     """The stroke that is still being drawn."""
 
     kind = "stroke"
@@ -28,43 +28,45 @@ class Nib(Entity):
 
 
 class Pen(Gesture):
-    def __init__(self, studio: Studio, seat: Seat, touch: Touch) -> None:
-        super().__init__(studio, seat, touch)
+    """A finger that draws."""
+
+    def __init__(self, editor: Editor, seat: Seat, touch: Touch) -> None:
+        super().__init__(editor, seat, touch)
         self.colour, self.width = seat.colour, seat.width
         self.step = seat.history.begin(creates=True, open=True)
         self.points: Polyline = np.empty(0, complex)
         self._samples: list[complex] = []
         self._ticks = 0, 0  # of the last two samples
-        self._nib = studio.world.add(Nib(layer=INK_LAYER + 2))
+        self._stroke = editor.world.add(ActiveStroke(layer=INK_LAYER + 2))
         self._sample(complex(*touch.pressed_at))
 
     def update(self) -> None:
-        at = place_of(self.touch)
+        at = position_of(self.touch)
         if self._samples and abs(at - self._samples[-1]) >= (_SPACING if self.touch.down else 0.05):
             self._sample(at)
         if len(self._samples) >= _SECTION:
-            self._lay_down()
+            self._commit()
             self._sample(at)
 
     def finish(self) -> None:
-        self._lay_down()
+        self._commit()
         self.step.open = False
-        self.studio.world.remove(self._nib)
+        self.editor.world.remove(self._stroke)
 
     def abandon(self) -> None:
-        """Its hand has turned out to be sweeping. The dot that it began with is no stroke."""
-        if self.studio.world.tick - self.step.tick < _HASTY_TICKS:
-            self._samples, self.points, self._nib.look = [], self.points[:0], None
-        self._lay_down()
+        """End the stroke because its hand is sweeping. Discard it if it has just begun."""
+        if self.editor.world.tick - self.step.tick < _DISCARD_TICKS:
+            self._samples, self.points, self._stroke.look = [], self.points[:0], None
+        self._commit()
 
     def _sample(self, at: complex) -> None:
-        """At the limit of ink the stroke ends here, and what it has drawn is kept."""
-        if not self.studio.has_ink_for(len(self.points) + ink.STRAND_COST + 2):
-            self._lay_down()
+        """Add a sample. At the ink limit, commit the stroke so far and end it."""
+        if not self.editor.has_ink_for(len(self.points) + ink.STRAND_COST + 2):
+            self._commit()
             return
-        tick = self.studio.world.tick
-        if len(self._samples) > 1 and tick - self._ticks[0] <= _SPREAD_TICKS:
-            # The server spreads a slow source's step over several ticks. Only its end was seen.
+        tick = self.editor.world.tick
+        if len(self._samples) > 1 and tick - self._ticks[0] <= _INTERPOLATION_TICKS:
+            # The server interpolates a slow source's steps. Keep only the measured end of each.
             before, last = self._samples[-2:]
             if abs(cmath.phase((at - last) * (last - before).conjugate())) < 1e-6:
                 self._samples.pop()
@@ -72,17 +74,17 @@ class Pen(Gesture):
         self._samples.append(at)
         self._ticks = self._ticks[1], tick
         self.points = smooth(self._samples)
-        self._nib.look = Look(Stroke(to_points(self.points), self.width, colour=self.colour))
-        self.studio.canvas.revision += 1
+        self._stroke.look = Look(Stroke(to_points(self.points), self.width, colour=self.colour))
+        self.editor.canvas.revision += 1
 
-    def _lay_down(self) -> None:
+    def _commit(self) -> None:
         if not self._samples:
             return
-        canvas = self.studio.canvas
+        canvas = self.editor.canvas
         strand = canvas.line(self.points, self.width, self.colour).whole()
-        self.studio.halt(strand.box)
+        self.editor.stop_motion(strand.box)
         crossed = [drawing for drawing in canvas.crossed([strand]) if not drawing.holder]
         if len(crossed) > 1 and any(drawing.group for drawing in crossed):
-            self.step.handle(canvas.with_groups(crossed))  # so that undo parts the groups again
-        self.step.add([strand], canvas.merge([strand]))
-        self._samples, self.points, self._nib.look = [], self.points[:0], None
+            self.step.record_state(canvas.with_groups(crossed))  # so that undo separates the groups
+        self.step.record_addition([strand], canvas.merge([strand]))
+        self._samples, self.points, self._stroke.look = [], self.points[:0], None

@@ -1,4 +1,4 @@
-"""Colours, and the icons of the tools: white, about 14 mm across, for a tint to colour."""
+"""Colours and icons. An icon is about 14 mm across, and white so that it can be tinted."""
 
 import cmath
 import math
@@ -29,12 +29,12 @@ def _solid(points: Sequence[complex] | Polyline) -> Polygon:
 
 
 def _arc(centre: complex, radius: float, start: float, end: float, steps: int = 16) -> Polyline:
-    """Angles are degrees, clockwise."""
+    """Return the points of an arc. Angles are in degrees, clockwise."""
     return np.asarray(centre + radius * np.exp(1j * np.radians(np.linspace(start, end, steps))))
 
 
-def _head(tip: complex, way: complex, size: float = 2.6) -> Stroke:
-    return _line([tip + way * size * (-1 + 1j), tip, tip + way * size * (-1 - 1j)])
+def _arrowhead(tip: complex, direction: complex, size: float = 2.6) -> Stroke:
+    return _line([tip + direction * size * (-1 + 1j), tip, tip + direction * size * (-1 - 1j)])
 
 
 def rounded_box(half: complex, radius: float, centre: complex = 0) -> Polyline:
@@ -48,10 +48,10 @@ def _slanted(*points: complex) -> Polyline:
     return np.array([point * _SLANT for point in points])
 
 
-def _turning_back(side: int) -> Look:
-    way = np.concatenate([[-5.5 - 2.5j], _arc(1.6 + 1.5j, 4, -90, 90), [-2 + 5.5j]])
+def _undo_arrow(side: int) -> Look:
+    path = np.concatenate([[-5.5 - 2.5j], _arc(1.6 + 1.5j, 4, -90, 90), [-2 + 5.5j]])
     tip = complex(-6 * side, -2.5)
-    return Look(_line(way.real * side + 1j * way.imag), _head(tip, -side, 3))
+    return Look(_line(path.real * side + 1j * path.imag), _arrowhead(tip, -side, 3))
 
 
 def _corners(half: float, arm: float) -> list[Stroke]:
@@ -70,9 +70,11 @@ ERASER = Look(
     _line([-1.5 + 6.4j, 7 + 6.4j]),
 )
 MOVE = Look(
-    _line([-7, 7]), _line([-7j, 7j]), *(_head(7.4 * 1j**turn, 1j**turn, 2.2) for turn in range(4))
+    _line([-7, 7]),
+    _line([-7j, 7j]),
+    *(_arrowhead(7.4 * 1j**turn, 1j**turn, 2.2) for turn in range(4)),
 )
-UNDO, REDO = _turning_back(1), _turning_back(-1)
+UNDO, REDO = _undo_arrow(1), _undo_arrow(-1)
 PASTE = Look(
     _line(rounded_box(5 + 6j, 1.5, 0.8j), True),
     _solid(rounded_box(2.6 + 1.5j, 0.8, -5.4j)),
@@ -106,9 +108,9 @@ DELETE = Look(
     _line([-4.2 - 3.8j, -3.4 + 6j, 3.4 + 6j, 4.2 - 3.8j]),
     *(_line([complex(x, -1), complex(x, 3.2)], width=1) for x in (-1.2, 1.2)),
 )
-ROTATE = Look(_line(_arc(0, 4.8, 20, 310)), _head(4.4 - 2.2j, cmath.rect(1, 0.7), 2.2))
+ROTATE = Look(_line(_arc(0, 4.8, 20, 310)), _arrowhead(4.4 - 2.2j, cmath.rect(1, 0.7), 2.2))
 SCALE = Look(
-    _line([-4 - 4j, 4 + 4j]), *(_head(4.4 * (s + s * 1j), s / _SLANT, 2.6) for s in (-1, 1))
+    _line([-4 - 4j, 4 + 4j]), *(_arrowhead(4.4 * (s + s * 1j), s / _SLANT, 2.6) for s in (-1, 1))
 )
 LOCK = Look(
     _solid(rounded_box(4 + 3j, 1, 2j)),
@@ -119,7 +121,7 @@ RING = Look(Circle(10, width=1.3))
 KNOB = Look(Circle(10.6), Circle(9.7, colour=(44, 46, 64)))
 
 
-def _flourish() -> Polyline:
+def _sample_curve() -> Polyline:
     t = np.linspace(-4.4, 3.9, 90)
     curve: Polyline = 7 * t - 17 * np.sin(t) - 1j * (17 * np.cos(t) - 1.2 * t)
     return curve
@@ -136,18 +138,18 @@ def _pencil_at(tip: complex, size: float, colour: Colour) -> list[Stroke]:
     ]
 
 
-def invitation() -> Look:
-    """For an empty canvas."""
-    curve = _flourish() * 1.5 - 20
+def empty_hint() -> Look:
+    """Return the look that is shown on an empty canvas."""
+    curve = _sample_curve() * 1.5 - 20
     return Look(
         Stroke(to_points(curve), 3.2, colour=(52, 62, 98)),
         *_pencil_at(complex(curve[-1]) + 3 - 3j, 2.6, (74, 86, 130)),
     )
 
 
-def emblem() -> Look:
-    """For the launcher."""
-    curve = _flourish()
+def launcher_picture() -> Look:
+    """Return the picture for the launcher."""
+    curve = _sample_curve()
     curve = curve.real * 0.9 + curve.imag * 1.6j + (-13 - 2j)
     bands = zip(INKS[1:], range(0, 90, 18), strict=True)
     return Look(

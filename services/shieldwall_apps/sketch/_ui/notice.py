@@ -1,4 +1,4 @@
-"""The few things that must be said in words, shown to both long sides of the table."""
+"""Text messages, such as that the canvas is full."""
 
 import math
 
@@ -11,6 +11,8 @@ _SIZE = 13.0
 
 
 class Notice:
+    """One message at a time, shown to both long sides of the table."""
+
     def __init__(self, world: World) -> None:
         self.text = ""
         self._world = world

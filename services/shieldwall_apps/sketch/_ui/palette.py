@@ -8,8 +8,8 @@ import numpy as np
 
 from shieldwall_server.api import Circle, Colour, Entity, Look, Stroke, World
 
-from .._model import boxes as _boxes
-from .._model.boxes import Box
+from .._model import aabb
+from .._model.aabb import Box
 from .._model.seat import INKS, WIDTHS, Seat
 from . import icons
 from .icons import BRIGHT, DIM, PAPER, PLATE
@@ -19,7 +19,7 @@ _HEIGHT = 31.0
 _GAP = 8.0  # between sections
 _EDGE = 5.0
 _MENU = 42.0  # mm at the left and right edges, which the launcher's buttons need
-_REMOTE = 0.58  # the size of a display's own palette: a mouse is precise
+_REMOTE = 0.58  # the scale of a display's own palette, since a mouse is precise
 _ICONS = {
     "pen": icons.PEN,
     "eraser": icons.ERASER,
@@ -41,18 +41,18 @@ _LENGTH = _GRIP + sum(len(names) * pitch + _GAP for names, pitch in _SECTIONS) -
 
 
 def _lay_out() -> tuple[dict[str, tuple[float, float]], list[float]]:
-    """Each button's middle and pitch, and where the sections part."""
-    x, buttons, rules = _GRIP - _LENGTH / 2, {}, []
+    """Return each button's centre and width, and the positions of the separators."""
+    x, buttons, separators = _GRIP - _LENGTH / 2, {}, []
     for names, pitch in _SECTIONS:
         for name in names:
             buttons[name] = x + pitch / 2, pitch
             x += pitch
-        rules.append(x + _GAP / 2)
+        separators.append(x + _GAP / 2)
         x += _GAP
-    return buttons, rules[:-1]
+    return buttons, separators[:-1]
 
 
-_BUTTONS, _RULES = _lay_out()
+_BUTTONS, _SEPARATORS = _lay_out()
 
 
 def _plate(accent: Colour) -> Look:
@@ -61,7 +61,7 @@ def _plate(accent: Colour) -> Look:
     return Look(
         Stroke(ends, _HEIGHT, colour=rim, glow=5),
         Stroke(ends, _HEIGHT - 1.6, colour=PLATE),
-        *(Stroke([(x, -8), (x, 8)], 0.7, colour=(62, 71, 102)) for x in _RULES),
+        *(Stroke([(x, -8), (x, 8)], 0.7, colour=(62, 71, 102)) for x in _SEPARATORS),
         *(Circle(6, (_BUTTONS[f"ink {n}"][0], 0), colour=c) for n, c in enumerate(INKS)),
         *(
             Circle(width * 0.62 + 0.3, (_BUTTONS[f"size {n}"][0], 0), colour=BRIGHT)
@@ -71,12 +71,14 @@ def _plate(accent: Colour) -> Look:
 
 
 class Palette(Entity):
+    """The buttons of one seat."""
+
     kind = "palette"
 
     def __init__(self, world: World, seat: Seat) -> None:
         super().__init__(_plate(seat.accent), layer=_LAYER)
         self.seat = seat
-        self.at = self.berth = 0j
+        self.at = self.dock_at = 0j
         self.edge: complex = 1  # the right-hand direction of whoever stands at its edge
         self._world = world
         self._size = min(1.0, world.size.x * 0.8 / _LENGTH, world.size.y * 0.9 / _LENGTH)
@@ -90,17 +92,17 @@ class Palette(Entity):
 
     def details(self) -> dict[str, Any]:
         width, height = self._world.size
-        places = {name: self.place_of(name) for name in _BUTTONS}
+        places = {name: self.position_of(name) for name in _BUTTONS}
         buttons = {
             n: [round(p.real / width, 4), round(p.imag / height, 4)] for n, p in places.items()
         }
         return {"seat": self.seat.name, "tool": self.seat.tool, "buttons": buttons}
 
-    def place_of(self, button: str) -> complex:
+    def position_of(self, button: str) -> complex:
         return self._along(_BUTTONS[button][0] if button != "grip" else (_GRIP - _LENGTH) / 2 + 2)
 
     def distance(self, point: complex) -> float:
-        """From its middle line."""
+        """Return the distance from its centre line to `point`."""
         local = (point - self.at) / self.seat.facing
         return abs(complex(max(abs(local.real) - _LENGTH / 2 * self._size, 0), local.imag))
 
@@ -114,18 +116,20 @@ class Palette(Entity):
 
     @property
     def is_docked(self) -> bool:
-        return self.at == self.berth and not self._carried
+        return self.at == self.dock_at and not self._carried
 
     def carry(self, to: complex) -> None:
-        self.at, self.berth, self._carried = to, to, True
+        self.at, self.dock_at, self._carried = to, to, True
 
     def dock(self, near: complex, edge: complex, others: Sequence["Palette"]) -> None:
-        """Head for the nearest free berth: at that edge, else opposite, else further in."""
-        taken = np.array([p._box(p.berth, p.seat.facing) for p in others if p is not self])
+        """Move to the nearest free position: at `edge`, else opposite, else further inwards."""
+        taken = np.array([p.box_at(p.dock_at, p.seat.facing) for p in others if p is not self])
 
-        def cost(berth: tuple[complex, complex, int]) -> tuple[bool, float, float]:
-            at, facing, row = berth
-            blocked = _boxes.meeting(taken.reshape(-1, 4), _boxes.grown(self._box(at, facing), 1))
+        def cost(dock_at: tuple[complex, complex, int]) -> tuple[bool, float, float]:
+            at, facing, row = dock_at
+            blocked = aabb.intersecting(
+                taken.reshape(-1, 4), aabb.grown(self.box_at(at, facing), 1)
+            )
             return (
                 bool(blocked),
                 2 * row + (facing != edge) + (facing / edge).imag ** 2 * 4,
@@ -133,13 +137,13 @@ class Palette(Entity):
             )
 
         self._carried = False
-        self.berth, self.edge, _ = min(self._berths(), key=cost)
-        # Whoever sits at a display sees the table from its bottom edge.
+        self.dock_at, self.edge, _ = min(self._dock_positions(), key=cost)
+        # The user of a display sees the table from its bottom edge.
         self.seat.facing = 1 if self.seat.source and self.edge == -1 else self.edge
 
     def update(self, physics: bool) -> None:
-        seat, way = self.seat, self.berth - self.at
-        self.at = self.berth if abs(way) < 0.3 else self.at + way * 0.3
+        seat, way = self.seat, self.dock_at - self.at
+        self.at = self.dock_at if abs(way) < 0.3 else self.at + way * 0.3
         usable = bool(seat.history.done), bool(seat.history.undone), bool(seat.clipboard)
         state = self.at, seat.facing, seat.tool, seat.ink, seat.size, usable, physics
         if state == self._shown:
@@ -151,16 +155,16 @@ class Palette(Entity):
             name: DIM for name, on in zip(("undo", "redo", "paste"), usable, strict=True) if not on
         }
         for name in (*_ICONS, "grip"):
-            self._put(self._parts[name], self.place_of(name), 1.0, lit.get(name, BRIGHT))
+            self._put(self._parts[name], self.position_of(name), 1.0, lit.get(name, BRIGHT))
         for name, button, size, tint in (
             ("tool", seat.tool, 1.2, seat.colour if seat.tool == "pen" else BRIGHT),
             ("switch", "physics", 1.2, BRIGHT if physics else PLATE),
             ("ink", f"ink {seat.ink}", 0.86, seat.colour),
             ("size", f"size {seat.size}", 0.76, seat.colour),
         ):
-            self._put(self._parts[name], self.place_of(button), size, tint)
+            self._put(self._parts[name], self.position_of(button), size, tint)
 
-    def vanish(self) -> None:
+    def remove_entities(self) -> None:
         for entity in (self, *self._parts.values()):
             self._world.remove(entity)
 
@@ -171,11 +175,11 @@ class Palette(Entity):
         entity.position, entity.angle = (at.real, at.imag), cmath.phase(self.seat.facing)
         entity.scale, entity.tint = (size * self._size,) * 2, tint
 
-    def _box(self, at: complex, facing: complex) -> Box:
+    def box_at(self, at: complex, facing: complex) -> Box:
         half = complex(_LENGTH, _HEIGHT) * self._size / 2 * facing
-        return _boxes.around(at - half, at + half, margin=0)
+        return aabb.around(at - half, at + half, margin=0)
 
-    def _berths(self) -> Iterator[tuple[complex, complex, int]]:
+    def _dock_positions(self) -> Iterator[tuple[complex, complex, int]]:
         (width, height), half = self._world.size, _LENGTH * self._size / 2 + _EDGE
         xs, ys = (np.linspace(half, side - half, 41).tolist() for side in (width, height))
         for row in range(3):

@@ -1,4 +1,4 @@
-"""Who sits where: the table's palettes, the displays that have joined, and whose a touch is."""
+"""Creates seats for the table's palettes and for displays, and assigns touches to them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,67 +14,71 @@ from .selection import Handles
 
 EDGES = 1, -1, 1j, -1j  # bottom, top, left, right
 _MICE = "mouse", "remote_mouse"
-_AWAY_TICKS = 10 * TICK_RATE  # for which a display that has dropped out keeps its seat
+_ABSENT_TICKS = 10 * TICK_RATE  # a disconnected display keeps its seat this long
 
 
 @dataclass(eq=False)
-class Place:
+class SeatView:
+    """A seat with its palette and its selection handles."""
+
     seat: Seat
     palette: Palette
     handles: Handles
-    away: int = 0
+    absent_ticks: int = 0
 
 
 class Seats:
+    """All the seats of the table."""
+
     def __init__(self, canvas: Canvas, palettes: int) -> None:
-        self.places: list[Place] = []
+        self.views: list[SeatView] = []
         self._canvas, self._world = canvas, canvas.world
         self._numbers = count()
         self._own_mouse = ""  # the table's own display, which uses the table's palettes
         for number, edge in enumerate(EDGES[:palettes], 1):
             self._add(f"palette-{number}", "", complex(*self._world.size) / 2, edge)
-        self._mouse_place = self.places[0]
+        self._mouse_view = self.views[0]
         self._dots = self._world.add(Entity())
-        self._berths: list[complex] = []
+        self._dock_positions: list[complex] = []
 
     def __iter__(self) -> Iterator[Seat]:
-        return (place.seat for place in self.places)
+        return (view.seat for view in self.views)
 
-    def nearest(self, at: complex) -> Place:
-        tables = (place for place in self.places if not place.seat.source)
-        return min(tables, key=lambda place: place.palette.distance(at))
+    def nearest(self, at: complex) -> SeatView:
+        tables = (view for view in self.views if not view.seat.source)
+        return min(tables, key=lambda view: view.palette.distance(at))
 
-    def of(self, source: str, at: complex) -> Place:
+    def of(self, source: str, at: complex) -> SeatView:
         is_mouse = self._world.devices.get(source) in _MICE
         return self._of_display(source) if is_mouse else self.nearest(at)
 
-    def _of_display(self, source: str) -> Place:
-        """The table's own mouse stays with the palette that it last clicked."""
-        if own := next((place for place in self.places if place.seat.source == source), None):
+    def _of_display(self, source: str) -> SeatView:
+        """Return a display's seat. The table's own mouse uses the palette that it last clicked."""
+        if own := next((view for view in self.views if view.seat.source == source), None):
             return own
         if not (self._own_mouse or self._world.devices[source] == "remote_mouse"):
             self._own_mouse = source
         if source == self._own_mouse:
-            return self._mouse_place
-        place = self._add(source, source, complex(*self._world.size), 1)
-        at = place.palette.at.real, place.palette.at.imag
+            return self._mouse_view
+        view = self._add(source, source, complex(*self._world.size), 1)
+        at = view.palette.at.real, view.palette.at.imag
         self._world.emit(Event("joined", at, effect="ring", sound="chime", size=90))
-        return place
+        return view
 
-    def claim(self, touch: Touch) -> tuple[Place, str | None]:
-        """Whose press it is, and the button under it."""
+    def claim(self, touch: Touch) -> tuple[SeatView, str | None]:
+        """Return the seat that a press belongs to, and the button under it, if any."""
         at = complex(*touch.pressed_at)
         own = self.of(touch.source, at)
-        # At the table a button is its palette's, whoever presses it.
-        shared = [] if own.seat.source else [p for p in self.places if not p.seat.source]
+        # At the table, a press on a button belongs to that button's seat.
+        shared = [] if own.seat.source else [p for p in self.views if not p.seat.source]
         found = [(p, p.handles.button_at(at)) for p in (own, *shared)]
-        found += [(p, p.palette.button_at(at)) for p in (own, *shared, *self.places)]
-        place, button = next((pair for pair in found if pair[1]), (own, None))
-        if place is not own and place not in shared:
-            return own, "" if button == "grip" else button  # another's palette works as one's own
+        found += [(p, p.palette.button_at(at)) for p in (own, *shared, *self.views)]
+        view, button = next((pair for pair in found if pair[1]), (own, None))
+        if view is not own and view not in shared:
+            return own, "" if button == "grip" else button  # other palettes act on one's own seat
         if touch.source == self._own_mouse:
-            self._mouse_place = place
-        return place, button
+            self._mouse_view = view
+        return view, button
 
     def tick(self) -> None:
         sources = self._world.sources
@@ -82,27 +86,29 @@ class Seats:
             self._own_mouse = ""
         for source in (name for name, device in self._world.devices.items() if device in _MICE):
             self._of_display(source)
-        for place in [place for place in self.places if place.seat.source]:
-            place.away = 0 if place.seat.source in sources else place.away + 1
-            if place.away > _AWAY_TICKS:
-                place.palette.vanish()
-                place.handles.vanish()
-                self.places.remove(place)
+        for view in [view for view in self.views if view.seat.source]:
+            view.absent_ticks = 0 if view.seat.source in sources else view.absent_ticks + 1
+            if view.absent_ticks > _ABSENT_TICKS:
+                view.palette.remove_entities()
+                view.handles.remove_entities()
+                self.views.remove(view)
 
     def show(self, physics: bool) -> None:
-        for place in self.places:
-            place.palette.update(physics)
-            place.handles.update()
+        for view in self.views:
+            view.palette.update(physics)
+            view.handles.update()
         # The paper's dots have the colour of the palette that a touch there would belong to.
-        tables = [place.palette for place in self.places if not place.seat.source]
-        if all(p.is_docked for p in tables) and self._berths != (now := [p.at for p in tables]):
-            self._berths = now
+        tables = [view.palette for view in self.views if not view.seat.source]
+        if all(p.is_docked for p in tables) and self._dock_positions != (
+            now := [p.at for p in tables]
+        ):
+            self._dock_positions = now
             self._dots.look = dots(*self._world.size, lambda at: self.nearest(at).seat.accent)
 
-    def _add(self, name: str, source: str, near: complex, edge: complex) -> Place:
+    def _add(self, name: str, source: str, near: complex, edge: complex) -> SeatView:
         seat = Seat(self._canvas, name, next(self._numbers), source)
         palette = Palette(self._world, seat)
-        palette.dock(near, edge, [place.palette for place in self.places])
-        palette.at = palette.berth
-        self.places.append(Place(seat, palette, Handles(self._canvas, seat)))
-        return self.places[-1]
+        palette.dock(near, edge, [view.palette for view in self.views])
+        palette.at = palette.dock_at
+        self.views.append(SeatView(seat, palette, Handles(self._canvas, seat)))
+        return self.views[-1]

@@ -1,12 +1,12 @@
-"""The border around drawings that are selected or in hand, and the handles of a selection."""
+"""The border around selected or held drawings, and the handles of a selection."""
 
 import cmath
 from collections.abc import Sequence
 
 from shieldwall_server.api import Entity, Look, Stroke, World
 
-from .._model import boxes as _boxes
-from .._model.boxes import Box
+from .._model import aabb
+from .._model.aabb import Box
 from .._model.canvas import Canvas
 from .._model.drawing import Drawing
 from .._model.ink import Pose
@@ -17,9 +17,9 @@ from . import icons
 _LAYER = 30
 _HANDLE_LAYER = 50
 _PADDING = 7.0
-_SMALLEST = 16.0  # mm from the middle to a side, so that handles leave the drawing free
+_SMALLEST = 16.0  # mm from the centre to a side, so that handles do not cover the drawing
 _PITCH = 24.0
-_RADIUS = 12.0  # of a handle, to a finger
+_RADIUS = 12.0  # mm; the touch radius of a handle
 _ICONS = {
     "rotate": icons.ROTATE,
     "scale": icons.SCALE,
@@ -32,7 +32,7 @@ _ICONS = {
 
 
 def bounds(drawings: Sequence[Drawing]) -> Box:
-    return _boxes.union(drawing.box for drawing in drawings)
+    return aabb.union(drawing.box for drawing in drawings)
 
 
 def _half(box: Box, scale: float = 1.0) -> complex:
@@ -42,8 +42,8 @@ def _half(box: Box, scale: float = 1.0) -> complex:
 
 def is_within_border(drawings: Sequence[Drawing], point: complex, margin: float = 0.0) -> bool:
     box = bounds(drawings)
-    centre, half = _boxes.centre_of(box), _half(box)
-    return _boxes.holds(_boxes.around(centre - half, centre + half, margin=margin), point)
+    centre, half = aabb.centre_of(box), _half(box)
+    return aabb.contains(aabb.around(centre - half, centre + half, margin=margin), point)
 
 
 def is_one_group(drawings: Sequence[Drawing]) -> bool:
@@ -51,7 +51,7 @@ def is_one_group(drawings: Sequence[Drawing]) -> bool:
 
 
 class Badge:
-    """An icon on a knob, in a seat's colour."""
+    """An icon on a disc, in a seat's colour."""
 
     def __init__(self, world: World, seat: Seat, icon: Look, kind: str, size: float = 1.0) -> None:
         self.at = 0j
@@ -69,12 +69,14 @@ class Badge:
         for part in self._parts:
             part.position = at.real, at.imag
 
-    def vanish(self) -> None:
+    def remove_entities(self) -> None:
         for part in self._parts:
             self._world.remove(part)
 
 
 class Border(Entity):
+    """A rounded rectangle around drawings."""
+
     kind = "frame"
 
     def __init__(self, seat: Seat, width: float) -> None:
@@ -83,9 +85,9 @@ class Border(Entity):
         self._width, self._half = width, 0j
 
     def surround(self, box: Box, pose: Pose | None = None) -> complex:
-        """Returns its top left corner."""
+        """Fit the border around `box` in `pose`, and return its top left corner."""
         self.live, pose = pose is not None, pose or Pose()  # scaling changes its look each tick
-        centre, (scale, angle) = pose.of(_boxes.centre_of(box)), cmath.polar(pose.turn)
+        centre, (scale, angle) = pose.of(aabb.centre_of(box)), cmath.polar(pose.turn)
         if (half := _half(box, scale)) != self._half:
             self._half = half
             self.look = Look(Stroke(to_points(icons.rounded_box(half, 5)), self._width, True))
@@ -96,7 +98,7 @@ class Border(Entity):
 
 
 class Handles:
-    """What a seat sees around its selection while that lies still."""
+    """The border and buttons around a seat's selection, shown while that is at rest."""
 
     def __init__(self, canvas: Canvas, seat: Seat) -> None:
         self._canvas, self._seat = canvas, seat
@@ -116,7 +118,7 @@ class Handles:
         chosen = canvas.with_groups(seat.selection)
         seat.selection = chosen = [d for d in chosen if d.holder in ("", seat.name)]
         if not chosen or any(drawing.holder or drawing.pose for drawing in chosen):
-            self.vanish()
+            self.remove_entities()
             return
         box, names = bounds(chosen), ["flip", "copy", "delete"]
         if len(chosen) > 1:
@@ -124,7 +126,7 @@ class Handles:
         if (box, names, seat.facing) == self._shown:
             return
         if not self._shown or self._shown[1:] != (names, seat.facing):
-            self.vanish()
+            self.remove_entities()
             world.add(self._border)
             for name in ("rotate", "scale", *names):
                 self._badges[name] = Badge(world, seat, _ICONS[name], name)
@@ -132,16 +134,16 @@ class Handles:
         self._border.surround(box)
         self._arrange(box, names)
 
-    def vanish(self) -> None:
+    def remove_entities(self) -> None:
         self._canvas.world.remove(self._border)
         for badge in self._badges.values():
-            badge.vanish()
+            badge.remove_entities()
         self._badges, self._shown = {}, None
 
     def _arrange(self, box: Box, names: list[str]) -> None:
-        """As the seat sees it, about the table's middle; all of it stays on the table."""
+        """Position the handles, upright for the seat and within the table."""
         facing, middle = self._seat.facing, complex(*self._canvas.world.size) / 2
-        centre = (_boxes.centre_of(box) - middle) / facing
+        centre = (aabb.centre_of(box) - middle) / facing
         half, room = (_upright(v / facing) for v in (_half(box), middle - (52 + 14j)))
 
         def within(at: complex, margin: float = 0.0) -> complex:

@@ -1,4 +1,4 @@
-"""The building site: a floor, its bricks, and when each is left to pymunk or to statics."""
+"""The ground and its bricks. It decides when pymunk simulates a brick and when it is static."""
 
 import math
 from collections.abc import Iterable
@@ -12,35 +12,37 @@ from shieldwall_server.api import TICK_RATE, Event, World
 from ._brick import Brick, box
 from ._contacts import TOUCHING, Graph, find_pairs
 from ._rules import GRAVITY, MASS
-from ._stability import Surveyor
+from ._stability import StabilityChecker
 
 WATERLINE = 24.0  # mm below the floor
 _FLOOR_DEPTH = 120.0
 _SPRAY = (120, 190, 255)
 _FALL = GRAVITY / TICK_RATE  # mm/s gained in a tick
-# Speeds in mm/s of one brick. A slower blow is a mere load, which statics judges.
-_BLOW_FROM_ABOVE, _BLOW_FROM_ASIDE = 330.0, 70.0
-_BLOW_PER_BRICK = 40.0  # a blow reaches as far down as it could give each brick this speed
+# Speeds of one brick, in mm/s. A slower impact is treated as a load, and left to statics.
+_IMPACT_FROM_ABOVE, _IMPACT_FROM_SIDE = 330.0, 70.0
+_IMPACT_PER_BRICK = 40.0  # an impact wakes as many bricks below as it could give this speed
 _AUDIBLE, _LOUD = 200.0, 800.0
 _TOP_SPEED = 2900.0  # half a brick's thickness in the longest substep
 # A woken structure starts with no contact forces, and sways while pymunk finds them.
-_STEADYING_TICKS, _STEADYING_SPEED, _STEADYING = 30, 60.0, 0.8
-_WORK = 32_000  # substeps × iterations × contacts in a tick; a woken tower of fifty needs it
+_DAMPING_TICKS, _DAMPING_SPEED, _DAMPING = 30, 60.0, 0.8
+_SOLVER_BUDGET = 32_000  # substeps × iterations × contacts in a tick; enough for a tower of fifty
 _FEW_CONTACTS, _MANY_CONTACTS = 60, 100
-_HELD_REACH = 40.0  # mm: how far a held brick looks ahead
+_HELD_REACH = 40.0  # mm; the distance within which a held brick's neighbours are found
 _Fields = pymunk.batch.BodyFields
-_BUFFER = pymunk.batch.Buffer()  # one for every run: pymunk 6.9 never frees them
+_BUFFER = pymunk.batch.Buffer()  # shared by all runs, since pymunk 6.9 never frees one
 _STATE = _Fields.BODY_ID | _Fields.POSITION | _Fields.ANGLE | _Fields.VELOCITY
 _STATE |= _Fields.ANGULAR_VELOCITY
 
 
-class Site:
+class Arena:
+    """All bricks, their contact graph, and the solver settings that they need."""
+
     def __init__(self, world: World, left: float, right: float, floor: float) -> None:
         self.world, self.left, self.right, self.floor = world, left, right, floor
         self.bricks: list[Brick] = []
-        self.surveyor = Surveyor(world)
+        self.stability = StabilityChecker(world)
         self._graph: Graph | None = None
-        self._surveyed = True
+        self._checked = True
         self._careful_until = 0
         self._ground = complex(left + right, 2 * floor + _FLOOR_DEPTH) / 2
         self._ground_half = complex(right - left, _FLOOR_DEPTH) / 2
@@ -51,7 +53,7 @@ class Site:
 
     @property
     def graph(self) -> Graph:
-        """As the tick began, or as bricks were last added or removed."""
+        """The contact graph, as of the start of the tick or the last change to the bricks."""
         if self._graph is None:
             bricks = [brick for brick in self.bricks if not brick.ghost]
             pairs = find_pairs(
@@ -65,8 +67,8 @@ class Site:
 
     @property
     def settled(self) -> bool:
-        """Whether every brick is still, and statics has seen them as they are."""
-        return self._surveyed and all(brick.still for brick in self.bricks)
+        """Whether every brick is still, and statics has checked them in their current poses."""
+        return self._checked and all(brick.still for brick in self.bricks)
 
     def add(self, brick: Brick, still: bool = False) -> Brick:
         self.bricks.append(self.world.add(brick))
@@ -76,28 +78,28 @@ class Site:
         return brick
 
     def remove(self, bricks: Iterable[Brick]) -> None:
-        """Whatever they bore falls on the next verdict."""
+        """Remove bricks. Those that they supported fall after the next statics check."""
         for brick in bricks:
             self.world.remove(brick)
         self.bricks = [brick for brick in self.bricks if brick.alive]
         self.changed()
 
     def changed(self) -> None:
-        self._graph, self._surveyed = None, False
+        self._graph, self._checked = None, False
 
     def disturb(self, bricks: list[Brick], below: int = 0) -> None:
-        """Hand these to pymunk, with all that depend on them and some of those beneath."""
+        """Wake these bricks, all that depend on them, and `below` bricks under them."""
         for brick in self.graph.dependants(bricks, below):
             if brick.still and brick.alive:
                 brick.wake()
-                self.steady(brick)
-                self._surveyed = False
+                self.damp(brick)
+                self._checked = False
 
-    def steady(self, brick: Brick) -> None:
-        brick.steadied_until = self._careful_until = self.world.tick + _STEADYING_TICKS
+    def damp(self, brick: Brick) -> None:
+        brick.damped_until = self._careful_until = self.world.tick + _DAMPING_TICKS
 
-    def catch_up(self) -> None:
-        """First in a tick: take in what the last one's physics did."""
+    def read_physics(self) -> None:
+        """Read the results of the last tick's physics. Call it first in a tick."""
         tick, (width, height) = self.world.tick, self.world.size
         gone, knock, loudest = [], 0j, _AUDIBLE
         moving = [brick for brick in self.bricks if not brick.still]
@@ -107,13 +109,13 @@ class Site:
                 brick.read()
                 continue
             before, above = brick.velocity, brick.at.imag < self.floor + WATERLINE
-            brick.note(states[brick.number], ticks=1)
+            brick.store_state(states[brick.number], ticks=1)
             at, speed = brick.at, abs(brick.velocity)
             if speed > _TOP_SPEED:
                 brick.body.velocity *= _TOP_SPEED / speed
-            elif speed < _STEADYING_SPEED and tick < brick.steadied_until:
-                brick.body.velocity *= _STEADYING
-                brick.body.angular_velocity *= _STEADYING
+            elif speed < _DAMPING_SPEED and tick < brick.damped_until:
+                brick.body.velocity *= _DAMPING
+                brick.body.angular_velocity *= _DAMPING
             if (jolt := (abs(before) - speed) * brick.mass / MASS) > loudest:
                 knock, loudest = at, jolt
             if above and at.imag >= self.floor + WATERLINE:
@@ -130,13 +132,13 @@ class Site:
             self.world.emit(Event("knock", where, sound="knock" if loudest > _LOUD else "click"))
         if gone:
             self.remove(gone)
-        self.disturb([brick for brick in self.surveyor.collect_unsupported() if brick.still])
+        self.disturb([brick for brick in self.stability.collect_unsupported() if brick.still])
 
     def prepare(self) -> None:
-        """Last before the physics: wake what is about to be hit, and share out the work."""
-        if not self._surveyed:
-            self._foresee_blows()
-            self._surveyed = self.surveyor.survey(self.graph)
+        """Wake what is about to be hit, and set the solver's effort. Call it last in a tick."""
+        if not self._checked:
+            self._predict_impacts()
+            self._checked = self.stability.check(self.graph)
         moving = [bool(brick and not brick.still) for brick in self.graph.boxes]
         self.world.substeps = 1
         if any(moving):
@@ -145,7 +147,9 @@ class Site:
             contacts = max(int(busy.sum()), sum(moving))
             careful = self.world.tick < self._careful_until and contacts <= _FEW_CONTACTS
             substeps = 32 if careful and contacts > 12 else 16 if contacts <= _MANY_CONTACTS else 12
-            iterations = (_WORK if careful else _WORK // 2) // substeps // contacts
+            iterations = (
+                (_SOLVER_BUDGET if careful else _SOLVER_BUDGET // 2) // substeps // contacts
+            )
             self.world.substeps, self.world.space.iterations = substeps, min(max(iterations, 5), 24)
 
     def has_room(self, shapes: Iterable[pymunk.Shape]) -> bool:
@@ -164,8 +168,8 @@ class Site:
         states = np.frombuffer(_BUFFER.float_buf()).reshape(-1, 6)
         return dict(zip(ids.tolist(), states.tolist(), strict=True))
 
-    def _foresee_blows(self) -> None:
-        """A static body would swallow the blow, so it must be awake before that lands."""
+    def _predict_impacts(self) -> None:
+        """Wake bricks before they are hit, since a static body would absorb the impact."""
         graph = self.graph
         bricks, pairs = [brick for brick in graph.boxes if brick], graph.pairs
         if not any(brick.still for brick in bricks):
@@ -177,25 +181,25 @@ class Site:
         at, velocity, spin, weight = np.array([(0, 0, 0, 0), *states], complex).T
         struck: list[Brick] = []
         hardest = 0.0
-        for hammer, anvil, normal in (
+        for striker, target, normal in (
             (pairs.first, pairs.second, pairs.normal),
             (pairs.second, pairs.first, -pairs.normal),
         ):
-            motion = velocity[hammer] + 1j * spin[hammer] * (pairs.nearest - at[hammer])
+            motion = velocity[striker] + 1j * spin[striker] * (pairs.nearest - at[striker])
             motion += 1j * _FALL * (pairs.gap > TOUCHING) * (np.abs(motion) > _FALL / 2)
             closing = -(motion * normal.conj()).real
-            blow = closing * np.sqrt(weight[hammer].real)
-            least = np.where(normal.imag < -0.7, _BLOW_FROM_ABOVE, _BLOW_FROM_ASIDE)
-            rows = (blow > least) & (pairs.gap < closing / TICK_RATE) & (anvil > 0)
-            struck += [bricks[index - 1] for index in anvil[rows].tolist()]
-            hardest = max(hardest, blow[rows].max(initial=0))
-        # A brick that lies at rest passes the blow on; one that is tumbling takes it itself.
+            impact = closing * np.sqrt(weight[striker].real)
+            least = np.where(normal.imag < -0.7, _IMPACT_FROM_ABOVE, _IMPACT_FROM_SIDE)
+            rows = (impact > least) & (pairs.gap < closing / TICK_RATE) & (target > 0)
+            struck += [bricks[index - 1] for index in target[rows].tolist()]
+            hardest = max(hardest, impact[rows].max(initial=0))
+        # Only a brick at rest passes an impact on to those under it.
         struck = [brick for brick in dict.fromkeys(struck) if brick.still or brick.rested]
-        self.disturb(struck, below=round(hardest / _BLOW_PER_BRICK))
+        self.disturb(struck, below=round(hardest / _IMPACT_PER_BRICK))
 
 
 def _reach(brick: Brick) -> float:
     if brick.carrier:
         return _HELD_REACH
     speed = abs(brick.velocity) + abs(brick.spin * brick.half)
-    return (speed + _FALL) / TICK_RATE if speed > _BLOW_FROM_ASIDE / 3 else 0.0
+    return (speed + _FALL) / TICK_RATE if speed > _IMPACT_FROM_SIDE / 3 else 0.0

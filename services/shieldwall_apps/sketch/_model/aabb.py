@@ -1,4 +1,4 @@
-"""Upright boxes around ink. Points are x + iy, in mm."""
+"""Axis-aligned bounding boxes. Points are x + iy, in mm."""
 
 from collections.abc import Iterable
 
@@ -36,17 +36,17 @@ def size_of(box: Box) -> float:
     return max(box[2] - box[0], box[3] - box[1])
 
 
-def meets(one: Box, other: Box) -> bool:
+def intersects(one: Box, other: Box) -> bool:
     return one[0] <= other[2] and one[2] >= other[0] and one[1] <= other[3] and one[3] >= other[1]
 
 
-def holds(box: Box, point: complex) -> bool:
+def contains(box: Box, point: complex) -> bool:
     return box[0] <= point.real <= box[2] and box[1] <= point.imag <= box[3]
 
 
-def meeting(boxes: Floats, box: Box) -> list[int]:
-    """The rows of `boxes` that meet `box`."""
+def intersecting(boxes: Floats, box: Box) -> list[int]:
+    """Return the indices of the rows of `boxes` that intersect `box`."""
     left, top, right, bottom = boxes.T
-    meets = (left <= box[2]) & (right >= box[0]) & (top <= box[3]) & (bottom >= box[1])
-    rows: list[int] = np.flatnonzero(meets).tolist()
+    intersects = (left <= box[2]) & (right >= box[0]) & (top <= box[3]) & (bottom >= box[1])
+    rows: list[int] = np.flatnonzero(intersects).tolist()
     return rows

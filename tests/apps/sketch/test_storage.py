@@ -154,7 +154,7 @@ def test_clearing_in_the_middle_of_gestures_archives_them(table, ann, bob, tmp_p
 
 
 @pytest.mark.parametrize("order", [None, {}, {"do": "save", "name": "../up", "ticket": "t"}])
-def test_a_wrong_order_changes_nothing(table, ann, tmp_path, order):
+def test_a_wrong_request_changes_nothing(table, ann, tmp_path, order):
     ann.draw(arc(300, 250, 30))
     table.command("canvas", order)
     table.wait(1.1)
