@@ -10,7 +10,7 @@ import numpy as np
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import open_hand
 from shieldwall_sensor._calibration.surface import Surface
-from shieldwall_sensor._calibration.targets import Targets
+from shieldwall_sensor._calibration.targets import CalibrationSession
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._sources.simulated_camera import SceneObject
 from shieldwall_sensor._vision.tracker import Tracker
@@ -19,7 +19,7 @@ from support.lens import ORIENTATIONS, Lens, Person, calibrated
 
 def calibrate(lens, tracked, miss=lambda number: 0):
     """The worst error anywhere on the surface, and how many targets it took."""
-    tracker, targets = Tracker(Config()), Targets(Config())
+    tracker, targets = Tracker(Config()), CalibrationSession(Config())
 
     def track(pixels, now):
         return tracker.process(Image(pixels, now))

@@ -1,1 +1,1 @@
-"""The sensor: images in, frames out."""
+"""The sensor service: turns camera images and touch input into frames of contacts and shields."""

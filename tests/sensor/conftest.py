@@ -20,7 +20,7 @@ def driver(monkeypatch, tmp_path):
 
 @pytest.fixture
 def port():
-    """One of this test's own."""
+    """A base port that is reserved for this test."""
     base, reservation = reserve_ports()
     with reservation:
         yield base

@@ -12,7 +12,7 @@ from shieldwall._config.schema import Config
 from shieldwall._geometry.motion import to_points
 from shieldwall._geometry.silhouettes import pointing_hand
 from shieldwall._protocol.frame import Contact
-from shieldwall_sensor._calibration.targets import Targets
+from shieldwall_sensor._calibration.targets import CalibrationSession
 from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera
 
 TABLE = 885.0, 498.0
@@ -75,7 +75,7 @@ def finger_at(mm):
 
 
 class Person:
-    """Goes through `Targets` at 15 images a second: through a tracker, or else seen perfectly."""
+    """Does a calibration at 15 images a second, seen by a tracker or else seen perfectly."""
 
     def __init__(self, targets, lens, track=None):
         self.targets, self.lens, self._track = targets, lens, track
@@ -114,7 +114,7 @@ class Person:
 
 
 def calibrated(lens):
-    targets = Targets(Config())
+    targets = CalibrationSession(Config())
     Person(targets, lens).touch_all()
     return targets.calibration
 

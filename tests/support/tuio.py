@@ -6,7 +6,7 @@ from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import OscMessageBuilder
 
 from shieldwall._config.schema import Config
-from shieldwall_sensor._sources.tuio.receiver import Receiver
+from shieldwall_sensor._sources.tuio.receiver import TuioReceiver
 
 TABLE = Config().size
 
@@ -69,7 +69,7 @@ class Listener:
     """A receiver with a clock of its own. Each packet takes a sixtieth of a second."""
 
     def __init__(self, **config):
-        self.receiver, self.now = Receiver(Config(tuio=config).tuio, TABLE), 0.0
+        self.receiver, self.now = TuioReceiver(Config(tuio=config).tuio, TABLE), 0.0
 
     def hear(self, *packets, port=1000, host="127.0.0.1"):
         for packet in packets:

@@ -1,4 +1,4 @@
-"""`shieldwall sensor --preview`: the cameras' images beside what the table is told."""
+"""`shieldwall sensor --preview`: shows the cameras' images beside a map of the table's frames."""
 
 import cmath
 import math
@@ -13,13 +13,10 @@ from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.looks import Circle, Colour, Look, Part, Polygon, Stroke, Text
 from shieldwall_cli._screens.sensor_window import run_joined
 from shieldwall_display._facade import Page
-from shieldwall_sensor._core.images import Pixels
-from shieldwall_sensor._output.annotation import annotate
-from shieldwall_sensor._pipeline.image_feed import ImageFeed, TrackedImage
-from shieldwall_sensor._pipeline.runner import Feed, Step
+from shieldwall_sensor._facade import Feed, FeedResult, ImageFeed, Pixels, TrackedImage, annotate
 
 _PAGE = 1180.0, 664.0
-_PICTURE, _MAP = (800.0, 664.0), (340.0, 300.0)  # the room for each
+_IMAGE_AREA, _MAP = (800.0, 664.0), (340.0, 300.0)  # the room for each
 _LONE_MAP = 1100.0, 500.0  # with no camera beside it
 _LEFT = 820.0  # of the map and the figures
 _DIM: Colour = (160, 170, 195)
@@ -34,7 +31,7 @@ class Preview:
     def __init__(self, feeds: Sequence[Feed], config: Config) -> None:
         self._feeds, self._table = feeds, config.size
         self._cameras = {n: feed for n, feed in enumerate(feeds) if isinstance(feed, ImageFeed)}
-        self._sightings: dict[int, TrackedImage] = {}
+        self._tracked: dict[int, TrackedImage] = {}
         self._frames: dict[str, Frame] = {}
         self._times = {number: deque[float](maxlen=60) for number in self._cameras}
         self._lock = Lock()
@@ -42,43 +39,41 @@ class Preview:
     def run(self, sense: Callable[[], None], stop: Event) -> None:
         run_joined("Shieldwall: sensor", DisplayConfig(), sense, self.page, stop)
 
-    def add(self, step: Step) -> None:
+    def add(self, result: FeedResult) -> None:
         with self._lock:
-            if step.sighting:
-                self._times[step.feed].append(step.sighting.frame.time)
-                self._sightings[step.feed] = step.sighting
-            if step.frame:
-                self._frames[step.frame.source] = step.frame
+            if result.tracked:
+                self._times[result.feed].append(result.tracked.frame.time)
+                self._tracked[result.feed] = result.tracked
+            if result.frame:
+                self._frames[result.frame.source] = result.frame
 
     def page(self) -> Page:
         with self._lock:
-            sightings, frames = dict(sorted(self._sightings.items())), list(self._frames.values())
+            images, frames = dict(sorted(self._tracked.items())), list(self._frames.values())
             rates = {n: (len(t) - 1) / max(t[-1] - t[0], 1e-3) for n, t in self._times.items() if t}
         if not frames:
             return Page(_PAGE, Look(Text("Starting", 28, (590, 332), colour=_WARNING)))
         room, left = (_MAP, _LEFT) if self._cameras else (_LONE_MAP, 40.0)
         parts, bottom = self._map(frames, room, left)
-        contacts, shields = (
-            sum(len(f.contacts) for f in frames),
-            sum(len(f.shields) for f in frames),
-        )
+        contacts = sum(len(frame.contacts) for frame in frames)
+        shields = sum(len(frame.shields) for frame in frames)
         lines = [(f"{contacts} contacts, {shields} shields", _DIM)]
         for number, feed in enumerate(self._feeds):
             name = feed.source.name
             lines.append((name if len(name) < 38 else f"…{name[-36:]}", _BRIGHT))
-            if number in sightings:
-                lines += _figures(self._cameras[number], sightings[number], rates[number])
+            if number in images:
+                lines += _status_lines(self._cameras[number], images[number], rates[number])
         step = min(25.0, (_PAGE[1] - bottom - 30) / len(lines))
-        for row, (words, colour) in enumerate(lines):
+        for row, (text, colour) in enumerate(lines):
             parts.append(
-                Text(words, step * 0.64, (left, bottom + 30 + step * row), 0, colour=colour)
+                Text(text, step * 0.64, (left, bottom + 30 + step * row), 0, colour=colour)
             )
-        if not sightings:
+        if not images:
             return Page(_PAGE, Look(*parts))
-        picture = _tiled([_picture(sighting) for sighting in sightings.values()])
-        height, width = picture.shape[:2]
-        zoom = min(_PICTURE[0] / width, _PICTURE[1] / height)
-        return Page(_PAGE, Look(*parts), picture, (width * zoom, height * zoom))
+        pixels = _tiled([_annotated(tracked) for tracked in images.values()])
+        height, width = pixels.shape[:2]
+        zoom = min(_IMAGE_AREA[0] / width, _IMAGE_AREA[1] / height)
+        return Page(_PAGE, Look(*parts), pixels, (width * zoom, height * zoom))
 
     def _map(
         self, frames: list[Frame], room: tuple[float, float], left: float
@@ -103,35 +98,39 @@ class Preview:
                 Circle(max(contact.size * size[0] / 2, size[0] / 120), (x, y), colour=_WARNING)
             )
             if contact.angle is not None:
-                way = cmath.rect(14, contact.angle)
-                parts.append(Stroke([(x, y), (x + way.real, y + way.imag)], 1.2, colour=_WARNING))
+                direction = cmath.rect(14, contact.angle)
+                parts.append(
+                    Stroke([(x, y), (x + direction.real, y + direction.imag)], 1.2, colour=_WARNING)
+                )
         return parts, float(corner[1] + size[1])
 
 
-def _picture(sighting: TrackedImage) -> Pixels:
-    picture = annotate(sighting.image, sighting.seen, sighting.picture_mm)
-    if (ignored := sighting.image.ignored) is None:
-        return picture
-    return np.where(ignored[..., None] > 0, picture // 2 + _IGNORED, picture)
+def _annotated(tracked: TrackedImage) -> Pixels:
+    pixels = annotate(tracked.image, tracked.raw, tracked.image_mm)
+    if (ignored := tracked.image.ignored) is None:
+        return pixels
+    return np.where(ignored[..., None] > 0, pixels // 2 + _IGNORED, pixels)
 
 
-def _tiled(pictures: list[Pixels]) -> Pixels:
-    if len(pictures) == 1:
-        return pictures[0]
-    height, width = (max(picture.shape[axis] for picture in pictures) + 4 for axis in (0, 1))
+def _tiled(tiles: list[Pixels]) -> Pixels:
+    if len(tiles) == 1:
+        return tiles[0]
+    height, width = (max(pixels.shape[axis] for pixels in tiles) + 4 for axis in (0, 1))
     columns = min(
-        range(1, len(pictures) + 1),
-        key=lambda n: max(n * width / _PICTURE[0], -(-len(pictures) // n) * height / _PICTURE[1]),
+        range(1, len(tiles) + 1),
+        key=lambda n: max(
+            n * width / _IMAGE_AREA[0], -(-len(tiles) // n) * height / _IMAGE_AREA[1]
+        ),
     )
-    sheet = np.zeros((math.ceil(len(pictures) / columns) * height, columns * width, 3), np.uint8)
-    for number, picture in enumerate(pictures):
+    mosaic = np.zeros((math.ceil(len(tiles) / columns) * height, columns * width, 3), np.uint8)
+    for number, pixels in enumerate(tiles):
         top, left = number // columns * height, number % columns * width
-        sheet[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
-    return sheet
+        mosaic[top : top + pixels.shape[0], left : left + pixels.shape[1]] = pixels
+    return mosaic
 
 
-def _figures(feed: ImageFeed, sighting: TrackedImage, rate: float) -> list[tuple[str, Colour]]:
-    image = sighting.image
+def _status_lines(feed: ImageFeed, tracked: TrackedImage, rate: float) -> list[tuple[str, Colour]]:
+    image = tracked.image
     if image.missing:
         return [("It gives no images: check its cable", _WARNING)]
     levels = image.pixels[::4, ::4]
@@ -148,5 +147,5 @@ def _figures(feed: ImageFeed, sighting: TrackedImage, rate: float) -> list[tuple
         "Too bright: lower camera.exposure_ms": (levels >= 254).mean() > _GLARE,
         "Too dark: check lamps and exposure": levels.max() < _DARK,
     }
-    warnings = [(words, _WARNING) for words, applies in checks.items() if applies]
+    warnings = [(text, _WARNING) for text, applies in checks.items() if applies]
     return [*((line, _DIM) for line in lines), *warnings]

@@ -1,4 +1,4 @@
-"""The sensor on a thread, joined to a window of the display's with no socket between them."""
+"""Runs the sensor on a thread, with a window in the same process."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +18,7 @@ def run_joined(
     page: Callable[[], Page],
     stop: Event,
 ) -> None:
-    """Until `sense` returns or the window is closed. `sense` must return once `stop` is set."""
+    """Show `page()` until `sense` returns or the window closes. `stop` must end `sense`."""
     window = open_page_window(title, layout, (1180, 664))
     # A slow window must not hold the tracker up, and on macOS only the main thread may draw.
     with ThreadPoolExecutor(1) as pool:

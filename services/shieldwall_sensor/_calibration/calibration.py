@@ -1,9 +1,10 @@
-"""Calibrations, and the file that holds one for each source. docs/setting-up.md has its layout."""
+"""Reads and writes the file that holds each source's calibration (see docs/setting-up.md)."""
 
 import cmath
 import json
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,20 +17,14 @@ from shieldwall._base.text import read_text
 from shieldwall._config.schema import Config
 from shieldwall._geometry.motion import stretched, to_points
 from shieldwall._protocol.frame import Points
-from shieldwall_sensor._calibration.fitting import Touches
-from shieldwall_sensor._calibration.mapping import (
-    Mapping,
-    Number,
-    Pair,
-    Stored,
-    handedness,
-)
+from shieldwall_sensor._calibration.fitting import PointPairs
+from shieldwall_sensor._calibration.mapping import Mapping, Number, Pair, Stored
 
 _FORMAT, _VERSION = "shieldwall.calibration", 1
 _Side = Annotated[int, Field(ge=1, le=65536)]
 
 
-class Point(Stored):
+class CalibrationPoint(Stored):
     number: int
     target: Pair
     seen: Pair
@@ -37,7 +32,7 @@ class Point(Stored):
 
 
 class Layout(Stored):
-    """What decides where on the glass a place of the table is drawn."""
+    """The settings that decide where on the glass a table position is drawn."""
 
     shape: float  # width over height
     rotation: int
@@ -53,29 +48,30 @@ class Calibration(Stored):
     image: tuple[_Side, _Side]
     layout: Layout
     mapping: Mapping
-    points: tuple[Point, ...] = ()
+    points: tuple[CalibrationPoint, ...] = ()
 
     @staticmethod
-    def of(touches: Touches, mapping: Mapping, errors: Points, config: Config) -> "Calibration":
-        places = (to_points(ring).round(6).tolist() for ring in (touches.targets, touches.seen))
-        rows = zip(touches.numbers, *places, errors.round(2).tolist(), strict=True)
-        points = tuple(Point(number=n, target=t, seen=s, error_mm=e) for n, t, s, e in rows)
+    def of(pairs: PointPairs, mapping: Mapping, errors: Points, config: Config) -> "Calibration":
+        places = (to_points(ring).round(6).tolist() for ring in (pairs.targets, pairs.seen))
+        rows = zip(pairs.numbers, *places, errors.round(2).tolist(), strict=True)
+        points = tuple(
+            CalibrationPoint(number=n, target=t, seen=s, error_mm=e) for n, t, s, e in rows
+        )
         return Calibration(
-            image=touches.image, layout=Layout.of(config), mapping=mapping, points=points
+            image=pairs.image, layout=Layout.of(config), mapping=mapping, points=points
         )
 
     def orientation(self, table: tuple[float, float]) -> str:
-        """In words. A mirror is taken to swap left and right."""
-        _, along_x, along_y = self.mapping.slopes(np.array([complex(*self.mapping.centre)]))
+        """Describe the image's mirroring and rotation. A mirror is taken to swap left and right."""
+        centre = np.array([complex(*self.mapping.centre)])
+        _, _, along_y = self.mapping.derivatives(centre)
         down = complex(stretched(along_y, table)[0])
         turn = round(90 - math.degrees(cmath.phase(down))) % 360
-        mirrored = handedness(along_x, along_y)[0] < 0
-        return (
-            f"{'mirrored' if mirrored else 'not mirrored'}, and turned by {min(turn, 360 - turn)}°"
-        )
+        mirroring = "mirrored" if self.mapping.determinant(centre)[0] < 0 else "not mirrored"
+        return f"{mirroring}, and turned by {min(turn, 360 - turn)}°"
 
     def misfit(self, name: str, image: tuple[int, int]) -> str | None:
-        """Why it cannot be used on images of this size: another shape shows another view."""
+        """Return an error message if `image` has another aspect ratio, and so another view."""
         (width, height), (across, down) = self.image, image
         if abs(width * down / (height * across) - 1) < 0.01:
             return None
@@ -103,7 +99,7 @@ def read_calibration(fields: object, where: object) -> Calibration:
 
 
 def load_calibration(path: Path, names: list[str]) -> Calibration | None:
-    """The calibration of the source that goes by these names."""
+    """Return the calibration that is stored under any of a source's names."""
     entries = _read_entries(path)
     return next((read_calibration(entries[n], path) for n in names if n in entries), None)
 
@@ -113,7 +109,7 @@ def calibrated_sources(path: Path) -> list[str]:
 
 
 def save_calibration(path: Path, names: list[str], calibration: Calibration) -> None:
-    """Under the first name. Other sources keep theirs."""
+    """Store a calibration under the source's first name, and keep those of other sources."""
     try:
         entries = {name: v for name, v in _read_entries(path).items() if name not in names}
     except _Damaged:
@@ -126,15 +122,13 @@ def save_calibration(path: Path, names: list[str], calibration: Calibration) -> 
 
 
 def check_replaceable(path: Path) -> None:
-    """Refuse now what saving would refuse after the last target."""
-    try:
+    """Raise the error that saving would raise, before the user has touched every target."""
+    with suppress(_Damaged):
         _read_entries(path)
-    except _Damaged:
-        return
 
 
 class _Damaged(UserError):
-    pass
+    """The file is a calibration file, but its content cannot be read."""
 
 
 def _damaged(where: object, reason: str) -> _Damaged:

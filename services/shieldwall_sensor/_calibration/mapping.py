@@ -1,4 +1,4 @@
-"""From a camera's image to the table. Points are complex, and run from 0 to 1 in both."""
+"""The mapping from a camera's image to the table. Points are complex, from 0 to 1 in both."""
 
 from functools import cached_property
 from typing import Annotated
@@ -16,13 +16,13 @@ _RADII = np.linspace(0, 2, 201)
 
 
 class Stored(BaseModel):
-    """Part of a calibration file. Unknown keys are left to later releases."""
+    """The base of a calibration file's models. Unknown keys, from later releases, are ignored."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Mapping(Stored):
-    """The lens is undone, then the perspective; bumps take up what those two leave."""
+    """Undoes lens distortion, applies a homography, then adds local Gaussian shifts (bumps)."""
 
     centre: Pair = (0.5, 0.5)  # of the lens
     stretch: Pair = (1.0, 1.0)  # from the image's units to the lens's, in which it is round
@@ -33,47 +33,51 @@ class Mapping(Stored):
     bumps: Annotated[tuple[tuple[Pair, Pair], ...], Field(max_length=1024)] = ()  # place, shift
 
     def __call__(self, points: Ring) -> Ring:
-        flat = undo_lens(points, self.centre, self.stretch, self.radial, self._reach)
+        flat = undo_lens(points, self.centre, self.stretch, self.radial, self._max_radius)
         placed = project(flat, self.perspective)
         if not self.bumps:
             return placed
         places, shifts = self._bumps
-        return np.asarray(placed + bump_heights(placed, places, self.bump_width) @ shifts, complex)
+        return np.asarray(
+            placed + gaussian_basis(placed, places, self.bump_width) @ shifts, complex
+        )
 
-    def slopes(self, points: Ring) -> tuple[Ring, Ring, Ring]:
-        """Where the points go, and how that changes with their x and with their y."""
+    def derivatives(self, points: Ring) -> tuple[Ring, Ring, Ring]:
+        """Return the mapped points, and their derivatives along x and along y."""
         at, right, below = self(np.add.outer([0, _STEP, _STEP * 1j], points))
         return at, (right - at) / _STEP, (below - at) / _STEP
+
+    def determinant(self, points: Ring) -> Points:
+        """Return the Jacobian's determinant at each point. It is negative where it mirrors."""
+        _, along_x, along_y = self.derivatives(points)
+        return (along_x.conj() * along_y).imag
 
     @cached_property
     def _bumps(self) -> Ring:
         return to_complex(self.bumps).reshape(-1, 2).T
 
     @cached_property
-    def _reach(self) -> float:
-        """The radius up to which the lens's formula holds. Further out it would fold back."""
+    def _max_radius(self) -> float:
+        """The radius up to which the distortion formula is valid. Beyond it, it would fold back."""
         (a, b), squares = self.radial, _RADII**2
-        sound = (1 + a * squares + b * squares**2 > 0.1) & (1 - a * squares > 3 * b * squares**2)
-        return float(_RADII[-1 if sound.all() else sound.argmin() - 1])
+        valid = (1 + a * squares + b * squares**2 > 0.1) & (1 - a * squares > 3 * b * squares**2)
+        return float(_RADII[-1 if valid.all() else valid.argmin() - 1])
 
 
-def undo_lens(points: Ring, centre: Pair, stretch: Pair, radial: Pair, reach: float = 2.0) -> Ring:
+def undo_lens(
+    points: Ring, centre: Pair, stretch: Pair, radial: Pair, max_radius: float = 2.0
+) -> Ring:
     offset = stretched(points - complex(*centre), stretch)
-    square = np.minimum(offset.real**2 + offset.imag**2, reach**2)
+    square = np.minimum(offset.real**2 + offset.imag**2, max_radius**2)
     return offset / np.maximum(1 + square * (radial[0] + square * radial[1]), 0.1)
 
 
-def project(points: Ring, numbers: tuple[float, ...] | Points) -> Ring:
-    a, b, c, d, e, f, g, h = numbers
+def project(points: Ring, matrix: tuple[float, ...] | Points) -> Ring:
+    a, b, c, d, e, f, g, h = matrix
     x, y = points.real, points.imag
-    depth = np.maximum(g * x + h * y + 1, 1e-3)  # beyond the horizon is far away, not behind us
+    depth = np.maximum(g * x + h * y + 1, 1e-3)  # a point beyond the horizon maps far away
     return np.asarray((complex(a, d) * x + complex(b, e) * y + complex(c, f)) / depth, complex)
 
 
-def bump_heights(points: Ring, places: Ring, width: float) -> Points:
+def gaussian_basis(points: Ring, places: Ring, width: float) -> Points:
     return np.asarray(np.exp(-0.5 * np.abs(np.subtract.outer(points, places) / width) ** 2))
-
-
-def handedness(along_x: Ring, along_y: Ring) -> Points:
-    """The area that a unit square comes to have, negative if it is mirrored."""
-    return (along_x.conj() * along_y).imag

@@ -1,4 +1,4 @@
-"""Where the table lies in a source's images: what to ignore, and where the rest belongs."""
+"""Maps a source's contacts and shields onto the table, and masks what lies outside it."""
 
 import cmath
 import math
@@ -14,7 +14,7 @@ from shieldwall._config.schema import Config
 from shieldwall._config.source_config import WHOLE_TABLE, Region, SourceConfig
 from shieldwall._geometry.motion import Moments, Ring, stretched, to_complex, to_points
 from shieldwall._protocol.frame import Contact, Shield
-from shieldwall_sensor._calibration.mapping import Mapping, handedness
+from shieldwall_sensor._calibration.mapping import Mapping
 from shieldwall_sensor._core.frame_limits import State
 from shieldwall_sensor._core.images import Pixels
 
@@ -24,8 +24,8 @@ _GRID = 4  # pixels between the points at which the mapping is worked out for th
 _MAX_RATE = 1e3  # table widths a second; the mapping is steep far off the table
 
 
-def placing(place: SourceConfig | None) -> Mapping | None:
-    """The mapping that lays a source's whole surface on its region, unless that changes nothing."""
+def region_mapping(place: SourceConfig | None) -> Mapping | None:
+    """Return the mapping from a source's surface to its region, or None for the identity."""
     if place is None or (place.region, place.rotation, place.mirror) == (WHOLE_TABLE, 0, False):
         return None
     (left, top), (right, bottom) = place.region
@@ -44,28 +44,28 @@ class Surface:
         image: tuple[int, int],
         region: Region = WHOLE_TABLE,
     ) -> None:
-        """Whatever the mapping puts outside `region` is ignored."""
+        """Whatever the mapping puts outside `region`, or under a mask, is ignored."""
         self._table, self._mapping, self._region = config.size, mapping, region
         self._masks = shapely.union_all([_mask_shape(mask) for mask in config.sensor.masks])
         shapely.prepare(self._masks)
         self.ignored: Pixels | None = None
-        # The tracker takes the picture for a whole table. Told the picture's true size, it measures
-        # true lengths and angles, even through a camera that lies on its side.
-        self.picture_mm = config.size
+        # The tracker treats the image as a whole table. Given the image's true size, it measures
+        # true lengths and angles, even through a rotated camera.
+        self.image_mm = config.size
         self._mirrored = False
         if mapping or config.sensor.masks:
-            self._survey(image)
+            self._measure(image)
 
     def place(self, contacts: tuple[Contact, ...], shields: tuple[Shield, ...]) -> State:
-        """From the tracker's picture to the table, without what is to be ignored."""
+        """Map contacts and shields from the image to the table, and drop the ignored ones."""
         if self.ignored is None or not (contacts or shields):
             return contacts, shields
         if self._mapping:
             contacts, shields = self._mapped(self._mapping, contacts, shields)
-        shields = tuple(s for s in shields if self._counts(s))
+        shields = tuple(s for s in shields if self._is_on_table(s))
         hands = {shield.id for shield in shields}
         kept = self._usable(np.array([complex(c.x, c.y) for c in contacts], complex), _EDGE)
-        return tuple(_within(c, hands) for c in compress(contacts, kept)), shields
+        return tuple(_clamp_contact(c, hands) for c in compress(contacts, kept)), shields
 
     @cached_property
     def blind(self) -> shapely.Geometry:
@@ -76,10 +76,10 @@ class Surface:
             border = to_complex(shapely.get_coordinates(shapely.box(0, 0, 1, 1).segmentize(1 / 16)))
             seen = shapely.Polygon(to_points(self._mapping(border)) * self._table)
             view = shapely.intersection(view, shapely.make_valid(seen))
-        # A strip along the table's edge that a camera just misses is no seam.
+        # A thin strip that a camera misses along the table's edge is not a seam between cameras.
         return shapely.difference(shapely.buffer(table, -_RIM), view)
 
-    def _survey(self, image: tuple[int, int]) -> None:
+    def _measure(self, image: tuple[int, int]) -> None:
         columns, rows = (max(side // _GRID, 2) for side in image)
         grid = np.add.outer(
             (np.arange(rows) + 0.5) / rows * 1j, (np.arange(columns) + 0.5) / columns
@@ -89,35 +89,36 @@ class Surface:
         coarse = np.where(usable, 0, 255).astype(np.uint8)
         self.ignored = np.where(cv2.resize(coarse, image) > 127, 255, 0).astype(np.uint8)
         if self._mapping and usable.any():
-            _, along_x, along_y = self._mapping.slopes(grid[usable][:: usable.sum() // 200 + 1])
+            samples = grid[usable][:: usable.sum() // 200 + 1]
+            _, along_x, along_y = self._mapping.derivatives(samples)
             wide, high = (np.median(np.abs(stretched(a, self._table))) for a in (along_x, along_y))
-            self.picture_mm = float(wide), float(high)
-            self._mirrored = bool(np.median(handedness(along_x, along_y)) < 0)
+            self.image_mm = float(wide), float(high)
+            self._mirrored = bool(np.median(self._mapping.determinant(samples)) < 0)
 
-    def _usable(self, at: Ring, slack: float) -> np.typing.NDArray[np.bool_]:
+    def _usable(self, at: Ring, margin: float) -> np.typing.NDArray[np.bool_]:
         (left, top), (right, bottom) = self._region
-        wide, high = (slack / side for side in self._table)
+        wide, high = (margin / side for side in self._table)
         inside = (left - wide <= at.real) & (at.real <= right + wide)
         inside &= (top - high <= at.imag) & (at.imag <= bottom + high)
         if self._masks.is_empty:
             return inside
-        # A mask that reaches the edge goes on across the rim.
+        # A mask that reaches the table's edge also covers the rim beyond it.
         masked = shapely.intersects_xy(self._masks, at.real.clip(0, 1), at.imag.clip(0, 1))
         return np.asarray(inside & ~masked)
 
-    def _counts(self, shield: Shield) -> bool:
+    def _is_on_table(self, shield: Shield) -> bool:
         ring = to_complex(shield.outline)
         return bool(self._usable(np.append(ring, ring.mean()), 0.0).any())
 
     def _mapped(
         self, mapping: Mapping, contacts: tuple[Contact, ...], shields: tuple[Shield, ...]
     ) -> State:
-        # One call for every point of the frame: the calls are what costs.
+        # Map all the points of the frame in one call, because each call has a high fixed cost.
         parts = [np.array([complex(c.x, c.y) for c in contacts], complex)]
         for shield in shields:
             rings = [to_complex(ring) for ring in (shield.outline, *shield.holes)]
             parts += [np.array([Moments.of(rings[0]).centre]), *rings]
-        rows = np.array(mapping.slopes(np.concatenate(parts)))
+        rows = np.array(mapping.derivatives(np.concatenate(parts)))
         pieces = iter(np.split(rows, np.cumsum([len(part) for part in parts])[:-1], axis=1))
         tips = zip(contacts, next(pieces).T.tolist(), strict=True)
         return tuple(self._contact(contact, *row) for contact, row in tips), tuple(
@@ -125,53 +126,53 @@ class Surface:
             for shield in shields
         )
 
-    def _steps(self, along_x: complex, along_y: complex) -> tuple[complex, complex]:
-        """What one of the tracker's millimetres, across and down, is on the table."""
-        (width, height), (wide, high) = self._table, self.picture_mm
+    def _local_axes(self, along_x: complex, along_y: complex) -> tuple[complex, complex]:
+        """Return the table vectors for one of the tracker's millimetres, across and down."""
+        (width, height), (wide, high) = self._table, self.image_mm
         across = complex(along_x.real * width, along_x.imag * height) / wide
         return across, complex(along_y.real * width, along_y.imag * height) / high
 
-    def _turned(self, angle: float | None, along_x: complex, along_y: complex) -> float | None:
+    def _map_angle(self, angle: float | None, along_x: complex, along_y: complex) -> float | None:
         if angle is None:
             return None
-        across, down = self._steps(along_x, along_y)
+        across, down = self._local_axes(along_x, along_y)
         return cmath.phase(across * math.cos(angle) + down * math.sin(angle))
 
     def _contact(self, seen: Contact, at: complex, along_x: complex, along_y: complex) -> Contact:
-        velocity = _limited(along_x * seen.vx + along_y * seen.vy)
-        across, down = self._steps(along_x, along_y)
-        zoom = math.sqrt(abs((across.conjugate() * down).imag))
-        size = min(seen.size * self.picture_mm[0] * zoom / self._table[0], 1.0)
-        vx, vy, angle = velocity.real, velocity.imag, self._turned(seen.angle, along_x, along_y)
+        velocity = _clamp_speed(along_x * seen.vx + along_y * seen.vy)
+        across, down = self._local_axes(along_x, along_y)
+        scale = math.sqrt(abs((across.conjugate() * down).imag))
+        size = min(seen.size * self.image_mm[0] * scale / self._table[0], 1.0)
+        vx, vy, angle = velocity.real, velocity.imag, self._map_angle(seen.angle, along_x, along_y)
         return replace(seen, x=at.real, y=at.imag, size=size, vx=vx, vy=vy, angle=angle)
 
     def _shield(self, seen: Shield, pieces: list[Ring]) -> Shield:
         centre, *rings = pieces
-        velocity = _limited(complex(centre[1, 0] * seen.vx + centre[2, 0] * seen.vy))
-        way = -1 if self._mirrored else 1  # so that outlines wind as they did
-        outline, *holes = (to_points(ring[0, ::way]).clip(-1, 2) for ring in rings)
+        velocity = _clamp_speed(complex(centre[1, 0] * seen.vx + centre[2, 0] * seen.vy))
+        winding = -1 if self._mirrored else 1  # keeps the outlines' winding order
+        outline, *holes = (to_points(ring[0, ::winding]).clip(-1, 2) for ring in rings)
         flow = seen.flow
         if flow is not None:
             moved = rings[0][1] * flow[:, 0] + rings[0][2] * flow[:, 1]
-            flow = to_points(moved[::way]).clip(-_MAX_RATE, _MAX_RATE)
+            flow = to_points(moved[::winding]).clip(-_MAX_RATE, _MAX_RATE)
         return replace(
             seen,
             outline=outline,
             holes=tuple(holes),
             vx=velocity.real,
             vy=velocity.imag,
-            spin=seen.spin * way,
-            angle=self._turned(seen.angle, complex(centre[1, 0]), complex(centre[2, 0])),
+            spin=seen.spin * winding,
+            angle=self._map_angle(seen.angle, complex(centre[1, 0]), complex(centre[2, 0])),
             flow=flow,
         )
 
 
-def _within(contact: Contact, hands: set[int]) -> Contact:
+def _clamp_contact(contact: Contact, hands: set[int]) -> Contact:
     x, y = (min(max(value, 0.0), 1.0) for value in (contact.x, contact.y))
     return replace(contact, x=x, y=y, hand=contact.hand if contact.hand in hands else None)
 
 
-def _limited(velocity: complex) -> complex:
+def _clamp_speed(velocity: complex) -> complex:
     return velocity if abs(velocity) < _MAX_RATE else velocity / abs(velocity) * _MAX_RATE
 
 

@@ -1,4 +1,4 @@
-"""Where images come from: one interface for cameras, files and the demo."""
+"""The image type, and the interface that cameras, files and the demo share."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Image:
     pixels: Pixels  # grey
     time: float  # seconds from the source's first image
     ignored: Pixels | None = None  # not zero where the tracker is not to look
-    missing: bool = False  # the camera is gone, and these pixels are only black
+    missing: bool = False  # the camera is disconnected, and the pixels are a black placeholder
 
     @property
     def size(self) -> tuple[int, int]:
@@ -31,11 +31,11 @@ class ImageSource(Protocol):
     live: bool  # a live source keeps its own pace; the others are paced by their images' times
 
     def images(self) -> Iterator[Image]:
-        """From the beginning, each time that it is called."""
+        """Yield the images, starting from the first one on every call."""
 
 
 def to_grey(pixels: npt.NDArray[Any], white: float = 65535) -> Pixels:
-    """`white` is the brightest value that an image of more than 8 bits can hold."""
+    """Convert to 8-bit grey. `white` is the highest value in an image of more than 8 bits."""
     if pixels.ndim == 3:
         colour = pixels.shape[2] >= 3
         pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if colour else pixels[:, :, 0].copy()

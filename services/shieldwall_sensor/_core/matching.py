@@ -1,4 +1,4 @@
-"""Telling which thing in this image is which thing of the last."""
+"""Matches the points of one frame to those of the previous frame."""
 
 import math
 
@@ -11,10 +11,10 @@ _FEW = 16  # pairs, for which plain Python is quicker
 def match_nearest(
     old: list[complex],
     new: list[complex],
-    reach: float,
+    max_distance: float,
     sizes: tuple[list[float], list[float]] | None = None,
 ) -> dict[int, int]:
-    """For each index into `new` that has one, the index of its partner in `old`.
+    """Map indices of `new` to indices of `old`, by the Hungarian method.
 
     A difference between the old and the new `sizes` counts as distance.
     """
@@ -24,15 +24,16 @@ def match_nearest(
     if len(old) * len(new) <= _FEW:
         nearest = {}
         for row, at in enumerate(new):
-            least, size = reach, new_sizes[row]
+            least, size = max_distance, new_sizes[row]
             for column, was in enumerate(old):
                 if (gap := math.hypot(abs(at - was), size - old_sizes[column])) < least:
                     least, nearest[row] = gap, column
-        if len(set(nearest.values())) == len(nearest):  # no two want the same partner
+        # No two points have the same nearest neighbour.
+        if len(set(nearest.values())) == len(nearest):
             return nearest
     distances = np.hypot(
         np.abs(np.subtract.outer(new, old)), np.subtract.outer(new_sizes, old_sizes)
     )
-    news, olds = linear_sum_assignment(np.minimum(distances, reach) ** 2)
+    news, olds = linear_sum_assignment(np.minimum(distances, max_distance) ** 2)
     pairs = zip(news.tolist(), olds.tolist(), strict=True)
-    return {row: column for row, column in pairs if distances[row, column] < reach}
+    return {row: column for row, column in pairs if distances[row, column] < max_distance}

@@ -1,20 +1,22 @@
-"""Playing a file as fast as it was recorded."""
+"""Plays a file at the speed at which it was recorded."""
 
 import time
-from threading import Event
+from collections.abc import Callable
 
-_MAX_LAG = 0.25  # seconds; a file that falls further behind its pace gives up the lost time
+Wait = Callable[[float], bool]  # like Event.wait: sleeps that many seconds, returns True to stop
+
+_MAX_LAG = 0.25  # seconds; a file that falls further behind does not try to catch up
 
 
-class Pace:
-    """Holds a file to its own times. A live source keeps its own pace."""
+class Pacer:
+    """Delays a file's items until their timestamps. It never delays a live source."""
 
-    def __init__(self, live: bool, stop: Event) -> None:
-        self._live, self._stop, self._began = live, stop, time.monotonic()
+    def __init__(self, live: bool, wait: Wait) -> None:
+        self._live, self._wait, self._began = live, wait, time.monotonic()
 
-    def reach(self, moment: float) -> bool:
-        """Waits until that many seconds into the source. False once stopped."""
+    def wait_until(self, moment: float) -> bool:
+        """Wait until `moment` seconds into the source. Return False if stopped."""
         early = 0.0 if self._live else self._began + moment - time.monotonic()
         if early < -_MAX_LAG:
             self._began -= early
-        return not self._stop.wait(max(early, 0))
+        return not self._wait(max(early, 0))

@@ -1,4 +1,4 @@
-"""Sources that find contacts themselves: one interface for TUIO and Linux touch devices."""
+"""The interface of sources that report contacts themselves: TUIO and Linux touch devices."""
 
 import cmath
 from collections.abc import Generator
@@ -19,12 +19,12 @@ _ROUND, _SQUARE = disc(0.5, 20).outline, ruler(1, 1).outline
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """Places run from 0 to 1 across the source's own surface."""
+    """A touch source's state at one time. Positions run from 0 to 1 across its own surface."""
 
     time: float  # seconds from the source's first reading
     contacts: tuple[Contact, ...] = ()
     shields: tuple[Shield, ...] = ()
-    dropped: int = 0  # bad packets, so far
+    dropped: int = 0  # the number of bad packets so far
 
 
 class TouchSource(Protocol):
@@ -32,14 +32,14 @@ class TouchSource(Protocol):
     origin: Origin
     device: Device
     live: bool  # a live source keeps its own pace; the others are paced by their readings' times
-    sees_outlines: bool  # a contact's size, if it has one, shows that it can report hands too
+    sees_outlines: bool  # if so, only its contacts without a size get spanning shields
 
     def readings(self, size: Size) -> Generator[Reading, None, None]:
-        """From the beginning. `size` is that of the source's surface, in millimetres."""
+        """Yield the readings from the start. `size` is the source's surface in millimetres."""
 
 
 def oval(at: complex, sides: Size, angle: float, size: Size, square: bool = False) -> Points:
-    """An ellipse or its box. `at` runs from 0 to 1, and `sides` are in millimetres."""
+    """Return an ellipse or a rectangle. `at` runs from 0 to 1, and `sides` are in millimetres."""
     unit = _SQUARE if square else _ROUND
     ring = stretched(unit, sides) * cmath.rect(1, angle)
     return (to_points(ring) / size + (at.real, at.imag)).clip(-1, 2)

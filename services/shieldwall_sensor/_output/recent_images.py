@@ -1,4 +1,4 @@
-"""The last seconds of raw images, written out when `shieldwall mark` orders them."""
+"""Keeps the last seconds of raw images, and writes them when `shieldwall mark` asks for them."""
 
 import logging
 import os
@@ -17,13 +17,13 @@ _MAX_BYTES = 256_000_000  # for each source
 
 
 class RecentImages:
-    """`mark` puts a folder's path in the file `order`. A sensor listens on no socket."""
+    """`mark` writes a folder's path to the file `request`, since a sensor listens on no socket."""
 
-    def __init__(self, order: Path, seconds: float) -> None:
-        self._order, self._seconds = order, seconds
+    def __init__(self, request: Path, seconds: float) -> None:
+        self._request, self._seconds = request, seconds
         self._sources: dict[str, tuple[Calibration | None, deque[Image]]] = {}
         self._lock = threading.Lock()  # each source may have a thread of its own
-        order.with_suffix(".taken").unlink(missing_ok=True)
+        request.with_suffix(".taken").unlink(missing_ok=True)
 
     def add(self, source: str, calibration: Calibration | None, image: Image) -> None:
         with self._lock:
@@ -39,17 +39,17 @@ class RecentImages:
         self.serve()
 
     def serve(self) -> None:
-        """Take up an order, if there is one. With no images it is done at once."""
+        """If there is a request, write the images on a thread, which then deletes the request."""
         with self._lock:
-            if self._order.exists():
-                taken = self._order.replace(self._order.with_suffix(".taken"))
+            if self._request.exists():
+                taken = self._request.replace(self._request.with_suffix(".taken"))
                 copies = {name: (c, list(kept)) for name, (c, kept) in self._sources.items()}
                 threading.Thread(target=_write, args=[taken, copies]).start()
 
 
-def _write(order: Path, sources: dict[str, tuple[Calibration | None, list[Image]]]) -> None:
+def _write(request: Path, sources: dict[str, tuple[Calibration | None, list[Image]]]) -> None:
     try:
-        folder = Path(os.fsdecode(order.read_bytes()))
+        folder = Path(os.fsdecode(request.read_bytes()))
         for number, (name, (calibration, images)) in enumerate(sources.items(), 1):
             path = folder / ("images.mcap" if number == 1 else f"images-{number}.mcap")
             with closing(RawWriter(path, False, name, calibration)) as writer:
@@ -58,4 +58,4 @@ def _write(order: Path, sources: dict[str, tuple[Calibration | None, list[Image]
     except (OSError, UserError) as error:
         logging.getLogger("shieldwall").warning("the marked images were not saved: %s", error)
     finally:
-        order.unlink(missing_ok=True)
+        request.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Opening the files of `--record`, one for each source of images."""
+"""Opens the files of `--record`, one for each source of images."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -14,7 +14,7 @@ from shieldwall_sensor._sources.raw_recording import RawWriter
 def recording_to(
     path: Path | None, overwrite: bool, feeds: Sequence[Feed]
 ) -> Iterator[dict[int, RawWriter]]:
-    """The writers, by their feeds' numbers. The second writes NAME-2, and so on."""
+    """Open a writer for each image feed, by feed number. The second writes NAME-2, and so on."""
     cameras = {number: feed for number, feed in enumerate(feeds) if isinstance(feed, ImageFeed)}
     if path is None:
         yield {}

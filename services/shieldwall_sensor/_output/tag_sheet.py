@@ -1,5 +1,6 @@
-"""Sheets of tags to print, true to scale."""
+"""Draws sheets of tags to print, true to scale."""
 
+import io
 from collections.abc import Iterator, Sequence
 
 from PIL import Image, ImageDraw, ImageFont
@@ -17,10 +18,17 @@ _RULER = 100
 _MOST_PAGES = 20  # each takes 25 MB until the file is written
 
 
+def tag_sheets_pdf(dictionary: Dictionary, tags: Sequence[int], size: float, paper: str) -> bytes:
+    first, *others = sheets(dictionary, tags, size, paper)
+    pdf = io.BytesIO()
+    first.save(pdf, "PDF", save_all=True, append_images=others, resolution=DOTS_PER_INCH)
+    return pdf.getvalue()
+
+
 def sheets(
     dictionary: Dictionary, tags: Sequence[int], size: float, paper: str
 ) -> Iterator[Image.Image]:
-    """`size` is the black square's side, in millimetres."""
+    """Yield the pages. `size` is the side of a tag's black square, in millimetres."""
     codes, (width, height) = codes_of(dictionary), PAPERS[paper]
     if (highest := max(tags)) >= len(codes):
         raise UserError(

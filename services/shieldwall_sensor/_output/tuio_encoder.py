@@ -1,4 +1,4 @@
-"""Frames as TUIO bundles. Each gives the whole state, so a client may join late or lose one."""
+"""Encodes frames as TUIO bundles. Each holds the whole state, so a client may join at any time."""
 
 import math
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from shieldwall_sensor._sources.tuio.messages import BLOBS, CURSORS, OBJECTS, TU
 from shieldwall_sensor._sources.tuio.osc import write_bundle, write_message
 
 DATAGRAM = 1472  # bytes: what Ethernet carries unfragmented
-MOST_ALIVE = 200  # things, so that their list leaves room in a datagram
+MOST_ALIVE = 200  # session ids, so that their list leaves room in a datagram
 _NTP_TO_UNIX = 2_208_988_800  # seconds
 _HEARTBEAT = 0.5  # seconds between the bundles of a profile that holds nothing
 _CONTOUR_BYTES = 40, 10  # of a contour's message: at most this for itself, and for each point
@@ -26,9 +26,9 @@ class _Session:
     id: int
     time: float
     speed: float  # table sides a second
-    turning: float  # turns a second
+    spin: float  # turns a second
     acceleration: float = 0.0
-    turning_acceleration: float = 0.0
+    spin_acceleration: float = 0.0
 
 
 class TuioEncoder:
@@ -39,12 +39,12 @@ class TuioEncoder:
         self._frames: dict[str, Frame] = {}
         self._sessions: dict[tuple[str, int, bool, int], _Session] = {}
         self._ids, self._number = count(1), 0
-        self._quiet: dict[str, float] = {}  # when each empty profile was last sent
+        self._idle: dict[str, float] = {}  # when each empty profile was last sent
 
     def bundles(self, frame: Frame) -> list[bytes]:
         self._frames[frame.source] = frame
         self._number = self._number % (2**31 - 1) + 1
-        contacts, shields = self._follow()
+        contacts, shields = self._track()
         if self._config.tuio.out_version == "2.0":
             return list(self._tuio_2(contacts, shields, frame.time))
         boxes = [(session, shield, self._box(shield)) for session, shield in shields]
@@ -59,24 +59,24 @@ class TuioEncoder:
         }
         return [b for name, sets in profiles.items() for b in self._tuio_1(name, sets, frame.time)]
 
-    def farewell(self, now: float) -> list[bytes]:
-        """Lifts everything."""
+    def final_bundles(self, now: float) -> list[bytes]:
+        """Return the bundles that end every session."""
         self._frames.clear()
-        self._quiet.clear()
+        self._idle.clear()
         return self.bundles(Frame("", 0, 0, now))
 
-    def _follow(self) -> tuple[list[tuple[_Session, Contact]], list[tuple[_Session, Shield]]]:
+    def _track(self) -> tuple[list[tuple[_Session, Contact]], list[tuple[_Session, Shield]]]:
         before, self._sessions = self._sessions, {}
 
-        def session(frame: Frame, thing: Contact | Shield) -> _Session:
-            key = frame.source, frame.start, isinstance(thing, Shield), thing.id
-            speed = math.hypot(thing.vx, thing.vy)
-            turning = thing.spin / math.tau if isinstance(thing, Shield) else 0.0
+        def session(frame: Frame, item: Contact | Shield) -> _Session:
+            key = frame.source, frame.start, isinstance(item, Shield), item.id
+            speed = math.hypot(item.vx, item.vy)
+            spin = item.spin / math.tau if isinstance(item, Shield) else 0.0
             if (last := before.get(key)) is None:
-                last = _Session(next(self._ids) % 2**31, frame.time, speed, turning)
+                last = _Session(next(self._ids) % 2**31, frame.time, speed, spin)
             elif (interval := frame.time - last.time) > 1e-3:
-                rates = (speed - last.speed) / interval, (turning - last.turning) / interval
-                last = _Session(last.id, frame.time, speed, turning, *rates)
+                rates = (speed - last.speed) / interval, (spin - last.spin) / interval
+                last = _Session(last.id, frame.time, speed, spin, *rates)
             self._sessions[key] = last
             return last
 
@@ -86,7 +86,7 @@ class TuioEncoder:
         return contacts[:MOST_ALIVE], shields[: max(MOST_ALIVE - len(contacts), 0)]
 
     def _box(self, shield: Shield) -> tuple[float, ...]:
-        """x, y, angle, width, height and area of the least box about it, as TUIO scales them."""
+        """Return x, y, angle, width, height and area of the minimum bounding box, in TUIO units."""
         width, height = self._config.size
         rings = [(r * (width, height)).astype(np.float32) for r in (shield.outline, *shield.holes)]
         (x, y), (long, short), degrees = cv2.minAreaRect(rings[0])
@@ -103,12 +103,12 @@ class TuioEncoder:
 
     def _tuio_1(self, profile: str, sets: dict[int, bytes], now: float) -> Iterator[bytes]:
         if sets:
-            self._quiet.pop(profile, None)
+            self._idle.pop(profile, None)
         # Cursors go with every frame, as Community Core Vision sends them.
-        elif profile != CURSORS and 0 <= now - self._quiet.get(profile, -math.inf) < _HEARTBEAT:
+        elif profile != CURSORS and 0 <= now - self._idle.get(profile, -math.inf) < _HEARTBEAT:
             return
         else:
-            self._quiet[profile] = now
+            self._idle[profile] = now
         head = [
             write_message(profile, "ss", "source", self._name),
             write_message(profile, "s" + "i" * len(sets), "alive", *sets),
@@ -139,15 +139,15 @@ class TuioEncoder:
             group = [_part("bnd", [s.id], *box, *motion)]
             if shield.tag is not None:
                 group.insert(0, _part("tok", [s.id, 0, _tag(shield)], *_pose(shield, box), *motion))
-            outline, *holes = self._fitted(shield, _room([head, tail, *group]))
+            outline, *holes = self._simplified(shield, _free_bytes([head, tail, *group]))
             group.append(_part("ocg", [s.id], *outline.ravel().tolist()))
             groups.append(group + [_part("icg", [s.id], *hole.ravel().tolist()) for hole in holes])
         return _split([head], groups, tail)
 
-    def _fitted(self, shield: Shield, room: int) -> list[Points]:
-        """A contour cannot be split, so one that would not fit loses its finest detail."""
+    def _simplified(self, shield: Shield, free: int) -> list[Points]:
+        """Simplify a shield's rings until they fit `free` bytes, as a contour cannot be split."""
         rings, tolerance = [shield.outline, *shield.holes], 0.25  # mm
-        while sum(_CONTOUR_BYTES[0] + _CONTOUR_BYTES[1] * len(ring) for ring in rings) > room:
+        while sum(_CONTOUR_BYTES[0] + _CONTOUR_BYTES[1] * len(ring) for ring in rings) > free:
             if tolerance > 2 and len(rings) > 1:
                 rings.pop()
                 continue
@@ -159,12 +159,12 @@ class TuioEncoder:
         return rings
 
 
-def _set(profile: str, whole: list[int], *real: float) -> bytes:
-    return write_message(profile, "s" + "i" * len(whole) + "f" * len(real), "set", *whole, *real)
+def _set(profile: str, ints: list[int], *floats: float) -> bytes:
+    return write_message(profile, "s" + "i" * len(ints) + "f" * len(floats), "set", *ints, *floats)
 
 
-def _part(kind: str, whole: list[int], *real: float) -> bytes:
-    return write_message(f"{TUIO_2}/{kind}", "i" * len(whole) + "f" * len(real), *whole, *real)
+def _part(kind: str, ints: list[int], *floats: float) -> bytes:
+    return write_message(f"{TUIO_2}/{kind}", "i" * len(ints) + "f" * len(floats), *ints, *floats)
 
 
 def _tag(shield: Shield) -> int:
@@ -176,20 +176,20 @@ def _pose(shield: Shield, box: tuple[float, ...]) -> tuple[float, float, float]:
 
 
 def _motion(session: _Session, shield: Shield) -> tuple[float, ...]:
-    rates = session.turning, session.acceleration, session.turning_acceleration
+    rates = session.spin, session.acceleration, session.spin_acceleration
     return shield.vx, shield.vy, *rates
 
 
-def _room(messages: list[bytes]) -> int:
-    """The bytes left in a datagram that holds these."""
+def _free_bytes(messages: list[bytes]) -> int:
+    """Return the bytes that are left in a datagram that holds these messages."""
     return DATAGRAM - 16 - sum(4 + len(message) for message in messages)
 
 
 def _split(head: list[bytes], groups: list[list[bytes]], tail: bytes) -> Iterator[bytes]:
-    """Every bundle is a whole frame by itself, with the same number. A group stays together."""
+    """Pack the groups into bundles. Each is a complete frame with the same frame number."""
     body: list[bytes] = []
     for group in groups:
-        if body and _room([*head, *body, *group, tail]) < 0:
+        if body and _free_bytes([*head, *body, *group, tail]) < 0:
             yield write_bundle([*head, *body, tail])
             body = []
         body += group

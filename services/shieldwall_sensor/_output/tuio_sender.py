@@ -1,4 +1,4 @@
-"""Sending TUIO to other programs, over UDP."""
+"""Sends TUIO to other programs over UDP."""
 
 import socket
 import time
@@ -20,28 +20,27 @@ def targets_of(config: Config) -> dict[Endpoint, str]:
 
 class TuioSender:
     def __init__(self, config: Config, feeds: Sequence[Feed] = ()) -> None:
-        inlets = [feed.source for feed in feeds if isinstance(feed.source, TuioListener)]
+        listeners = [feed.source for feed in feeds if isinstance(feed.source, TuioListener)]
         self._targets = targets_of(config)
         for (_, address), target in self._targets.items():
-            if inlet := next((inlet for inlet in inlets if inlet.hears(address)), None):
-                raise UserError(f"--tuio-out {target} would feed {inlet.name}; use another port")
+            if listener := next((s for s in listeners if s.listens_on(address)), None):
+                raise UserError(f"--tuio-out {target} would feed {listener.name}; use another port")
         self._sockets = {f: socket.socket(f, socket.SOCK_DGRAM) for f, _ in self._targets}
-        for end in self._sockets.values():
-            end.setblocking(False)
-        # The same after a restart, so that clients drop the old touches; another for other sources.
+        for sock in self._sockets.values():
+            sock.setblocking(False)
+        # The name depends only on the sources, so after a restart clients drop the old touches.
         instance = zlib.crc32(" ".join(feed.source.name for feed in feeds).encode(errors="replace"))
-        self._writer = TuioEncoder(
-            config, f"shieldwall:{instance % 10000}@{socket.gethostname()[:40]}"
-        )
+        name = f"shieldwall:{instance % 10000}@{socket.gethostname()[:40]}"
+        self._encoder = TuioEncoder(config, name)
         self._failures = Rejections()
 
     def send(self, frame: Frame) -> None:
-        self._send(self._writer.bundles(frame))
+        self._send(self._encoder.bundles(frame))
 
     def close(self) -> None:
-        self._send(self._writer.farewell(time.time()))
-        for end in self._sockets.values():
-            end.close()
+        self._send(self._encoder.final_bundles(time.time()))
+        for sock in self._sockets.values():
+            sock.close()
 
     def _send(self, bundles: list[bytes]) -> None:
         for (family, address), target in self._targets.items():

@@ -1,4 +1,4 @@
-"""Where `track --render` puts its pictures."""
+"""Writes the images of `track --render` to a video or a folder."""
 
 from pathlib import Path
 
@@ -9,8 +9,8 @@ from shieldwall._base.errors import UserError
 from shieldwall_sensor._core.images import Pixels
 
 _CODECS = {".avi": "MJPG", ".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v"}
-_SAMPLE = 8  # pictures from which the rate is taken; a camera's first ones come unevenly
-_USUAL, _SHORTEST = 1 / 30, 1e-3  # seconds between two pictures
+_SAMPLE = 8  # images from which the rate is measured; a camera's first ones come unevenly
+_DEFAULT_INTERVAL, _MIN_INTERVAL = 1 / 30, 1e-3  # seconds
 
 
 class VideoWriter:
@@ -27,13 +27,13 @@ class VideoWriter:
                 raise UserError(f"--render {path}: give a folder, or a {', '.join(_CODECS)} file")
             path.mkdir(parents=True, exist_ok=True)
 
-    def add(self, picture: Pixels, time: float) -> None:
+    def add(self, image: Pixels, time: float) -> None:
         if self._codec is None:
-            cv2.imencode(".png", picture)[1].tofile(self._path / f"{self._count:05}.png")
+            cv2.imencode(".png", image)[1].tofile(self._path / f"{self._count:05}.png")
         elif self._writer:
-            self._writer.write(picture)
+            self._writer.write(image)
         else:
-            self._waiting.append((picture, time))
+            self._waiting.append((image, time))
             if len(self._waiting) == _SAMPLE:
                 self._begin_video()
         self._count += 1
@@ -46,12 +46,13 @@ class VideoWriter:
 
     def _begin_video(self) -> None:
         assert self._codec
-        pictures, times = zip(*self._waiting, strict=True)
+        images, times = zip(*self._waiting, strict=True)
         self._waiting = []
-        interval = float(np.median(np.diff(times))) if len(times) > 1 else _USUAL
-        code, rate = cv2.VideoWriter.fourcc(*self._codec), round(1 / max(interval, _SHORTEST), 2)
-        self._writer = cv2.VideoWriter(str(self._path), code, rate, pictures[0].shape[1::-1])
+        interval = float(np.median(np.diff(times))) if len(times) > 1 else _DEFAULT_INTERVAL
+        code = cv2.VideoWriter.fourcc(*self._codec)
+        rate = round(1 / max(interval, _MIN_INTERVAL), 2)
+        self._writer = cv2.VideoWriter(str(self._path), code, rate, images[0].shape[1::-1])
         if not self._writer.isOpened():
             raise UserError(f"{self._path} cannot be written; check that its folder exists")
-        for picture in pictures:
-            self._writer.write(picture)
+        for image in images:
+            self._writer.write(image)

@@ -1,4 +1,4 @@
-"""Opening a source, with its calibration, as a feed."""
+"""Opens sources by name, with their calibrations, as feeds."""
 
 import logging
 import os
@@ -17,25 +17,16 @@ from shieldwall_sensor._core.readings import TouchSource
 from shieldwall_sensor._pipeline.image_feed import ImageFeed
 from shieldwall_sensor._pipeline.runner import Feed
 from shieldwall_sensor._pipeline.touch_feed import TouchFeed
+from shieldwall_sensor._sources import names
 from shieldwall_sensor._sources.camera import Camera
 from shieldwall_sensor._sources.demo import Demo
 from shieldwall_sensor._sources.evdev.device import TouchDevice
-from shieldwall_sensor._sources.evdev.evemu import Evemu
+from shieldwall_sensor._sources.evdev.evemu import EvemuLog
 from shieldwall_sensor._sources.evdev.listing import first_touchscreen
 from shieldwall_sensor._sources.files import IMAGE_SUFFIXES, Folder, Video
-from shieldwall_sensor._sources.names import (
-    TUIO_PORT,
-    camera_device,
-    check_has_images,
-    existing_path,
-    identity_of,
-    names_a_file,
-    names_of,
-    touch_kind,
-)
 from shieldwall_sensor._sources.raw_recording import RawRecording
 from shieldwall_sensor._sources.tuio.listener import TuioListener
-from shieldwall_sensor._sources.tuio.log import Log
+from shieldwall_sensor._sources.tuio.log import TuioLog
 
 log = logging.getLogger("shieldwall")
 MAX_SOURCES = 16  # in one sensor
@@ -43,7 +34,7 @@ MAX_SOURCES = 16  # in one sensor
 
 def prepare_opencv() -> None:
     cv2.setNumThreads(1)  # the server and a display need the other cores more
-    # A failure gets one line of ours, not a page of OpenCV's and FFmpeg's.
+    # Silence OpenCV and FFmpeg: each failure is reported in one line of our own.
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
@@ -53,15 +44,13 @@ def open_feeds(places: Sequence[SourceConfig], config: Config) -> list[Feed]:
         raise UserError(f"{len(places)} sources is over one sensor's limit of {MAX_SOURCES}")
     feeds: list[Feed] = []
     for place in places:
-        identity = identity_of(place.source)
-        if any(feed.source.live and identity_of(feed.source.name) == identity for feed in feeds):
+        identity = names.identity_of(place.source)
+        if any(f.source.live and names.identity_of(f.source.name) == identity for f in feeds):
             raise UserError(f"{place.source} is given twice; remove one")
-        touch = open_touch_source(place.source, config)
-        feeds.append(
-            TouchFeed(touch, config, place)
-            if touch
-            else open_image_feed(place.source, config, place)
-        )
+        if touch := open_touch_source(place.source, config):
+            feeds.append(TouchFeed(touch, config, place))
+        else:
+            feeds.append(open_image_feed(place.source, config, place))
     return feeds
 
 
@@ -79,39 +68,39 @@ def open_image_feed(source: str, config: Config, place: SourceConfig | None = No
 
 
 def open_touch_source(source: str, config: Config) -> TouchSource | None:
-    """None if it is a source of images."""
-    kind, address = touch_kind(source)
+    """Open a touch source, or return None if the name is that of an image source."""
+    kind, address = names.touch_kind(source)
     if kind == "evdev":
         return TouchDevice(Path(address) if address else first_touchscreen(), config.evdev)
     if kind == "evemu" and not address:
         raise UserError("evemu needs a log to play; write it like evemu:touches.events")
     if kind == "evemu":
-        return Evemu(Path(address))
-    if kind == "tuio" and names_a_file(address):
-        return Log(Path(address), config.tuio)
-    return TuioListener(address or TUIO_PORT, config.tuio) if kind else None
+        return EvemuLog(Path(address))
+    if kind == "tuio" and names.names_a_file(address):
+        return TuioLog(Path(address), config.tuio)
+    return TuioListener(address or names.TUIO_PORT, config.tuio) if kind else None
 
 
 def open_image_source(source: str, config: Config) -> ImageSource:
     prepare_opencv()
-    check_has_images(source)
+    names.check_has_images(source)
     if source == "demo":
         return Demo(config.size)
-    if device := camera_device(source):
+    if device := names.camera_device(source):
         camera = Camera(device, config.camera)
         for refusal in camera.refusals:
             log.warning("%s", refusal)
         return camera
-    path = existing_path(source)
+    path = names.existing_path(source)
     if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
         return Folder(path)
     return RawRecording(path) if is_mcap(path) else Video(path)
 
 
 def _calibration_of(source: str, images: ImageSource, config: Config) -> Calibration | None:
-    """Only its own: never another camera's, and for a file only one that was made for that file."""
-    names = images.device.sources if isinstance(images, Camera) else names_of(source)
-    calibration = load_calibration(config.calibration_path, names) if names else None
+    """Return the calibration that was made for this very camera or file, if there is one."""
+    keys = images.device.sources if isinstance(images, Camera) else names.names_of(source)
+    calibration = load_calibration(config.calibration_path, keys) if keys else None
     if calibration and (stale := calibration.staleness(images.name, config)):
         log.warning("%s", stale)
     return calibration or (images.calibration if isinstance(images, RawRecording) else None)

@@ -1,4 +1,4 @@
-"""One shield for a hand or an object of which several cameras each see a part."""
+"""Fuses the shields of several cameras that each see a part of one hand or object."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 
 from shieldwall._protocol.frame import MAX_HOLES, Points, Shield
 from shieldwall_sensor._core.readings import Size
-from shieldwall_sensor._pipeline.fused_contacts import Key, View
+from shieldwall_sensor._pipeline.fused_contacts import CameraView, Key
 
-_GAP = 8.0  # mm between two cameras' outlines, at most, for them to be one thing
+_GAP = 8.0  # the largest gap, in mm, between two cameras' outlines of one object
 _DETAIL = 0.5  # mm
 _LEAST_HOLE = 100.0  # mm²; smaller ones are slivers between two outlines
 
@@ -29,33 +29,33 @@ class FusedShields:
         self._table, self._ids = table, ids
         self._before: dict[int, list[_Piece]] = {}
 
-    def fuse(self, views: list[View]) -> tuple[list[Shield], dict[Key, int]]:
-        """The shields, and the id of the one that each camera's shield has gone into."""
+    def fuse(self, views: list[CameraView]) -> tuple[list[Shield], dict[Key, int]]:
+        """Return the fused shields, and the fused id for each camera's shield."""
         pieces = [
             _Piece(view.key(shield.id), shield, shapely.Polygon(shield.outline * self._table))
             for view in views
             for shield in view.frame.shields
         ]
         groups = sorted(_groups(pieces), key=lambda group: -sum(p.shape.area for p in group))
-        self._before = self._numbered(groups)
+        self._before = self._assign_ids(groups)
         shields = [self._joined(number, group) for number, group in self._before.items()]
         return shields, {p.key: number for number, group in self._before.items() for p in group}
 
-    def _numbered(self, groups: list[list[_Piece]]) -> dict[int, list[_Piece]]:
-        """After a merge the oldest id goes on; after a split, in the largest part."""
+    def _assign_ids(self, groups: list[list[_Piece]]) -> dict[int, list[_Piece]]:
+        """Give each group an id. A merge keeps the oldest; in a split the largest part keeps it."""
         owners = {piece.key: number for number, group in self._before.items() for piece in group}
         numbered: dict[int, list[_Piece]] = {}
         new = []
         for group in groups:
-            if heirs := {owners[p.key] for p in group if p.key in owners} - numbered.keys():
-                numbered[min(heirs)] = group
+            if old_ids := {owners[p.key] for p in group if p.key in owners} - numbered.keys():
+                numbered[min(old_ids)] = group
             else:
                 new.append(group)
         for group in new:  # it may have left one view as it entered another
             left = (
                 number
                 for number, old in self._before.items()
-                if number not in numbered and any(_meet(a, b) for a in old for b in group)
+                if number not in numbered and any(_same_object(a, b) for a in old for b in group)
             )
             numbered[next(left, None) or next(self._ids)] = group
         return numbered
@@ -98,8 +98,8 @@ class FusedShields:
         return np.asarray(np.concatenate(flows)[nearest])
 
 
-def _meet(a: _Piece, b: _Piece) -> bool:
-    """What one camera sees as two is two, and so are two tags."""
+def _same_object(a: _Piece, b: _Piece) -> bool:
+    """Return whether two pieces are close, are from different cameras, and have at most one tag."""
     tags = {a.shield.tag, b.shield.tag} - {None}
     return a.key[0] != b.key[0] and len(tags) < 2 and bool(shapely.dwithin(a.shape, b.shape, _GAP))
 
@@ -107,7 +107,7 @@ def _meet(a: _Piece, b: _Piece) -> bool:
 def _groups(pieces: list[_Piece]) -> list[list[_Piece]]:
     groups = {piece: [piece] for piece in pieces}
     for a, b in combinations(pieces, 2):
-        if groups[a] is not groups[b] and _meet(a, b):
+        if groups[a] is not groups[b] and _same_object(a, b):
             joined = groups[a] + groups[b]
             if len({piece.shield.tag for piece in joined} - {None}) < 2:
                 groups |= dict.fromkeys(joined, joined)

@@ -1,4 +1,4 @@
-"""Several cameras as one source. It touches no clock: frames come with their times."""
+"""Fuses several cameras into one source. It uses no clock: frames carry their own times."""
 
 from dataclasses import dataclass
 from itertools import count
@@ -8,7 +8,7 @@ import shapely
 from shieldwall._protocol.frame import Frame
 from shieldwall_sensor._core.frame_limits import State, within_limits
 from shieldwall_sensor._core.readings import Size
-from shieldwall_sensor._pipeline.fused_contacts import FusedContacts, View
+from shieldwall_sensor._pipeline.fused_contacts import CameraView, FusedContacts
 from shieldwall_sensor._pipeline.fused_shields import FusedShields
 
 _STALE = 0.5  # seconds after which a silent camera's last frame no longer counts
@@ -17,7 +17,7 @@ _SOON = 0.6  # of a camera's interval: how long its frame may wait for another c
 
 @dataclass
 class _Camera:
-    view: View
+    view: CameraView
     interval: float = 1 / 30
     fresh: bool = True  # its frame has not been used yet
 
@@ -29,12 +29,12 @@ class Fusion:
         self._cameras: dict[int, _Camera] = {}
 
     def take(self, number: int, frame: Frame, blind: shapely.Geometry) -> State | None:
-        """The table's state, about once for each image of the fastest camera.
+        """Add a camera's frame. Return the fused state, or None while another frame is awaited.
 
         `blind` is the part of the table, in millimetres, that this camera cannot see.
         """
         now, last = frame.time, self._cameras.get(number)
-        camera = self._cameras[number] = _Camera(View(number, frame, blind))
+        camera = self._cameras[number] = _Camera(CameraView(number, frame, blind))
         if last and 0 < (interval := now - last.view.frame.time) < _STALE:
             camera.interval = last.interval + (interval - last.interval) / 4
         self._cameras = {

@@ -1,10 +1,9 @@
-"""From one source's images to frames on the table, live or offline."""
+"""Tracks one source's images and maps the results onto the table, live or offline."""
 
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from threading import Event
 
 import shapely
 
@@ -13,25 +12,25 @@ from shieldwall._config.schema import Config, TableConfig
 from shieldwall._config.source_config import WHOLE_TABLE, SourceConfig
 from shieldwall._protocol.frame import Frame
 from shieldwall_sensor._calibration.calibration import Calibration
-from shieldwall_sensor._calibration.surface import Surface, placing
+from shieldwall_sensor._calibration.surface import Surface, region_mapping
 from shieldwall_sensor._core.images import Image, ImageSource
-from shieldwall_sensor._core.pacing import Pace
+from shieldwall_sensor._core.pacing import Pacer, Wait
 from shieldwall_sensor._vision.tag_tracker import TagTracker
 from shieldwall_sensor._vision.tracker import Tracker
 
 
 @dataclass(frozen=True, slots=True)
 class TrackedImage:
-    image: Image  # with what was ignored
-    seen: Frame  # in the image, as if that were a table of `picture_mm`
-    picture_mm: tuple[float, float]
+    image: Image  # with the mask of ignored pixels
+    raw: Frame  # in image coordinates, as if the image were a table of `image_mm`
+    image_mm: tuple[float, float]
     frame: Frame  # on the table
     blind: shapely.Geometry  # the part of the table that is not in the image, in millimetres
 
 
 @dataclass(frozen=True)
 class ImageFeed:
-    """One source with all that is its own. Feeds share nothing, so each may have a thread."""
+    """An image source with its calibration. Feeds share no state, so each may have a thread."""
 
     source: ImageSource
     config: Config
@@ -39,44 +38,44 @@ class ImageFeed:
     place: SourceConfig | None = None
 
     def track(self) -> Iterator[TrackedImage]:
-        """Every image with its frame, as fast as they come."""
-        return self._sightings(self.source.images())
+        """Yield every image with its frame, as fast as possible."""
+        return self._track(self.source.images())
 
-    def play(self, stop: Event) -> Iterator[TrackedImage]:
-        """Once through, at the source's own pace. Frames bear the time of day."""
-        pace = Pace(self.source.live, stop)
-        images = takewhile(lambda image: pace.reach(image.time), self.source.images())
-        return self._sightings(images, time.time)
+    def play(self, wait: Wait) -> Iterator[TrackedImage]:
+        """Play the source once at its own speed. Frames carry the wall-clock time."""
+        pacer = Pacer(self.source.live, wait)
+        images = takewhile(lambda image: pacer.wait_until(image.time), self.source.images())
+        return self._track(images, time.time)
 
-    def _sightings(
+    def _track(
         self, images: Iterator[Image], clock: Callable[[], float] | None = None
     ) -> Iterator[TrackedImage]:
         surface, tracker = None, None
         for number, image in enumerate(images):
             header = self.source.name, 0, number, clock() if clock else image.time
-            seen = Frame(*header, self.source.origin)
+            raw = Frame(*header, self.source.origin)
             surface = surface or self._surface(image.size)
             if image.missing:  # every touch lifts, and the camera may be aimed anew when it is back
                 tracker = None
             else:
                 tracker = tracker or self._tracker(surface)
                 image = replace(image, ignored=surface.ignored)
-                seen = Frame(*header, seen.origin, *tracker.process(image))
+                raw = Frame(*header, raw.origin, *tracker.process(image))
             frame = Frame(
-                *header, seen.origin, *surface.place(seen.contacts, seen.shields), device="camera"
+                *header, raw.origin, *surface.place(raw.contacts, raw.shields), device="camera"
             )
-            yield TrackedImage(image, seen, surface.picture_mm, frame, surface.blind)
+            yield TrackedImage(image, raw, surface.image_mm, frame, surface.blind)
 
     def _surface(self, image: tuple[int, int]) -> Surface:
         if self.calibration and (misfit := self.calibration.misfit(self.source.name, image)):
             raise UserError(misfit)
-        mapping = self.calibration.mapping if self.calibration else placing(self.place)
+        mapping = self.calibration.mapping if self.calibration else region_mapping(self.place)
         return Surface(
             self.config, mapping, image, self.place.region if self.place else WHOLE_TABLE
         )
 
     def _tracker(self, surface: Surface) -> Tracker:
-        width, height = surface.picture_mm
-        picture = TableConfig.model_construct(width_mm=width, height_mm=height)
+        width, height = surface.image_mm
+        table = TableConfig.model_construct(width_mm=width, height_mm=height)
         kind = TagTracker if self.config.tags.enabled else Tracker
-        return kind(self.config.model_copy(update={"table": picture}))
+        return kind(self.config.model_copy(update={"table": table}))

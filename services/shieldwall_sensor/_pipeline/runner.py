@@ -1,9 +1,8 @@
-"""All of one sensor's sources together: live, each on a thread, or offline, in order of time."""
+"""Runs all of a sensor's sources: live, each on its own thread, or offline, in order of time."""
 
 import heapq
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, repeat
@@ -13,44 +12,34 @@ from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import Frame
 from shieldwall_sensor._pipeline.fusion import Fusion
 from shieldwall_sensor._pipeline.image_feed import ImageFeed, TrackedImage
-from shieldwall_sensor._pipeline.touch_feed import Spans, TouchFeed
+from shieldwall_sensor._pipeline.touch_feed import SpanShields, TouchFeed
 
 Feed = ImageFeed | TouchFeed
 
-_LOOK_EVERY = 0.05  # seconds
-_OVERDUE = 1.0  # seconds without a sign from a source's thread, after which it may have hung
-_HANDOVER = 1e-4  # seconds for ZeroMQ's thread, which would else wait while the next image decodes
-_ENDING = 3.0  # seconds that the threads get to finish
+_CHECK_INTERVAL = 0.05  # seconds
+_OVERDUE = 1.0  # seconds by which a source's thread may be late before it counts as hung
+_YIELD = 1e-4  # seconds for ZeroMQ's thread to send, before the next image is decoded
+_JOIN_TIMEOUT = 3.0  # seconds that the threads get to finish
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
-    """What came of one image or reading."""
+class FeedResult:
+    """The result of one image or reading."""
 
     feed: int
-    lap: int  # how often its file has begun again
-    sighting: TrackedImage | None  # if it was an image
-    sensed: Frame | None  # None while it waits for another camera's
+    loop: int  # how many times its file has been restarted
+    tracked: TrackedImage | None  # if it was an image
+    measured: Frame | None  # None while fusion waits for another camera's frame
     frame: Frame | None  # the same, with the shields that fingers span
-
-
-class _Pulse(Event):
-    """One thread's signal to stop. It asks between any two images, so asking is a sign of life."""
-
-    due = -math.inf
-
-    def wait(self, timeout: float | None = None) -> bool:
-        self.due = time.monotonic() + (timeout or 0)
-        return super().wait(timeout)
 
 
 class Runner:
     def __init__(self, feeds: Sequence[Feed], config: Config) -> None:
         self.feeds, self._start = feeds, time.time_ns()
         self._fusions: dict[int, Fusion] = {}
-        self._spans = {n: Spans(f) for n, f in enumerate(feeds) if isinstance(f, TouchFeed)}
+        self._spans = {n: SpanShields(f) for n, f in enumerate(feeds) if isinstance(f, TouchFeed)}
         self.names = _distinct([feed.source.name for feed in feeds])
-        self.sent_as, self._seq = list(self.names), count()
+        self.frame_sources, self._seq = list(self.names), count()
         for origin in ("person", "replay"):
             fused = [
                 n
@@ -60,67 +49,75 @@ class Runner:
             fusion = Fusion(config.size)
             for number in fused if len(fused) > 1 else ():
                 self._fusions[number] = fusion
-                self.sent_as[number] = " + ".join(self.names[n] for n in fused)
-        self.sent_as = [name[-100:] for name in self.sent_as]
+                self.frame_sources[number] = " + ".join(self.names[n] for n in fused)
+        self.frame_sources = [name[-100:] for name in self.frame_sources]
 
     @property
     def is_one_source(self) -> bool:
-        return len(set(self.sent_as)) == 1
+        return len(set(self.frame_sources)) == 1
 
-    def track(self) -> Iterator[Step]:
-        """Once through, as fast as they come."""
+    def track(self) -> Iterator[FeedResult]:
+        """Yield the results of one pass through all the sources, as fast as possible."""
         streams: list[Iterator[tuple[int, TrackedImage | Frame]]] = [
             zip(repeat(n), feed.track(), strict=False) for n, feed in enumerate(self.feeds)
         ]
         for number, item in heapq.merge(*streams, key=lambda pair: _frame_of(pair[1]).time):
-            yield self._step(number, 0, item)
+            yield self._result(number, 0, item)
 
     def publish(
-        self, stop: Event, take: Callable[[Step], None], send_heartbeat: Callable[[], None]
+        self,
+        stop: Event,
+        on_result: Callable[[FeedResult], None],
+        send_heartbeat: Callable[[], None],
     ) -> None:
-        """Until stopped; a file plays over and over. `take` is called by one thread at a time."""
-        lock, failures = Lock(), list[BaseException]()
+        """Run until stopped, looping files. `on_result` is called by one thread at a time."""
+        lock, done, failures = Lock(), Event(), list[BaseException]()
+        due = [-math.inf] * len(self.feeds)  # when each thread should next be running
 
-        def play(number: int, pulse: _Pulse) -> None:
+        def play(number: int) -> None:
+            def wait(seconds: float) -> bool:
+                due[number] = time.monotonic() + seconds
+                return done.wait(seconds)
+
             try:
-                for lap in count():
-                    for item in self.feeds[number].play(pulse):
+                for loop in count():
+                    for item in self.feeds[number].play(wait):
                         with lock:
-                            if not pulse.is_set():
-                                take(self._step(number, lap, item))
-                        time.sleep(_HANDOVER)
-                    if pulse.wait(1 / 30):
+                            if not done.is_set():
+                                on_result(self._result(number, loop, item))
+                        time.sleep(_YIELD)
+                    if wait(1 / 30):
                         return
             except BaseException as error:
                 failures.append(error)
 
-        pulses = [_Pulse() for _ in self.feeds]
-        threads = [Thread(target=play, args=pair, daemon=True) for pair in enumerate(pulses)]
+        threads = [Thread(target=play, args=[n], daemon=True) for n in range(len(self.feeds))]
         for thread in threads:
             thread.start()
         # One hung thread stops the heartbeat, so that the supervisor restarts the sensor.
-        while not (failures or stop.wait(_LOOK_EVERY)):
-            if all(time.monotonic() < pulse.due + _OVERDUE for pulse in pulses):
+        while not (failures or stop.wait(_CHECK_INTERVAL)):
+            if time.monotonic() < min(due) + _OVERDUE:
                 send_heartbeat()
-        for pulse in pulses:
-            pulse.set()
-        end = time.monotonic() + _ENDING
+        done.set()
+        end = time.monotonic() + _JOIN_TIMEOUT
         for thread in threads:
             thread.join(max(end - time.monotonic(), 0))
         if failures:
             raise failures[0]
 
-    def _step(self, number: int, lap: int, item: TrackedImage | Frame) -> Step:
-        sighting = item if isinstance(item, TrackedImage) else None
-        frame = replace(_frame_of(item), source=self.sent_as[number], start=self._start + lap)
-        if sighting and (fusion := self._fusions.get(number)):
-            if (state := fusion.take(number, frame, sighting.blind)) is None:
-                return Step(number, lap, sighting, None, None)
+    def _result(self, number: int, loop: int, item: TrackedImage | Frame) -> FeedResult:
+        tracked = item if isinstance(item, TrackedImage) else None
+        frame = replace(
+            _frame_of(item), source=self.frame_sources[number], start=self._start + loop
+        )
+        if tracked and (fusion := self._fusions.get(number)):
+            if (state := fusion.take(number, frame, tracked.blind)) is None:
+                return FeedResult(number, loop, tracked, None, None)
             frame = replace(
                 frame, start=self._start, seq=next(self._seq), contacts=state[0], shields=state[1]
             )
         spans = self._spans.get(number)
-        return Step(number, lap, sighting, frame, spans.added_to(frame) if spans else frame)
+        return FeedResult(number, loop, tracked, frame, spans.added_to(frame) if spans else frame)
 
 
 def _frame_of(item: TrackedImage | Frame) -> Frame:
@@ -128,9 +125,6 @@ def _frame_of(item: TrackedImage | Frame) -> Frame:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    distinct = []
-    for name in names:
-        seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return distinct
+    """Number the second and later uses of a name."""
+    uses = [names[:end].count(name) for end, name in enumerate(names, 1)]
+    return [name if n == 1 else f"{name} ({n})" for name, n in zip(names, uses, strict=True)]

@@ -1,4 +1,4 @@
-"""From a touch source's readings to frames on the table."""
+"""Maps a touch source's readings onto the table, and measures their velocities."""
 
 import math
 import time
@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
-from threading import Event
 
 from shieldwall._config.schema import Config
 from shieldwall._config.source_config import SourceConfig
 from shieldwall._geometry.spans import with_spanning_shields
 from shieldwall._protocol.frame import Contact, Frame, Shield
 from shieldwall._protocol.repeater import Repeater
-from shieldwall_sensor._calibration.surface import Surface, placing
+from shieldwall_sensor._calibration.surface import Surface, region_mapping
 from shieldwall_sensor._core.frame_limits import State, within_limits
-from shieldwall_sensor._core.pacing import Pace
+from shieldwall_sensor._core.pacing import Pacer, Wait
 from shieldwall_sensor._core.readings import REPEAT, Reading, TouchSource
 
-_SHORTEST, _RESTING = 0.004, 0.06  # seconds: the least to take a speed over, and to call it none
-_FASTEST = 100.0  # table widths, or radians, a second
+# Seconds: the least interval to measure a speed over, and to report rest.
+_SHORTEST, _RESTING = 0.004, 0.06
+_MAX_SPEED = 100.0  # table widths, or radians, a second
 
 
 @dataclass(frozen=True)
@@ -29,37 +29,38 @@ class TouchFeed:
     place: SourceConfig | None = None
 
     def track(self) -> Iterator[Frame]:
-        """A frame for every reading, as fast as they come."""
+        """Yield a frame for every reading, as fast as possible."""
         return self._frames(None)
 
-    def play(self, stop: Event) -> Iterator[Frame]:
-        """Once through at the source's own pace, repeating a frame that holds."""
-        return self._frames(stop)
+    def play(self, wait: Wait) -> Iterator[Frame]:
+        """Play the source once at its own speed, repeating a frame while nothing changes."""
+        return self._frames(wait)
 
-    def _frames(self, stop: Event | None) -> Iterator[Frame]:
-        surface, speeds = Surface(self.config, placing(self.place), (256, 256)), _Speeds()
-        with closing(self.source.readings(surface.picture_mm)) as readings:
-            for number, reading in enumerate(self._paced(readings, stop) if stop else readings):
+    def _frames(self, wait: Wait | None) -> Iterator[Frame]:
+        surface = Surface(self.config, region_mapping(self.place), (256, 256))
+        velocities = _VelocityEstimator()
+        with closing(self.source.readings(surface.image_mm)) as readings:
+            for number, reading in enumerate(self._paced(readings, wait) if wait else readings):
                 contacts, shields = surface.place(reading.contacts, reading.shields)
-                state = speeds.measured(reading.time, contacts, shields)
-                captured = time.time() if stop else reading.time
+                state = velocities.update(reading.time, contacts, shields)
+                captured = time.time() if wait else reading.time
                 header = self.source.name, 0, number, captured, self.source.origin
                 yield Frame(*header, *state, dropped=reading.dropped, device=self.source.device)
 
-    def _paced(self, readings: Iterator[Reading], stop: Event) -> Iterator[Reading]:
-        pace, repeater = Pace(self.source.live, stop), Repeater[Reading](REPEAT)
+    def _paced(self, readings: Iterator[Reading], wait: Wait) -> Iterator[Reading]:
+        pacer, repeater = Pacer(self.source.live, wait), Repeater[Reading](REPEAT)
         repeater.hold(self.source.name, Reading(0.0), 0.0)
         for reading in readings:
             repeats = () if self.source.live else repeater.due(reading.time)
             for each in chain((replace(held, time=at) for held, at in repeats), [reading]):
-                if not pace.reach(each.time):
+                if not pacer.wait_until(each.time):
                     return
                 yield each
             repeater.hold(self.source.name, reading, reading.time)
 
 
-class Spans:
-    """Adds the shields that fingers span, where a source sees only points."""
+class SpanShields:
+    """Adds shields between nearby fingers, for a source that reports only points."""
 
     def __init__(self, feed: TouchFeed) -> None:
         self._table, self._sees_outlines = feed.config.size, feed.source.sees_outlines
@@ -83,14 +84,14 @@ class _Motion:
     spin: float = 0.0
 
 
-class _Speeds:
-    """Measured here, since panels give none, and TUIO senders differ in their units."""
+class _VelocityEstimator:
+    """Measures velocities, since panels give none and TUIO senders differ in their units."""
 
     def __init__(self) -> None:
         self._contacts: dict[int, _Motion] = {}
         self._shields: dict[int, _Motion] = {}
 
-    def measured(
+    def update(
         self, now: float, contacts: tuple[Contact, ...], shields: tuple[Shield, ...]
     ) -> State:
         tips = self._contacts = {
@@ -113,10 +114,11 @@ def _moved(last: _Motion | None, now: float, at: complex, angle: float | None) -
     if last is None:
         return _Motion(now, at, angle)
     interval, still = now - last.time, (at, angle) == (last.at, last.angle)
-    if interval < (_RESTING if still else _SHORTEST):  # the reading was about something else
+    if interval < (_RESTING if still else _SHORTEST):  # this reading was caused by another contact
         return last
     interval = min(interval, REPEAT)
     velocity, spin = (at - last.at) / interval, 0.0
     if angle is not None and last.angle is not None:
-        spin = math.remainder(angle - last.angle, math.pi) / interval  # an axis has no head
-    return _Motion(now, at, angle, velocity / max(abs(velocity) / _FASTEST, 1), spin)
+        # An axis repeats every half turn.
+        spin = math.remainder(angle - last.angle, math.pi) / interval
+    return _Motion(now, at, angle, velocity / max(abs(velocity) / _MAX_SPEED, 1), spin)

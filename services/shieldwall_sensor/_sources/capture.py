@@ -1,4 +1,4 @@
-"""One opening of a camera: what we ask of its driver, and what the driver really does."""
+"""One open camera: sets the configured mode and exposure, and reports what the driver refuses."""
 
 import math
 import os
@@ -10,7 +10,7 @@ import cv2
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import CameraConfig
 from shieldwall_sensor._core.images import Pixels, to_grey
-from shieldwall_sensor._sources.devices import Device, sur40_touch_nodes
+from shieldwall_sensor._sources.devices import CameraDevice, sur40_touch_nodes
 
 _SUR40_SHAPE = 540, 960
 _V4L2_MANUAL = 1  # V4L2_EXPOSURE_MANUAL; DirectShow takes anything but 1 for manual
@@ -19,19 +19,19 @@ _FIRST_READS = 3  # some drivers fail a read or two while they start
 
 
 class Capture:
-    def __init__(self, device: Device, wanted: CameraConfig) -> None:
-        self._device, self._wanted = device, wanted
+    def __init__(self, device: CameraDevice, config: CameraConfig) -> None:
+        self._device, self._config = device, config
         self._name = device.sources[0]
         self._v4l2 = device.backend == cv2.CAP_V4L2
-        self._exposure: float | None = None  # in the driver's units, once it has obeyed
-        self.refusals: list[str] = []  # each with its remedy
+        self._exposure: float | None = None  # in the driver's units, once it is fixed
+        self.refusals: list[str] = []  # messages, each with its remedy
         with ExitStack() as stack:
             if device.is_sur40:
                 stack.callback(os.close, _hold_touch_node())
             self._capture = device.capture()
             stack.callback(self._capture.release)
             if not self._capture.isOpened():
-                raise UserError(f"{self._name} cannot be opened; {_why_closed(device)}")
+                raise UserError(f"{self._name} cannot be opened; {_open_failure_remedy(device)}")
             self._start()
             self._stack = stack.pop_all()
 
@@ -47,7 +47,7 @@ class Capture:
         return to_grey(pixels)
 
     def restore_exposure(self) -> bool:
-        """Set it again if the driver has let go of it, and tell whether it had."""
+        """Set the exposure again if the driver has changed it, and return whether it had."""
         if self._exposure is None:
             return False
         if self._is_manual() and self._capture.get(cv2.CAP_PROP_EXPOSURE) == self._exposure:
@@ -59,16 +59,16 @@ class Capture:
         self._stack.close()
 
     def _start(self) -> None:
-        capture, wanted = self._capture, self._wanted
+        capture, config = self._capture, self._config
         if self._device.is_sur40:  # its size, rate and exposure are fixed
             capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
         else:
             # The format decides which sizes there are, and the size which rates.
-            if wanted.pixel_format:
+            if config.pixel_format:
                 capture.set(cv2.CAP_PROP_FOURCC, self._format_code())
-            capture.set(cv2.CAP_PROP_FRAME_WIDTH, wanted.width)
-            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, wanted.height)
-            capture.set(cv2.CAP_PROP_FPS, wanted.rate)
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, config.width)
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, config.height)
+            capture.set(cv2.CAP_PROP_FPS, config.rate)
         reads = (self.read() for _ in range(_FIRST_READS))
         if (first := next((pixels for pixels in reads if pixels is not None), None)) is None:
             raise UserError(
@@ -83,37 +83,37 @@ class Capture:
             self._fix_exposure()  # only now: many drivers reset it when the stream starts
 
     def _format_code(self) -> int:
-        return cv2.VideoWriter.fourcc(*f"{self._wanted.pixel_format:<4}".upper())
+        return cv2.VideoWriter.fourcc(*f"{self._config.pixel_format:<4}".upper())
 
     def _check_mode(self) -> None:
-        wanted = self._wanted
-        if wanted.pixel_format and self._capture.get(cv2.CAP_PROP_FOURCC) != self._format_code():
-            self._refuse(f"refused the format {wanted.pixel_format}; remove camera.pixel_format")
-        if self.size != (wanted.width, wanted.height):
+        config = self._config
+        if config.pixel_format and self._capture.get(cv2.CAP_PROP_FOURCC) != self._format_code():
+            self._refuse(f"refused the format {config.pixel_format}; remove camera.pixel_format")
+        if self.size != (config.width, config.height):
             self._refuse(
-                f"gives {self.size[0]}×{self.size[1]}, not {wanted.width}×{wanted.height}; "
+                f"gives {self.size[0]}×{self.size[1]}, not {config.width}×{config.height}; "
                 "set camera.width and camera.height to a size that it has"
             )
-        if self.rate and abs(self.rate - wanted.rate) > 0.05 * wanted.rate:
+        if self.rate and abs(self.rate - config.rate) > 0.05 * config.rate:
             self._refuse(
-                f"runs at {self.rate:.4g} images a second, not {wanted.rate:g}; change "
+                f"runs at {self.rate:.4g} images a second, not {config.rate:g}; change "
                 'camera.rate, or try a smaller size or camera.pixel_format = "MJPG"'
             )
 
     def _fix_exposure(self) -> None:
-        capture, wanted = self._capture, self._wanted
+        capture, config = self._capture, self._config
         asked = capture.get(cv2.CAP_PROP_EXPOSURE)
-        if wanted.exposure_ms:
-            asked = self._units(wanted.exposure_ms)
+        if config.exposure_ms:
+            asked = self._units(config.exposure_ms)
         elif self._v4l2 and asked > 0:  # a longer one would slow the camera down
-            asked = min(asked, self._units(1000 / (self.rate or wanted.rate)))
+            asked = min(asked, self._units(1000 / (self.rate or config.rate)))
         taken = self._set_exposure(asked)
         actual = capture.get(cv2.CAP_PROP_EXPOSURE)
         # Some cameras can switch automatic exposure off, but count the time in units of their own.
         held = self._v4l2 and capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) == _V4L2_MANUAL
         if held and not taken:
             self._exposure = actual
-            if wanted.exposure_ms:
+            if config.exposure_ms:
                 self._refuse("refused camera.exposure_ms; remove it, and set it with v4l2-ctl")
         elif not taken:
             self._refuse(
@@ -122,16 +122,16 @@ class Capture:
             )
         else:
             self._exposure = actual
-            if wanted.exposure_ms and abs(actual - asked) > 0.05 * abs(asked):
+            if config.exposure_ms and abs(actual - asked) > 0.05 * abs(asked):
                 ms = actual / _V4L2_UNITS if self._v4l2 else 1000 * 2 ** min(actual, 8)
                 self._refuse(
-                    f"exposes for {ms:.3g} ms, not {wanted.exposure_ms:g}; "
+                    f"exposes for {ms:.3g} ms, not {config.exposure_ms:g}; "
                     "set camera.exposure_ms within its range"
                 )
-        if wanted.gain is not None:
-            capture.set(cv2.CAP_PROP_GAIN, wanted.gain)
-            if abs((gain := capture.get(cv2.CAP_PROP_GAIN)) - wanted.gain) > 1:
-                self._refuse(f"has gain {gain:g}, not {wanted.gain:g}; change camera.gain")
+        if config.gain is not None:
+            capture.set(cv2.CAP_PROP_GAIN, config.gain)
+            if abs((gain := capture.get(cv2.CAP_PROP_GAIN)) - config.gain) > 1:
+                self._refuse(f"has gain {gain:g}, not {config.gain:g}; change camera.gain")
 
     def _units(self, milliseconds: float) -> float:
         if self._v4l2:
@@ -146,12 +146,12 @@ class Capture:
         # Only V4L2 can be asked. It answers -1 for a camera that has no automatic exposure.
         return not self._v4l2 or self._capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) in (_V4L2_MANUAL, -1)
 
-    def _refuse(self, words: str) -> None:
-        self.refusals.append(f"{self._name} {words}")
+    def _refuse(self, message: str) -> None:
+        self.refusals.append(f"{self._name} {message}")
 
 
 def _hold_touch_node() -> int:
-    """A SUR40 sends video only while its touch device is open."""
+    """Open the SUR40's touch device, because it sends video only while that is open."""
     if not (nodes := sur40_touch_nodes()):
         raise UserError("the SUR40 has no touch device; load the drivers: modprobe -a sur40 evdev")
     try:
@@ -163,7 +163,7 @@ def _hold_touch_node() -> int:
         ) from None
 
 
-def _why_closed(device: Device) -> str:
+def _open_failure_remedy(device: CameraDevice) -> str:
     node = Path(device.address)
     if node.exists() and not os.access(node, os.R_OK | os.W_OK):
         return "you may not use it, so join the group `video` and log in again"

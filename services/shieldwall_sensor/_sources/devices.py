@@ -1,4 +1,4 @@
-"""Finding the machine's cameras, under names that outlast a reboot or a pulled plug."""
+"""Finds the machine's cameras, under names that stay the same after a reboot or a replug."""
 
 import sys
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ _INDICES = 6  # to try, on systems that cannot list their cameras
 
 
 @dataclass(frozen=True)
-class Device:
+class CameraDevice:
     address: str  # what follows `camera:`
     model: str = ""
-    aliases: tuple[str, ...] = ()  # its other addresses, for now
+    aliases: tuple[str, ...] = ()  # other addresses, which may change after a reboot
 
     @property
     def is_sur40(self) -> bool:
@@ -36,12 +36,12 @@ class Device:
         return cv2.VideoCapture(where, self.backend)
 
 
-def list_devices() -> list[Device]:
-    """A SUR40 comes first."""
+def list_devices() -> list[CameraDevice]:
+    """Return the machine's cameras. A Samsung SUR40 comes first."""
     if sys.platform == "linux":
         return _linux_devices()
     found = []
-    for device in (Device(str(index)) for index in range(_INDICES)):
+    for device in (CameraDevice(str(index)) for index in range(_INDICES)):
         capture = device.capture()
         if capture.isOpened():
             found.append(device)
@@ -49,13 +49,13 @@ def list_devices() -> list[Device]:
     return found
 
 
-def find_device(address: str) -> Device:
-    """With no address, the first camera."""
+def find_device(address: str) -> CameraDevice:
+    """Return the camera at an address, or the first camera if the address is empty."""
     for device in _linux_devices():
         known = (device.address, *device.aliases)
         if not address or address in known or str(Path(address).resolve()) in known:
             return device
-    return Device(address or "0")
+    return CameraDevice(address or "0")
 
 
 def sur40_touch_nodes() -> list[Path]:
@@ -63,9 +63,10 @@ def sur40_touch_nodes() -> list[Path]:
     return [DEV / "input" / e.name for e in entries if _read(e / "device/name") == _SUR40]
 
 
-def _linux_devices() -> list[Device]:
+def _linux_devices() -> list[CameraDevice]:
     folder = SYS / "video4linux"
-    entries = [*sorted(folder.glob("v4l-touch*")), *sorted(folder.glob("video*"), key=_number)]
+    videos = sorted(folder.glob("video*"), key=lambda entry: (len(entry.name), entry.name))
+    entries = [*sorted(folder.glob("v4l-touch*")), *videos]
     models = {
         entry.name: _read(entry / "name")
         for entry in entries
@@ -76,19 +77,15 @@ def _linux_devices() -> list[Device]:
     devices = []
     for name, model in models.items():
         node = DEV / name
-        # Twins without serial numbers have one id between them; only their sockets tell them apart.
-        twins = list(models.values()).count(model) > 1
-        kinds = ("by-path", "by-id") if twins else ("by-id", "by-path")
+        # Identical cameras without serial numbers share an id; only their USB ports differ.
+        identical = list(models.values()).count(model) > 1
+        kinds = ("by-path", "by-id") if identical else ("by-id", "by-path")
         links = (link for kind in kinds for link in sorted((DEV / "v4l" / kind).glob("*")))
         names = [str(link) for link in links if link.resolve() == node.resolve()] + [str(node)]
         if name.startswith("video"):
             names.append(name.removeprefix("video"))
-        devices.append(Device(names[0], model, tuple(names[1:])))
+        devices.append(CameraDevice(names[0], model, tuple(names[1:])))
     return devices
-
-
-def _number(entry: Path) -> tuple[int, str]:
-    return len(entry.name), entry.name
 
 
 def _read(path: Path) -> str:

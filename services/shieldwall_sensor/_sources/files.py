@@ -1,4 +1,4 @@
-"""Videos and folders of images."""
+"""Image sources that read a video file or a folder of images."""
 
 import math
 import re
@@ -46,7 +46,7 @@ class Video:
 
 
 class Folder:
-    """Or a single image."""
+    """A folder of image files in natural order, or a single image file."""
 
     origin: Origin = "replay"
     live = False
@@ -72,7 +72,7 @@ class Folder:
 
     @cached_property
     def _white(self) -> float:
-        """Cameras put 10 or 12 bits in 16-bit files without saying so. All get one scale."""
+        """The value of white in the whole folder. Cameras put 10 or 12 bits in 16-bit files."""
         sample = self._paths[:: math.ceil(len(self._paths) / _DEPTH_SAMPLES)]
         brightest = max(float(np.nan_to_num(_decode(path)).max()) for path in sample)
         depths = (2**bits - 1 for bits in (1, 8, 10, 12, 14, 16))  # floats run from 0 to 1
@@ -91,6 +91,6 @@ def _decode(path: Path) -> npt.NDArray[Any]:
 
 
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    """2.png comes before 10.png."""
+    """Return a sort key by which 2.png comes before 10.png."""
     pieces = re.split(r"([0-9]+)", path.stem.lower())
     return [int(piece) if n % 2 else piece for n, piece in enumerate(pieces)], path.name

@@ -1,4 +1,4 @@
-"""What the user calls a SOURCE: which kind it is, and which names mean the same one."""
+"""Parses the names that users give to sources, and tells which names mean the same source."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from shieldwall._config.schema import Config
 from shieldwall._config.settings import suggest
 from shieldwall._config.source_config import SOURCE_FORMS, SourceConfig
 from shieldwall._net.address import LOOPBACK
-from shieldwall_sensor._sources.devices import Device, find_device
+from shieldwall_sensor._sources.devices import CameraDevice, find_device
 from shieldwall_sensor._sources.evdev.evemu import is_evemu_log
 from shieldwall_sensor._sources.evdev.listing import touch_devices
 from shieldwall_sensor._sources.tuio.log import is_tuio_log
@@ -18,10 +18,10 @@ TUIO_PORT = "3333"
 
 
 def places_of(config: Config, given: Sequence[str] | None = None) -> list[SourceConfig]:
-    """The sources in force. Those given on the command line lie where the config puts them."""
+    """Return the sources to open, `given` or else the config's, with their configured regions."""
     unused = list(config.sensor.sources)
 
-    def placed(source: str) -> SourceConfig:
+    def with_placement(source: str) -> SourceConfig:
         for place in unused:
             if identity_of(place.source) == identity_of(source):
                 unused.remove(place)
@@ -29,18 +29,18 @@ def places_of(config: Config, given: Sequence[str] | None = None) -> list[Source
         return SourceConfig.model_construct(source=source)
 
     if given:
-        return [placed(source) for source in given]
+        return [with_placement(source) for source in given]
     if unused and config.sensor.source == "demo":
         return unused
-    return [placed(config.sensor.source), *unused]
+    return [with_placement(config.sensor.source), *unused]
 
 
 def touch_kind(source: str) -> tuple[str, str]:
-    """`tuio`, `evdev` or `evemu` and what follows, or nothing. A log is known by its content."""
+    """Return the kind (`tuio`, `evdev`, `evemu`) and address, or two empty strings for images."""
     kind, _, address = source.partition(":")
     if kind in ("tuio", "evdev", "evemu"):
         return kind, address
-    if source not in ("demo", "camera") and Path(source).is_file():
+    if source not in ("demo", "camera") and Path(source).is_file():  # known by its content
         if is_evemu_log(Path(source)):
             return "evemu", source
         if is_tuio_log(Path(source)):
@@ -56,7 +56,7 @@ def check_has_images(source: str) -> None:
         )
 
 
-def camera_device(source: str) -> Device | None:
+def camera_device(source: str) -> CameraDevice | None:
     kind, _, address = source.partition(":")
     if kind != "camera":
         return None
@@ -67,7 +67,7 @@ def camera_device(source: str) -> Device | None:
 
 
 def names_of(source: str) -> list[str]:
-    """The names under which a source's calibration may be kept, the most lasting first."""
+    """Return the names under which a source's calibration may be stored, the most stable first."""
     if source == "demo":
         return []
     if touch_kind(source)[0]:
@@ -77,15 +77,15 @@ def names_of(source: str) -> list[str]:
 
 
 def identity_of(source: str) -> str:
-    """The same for every way of writing one source, whether or not it is there."""
+    """Return one canonical name for all the ways of writing a source, which need not exist."""
     kind, address = touch_kind(source)
     if kind == "tuio" and not names_a_file(address):
         return f"tuio:{(address or TUIO_PORT).removeprefix(f'{LOOPBACK}:')}"
     if kind and not address:
         return kind
     if kind == "evdev":
-        lasting = (d.path for d in touch_devices() if d.path.resolve() == Path(address).resolve())
-        return f"evdev:{next(lasting, address)}"
+        stable = (d.path for d in touch_devices() if d.path.resolve() == Path(address).resolve())
+        return f"evdev:{next(stable, address)}"
     if kind:
         return f"{kind}:{Path(address).resolve()}"
     if source.partition(":")[0] == "camera":
@@ -94,7 +94,7 @@ def identity_of(source: str) -> str:
 
 
 def names_a_file(address: str) -> bool:
-    """Of what follows `tuio:`."""
+    """Return whether the address after `tuio:` is a log file and not a network address."""
     if not address or address.isdecimal() or "://" in address:
         return False
     return Path(address).is_file() or "/" in address or bool(re.search(r"\.(osc|bz2|gz)$", address))

@@ -1,16 +1,13 @@
-"""`shieldwall sensor`."""
+"""`shieldwall sensor`: runs the sensor service."""
 
-import gc
-from contextlib import ExitStack, closing
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
 from shieldwall._base.errors import UserError
-from shieldwall._base.state_folder import image_order_path
 from shieldwall._config.schema import Config, load_config
 from shieldwall._net.address import LOOPBACK
-from shieldwall._net.sockets import FrameSender
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
@@ -42,55 +39,18 @@ def sensor(
     priority.as_sensor()
     stop, heartbeat = stop_event(seconds), Heartbeat()
     from shieldwall_cli._screens.preview import Preview
-    from shieldwall_sensor._output.recent_images import RecentImages
-    from shieldwall_sensor._output.recordings import recording_to
-    from shieldwall_sensor._output.tuio_sender import TuioSender
-    from shieldwall_sensor._pipeline.feeds import open_feeds
-    from shieldwall_sensor._pipeline.image_feed import ImageFeed
-    from shieldwall_sensor._pipeline.runner import Runner, Step
-    from shieldwall_sensor._sources.names import places_of
+    from shieldwall_sensor._facade import main, open_feeds, places_of
 
     settings = _with_tuio_flags(load_config(config), tuio_out, tuio_version)
     address = table_at(settings, port, host, key)
     feeds = open_feeds(places_of(settings, source), settings)
-    ensemble = Runner(feeds, settings)
-    kept = settings.storage.mark_seconds * journal
-    recent = RecentImages(image_order_path(address.port), kept) if kept else None
-    window = Preview(feeds, settings) if preview else None
-
-    def sense() -> None:
-        with ExitStack() as stack:
-            outlet = (
-                stack.enter_context(closing(TuioSender(settings, feeds)))
-                if settings.tuio.out
-                else None
-            )
-            writers = stack.enter_context(recording_to(record, overwrite, feeds))
-            # The server's limits are for each connection, so one busy source starves no other.
-            senders = {n: stack.enter_context(FrameSender(address)) for n in {*ensemble.sent_as}}
-
-            def take(step: Step) -> None:
-                if step.frame:
-                    senders[step.frame.source].send(step.frame)
-                if outlet and step.sensed:
-                    outlet.send(step.sensed)
-                if window:
-                    window.add(step)
-                if step.sighting and isinstance(feed := feeds[step.feed], ImageFeed):
-                    if recent:
-                        recent.add(ensemble.names[step.feed], feed.calibration, step.sighting.image)
-                    if writers and step.lap == 0:
-                        writers[step.feed].add(step.sighting.image)
-                elif recent:
-                    recent.serve()
-
-            gc.freeze()  # a full collection that walks every imported module would delay an image
-            ensemble.publish(stop, take, heartbeat.send)
-
-    if window:
-        window.run(sense, stop)
+    run = partial(main, settings, address, stop, feeds, send_heartbeat=heartbeat.send)
+    run = partial(run, record=record, overwrite=overwrite, journal=journal)
+    if preview:
+        window = Preview(feeds, settings)
+        window.run(partial(run, on_result=window.add), stop)
     else:
-        sense()
+        run()
 
 
 def _with_tuio_flags(config: Config, targets: list[str] | None, version: str | None) -> Config:

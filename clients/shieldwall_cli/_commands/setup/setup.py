@@ -1,4 +1,4 @@
-"""`shieldwall setup`: an operator's first day."""
+"""`shieldwall setup`: asks about the camera, monitor and surface, and writes the config."""
 
 import re
 import tomllib
@@ -21,12 +21,7 @@ from shieldwall._config.schema import (
 from shieldwall._config.settings import check_settings
 from shieldwall_cli._commands.setup.calibrate import calibrate_by_touch
 from shieldwall_cli._common import options as o
-from shieldwall_cli._common.config_file import (
-    Changes,
-    commented_config,
-    toml_value,
-    with_changes,
-)
+from shieldwall_cli._common.config_file import Changes, commented_config, toml_value, with_changes
 from shieldwall_display._facade import Monitor, find_monitor, monitors
 
 T = TypeVar("T")
@@ -43,8 +38,7 @@ def setup(
         str | None, Option(metavar="NAME_OR_NUMBER", help="The table's monitor, without asking.")
     ] = None,
     surface: Annotated[
-        str | None,
-        Option(metavar="WIDTHxHEIGHT", help="The picture's size in mm, without asking."),
+        str | None, Option(metavar="WIDTHxHEIGHT", help="The picture's size in mm, without asking.")
     ] = None,
     no_calibrate: Annotated[bool, Option("--no-calibrate", help="Only write the config.")] = False,
     yes: Annotated[bool, Option("--yes", help="Take every suggested answer.")] = False,
@@ -65,7 +59,7 @@ def setup(
     if screen and (several or old.display.monitor is not None):
         display["monitor"] = screen.name or screen.number
     if screen and "camera" in sensing:
-        _remark_on_shape(screen, table, old)
+        _check_aspect_ratio(screen, table, old)
     changes = {"table": table.model_dump(), **sensing, "display": display}
     new = _write(path, old, changes, questions)
     chosen = str(sensing["sensor"]["source"])
@@ -82,7 +76,7 @@ class _Questions:
         self._silent = silent
 
     def ask(self, question: str, suggestion: str, read: Callable[[str], T]) -> T:
-        """Until `read` accepts the answer."""
+        """Ask until `read` accepts the answer, and return what it makes of it."""
         if self._silent:
             print(f"{question}: {suggestion}")
             return read(suggestion)
@@ -109,13 +103,13 @@ class _Questions:
 
 
 def _choose_camera(source: str | None, old: Config, questions: _Questions) -> Changes:
-    from shieldwall_sensor._output.probe import probe_camera, probe_cameras
-    from shieldwall_sensor._sources.names import camera_device, names_of
+    from shieldwall_sensor._facade import camera_device, names_of, probe_camera, probe_cameras
 
-    if source and not (device := camera_device(source)):
-        _remark_on_touch_source(source, old)
+    device = camera_device(source) if source else None
+    if source and not device:
+        _check_touch_source(source, old)
         return {"sensor": {"source": next(iter(names_of(source)), source)}}
-    probes = [probe_camera(device, old.camera)] if source and device else probe_cameras(old.camera)
+    probes = [probe_camera(device, old.camera)] if device else probe_cameras(old.camera)
     if source and probes[0].failure:
         raise UserError(probes[0].failure)
     for probe in probes:
@@ -128,16 +122,16 @@ def _choose_camera(source: str | None, old: Config, questions: _Questions) -> Ch
     known = (n for n, probe in enumerate(working) if old.sensor.source in probe.device.sources)
     options = [str(probe) for probe in working]
     chosen = working[questions.choose("Which one watches the surface?", options, next(known, 0))]
-    # What it really gives, so that the sensor has nothing to warn of at every start.
+    # Store the mode that the camera really gives, so that the sensor does not warn at every start.
     mode: dict[str, object] = {"width": chosen.size[0], "height": chosen.size[1]}
     if chosen.claimed_rate and 1 <= chosen.claimed_rate <= 1000:
         mode["rate"] = round(chosen.claimed_rate, 2)
     return {"sensor": {"source": chosen.device.sources[0]}, "camera": mode}
 
 
-def _remark_on_touch_source(source: str, config: Config) -> None:
-    """No refusal: its panel may be plugged in later, and a running table may hold its port."""
-    from shieldwall_sensor._output.probe import probe_touch_source
+def _check_touch_source(source: str, config: Config) -> None:
+    """Warn if it does not open. It may be plugged in later, or a table may be using its port."""
+    from shieldwall_sensor._facade import probe_touch_source
 
     try:
         probe_touch_source(source, config)
@@ -148,7 +142,7 @@ def _remark_on_touch_source(source: str, config: Config) -> None:
 def _choose_monitor(
     choice: str | None, old: Config, questions: _Questions
 ) -> tuple[Monitor | None, bool]:
-    """And whether there are several."""
+    """Return the chosen monitor, and whether there are several."""
     try:
         found = monitors()
     except UserError:
@@ -181,7 +175,7 @@ def _read_size(answer: str) -> TableConfig:
     return check_settings(TableConfig, values, "the surface's size")
 
 
-def _remark_on_shape(screen: Monitor, table: TableConfig, config: Config) -> None:
+def _check_aspect_ratio(screen: Monitor, table: TableConfig, config: Config) -> None:
     left, top, right, bottom = config.display.margins
     shape = (screen.size[0] - left - right) / max(screen.size[1] - top - bottom, 1)
     wanted = (table.width_mm / table.height_mm) ** (-1 if config.display.rotation % 180 else 1)
@@ -206,7 +200,7 @@ def _write(path: Path, old: Config, wanted: Changes, questions: _Questions) -> C
         for table, values in changes.items():
             for key, value in values.items():
                 print(f"  {table}.{key} = {toml_value(value)}")
-        if not questions.ask("Make them?", "yes", _read_consent):
+        if not questions.ask("Make them?", "yes", _read_yes_no):
             raise UserError(f"{path} was left as it is")
         text = with_changes(decode_text(existing), changes)
     else:
@@ -217,7 +211,7 @@ def _write(path: Path, old: Config, wanted: Changes, questions: _Questions) -> C
     return new
 
 
-def _read_consent(answer: str) -> bool:
+def _read_yes_no(answer: str) -> bool:
     if answer.lower() not in ("y", "yes", "n", "no"):
         raise UserError("Type yes or no.")
     return answer.lower().startswith("y")

@@ -1,6 +1,5 @@
-"""`shieldwall tags`: a sheet of markers to print."""
+"""`shieldwall tags`: writes a PDF of tags to print."""
 
-import io
 import logging
 import re
 from pathlib import Path
@@ -24,7 +23,7 @@ def tags(
     config: o.ConfigFile = None,
 ) -> None:
     """Make a sheet of tags to print, which a camera reads with their numbers and angles."""
-    from shieldwall_sensor._output.tag_sheet import DOTS_PER_INCH, PAPERS, sheets
+    from shieldwall_sensor._facade import PAPERS, tag_sheets_pdf
 
     settings = load_config(config).tags
     if paper.lower() not in PAPERS:
@@ -33,11 +32,7 @@ def tags(
         raise UserError(f"{out}: the name must end in .pdf, which keeps its scale in print")
     if out.exists() and not overwrite:
         raise UserError(f"{out} exists; choose another name, or add --overwrite")
-    numbers = _numbers(ids)
-    first, *others = sheets(settings.dictionary, numbers, size, paper.lower())
-    pdf = io.BytesIO()
-    first.save(pdf, "PDF", save_all=True, append_images=others, resolution=DOTS_PER_INCH)
-    out.write_bytes(pdf.getvalue())
+    out.write_bytes(tag_sheets_pdf(settings.dictionary, _numbers(ids), size, paper.lower()))
     log = logging.getLogger("shieldwall")
     log.info("wrote %s; print it at 100%% and by laser: infrared sees through inkjet ink", out)
     if not settings.enabled:

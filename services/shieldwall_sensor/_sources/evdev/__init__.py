@@ -1,1 +1,1 @@
-"""Linux touch devices, live or from a log, through one decoder."""
+"""Reads Linux touch devices, live or from a log, through one decoder."""

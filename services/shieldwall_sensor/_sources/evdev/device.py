@@ -1,4 +1,4 @@
-"""A live touch device, through dropped events and any unplugging."""
+"""A live touch device, which recovers from dropped events and reconnects after it is unplugged."""
 
 import logging
 import time
@@ -13,8 +13,8 @@ from shieldwall._config.source_config import EvdevConfig
 from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import REPEAT, Reading, Size
 from shieldwall_sensor._sources.evdev.listing import touch_devices
-from shieldwall_sensor._sources.evdev.node import Node
-from shieldwall_sensor._sources.evdev.panel import Panel
+from shieldwall_sensor._sources.evdev.node import EventNode
+from shieldwall_sensor._sources.evdev.panel import TouchDecoder
 
 log = logging.getLogger("shieldwall")
 _RETRY = 5  # readings between attempts to open it again
@@ -29,19 +29,19 @@ class TouchDevice:
 
     def __init__(self, path: Path, config: EvdevConfig) -> None:
         self.name, self._path, self._config = f"evdev:{path}", path, config
-        self._unused: Node | None = Node(path)
-        self.description = self._unused.description
-        # One of two panels of a make must not come back as the other.
-        self._is_only = sum(d.name == self.description.name for d in touch_devices()) == 1
+        self._first_node: EventNode | None = EventNode(path)
+        self.description = self._first_node.description
+        # With two panels of one model, the name cannot tell which one has been plugged in again.
+        self._name_is_unique = sum(d.name == self.description.name for d in touch_devices()) == 1
 
     def readings(self, size: Size) -> Generator[Reading, None, None]:
-        """Endless. While the device is gone, they are empty."""
+        """Yield readings forever. They are empty while the device is disconnected."""
         began, ids = time.monotonic(), count(1)
-        node, self._unused = self._unused, None
+        node, self._first_node = self._first_node, None
         while True:
             if node:
                 with closing(node), suppress(OSError):
-                    yield from self._follow(node, Panel(node.description, size, ids), began)
+                    yield from self._read(node, TouchDecoder(node.description, size, ids), began)
                 log.warning("%s is gone; waiting for it, check its cable", self.name)
             for _ in range(_RETRY):
                 yield Reading(time.monotonic() - began)
@@ -50,40 +50,40 @@ class TouchDevice:
                 log.info("%s is back", self.name)
 
     def close(self) -> None:
-        if self._unused:
-            self._unused.close()
-        self._unused = None
+        if self._first_node:
+            self._first_node.close()
+        self._first_node = None
 
-    def _follow(self, node: Node, panel: Panel, began: float) -> Iterator[Reading]:
+    def _read(self, node: EventNode, decoder: TouchDecoder, began: float) -> Iterator[Reading]:
         grab = node.is_screen if self._config.grab is None else self._config.grab
         if grab and not node.grab():
             log.warning("another program has grabbed %s; stop it, or no touch arrives", self.name)
-        told = newest = Reading(-REPEAT)
-        panel.lost_events = True  # fingers may be down already
+        last_sent = newest = Reading(-REPEAT)
+        decoder.lost_events = True  # fingers may be down already
         while True:
-            due = told.time + (REPEAT if newest is told else _GATHER)
-            if panel.lost_events:
-                panel.lost_events, events = False, list(node.state())
+            due = last_sent.time + (REPEAT if newest is last_sent else _GATHER)
+            if decoder.lost_events:
+                decoder.lost_events, events = False, list(node.state())
             else:
                 events = node.events(began + due - time.monotonic())
             now = time.monotonic() - began
             for event in events:
-                newest = panel.take(*event, now) or newest
-                if panel.lost_events:
+                newest = decoder.take(*event, now) or newest
+                if decoder.lost_events:
                     break
-                if newest is not told and _ids(newest) != _ids(told):
-                    yield (told := newest)
-            if now >= told.time + (REPEAT if newest is told else _GATHER):
-                told = newest = replace(newest, time=now)
-                yield told
+                if newest is not last_sent and _ids(newest) != _ids(last_sent):
+                    yield (last_sent := newest)
+            if now >= last_sent.time + (REPEAT if newest is last_sent else _GATHER):
+                last_sent = newest = replace(newest, time=now)
+                yield last_sent
 
-    def _reopen(self) -> Node | None:
-        """It may come back under another number."""
+    def _reopen(self) -> EventNode | None:
+        """Open the device again if it is back, which may be under another number."""
         name = self.description.name
-        others = [d.path for d in touch_devices() if self._is_only and d.name == name]
+        others = [d.path for d in touch_devices() if self._name_is_unique and d.name == name]
         for path in (self._path, *others):
             with suppress(UserError):
-                if (node := Node(path)).description.name == name:
+                if (node := EventNode(path)).description.name == name:
                     return node
                 node.close()
         return None

@@ -1,4 +1,4 @@
-"""A log made by `evemu-record`: a device's description, then its events."""
+"""Plays a log made by `evemu-record`, which holds a device's description and then its events."""
 
 import re
 from collections.abc import Generator, Iterator
@@ -9,14 +9,7 @@ from shieldwall._base.errors import Rejections, UserError
 from shieldwall._base.text import read_bytes
 from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import LONGEST_PAUSE, Reading, Size
-from shieldwall_sensor._sources.evdev.panel import (
-    EV_ABS,
-    MT_SLOT,
-    Axis,
-    Description,
-    Panel,
-    set_bits,
-)
+from shieldwall_sensor._sources.evdev import panel as p
 
 MAX_LINE = 1024  # characters
 _NUMBER, _CODE = r"\s+(-?\d{1,10})", r"\s+([0-9a-fA-F]{1,4})"
@@ -31,7 +24,7 @@ def is_evemu_log(path: Path) -> bool:
     return bool(re.match(rb"# EVEMU|N: |E: \d", read_bytes(path, 8)))
 
 
-class Evemu:
+class EvemuLog:
     origin: Origin = "replay"
     device: Device = "touchscreen"
     live = False
@@ -44,8 +37,8 @@ class Evemu:
         self._description = self._describe()
 
     def readings(self, size: Size) -> Generator[Reading, None, None]:
-        panel, rejections = Panel(self._description, size, count(1)), Rejections()
-        panel.take(EV_ABS, MT_SLOT, self._slot, 0.0)
+        decoder, rejections = p.TouchDecoder(self._description, size, count(1)), Rejections()
+        decoder.take(p.EV_ABS, p.MT_SLOT, self._slot, 0.0)
         elapsed, last = 0, None  # microseconds
         for number, line in enumerate(self._lines(), 1):
             if not (event := _EVENT.match(line)):
@@ -55,7 +48,7 @@ class Evemu:
             stamp = int(event[1]) * 10**6 + int(event[2].ljust(6, "0"))
             elapsed += 0 if last is None else min(max(stamp - last, 0), int(LONGEST_PAUSE * 1e6))
             kind, code, last = int(event[3], 16), int(event[4], 16), stamp
-            if reading := panel.take(kind, code, int(event[5]), elapsed / 1e6):
+            if reading := decoder.take(kind, code, int(event[5]), elapsed / 1e6):
                 yield reading
 
     def _lines(self) -> Iterator[str]:
@@ -63,7 +56,7 @@ class Evemu:
             while line := file.readline(MAX_LINE):
                 yield line.strip()
 
-    def _describe(self) -> Description:
+    def _describe(self) -> p.Description:
         name, axes, keys, noted, events = self._path.name, {}, b"", "", False
         for line in self._lines():
             if events := line.startswith("E:"):
@@ -71,14 +64,14 @@ class Evemu:
             if line.startswith("N:"):
                 name = line[2:].strip()
             elif found := _AXIS.match(line):
-                axes[int(found[1], 16)] = Axis(int(found[2]), int(found[3]), int(found[6] or 0))
+                axes[int(found[1], 16)] = p.Axis(int(found[2]), int(found[3]), int(found[6] or 0))
             elif found := _KEYS.match(line):
                 keys = (keys + bytes.fromhex(found[1]))[:96]
             elif found := _CODE_NOTE.match(line):
                 noted = found[1]
             elif noted == "ABS_MT_SLOT" and (found := _VALUE_NOTE.match(line)):
                 self._slot = int(found[1])
-        description = Description(name, axes, set_bits(keys) if keys else None)
+        description = p.Description(name, axes, p.set_bits(keys) if keys else None)
         remedy = "record a touchscreen with `evemu-record /dev/input/eventN > FILE`"
         if events and not (axes or keys):
             remedy = "put what `evemu-describe` prints for that device at its top"

@@ -1,4 +1,4 @@
-"""Finding the machine's touch devices, without opening any."""
+"""Lists the machine's touch devices from sysfs, without opening any."""
 
 import struct
 from contextlib import suppress
@@ -11,8 +11,8 @@ from shieldwall_sensor._sources.evdev import panel as p
 
 
 @dataclass(frozen=True)
-class Listed:
-    path: Path  # one that outlasts a reboot, if there is one
+class DeviceEntry:
+    path: Path  # a path that is stable across reboots, if there is one
     name: str
     is_screen: bool
 
@@ -20,11 +20,11 @@ class Listed:
         return f"evdev:{self.path} ({self.name})"
 
 
-def touch_devices() -> list[Listed]:
-    """Screens come first. It needs no permission."""
+def touch_devices() -> list[DeviceEntry]:
+    """Return the touch devices, screens first. This needs no permission."""
     folder = _devices.DEV / "input"
     links = [*sorted(folder.glob("by-path/*")), *sorted(folder.glob("by-id/*"))]
-    lasting, found = {link.resolve().name: link for link in links}, []
+    stable, found = {link.resolve().name: link for link in links}, []
     for entry in sorted((_devices.SYS / "input").glob("event*")):
         with suppress(OSError, ValueError):
             axes, keys, properties = (
@@ -33,8 +33,8 @@ def touch_devices() -> list[Listed]:
             )
             if axes >> p.MT_X & 1 or (axes & 3 == 3 and keys >> p.BTN_TOUCH & 1):
                 name = (entry / "device/name").read_text(errors="replace").strip()
-                path = lasting.get(entry.name, folder / entry.name)
-                found.append(Listed(path, name, bool(properties >> p.PROP_DIRECT & 1)))
+                path = stable.get(entry.name, folder / entry.name)
+                found.append(DeviceEntry(path, name, bool(properties >> p.PROP_DIRECT & 1)))
     return sorted(found, key=lambda device: not device.is_screen)
 
 
@@ -45,6 +45,6 @@ def first_touchscreen() -> Path:
 
 
 def _mask(path: Path) -> int:
-    """sysfs writes one as words in hexadecimal, the highest first."""
+    """Read a sysfs bit mask, which is written as hexadecimal words, the highest first."""
     words = reversed(path.read_text().split())
     return sum(int(word, 16) << 8 * struct.calcsize("l") * n for n, word in enumerate(words))

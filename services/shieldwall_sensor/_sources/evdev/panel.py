@@ -1,6 +1,6 @@
-"""The kernel's touch protocols: multi-touch with slots (B) or without (A), and single touch.
+"""Decodes the kernel's touch protocols: multi-touch types A and B (slots), and single touch.
 
-It touches no device or clock. Documentation/input/multi-touch-protocol.rst is the reference.
+It uses no device or clock. Documentation/input/multi-touch-protocol.rst is the reference.
 """
 
 import math
@@ -24,14 +24,14 @@ PROP_DIRECT = 1  # the property of a device that lies on a screen
 _PALM = 2  # a tool
 
 MAX_SLOTS = 1024  # the kernel's own limit
-_REACH = 0.15  # of the panel: how far a contact that has no id may move between two reports
-_DOUBT = 0.25  # seconds that a contact may stay unconfirmed, once events were lost
+_MAX_STEP = 0.15  # of the panel: how far a contact that has no id may move between two reports
+_CONFIRM_WITHIN = 0.25  # seconds that a contact may stay unconfirmed, once events were lost
 _PALM_MM = 70.0  # across, at least
-_BLIND = 2**31  # stands for the tracking id of a contact whose landing was not seen
+_UNKNOWN_ID = 2**31  # stands for the tracking id of a contact whose landing was not seen
 
 
 def set_bits(mask: bytes) -> frozenset[int]:
-    """The codes in one of the kernel's bit masks."""
+    """Return the codes that are set in one of the kernel's bit masks."""
     return frozenset(bit for bit in range(8 * len(mask)) if mask[bit // 8] >> bit % 8 & 1)
 
 
@@ -41,7 +41,7 @@ class Axis:
     high: int
     resolution: int = 0  # units a millimetre, if known
 
-    def share(self, value: int) -> float:
+    def normalise(self, value: int) -> float:
         return min(max((value - self.low) / (self.high - self.low), 0.0), 1.0)
 
 
@@ -62,14 +62,14 @@ class Description:
 
 @dataclass
 class _Slot:
-    """The kernel sends only changes, so values outlast the contact that set them."""
+    """The values of one slot. The kernel sends only changes, so they outlast their contact."""
 
     values: dict[int, int] = field(default_factory=dict)
-    id: int | None = None  # ours, while it touches
-    doubted: float | None = None  # since when
+    id: int | None = None  # our own id, while it touches
+    unconfirmed: float | None = None  # the time at which events were lost, until it moves again
 
 
-class Panel:
+class TouchDecoder:
     def __init__(self, description: Description, size: Size, ids: Iterator[int]) -> None:
         self._description, self._size = description, size
         self._ids = ids
@@ -77,13 +77,13 @@ class Panel:
         self._slot = 0
         self._listed: list[_Slot] = []  # type A: the contacts of the report under way
         self._last: list[_Slot] = []
-        self._felt: set[int] = set()  # type A: the axes of touch that have been above zero
+        self._used_axes: set[int] = set()  # type A: the axes of touch that have been above zero
         self._single = _Slot()  # with its keys among its values
         self._multi = self._type_a = self._dropping = False
-        self.lost_events = False  # until a device's owner has asked it for its state
+        self.lost_events = False  # True until the caller has queried the device's state
 
     def take(self, kind: int, code: int, value: int, now: float) -> Reading | None:
-        """One event. A reading comes at the end of each report."""
+        """Decode one event. Return a reading if it ends a report."""
         if (kind, code) == (EV_ABS, MT_SLOT):
             self._slot = value
         elif (kind, code) == (EV_SYN, SYN_DROPPED):
@@ -103,7 +103,7 @@ class Panel:
         elif (kind == EV_KEY and code in (BTN_TOUCH, BTN_LEFT)) or (
             kind == EV_ABS and code in (ABS_X, ABS_Y, ABS_PRESSURE)
         ):
-            self._single.values[code], self._single.doubted = value, None
+            self._single.values[code], self._single.unconfirmed = value, None
             if (code, value) == (BTN_TOUCH, 0):
                 self._lift_the_unconfirmed()
         return None
@@ -115,42 +115,44 @@ class Panel:
         if code == MT_ID and value != slot.values.get(MT_ID):
             slot.id = None
         elif code in (MT_X, MT_Y):
-            slot.values.setdefault(MT_ID, _BLIND)  # only what touches moves
-        slot.values[code], slot.doubted = value, None
+            slot.values.setdefault(MT_ID, _UNKNOWN_ID)  # only what touches moves
+        slot.values[code], slot.unconfirmed = value, None
 
     def _lift_the_unconfirmed(self) -> None:
-        """Not the others: some drivers release BTN_TOUCH when any one finger leaves."""
+        """Lift only unconfirmed contacts: some drivers release BTN_TOUCH when any finger lifts."""
         for slot in self._slots.values() if not self._type_a else ():
-            if slot.doubted is not None or slot.values.get(MT_ID) == _BLIND:
+            if slot.unconfirmed is not None or slot.values.get(MT_ID) == _UNKNOWN_ID:
                 slot.values[MT_ID] = -1
 
     def _recover(self, now: float) -> None:
-        """Anything may have landed or lifted. What moves again is down, and the rest will lift."""
+        """Mark all contacts unconfirmed after lost events. Those that do not move again lift."""
         self._dropping, self.lost_events, self._listed = False, True, []
-        self._single.doubted = now
+        self._single.unconfirmed = now
         if self._type_a:
             self._slots.clear()
         for slot in self._slots.values():
             if slot.values.get(MT_ID, -1) < 0:
                 slot.values.pop(MT_ID, None)
-            slot.doubted = now
+            slot.unconfirmed = now
 
     def _report(self, now: float) -> Reading:
         if self._type_a and self._multi:
-            touching = self._anonymous()
+            touching = self._type_a_contacts()
         else:
             touching = []
             for slot in self._slots.values() if self._multi else [self._single]:
-                doubted = slot.doubted is not None and now - slot.doubted > _DOUBT
-                if not doubted and (self._touches(slot) if self._multi else self._presses()):
+                unconfirmed = (
+                    slot.unconfirmed is not None and now - slot.unconfirmed > _CONFIRM_WITHIN
+                )
+                if not unconfirmed and (self._touches(slot) if self._multi else self._presses()):
                     slot.id = slot.id or next(self._ids)
                     touching.append(slot)
                 else:
                     slot.id = None
-        self._borrow_place(touching)
-        things = [self._thing(slot) for slot in touching]
-        contacts = (thing for thing in things if isinstance(thing, Contact))
-        return Reading(now, *within_limits(contacts, (t for t in things if isinstance(t, Shield))))
+        self._fill_in_position(touching)
+        items = [self._contact_or_shield(slot) for slot in touching]
+        contacts = (item for item in items if isinstance(item, Contact))
+        return Reading(now, *within_limits(contacts, (t for t in items if isinstance(t, Shield))))
 
     def _touches(self, slot: _Slot) -> bool:
         return slot.values.get(MT_ID, -1) >= 0 and slot.values.get(MT_DISTANCE, 0) <= 0
@@ -163,47 +165,47 @@ class Panel:
         axis = self._description.axes.get(ABS_PRESSURE)
         return axis is not None and values.get(ABS_PRESSURE, axis.low) > axis.low
 
-    def _anonymous(self) -> list[_Slot]:
-        """Type A lists every contact in every report, with or without ids."""
+    def _type_a_contacts(self) -> list[_Slot]:
+        """Return a type A report's contacts, matched to the last report's by id or position."""
         listed, self._listed = self._listed, []
         self._slots.clear()
-        self._felt |= {c for s in listed for c in (MT_MAJOR, MT_PRESSURE) if s.values.get(c)}
+        self._used_axes |= {c for s in listed for c in (MT_MAJOR, MT_PRESSURE) if s.values.get(c)}
         # Many drivers list a lifted finger once more, with no size or pressure.
-        feel = MT_PRESSURE if MT_PRESSURE in self._felt else MT_MAJOR
+        touch_axis = MT_PRESSURE if MT_PRESSURE in self._used_axes else MT_MAJOR
         listed = [
             slot
             for slot in listed
             if self._touches(slot)
             and {MT_X, MT_Y} <= slot.values.keys()
-            and (feel not in self._felt or slot.values.get(feel) != 0)
+            and (touch_axis not in self._used_axes or slot.values.get(touch_axis) != 0)
         ]
         numbers = [slot.values[MT_ID] for slot in listed]
-        if _BLIND not in numbers and len(set(numbers)) == len(numbers):
+        if _UNKNOWN_ID not in numbers and len(set(numbers)) == len(numbers):
             rows = {slot.values[MT_ID]: row for row, slot in enumerate(self._last)}
             partners = {row: rows[n] for row, n in enumerate(numbers) if n in rows}
         else:
-            old, new = ([self._place(s) or 0j for s in slots] for slots in (self._last, listed))
-            partners = match_nearest(old, new, _REACH)
+            old, new = ([self._position(s) or 0j for s in slots] for slots in (self._last, listed))
+            partners = match_nearest(old, new, _MAX_STEP)
         for row, slot in enumerate(listed):
             slot.id = self._last[partners[row]].id if row in partners else next(self._ids)
         self._last = listed
         return listed
 
-    def _borrow_place(self, touching: list[_Slot]) -> None:
-        """A log lacks what a slot held before it began. ABS_X and ABS_Y follow one finger."""
+    def _fill_in_position(self, touching: list[_Slot]) -> None:
+        """Take a lone contact's missing position from ABS_X and ABS_Y, as at a log's start."""
         if self._multi and len(touching) == 1:
             for code, emulated in ((MT_X, ABS_X), (MT_Y, ABS_Y)):
                 if emulated in self._single.values:
                     touching[0].values.setdefault(code, self._single.values[emulated])
 
-    def _place(self, slot: _Slot) -> complex | None:
+    def _position(self, slot: _Slot) -> complex | None:
         codes = (MT_X, MT_Y) if self._multi else (ABS_X, ABS_Y)
         if not (self._description.has(*codes) and set(codes) <= slot.values.keys()):
             return None
-        return complex(*(self._description.axes[c].share(slot.values[c]) for c in codes))
+        return complex(*(self._description.axes[c].normalise(slot.values[c]) for c in codes))
 
-    def _thing(self, slot: _Slot) -> Contact | Shield | None:
-        if (at := self._place(slot)) is None or slot.id is None:
+    def _contact_or_shield(self, slot: _Slot) -> Contact | Shield | None:
+        if (at := self._position(slot)) is None or slot.id is None:
             return None
         major = self._length(slot, MT_MAJOR)
         minor, angle = self._length(slot, MT_MINOR) or major, self._angle(slot)
@@ -213,7 +215,7 @@ class Panel:
         return Contact(slot.id, at.real, at.imag, math.sqrt(major * minor), angle=angle)
 
     def _length(self, slot: _Slot, code: int) -> float:
-        """In panel widths. It is in the units of x, unless both axes give their resolutions."""
+        """Return a length in panel widths. It comes in x's units, unless resolutions are given."""
         axes = self._description.axes
         if code not in slot.values:
             return 0.0
@@ -223,8 +225,8 @@ class Panel:
         return min(max(slot.values[code] * scale / abs(across.high - across.low), 0.0), 1.0)
 
     def _angle(self, slot: _Slot) -> float | None:
-        """Zero is up, and the axis's maximum a quarter turn clockwise. 0 to 1 is no angle."""
+        """Return the angle, if any. The axis runs from up (0) to a quarter turn clockwise."""
         axis = self._description.axes.get(MT_ORIENTATION)
         if axis is None or axis.high <= 1 or MT_ORIENTATION not in slot.values:
-            return None
+            return None  # an axis from 0 to 1 gives no angle
         return math.remainder((slot.values[MT_ORIENTATION] / axis.high - 1) * math.pi / 2, math.tau)

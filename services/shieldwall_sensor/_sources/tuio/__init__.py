@@ -1,1 +1,1 @@
-"""TUIO 1.1 and 2.0, in and out. docs/tuio.md says what is read and sent."""
+"""Receives TUIO 1.1 and 2.0. docs/tuio.md says what is read."""

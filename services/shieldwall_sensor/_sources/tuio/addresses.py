@@ -1,4 +1,4 @@
-"""Reading `[HOST:]PORT` as people write it."""
+"""Resolves `[HOST:]PORT` to a socket address."""
 
 import socket
 from typing import Any
@@ -10,7 +10,7 @@ Endpoint = tuple[socket.AddressFamily, Any]  # and the address that a socket of 
 
 
 def resolve(text: str, where: str, example: str) -> Endpoint:
-    """Without a host it is loopback. `where` and `example` are for the refusal."""
+    """Resolve an address; the default host is loopback. `where` and `example` go in the error."""
     host, _, port = text.rpartition(":")
     if not (port.isdecimal() and len(port) < 6 and 0 < int(port) < 65536):
         raise UserError(f"{where} names no port from 1 to 65535; write it like {example}")

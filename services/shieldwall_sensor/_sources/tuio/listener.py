@@ -1,4 +1,4 @@
-"""TUIO from the network: datagrams, trackers that connect to us, and one that we connect to."""
+"""Receives TUIO over UDP, as a TCP server, or as a TCP client."""
 
 import errno
 import logging
@@ -16,22 +16,22 @@ from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import REPEAT, Reading, Size
 from shieldwall_sensor._sources.tuio.addresses import resolve
 from shieldwall_sensor._sources.tuio.osc import BUNDLE, MAX_PACKET_BYTES, Splitter
-from shieldwall_sensor._sources.tuio.receiver import Peer, Receiver
+from shieldwall_sensor._sources.tuio.receiver import Peer, TuioReceiver
 
 log = logging.getLogger("shieldwall")
 MAX_CONNECTIONS = 32
-_DIALLING = "tcp://"
-_HELPING = 8  # datagrams
-_REDIAL = 0.5  # seconds
+_TCP = "tcp://"
+_BATCH = 8  # datagrams that are read from one socket at a time
+_RECONNECT = 0.5  # seconds
 _MOVING, _LANDING = 1 / 125, 1 / 500  # seconds between readings, at least
-_SETTLING = 0.025  # seconds after a packet, when what waited for a sibling is due
+_SETTLING = 0.025  # seconds after a packet at which a blob that waits for its cursor is due
 _HINT_AFTER = 10.0  # seconds without a first packet
 
 
 @dataclass
-class _Link:
+class _Connection:
     peer: Peer
-    heard: float
+    last_seen: float
     splitter: Splitter = field(default_factory=Splitter)
 
 
@@ -43,39 +43,40 @@ class TuioListener:
 
     def __init__(self, address: str, config: TuioConfig) -> None:
         self.name, self._config = f"tuio:{address}", config
-        self._dials = address.startswith(_DIALLING)
+        self._is_client = address.startswith(_TCP)
         example = "tuio:3333, tuio:0.0.0.0:3333 or tuio:tcp://HOST:3333"
-        self._family, self._address = resolve(address.removeprefix(_DIALLING), self.name, example)
+        self._family, self._address = resolve(address.removeprefix(_TCP), self.name, example)
         self._selector = selectors.DefaultSelector()
-        self._links: dict[socket.socket, _Link] = {}
-        self._dialled = -_REDIAL
-        if not self._dials:
+        self._connections: dict[socket.socket, _Connection] = {}
+        self._last_attempt = -_RECONNECT
+        if not self._is_client:
             self._listen()
 
     def readings(self, size: Size) -> Generator[Reading, None, None]:
-        """Endless, and only once. Motion is gathered, but no landing or lift is skipped."""
-        receiver, began = Receiver(self._config, size), time.monotonic()
-        told, due, changes, greeted, hinted = -REPEAT, 0.0, 0, False, False
+        """Yield readings forever; call it once. Motion is batched, but no touch is skipped."""
+        receiver, began = TuioReceiver(self._config, size), time.monotonic()
+        last_sent, due, changes, received, hinted = -REPEAT, 0.0, 0, False, False
         try:
             while True:
                 for packet, peer in self._packets(receiver, began + due - time.monotonic()):
                     now = time.monotonic() - began
                     if not (statements := receiver.read(packet)):
                         continue
-                    if not greeted:
-                        greeted = True
+                    if not received:
+                        received = True
                         log.info("%s hears %s", self.name, peer[0])
                     receiver.take(statements, peer, now)
-                    due = min(due, told + _MOVING)
-                    if receiver.comings_and_goings != changes:
-                        changes = receiver.comings_and_goings
-                        yield receiver.reading(told := now)
+                    due = min(due, last_sent + _MOVING)
+                    if receiver.session_changes != changes:
+                        changes = receiver.session_changes
+                        yield receiver.reading(last_sent := now)
                         due = now + _SETTLING
                         time.sleep(max(began + now + _LANDING - time.monotonic(), 0))
                 if (now := time.monotonic() - began) >= due:
                     yield receiver.reading(now)
-                    told, due = now, now + (_SETTLING if due < told + _SETTLING / 2 else REPEAT)
-                if not (greeted or hinted) and now > _HINT_AFTER:
+                    due = now + (_SETTLING if due < last_sent + _SETTLING / 2 else REPEAT)
+                    last_sent = now
+                if not (received or hinted) and now > _HINT_AFTER:
                     hinted = True
                     log.warning("%s has heard nothing yet; %s", self.name, self._remedy())
         finally:
@@ -83,12 +84,12 @@ class TuioListener:
             if dropped := receiver.rejections.counts.total():
                 log.warning("%s dropped %d packets in all", self.name, dropped)
 
-    def hears(self, address: Peer) -> bool:
-        """Whether datagrams that this machine sends there are known to come back here."""
+    def listens_on(self, address: Peer) -> bool:
+        """Return whether datagrams that this machine sends to `address` would arrive here."""
         host, port = self._address[:2]
         local = address[0].startswith("127.") or address[0] in ("::1", "0.0.0.0")
         reaches = address[0] == host or (local and host in ("0.0.0.0", "::"))
-        return not self._dials and address[1] == port and reaches
+        return not self._is_client and address[1] == port and reaches
 
     def close(self) -> None:
         for key in list((self._selector.get_map() or {}).values()):
@@ -97,7 +98,7 @@ class TuioListener:
 
     def _remedy(self) -> str:
         host, port = self._address[:2]
-        if self._dials:
+        if self._is_client:
             return f"start the tracker, with its TCP server on port {port}"
         far = f", or for one on another machine use tuio:0.0.0.0:{port}" * host.startswith("127.")
         return f"have the tracker send TUIO to port {port}{far}"
@@ -116,78 +117,81 @@ class TuioListener:
             raise UserError(f"{self.name} cannot listen ({error.strerror}); {remedy}") from None
         with suppress(OSError):
             datagrams.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 * MAX_PACKET_BYTES)
-        self._watch(datagrams)
+        self._register(datagrams)
         try:
-            self._watch(socket.create_server(self._address, family=self._family))
+            self._register(socket.create_server(self._address, family=self._family))
         except OSError:
-            remedy = f"if your tracker serves there, use tuio:{_DIALLING}{self._address[0]}:{port}"
+            remedy = f"if your tracker serves there, use tuio:{_TCP}{self._address[0]}:{port}"
             log.warning("TCP port %d is taken, so only UDP is heard; %s", port, remedy)
 
-    def _watch(self, end: socket.socket) -> None:
-        end.setblocking(False)
-        self._selector.register(end, selectors.EVENT_READ, end)
+    def _register(self, sock: socket.socket) -> None:
+        sock.setblocking(False)
+        self._selector.register(sock, selectors.EVENT_READ, sock)
 
-    def _packets(self, receiver: Receiver, seconds: float) -> Iterator[tuple[bytes, Peer]]:
-        """One helping from each socket, so that a flood on one starves no other."""
-        if self._dials and not self._links and not self._dial():
+    def _packets(self, receiver: TuioReceiver, seconds: float) -> Iterator[tuple[bytes, Peer]]:
+        """Yield one batch from each ready socket, so that a flood on one delays no other."""
+        if self._is_client and not self._connections and not self._connect():
             time.sleep(max(seconds, 0))
             return
         for key, _ in self._selector.select(max(seconds, 0)):
-            end: socket.socket = key.data
-            if end in self._links:
-                yield from self._read_stream(end, receiver)
+            sock: socket.socket = key.data
+            if sock in self._connections:
+                yield from self._read_stream(sock, receiver)
                 continue
             with suppress(OSError):  # it is empty, was closed to make room, or was reset
-                if end.type == socket.SOCK_STREAM:
-                    self._link(*end.accept(), receiver)
+                if sock.type == socket.SOCK_STREAM:
+                    self._add_connection(*sock.accept(), receiver)
                     continue
-                for _ in range(_HELPING):
-                    packet, sender = end.recvfrom(MAX_PACKET_BYTES)
+                for _ in range(_BATCH):
+                    packet, sender = sock.recvfrom(MAX_PACKET_BYTES)
                     # Scripts that send loose messages often use a new port for each.
                     yield packet, (sender[0], sender[1] if packet.startswith(BUNDLE) else 0)
 
-    def _dial(self) -> bool:
-        if time.monotonic() - self._dialled < _REDIAL:
+    def _connect(self) -> bool:
+        if time.monotonic() - self._last_attempt < _RECONNECT:
             return False
-        self._dialled, end = time.monotonic(), socket.socket(self._family)
-        end.settimeout(2 * REPEAT)
+        self._last_attempt, sock = time.monotonic(), socket.socket(self._family)
+        sock.settimeout(2 * REPEAT)
         # With nobody listening, loopback sometimes connects a socket to itself.
-        if end.connect_ex(self._address) or end.getsockname() == self._address:
-            end.close()
+        if sock.connect_ex(self._address) or sock.getsockname() == self._address:
+            sock.close()
             return False
-        end.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
         for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL") if os.name == "posix" else ():
             if option := getattr(socket, name, None):  # to notice a tracker that lost its power
-                end.setsockopt(socket.IPPROTO_TCP, option, 1)
-        self._links[end] = _Link(self._address[:2], time.monotonic())
-        self._watch(end)
+                sock.setsockopt(socket.IPPROTO_TCP, option, 1)
+        self._connections[sock] = _Connection(self._address[:2], time.monotonic())
+        self._register(sock)
         return True
 
-    def _link(self, end: socket.socket, address: Peer, receiver: Receiver) -> None:
-        if len(self._links) >= MAX_CONNECTIONS:
-            receiver.refuse(f"of over {MAX_CONNECTIONS} connections, the quietest was closed")
-            self._unlink(min(self._links, key=lambda old: self._links[old].heard), receiver)
+    def _add_connection(self, sock: socket.socket, address: Peer, receiver: TuioReceiver) -> None:
+        if len(self._connections) >= MAX_CONNECTIONS:
+            receiver.reject(f"of over {MAX_CONNECTIONS} connections, the quietest was closed")
+            quietest = min(self._connections, key=lambda old: self._connections[old].last_seen)
+            self._disconnect(quietest, receiver)
         # Negative, to differ from the UDP port of that number.
-        self._links[end] = _Link((address[0], -address[1]), time.monotonic())
-        self._watch(end)
+        self._connections[sock] = _Connection((address[0], -address[1]), time.monotonic())
+        self._register(sock)
 
-    def _unlink(self, end: socket.socket, receiver: Receiver) -> None:
-        receiver.hang_up(self._links.pop(end).peer)
-        self._selector.unregister(end)
-        end.close()
+    def _disconnect(self, sock: socket.socket, receiver: TuioReceiver) -> None:
+        receiver.disconnect(self._connections.pop(sock).peer)
+        self._selector.unregister(sock)
+        sock.close()
 
-    def _read_stream(self, end: socket.socket, receiver: Receiver) -> Iterator[tuple[bytes, Peer]]:
-        link = self._links[end]
+    def _read_stream(
+        self, sock: socket.socket, receiver: TuioReceiver
+    ) -> Iterator[tuple[bytes, Peer]]:
+        connection = self._connections[sock]
         try:
-            data, link.heard = end.recv(8192), time.monotonic()
-            for packet in link.splitter.packets(data):
-                yield packet, link.peer
+            data, connection.last_seen = sock.recv(8192), time.monotonic()
+            for packet in connection.splitter.packets(data):
+                yield packet, connection.peer
             if data:
                 return
         except BadMessage as error:
-            receiver.refuse(f"{error}, so the connection from {link.peer[0]} was closed")
+            receiver.reject(f"{error}, so the connection from {connection.peer[0]} was closed")
         except BlockingIOError:
             return
         except OSError:
             pass
-        self._unlink(end, receiver)
+        self._disconnect(sock, receiver)

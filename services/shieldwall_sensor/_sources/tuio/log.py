@@ -1,4 +1,4 @@
-"""A file of TUIO packets, played through the same receiver as the network's."""
+"""Plays a file of TUIO packets through the same receiver that the network listener uses."""
 
 import bz2
 import gzip
@@ -15,7 +15,7 @@ from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import LONGEST_PAUSE, Reading, Size
 from shieldwall_sensor._sources.tuio.messages import Header
 from shieldwall_sensor._sources.tuio.osc import BUNDLE, Splitter, time_of
-from shieldwall_sensor._sources.tuio.receiver import Receiver
+from shieldwall_sensor._sources.tuio.receiver import TuioReceiver
 
 _UNTIMED = 1 / 30  # seconds between the frames of a log that has no times
 _TOGETHER = 0.004  # seconds within which the bundles of several profiles are one frame
@@ -41,7 +41,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
             yield chunk
 
 
-class Log:
+class TuioLog:
     origin: Origin = "replay"
     device: Device = "tuio"
     live = False
@@ -56,34 +56,36 @@ class Log:
         self.name, self._path, self._config = f"tuio:{path}", path, config
 
     def readings(self, size: Size) -> Generator[Reading, None, None]:
-        receiver, hold = Receiver(self._config, size), self._config.hold_seconds
-        now, stamped = 0.0, None
-        heard: set[str] = set()  # the profiles of the frame that is being gathered
+        receiver, hold = TuioReceiver(self._config, size), self._config.hold_seconds
+        now, last_stamp = 0.0, None
+        gathered: set[str] = set()  # the profiles of the frame that is being gathered
         for packet in self._packets(receiver):
             if not (statements := receiver.read(packet)):
                 continue
-            times = (said.time for _, said in statements if isinstance(said, Header))
+            times = (statement.time for _, statement in statements if isinstance(statement, Header))
             stamp = time_of(packet) or next(filter(None, times), None)
-            headers = ((p, said) for p, said in statements if isinstance(said, Header))
+            headers = (
+                (p, statement) for p, statement in statements if isinstance(statement, Header)
+            )
             ending = {profile for profile, header in headers if header.number is not None}
-            if stamp and stamped:
-                step = min(max(stamp - stamped, 0.0), LONGEST_PAUSE)
+            if stamp and last_stamp:
+                step = min(max(stamp - last_stamp, 0.0), LONGEST_PAUSE)
             else:
-                step = _UNTIMED if heard & ending else 0.0
-            if heard and (heard & ending or step > _TOGETHER):
+                step = _UNTIMED if gathered & ending else 0.0
+            if gathered and (gathered & ending or step > _TOGETHER):
                 yield receiver.reading(now)
                 if step > hold + _TOGETHER:
                     yield receiver.reading(now + hold + _TOGETHER)
-                heard = set()
-            # A late packet's time is not the log's, but that of a clock set far back is.
-            if stamp and not (stamped and 0 < stamped - stamp < 1):
-                stamped = stamp
+                gathered = set()
+            # Ignore the timestamp of a late packet, but follow a clock that was set far back.
+            if stamp and not (last_stamp and 0 < last_stamp - stamp < 1):
+                last_stamp = stamp
             now += step
-            heard |= ending
+            gathered |= ending
             receiver.take(statements, ("file", 0), now)
         yield receiver.reading(now)
 
-    def _packets(self, receiver: Receiver) -> Iterator[bytes]:
+    def _packets(self, receiver: TuioReceiver) -> Iterator[bytes]:
         splitter = Splitter()
         try:
             for chunk in _chunks(self._path):
@@ -91,4 +93,4 @@ class Log:
             if splitter.rest:
                 raise BadMessage("it ends within a packet")
         except (BadMessage, *_DAMAGE) as error:
-            receiver.refuse(f"the rest of {self._path} cannot be read: {error}")
+            receiver.reject(f"the rest of {self._path} cannot be read: {error}")

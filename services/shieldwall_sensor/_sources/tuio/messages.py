@@ -1,4 +1,4 @@
-"""What each TUIO message says, checked. Speeds and accelerations are not read: many are NaN."""
+"""Parses and checks TUIO messages. Speeds and accelerations are not read, since many are NaN."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +8,13 @@ import numpy as np
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Points
-from shieldwall_sensor._sources.tuio.osc import Message
+from shieldwall_sensor._sources.tuio.osc import OscMessage
 
-MAX_SESSIONS = 512  # things alive in one profile of one sender
+MAX_SESSIONS = 512  # session ids that are alive in one profile of one sender
 TUIO_2 = "/tuio2"  # counted as one profile
 CURSORS, OBJECTS, BLOBS = "/tuio/2Dcur", "/tuio/2Dobj", "/tuio/2Dblb"
-_BOXY = 0.9  # of its box: an ellipse fills 0.79
+# The share of its box above which a blob is a rectangle; an ellipse fills 0.79.
+_RECTANGLE_FILL = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,21 +41,21 @@ class Bounds:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Contour:
+class OuterContour:
     ring: Points
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Hole:
+class InnerContour:
     ring: Points
 
 
-Part = Pointer | Token | Bounds | Contour | Hole
+Component = Pointer | Token | Bounds | OuterContour | InnerContour
 
 
 @dataclass(frozen=True, slots=True)
 class Header:
-    """`source`, `fseq` or `frm`."""
+    """The content of a `source`, `fseq` or `frm` message."""
 
     name: str | None = None
     number: int | None = None
@@ -67,69 +68,69 @@ class Alive:
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
-    session: int
-    part: Part
+class Update:
+    session_id: int
+    part: Component
 
 
-Statement = Header | Alive | Setting
+Statement = Header | Alive | Update
 
 
-def read_messages(packet: list[Message]) -> list[tuple[str, Statement]]:
-    """Each with its profile. Some senders end several profiles with one `fseq`: each gets it."""
-    statements = [said for message in packet if (said := _read_message(message))]
+def read_messages(packet: list[OscMessage]) -> list[tuple[str, Statement]]:
+    """Return (profile, statement) pairs. One `fseq` also ends the profiles that have none."""
+    statements = [parsed for message in packet if (parsed := _read_message(message))]
     ends = {p: s for p, s in statements if isinstance(s, Header) and s.number is not None}
-    if end := next((said for profile, said in ends.items() if profile != TUIO_2), None):
-        listed = (p for p, said in statements if isinstance(said, Alive) and p != TUIO_2)
+    if end := next((parsed for profile, parsed in ends.items() if profile != TUIO_2), None):
+        listed = (p for p, parsed in statements if isinstance(parsed, Alive) and p != TUIO_2)
         statements += [(profile, end) for profile in dict.fromkeys(listed) if profile not in ends]
     return statements
 
 
-def _read_message(message: Message) -> tuple[str, Statement] | None:
-    """Its profile and its meaning, or None for one that has no use on a table."""
+def _read_message(message: OscMessage) -> tuple[str, Statement] | None:
+    """Return a message's profile and statement, or None if a table has no use for it."""
     address, values = message.address, message.arguments
     if address.startswith(f"{TUIO_2}/"):
-        profile, said = TUIO_2, _read_2(address[len(TUIO_2) + 1 :], values)
+        profile, parsed = TUIO_2, _read_tuio_2(address[len(TUIO_2) + 1 :], values)
     elif address in (CURSORS, OBJECTS, BLOBS):
-        profile, said = address, _read_1(address, _enough(values, 1)[0], values[1:])
+        profile, parsed = address, _read_tuio_1(address, _require(values, 1)[0], values[1:])
     else:
         return None
-    return (profile, said) if said else None
+    return (profile, parsed) if parsed else None
 
 
-def _read_1(profile: str, command: Any, values: list[Any]) -> Statement | None:
+def _read_tuio_1(profile: str, command: Any, values: list[Any]) -> Statement | None:
     if command == "source":
-        return Header(name=str(_enough(values, 1)[0])[:128])
+        return Header(name=str(_require(values, 1)[0])[:128])
     if command == "fseq":
-        return Header(number=_whole(_enough(values, 1)[0]))
+        return Header(number=_integer(_require(values, 1)[0]))
     if command == "alive":
         return _alive(values)
     if command != "set":
         return None
-    part: Part
+    part: Component
     if profile == CURSORS:
         sides = _sides(values[6:8]) if len(values) == 8 else (0.0, 0.0)  # Community Core Vision's
-        part = Pointer(_place(values[1:3]), sides)
+        part = Pointer(_position(values[1:3]), sides)
     elif profile == OBJECTS:
-        part = _token(_enough(values, 5)[1:5])
+        part = _token(_require(values, 5)[1:5])
     else:
         part = _bounds(values[1:])
-    return Setting(_whole(values[0]), part)
+    return Update(_integer(values[0]), part)
 
 
-def _read_2(kind: str, values: list[Any]) -> Statement | None:
-    part: Part
+def _read_tuio_2(kind: str, values: list[Any]) -> Statement | None:
+    part: Component
     if kind == "frm":
         time = values[1] if len(values) > 1 and isinstance(values[1], float) else None
         name = str(values[3])[:128] if len(values) > 3 else None
-        return Header(name, _whole(_enough(values, 1)[0]), time if time and time >= 1 else None)
+        return Header(name, _integer(_require(values, 1)[0]), time if time and time >= 1 else None)
     if kind == "alv":
         return _alive(values)
     if kind == "ptr":
         angle, _, radius, pressure = map(_or_zero, [*values[5:9], 0, 0, 0, 0][:4])
-        part = Pointer(_place(values[3:5]), (0.0, 2 * abs(radius)), angle or None, pressure < 0)
+        part = Pointer(_position(values[3:5]), (0.0, 2 * abs(radius)), angle or None, pressure < 0)
     elif kind == "tok":
-        part = _token(_enough(values, 6)[2:6])
+        part = _token(_require(values, 6)[2:6])
     elif kind == "bnd":
         part = _bounds(values[1:])
     elif kind in ("ocg", "chg", "icg"):
@@ -138,41 +139,41 @@ def _read_2(kind: str, values: list[Any]) -> Statement | None:
         if len(values) % 2 == 0:
             raise BadMessage(f"{kind} has an x without its y")
         ring = np.reshape([wire.number(v, "a contour's point") for v in values[1:]], (-1, 2))
-        part = (Hole if kind == "icg" else Contour)(ring.clip(-1, 2))
+        part = (InnerContour if kind == "icg" else OuterContour)(ring.clip(-1, 2))
     else:
         return None
-    return Setting(_whole(values[0]), part)
+    return Update(_integer(values[0]), part)
 
 
 def _alive(values: list[Any]) -> Alive:
-    return Alive([_whole(value) for value in wire.items(values, "alive", MAX_SESSIONS)])
+    return Alive([_integer(value) for value in wire.items(values, "alive", MAX_SESSIONS)])
 
 
 def _token(values: list[Any]) -> Token:
-    return Token(_place(values[1:3]), _or_zero(values[3]), _whole(values[0]) % 2**32)
+    return Token(_position(values[1:3]), _or_zero(values[3]), _integer(values[0]) % 2**32)
 
 
 def _bounds(values: list[Any]) -> Bounds:
-    width, height = _sides(_enough(values, 5)[3:5])
+    width, height = _sides(_require(values, 5)[3:5])
     area = _or_zero(values[5]) if len(values) > 5 else 0.0
-    square = _BOXY * width * height < area < width * height / _BOXY
-    return Bounds(_place(values[:2]), _or_zero(values[2]), (width, height), square)
+    square = _RECTANGLE_FILL * width * height < area < width * height / _RECTANGLE_FILL
+    return Bounds(_position(values[:2]), _or_zero(values[2]), (width, height), square)
 
 
-def _enough(values: list[Any], count: int) -> list[Any]:
+def _require(values: list[Any], count: int) -> list[Any]:
     if len(values) < count:
         raise BadMessage("a message has too few arguments")
     return values
 
 
-def _whole(value: Any) -> int:
-    """Max, Pure Data and JavaScript send every number as a float."""
+def _integer(value: Any) -> int:
+    """Return a checked integer. Max, Pure Data and JavaScript send every number as a float."""
     whole = int(value) if isinstance(value, float) and value.is_integer() else value
     return wire.integer(whole, "an id or a frame's number", -(2**63))
 
 
-def _place(values: list[Any]) -> complex:
-    x, y = (wire.number(value, "x or y") for value in _enough(values, 2))
+def _position(values: list[Any]) -> complex:
+    x, y = (wire.number(value, "x or y") for value in _require(values, 2))
     return complex(min(max(x, -1), 2), min(max(y, -1), 2))
 
 

@@ -1,4 +1,4 @@
-"""OSC packets, and the two ways in which a stream or a file keeps them apart."""
+"""Reads and writes OSC packets, and splits a stream or a file into packets."""
 
 import re
 import struct
@@ -23,13 +23,13 @@ _PACKED = {"i": "I", "f": "f", "t": "Q"}
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class OscMessage:
     address: str
     arguments: list[Any]  # a time tag is given as seconds
 
 
-def read_packet(data: bytes, depth: int = 0) -> list[Message]:
-    """The TUIO messages in it. python-osc's own bundle reader never returns from a size of -4."""
+def read_packet(data: bytes, depth: int = 0) -> list[OscMessage]:
+    """Return a packet's TUIO messages. (python-osc's bundle reader hangs on a size of -4.)"""
     if len(data) > MAX_PACKET_BYTES:
         raise BadMessage(f"{len(data)} bytes is over the limit of {MAX_PACKET_BYTES}")
     if data.startswith(b"/"):
@@ -49,12 +49,12 @@ def read_packet(data: bytes, depth: int = 0) -> list[Message]:
 
 
 def time_of(packet: bytes) -> float | None:
-    """A bundle's time in seconds, if it has one."""
+    """Return a bundle's time in seconds, if it has one."""
     tag = int.from_bytes(packet[8:16]) if packet.startswith(BUNDLE) else 0
     return tag / 2**32 if tag >> 32 else None
 
 
-def _read_message(data: bytes) -> Message:
+def _read_message(data: bytes) -> OscMessage:
     types = _TYPES.match(data)
     if not types or len(data) % 4:
         raise BadMessage("a message is cut short, or has arguments of an unknown type")
@@ -66,17 +66,17 @@ def _read_message(data: bytes) -> Message:
         raise BadMessage("a message does not hold the arguments that it announces") from None
     if len(data) < types.end() + 4 * len((types[1] or b"").translate(None, b"TFN")):
         raise BadMessage("a message is cut short")  # python-osc pads a missing float
-    return Message(message.address, [_plain(value) for value in message])
+    return OscMessage(message.address, [_time_as_seconds(value) for value in message])
 
 
-def _plain(value: Any) -> Any:
+def _time_as_seconds(value: Any) -> Any:
     if isinstance(value, tuple) and isinstance(value[0], datetime):
         return (value[0].replace(tzinfo=None) - _EPOCH).total_seconds() + value[1] / 2**32
     return value
 
 
 def write_message(address: str, types: str, *values: Any) -> bytes:
-    """Text comes first or last. python-osc's builder has no time tag, which TUIO 2.0 needs."""
+    """Encode a message whose strings come first or last. python-osc cannot write time tags."""
     numbers = "".join(_PACKED[kind] for kind in types.strip("s"))
     first = len(types) - len(types.lstrip("s"))
     last = first + len(numbers)
@@ -90,20 +90,20 @@ def write_bundle(messages: list[bytes]) -> bytes:
 
 
 class Splitter:
-    """Cuts a stream into packets: each behind its length, or between SLIP's marks."""
+    """Splits a stream into packets, which are either length-prefixed or framed by SLIP."""
 
     def __init__(self) -> None:
         self.rest = b""
         self._slip: bool | None = None
 
     def packets(self, data: bytes) -> Iterator[bytes]:
-        """After a BadMessage, nothing further in the stream can be found."""
+        """Yield the packets that `data` completes. After a BadMessage, the stream is unusable."""
         self.rest += data
         if self._slip is None and self.rest:
             self._slip = self.rest[0] in b"\xc0#/"
-        return self._between_marks() if self._slip else self._behind_lengths()
+        return self._slip_packets() if self._slip else self._prefixed_packets()
 
-    def _behind_lengths(self) -> Iterator[bytes]:
+    def _prefixed_packets(self) -> Iterator[bytes]:
         while len(self.rest) >= 4:
             if (size := int.from_bytes(self.rest[:4])) > MAX_PACKET_BYTES:
                 raise BadMessage(f"a length of {size} is over the limit of {MAX_PACKET_BYTES}")
@@ -113,7 +113,7 @@ class Splitter:
             if packet:
                 yield packet
 
-    def _between_marks(self) -> Iterator[bytes]:
+    def _slip_packets(self) -> Iterator[bytes]:
         *whole, self.rest = self.rest.split(slip.END)
         for packet in filter(None, whole):
             yield packet.replace(slip.ESC + slip.ESC_END, slip.END).replace(

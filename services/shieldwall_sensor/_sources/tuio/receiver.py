@@ -1,10 +1,10 @@
-"""What every TUIO sender holds at present, through lost, late, repeated and split bundles.
+"""Keeps each TUIO sender's current state, despite lost, late, repeated and split bundles.
 
-It touches no socket or clock. A *stream* is one profile of one sender, and has its own numbers.
+It uses no socket or clock. A *stream* is one profile of one sender, with its own frame numbers.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
@@ -13,29 +13,20 @@ from shieldwall._config.source_config import TuioConfig
 from shieldwall._protocol.frame import MAX_HOLES, MAX_VERTICES
 from shieldwall_sensor._core.readings import Reading, Size
 from shieldwall_sensor._sources.tuio import messages, osc
-from shieldwall_sensor._sources.tuio.components import Thing, on_the_table
-from shieldwall_sensor._sources.tuio.messages import (
-    MAX_SESSIONS,
-    TUIO_2,
-    Alive,
-    Contour,
-    Header,
-    Hole,
-    Part,
-    Pointer,
-    Setting,
-)
+from shieldwall_sensor._sources.tuio.components import SessionState, to_contacts_and_shields
+from shieldwall_sensor._sources.tuio.messages import MAX_SESSIONS, TUIO_2, Component
 
 MAX_STREAMS = 96  # three profiles each of 32 senders
 MAX_POINTS = 2 * MAX_VERTICES  # of the contours that one stream holds
 _LATE = 100  # frames; a number further behind is from a sender that has restarted
-_RESTART_FRAMES, _RESTART_SECONDS = 3, 0.25  # of rising numbers, all late: it restarted early
-_LEAP = 0.25  # of the sensor: further than a finger moves in one frame
+# A run of late but rising numbers this long is a restart.
+_RESTART_FRAMES, _RESTART_SECONDS = 3, 0.25
+_MAX_STEP = 0.25  # of the sensor: further than a finger moves in one frame
 
 Peer = tuple[str, int]  # a host and a port
 
 
-class _Key(NamedTuple):
+class _StreamKey(NamedTuple):
     host: str
     port: int
     name: str
@@ -43,177 +34,182 @@ class _Key(NamedTuple):
 
 
 @dataclass
-class _Draft:
+class _PartialFrame:
     """A frame whose last message has not come yet."""
 
     name: str = ""
     number: int = -1
     time: float | None = None
     alive: list[int] | None = None
-    parts: dict[int, list[Part]] = field(default_factory=dict)
+    parts: dict[int, list[Component]] = field(default_factory=dict)
     points: int = 0
 
-    def add(self, said: Setting) -> bool:
-        """False if it is over a limit."""
-        self.points += len(said.part.ring) if isinstance(said.part, Contour | Hole) else 0
-        if self.points > MAX_POINTS or len(self.parts) >= MAX_SESSIONS + (
-            said.session in self.parts
-        ):
+    def add(self, statement: messages.Update) -> bool:
+        """Add a component to the frame. Return False if that would exceed a limit."""
+        if isinstance(statement.part, messages.OuterContour | messages.InnerContour):
+            self.points += len(statement.part.ring)
+        is_full = len(self.parts) >= MAX_SESSIONS and statement.session_id not in self.parts
+        if self.points > MAX_POINTS or is_full:
             return False
-        parts = self.parts.setdefault(said.session, [])
-        if not isinstance(said.part, Hole):
-            parts[:] = [part for part in parts if type(part) is not type(said.part)]
+        parts = self.parts.setdefault(statement.session_id, [])
+        if not isinstance(statement.part, messages.InnerContour):
+            parts[:] = [part for part in parts if type(part) is not type(statement.part)]
         elif len(parts) > MAX_HOLES:
             return False
-        parts.append(said.part)
+        parts.append(statement.part)
         return True
 
 
 @dataclass
 class _Stream:
-    things: dict[int, Thing] = field(default_factory=dict)  # by session id
+    sessions: dict[int, SessionState] = field(default_factory=dict)  # by session id
     number: int | None = None
     time: float | None = None  # by the sender's clock
-    heard: float = -math.inf
+    last_seen: float = -math.inf
     late: tuple[float, int, int] | None = None  # of a run of late frames: its start, length and end
 
-    def goes_on_in(self, draft: _Draft) -> bool:
-        """It has the next number, and nothing in it speaks for another sender."""
-        if self.number is None or draft.number != self.number + 1:
+    def is_continued_by(self, frame: _PartialFrame) -> bool:
+        """Return whether a frame has the next number, and shows no sign of another sender."""
+        if self.number is None or frame.number != self.number + 1:
             return False
-        if self.things and draft.alive and self.things.keys().isdisjoint(draft.alive):
+        if self.sessions and frame.alive and self.sessions.keys().isdisjoint(frame.alive):
             return False
         return not any(
-            isinstance(part, Pointer) and abs(part.at - thing.pointer.at) > _LEAP
-            for session, thing in self.things.items()
-            if thing.pointer
-            for part in draft.parts.get(session, [])
+            isinstance(part, messages.Pointer) and abs(part.at - state.pointer.at) > _MAX_STEP
+            for session_id, state in self.sessions.items()
+            if state.pointer
+            for part in frame.parts.get(session_id, [])
         )
 
 
-class Receiver:
+class TuioReceiver:
     def __init__(self, config: TuioConfig, size: Size) -> None:
         self._config, self._size = config, size
         self.rejections = Rejections()
-        self._drafts: dict[tuple[Peer, str], _Draft] = {}
-        self._streams: dict[_Key, _Stream] = {}
+        self._partial: dict[tuple[Peer, str], _PartialFrame] = {}
+        self._streams: dict[_StreamKey, _Stream] = {}
         self._ids = count(1)
-        self.comings_and_goings = 0  # rises whenever a thing lands or lifts
+        self.session_changes = 0  # rises whenever a session starts or ends
 
     def read(self, packet: bytes) -> list[tuple[str, messages.Statement]]:
-        """Nothing of a malformed packet is used."""
+        """Parse a packet. A malformed one is counted as rejected, and none of it is used."""
         try:
             return messages.read_messages(osc.read_packet(packet))
         except BadMessage as error:
-            self.refuse(error)
+            self.reject(error)
             return []
 
-    def refuse(self, reason: object) -> None:
+    def reject(self, reason: object) -> None:
         self.rejections.add("TUIO packet", reason)
 
     def take(
         self, statements: list[tuple[str, messages.Statement]], peer: Peer, now: float
     ) -> None:
-        for profile, said in statements:
-            draft = self._drafts[peer, profile] = self._drafts.pop((peer, profile), _Draft())
-            if len(self._drafts) > MAX_STREAMS:
-                del self._drafts[next(iter(self._drafts))]
-            if isinstance(said, Header):
-                draft.name = draft.name if said.name is None else said.name
-                if said.number is not None:
-                    if profile == TUIO_2 and said.number != draft.number:
-                        draft.parts, draft.points = {}, 0  # that frame's end was lost
-                    draft.number, draft.time = said.number, said.time
-                ends = said.number is not None and profile != TUIO_2
-            elif isinstance(said, Alive):
-                draft.alive, ends = said.sessions, profile == TUIO_2
+        for profile, statement in statements:
+            frame = self._partial[peer, profile] = self._partial.pop(
+                (peer, profile), _PartialFrame()
+            )
+            if len(self._partial) > MAX_STREAMS:
+                del self._partial[next(iter(self._partial))]
+            if isinstance(statement, messages.Header):
+                frame.name = frame.name if statement.name is None else statement.name
+                if statement.number is not None:
+                    if profile == TUIO_2 and statement.number != frame.number:
+                        frame.parts, frame.points = {}, 0  # that frame's end was lost
+                    frame.number, frame.time = statement.number, statement.time
+                ends = statement.number is not None and profile != TUIO_2
+            elif isinstance(statement, messages.Alive):
+                frame.alive, ends = statement.sessions, profile == TUIO_2
             else:
                 ends = False
-                if not draft.add(said):
-                    self.refuse("a frame has more things, holes or points than the limits allow")
+                if not frame.add(statement):
+                    self.reject("a frame has more sessions, holes or points than the limits allow")
             if ends:
-                self._apply(_Key(*peer, draft.name, profile), draft, now)
-                self._drafts[peer, profile] = _Draft(draft.name)
+                self._apply(_StreamKey(*peer, frame.name, profile), frame, now)
+                self._partial[peer, profile] = _PartialFrame(frame.name)
 
-    def hang_up(self, peer: Peer) -> None:
+    def disconnect(self, peer: Peer) -> None:
         for key in [key for key in self._streams if key[:2] == peer]:
-            self.comings_and_goings += bool(self._streams.pop(key).things)
+            self.session_changes += bool(self._streams.pop(key).sessions)
 
     def reading(self, now: float) -> Reading:
-        senders: dict[tuple[str, str], dict[str, list[dict[int, Thing]]]] = {}
+        senders: dict[tuple[str, str], dict[str, list[dict[int, SessionState]]]] = {}
         for key, stream in self._streams.items():
-            if self._is_heard(stream, now):
+            if self._is_active(stream, now):
                 profiles = senders.setdefault((key.host, key.name), {})
-                profiles.setdefault(key.profile, []).append(stream.things)
-        state = on_the_table(senders.values(), self._size, self._config, now)
+                profiles.setdefault(key.profile, []).append(stream.sessions)
+        state = to_contacts_and_shields(senders.values(), self._size, self._config, now)
         return Reading(now, *state, dropped=self.rejections.counts.total())
 
-    def _is_heard(self, stream: _Stream, now: float) -> bool:
-        return now - stream.heard < self._config.hold_seconds
+    def _is_active(self, stream: _Stream, now: float) -> bool:
+        return now - stream.last_seen < self._config.hold_seconds
 
-    def _apply(self, key: _Key, draft: _Draft, now: float) -> None:
-        stream = self._streams.get(key) or self._open(key, draft, now)
+    def _apply(self, key: _StreamKey, frame: _PartialFrame, now: float) -> None:
+        stream = self._streams.get(key) or self._open(key, frame, now)
         if stream is None:
-            self.refuse(f"{key.host} is one sender more than the limit of {MAX_STREAMS // 3}")
+            self.reject(f"{key.host} is one sender more than the limit of {MAX_STREAMS // 3}")
             return
-        things = stream.things
-        if draft.number != -1 and stream.number is not None and draft.number < stream.number:
-            if not self._has_restarted(stream, draft, now):
-                # It may hold the only place ever sent for a finger that has not moved since.
-                for session, parts in draft.parts.items():
-                    if session in things and not things[session].is_placed:
-                        things[session].update(parts, now)
-                        self.comings_and_goings += 1
+        sessions = stream.sessions
+        if frame.number != -1 and stream.number is not None and frame.number < stream.number:
+            if not self._has_restarted(stream, frame, now):
+                # A late frame may hold the only position sent for a finger that is at rest.
+                for session_id, parts in frame.parts.items():
+                    if session_id in sessions and not sessions[session_id].is_placed:
+                        sessions[session_id].update(parts, now)
+                        self.session_changes += 1
                 return
-            things = {}
-        if not self._is_heard(stream, now):  # they were lifted, and land anew
-            for thing in things.values():
-                thing.id = next(self._ids)
-        if draft.alive is not None:
-            things = {s: things.get(s) or Thing(next(self._ids)) for s in draft.alive}
-        for session, parts in draft.parts.items():
-            if session in things:
-                if things[session].contradicts(parts):
-                    things[session] = Thing(next(self._ids))
-                things[session].update(parts, now)
-        if key.profile == TUIO_2 and sum(thing.points for thing in things.values()) > MAX_POINTS:
-            self.refuse(f"contours of over {MAX_POINTS} points in all were forgotten")
-            for thing in things.values():
-                thing.contour, thing.holes = None, ()
-        self.comings_and_goings += list(things.values()) != list(stream.things.values())
-        stream.things, stream.heard = things, now
-        if draft.number != -1:
-            stream.number, stream.time, stream.late = draft.number, draft.time, None
+            sessions = {}
+        if not self._is_active(stream, now):  # its sessions timed out, so they get new ids
+            for state in sessions.values():
+                state.id = next(self._ids)
+        if frame.alive is not None:
+            sessions = {s: sessions.get(s) or SessionState(next(self._ids)) for s in frame.alive}
+        for session_id, parts in frame.parts.items():
+            if session_id in sessions:
+                if sessions[session_id].contradicts(parts):
+                    sessions[session_id] = SessionState(next(self._ids))
+                sessions[session_id].update(parts, now)
+        if key.profile == TUIO_2 and sum(state.points for state in sessions.values()) > MAX_POINTS:
+            self.reject(f"contours of over {MAX_POINTS} points in all were forgotten")
+            for state in sessions.values():
+                state.contour, state.holes = None, ()
+        self.session_changes += list(sessions.values()) != list(stream.sessions.values())
+        stream.sessions, stream.last_seen = sessions, now
+        if frame.number != -1:
+            stream.number, stream.time, stream.late = frame.number, frame.time, None
 
-    def _has_restarted(self, stream: _Stream, draft: _Draft, now: float) -> bool:
+    def _has_restarted(self, stream: _Stream, frame: _PartialFrame, now: float) -> bool:
         assert stream.number is not None
-        if stream.number - draft.number > _LATE or not self._is_heard(stream, now):
+        if stream.number - frame.number > _LATE or not self._is_active(stream, now):
             return True
-        if draft.time and stream.time and draft.time > stream.time:
+        if frame.time and stream.time and frame.time > stream.time:
             return True
-        since, length, last = stream.late or (now, 0, draft.number - 1)
-        if draft.number < last:
+        since, length, last = stream.late or (now, 0, frame.number - 1)
+        if frame.number < last:
             since, length = now, 0
-        length += draft.number != last
-        stream.late = since, length, draft.number
+        length += frame.number != last
+        stream.late = since, length, frame.number
         return length >= _RESTART_FRAMES and now - since >= _RESTART_SECONDS
 
-    def _open(self, key: _Key, draft: _Draft, now: float) -> _Stream | None:
-        """A sender on a new port may be an old one. If not, the old one's next frame revives it."""
+    def _open(self, key: _StreamKey, frame: _PartialFrame, now: float) -> _Stream | None:
+        """Start a stream, taking over the state of the same sender on another port if it fits."""
         stream = _Stream()
         for other, old in self._streams.items():
-            if other._replace(port=key.port) == key and self._is_heard(old, now):
-                goes_on = old.goes_on_in(draft)
-                if goes_on:  # some open a socket for each bundle
-                    things = {session: thing.copy() for session, thing in old.things.items()}
-                    stream = _Stream(things, old.number, old.time, old.heard)
-                if goes_on or key.name:
-                    old.heard = -math.inf
+            # If the old stream was another sender after all, its next frame makes it active again.
+            if other._replace(port=key.port) == key and self._is_active(old, now):
+                continues = old.is_continued_by(frame)
+                if continues:  # some senders open a socket for each bundle
+                    sessions = {
+                        session_id: replace(state) for session_id, state in old.sessions.items()
+                    }
+                    stream = _Stream(sessions, old.number, old.time, old.last_seen)
+                if continues or key.name:
+                    old.last_seen = -math.inf
         if len(self._streams) >= MAX_STREAMS:
             streams = self._streams
-            idle = [k for k, s in streams.items() if not (s.things and self._is_heard(s, now))]
+            idle = [k for k, s in streams.items() if not (s.sessions and self._is_active(s, now))]
             if not idle:
                 return None
-            del streams[min(idle, key=lambda k: streams[k].heard)]
+            del streams[min(idle, key=lambda k: streams[k].last_seen)]
         self._streams[key] = stream
         return stream

@@ -1,4 +1,4 @@
-"""A table that boots before its camera, with this test in the part of systemd."""
+"""A table that boots before its camera is ready. The test restarts it as systemd would."""
 
 import configparser
 import shlex

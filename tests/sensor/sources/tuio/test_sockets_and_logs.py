@@ -57,7 +57,7 @@ def test_it_listens_on_loopback_alone_unless_given_an_address(port):
 
 
 @pytest.mark.parametrize("framed", [behind_lengths, slip.encode])
-def test_tcp_may_arrive_in_any_pieces_and_hanging_up_lifts(port, framed):
+def test_tcp_may_arrive_in_any_pieces_and_disconnecting_lifts(port, framed):
     with listening(f"tuio:{port}") as readings:
         with socket.create_connection(("127.0.0.1", port)) as tracker:
             data = framed(cursors(0xC0DB, {1: A}))
@@ -80,7 +80,7 @@ def test_a_connection_that_loses_its_framing_is_closed_and_others_go_on(port, ca
     assert "was closed" in caplog.text
 
 
-def test_a_tracker_that_serves_tcp_is_dialled_until_it_answers_and_again(port):
+def test_a_tracker_that_serves_tcp_is_connected_to_when_it_starts_and_restarts(port):
     with listening(f"tuio:tcp://127.0.0.1:{port}") as readings:
         assert not next(readings).contacts
         with socket.create_server(("127.0.0.1", port)) as server:

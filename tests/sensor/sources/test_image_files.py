@@ -74,12 +74,12 @@ def test_a_calibrated_cameras_recording_plays_back_to_the_same_frames(driver, tm
         "camera:0", Config(sensor={"calibration": str(GOLDEN / "calibration-1.json")})
     )
     with recording_to(path, False, [feed]) as writers:
-        for sighting in islice(feed.track(), 55):
-            writers[0].add(sighting.image)
-            live.append(sighting)
-            driver.plugged = len(live) < 50 or sighting.image.missing
+        for tracked in islice(feed.track(), 55):
+            writers[0].add(tracked.image)
+            live.append(tracked)
+            driver.plugged = len(live) < 50 or tracked.image.missing
     played = list(open_image_feed(str(path), Config()).track())
-    assert any(sighting.frame.contacts for sighting in live)
+    assert any(tracked.frame.contacts for tracked in live)
     assert [frame_to_json(s.frame) for s in played] == [frame_to_json(s.frame) for s in live]
     assert all(
         np.array_equal(a.image.pixels, b.image.pixels) for a, b in zip(live, played, strict=True)

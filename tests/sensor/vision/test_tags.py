@@ -47,7 +47,7 @@ def photograph(tags, lens=None, face_down=False, seed=0):
     return (blurred + np.random.default_rng(seed).normal(0, 1.5, blurred.shape)).astype(np.uint8)
 
 
-class Film:
+class FakeSource:
     name, origin, live = "film", "person", False
 
     def __init__(self, moments, **camera):
@@ -60,9 +60,9 @@ class Film:
 
 def track(moments, config=ON, lens=None, face_down=False):
     feed = ImageFeed(
-        Film(moments, lens=lens, face_down=face_down), config, lens and calibrated(lens)
+        FakeSource(moments, lens=lens, face_down=face_down), config, lens and calibrated(lens)
     )
-    return [decode_frame(encode_frame(sighting.frame)) for sighting in feed.track()]
+    return [decode_frame(encode_frame(tracked.frame)) for tracked in feed.track()]
 
 
 def assert_shows(frame, tags):

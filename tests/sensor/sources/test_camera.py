@@ -96,23 +96,23 @@ def test_an_exposure_that_the_driver_resets_is_set_again(driver, monkeypatch):
 def test_an_unplugged_camera_lifts_its_touches_and_is_picked_up_again(driver, caplog):
     lens, things = Lens(), []
     driver.picture = lambda: lens.photograph(things)
-    sightings = open_image_feed("camera:0", Config()).track()
+    tracked_images = open_image_feed("camera:0", Config()).track()
 
     def until(condition):
-        return wait_for(lambda: (s := next(sightings)) and condition(s) and s)
+        return wait_for(lambda: (s := next(tracked_images)) and condition(s) and s)
 
     for _ in range(2):
-        list(islice(sightings, 30))
+        list(islice(tracked_images, 30))
         things.append(finger_at(400 + 200j))
-        until(lambda sighting: sighting.frame.contacts)
+        until(lambda tracked: tracked.frame.contacts)
         driver.plugged = False
-        gone = until(lambda sighting: sighting.image.missing).frame
+        gone = until(lambda tracked: tracked.image.missing).frame
         assert not gone.contacts and not gone.shields
         things.clear()
         driver.values[cv2.CAP_PROP_AUTO_EXPOSURE], driver.plugged = 3, True
-        until(lambda sighting: not sighting.image.missing)
+        until(lambda tracked: not tracked.image.missing)
         assert driver.values[cv2.CAP_PROP_AUTO_EXPOSURE] == 1
-    sightings.close()
+    tracked_images.close()
     assert "check its cable" in caplog.text
 
 
@@ -143,7 +143,7 @@ def test_a_camera_keeps_its_name_when_its_number_changes(driver, tmp_path):
     assert device.sources[0] not in names_of("camera:0")
 
 
-def test_twin_cameras_go_by_their_sockets(driver, tmp_path):
+def test_identical_cameras_are_named_by_their_usb_ports(driver, tmp_path):
     add_node(tmp_path, "video0", "Eye", links=["by-id/eye", "by-path/usb-1"])
     add_node(tmp_path, "video1", "Eye", links=["by-path/usb-2"])
     assert [device.address[-5:] for device in list_devices()] == ["usb-1", "usb-2"]

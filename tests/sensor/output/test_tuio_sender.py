@@ -24,11 +24,11 @@ CARD = replace(ruler(60, 60).placed(177 + 124.5j, 0).shield(2, TABLE), tag=7, an
 FRAME = Frame("a", 0, 0, 1e9, "person", (Contact(1, 0.25, 0.75, 0.02, 0.5, -0.5),), (RULER, CARD))
 
 
-def writer(version, **more):
+def make_encoder(version, **more):
     return TuioEncoder(Config(tuio={"out_version": version, **more}), "us")
 
 
-def outlet(port, version):
+def sender_to(port, version):
     return closing(TuioSender(Config(tuio={"out": [f"127.0.0.1:{port}"], "out_version": version})))
 
 
@@ -46,7 +46,7 @@ def test_python_tuio_sees_fingers_blobs_and_objects_come_and_go(port):
             for _ in range(3):
                 client.call_handlers_for_packet(*end.recvfrom(65536))
 
-        with outlet(port, "1.1") as out:
+        with sender_to(port, "1.1") as out:
             out.send(FRAME)
             three_bundles()
             [cursor], [card], (blob, _) = client.cursors, client.objects, client.blobs
@@ -91,7 +91,7 @@ def test_oscdump_reads_every_message(port, tmp_path, version, lines):
     with (
         (dump := tmp_path / "dump").open("w") as file,
         subprocess.Popen(["oscdump", "-L", str(port)], stdout=file, stderr=file) as oscdump,
-        outlet(port, version) as out,
+        sender_to(port, version) as out,
     ):
         try:
             wait_for(lambda: out.send(FRAME) or all(line in dump.read_text() for line in lines))
@@ -104,7 +104,7 @@ def test_oscdump_reads_every_message(port, tmp_path, version, lines):
 def test_a_crowded_frame_is_split_into_datagrams_that_add_up(version):
     contacts = tuple(Contact(n, n / 100, 0.05) for n in range(100))
     hands = tuple(open_hand().placed(n * 20 + 300j, n).shield(n, TABLE) for n in range(40))
-    bundles = writer(version).bundles(replace(FRAME, contacts=contacts, shields=hands))
+    bundles = make_encoder(version).bundles(replace(FRAME, contacts=contacts, shields=hands))
     assert len(bundles) > 5 and max(map(len, bundles)) <= DATAGRAM
     reading = Listener().hear(*bundles)
     assert (len(reading.contacts), len(reading.shields)) == (100, 40)
@@ -113,7 +113,7 @@ def test_a_crowded_frame_is_split_into_datagrams_that_add_up(version):
 def test_tuio_2_carries_true_outlines_and_thins_only_what_cannot_fit():
     shapes = open_hand(), mug(), disc(150, 2000)
     shields = tuple(s.placed(400 + 250j, 1).shield(n, TABLE) for n, s in enumerate(shapes))
-    bundles = writer("2.0").bundles(replace(FRAME, shields=shields))
+    bundles = make_encoder("2.0").bundles(replace(FRAME, shields=shields))
     hand, cup, plate = Listener().hear(*bundles).shields
     assert np.allclose(hand.outline, shields[0].outline)
     assert np.allclose(cup.holes[0], shields[1].holes[0])
@@ -122,14 +122,14 @@ def test_tuio_2_carries_true_outlines_and_thins_only_what_cannot_fit():
 
 
 def test_an_empty_table_has_heartbeats_in_every_profile():
-    out = writer("1.1")
+    out = make_encoder("1.1")
     sent = messages(b for n in range(90) for b in out.bundles(Frame("a", 0, n, n / 30)))
     beats = [sent.count((f"/tuio/2D{profile}", "alive")) for profile in ("cur", "obj", "blb")]
     assert beats == [90, 6, 6]
 
 
 def test_sources_and_their_restarts_never_share_a_session_id():
-    out, frame = writer("1.1", out_sizes=True), replace(FRAME, shields=())
+    out, frame = make_encoder("1.1", out_sizes=True), replace(FRAME, shields=())
     frames = frame, replace(frame, source="b"), replace(frame, start=1)
     sent = [messages(out.bundles(frame)) for frame in frames]
     assert [sorted(said[1][2:]) for said in sent] == [[1], [1, 2], [2, 3]]
@@ -150,7 +150,7 @@ def test_the_sensor_sends_to_several_programs_with_no_server(processes, port):
                 send(port, cursors(-1, {1: (0.25, 0.5)}, source="finger"))
         assert processes.interrupt(sensor) == 0
         while table.hear(two.recv(65536)).contacts:
-            pass  # until its farewell
+            pass  # until the bundle that ends every session
 
 
 def test_sending_to_its_own_input_is_refused(port):

@@ -127,7 +127,7 @@ def test_unplugging_lifts_and_it_is_found_again_under_another_number(kernel, cap
     ("is_screen", "grab", "grabs"),
     [(True, None, 1), (False, None, 0), (True, False, 0), (False, True, 1)],
 )
-def test_only_a_screen_is_grabbed_unasked(kernel, is_screen, grab, grabs):
+def test_only_a_screen_is_grabbed_by_default(kernel, is_screen, grab, grabs):
     kernel.is_screen = is_screen
     with reading(f"evdev:{kernel.path}", grab=grab) as readings:
         next(readings)
@@ -143,7 +143,7 @@ def test_no_permission_says_how_to_get_it(kernel, monkeypatch):
         reading(f"evdev:{kernel.path}")
 
 
-def test_a_wrong_path_gets_the_devices_under_their_lasting_names(kernel):
+def test_a_wrong_path_gets_the_devices_under_their_stable_names(kernel):
     (link := kernel.path.parent / "by-id/usb-Frame").parent.mkdir()
     link.symlink_to(kernel.path)
     assert names_of(f"evdev:{kernel.path}") == [f"evdev:{link}"]
@@ -151,7 +151,7 @@ def test_a_wrong_path_gets_the_devices_under_their_lasting_names(kernel):
         reading(f"evdev:{kernel.path}7")
 
 
-def test_a_log_given_as_a_device_gets_the_right_word(tmp_path):
+def test_a_log_given_as_a_device_gets_a_hint_to_use_evemu(tmp_path):
     (tmp_path / "log").write_text("N: Panel\n")
     with pytest.raises(UserError, match="write evemu:"):
         reading(f"evdev:{tmp_path}/log")

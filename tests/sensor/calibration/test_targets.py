@@ -1,25 +1,25 @@
-"""Touching the targets, and the fit that follows."""
+"""The calibration session, and the fit that follows it."""
 
 import numpy as np
 import pytest
 
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import Contact, Shield
-from shieldwall_sensor._calibration.fitting import Degenerate, Touches, fit
-from shieldwall_sensor._calibration.targets import WALK_AWAY, Targets
+from shieldwall_sensor._calibration.fitting import FitError, PointPairs, fit
+from shieldwall_sensor._calibration.targets import IDLE_TIMEOUT, CalibrationSession
 from support.lens import CURVES, ORIENTATIONS, TABLE, Lens, Person, in_mm
 
 EVERY = list(range(1, 21))
-PLACES = np.array(list(Targets(Config()).targets.values()))
+PLACES = np.array(list(CalibrationSession(Config()).targets.values()))
 
 
 def begin(lens=None, **config):
-    targets = Targets(Config(**config))
+    targets = CalibrationSession(Config(**config))
     return targets, Person(targets, lens or Lens(1, mirrored=True))
 
 
-def touches(seen):
-    return Touches(seen, PLACES, tuple(EVERY), (640, 480), TABLE)
+def point_pairs(seen):
+    return PointPairs(seen, PLACES, tuple(EVERY), (640, 480), TABLE)
 
 
 @pytest.mark.parametrize("curve", CURVES)
@@ -41,7 +41,7 @@ def test_a_bad_point_is_repeated_alone(bad, miss):
 
 @pytest.mark.parametrize("region", [((0.45, 0), (1, 1)), ((0, 0), (0.55, 0.55))])
 def test_one_of_several_cameras_is_calibrated_within_its_region(region):
-    targets = Targets(Config(), region)
+    targets = CalibrationSession(Config(), region)
     (left, top), (right, bottom) = region
     for at in (*targets.targets.values(), *targets.buttons.values()):
         assert left < at.real < right and top < at.imag < bottom
@@ -58,7 +58,7 @@ def test_a_point_that_stays_bad_is_shown_with_its_error():
     assert worst.number == 8 and worst.error_mm > 6
 
 
-def test_the_review_is_worked_by_touch():
+def test_the_review_is_operated_by_touch():
     targets, person = begin()
     person.touch_all()
     person.touch(in_mm(targets.targets[7]))
@@ -77,7 +77,7 @@ def test_cancel_and_walking_away_both_end_it():
     person.press("Cancel")
     assert targets.phase == "cancelled"
     targets, person = begin()
-    person.wait(WALK_AWAY + 1)
+    person.wait(IDLE_TIMEOUT + 1)
     assert targets.phase == "cancelled" and "no touch" in targets.reason
 
 
@@ -94,7 +94,7 @@ def test_only_one_still_finger_on_a_new_spot_counts():
 
 
 def test_a_contact_that_was_there_from_the_start_is_ignored():
-    targets, ghost = Targets(Config()), Contact(1, 0.5, 0.5)
+    targets, ghost = CalibrationSession(Config()), Contact(1, 0.5, 0.5)
     for step in range(120):
         finger = [Contact(2, 0.1, 0.1)] * (step > 90)
         targets.update(step / 15, (640, 480), (ghost, *finger))
@@ -102,7 +102,7 @@ def test_a_contact_that_was_there_from_the_start_is_ignored():
 
 
 def test_a_wrist_that_presses_too_is_not_taken_for_the_finger():
-    targets = Targets(Config())
+    targets = CalibrationSession(Config())
     hand = Shield(
         9, np.array([(0.1, 0.08), (0.16, 0.25), (0.15, 0.35), (0.05, 0.35), (0.04, 0.25)])
     )
@@ -157,8 +157,8 @@ def test_touches_at_random_are_refused_and_can_be_begun_again():
     ],
 )
 def test_a_degenerate_fit_is_refused_with_its_reason(seen, reason):
-    with pytest.raises(Degenerate, match=reason):
-        fit(touches(seen))
+    with pytest.raises(FitError, match=reason):
+        fit(point_pairs(seen))
 
 
 def test_a_bent_mirror_is_followed_where_no_lens_explains_it():
@@ -166,5 +166,5 @@ def test_a_bent_mirror_is_followed_where_no_lens_explains_it():
         def see(self, mm):
             return super().see(mm + 5j * np.sin(mm.real / 150))
 
-    mapping, _ = fit(touches(Bent().see(in_mm(PLACES))))
+    mapping, _ = fit(point_pairs(Bent().see(in_mm(PLACES))))
     assert Bent().worst_error(mapping) < 2

@@ -1,4 +1,4 @@
-"""One mapping places all that the tracker reports."""
+"""Mapping contacts and shields from the image onto the table."""
 
 import cmath
 from functools import cache
@@ -43,7 +43,7 @@ def test_a_finger_keeps_its_place_size_speed_and_direction(orientation):
     lens, surface = surface_of(orientation)
     mm, speed, angle = 90 + 400j, 300 - 120j, 0.7
     at, moving = complex(lens.see(mm)), complex(velocity(lens, mm, speed))
-    way = stretched(velocity(lens, mm, cmath.rect(1, angle)), surface.picture_mm)
+    way = stretched(velocity(lens, mm, cmath.rect(1, angle)), surface.image_mm)
     rim = stretched(lens.see(mm + 8 * np.exp(1j * np.linspace(0, 6.28, 60))), lens.size)
     size = 2 * np.sqrt(shapely.Polygon(to_points(rim)).area / np.pi) / lens.size[0]
     seen = Contact(4, at.real, at.imag, size, moving.real, moving.imag, cmath.phase(way))

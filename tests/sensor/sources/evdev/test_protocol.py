@@ -10,7 +10,7 @@ from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import Frame, decode_frame, encode_frame
 from shieldwall_sensor._sources.evdev import panel as p
-from shieldwall_sensor._sources.evdev.evemu import Evemu
+from shieldwall_sensor._sources.evdev.evemu import EvemuLog
 from support.garbage import damaged
 from support.tuio import places
 
@@ -32,8 +32,8 @@ def key(value, code=p.BTN_TOUCH):
 
 
 def panel(ranges=PLAIN, keys=None):
-    """Takes one report, a tenth of a second after the last."""
-    decoder, clock = p.Panel(p.Description("", ranges, keys), SIZE, count(1)), count(0, 0.1)
+    """Return a function that decodes one report, a tenth of a second after the last."""
+    decoder, clock = p.TouchDecoder(p.Description("", ranges, keys), SIZE, count(1)), count(0, 0.1)
 
     def report(*events):
         now = next(clock)
@@ -143,7 +143,7 @@ TAP = "".join(
 
 def play(folder, text):
     (folder / "log").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return list(Evemu(folder / "log").readings(SIZE))
+    return list(EvemuLog(folder / "log").readings(SIZE))
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
@@ -173,7 +173,7 @@ def test_real_logs_give_a_frame_for_each_report_and_an_id_for_each_landing(real_
     paths = sorted((real_data / "evemu").glob("*.events"))
     assert paths
     for path in paths:
-        readings, text = list(Evemu(path).readings(SIZE)), path.read_text()
+        readings, text = list(EvemuLog(path).readings(SIZE)), path.read_text()
         ids = {contact.id for reading in readings for contact in reading.contacts}
         assert len(readings) == len(re.findall(r"^E: \S+ 0000 0000 ", text, re.M))
         assert len(ids) == len(re.findall(r"^E: \S+ 0003 0039 \d", text, re.M))
