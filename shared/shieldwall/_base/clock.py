@@ -1,10 +1,10 @@
-"""Absolute deadlines, so that lateness does not add up."""
+"""A fixed-rate clock with absolute deadlines, so that delays do not accumulate."""
 
 import time
 
 
 class TickClock:
-    """Beats at a fixed rate. After a stall it catches up on at most `catch_up` beats."""
+    """Gives the deadline of each tick. After a stall it catches up on at most `catch_up` ticks."""
 
     def __init__(self, rate: float, catch_up: int, now: float) -> None:
         self._period = 1 / rate

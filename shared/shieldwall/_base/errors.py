@@ -1,4 +1,4 @@
-"""The two ways in which input can be wrong, and a tally that keeps the log quiet."""
+"""The errors for bad input, and a counter of rejected messages with a rate-limited log."""
 
 import logging
 import time
@@ -8,7 +8,7 @@ _LOG_INTERVAL = 5.0  # seconds between two log lines about one kind of rejection
 
 
 class UserError(Exception):
-    """A mistake that the user can mend. Its text is one line: the cause, then the remedy."""
+    """A mistake that the user can fix. Its text is one line: the cause, then the remedy."""
 
 
 class BadMessage(ValueError):
@@ -16,7 +16,7 @@ class BadMessage(ValueError):
 
 
 def printable(text: str) -> str:
-    """Another machine's words must not steer our terminal."""
+    """Replace control characters, so that text from another machine cannot control a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
 
 

@@ -1,4 +1,4 @@
-"""The folder in which a table keeps its log and its journal, and takes `mark`'s orders."""
+"""The paths of a running table's log, its input journal and the request file of `mark`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Where apps' saved data lies, and writing files so that no crash leaves half of one."""
+"""The folders of apps' saved data, and atomic writes that a crash cannot leave half done."""
 
 import os
 import secrets
@@ -15,44 +15,45 @@ from shieldwall._base.errors import UserError
 
 
 def data_folder(app: str) -> Path:
-    """`app` is a name, or the path of a user's file."""
+    """Return the folder of an app's saved data. `app` is a name, or the path of a user's file."""
     return platformdirs.user_data_path("shieldwall") / Path(app).stem
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """The file is readable by its owner alone from its first byte on, which keys rely on."""
-    with _draft_of(path, data, 0o600) as draft:
-        draft.replace(path)
+    """Replace the file in one step. Only its owner can ever read it, which key files rely on."""
+    with _temporary_copy(path, data, 0o600) as temporary:
+        temporary.replace(path)
 
 
 def replace_keeping_backup(path: Path, data: bytes) -> None:
-    """For a file that the user may edit. It keeps its mode, and the old one stays as NAME.bak."""
-    path = path.resolve()  # a link stays a link
+    """Replace a user's file in one step, keeping its mode, and the old content as NAME.bak."""
+    path = path.resolve()  # replace the target of a symbolic link, not the link
     try:
-        with _draft_of(path, data, 0o666) as draft:
+        with _temporary_copy(path, data, 0o666) as temporary:
             if path.exists():
-                shutil.copymode(path, draft)
+                shutil.copymode(path, temporary)
                 shutil.copyfile(path, path.with_name(f"{path.name}.bak"))
-            draft.replace(path)
+            temporary.replace(path)
     except OSError as error:
         raise UserError(f"{path} cannot be written, and is unchanged: {error.strerror}") from None
 
 
 def set_aside(path: Path) -> Path:
+    """Rename a damaged file to NAME.damaged-N, and return its new path."""
     names = (path.with_name(f"{path.name}.damaged-{n}") for n in count(1))
     return path.rename(next(name for name in names if not name.exists()))
 
 
 @contextmanager
-def _draft_of(path: Path, data: bytes, mode: int) -> Iterator[Path]:
-    """A file beside `path` with all of `data` on the disk. It goes unless it is renamed."""
+def _temporary_copy(path: Path, data: bytes, mode: int) -> Iterator[Path]:
+    """Yield a file beside `path` with `data` synced to disk. It is deleted unless it is renamed."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        yield draft
+        yield temporary
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Playing on a running table from a script. docs/scripting.md is its manual."""
+"""Sending frames to a running table from a script (see docs/scripting.md)."""
 
 import contextlib
 import threading
@@ -65,7 +65,7 @@ class Source:
         shields: Iterable[Shield] = (),
         keys: Iterable[str] = (),
     ) -> None:
-        """The source's whole state: whatever is left out is lifted."""
+        """Send the source's whole state. Whatever is left out is lifted."""
         if isinstance(keys, str):
             raise ValueError(f"keys is a list of names, like [{keys!r}]")
         contacts, shields, keys = tuple(contacts), tuple(shields), tuple(keys)
@@ -100,7 +100,7 @@ class Source:
 
 
 def _checked(frame: Frame) -> Frame:
-    """As the server will read it, so that a mistake is raised here and not only counted there."""
+    """Return the frame as the server will decode it. Raise an error if it would be dropped."""
     for things, kind in ((frame.contacts, Contact), (frame.shields, Shield)):
         if wrong := [thing for thing in things if not isinstance(thing, kind)]:
             raise TypeError(f"{wrong[0]!r} is not a shieldwall.{kind.__name__}")

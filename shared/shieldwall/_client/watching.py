@@ -1,4 +1,4 @@
-"""Reading a running table from a script. docs/scripting.md is its manual."""
+"""Reading a running table from a script (see docs/scripting.md)."""
 
 import time
 from collections import deque
@@ -18,7 +18,7 @@ from shieldwall._protocol.timing import FRAME_HISTORY, REQUEST_TIMEOUT, STARTUP_
 
 KeyFile = str | PathLike[str] | None
 
-_ASK_EVERY = 1 / wire.TICK_RATE  # seconds
+_POLL_INTERVAL = 1 / wire.TICK_RATE  # seconds
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,13 +38,13 @@ class Snapshot:
 def frames(
     host: str = LOOPBACK, *, port: int | None = None, key: KeyFile = None
 ) -> Iterator[Frame]:
-    """The frames of all the table's sources, as it takes them."""
+    """Yield the frames of all the table's sources, in the order in which it accepts them."""
     address, after = table_address(host, port, key), None
     deadline = time.monotonic() + STARTUP_TIMEOUT
     while True:
-        # A new socket after each silence, or a late answer would be taken for the next one.
-        with RequestClient(address) as asker:
-            while answer := _ask(asker, address, after):
+        # Use a new socket after a timeout, or a late answer would be taken for the next one.
+        with RequestClient(address) as client:
+            while answer := _request_frames(client, address, after):
                 after, waiting = answer
                 received = time.monotonic()
                 while waiting:
@@ -52,33 +52,35 @@ def frames(
                     fresh = time.monotonic() < received + FRAME_HISTORY
                     if fresh or all(later.source != frame.source for later in waiting):
                         yield frame
-                time.sleep(max(received + _ASK_EVERY - time.monotonic(), 0))
-            _check_line(asker.connection, address, after is None and time.monotonic() > deadline)
+                time.sleep(max(received + _POLL_INTERVAL - time.monotonic(), 0))
+            _raise_if_unreachable(
+                client.connection, address, after is None and time.monotonic() > deadline
+            )
 
 
 def snapshots(
     host: str = LOOPBACK, *, port: int | None = None, key: KeyFile = None
 ) -> Iterator[Snapshot]:
-    """Always the table's newest snapshot, up to sixty a second."""
+    """Yield the table's newest snapshot, up to sixty times a second."""
     address = table_address(host, port, key)
     last: _snapshot.Snapshot | None = None
     with SnapshotReceiver(address) as receiver:
         deadline = time.monotonic() + STARTUP_TIMEOUT
         while True:
             if new := receiver.receive(0.25):
-                yield _plain(new, last or new)
+                yield _public_snapshot(new, last or new)
                 last = new
             elif last is None and receiver.rejections.last:
                 reason = receiver.rejections.last
                 raise ConnectionError(f"the table at {address} cannot be understood: {reason}")
             else:
-                _check_line(
+                _raise_if_unreachable(
                     receiver.connection, address, last is None and time.monotonic() > deadline
                 )
 
 
 def table_address(host: str, port: int | None, key: KeyFile) -> Address:
-    """What is left out is taken from the user's config, as the commands take it."""
+    """Return the table's address. A missing port or key comes from the user's config."""
     from shieldwall._config.schema import load_config  # pydantic is slow to import
 
     if port is not None and not (isinstance(port, int) and 1024 <= port <= 65532):
@@ -93,17 +95,17 @@ def table_address(host: str, port: int | None, key: KeyFile) -> Address:
         raise ValueError(str(error)) from None
 
 
-def _check_line(line: Connection, address: Address, overdue: bool) -> None:
-    if line.refusal or overdue:
-        raise ConnectionError(line.refusal or str(no_server(address)))
+def _raise_if_unreachable(connection: Connection, address: Address, overdue: bool) -> None:
+    if connection.refusal or overdue:
+        raise ConnectionError(connection.refusal or str(no_server(address)))
 
 
-def _ask(
-    asker: RequestClient, address: Address, after: int | None
+def _request_frames(
+    client: RequestClient, address: Address, after: int | None
 ) -> tuple[int, deque[Frame]] | None:
-    asker.send("frames", {"after": after})
+    client.send("frames", {"after": after})
     try:
-        if (answer := asker.receive(REQUEST_TIMEOUT)) is None:
+        if (answer := client.receive(REQUEST_TIMEOUT)) is None:
             return None
         if answer.get("type") == "error":
             raise BadMessage(f"{printable(str(answer.get('reason')))}; is it a relay?")
@@ -114,7 +116,7 @@ def _ask(
         raise ConnectionError(f"the table at {address} gives no frames: {error}") from None
 
 
-def _plain(new: _snapshot.Snapshot, last: _snapshot.Snapshot) -> Snapshot:
+def _public_snapshot(new: _snapshot.Snapshot, last: _snapshot.Snapshot) -> Snapshot:
     poses = new.entities.poses[:, :3].tolist()
     return Snapshot(
         new.tick,

@@ -1,26 +1,32 @@
-"""The TOML config: its keys and their defaults."""
+"""The schema of the TOML config: its tables, keys and defaults, and the function that loads it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.network_config import NetworkConfig
-from shieldwall._config.server_config import ServerConfig
 from shieldwall._config.settings import Settings, check_settings, read_toml
-from shieldwall._config.source_config import (
-    SOURCE_FORMS,
-    EvdevConfig,
-    Share,
-    SourceConfig,
-    TuioConfig,
-)
-from shieldwall._config.storage_config import StorageConfig
-from shieldwall._config.tags_config import TagsConfig
-from shieldwall._config.tracker_config import TrackerConfig
+from shieldwall._net.address import Address
+from shieldwall._net.keys import Key, read_key
 
+Share = Annotated[float, Field(ge=0, le=1)]
+Region = tuple[tuple[Share, Share], tuple[Share, Share]]
+
+SOURCE_FORMS = (
+    "demo, camera:INDEX_OR_PATH, tuio:[ADDRESS:]PORT, evdev:PATH, evemu:FILE, a video, "
+    "a folder of images, a raw recording or a TUIO log"
+)
+WHOLE_TABLE: Region = (0.0, 0.0), (1.0, 1.0)
+_NARROWEST = 0.02  # the least width or height of a region, as a fraction of the table's
+Dictionary = Literal[
+    "4x4_50", "4x4_100", "4x4_250", "4x4_1000",
+    "5x5_50", "5x5_100", "5x5_250", "5x5_1000",
+    "6x6_50", "6x6_100", "6x6_250", "6x6_1000",
+]  # fmt: skip
+MEGABYTE = 1_000_000
 _Mask = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=2)]
 
 
@@ -29,6 +35,59 @@ class TableConfig(Settings):
 
     width_mm: float = Field(default=885.0, ge=200, le=5000, description="From left to right.")
     height_mm: float = Field(default=498.0, ge=150, le=5000, description="From top to bottom.")
+
+
+class NetworkConfig(Settings):
+    """Where the services meet, and who may join them from another machine."""
+
+    port: int = Field(
+        default=7460, ge=1024, le=65532, description="The first of the table's four TCP ports."
+    )
+    key: str = Field(
+        default="table.key",
+        min_length=1,
+        description="The file that `shieldwall key` makes, which other machines need to play.",
+    )
+    watching_needs_key: bool = Field(
+        default=False, description="Turn away spectators on other machines that have no key."
+    )
+
+    @property
+    def key_path(self) -> Path:
+        # A config that was read from a file has made this path absolute already.
+        return platformdirs.user_config_path("shieldwall") / self.key
+
+    def stored_key(self) -> Key | None:
+        return read_key(self.key_path) if self.key_path.exists() else None
+
+    def with_key(self, address: Address, file: Path | None) -> Address:
+        """Return `address` with the key in `file`, or else, if it is remote, any stored key."""
+        if file:
+            return replace(address, key=read_key(file))
+        return address if address.is_local else replace(address, key=self.stored_key())
+
+
+class SourceConfig(Settings):
+    """One of several sources, and where it lies on the table."""
+
+    source: str = Field(min_length=1, description="What --source would take.")
+    region: Region = Field(
+        default=WHOLE_TABLE,
+        description="Two opposite corners of the part of the table that it covers.",
+        examples=[[[0.0, 0.0], [0.5, 1.0]]],
+    )
+    rotation: Literal[0, 90, 180, 270] = Field(
+        default=0, description="Degrees by which what it reports is turned clockwise."
+    )
+    mirror: bool = Field(default=False, description="Swap its left and right, before turning.")
+
+    @field_validator("region")
+    @classmethod
+    def _top_left_first(cls, region: Region) -> Region:
+        (left, right), (top, bottom) = map(sorted, zip(*region, strict=True))
+        if min(right - left, bottom - top) < _NARROWEST:
+            raise ValueError("its corners must differ in both x and y")
+        return (left, top), (right, bottom)
 
 
 class SensorConfig(Settings):
@@ -83,6 +142,110 @@ class CameraConfig(Settings):
     )
 
 
+class TuioConfig(Settings):
+    """TUIO from other trackers, and to other programs."""
+
+    hold_seconds: float = Field(
+        default=3.0,
+        ge=0.1,
+        le=86400,
+        description="How long touches stay down after their sender has fallen silent.",
+    )
+    object_mm: float = Field(
+        default=60.0,
+        ge=5,
+        le=500,
+        description="The side of the square that stands for a tagged object of unknown shape.",
+    )
+    out: tuple[str, ...] = Field(
+        default=(),
+        description="Each HOST:PORT to which the sensor sends TUIO.",
+        examples=[["127.0.0.1:3333"]],
+    )
+    out_version: Literal["1.1", "2.0"] = Field(default="1.1", description="The TUIO that it sends.")
+    out_sizes: bool = Field(
+        default=False,
+        description="Add width and height to 1.1 cursors, as Community Core Vision can.",
+    )
+
+    @field_validator("out_version", mode="before")
+    @classmethod
+    def _quotes_are_optional(cls, version: object) -> object:
+        return f"{version:.1f}" if version in (1.1, 2) else version
+
+
+class EvdevConfig(Settings):
+    """Linux touch devices."""
+
+    grab: bool | None = Field(
+        default=None,
+        description="Keep the device from the desktop, so that no touch arrives twice; "
+        "if unset, touchscreens are kept and touchpads are not.",
+        examples=[False],
+    )
+
+
+class TrackerConfig(Settings):
+    """What the tracker would otherwise work out for itself."""
+
+    noise: float | None = Field(
+        default=None,
+        gt=0,
+        le=64,
+        examples=[2.0],
+        description="The camera's noise (standard deviation) in grey levels; measured if unset.",
+    )
+    contrast: float | None = Field(
+        default=None,
+        gt=0,
+        le=255,
+        examples=[60.0],
+        description="Grey levels by which a pressed fingertip stands out; learnt if unset.",
+    )
+    polarity: Literal["auto", "bright", "dark"] = Field(
+        default="auto", description="Whether fingers are brighter or darker than the empty table."
+    )
+    fingertip_mm: float | None = Field(
+        default=None,
+        ge=4,
+        le=100,
+        examples=[16.0],
+        description="A fingertip's width, were the picture the whole table; learnt if unset.",
+    )
+    flow: bool = Field(
+        default=True,
+        description="Measure motion along outlines, so that a turning or closing thing pushes.",
+    )
+
+
+class TagsConfig(Settings):
+    """Printed ArUco markers; `shieldwall tags` makes a sheet of them."""
+
+    enabled: bool = Field(default=False, description="Look for tags in the camera's images.")
+    dictionary: Dictionary = Field(
+        default="4x4_50",
+        description="OpenCV's set of markers: 4x4, 5x5 or 6x6 cells; 50, 100, 250 or 1000 tags.",
+    )
+    mirrored: bool | None = Field(
+        default=None,
+        examples=[True],
+        description="Whether print reads backwards in the camera's images; learnt if unset.",
+    )
+
+
+class ServerConfig(Settings):
+    app: str = Field(
+        default="defense", description="The app at start-up: NAME, NAME:SCENE or a .py file."
+    )
+    demo_returns_seconds: float = Field(
+        default=60.0, gt=0, description="How long without people before the demo plays again."
+    )
+    launcher_locked: bool = Field(
+        default=False,
+        description="Hide the launcher's button, so that visitors cannot change the app.",
+    )
+
+
 def _margin(edge: str) -> Any:
     return Field(
         default=0, ge=0, le=8192, description=f"Pixels left black at the screen's {edge} edge."
@@ -110,6 +273,29 @@ class DisplayConfig(Settings):
     @property
     def margins(self) -> tuple[int, int, int, int]:
         return self.margin_left, self.margin_top, self.margin_right, self.margin_bottom
+
+
+class StorageConfig(Settings):
+    """How much of the disk a table that runs for weeks may take."""
+
+    recording_mb: float = Field(
+        default=2000.0,
+        ge=0.01,
+        description="All the files of one --record together; past it the oldest is deleted.",
+    )
+    recording_file_mb: float = Field(default=200.0, ge=0.001, description="One of those files.")
+    log_mb: float = Field(
+        default=10.0, ge=0.001, description="The logs of `shieldwall run` together."
+    )
+    journal_mb: float = Field(
+        default=200.0, ge=0, description="Recent input, kept for `shieldwall mark`; 0 keeps none."
+    )
+    mark_seconds: float = Field(
+        default=5.0,
+        ge=0,
+        le=60,
+        description="Seconds of raw images kept in memory for `shieldwall mark`.",
+    )
 
 
 class Config(Settings):
@@ -151,38 +337,45 @@ def load_config(path: Path | None) -> Config:
 
 
 def check_config(values: dict[str, Any], path: Path) -> Config:
-    """The config that a file at `path` would give if it held `values`."""
+    """Validate `values`, and resolve relative paths from the folder of the config file `path`."""
     if type(version := values.get("version")) is int and version > 1:
         raise UserError(f"{path} has version = {version}, and this release reads 1; upgrade it")
     table = values.get("sensor")
     entries = table.get("sources") if isinstance(table, dict) else None
     for number, entry in enumerate(entries if isinstance(entries, list) else [], 1):
-        if isinstance(entry, dict):  # each by itself, so that a mistake gets its nearest remedy
+        if isinstance(entry, dict):  # checked alone, so that the error names the entry and its key
             check_settings(SourceConfig, entry, f"{path}, entry {number} of sensor.sources")
     config = check_settings(Config, values, str(path))
     paths: dict[str, object] = {
-        "calibration": str(_beside(path, config.sensor.calibration)),
-        "source": _source_beside(path, config.sensor.source),
+        "calibration": str(_resolve_path(path, config.sensor.calibration)),
+        "source": _resolve_source(path, config.sensor.source),
     }
     if config.sensor.sources:
         paths["sources"] = tuple(
-            place.model_copy(update={"source": _source_beside(path, place.source)})
-            for place in config.sensor.sources
+            entry.model_copy(update={"source": _resolve_source(path, entry.source)})
+            for entry in config.sensor.sources
         )
-    network = config.network.model_copy(update={"key": str(_beside(path, config.network.key))})
+    network = config.network.model_copy(
+        update={"key": str(_resolve_path(path, config.network.key))}
+    )
     sensor = config.sensor.model_copy(update=paths)
     return config.model_copy(update={"sensor": sensor, "network": network})
 
 
-def _source_beside(config: Path, source: str) -> str:
+def _resolve_source(config: Path, source: str) -> str:
+    """Return `source` with an absolute path, if it names a file relative to the config."""
     kind, colon, name = source.partition(":")
     if kind in ("evemu", "tuio") and name and not name.isdecimal():
         return (
-            kind + colon + str(_beside(config, name)) if _beside(config, name).is_file() else source
+            kind + colon + str(_resolve_path(config, name))
+            if _resolve_path(config, name).is_file()
+            else source
         )
-    is_file = source not in ("demo", "camera", "tuio", "evdev") and _beside(config, source).exists()
-    return str(_beside(config, source)) if is_file else source
+    is_file = (
+        source not in ("demo", "camera", "tuio", "evdev") and _resolve_path(config, source).exists()
+    )
+    return str(_resolve_path(config, source)) if is_file else source
 
 
-def _beside(config: Path, name: str) -> Path:
+def _resolve_path(config: Path, name: str) -> Path:
     return config.absolute().parent / (Path.home() / name[2:] if name.startswith("~/") else name)

@@ -1,4 +1,4 @@
-"""Tables of settings read from TOML, and messages for mistakes in them."""
+"""Parsing and validating TOML settings, with error messages that say how to fix a mistake."""
 
 import difflib
 import json
@@ -16,8 +16,8 @@ from shieldwall._base.text import read_text
 
 _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
 _KINDS = {"int": "a whole number", "float": "a number", "finite": "a number", "string": "in quotes"}
-# What people type that TOML does not allow, in the order in which to suspect it.
-_SLIPS = (
+# Common mistakes in a line of TOML, each with its remedy. The first match is reported.
+_COMMON_MISTAKES = (
     (r"[“”‘’„]", 'use straight quotes, "like this"'),  # noqa: RUF001
     (r"[\u00a0\u200b\ufeff]", "it holds an invisible character, so type it anew"),
     (r'=\s*"[^"]*\\', "put a path with backslashes in 'single quotes'"),
@@ -38,9 +38,9 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _true_is_no_number(cls, value: object, info: ValidationInfo) -> object:
+    def _reject_bool_as_number(cls, value: object, info: ValidationInfo) -> object:
         if isinstance(value, bool):
-            kinds = set(_kinds(cls.model_fields[str(info.field_name)].annotation))
+            kinds = set(_union_members(cls.model_fields[str(info.field_name)].annotation))
             if kinds & {int, float} and bool not in kinds:
                 raise ValueError("it must be a number")
         return value
@@ -64,7 +64,7 @@ def parse_toml(text: str, path: Path | str) -> dict[str, Any]:
     place = re.search(r"at line (\d+)", reason)
     number = int(place[1]) if place else len(text.rstrip().split("\n"))
     line = lines[number - 1].strip(" \t")
-    remedy = next((remedy for slip, remedy in _SLIPS if re.search(slip, line)), None)
+    remedy = next((remedy for regex, remedy in _COMMON_MISTAKES if re.search(regex, line)), None)
     if reason.startswith(("Cannot overwrite", "Cannot declare")):
         remedy = "it appears twice, so remove one"
     remedy = remedy or reason.partition(" (at ")[0].lower()
@@ -72,7 +72,7 @@ def parse_toml(text: str, path: Path | str) -> dict[str, Any]:
 
 
 def check_settings(model: type[S], values: Mapping[str, Any], where: str) -> S:
-    """Validate `values`; a mistake is named, with the nearest valid key or value."""
+    """Validate `values`. The `UserError` names the mistake and the closest valid key or value."""
     try:
         return model.model_validate(values)
     except ValidationError as failure:
@@ -87,15 +87,15 @@ def check_settings(model: type[S], values: Mapping[str, Any], where: str) -> S:
         keys.append(part)
     key = ".".join(keys)
     if error["type"] == "extra_forbidden":
-        raise UserError(f"{where}: unknown key {key}; {_nearest_key(keys[-1], table, model)}")
+        raise UserError(f"{where}: unknown key {key}; {_advice_for_key(keys[-1], table, model)}")
     if error["type"] == "missing" and isinstance(value, Mapping):
         raise UserError(f"{where}: {'.'.join(map(str, error['loc']))} is missing; add it")
-    remedy = _nearest_value(error, field, key, value)
+    remedy = _advice_for_value(error, field, key, value)
     raise UserError(f"{where}: {key} = {_shown(value)}: {remedy}" if key else f"{where}: {remedy}")
 
 
 def suggest(word: str, choices: Collection[str]) -> str:
-    """The remedy for a mistyped word."""
+    """Return the advice for a mistyped word: the closest choice, or else all the choices."""
     if near := closest_match(word, choices):
         return f"did you mean {near}?"
     return f"choose from {', '.join(choices)}" if choices else "remove it"
@@ -107,24 +107,25 @@ def closest_match(word: str, choices: Collection[str], cutoff: float = 0.5) -> s
 
 
 def inner_table(field: FieldInfo) -> type[BaseModel] | None:
+    """Return the field's model if the field is a nested table, or else None."""
     kind = field.annotation
     return kind if isinstance(kind, type) and issubclass(kind, BaseModel) else None
 
 
 def choices_of(field: FieldInfo) -> list[object]:
-    """The values of a setting that has only a few."""
-    literals = (kind for kind in _kinds(field.annotation) if get_origin(kind) is Literal)
+    """Return the allowed values of a `Literal` setting, or an empty list for any other."""
+    literals = (kind for kind in _union_members(field.annotation) if get_origin(kind) is Literal)
     return [choice for literal in literals for choice in get_args(literal)]
 
 
-def _kinds(annotation: Any) -> Iterator[Any]:
-    """The branches of a union."""
+def _union_members(annotation: Any) -> Iterator[Any]:
+    """Yield the member types of a union, or else the type itself."""
     origin = get_origin(annotation)
     if origin is Annotated:
-        yield from _kinds(get_args(annotation)[0])
+        yield from _union_members(get_args(annotation)[0])
     elif getattr(origin, "__name__", "") in ("Union", "UnionType"):
         for branch in get_args(annotation):
-            yield from _kinds(branch)
+            yield from _union_members(branch)
     else:
         yield annotation
 
@@ -133,21 +134,23 @@ def _shown(value: object) -> str:
     return json.dumps(value, default=str, ensure_ascii=False)[:80]
 
 
-def _nearest_key(word: str, table: type[BaseModel], root: type[BaseModel]) -> str:
-    homes = {
+def _advice_for_key(word: str, table: type[BaseModel], root: type[BaseModel]) -> str:
+    table_of = {
         key: name
         for name, field in root.model_fields.items()
         if (inner := inner_table(field)) and inner is not table
         for key in inner.model_fields
     }
     if not closest_match(word, table.model_fields, 0.75) and (
-        near := closest_match(word, homes, 0.8)
+        near := closest_match(word, table_of, 0.8)
     ):
-        return f"did you mean {near}, under [{homes[near]}]?"
+        return f"did you mean {near}, under [{table_of[near]}]?"
     return suggest(word, table.model_fields)
 
 
-def _nearest_value(error: Mapping[str, Any], field: FieldInfo | None, key: str, value: Any) -> str:
+def _advice_for_value(
+    error: Mapping[str, Any], field: FieldInfo | None, key: str, value: Any
+) -> str:
     kind, limits = error["type"], error.get("ctx", {})
     if field and (choices := choices_of(field)):
         numbers = [choice for choice in choices if isinstance(choice, int | float)]

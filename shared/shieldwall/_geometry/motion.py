@@ -11,11 +11,12 @@ from shieldwall._protocol.frame import Points
 
 Ring = npt.NDArray[np.complex128]
 
-_LONG = 0.6  # elongation from which a shape's axis is trusted: about 2.4 times as long as wide
+_MIN_ELONGATION = 0.6  # from here the axis is trusted: about 2.4 times as long as wide
 _SAME_SHAPE = 0.18  # the largest change of perimeter that is not a merge or a split
 
 
 def to_complex(points: npt.ArrayLike, size: tuple[float, float] = (1.0, 1.0)) -> Ring:
+    """Return (x, y) rows as complex numbers, with x and y scaled by `size`."""
     numbers = np.array(points, float, order="C").reshape(-1)
     if size[0] != 1 or size[1] != 1:  # a column at a time: numpy is slow on rows of two
         numbers[::2] *= size[0]
@@ -32,24 +33,25 @@ def pair(point: complex) -> tuple[float, float]:
 
 
 def stretched(points: Ring, size: tuple[float, float]) -> Ring:
+    """Return the points with x and y scaled by `size`."""
     return points.real * size[0] + 1j * size[1] * points.imag
 
 
 def sums_by(groups: npt.NDArray[np.intp], values: Ring, count: int = 0) -> Ring:
-    """The sum of the values in each group, for at least `count` groups."""
+    """Return the sum of the values in each group, for at least `count` groups."""
     real, imag = (np.bincount(groups, part, count) for part in (values.real, values.imag))
     return np.asarray(real + 1j * imag, complex)
 
 
 def edges_of(ring: Ring) -> Ring:
-    """The step from each vertex to the next."""
+    """Return the vector from each vertex to the next."""
     return np.concatenate([ring[1:], ring[:1]]) - ring
 
 
 class Moments(NamedTuple):
-    """Where an outline is and how it lies, taken from its perimeter.
+    """The position and orientation of an outline, from the moments of its perimeter.
 
-    Moments of area do for a fat shape, but a pixel of jitter throws them far along a thin one.
+    Moments of area are not used: on a thin shape, one pixel of jitter changes them greatly.
     """
 
     centre: complex
@@ -61,27 +63,27 @@ class Moments(NamedTuple):
         return moments_of(ring, edges_of(ring), [0])[0]
 
     def motion_to(self, new: "Moments") -> tuple[complex, float] | None:
-        """The shift and the turn, or None where outlines merged or split and nothing moved so."""
+        """Return the translation and rotation to `new`, or None if outlines merged or split."""
         if abs(new.perimeter - self.perimeter) > _SAME_SHAPE * max(new.perimeter, self.perimeter):
             return None
-        long = min(abs(self.axis), abs(new.axis)) >= _LONG
+        long = min(abs(self.axis), abs(new.axis)) >= _MIN_ELONGATION
         return new.centre - self.centre, cmath.phase(new.axis / self.axis) / 2 if long else 0.0
 
 
 def moments_of(points: Ring, edges: Ring, starts: Sequence[int]) -> list[Moments]:
-    """Of rings that lie end to end in `points`, each from one of `starts`."""
+    """Return the moments of rings that are concatenated in `points` and begin at `starts`."""
     middles, lengths = points + edges * 0.5, np.abs(edges).astype(complex)
     placed, along = middles * lengths, edges * lengths
     terms = [lengths, placed, placed * middles, along * edges]
     terms += placed * middles.conj(), along * edges.conj()
-    stances, sums = [], np.add.reduceat(np.array(terms), starts, axis=1).T.tolist()
+    moments, sums = [], np.add.reduceat(np.array(terms), starts, axis=1).T.tolist()
     for (length, first, *seconds), start in zip(sums, starts, strict=True):
         if (perimeter := length.real) < 1e-9:
-            stances.append(Moments(complex(points[start]), 0.0, 0j))
+            moments.append(Moments(complex(points[start]), 0.0, 0j))
             continue
         centre = first / perimeter
-        # Second moments: of the edges' middles, and of each about its own, less the centre's.
-        lean = seconds[0] + seconds[1] / 12 - centre**2 * perimeter
+        # The second moments about the centre, by the parallel axis theorem.
+        anisotropy = seconds[0] + seconds[1] / 12 - centre**2 * perimeter
         spread = (seconds[2] + seconds[3] / 12).real - abs(centre) ** 2 * perimeter
-        stances.append(Moments(centre, perimeter, lean / max(spread, 1e-6)))
-    return stances
+        moments.append(Moments(centre, perimeter, anisotropy / max(spread, 1e-6)))
+    return moments

@@ -1,6 +1,6 @@
 """Life-size outlines of a hand, a ruler and a mug, for the mouse, the demo and the benchmarks.
 
-Millimetres, as complex numbers about the origin, pointing along +x.
+Points are complex numbers in millimetres. Each shape lies at the origin and points along +x.
 """
 
 import cmath
@@ -39,7 +39,7 @@ class Silhouette:
         )
 
     def shield(self, number: int, size: tuple[float, float]) -> Shield:
-        """As a source would report it on a table of `size`."""
+        """Return the shield that a source would report for this shape on a table of `size`."""
         rings = [(to_points(ring) / size).clip(-1, 2) for ring in (self.outline, *self.holes)]
         return Shield(number, rings[0], tuple(rings[1:]))
 
@@ -65,7 +65,7 @@ def open_hand() -> Silhouette:
 
 @cache
 def pointing_hand() -> Silhouette:
-    """A fist with its index finger out; the fingertip is the origin."""
+    """Return a fist with its index finger out; the fingertip is the origin."""
     hand = _hand(_FINGERS, (1,))
     tip, direction = hand.tips[0]
     return hand.placed(-tip, 0).placed(0, -direction)
@@ -82,7 +82,7 @@ def disc(radius: float, vertices: int = 24) -> Silhouette:
 
 @cache
 def mug() -> Silhouette:
-    """Its rim, and a handle."""
+    """Return the rim and the handle of a mug."""
     body = (
         shapely.Point(0, 0).buffer(41, 7).union(shapely.LineString([(36, 0), (62, 0)]).buffer(7, 3))
     )

@@ -1,4 +1,4 @@
-"""Where a table is, and how to make a socket that reaches it."""
+"""The address of a table, and the functions that create and connect ZeroMQ sockets."""
 
 import re
 from dataclasses import dataclass
@@ -32,11 +32,11 @@ class Port(IntEnum):
 class Address:
     host: str = LOOPBACK
     port: int = 7460
-    key: Key | None = None  # to show there
+    key: Key | None = None  # the key to authenticate with
 
     @property
     def is_local(self) -> bool:
-        """Here a table never asks for a key."""
+        """Whether the table is on this machine, where it never asks for a key."""
         return self.host in (LOOPBACK, "localhost")
 
     def endpoint(self, port: Port) -> str:
@@ -48,7 +48,7 @@ class Address:
 
 
 def is_host(text: str) -> bool:
-    """Whether it has the form of a name or an IP address, without a port."""
+    """Return whether `text` has the form of a host name or an IP address, without a port."""
     return text.count(":") != 1 and re.fullmatch(r"[\w:][\w.:%-]*", text) is not None
 
 
@@ -62,7 +62,7 @@ def new_socket(kind: int, max_bytes: int, queue: int, context: Context | None = 
 
 
 def connect(socket: Socket, address: Address, port: Port, key: Key | None = None) -> Socket:
-    """In the clear, or else through CURVE with `key`."""
+    """Connect the socket: encrypted with CURVE if there is a `key`, or else unencrypted."""
     socket.ipv6 = ":" in address.host
     if key:
         socket.curve_serverkey = key.pair("table")[0]

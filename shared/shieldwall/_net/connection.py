@@ -1,4 +1,4 @@
-"""A client's connection to one port of a table, which mends itself."""
+"""A client's connection to one port of a table, which reconnects by itself."""
 
 import math
 import threading
@@ -9,78 +9,79 @@ from concurrent.futures import Future
 from shieldwall._base.errors import UserError
 from shieldwall._net.address import Address, Port, Socket, connect, is_host
 from shieldwall._net.handshake import Access, Rejected, probe_access
+from shieldwall._protocol.timing import CONNECTION_TIMEOUT
 
-_SILENCE = 2.0  # seconds, after which a connection is taken to be dead
-_KNOCK_AGAIN = 0.3
-_REFUSED_AGAIN = 2.0
-_SLICE = 0.02  # of a long wait, between two looks at the knock
+_PROBE_RETRY = 0.3  # seconds before a server that did not answer is probed again
+_REJECTED_RETRY = 2.0  # the same, after a rejection
+_POLL_SLICE = 0.02  # seconds between checks of the probe during a long wait
 
 
 class Connection:
-    """It never blocks for longer than it is asked to. `socket` changes when it connects anew."""
+    """A socket that is replaced when it fails. No call blocks for longer than it is asked to."""
 
     def __init__(self, address: Address, port: Port, make: Callable[[], Socket]) -> None:
         if not is_host(address.host):
             raise UserError(f"{address.host!r} is not a host name or an IP address")
         self._address, self._port, self._make = address, port, make
         self.socket = make()
-        self.refusal = ""  # why the table will not have us, while that is so
-        self.keyed = False
-        self._knocking: Future[Access | None] | None = None
-        self._due = -math.inf  # when to connect anew, unless there is a sign of life
-        self._tend()
+        self.refusal = ""  # the reason, while the server rejects the connection
+        self.keyed = False  # whether the connection is authenticated with a key
+        self._probe: Future[Access | None] | None = None
+        self._due = -math.inf  # when to reconnect, unless there is traffic before then
+        self._maintain()
 
     def close(self) -> None:
         self.socket.close()
 
     def poll(self, event: int, seconds: float = 0.0) -> bool:
-        """Whether `event` comes, which is the sign of life. A refusal ends the wait."""
+        """Return whether the ZeroMQ `event` occurs within `seconds`. A rejection ends the wait."""
         end = time.monotonic() + seconds
-        while not self.socket.poll(math.ceil(1000 * min(seconds, _SLICE)), event):
-            self._tend()
+        while not self.socket.poll(math.ceil(1000 * min(seconds, _POLL_SLICE)), event):
+            self._maintain()
             if (seconds := end - time.monotonic()) <= 0:
                 return False
             if self.refusal:
-                time.sleep(min(seconds, _SLICE))
+                time.sleep(min(seconds, _POLL_SLICE))
                 return False
-        self._due, self._knocking, self.refusal = time.monotonic() + _SILENCE, None, ""
+        self._due, self._probe, self.refusal = time.monotonic() + CONNECTION_TIMEOUT, None, ""
         return True
 
     def renew(self) -> None:
+        """Discard the socket with its queued messages, and reconnect."""
         self.socket.close(0)
         self.socket, self._due = self._make(), -math.inf
-        self._tend()
+        self._maintain()
 
-    def _tend(self) -> None:
+    def _maintain(self) -> None:
         # A socket never reconnects after an oversize message or a failed handshake, and one that
         # only listens does not notice a peer that has vanished.
         now = time.monotonic()
-        if self._knocking and self._knocking.done():
-            knocking, self._knocking = self._knocking, None
+        if self._probe and self._probe.done():
+            probe, self._probe = self._probe, None
             try:
-                way_in, self.refusal, self._due = knocking.result(), "", now + _KNOCK_AGAIN
+                access, self.refusal, self._due = probe.result(), "", now + _PROBE_RETRY
             except Rejected as refusal:
-                way_in, self.refusal, self._due = None, str(refusal), now + _REFUSED_AGAIN
-            if way_in:
-                self._connect(way_in)
+                access, self.refusal, self._due = None, str(refusal), now + _REJECTED_RETRY
+            if access:
+                self._connect(access)
         elif now >= self._due and self._address.is_local:
             self._connect(Access(self._address, None))
-        elif now >= self._due and not self._knocking:
-            self._knocking = Future()
-            threading.Thread(target=self._knock, args=[self._knocking], daemon=True).start()
+        elif now >= self._due and not self._probe:
+            self._probe = Future()
+            threading.Thread(target=self._run_probe, args=[self._probe], daemon=True).start()
 
-    def _knock(self, result: Future[Access | None]) -> None:
+    def _run_probe(self, result: Future[Access | None]) -> None:
         try:
             result.set_result(probe_access(self._address, self._port))
         except Exception as error:
             result.set_exception(error)
 
-    def _connect(self, way_in: Access) -> None:
+    def _connect(self, access: Access) -> None:
         self.socket.close(0)
         self.socket = socket = self._make()
         if not self._address.is_local:
-            # Left to itself, TCP takes minutes to give up, and then delivers what is long past.
-            socket.tcp_maxrt = socket.connect_timeout = round(1000 * _SILENCE)
+            # By default TCP retransmits for minutes, and then delivers stale data.
+            socket.tcp_maxrt = socket.connect_timeout = round(1000 * CONNECTION_TIMEOUT)
             socket.reconnect_ivl_max = 1000
-        connect(socket, way_in.address, self._port, way_in.key)
-        self.keyed, self._due = way_in.key is not None, time.monotonic() + _SILENCE
+        connect(socket, access.address, self._port, access.key)
+        self.keyed, self._due = access.key is not None, time.monotonic() + CONNECTION_TIMEOUT

@@ -28,17 +28,17 @@ class Key:
     secret: bytes = field(repr=False)
 
     def for_watching(self) -> "Key":
-        """A key that plays gives the one that watches, and never the other way round."""
+        """Return the key for watching. It derives from the key for playing, never the reverse."""
         return self if self.role == "watch" else Key("watch", self._derive(b"watch"))
 
     def pair(self, end: Literal["table", "guest"]) -> tuple[bytes, bytes]:
-        """The public and the secret CURVE key of one end of a connection, in Z85."""
+        """Return the public and the secret CURVE key of one end of a connection, in Z85."""
         secret: bytes = z85.encode(self._derive(end.encode()))
         return zmq.curve_public(secret), secret
 
     @property
     def fingerprint(self) -> str:
-        """For people to compare. A table's two keys have the same one, and it is no secret."""
+        """A short public code for people to compare. A table's two keys have the same one."""
         return self.for_watching()._derive(b"fingerprint")[:4].hex("-", 2)
 
     def _derive(self, purpose: bytes) -> bytes:
@@ -50,7 +50,7 @@ def new_key() -> Key:
 
 
 def write_key(path: Path, key: Key) -> None:
-    """Readable by its owner alone from its first byte on. It replaces the file at `path`."""
+    """Write or replace the key file. Only its owner can ever read it."""
     text = (
         f"# Whoever has this file can {key.role} at the Shieldwall table {key.fingerprint}.\n"
         f'version = {_VERSION}\nrole = "{key.role}"\nsecret = "{key.secret.hex()}"\n'

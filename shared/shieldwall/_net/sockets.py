@@ -14,11 +14,12 @@ from shieldwall._net.handshake import Rejected
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame, encode_frame
 from shieldwall._protocol.snapshot import MAX_SNAPSHOT_BYTES, Snapshot, decode_snapshot
+from shieldwall._protocol.timing import REQUEST_TIMEOUT
 
 MAX_QUERY_BYTES = 64 * 1024
 MAX_ANSWER_BYTES = 16 * 1024 * 1024
-_QUESTIONS = 4  # that may wait for a connection
-_TELL_AFTER = 5.0  # seconds without a table
+_MAX_UNSENT = 4  # requests that may wait for a connection
+_WARN_AFTER = 5.0  # seconds without a server
 
 
 class _Client:
@@ -37,12 +38,12 @@ class _Client:
 class FrameSender(_Client):
     """Sends frames to the server, and discards them while there is none.
 
-    If a table on another machine turns it away, each call raises `Refused`.
+    If a table on another machine rejects the connection, each call raises `Rejected`.
     """
 
     def __init__(self, address: Address) -> None:
         self._address = address
-        self._connected_at: float | None = time.monotonic()  # None once the loss has been told
+        self._connected_at: float | None = time.monotonic()  # None once the loss is logged
         self.connection = Connection(address, Port.FRAMES, self._socket)
 
     @staticmethod
@@ -62,7 +63,7 @@ class FrameSender(_Client):
 
     def send(self, frame: Frame) -> bool:
         if not self.wait_for_server(0):
-            self._tell_of_loss()
+            self._warn_if_lost()
             return False
         try:
             self.connection.socket.send(encode_frame(frame), zmq.NOBLOCK)
@@ -70,15 +71,15 @@ class FrameSender(_Client):
             return False
         return True
 
-    def _tell_of_loss(self) -> None:
+    def _warn_if_lost(self) -> None:
         since = self._connected_at
-        if since and time.monotonic() - since > _TELL_AFTER and not self._address.is_local:
+        if since and time.monotonic() - since > _WARN_AFTER and not self._address.is_local:
             self._connected_at = None
             logging.getLogger("shieldwall").warning("%s (still trying)", no_server(self._address))
 
 
 class SnapshotReceiver(_Client):
-    """Always the newest snapshot, never a backlog."""
+    """Receives snapshots. It keeps only the newest, so no backlog can form."""
 
     def __init__(self, address: Address) -> None:
         self.rejections = Rejections()
@@ -107,7 +108,7 @@ class SnapshotReceiver(_Client):
 
 
 class RequestClient(_Client):
-    """Asks the server questions, or gives it commands, without waiting for the answers."""
+    """Sends queries or commands to the server, without waiting for the answers."""
 
     def __init__(self, address: Address, port: Port = Port.QUERIES) -> None:
         self._unsent: deque[bytes] = deque()
@@ -120,7 +121,7 @@ class RequestClient(_Client):
         return socket
 
     def send(self, kind: str, fields: wire.Fields) -> bool:
-        if room := len(self._unsent) < _QUESTIONS:
+        if room := len(self._unsent) < _MAX_UNSENT:
             self._unsent.append(wire.pack(kind, fields))
         self._flush(0)
         return room
@@ -148,19 +149,19 @@ def ask(
     kind: str,
     fields: wire.Fields | None = None,
     port: Port = Port.QUERIES,
-    seconds: float = 3.0,
+    seconds: float = REQUEST_TIMEOUT,
 ) -> wire.Fields:
-    """Ask once and wait; the answer comes without its envelope."""
-    with RequestClient(address, port) as asker:
-        asker.send(kind, fields or {})
+    """Send one request, wait for the answer, and return its fields without "v" and "type"."""
+    with RequestClient(address, port) as client:
+        client.send(kind, fields or {})
         try:
-            answer = asker.receive(seconds)
+            answer = client.receive(seconds)
         except BadMessage as error:
             raise Rejected(f"the table at {address} cannot be understood: {error}") from None
         if answer is None:
             raise (
-                Rejected(asker.connection.refusal)
-                if asker.connection.refusal
+                Rejected(client.connection.refusal)
+                if client.connection.refusal
                 else no_server(address)
             )
     if answer.get("type") == "error":

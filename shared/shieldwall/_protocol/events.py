@@ -43,7 +43,7 @@ class Event:
 
     @cached_property
     def _row(self) -> tuple[Any, ...]:
-        """For the wire, where it is in thirty snapshots. Whole millimetres are enough."""
+        """The wire form, in whole millimetres. It is cached, since thirty snapshots repeat it."""
         numbers = self.at[0], self.at[1], self.size, self.angle * 100
         names = self.kind, self.effect, self.sound
         return *names, pack_colour(self.colour), *(round(float(number)) for number in numbers)

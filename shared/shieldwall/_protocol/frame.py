@@ -25,7 +25,7 @@ MAX_VERTICES = 8192  # in one frame
 MAX_KEYS = 32
 _LOW, _HIGH = -1.0, 2.0  # a hand may hang over the table's edge
 _PACKED = np.dtype("<f4")
-_MAX_RATE = 1e4  # of any velocity or spin
+_MAX_RATE = 1e4  # the limit of any velocity or spin
 
 Origin = Literal["person", "demo", "replay"]
 _ORIGINS = get_args(Origin)
@@ -67,6 +67,8 @@ class Shield:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
+    """The whole state of one source at one moment."""
+
     source: str
     start: int  # any number that changes when the source restarts
     seq: int
@@ -126,7 +128,7 @@ def _unpack_ring(value: object, name: str) -> npt.NDArray[np.float32]:
 
 
 def state_fields(frame: Frame, write_ring: RingWriter) -> dict[str, Any]:
-    """Contacts, shields and keys as plain data. The wire and JSON differ only in their rings."""
+    """Return the contacts, shields and keys as plain data, with rings encoded by `write_ring`."""
     return {
         "contacts": [
             {
@@ -161,7 +163,7 @@ def state_fields(frame: Frame, write_ring: RingWriter) -> dict[str, Any]:
 
 def read_origin(value: Any) -> Origin:
     if value not in _ORIGINS:
-        raise wire.refusal("origin", "person, demo or replay", value)
+        raise wire.invalid("origin", "person, demo or replay", value)
     origin: Origin = value
     return origin
 
@@ -200,8 +202,8 @@ def _rate(fields: wire.Fields, name: str) -> float:
 
 
 def _within(points: npt.NDArray[np.floating[Any]], low: float, high: float, name: str) -> bool:
-    """Raises BadMessage for numbers that are not finite."""
-    # Finding where the extremes are is far quicker than `min` and `max`, and finds a NaN too.
+    """Return whether all numbers are from `low` to `high`. Raise BadMessage for NaN or infinity."""
+    # `argmin` and `argmax` are much faster than `min` and `max`, and also find a NaN.
     least, most = points.item(points.argmin()), points.item(points.argmax())
     if not math.isfinite(least + most):
         raise BadMessage(f"{name} must hold finite numbers")

@@ -118,7 +118,7 @@ class Look:
 
 
 def pack_colour(colour: Colour) -> int:
-    """0xRRGGBBAA."""
+    """Return the colour as the integer 0xRRGGBBAA."""
     return int.from_bytes(bytes((*colour, 255)[:4]))
 
 

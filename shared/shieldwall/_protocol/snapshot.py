@@ -92,7 +92,7 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         "tints": entities.tints.astype("<u4").tobytes(),
         "positions": _quantise(poses[:, :2], _POSE_STEPS / unit).tobytes(),
         "angles": np.rint(poses[:, 2] % math.tau * _TURN).astype(int).astype("<u2").tobytes(),
-        "scales": _within(poses[:, 3:], 6e4).astype("<f2").tobytes(),
+        "scales": _clamp(poses[:, 3:], 6e4).astype("<f2").tobytes(),
         "outlines": [
             [o.id, pack_colour(o.colour), o.hollow, [len(ring) for ring in o.rings]]
             for o in snapshot.outlines
@@ -150,16 +150,16 @@ def decode_snapshot(data: bytes) -> Snapshot:
 
 
 def _quantise(points: Points, steps_per_mm: float) -> npt.NDArray[np.int16]:
-    return _within(np.rint(points * steps_per_mm), 32767).astype("<i2")
+    return _clamp(np.rint(points * steps_per_mm), 32767).astype("<i2")
 
 
-def _within(values: Points, most: float) -> Points:
-    """`clip` takes five times as long on arrays this short."""
+def _clamp(values: Points, most: float) -> Points:
+    """Clamp the values to ±`most`. `np.clip` takes five times as long on arrays this short."""
     return np.minimum(np.maximum(values, -most), most)
 
 
 def _rows(body: wire.Fields, name: str, width: int) -> list[list[Any]]:
-    """A later release may append to a row."""
+    """Return the first `width` items of each row, since a later release may append more."""
     rows = wire.items(body.get(name, []), name, _MAX_ITEMS)
     return [wire.items(row, name, 32, width)[:width] for row in rows]
 

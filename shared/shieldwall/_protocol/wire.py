@@ -34,7 +34,7 @@ def unpack(
     max_items: int = 4096,
     max_nested: int | None = None,
 ) -> Fields:
-    """Open a message of the type `kind`, or of any type if that is None."""
+    """Decode a message of the type `kind`, or of any type if that is None."""
     if len(data) > max_bytes:
         raise BadMessage(f"{len(data)} bytes is over the limit of {max_bytes}")
     # One byte makes an empty list, and half a million of those take a third of a second.
@@ -58,11 +58,13 @@ def unpack(
             f"{VERSION}; install the same Shieldwall release on both"
         )
     if kind is not None and fields.get("type") != kind:
-        raise refusal("type", repr(kind), fields.get("type"))
+        raise invalid("type", repr(kind), fields.get("type"))
     return fields
 
 
 def _counter(most: int) -> Callable[[Any], Any]:
+    """Return a msgpack hook that raises ValueError after `most` lists and maps."""
+
     def count(value: Any) -> Any:
         nonlocal most
         if (most := most - 1) < 0:
@@ -72,7 +74,7 @@ def _counter(most: int) -> Callable[[Any], Any]:
     return count
 
 
-def refusal(name: str, expected: str, value: object) -> BadMessage:
+def invalid(name: str, expected: str, value: object) -> BadMessage:
     return BadMessage(f"{name} must be {expected}, not {reprlib.repr(value)}")
 
 
@@ -80,30 +82,30 @@ def number(value: object, name: str, low: float = -1e12, high: float = 1e12) -> 
     if type(value) is float and low <= value <= high:
         return value
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise refusal(name, "a number", value)
+        raise invalid(name, "a number", value)
     if not low <= value <= high:  # NaN fails this too
         bounded = isinstance(value, int) or math.isfinite(value)
-        raise refusal(name, f"from {low:g} to {high:g}" if bounded else "finite", value)
+        raise invalid(name, f"from {low:g} to {high:g}" if bounded else "finite", value)
     return float(value)
 
 
 def integer(value: object, name: str, low: int = 0, high: int = 2**63 - 1) -> int:
     if type(value) is not int:
-        raise refusal(name, "a whole number", value)
+        raise invalid(name, "a whole number", value)
     if not low <= value <= high:
-        raise refusal(name, f"from {low} to {high}", value)
+        raise invalid(name, f"from {low} to {high}", value)
     return value
 
 
 def text(value: object, name: str, longest: int = 128) -> str:
     if not isinstance(value, str) or len(value) > longest:
-        raise refusal(name, f"text of at most {longest} characters", value)
+        raise invalid(name, f"text of at most {longest} characters", value)
     return value
 
 
 def items(value: object, name: str, most: int, least: int = 0) -> list[Any]:
     if not isinstance(value, list):
-        raise refusal(name, "a list", value)
+        raise invalid(name, "a list", value)
     if not least <= len(value) <= most:
         raise BadMessage(f"{name} has {len(value)} items, and must have from {least} to {most}")
     return value
@@ -111,13 +113,13 @@ def items(value: object, name: str, most: int, least: int = 0) -> list[Any]:
 
 def mapping(value: object, name: str) -> Fields:
     if not isinstance(value, dict):
-        raise refusal(name, "a map", value)
+        raise invalid(name, "a map", value)
     return value
 
 
 def blob(value: object, name: str) -> bytes:
     if not isinstance(value, bytes):
-        raise refusal(name, "bytes", value)
+        raise invalid(name, "bytes", value)
     return value
 
 

@@ -1,4 +1,4 @@
-"""The files that hold input, recordings and JSON lines, as entries with their ticks."""
+"""Reading a recording or a file of JSON lines as a sequence of entries with their ticks."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -51,7 +51,7 @@ class InputFile:
         return self.from_run_at(0)
 
     def from_run_at(self, tick: int) -> Iterator[tuple[int, Entry]]:
-        """The entries from the start of the run that holds `tick`. Earlier ones are not decoded."""
+        """Yield the entries from the start of the run that holds `tick`, decoding no others."""
         if self.recording is None:
             for frame in hold_frames(self.lines):
                 # Tick 1 takes t = 0. The margin keeps a rounded 1/60 from landing a tick early.
@@ -68,7 +68,7 @@ class InputFile:
                 yield record.tick, entry
 
     def outline(self) -> tuple[list[int], int]:
-        """The ticks at which recorded runs begin, and the last tick."""
+        """Return the ticks at which recorded runs begin, and the last tick."""
         if self.recording is None:
             return [], max(tick for tick, _ in self)
         starts, last = [], 0
@@ -90,7 +90,7 @@ class InputFile:
         return start
 
     def with_those_before(self) -> "InputFile":
-        """A file that was cut in mid-run, after as many of that run's earlier files as are left."""
+        """Return this input preceded by those earlier files of its first run that still exist."""
         files = [self, *self._following]
         while files[0].recording and (name := files[0].first_start().continues):
             earlier = self.path.with_name(Path(name).name)

@@ -21,10 +21,10 @@ class RunStart:
     tick: int = 0  # the last tick before the run
     held: tuple[Frame, ...] = ()  # each source's present frame
     pending: tuple[Frame, ...] = ()  # frames that the run's first tick takes before its own
-    demo: bool = True  # whether the frames of the demo, or another stand-in for people, are heeded
+    demo: bool = True  # whether frames from the demo or a replay are accepted
     unattended: int = 0  # ticks since a person did anything
     previous: str = ""  # the app and scene before, to which the launcher returns
-    continues: str = ""  # of a file cut in mid-run, the file before it, where the run truly began
+    continues: str = ""  # the previous file, if this one begins in the middle of a run
     versions: wire.Fields = field(default_factory=dict)
 
 
@@ -35,7 +35,7 @@ class StateHash:
 
 @dataclass(frozen=True)
 class Command:
-    """From the command line, through the control port."""
+    """A command that came from the command line, through the control port."""
 
     name: str
     value: Any = None  # plain data
@@ -75,7 +75,7 @@ _TOPICS: dict[type, str] = {
 
 
 def as_recorded(answer: Answer) -> Answer:
-    """With lists for tuples, and so on: an app must see live what it will see in a replay."""
+    """Return the answer as a replay will give it, with lists for tuples and so on."""
     recorded = from_record(to_record(0, answer))
     assert isinstance(recorded, Answer)
     return recorded
@@ -86,7 +86,7 @@ def read_command(fields: wire.Fields) -> Command:
 
 
 def from_record(record: Record) -> Entry | None:
-    """None for a topic that a later release added."""
+    """Decode a record. Return None for a topic that a later release added."""
     if record.topic == "frame":
         return decode_frame(record.data)
     if record.topic not in _TOPICS.values():

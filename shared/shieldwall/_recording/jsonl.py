@@ -43,7 +43,7 @@ def frame_to_json(frame: Frame, with_source: bool = False) -> str:
 
 
 def read_lines(path: Path) -> list[Frame]:
-    """Every line of the file, checked; `time` is the line's `t`."""
+    """Return a validated frame for each line of the file. Its `time` is the line's `t`."""
     frames: list[Frame] = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
@@ -90,7 +90,7 @@ def _read_line(line: str) -> Frame:
 
 def _read_ring(value: object, name: str) -> Points:
     what = f"a point of {name}"
-    points = [  # most of a file is these, so the plainly good ones are spared the calls
+    points = [  # points are most of a file, so those that are clearly valid skip the calls
         v if type(v) is float and 0 <= v <= 1 else wire.number(v, what)
         for p in wire.items(value, name, MAX_RING_VERTICES)
         for v in (p if type(p) is list and len(p) == 2 else wire.items(p, what, 2, 2))

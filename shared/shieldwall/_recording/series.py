@@ -1,4 +1,4 @@
-"""A recording that goes on in further files: match.mcap, match.0002.mcap, match.0003.mcap..."""
+"""The file names of a rotated recording: match.mcap, match.0002.mcap, match.0003.mcap..."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ def part_path(first: Path, number: int) -> Path:
 
 
 def parts_of(first: Path) -> dict[int, Path]:
-    """Those that exist, by number, oldest first."""
+    """Return the recording's existing files by their numbers, oldest first."""
     pattern = re.compile(rf"{re.escape(first.stem)}\.([0-9]{{4,}}){re.escape(first.suffix)}")
     parts = {1: first} if first.is_file() else {}
     for path in first.parent.iterdir() if first.parent.is_dir() else ():
