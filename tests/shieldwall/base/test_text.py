@@ -1,0 +1,23 @@
+import pytest
+
+from shieldwall._base.errors import UserError
+from shieldwall._base.text import encode_like, read_text
+
+FORMS = [(e, bom) for e in ("utf-8", "utf-16-le", "utf-16-be") for bom in ("", "\ufeff")]
+
+
+@pytest.mark.parametrize(("encoding", "bom"), [*FORMS, ("cp1252", "")])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_short_file_with_one_accent_is_read_and_written_back(tmp_path, encoding, bom, line_end):
+    for letter in "éüßñÅçøÉ":
+        text = f'[sensor]\nsource = "caf{letter}.avi"\n'
+        data = (bom + text.replace("\n", line_end)).encode(encoding)
+        (tmp_path / "config.toml").write_bytes(data)
+        assert read_text(tmp_path / "config.toml") == text
+        assert encode_like(text, data) == data
+
+
+def test_a_file_in_no_known_encoding_is_refused_by_name(tmp_path):
+    (tmp_path / "config.toml").write_bytes(b"a = 1\n\x81\x8d\x90")
+    with pytest.raises(UserError, match=r"config\.toml is not text .* save it as UTF-8"):
+        read_text(tmp_path / "config.toml")
