@@ -20,7 +20,7 @@ import numpy as np
 import zmq
 
 from _load import endless_match, hands_frame, top_up
-from shieldwall._config.network_config import NetworkConfig
+from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Address, Port, connect, new_socket
 from shieldwall._net.keys import new_key, write_key
 from shieldwall._net.sockets import SnapshotReceiver

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from shieldwall._config.network_config import NetworkConfig
+from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.keys import new_key, write_key
 from support.processes import Processes
 from support.screen import Screen

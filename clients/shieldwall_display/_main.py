@@ -10,7 +10,7 @@ from threading import Event
 from shieldwall._base.clock import TickClock, sleep_until
 from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_display._hardware import explain_screen_errors
 
 # Seconds between two draws of a window that draws each snapshot as it arrives

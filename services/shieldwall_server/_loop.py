@@ -11,11 +11,12 @@ from threading import Event
 
 from shieldwall._base.clock import TickClock
 from shieldwall._base.errors import BadMessage, Rejections
-from shieldwall._config.network_config import NetworkConfig
+from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Port
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.snapshot import encode_snapshot
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, read_command
 from shieldwall_server._jobs import JobRunner, log_failure
 from shieldwall_server._net.look_cache import LookCache, requested_look_ids
@@ -62,7 +63,7 @@ class Server:
         self._look_cache = LookCache(_LOOK_CACHE_BYTES)
         self._recent = RecentFrames()
         self._metrics = Metrics()
-        self._clock = TickClock(wire.TICK_RATE, _CATCH_UP, time.monotonic())
+        self._clock = TickClock(TICK_RATE, _CATCH_UP, time.monotonic())
         self._jobs = JobRunner()
         self._queued: list[Input] = []  # for the next tick
         self._commands = [0, 0]  # how many of them are local, and how many remote
@@ -114,7 +115,7 @@ class Server:
         """Drop crowds if ticks use too much CPU time. A tick that starts an app is `excluded`."""
         before, self._cpu_time = self._cpu_time, time.thread_time()
         work = 0.0 if excluded else self._cpu_time - before
-        self._overrun = max(self._overrun + work - 1 / wire.TICK_RATE, 0)
+        self._overrun = max(self._overrun + work - 1 / TICK_RATE, 0)
         if self._overrun > _MAX_OVERRUN:
             self._overrun = 0.0
             self._queued += self._ports.shed_crowds()

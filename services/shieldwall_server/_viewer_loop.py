@@ -9,10 +9,11 @@ from threading import Event
 
 from shieldwall._base.clock import TickClock
 from shieldwall._base.errors import Rejections, UserError
-from shieldwall._config.network_config import NetworkConfig
+from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Address, Port
 from shieldwall._protocol import wire
 from shieldwall._protocol.snapshot import encode_snapshot
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._net.look_cache import requested_look_ids
 from shieldwall_server._net.ports import Ports
 from shieldwall_server._net.request_router import ClientMessage, Handlers
@@ -48,7 +49,7 @@ def _free_ports(queries: Handlers) -> Ports:
 
 
 def _loop(viewer: Viewer, ports: Ports, stop: Event) -> None:
-    clock, has_window = TickClock(wire.TICK_RATE, 1, time.monotonic()), False
+    clock, has_window = TickClock(TICK_RATE, 1, time.monotonic()), False
     while not stop.is_set():
         for frame in ports.gather(clock.deadline):
             viewer.on_frame(frame)

@@ -18,7 +18,7 @@ from shieldwall._protocol.looks import (
     Stroke,
     Text,
 )
-from shieldwall._protocol.wire import TICK_RATE, ticks
+from shieldwall._protocol.timing import TICK_RATE, ticks
 from shieldwall._recording.inputs import Answer
 from shieldwall_server._app_client import AppClient
 from shieldwall_server._input.shield import Shield

@@ -25,7 +25,7 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Contact, Frame, decode_frame, encode_frame
 from shieldwall._protocol.looks import Point
 from shieldwall._protocol.snapshot import encode_snapshot
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, RunStart
 from shieldwall_server._internals import HasInternals, internals
 from shieldwall_server._jobs import serve

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 
 from shieldwall import Contact, Frame
 from shieldwall._base.errors import UserError
-from shieldwall._config.network_config import NetworkConfig
-from shieldwall._config.schema import Config
+from shieldwall._config.schema import Config, NetworkConfig
 from shieldwall._net.address import Address
 from shieldwall._net.sockets import ask
 from shieldwall_server._loop import Server

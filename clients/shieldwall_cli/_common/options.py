@@ -7,8 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.schema import Config
-from shieldwall._config.source_config import SOURCE_FORMS
+from shieldwall._config.schema import SOURCE_FORMS, Config
 from shieldwall._net.address import LOOPBACK, Address
 
 EVERY_ADDRESS = "0.0.0.0"

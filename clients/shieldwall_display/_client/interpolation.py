@@ -8,7 +8,7 @@ import numpy as np
 
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.snapshot import Outline, Snapshot
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 
 _TELEPORT_MM = 120.0  # per tick; a longer move is a teleport, and is not interpolated
 _STALE_TICKS = 20  # an event older than this when first seen is not played

@@ -14,6 +14,7 @@ from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.looks import Look, read_look
 from shieldwall._protocol.snapshot import Snapshot
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_display._client.limits import check_look, check_snapshot
 from shieldwall_display._client.steady_sender import SteadySender
 
@@ -23,7 +24,7 @@ _MAX_RETRY = 4.0
 _LOOKS_PER_REQUEST = 256
 _MAX_REQUESTS = 4  # in flight; with fewer, a slow display would take long to load a canvas
 _KEEP_UNUSED = 10.0  # seconds
-_MAX_TICK_JUMP = 10 * wire.TICK_RATE  # ticks by which a snapshot may be ahead of our clock
+_MAX_TICK_JUMP = 10 * TICK_RATE  # ticks by which a snapshot may be ahead of our clock
 
 
 class TableClient:
@@ -107,7 +108,7 @@ class TableClient:
         check_snapshot(snapshot)
         # After a snapshot with a tick far in the future, every correct one would look stale.
         if (last := self._newest) and last.run == snapshot.run:
-            jump = snapshot.tick - last.tick - (now - self._received_at) * wire.TICK_RATE
+            jump = snapshot.tick - last.tick - (now - self._received_at) * TICK_RATE
             if jump > _MAX_TICK_JUMP and self.is_up(now):
                 raise BadMessage(f"tick {snapshot.tick} cannot follow tick {last.tick}")
 

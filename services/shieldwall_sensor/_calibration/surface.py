@@ -10,8 +10,7 @@ import cv2
 import numpy as np
 import shapely
 
-from shieldwall._config.schema import Config
-from shieldwall._config.source_config import WHOLE_TABLE, Region, SourceConfig
+from shieldwall._config.schema import WHOLE_TABLE, Config, Region, SourceConfig
 from shieldwall._geometry.motion import Moments, Ring, stretched, to_complex, to_points
 from shieldwall._protocol.frame import Contact, Shield
 from shieldwall_sensor._calibration.mapping import Mapping

@@ -5,8 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from shieldwall._config.schema import Config
-from shieldwall._config.source_config import WHOLE_TABLE, Region
+from shieldwall._config.schema import WHOLE_TABLE, Config, Region
 from shieldwall._geometry.motion import Moments, stretched, to_complex
 from shieldwall._protocol.frame import Contact, Shield
 from shieldwall_sensor._calibration.calibration import Calibration

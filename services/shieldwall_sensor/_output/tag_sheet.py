@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from PIL import Image, ImageDraw, ImageFont
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.tags_config import Dictionary
+from shieldwall._config.schema import Dictionary
 from shieldwall_sensor._core.images import Pixels
 from shieldwall_sensor._vision.markers import codes_of
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import cv2
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.schema import Config
-from shieldwall._config.source_config import WHOLE_TABLE, SourceConfig
+from shieldwall._config.schema import WHOLE_TABLE, Config, SourceConfig
 from shieldwall._recording.recording_file import is_mcap
 from shieldwall_sensor._calibration.calibration import Calibration, load_calibration
 from shieldwall_sensor._core.images import ImageSource

@@ -8,8 +8,7 @@ from itertools import takewhile
 import shapely
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.schema import Config, TableConfig
-from shieldwall._config.source_config import WHOLE_TABLE, SourceConfig
+from shieldwall._config.schema import WHOLE_TABLE, Config, SourceConfig, TableConfig
 from shieldwall._protocol.frame import Frame
 from shieldwall_sensor._calibration.calibration import Calibration
 from shieldwall_sensor._calibration.surface import Surface, region_mapping

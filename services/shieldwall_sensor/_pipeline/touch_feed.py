@@ -7,8 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from shieldwall._config.schema import Config
-from shieldwall._config.source_config import SourceConfig
+from shieldwall._config.schema import Config, SourceConfig
 from shieldwall._geometry.spans import with_spanning_shields
 from shieldwall._protocol.frame import Contact, Frame, Shield
 from shieldwall._protocol.repeater import Repeater

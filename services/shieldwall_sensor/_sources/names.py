@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.schema import Config
+from shieldwall._config.schema import SOURCE_FORMS, Config, SourceConfig
 from shieldwall._config.settings import suggest
-from shieldwall._config.source_config import SOURCE_FORMS, SourceConfig
 from shieldwall._net.address import LOOPBACK
 from shieldwall_sensor._sources.devices import CameraDevice, find_device
 from shieldwall_sensor._sources.evdev.evemu import is_evemu_log

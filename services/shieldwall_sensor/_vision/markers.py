@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shieldwall._config.tags_config import Dictionary, TagsConfig
+from shieldwall._config.schema import Dictionary, TagsConfig
 from shieldwall._protocol.frame import Points
 from shieldwall_sensor._core.images import Pixels
 

@@ -7,7 +7,7 @@ from pymunk import Vec2d
 
 from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.frame import MICE, Frame
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.outline import contours_of
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch, update_touch

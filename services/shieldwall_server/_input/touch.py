@@ -6,7 +6,7 @@ from pymunk import Vec2d
 
 from shieldwall._geometry.motion import pair
 from shieldwall._protocol.frame import MICE, Contact, Device, implied_device
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._internals import HasInternals, internals
 

@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from shieldwall._geometry.motion import Ring, edges_of, to_points
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.outline import Contour, offsets_from_edges
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import pymunk
 
 from shieldwall._protocol.looks import Look
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._manipulation.filtered_input import FingerTrace, OutlineTrace, Trace

@@ -6,7 +6,7 @@ import numpy as np
 import pymunk
 
 from shieldwall._geometry.motion import Ring, to_complex, to_points
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.footprint import footprint_of
 from shieldwall_server._physics.bodies import Bodies, Indices, Numbers

@@ -13,7 +13,7 @@ import shapely
 
 from shieldwall._geometry.motion import Ring, edges_of, pair, sums_by, to_complex, to_points
 from shieldwall._protocol.looks import Dots, Part
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._manipulation.filtered_input import OutlineTrace, Trace
 from shieldwall_server._manipulation.grip import FINGER_GRIP
 from shieldwall_server._manipulation.movables import Piece, Pieces

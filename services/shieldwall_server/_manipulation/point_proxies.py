@@ -6,7 +6,7 @@ import pymunk
 
 from shieldwall._geometry.motion import pair
 from shieldwall._protocol.looks import Circle, Part, Stroke
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._manipulation.filtered_input import FingerTrace, Trace
 from shieldwall_server._manipulation.grip import Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces

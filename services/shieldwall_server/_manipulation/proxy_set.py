@@ -6,7 +6,7 @@ import numpy as np
 import pymunk
 
 from shieldwall._geometry.motion import to_points
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._manipulation.filtered_input import FingerTrace, Trace
 from shieldwall_server._manipulation.movables import Pieces
 from shieldwall_server._manipulation.proxy import Proxy

@@ -6,7 +6,7 @@ import numpy as np
 import pymunk
 
 from shieldwall._protocol.looks import Circle, Colour, Look, Point, Stroke
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine, Material
 

@@ -9,7 +9,7 @@ import pymunk
 from shieldwall._geometry.motion import Ring, pair, to_complex, to_points
 from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.looks import Colour, Look, Point, Polygon
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine, Material
 

@@ -8,7 +8,7 @@ import zmq
 
 from shieldwall._base.errors import Rejections
 from shieldwall._net.address import Socket
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 
 MAX_PER_TICK = 64  # messages from one connection
 MAX_WAIT_TICKS = TICK_RATE // 4

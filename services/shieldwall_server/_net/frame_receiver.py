@@ -15,7 +15,7 @@ from shieldwall._protocol.frame import (
     Frame,
     decode_frame,
 )
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.crowding import crowding
 from shieldwall_server._input.source_table import SILENCE_TICKS, Load, check_load, load_of
 from shieldwall_server._net.fair_queue import Budget, FairQueue, Sender

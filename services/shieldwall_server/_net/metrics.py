@@ -7,7 +7,7 @@ from typing import Any
 
 from shieldwall._base.errors import Rejections
 from shieldwall._protocol.frame import Frame
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 
 _LATE = 0.002  # seconds; a tick that starts this long after its deadline is late
 _RECENT = 2 * TICK_RATE  # ticks over which rates and means are taken

@@ -8,7 +8,7 @@ import zmq
 
 from shieldwall._base.clock import sleep_until
 from shieldwall._base.errors import Rejections, UserError
-from shieldwall._config.network_config import NetworkConfig
+from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import LOOPBACK, Port, Socket
 from shieldwall._net.keys import Key
 from shieldwall._protocol.frame import Frame

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pymunk
 from pymunk import Vec2d
 
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import ShieldMotion
 from shieldwall_server._physics.ball_sweep import BallSweep, Bounce
 from shieldwall_server._physics.bodies import Bodies

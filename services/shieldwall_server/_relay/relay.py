@@ -11,12 +11,12 @@ from threading import Event
 import zmq
 
 from shieldwall._base.errors import Rejections, UserError
-from shieldwall._config.network_config import NetworkConfig
+from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Address, Port, Socket
 from shieldwall._net.handshake import Rejected
 from shieldwall._net.keys import Key
 from shieldwall._net.sockets import SnapshotReceiver, no_server
-from shieldwall._protocol import wire
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._net.endpoints import log_how_to_join, plan_endpoints
 from shieldwall_server._net.fanout import Fanout
 from shieldwall_server._net.listener import Listener
@@ -25,7 +25,7 @@ from shieldwall_server._relay.cache import RelayCache
 
 log = logging.getLogger("shieldwall")
 _PORT_FLAG = "--listen"
-_TICK = 1 / wire.TICK_RATE
+_TICK = 1 / TICK_RATE
 _SILENCE = 1.0  # seconds without a snapshot, after which the table is taken to be lost
 _WARN_AFTER = 5.0  # seconds
 

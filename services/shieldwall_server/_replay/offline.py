@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.input_file import InputFile
 from shieldwall_server._replay.playback import Playback
 from shieldwall_server._replay.recorder import Recorder

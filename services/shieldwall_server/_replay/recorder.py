@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Entry, RunStart, StateHash, to_record
 from shieldwall_server._replay.rotating_recording import RotatingRecording
 from shieldwall_server._sim.simulation import Outcome, Simulation

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from shieldwall._base.errors import UserError
 from shieldwall._base.state_folder import JOURNAL_SECONDS, journal_path
-from shieldwall._config.storage_config import MEGABYTE, StorageConfig
+from shieldwall._config.schema import MEGABYTE, StorageConfig
 from shieldwall._recording.inputs import RunStart, to_record
-from shieldwall._recording.recording_file import Record, RecordingWriter, already_exists
+from shieldwall._recording.mcap_file import already_exists
+from shieldwall._recording.recording_file import Record, RecordingWriter
 from shieldwall._recording.series import part_path, parts_of
 
 log = logging.getLogger("shieldwall")

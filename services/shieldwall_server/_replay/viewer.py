@@ -11,7 +11,7 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.looks import Circle, Look, Polygon, Stroke, Text
 from shieldwall._protocol.snapshot import Entities, Snapshot
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.input_file import InputFile
 from shieldwall_server._replay.playback import Playback
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder

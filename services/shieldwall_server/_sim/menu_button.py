@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shieldwall._protocol.looks import Circle, Look, Stroke
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._sim.catalogue import LAUNCHER

@@ -15,7 +15,7 @@ from shieldwall._config.schema import Config
 from shieldwall._config.settings import check_settings
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Answer, Command, Input, RunStart
 from shieldwall_server._input.source_table import SourceTable
 from shieldwall_server._internals import internals

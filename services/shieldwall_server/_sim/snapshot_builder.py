@@ -11,8 +11,7 @@ import numpy as np
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.looks import look_fields
 from shieldwall._protocol.snapshot import MAX_EVENTS, Outline, Snapshot
-from shieldwall._protocol.timing import EVENT_LIFETIME, ticks
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import EVENT_LIFETIME, TICK_RATE, ticks
 from shieldwall_server._sim.simulation import Simulation
 
 _EVENT_TICKS = ticks(EVENT_LIFETIME)

@@ -14,11 +14,11 @@ from shieldwall._net.sockets import RequestClient, SnapshotReceiver, no_server
 from shieldwall._protocol import snapshot as _snapshot
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame, Points, decode_frame
-from shieldwall._protocol.timing import FRAME_HISTORY, REQUEST_TIMEOUT, STARTUP_TIMEOUT
+from shieldwall._protocol.timing import FRAME_HISTORY, REQUEST_TIMEOUT, STARTUP_TIMEOUT, TICK_RATE
 
 KeyFile = str | PathLike[str] | None
 
-_POLL_INTERVAL = 1 / wire.TICK_RATE  # seconds
+_POLL_INTERVAL = 1 / TICK_RATE  # seconds
 
 
 @dataclass(frozen=True, slots=True, eq=False)

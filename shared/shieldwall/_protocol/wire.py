@@ -14,8 +14,6 @@ import numpy as np
 import numpy.typing as npt
 
 from shieldwall._base.errors import BadMessage
-from shieldwall._protocol.timing import TICK_RATE as TICK_RATE
-from shieldwall._protocol.timing import ticks as ticks
 
 VERSION = 1
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from shieldwall._base.errors import BadMessage, UserError
 from shieldwall._base.text import read_bytes
-from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Entry, RunStart, from_record, to_record
 from shieldwall._recording.jsonl import hold_frames, read_lines
 from shieldwall._recording.recording_file import Record, RecordingReader, RecordingWriter, is_mcap
@@ -55,7 +55,7 @@ class InputFile:
         if self.recording is None:
             for frame in hold_frames(self.lines):
                 # Tick 1 takes t = 0. The margin keeps a rounded 1/60 from landing a tick early.
-                yield math.floor(frame.time * wire.TICK_RATE + 0.05) + 1, frame
+                yield math.floor(frame.time * TICK_RATE + 0.05) + 1, frame
             return
         early = takewhile(lambda item: item[1].tick <= tick, self._records()) if tick > 0 else ()
         starts = [index for index, (_, record) in enumerate(early) if record.topic == "run"]
@@ -103,7 +103,7 @@ class InputFile:
         last, before = 0, None
         for file in (self, *self._following):
             # A file begins with the start of a run, at the tick at which the one before it ended.
-            if before and not 0 <= file.first_start().tick - last <= wire.TICK_RATE:
+            if before and not 0 <= file.first_start().tick - last <= TICK_RATE:
                 raise _does_not_follow(file.path, before)
             for record in islice(file.recording or (), 1 if before else 0, None):
                 last = record.tick

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from shieldwall._base.errors import UserError
 from shieldwall._base.text import read_bytes
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.mcap_file import DamagedFile, McapReader, McapWriter
-from shieldwall._recording.mcap_file import already_exists as already_exists
 
 FORMAT_VERSION = 1
 MCAP_MAGIC = b"\x89MCAP0\r\n"

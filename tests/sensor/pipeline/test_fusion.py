@@ -10,8 +10,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldwall._config.schema import Config
-from shieldwall._config.source_config import SourceConfig
+from shieldwall._config.schema import Config, SourceConfig
 from shieldwall._geometry.motion import to_points
 from shieldwall._geometry.silhouettes import mug, open_hand, pointing_hand, ruler
 from shieldwall._protocol.frame import Contact, Frame, Shield, decode_frame, encode_frame

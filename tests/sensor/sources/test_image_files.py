@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.schema import Config
-from shieldwall._config.source_config import SourceConfig
+from shieldwall._config.schema import Config, SourceConfig
 from shieldwall._recording.jsonl import frame_to_json
 from shieldwall._recording.recording_file import Record, RecordingWriter
 from shieldwall_sensor._output.recordings import recording_to

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import load_config
 from shieldwall._protocol.frame import Frame
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.input_file import InputFile, write_entries
 from shieldwall._recording.inputs import Entry, RunStart
 from shieldwall._recording.jsonl import frame_to_json

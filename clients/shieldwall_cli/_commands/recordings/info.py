@@ -10,7 +10,7 @@ from typer import Argument
 
 from shieldwall._config.schema import load_config
 from shieldwall._protocol.frame import Frame
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.inputs import RunStart, StateHash
 from shieldwall_cli._common import options as o

@@ -19,8 +19,7 @@ from shieldwall._net.address import LOOPBACK
 from shieldwall._net.sockets import FrameSender, RequestClient, no_server
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.repeater import Repeater
-from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, SOURCE_TIMEOUT
-from shieldwall._protocol.wire import TICK_RATE
+from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, SOURCE_TIMEOUT, TICK_RATE
 from shieldwall._recording.input_file import InputFile
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event

@@ -8,8 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.schema import load_config
-from shieldwall._config.source_config import SOURCE_FORMS
+from shieldwall._config.schema import SOURCE_FORMS, load_config
 from shieldwall._recording.jsonl import frame_to_json
 from shieldwall_cli._common import options as o
 

@@ -12,8 +12,7 @@ from typer import Exit, Option
 
 from shieldwall._base.errors import UserError
 from shieldwall._base.state_folder import state_folder
-from shieldwall._config.schema import Config, load_config
-from shieldwall._config.storage_config import MEGABYTE
+from shieldwall._config.schema import MEGABYTE, Config, load_config
 from shieldwall._net.address import Address
 from shieldwall._net.sockets import RequestClient
 from shieldwall_cli._common import options as o

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.source_config import EvdevConfig
+from shieldwall._config.schema import EvdevConfig
 from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import REPEAT, Reading, Size
 from shieldwall_sensor._sources.evdev.listing import touch_devices

@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 import shapely
 
-from shieldwall._config.source_config import TuioConfig
+from shieldwall._config.schema import TuioConfig
 from shieldwall._protocol.frame import MAX_CONTACTS, MAX_HOLES, MAX_SHIELDS, Contact, Points, Shield
 from shieldwall_sensor._core.frame_limits import State, within_limits
 from shieldwall_sensor._core.readings import Size, oval

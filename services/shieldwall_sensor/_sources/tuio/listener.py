@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from shieldwall._base.errors import BadMessage, UserError
-from shieldwall._config.source_config import TuioConfig
+from shieldwall._config.schema import TuioConfig
 from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import REPEAT, Reading, Size
 from shieldwall_sensor._sources.tuio.addresses import resolve

@@ -10,7 +10,7 @@ from typing import Any
 
 from shieldwall._base.errors import BadMessage, UserError
 from shieldwall._base.text import read_bytes
-from shieldwall._config.source_config import TuioConfig
+from shieldwall._config.schema import TuioConfig
 from shieldwall._protocol.frame import Device, Origin
 from shieldwall_sensor._core.readings import LONGEST_PAUSE, Reading, Size
 from shieldwall_sensor._sources.tuio.messages import Header

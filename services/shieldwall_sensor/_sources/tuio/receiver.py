@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from shieldwall._base.errors import BadMessage, Rejections
-from shieldwall._config.source_config import TuioConfig
+from shieldwall._config.schema import TuioConfig
 from shieldwall._protocol.frame import MAX_HOLES, MAX_VERTICES
 from shieldwall_sensor._core.readings import Reading, Size
 from shieldwall_sensor._sources.tuio import messages, osc
