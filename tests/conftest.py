@@ -11,6 +11,7 @@ from hypothesis import settings
 
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.keys import new_key, write_key
+from support.paths import BESIDE_CHECKOUT
 from support.processes import Processes
 from support.screen import Screen
 
@@ -31,7 +32,7 @@ def private_home(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def real_data():
     """Third-party recordings, which are kept beside the checkout and never in it."""
-    default = Path(__file__).resolve().parents[2] / "shared" / "data"
+    default = BESIDE_CHECKOUT / "data"
     folder = Path(os.environ.get("SHIELDWALL_TEST_DATA", default))
     if not folder.is_dir():
         pytest.skip(f"no real recordings at {folder}; set SHIELDWALL_TEST_DATA")

@@ -59,7 +59,7 @@ def main(
             last = now
             if window.follows_ticks:
                 sleep_until(now + _MIN_INTERVAL)
-                window.wait_for_snapshot(now + _MAX_INTERVAL - time.monotonic())
+                window.client.wait(now + _MAX_INTERVAL - time.monotonic())
             else:
                 clock.beat(time.monotonic())
                 sleep_until(clock.deadline)
@@ -68,5 +68,5 @@ def main(
             window.on_draw()
             arcade.get_image().convert("RGB").save(screenshot)
     finally:
-        window.disconnect()
+        window.client.close()
         window.close()

@@ -1,6 +1,6 @@
 """A camera that sees a table askew, through a barrel lens, and a person who calibrates it.
 
-Its formulas are on purpose not the ones that the calibration fits.
+Its formulas deliberately differ from the ones that the calibration fits.
 """
 
 import math
@@ -34,7 +34,7 @@ class Lens:
         self._flat = self._maps = None
 
     def see(self, mm):
-        """From the table to the image, from 0 to 1."""
+        """Map millimetres on the table to a place in the image, from 0 to 1."""
         z = (np.asarray(mm, complex) - self._middle) / self._reach
         z = z / (1 + (z * self._tilt).real)
         z = (z.conj() if self._mirrored else z) * self._turn
@@ -58,7 +58,7 @@ class Lens:
         return pixel.real.astype(np.float32), pixel.imag.astype(np.float32)
 
     def worst_error(self, mapping):
-        """In mm, over the whole surface with its edges and corners."""
+        """Return a mapping's largest error in mm, over the table with its edges and corners."""
         truth = np.add.outer(np.linspace(0, TABLE[1], 21) * 1j, np.linspace(0, TABLE[0], 37))
         return float(np.abs(in_mm(mapping(self.see(truth))) - truth).max())
 
@@ -68,7 +68,7 @@ def in_mm(place):
 
 
 def finger_at(mm):
-    """A hand that reaches in from the nearer long side."""
+    """Return a hand that reaches in from the nearer long side."""
     return SceneObject(
         pointing_hand().placed(mm, math.pi / 2 * (1 if mm.imag < TABLE[1] / 2 else -1))
     )
@@ -102,7 +102,7 @@ class Person:
         self.wait(0.3)
 
     def touch_all(self, miss=lambda number: 0):
-        """Returns the numbers of the targets, as they were asked for."""
+        """Touch every target, and return their numbers in the order in which they were shown."""
         asked = []
         while (number := self.targets.current) is not None and len(asked) < 60:
             asked.append(number)
@@ -120,7 +120,7 @@ def calibrated(lens):
 
 
 def ccv_text(lens, scale=1.0):
-    """The calibration.xml that Community Core Vision would make through this lens."""
+    """Return the calibration.xml that Community Core Vision would make through this lens."""
     grid = np.add.outer(np.linspace(0.03, 0.97, 4) * 1j, np.linspace(0.02, 0.98, 5)).ravel()
     pixels = to_points(lens.see(in_mm(grid))) * lens.size * scale
     points = "".join(f"<POINT><X>{x:f}</X><Y>{y:f}</Y></POINT>\n" for x, y in pixels)

@@ -12,7 +12,7 @@ TABLE = Config().size
 
 
 def bundle(*messages, time=IMMEDIATELY):
-    """Each message is its address, then its arguments."""
+    """Build an OSC bundle. Each message is its address, then its arguments."""
     builder = OscBundleBuilder(time)
     for address, *arguments in messages:
         message = OscMessageBuilder(address)

@@ -25,6 +25,12 @@ BasePort = Annotated[
     ),
 ]
 Host = Annotated[str, Argument(metavar="[HOST]", help="The table's name or address.")]
+HostFlag = Annotated[
+    str, Option("--host", metavar="HOST", help="The table, if it is on another machine.")
+]
+KeyFile = Annotated[
+    Path | None, Option("--key", metavar="FILE", help="The key of a table on another machine.")
+]
 Sources = Annotated[
     list[str] | None, Option("--source", metavar="SOURCE", help=f"{SOURCE_FORMS}. May be repeated.")
 ]
@@ -68,6 +74,10 @@ def address_of(config: Config, port: int | None, host: str = LOOPBACK) -> Addres
             f"{host!r} is not a host; give a bare name or address, and the port with --port"
         )
     return Address(host.strip("[]"), port or config.network.port)
+
+
+def table_at(config: Config, port: int | None, host: str, key: Path | None) -> Address:
+    return config.network.with_key(address_of(config, port, host), key)
 
 
 def pixel_size(flag: str, size: str) -> tuple[int, int]:

@@ -20,9 +20,8 @@ def marks(snapshot: Snapshot) -> meshes.MeshData:
     parts = [meshes.discs(ring, 1.5, (255, 110, 255)) for ring in rings]
     parts.append(meshes.discs(tips, 9, _CONTACT_COLOUR, width=1.5))
     for tip, angle in zip(tips[~np.isnan(angles)], angles[~np.isnan(angles)], strict=True):
-        parts.append(
-            meshes.ribbon(np.array([tip, tip + 32 * np.exp(1j * angle)]), 1.5, _CONTACT_COLOUR)
-        )
+        line = np.array([tip, tip + 32 * np.exp(1j * angle)])
+        parts.append(meshes.ribbon(line, 1.5, _CONTACT_COLOUR))
     return meshes.join(parts)
 
 

@@ -62,11 +62,8 @@ def hint(size: Size) -> Look:
 
 @lru_cache(4)
 def link_down(size: Size, headline: str, detail: str) -> Look:
-    x, y = size[0] / 2, size[1] / 2
-    return Look(
-        Polygon([(0, 0), (size[0], 0), size, (0, size[1])], colour=(0, 0, 0, 150)),
-        *_notice(x, y, headline, 32, detail),
-    )
+    dimming = Polygon([(0, 0), (size[0], 0), size, (0, size[1])], colour=(0, 0, 0, 150))
+    return Look(dimming, *_notice(size[0] / 2, size[1] / 2, headline, 32, detail))
 
 
 @lru_cache(4)
@@ -78,14 +75,11 @@ def _notice(x: float, y: float, headline: str, size: float, detail: str) -> list
     lines = textwrap.wrap(detail, 72, max_lines=4)
     height = 2 * size + 24 * len(lines) + 28
     top = y - height / 2
-    return [
-        *_panel(x - 350, top, 700, height),
-        Text(headline, size, (x, top + size + 6), colour=(255, 190, 70)),
-        *(
-            Text(line, 18, (x, top + 2 * size + 20 + 24 * n), colour=_DIM)
-            for n, line in enumerate(lines)
-        ),
-    ]
+    parts = _panel(x - 350, top, 700, height)
+    parts.append(Text(headline, size, (x, top + size + 6), colour=(255, 190, 70)))
+    for number, line in enumerate(lines):
+        parts.append(Text(line, 18, (x, top + 2 * size + 20 + 24 * number), colour=_DIM))
+    return parts
 
 
 @lru_cache(4)

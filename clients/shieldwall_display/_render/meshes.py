@@ -105,11 +105,8 @@ def ribbon(
     kept = np.flatnonzero(lengths > 1e-6)
     if not len(kept):
         return discs(points[:1], width / 2, colour, glow=glow)
-    centres, half_lengths, directions = (
-        points[kept] + steps[kept] / 2,
-        lengths[kept] / 2,
-        steps[kept] / lengths[kept],
-    )
+    centres, half_lengths = points[kept] + steps[kept] / 2, lengths[kept] / 2
+    directions = steps[kept] / lengths[kept]
     # Half of the turn at each segment's start and end gives the normal of the cut there.
     bends = np.empty((len(kept), 2), complex)
     bends[1:, 0], bends[0, 0] = directions[:-1] / directions[1:], directions[-1] / directions[0]
@@ -121,9 +118,8 @@ def ribbon(
     overhang = np.where(bends == 0, 1, np.abs(bends.imag) + 0.01) * reach
     ends = half_lengths[:, None] * (-1, 1)
     uv = (ends + overhang * (-1, 1))[:, [0, 1, 0, 1]] + 1j * reach * _CORNERS.imag
-    vertices = _vertices(
-        centres[:, None] + uv * directions[:, None], uv, (0, width / 2, glow, 0), colour
-    )
+    xy = centres[:, None] + uv * directions[:, None]
+    vertices = _vertices(xy, uv, (0, width / 2, glow, 0), colour)
     vertices[:, HALF_LENGTH] = half_lengths.repeat(4)
     cuts = ((uv[:, :, None] - ends[:, None]) * bends.conj()[:, None]).real * (1, -1)
     vertices[:, CUTS : CUTS + 2] = cuts.reshape(-1, 2)
@@ -152,19 +148,15 @@ def _triangles(part: looks.Mesh) -> MeshData:
 
 
 def _text(part: Text, glyphs: GlyphAtlas) -> MeshData:
-    text_glyphs = [glyphs[letter] for letter in part.text]
-    if not text_glyphs:
+    letters = [glyphs[letter] for letter in part.text]
+    if not letters:
         return EMPTY
-    advances = np.array([glyph.advance for glyph in text_glyphs])
+    advances = np.array([glyph.advance for glyph in letters])
     pens = advances.cumsum() - advances - advances.sum() * part.align
 
     def corners(boxes: list[tuple[float, float, float, float]]) -> Ring:
         return np.array(boxes)[:, [0, 1, 2, 1, 0, 3, 2, 3]].copy().view(np.complex128)
 
-    xy = (corners([glyph.box for glyph in text_glyphs]) + pens[:, None]) * part.size + complex(
-        *part.at
-    )
-    uv = corners([glyph.texels for glyph in text_glyphs])
-    return MeshData(
-        _vertices(xy, uv, (0, 0, part.glow, _TEXT), part.colour), _quads(len(text_glyphs))
-    )
+    in_ems = corners([glyph.box for glyph in letters]) + pens[:, None]
+    xy, uv = in_ems * part.size + complex(*part.at), corners([glyph.texels for glyph in letters])
+    return MeshData(_vertices(xy, uv, (0, 0, part.glow, _TEXT), part.colour), _quads(len(letters)))

@@ -72,15 +72,11 @@ class Particles:
         self._program = context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
         self._buffer = context.buffer(reserve=_MAX_PARTICLES * 48, usage="stream")
         corners = context.buffer(data=np.array([-1, -1, 1, -1, -1, 1, 1, 1], "f4").tobytes())
-        self._geometry = context.geometry(
-            [
-                BufferDescription(corners, "2f", ["corner"]),
-                BufferDescription(
-                    self._buffer, "4f 4f 4f", ["path", "life", "rgb"], instanced=True
-                ),
-            ],
-            mode=context.TRIANGLE_STRIP,
-        )
+        layout = [
+            BufferDescription(corners, "2f", ["corner"]),
+            BufferDescription(self._buffer, "4f 4f 4f", ["path", "life", "rgb"], instanced=True),
+        ]
+        self._geometry = context.geometry(layout, mode=context.TRIANGLE_STRIP)
 
     def advance(self, now: float) -> None:
         """Set the time. Call it before adding the particles of each draw."""

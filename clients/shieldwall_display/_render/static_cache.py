@@ -64,12 +64,8 @@ class StaticCache:
         with self._framebuffer.activate():
             if clear:
                 self._framebuffer.clear(color=(0, 0, 0, 255))
-            self._framebuffer.scissor = (
-                left,
-                self._framebuffer.height - bottom - height,
-                width,
-                height,
-            )
+            top = self._framebuffer.height - bottom - height
+            self._framebuffer.scissor = left, top, width, height
             for call, first in calls:
                 self._renderer.draw(call.batch, first)
             self._framebuffer.scissor = None

@@ -26,9 +26,8 @@ class TableRenderer:
     def __init__(self, renderer: MeshRenderer, upright: bool) -> None:
         self._renderer, self._upright = renderer, upright
         self._particles = Particles(renderer.context)
-        self._static_cache = (
-            StaticCache(renderer) if renders_in_software(renderer.context) else None
-        )
+        in_software = renders_in_software(renderer.context)
+        self._static_cache = StaticCache(renderer) if in_software else None
         self._meshes: WeakKeyDictionary[Look, MeshData] = WeakKeyDictionary()
         self._batches: dict[int, Batch] = {}
         self._shields = Batch(renderer.context)
@@ -111,9 +110,7 @@ class TableRenderer:
         self, run: int, ids: list[int], looks: list[Look], poses: Points, now: float
     ) -> None:
         rows = [row for row, look in enumerate(looks) if look.trail and look.parts]
-        places = dict(
-            zip((ids[row] for row in rows), to_complex(poses[rows, :2]).tolist(), strict=True)
-        )
+        places = {ids[row]: complex(poses[row, 0], poses[row, 1]) for row in rows}
         (last_run, then, last), self._trails = self._trails, (run, now, places)
         rows = [row for row in rows if last.get(ids[row], places[ids[row]]) != places[ids[row]]]
         if rows and last_run == run and now - then < 0.25:
@@ -129,10 +126,8 @@ class TableRenderer:
             rings = [to_complex(ring) for ring in outline.rings]
             red, green, blue = outline.colour[:3]
             if outline.hollow:
-                parts += [
-                    meshes.discs(_resample(ring, 7.0), 1.1, (red, green, blue, 170))
-                    for ring in rings
-                ]
+                dots = [_resample(ring, 7.0) for ring in rings]
+                parts += [meshes.discs(centres, 1.1, (red, green, blue, 170)) for centres in dots]
                 continue
             parts.append(meshes.fill(rings, (red, green, blue, 52)))
             for ring in rings:

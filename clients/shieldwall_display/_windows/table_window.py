@@ -56,7 +56,7 @@ class TableWindow(TouchWindow):
             touchable=not spectator,
         )
         self._spectator, self._with_hands = spectator, with_hands and not spectator
-        self._client = TableClient(address, plays=not spectator)
+        self.client = TableClient(address, plays=not spectator)
         # Without a GPU there is no vsync, and the renderer shares the server's cores. Drawing each
         # snapshot as it arrives needs no delay, and ends before the server's next tick.
         self.follows_ticks = address.is_local and renders_in_software(self.ctx)
@@ -69,9 +69,7 @@ class TableWindow(TouchWindow):
         self._speaker = Speaker(config.display.volume)
         self._meter = debug.RateMeter()
         self._debug_batch, self._overlay_batch = Batch(self.ctx), Batch(self.ctx)
-        self._shown: tuple[Snapshot, dict[int, Look], float] | None = (
-            None  # with its looks, and when
-        )
+        self._shown: tuple[Snapshot, dict[int, Look], float] | None = None  # and when it was shown
         self._shows_help = self._shows_debug = False
         self._pointer_moved = -math.inf
         self._has_seen_help = self._pointer_hidden = False
@@ -82,12 +80,6 @@ class TableWindow(TouchWindow):
         self.set_minimum_size(160, 90)
         if fullscreen:
             self.set_fullscreen(True)
-
-    def disconnect(self) -> None:
-        self._client.close()
-
-    def wait_for_snapshot(self, seconds: float) -> None:
-        self._client.wait(seconds)
 
     @property
     def _table_view(self) -> View:
@@ -103,7 +95,7 @@ class TableWindow(TouchWindow):
         if hidden != self._pointer_hidden:
             self._pointer_hidden = hidden
             self.set_mouse_visible(not hidden)
-        if snapshot := self._client.poll(now, time.time()):
+        if snapshot := self.client.poll(now, time.time()):
             self._timeline.add(snapshot, now)
             self._mouse.table = snapshot.size
 
@@ -113,8 +105,8 @@ class TableWindow(TouchWindow):
             snapshot, events = interpolated
             last = self._shown
             new_run = last and last[0].run != snapshot.run and now - last[2] < _LOOKS_TIMEOUT
-            if last is None or self._client.has_every_look or not new_run:
-                last = self._shown = snapshot, self._client.looks, now
+            if last is None or self.client.has_every_look or not new_run:
+                last = self._shown = snapshot, self.client.looks, now
             view = self._table_view
             self._table_renderer.draw(view, last[0], last[1], events, now)
             if self._shows_debug:
@@ -131,29 +123,26 @@ class TableWindow(TouchWindow):
         if newest and self._spectator:
             looks.append(overlays.score(view.table, newest.score, self._renderer.glyphs))
         if newest:
-            self._meter.count_frame(now, newest, self._client)
-        if self._client.watch_rejection:
-            looks.append(
-                overlays.link_down(view.table, "Connection rejected", self._client.watch_rejection)
-            )
-        elif not self._client.is_up(now):
+            self._meter.count_frame(now, newest, self.client)
+        if reason := self.client.watch_rejection:
+            looks.append(overlays.link_down(view.table, "Connection rejected", reason))
+        elif not self.client.is_up(now):
             headline = "Link down: reconnecting" if newest else "Waiting for the table"
-            detail = self._client.receiver.rejections.last or str(self._client.address)
+            detail = self.client.receiver.rejections.last or str(self.client.address)
             looks.append(overlays.link_down(view.table, headline, detail))
-        elif self._client.play_rejection:
-            looks.append(overlays.only_watching(view.table, self._client.play_rejection))
+        elif self.client.play_rejection:
+            looks.append(overlays.only_watching(view.table, self.client.play_rejection))
         if self._shows_debug:
             looks.append(overlays.debug_panel(view.table, self._meter.lines))
         if self._shows_help:
-            controls = () if self._spectator else self._client.controls
+            controls = () if self._spectator else self.client.controls
             looks.append(overlays.help_page(view.table, controls, self._with_hands))
         elif now - self._pointer_moved < _HINT_SECONDS and not self._has_seen_help:
             looks.append(overlays.hint(view.table))
         if self._overlay_batch.key != (key := tuple(looks)):
             self._overlay_batch.key = key
-            self._overlay_batch.load(
-                join([look_mesh(look, self._renderer.glyphs) for look in looks])
-            )
+            meshes = [look_mesh(look, self._renderer.glyphs) for look in looks]
+            self._overlay_batch.load(join(meshes))
         if looks:
             self._renderer.begin(view)
             self._renderer.draw(self._overlay_batch)
@@ -161,14 +150,14 @@ class TableWindow(TouchWindow):
     def _send_mouse(self) -> None:
         """Send the mouse's frame. Each press and release calls it, so no short click is lost."""
         if not self._spectator:
-            self._client.send(self._mouse.frame())
+            self.client.send(self._mouse.frame())
 
     def _send_touches(self) -> None:
         if events := self._touch_events():
             self._pointer_moved = -math.inf
             self._shows_help &= all(event.phase != "down" for event in events)
         for frame in self._touchscreen.frames(events, self._table_view):
-            self._client.send(frame)
+            self.client.send(frame)
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
         if dx or dy:  # a window that opens under the pointer also gets this event

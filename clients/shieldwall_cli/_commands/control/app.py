@@ -9,20 +9,19 @@ from shieldwall._config.schema import load_config
 from shieldwall._net.address import LOOPBACK, Port
 from shieldwall._net.sockets import ask
 from shieldwall_cli._common import options as o
-from shieldwall_cli._common.remote import HostFlag, KeyFile, table_at
 
 
 def app(
     name: Annotated[
         str | None, Argument(metavar="[NAME[:SCENE]]", help="Leave it out to list the apps.")
     ] = None,
-    host: HostFlag = LOOPBACK,
-    key: KeyFile = None,
+    host: o.HostFlag = LOOPBACK,
+    key: o.KeyFile = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
     """Switch a running table to another app or scene."""
-    address = table_at(load_config(config), port, host, key)
+    address = o.table_at(load_config(config), port, host, key)
     if name is None:
         from shieldwall_server._facade import installed_apps
 

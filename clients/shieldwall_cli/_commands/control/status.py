@@ -15,7 +15,6 @@ from shieldwall._net.sockets import ask
 from shieldwall._protocol.wire import Fields
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import stop_event
-from shieldwall_cli._common.remote import KeyFile, table_at
 from shieldwall_cli._common.rows import rows_text
 
 _PERIOD = 1.0  # seconds
@@ -26,13 +25,13 @@ def status(
     host: o.Host = LOOPBACK,
     live: Annotated[bool, Option("--live", help="Report again every second.")] = False,
     json: o.Json = False,
-    key: KeyFile = None,
+    key: o.KeyFile = None,
     seconds: o.Seconds = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
     """Tell how a running table is doing."""
-    address = table_at(load_config(config), port, host, key)
+    address = o.table_at(load_config(config), port, host, key)
     report = _report(address, json)
     if not live:
         print(report)

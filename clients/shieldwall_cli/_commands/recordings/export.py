@@ -1,4 +1,4 @@
-"""`shieldwall export`: part of a recording, as a small fixture or as JSON lines."""
+"""`shieldwall export`: write part of a recording as a small fixture or as JSON lines."""
 
 import logging
 import math
@@ -63,24 +63,24 @@ def export(
 
 
 def _without_idle_demo(entries: list[tuple[int, Entry]]) -> Iterator[tuple[int, Entry]]:
-    """The demo's sensor goes on sending while people play, and would be most of the file."""
+    """Drop the demo frames that the run ignores, which would otherwise be most of the file."""
     from shieldwall_server._facade import find_app
 
-    heeded = True
+    accepts_demo = True
     for tick, entry in entries:
         if isinstance(entry, RunStart):
-            heeded = entry.demo and find_app(entry.app).plays_demo
+            accepts_demo = entry.demo and find_app(entry.app).plays_demo
             held, pending = (
-                tuple(f for f in frames if heeded or f.origin != "demo")
+                tuple(f for f in frames if accepts_demo or f.origin != "demo")
                 for frames in (entry.held, entry.pending)
             )
             entry = replace(entry, held=held, pending=pending)
-        if heeded or not (isinstance(entry, Frame) and entry.origin == "demo"):
+        if accepts_demo or not (isinstance(entry, Frame) and entry.origin == "demo"):
             yield tick, entry
 
 
 def _lines(entries: list[tuple[int, Entry]], first: int) -> Iterator[str]:
-    for tick, frame in _with_lifts(_frames_after(entries, first), entries[-1][0]):
+    for tick, frame in _with_releases(_frames_after(entries, first), entries[-1][0]):
         timed = replace(frame, time=(tick - first - 1) / TICK_RATE)
         yield frame_to_json(timed, with_source=True) + "\n"
 
@@ -93,8 +93,8 @@ def _frames_after(entries: list[tuple[int, Entry]], first: int) -> Iterator[tupl
             yield from ((tick + 1, frame) for frame in entry.pending)
 
 
-def _with_lifts(frames: Iterable[tuple[int, Frame]], end: int) -> Iterator[tuple[int, Frame]]:
-    """A line holds until the next, so a source that the table released needs one to say so."""
+def _with_releases(frames: Iterable[tuple[int, Frame]], end: int) -> Iterator[tuple[int, Frame]]:
+    """Add an empty frame where a source timed out, since a JSON line holds until the next."""
     from shieldwall_server._facade import SILENCE_TICKS
 
     held: dict[str, tuple[int, Frame]] = {}  # with the tick of its release, the soonest first

@@ -23,7 +23,6 @@ from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, SOURCE_TIMEOUT, TI
 from shieldwall._recording.input_file import InputFile
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
-from shieldwall_cli._common.remote import HostFlag, KeyFile, table_at
 
 _SERVER_TIMEOUT = 5.0
 _LABEL = f"(replay {os.getpid()})"
@@ -35,14 +34,14 @@ def replay(
     loop: Annotated[bool, Option("--loop", help="Play it over and over.")] = False,
     start: o.Start = 0.0,
     end: o.End = None,
-    host: HostFlag = LOOPBACK,
-    key: KeyFile = None,
+    host: o.HostFlag = LOOPBACK,
+    key: o.KeyFile = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
     """Play the frames of a recording into a running server."""
     stop = stop_event()
-    address = table_at(load_config(config), port, host, key)
+    address = o.table_at(load_config(config), port, host, key)
     o.check_span(start, end)
     entries = InputFile(file)
     next(iter(entries), None)  # report a bad file before waiting for the server

@@ -9,7 +9,6 @@ from shieldwall._net.address import LOOPBACK
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
-from shieldwall_cli._common.remote import KeyFile, table_at
 from shieldwall_display._facade import main
 
 
@@ -20,7 +19,7 @@ def display(
     size: Annotated[str, Option(metavar="WIDTHxHEIGHT", help="The window's size.")] = "1280x720",
     seconds: o.Seconds = None,
     screenshot: o.Screenshot = None,
-    key: KeyFile = None,
+    key: o.KeyFile = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
@@ -28,7 +27,7 @@ def display(
     priority.as_display()
     stop, heartbeat = stop_event(), Heartbeat()
     settings = load_config(config)
-    address = table_at(settings, port, host, key)
+    address = o.table_at(settings, port, host, key)
     o.check_screenshot(screenshot)
     pixels = o.pixel_size("--size", size)
     main(

@@ -7,7 +7,6 @@ from typer import Argument, Option
 from shieldwall._config.schema import load_config
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
-from shieldwall_cli._common.remote import KeyFile, table_at
 
 
 def relay(
@@ -17,7 +16,7 @@ def relay(
         int | None,
         Option(metavar="BASE", min=1024, max=65532, help="The relay's own --port, if it differs."),
     ] = None,
-    key: KeyFile = None,
+    key: o.KeyFile = None,
     seconds: o.Seconds = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
@@ -27,5 +26,5 @@ def relay(
     from shieldwall_server._facade import run_relay
 
     settings = load_config(config)
-    table = table_at(settings, port, host, key)
+    table = o.table_at(settings, port, host, key)
     run_relay(table, listen or table.port, share, settings.network, stop, heartbeat.send)

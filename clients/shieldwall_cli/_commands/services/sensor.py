@@ -11,7 +11,6 @@ from shieldwall._net.address import LOOPBACK
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
-from shieldwall_cli._common.remote import HostFlag, KeyFile, table_at
 
 
 def sensor(
@@ -30,8 +29,8 @@ def sensor(
     overwrite: o.Overwrite = False,
     journal: o.Journal = False,
     seconds: o.Seconds = None,
-    host: HostFlag = LOOPBACK,
-    key: KeyFile = None,
+    host: o.HostFlag = LOOPBACK,
+    key: o.KeyFile = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
 ) -> None:
@@ -42,7 +41,7 @@ def sensor(
     from shieldwall_sensor._facade import main, open_feeds, places_of
 
     settings = _with_tuio_flags(load_config(config), tuio_out, tuio_version)
-    address = table_at(settings, port, host, key)
+    address = o.table_at(settings, port, host, key)
     feeds = open_feeds(places_of(settings, source), settings)
     run = partial(main, settings, address, stop, feeds, send_heartbeat=heartbeat.send)
     run = partial(run, record=record, overwrite=overwrite, journal=journal)
