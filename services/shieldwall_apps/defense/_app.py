@@ -14,7 +14,6 @@ from shieldwall_server.api import (
     Vec2d,
     ticks,
 )
-
 from . import _art as art
 from ._computer import Computer
 from ._fair_play import FairPlay
@@ -63,9 +62,8 @@ class Defense(App):
         world, rules = self.world, self.rules
         (width, height), k = world.size, zoom(world)
         team = Team(name, colour, forward, world)
-        half = Entity(
-            art.half(colour, width, height / 2), team.place(width / 2, height / 4), layer=-1
-        )
+        look = art.half(colour, width, height / 2)
+        half = Entity(look, team.place(width / 2, height / 4), layer=-1)
         world.add(half).scale = (1, forward)
         team.cannons = [world.add(Cannon(team, x, rules)) for x in (45 * k, width - 45 * k)]
         short, long = (0.12 * width, rules.short_base_hits), (0.22 * width, rules.long_base_hits)
@@ -143,16 +141,9 @@ class Defense(App):
         elif isinstance(entity, PowerUp):
             self.world.remove(other)
             self.world.remove(entity)
-            self.world.emit(
-                Event(
-                    "powerup",
-                    entity.position,
-                    effect="fireworks",
-                    sound="chime",
-                    colour=entity.colour,
-                    size=120,
-                )
-            )
+            at, colour = entity.position, entity.colour
+            event = Event("powerup", at, effect="fireworks", sound="chime", colour=colour, size=120)
+            self.world.emit(event)
             entity.apply(other.team, self.launch)
         elif isinstance(entity, Computer):
             self._deflect(other, at)
@@ -189,16 +180,9 @@ class Defense(App):
         if not self._last_touch:
             self._first_touch = self.world.tick
         if team not in self._last_touch:
-            self.world.emit(
-                Event(
-                    "joined",
-                    touch.pressed_at,
-                    effect="ring",
-                    sound="chime",
-                    colour=team.colour,
-                    size=110,
-                )
-            )
+            at, colour = touch.pressed_at, team.colour
+            event = Event("joined", at, effect="ring", sound="chime", colour=colour, size=110)
+            self.world.emit(event)
         self._last_touch[team] = touch, self.world.tick
         if self.computer and self.computer.team is team:
             self.computer.leave()
@@ -212,9 +196,8 @@ class Defense(App):
         tick, delay = self.world.tick, ticks(self.rules.computer_seconds)
         if len(self._last_touch) == 2:
             # One mouse is one person, even if it has clicked on both halves.
-            (left, (old, then)), (_, (new, _)) = sorted(
-                self._last_touch.items(), key=lambda item: item[1][1]
-            )
+            by_age = sorted(self._last_touch.items(), key=lambda item: item[1][1])
+            (left, (old, then)), (_, (new, _)) = by_age
             if old.is_mouse and old.source == new.source and not old.down and tick - then >= delay:
                 del self._last_touch[left]
         if len(self._last_touch) == 1 and tick - self._first_touch >= delay:
@@ -227,9 +210,8 @@ class Defense(App):
         self._enter("playing")
         self._start_overlay.remove()
         self._schedule_powerup()
-        self.world.emit(
-            Event("start", self.world.size / 2, effect="ring", size=self.world.size.x / 2)
-        )
+        middle = self.world.size / 2
+        self.world.emit(Event("start", middle, effect="ring", size=middle.x))
 
     def _end(self, loser: Team) -> None:
         self._enter("over")
@@ -256,15 +238,13 @@ class Defense(App):
         self._schedule_powerup()
         self._powerups = [powerup for powerup in self._powerups if powerup.alive]
         if len(self._powerups) < _MAX_POWERUPS:
-            at = Vec2d(
-                random.uniform(0.15, 0.85) * world.size.x, random.uniform(0.35, 0.65) * world.size.y
-            )
+            x, y = random.uniform(0.15, 0.85), random.uniform(0.35, 0.65)
+            at = Vec2d(x * world.size.x, y * world.size.y)
             self._powerups.append(world.add(random.choice(KINDS)(world, at)))
 
     def _deflect(self, shot: Projectile, at: Vec2d) -> None:
-        self.world.emit(
-            Event("bounce", at, effect="flash", sound="bounce", colour=shot.team.colour)
-        )
+        colour = shot.team.colour
+        self.world.emit(Event("bounce", at, effect="flash", sound="bounce", colour=colour))
 
     def _show(self) -> None:
         for team in self.teams:
@@ -274,9 +254,8 @@ class Defense(App):
             for cannon in team.cannons:
                 cannon.update(highlight=self.phase == "playing" and new_player)
         if self.phase == "waiting":
-            waited = (self.world.tick - self._first_touch) / max(
-                ticks(self.rules.computer_seconds), 1
-            )
+            delay = max(ticks(self.rules.computer_seconds), 1)
+            waited = (self.world.tick - self._first_touch) / delay
             coming = self._last_touch and self.rules.computer
             self._start_overlay.update(list(self._last_touch), waited if coming else None)
         elif self.phase == "over":

@@ -82,10 +82,8 @@ def base(length: float, hits: int, full: int) -> Look:
 @cache
 def _base(length: float, lit: int, cells: int) -> Look:
     pitch = (length - 8) / cells
-    parts: list[_Part] = [
-        Stroke(box(length, BASE_DEPTH), 4, closed=True, glow=16),
-        Polygon(box(length, BASE_DEPTH), colour=(30, 30, 30)),
-    ]
+    outline = box(length, BASE_DEPTH)
+    parts: list[_Part] = [Stroke(outline, 4, True, glow=16), Polygon(outline, colour=(30, 30, 30))]
     for cell in range(cells):
         middle = (cell - (cells - 1) / 2) * pitch
         points = [(x + middle, y) for x, y in box(pitch - 3, BASE_DEPTH - 9)]
@@ -184,11 +182,8 @@ def touch_icon(colour: Colour) -> Look:
 
 @cache
 def ready(colour: Colour) -> Look:
-    return Look(
-        Circle(56, colour=colour, glow=34),
-        Stroke([(-24, 2), (-7, 20), (26, -19)], 11),
-        upright=True,
-    )
+    check_mark = Stroke([(-24, 2), (-7, 20), (26, -19)], 11)
+    return Look(Circle(56, colour=colour, glow=34), check_mark, upright=True)
 
 
 @cache
@@ -196,20 +191,14 @@ def result(won: bool, colour: Colour) -> Look:
     """Return a crown or a broken shield, with the word for the result."""
     if won:
         crown = [(-38, -18), (-46, -72), (-21, -48), (0, -82), (21, -48), (46, -72), (38, -18)]
-        emblem: list[_Part] = [
-            Polygon(crown, colour=GOLD, glow=22),
-            *(Circle(5.5, crown[n], colour=WHITE) for n in (1, 3, 5)),
-        ]
+        jewels = [Circle(5.5, crown[n], colour=WHITE) for n in (1, 3, 5)]
+        emblem: list[_Part] = [Polygon(crown, colour=GOLD, glow=22), *jewels]
     else:
         crack = [(0, -80), (-7, -62), (6, -48), (-4, -34), (0, -14)]
         rim = [(-20, -28), (-29, -48), (-29, -72)]
-        emblem = [
-            Polygon([(x - 4, y) for x, y in crack + rim], colour=(150, 156, 175)),
-            Polygon(
-                [(x + 4, y + 3) for x, y in crack + [(-x, y) for x, y in rim]],
-                colour=(110, 116, 135),
-            ),
-        ]
+        left = [(x - 4, y) for x, y in crack + rim]
+        right = [(x + 4, y + 3) for x, y in crack + [(-x, y) for x, y in rim]]
+        emblem = [Polygon(left, colour=(150, 156, 175)), Polygon(right, colour=(110, 116, 135))]
     word = Text("VICTORY" if won else "DEFEAT", 74, (0, 34), colour=colour, glow=12 if won else 0)
     return Look(*emblem, word, upright=True)
 

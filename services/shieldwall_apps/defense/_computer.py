@@ -3,7 +3,6 @@
 import pymunk
 
 from shieldwall_server.api import Entity, Vec2d, ticks
-
 from . import _art as art
 from ._pieces import Cannon, Projectile, Team, zoom
 
@@ -62,10 +61,8 @@ class Computer(Entity):
         crossings = []
         for shot in self._enemy.projectiles:
             position, velocity = shot.position, shot.velocity
-            if (
-                velocity.y * self.team.forward < -1
-                and (when := (here.y - position.y) / velocity.y) > 0
-            ):
+            incoming = velocity.y * self.team.forward < -1
+            if incoming and (when := (here.y - position.y) / velocity.y) > 0:
                 crossings.append((when, position.x + velocity.x * when))
         goal = min(max(min(crossings)[1] if crossings else width / 2, 140 * k), width - 140 * k)
         self.body.velocity = Vec2d(min(max((goal - here.x) * 6, -_GUARD_SPEED), _GUARD_SPEED), 0)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from shieldwall_server.api import Colour, Shield, World, mixed, ticks
-
 from . import _art as art
 from ._pieces import Team, zoom
 

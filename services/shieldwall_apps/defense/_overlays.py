@@ -3,7 +3,6 @@
 import math
 
 from shieldwall_server.api import Entity, Event, Look, Vec2d, World, faded
-
 from . import _art as art
 from ._pieces import Team, zoom
 
@@ -36,15 +35,7 @@ class StartOverlay(_Overlay):
 
     def __init__(self, world: World, teams: tuple[Team, Team]) -> None:
         super().__init__(world)
-        self._parts = {
-            team: (
-                self._add(None, team),
-                self._add(None, team),
-                self._add(None, team, 135),
-                self._add(None, team, 135),
-            )
-            for team in teams
-        }
+        self._parts = {t: [self._add(None, t, aside) for aside in (0, 0, 135, 135)] for t in teams}
 
     def update(self, joined: list[Team], waited: float | None) -> None:
         """Animate it. `waited` is the elapsed share of the countdown, or None if there is none."""
@@ -103,12 +94,10 @@ class GameOverOverlay(_Overlay):
             button.scale = (k * (0.55 + 0.03 * math.cos(age / 12)),) * 2
         if age % (14 if age < 360 else 70) == 0:  # frequent fireworks for six seconds, then rare
             random = world.random
-            at = Vec2d(
-                random.uniform(0.1, 0.9) * world.size.x, random.uniform(0.15, 0.85) * world.size.y
-            )
+            x, y = random.uniform(0.1, 0.9), random.uniform(0.15, 0.85)
+            at = Vec2d(x * world.size.x, y * world.size.y)
             colour, size = self._winner.colour, random.uniform(90, 170) * k
-            world.emit(
-                Event(
-                    "fireworks", at, effect="fireworks", sound="fireworks", colour=colour, size=size
-                )
+            event = Event(
+                "fireworks", at, effect="fireworks", sound="fireworks", colour=colour, size=size
             )
+            world.emit(event)

@@ -18,7 +18,6 @@ from shieldwall_server.api import (
     mixed,
     ticks,
 )
-
 from . import _art as art
 from ._rules import Rules
 
@@ -220,9 +219,8 @@ class Cannon(Entity):
         x, y = self.position + Vec2d(art.CANNON_RADIUS * self._zoom + r + 1, 0).rotated(self.angle)
         shot.position = min(max(x, r), world.size.x - r), min(max(y, r), world.size.y - r)
         colour, size = self.team.colour, 22 + 30 * power
-        world.emit(
-            Event("shot", shot.position, effect="ring", sound="launch", colour=colour, size=size)
-        )
+        at = shot.position
+        world.emit(Event("shot", at, effect="ring", sound="launch", colour=colour, size=size))
         return shot
 
     def update(self, highlight: bool) -> None:

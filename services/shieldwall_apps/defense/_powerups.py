@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import pymunk
 
 from shieldwall_server.api import Colour, Entity, Event, Look, Vec2d, World, ticks
-
 from . import _art as art
 from ._pieces import Projectile, Team, zoom
 
@@ -69,9 +68,8 @@ class Repair(PowerUp):
     def apply(self, team: Team, launch: _Launch) -> None:
         for base in team.standing:
             base.hits_left = min(base.hits_left + 3, base.full)
-            self._world.emit(
-                Event("repaired", base.position, effect="ring", colour=self.colour, size=90)
-            )
+            event = Event("repaired", base.position, effect="ring", colour=self.colour, size=90)
+            self._world.emit(event)
 
 
 class Overdrive(PowerUp):

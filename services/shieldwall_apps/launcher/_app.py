@@ -59,9 +59,8 @@ class Launcher(App):
     def start(self) -> None:
         world, (width, height) = self.world, self.world.size
         corners = [(0, 0), (width, 0), (width, height), (0, height)]
-        floor = Look(
-            Polygon(corners, colour=(9, 11, 22)), Polygon(corners, stripes=22, colour=(13, 16, 31))
-        )
+        stripes = Polygon(corners, stripes=22, colour=(13, 16, 31))
+        floor = Look(Polygon(corners, colour=(9, 11, 22)), stripes)
         world.add(Entity(floor, layer=-1))
         self._apps = {} if world.launcher_locked else installed_apps()
         self._tiles: list[Tile] = []
@@ -132,9 +131,8 @@ class Launcher(App):
         for at, (name, picture, choose) in zip(places, choices, strict=True):
             tile = self._add(Tile(name, at, size, choose), picture, 0.82)
             label = Look(Text(name.replace("_", " "), min(15, 130 / len(name)), (0, 55)))
-            tile.parts += [
-                (world.add(Entity(label, at, angle=a, layer=2)), 1) for a in (0, math.pi)
-            ]
+            for angle in (0, math.pi):
+                tile.parts.append((world.add(Entity(label, at, angle=angle, layer=2)), 1))
         if back:
             self._add(Tile("back", world.size / 2, zoom * 0.42, back), _BACK, 1.0)
 

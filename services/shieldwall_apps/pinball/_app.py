@@ -3,7 +3,6 @@
 from typing import Any
 
 from shieldwall_server.api import Answer, App, Ball, Look, Shield, Touch, UserError, Vec2d, ticks
-
 from ._game.autopilot import Autopilot
 from ._game.buttons import SIDES, Buttons
 from ._game.game import Game

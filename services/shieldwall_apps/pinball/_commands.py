@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Typer
 
 from shieldwall_server.api import UserError, read_text
-
 from ._loader import STANDARD_TEXT, read_playfield
 
 playfield = Typer(help="Make a pinball playfield of your own.", no_args_is_help=True)

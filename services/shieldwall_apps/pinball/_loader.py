@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import shapely
 
 from shieldwall_server.api import Settings, UserError, check_settings, parse_toml, suggest
-
 from ._physics.parts import Flipper, rails_of
 from ._playfield import entries
 from ._playfield.entries import BALL_RADIUS, VERSION, Piece, Playfield
@@ -64,13 +63,10 @@ def _entries(values: dict[str, Any]) -> Playfield:
             pieces.append((name, piece := _check(kind, entry, name)))
             if piece.mirror:
                 pieces.append((f"the mirror image of {name}", piece.mirrored(header.size[0])))
-    return Playfield(
-        header,
-        _check(entries.Outline, values.get("outline"), "[outline]"),
-        _check(entries.Plunger, values.get("plunger"), "[plunger]"),
-        _check(entries.Display, values.get("display"), "[display]"),
-        tuple(pieces),
-    )
+    outline = _check(entries.Outline, values.get("outline"), "[outline]")
+    plunger = _check(entries.Plunger, values.get("plunger"), "[plunger]")
+    display = _check(entries.Display, values.get("display"), "[display]")
+    return Playfield(header, outline, plunger, display, tuple(pieces))
 
 
 def _check(model: type[S], entry: object, name: str) -> S:
@@ -140,11 +136,8 @@ def _clearance_errors(playfield: Playfield, field: shapely.Polygon) -> Iterator[
     for name, at in landings:
         if not shapely.contains_xy(field, *pair(at)):
             yield f"{name}: {_xy(at)} is outside [outline]; move it inside"
-        near = [
-            other
-            for other, rail in solids
-            if rail.kind != "lane" and abs(rail.offset(at)) < rail.radius + BALL_RADIUS
-        ]
+        blocking = [(other, rail) for other, rail in solids if rail.kind != "lane"]
+        near = [other for other, r in blocking if abs(r.offset(at)) < r.radius + BALL_RADIUS]
         near += [other for other, piece in playfield.pieces if _covers(piece, at)]
         if near:
             yield f"{name}: {near[0]} leaves no room for a ball at {_xy(at)}; move one of them"

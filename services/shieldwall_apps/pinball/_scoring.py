@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from shieldwall_server.api import ticks
-
 from ._physics.machine import Machine
 from ._physics.parts import Rail, Ramp
 from ._playfield import entries

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Technique, Touch, Vec2d
-
 from ._cloth_and_cards import Cards, Cloths
 from ._granular import Gather, Sand
 from ._menu import EYE, TECHNIQUE_ICONS, Choice, Menu
@@ -105,9 +104,8 @@ class Sandbox(App):
         if key == "v":
             self._switch_feedback()
         elif key in ("space", "n"):
-            self._open(
-                self.scenes[(self.scenes.index(self.scene) + (key == "n")) % len(self.scenes)]
-            )
+            index = self.scenes.index(self.scene) + (key == "n")
+            self._open(self.scenes[index % len(self.scenes)])
 
     def _open(self, scene: str) -> None:
         self._scene.clear()

@@ -36,12 +36,8 @@ def regular(sides: int, radius: float, x: float = 0, y: float = 0) -> Outline:
 def shrunk(outline: Outline, by: float) -> Outline:
     """Return a convex, clockwise outline with each side moved inwards."""
     points, moved = [complex(*point) for point in outline], []
-    for last, point, following in zip(
-        points[-1:] + points, points, points[1:] + points, strict=False
-    ):
-        a, b = (
-            (end - start) / abs(end - start) for start, end in ((last, point), (point, following))
-        )
+    for last, point, after in zip(points[-1:] + points, points, points[1:] + points, strict=False):
+        a, b = (side / abs(side) for side in (point - last, after - point))
         moved.append(point + 1j * by * (a + b) / (1 + (a / b).real))
     return tuple((point.real, point.imag) for point in moved)
 
@@ -50,10 +46,8 @@ def rounded(
     outline: Sequence[Point], radius: float, colour: Colour, glow: float = 0
 ) -> list[Polygon | Stroke]:
     inner = shrunk(tuple(outline), radius)
-    return [
-        Stroke(inner, 2 * radius, True, colour=colour, glow=glow),
-        Polygon(inner, colour=colour),
-    ]
+    rim = Stroke(inner, 2 * radius, True, colour=colour, glow=glow)
+    return [rim, Polygon(inner, colour=colour)]
 
 
 @lru_cache(_CACHE_SIZE)
@@ -76,7 +70,5 @@ def counter(radius: float) -> Look:
 
 def floor(width: float, height: float, colour: Colour) -> Look:
     edge = rectangle(width, height, width / 2, height / 2)
-    return Look(
-        Polygon(edge, colour=colour),
-        Stroke(edge, 3, True, colour=mixed(colour, WHITE, 0.2), glow=14),
-    )
+    rim = Stroke(edge, 3, True, colour=mixed(colour, WHITE, 0.2), glow=14)
+    return Look(Polygon(edge, colour=colour), rim)

@@ -4,7 +4,6 @@ import math
 from functools import cache
 
 from shieldwall_server.api import Card, Circle, Cloth, Look, Polygon, Stroke, Text, Vec2d
-
 from . import _art as art
 from ._scene import Scene
 
@@ -34,13 +33,8 @@ def _suit(suit: int, size: float, at: Vec2d, up: int = 1) -> list[Polygon | Circ
         return Polygon([at + Vec2d(*point) * size * up for point in points], colour=colour)
 
     angles = [math.tau * n / 28 for n in range(28)]
-    heart = [
-        (
-            math.sin(a) ** 3,
-            (5 * math.cos(2 * a) + 2 * math.cos(3 * a) - 13 * math.cos(a)) / 16 - 0.1,
-        )
-        for a in angles
-    ]
+    ys = [(5 * math.cos(2 * a) + 2 * math.cos(3 * a) - 13 * math.cos(a)) / 16 for a in angles]
+    heart = [(math.sin(a) ** 3, y - 0.1) for a, y in zip(angles, ys, strict=True)]
     stem = placed([(0, 0.1), (0.32, 1.05), (-0.32, 1.05)])
     if suit == 0:
         return [placed(heart)]

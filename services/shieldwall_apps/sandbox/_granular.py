@@ -7,19 +7,18 @@ from typing import Any
 import pymunk
 
 from shieldwall_server.api import TICK_RATE, Circle, Dots, Entity, Event, Look, Stroke, Vec2d, mixed
-
 from . import _art as art
 from ._scene import FLOOR_LAYER, Block, Scene
 
 _SWEETS = 200
+_SAND = art.WHITE, art.GOLD, art.ORANGE, art.RED, art.PINK, art.VIOLET, art.BLUE, art.TEAL
 _GOLDEN_ANGLE = math.pi * (3 - 5**0.5)
 
 
 def _vogel_spiral(count: int, gap: float) -> list[Vec2d]:
     """Return points about `gap` apart on a Vogel spiral, from the middle outwards."""
-    return [
-        Vec2d(gap * 0.62 * (n + 0.6) ** 0.5, 0).rotated(n * _GOLDEN_ANGLE) for n in range(count)
-    ]
+    radii = (gap * 0.62 * (n + 0.6) ** 0.5 for n in range(count))
+    return [Vec2d(radius, 0).rotated(n * _GOLDEN_ANGLE) for n, radius in enumerate(radii)]
 
 
 class Gather(Scene):
@@ -37,28 +36,23 @@ class Gather(Scene):
     def lay_out(self) -> None:
         zoom, random, size = self.zoom, self.world.random, self.world.size
         self._middle, self._radius = size / 2, 135 * zoom
-        bowl = Look(
-            Circle(self._radius, colour=(30, 38, 68)),
-            Circle(self._radius, width=2, colour=art.GREY),
-        )
+        rim = Circle(self._radius, width=2, colour=art.GREY)
+        bowl = Look(Circle(self._radius, colour=(30, 38, 68)), rim)
         self.add(Entity(bowl, self._middle, layer=FLOOR_LAYER))
         self._progress = self.add(Entity(None, self._middle, layer=FLOOR_LAYER))
         self._progress.live = True
         self._add_scoop(self.spot(0.085, 0.5))
         gap = 23 * zoom
-        free = [
-            at
-            for column in range(int(size.x * 0.17 / gap), int(size.x * 0.92 / gap))
-            for row in range(int(size.y * 0.16 / gap), int(size.y * 0.9 / gap))
-            if (at := Vec2d(column, row) * gap).get_distance(self._middle) > self._radius + gap
-        ]
+        columns = range(int(size.x * 0.17 / gap), int(size.x * 0.92 / gap))
+        rows = range(int(size.y * 0.16 / gap), int(size.y * 0.9 / gap))
+        grid = [Vec2d(column, row) * gap for column in columns for row in rows]
+        free = [at for at in grid if at.get_distance(self._middle) > self._radius + gap]
         forms = (6.5 * zoom, art.rectangle(11.5 * zoom, 11.5 * zoom), art.regular(5, 7.5 * zoom))
         self._sweets = []
         for at in random.sample(free, min(_SWEETS, len(free))):
             at += Vec2d(random.uniform(-4, 4), random.uniform(-4, 4)) * zoom
-            sweet = Block(
-                at, random.choice(forms), random.choice(art.RAINBOW), random.uniform(0, 6)
-            )
+            form, colour = random.choice(forms), random.choice(art.RAINBOW)
+            sweet = Block(at, form, colour, random.uniform(0, 6))
             self._sweets.append(self.add(sweet))
         self._gathered = self._full_ticks = 0
 
@@ -76,16 +70,9 @@ class Gather(Scene):
             self._progress.look = Look(Stroke(arc, 6, colour=art.GOLD, glow=14)) if count else None
         self._full_ticks = self._full_ticks + 6 if count == len(self._sweets) else 0
         if self._full_ticks == TICK_RATE // 2:
-            self.world.emit(
-                Event(
-                    "done",
-                    self._middle,
-                    effect="fireworks",
-                    sound="fanfare",
-                    size=240,
-                    colour=art.GOLD,
-                )
-            )
+            at, gold = self._middle, art.GOLD
+            event = Event("done", at, effect="fireworks", sound="fanfare", size=240, colour=gold)
+            self.world.emit(event)
         elif self._full_ticks >= 2 * TICK_RATE:
             for sweet in self._sweets:
                 away = (sweet.position - self._middle).normalized()
@@ -115,9 +102,8 @@ class Gather(Scene):
         assert body is not None
         if self._scoop.gripped and len(self.world.shields) == 1 and self.world.shields[0].is_finger:
             speed, heading = body.velocity.length, body.velocity.angle
-            body.angular_velocity = math.remainder(heading - body.angle, math.tau) * min(
-                speed / 30, 9
-            )
+            error = math.remainder(heading - body.angle, math.tau)
+            body.angular_velocity = error * min(speed / 30, 9)
 
 
 class Grain(Entity):
@@ -151,21 +137,11 @@ class Sand(Scene):
         ]
         lattice.sort(key=lambda at: math.hypot(at.x / half.x, at.y / half.y))
         look, radius = Look(Circle(gap * 0.5)), gap * 0.42
-        colours = (
-            art.WHITE,
-            art.GOLD,
-            art.ORANGE,
-            art.RED,
-            art.PINK,
-            art.VIOLET,
-            art.BLUE,
-            art.TEAL,
-        )
         for number, at in enumerate(lattice[:count]):
             at += Vec2d(gap * 0.07, 0).rotated(random.uniform(0, math.tau))
             grain, body = Grain(look, size / 2 + at), pymunk.Body(0.1, math.inf)
             grain.attach(body, pymunk.Circle(body, radius))
-            band, share = divmod(math.sqrt(number / count) * (len(colours) - 1), 1)
-            colour = mixed(colours[int(band)], colours[int(band) + 1], share)
+            band, share = divmod(math.sqrt(number / count) * (len(_SAND) - 1), 1)
+            colour = mixed(_SAND[int(band)], _SAND[int(band) + 1], share)
             grain.tint = mixed(colour, art.INK, random.uniform(0, 0.25))
             self.add(grain)

@@ -18,7 +18,6 @@ from shieldwall_server.api import (
     Vec2d,
     World,
 )
-
 from . import _art as art
 
 _RADIUS, _PITCH = 18.0, 40.0
@@ -47,17 +46,9 @@ TECHNIQUE_ICONS: dict[Technique, Look] = {
     "proxy": Look(Circle(9, width=1.6), Circle(5)),
     "particles": Look(Dots(art.regular(10, 9.5), 1.9)),
 }
-EYE = Look(
-    Stroke(
-        [
-            (12 * math.cos(a), 7 * math.sin(a) * abs(math.sin(a)) ** 0.6)
-            for a in (math.tau * n / 24 for n in range(24))
-        ],
-        1.6,
-        True,
-    ),
-    Circle(4, colour=art.RED),
-)
+_ANGLES = [math.tau * n / 24 for n in range(24)]
+_EYELID = [(12 * math.cos(a), 7 * math.sin(a) * abs(math.sin(a)) ** 0.6) for a in _ANGLES]
+EYE = Look(Stroke(_EYELID, 1.6, True), Circle(4, colour=art.RED))
 
 
 @dataclass(frozen=True)
@@ -108,13 +99,10 @@ class Menu:
         """Handle a press, and return whether it was on one of the buttons."""
         world, at = self._world, touch.pressed_at
         reach = _PITCH / 2 * self._zoom
-        button = next(
-            (b for b in (self._handle, *self._buttons) if b.position.get_distance(at) < reach), None
-        )
-        if button is None or any(
-            other is not touch and other.position.get_distance(at) < _CLEARANCE
-            for other in world.touches
-        ):
+        buttons = self._handle, *self._buttons
+        button = next((b for b in buttons if b.position.get_distance(at) < reach), None)
+        others = (other.position for other in world.touches if other is not touch)
+        if button is None or any(other.get_distance(at) < _CLEARANCE for other in others):
             self._close()
             return False
         self._used_at = world.tick
@@ -124,10 +112,8 @@ class Menu:
         elif self._buttons:
             self._close()
         else:
-            start = self._handle.position
-            self._buttons = [
-                Button(world, start, self._angle, self._zoom, c) for c in self._choices
-            ]
+            start, zoom = self._handle.position, self._zoom
+            self._buttons = [Button(world, start, self._angle, zoom, c) for c in self._choices]
         return True
 
     def update(self) -> None:
@@ -141,9 +127,8 @@ class Menu:
             button.show(button.choice.icon, button.choice.size, button.choice.is_on())
             home = self._handle.position + self._step * (number + 0.15)
             near = button.position.get_distance(home) < 0.5
-            button.position = button.icon.position = (
-                home if near else button.position.interpolate_to(home, 0.4)
-            )
+            at = home if near else button.position.interpolate_to(home, 0.4)
+            button.position = button.icon.position = at
 
     def _close(self) -> None:
         for button in self._buttons:

@@ -5,7 +5,6 @@ import math
 import pymunk
 
 from shieldwall_server.api import Circle, Entity, Look, Polygon, SoftBody, Stroke, Vec2d
-
 from . import _art as art
 from ._scene import Block, Scene
 

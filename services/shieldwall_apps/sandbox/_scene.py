@@ -5,7 +5,6 @@ from typing import Any, ClassVar, TypeVar
 import pymunk
 
 from shieldwall_server.api import Colour, Entity, Look, Marble, Vec2d, World
-
 from . import _art as art
 from ._rules import Rules
 
@@ -82,9 +81,8 @@ class Scene:
     def box(
         self, at: Vec2d, width: float, height: float, colour: Colour, angle: float = 0
     ) -> Block:
-        return self.add(
-            Block(at, art.rectangle(width * self.zoom, height * self.zoom), colour, angle)
-        )
+        outline = art.rectangle(width * self.zoom, height * self.zoom)
+        return self.add(Block(at, outline, colour, angle))
 
     def ball(self, at: Vec2d, radius: float, colour: Colour) -> Marble:
         ball = Marble(at, radius * self.zoom, colour, mass=(radius * self.zoom / 19) ** 2, layer=1)

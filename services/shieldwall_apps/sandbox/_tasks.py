@@ -18,7 +18,6 @@ from shieldwall_server.api import (
     faded,
     mixed,
 )
-
 from . import _art as art
 from ._scene import FLOOR_LAYER, Block
 from ._timed_task import Task
@@ -72,32 +71,23 @@ class Place(Task):
         for placement in list(self._placements):
             piece, target = placement.piece, placement.target
             off = piece.position.get_distance(target.position)
-            angle_error = abs(math.remainder(piece.angle - target.angle, math.pi)) * (
-                piece.kind == "box"
-            )
+            twist = math.remainder(piece.angle - target.angle, math.pi)
+            angle_error = abs(twist) if piece.kind == "box" else 0
             if placement.arrived and off > 20:
                 self.mistakes += 1
             placement.arrived = off < (20 if placement.arrived else _NEAR_MM * 2)
             fits = off < _NEAR_MM and angle_error < _NEAR_ANGLE
             target.tint = art.WHITE if fits else piece.tint
-            placement.settled = (
-                placement.settled + 1 if fits and piece.body.velocity.length < _SLOW else 0
-            )
+            at_rest = fits and piece.body.velocity.length < _SLOW
+            placement.settled = placement.settled + 1 if at_rest else 0
             if placement.settled >= _SETTLE_TICKS:
                 self.note_error(off)
                 self._placements.remove(placement)
                 for gone in (piece, target):
                     self.world.remove(gone)
-                self.world.emit(
-                    Event(
-                        "placed",
-                        target.position,
-                        effect="ring",
-                        sound="chime",
-                        colour=piece.tint,
-                        size=80,
-                    )
-                )
+                at, colour = target.position, piece.tint
+                event = Event("placed", at, effect="ring", sound="chime", colour=colour, size=80)
+                self.world.emit(event)
         return not self._placements
 
     def status(self) -> dict[str, Any]:
@@ -122,27 +112,16 @@ class Sort(Task):
         zoom, random, (width, height) = self.zoom, self.world.random, self.world.size
         for colour, way in zip(self._COLOURS, (-1, 1), strict=True):
             half = width * self._DEPTH / 2
-            chevrons = [
-                Stroke(
-                    [(-16 * way, y - 28), (12 * way, y), (-16 * way, y + 28)],
-                    9,
-                    colour=faded(colour, 0.25),
-                )
-                for y in (-height / 4, height / 4)
-            ]
+            ys = -height / 4, height / 4
+            arrows = [[(-16 * way, y - 28), (12 * way, y), (-16 * way, y + 28)] for y in ys]
+            border = [(-way * half, -height / 2), (-way * half, height / 2)]
             zone = Look(
                 Polygon(art.rectangle(2 * half, height), colour=mixed(self.floor, colour, 0.16)),
-                Stroke(
-                    [(-way * half, -height / 2), (-way * half, height / 2)],
-                    2,
-                    colour=colour,
-                    glow=9,
-                ),
-                *chevrons,
+                Stroke(border, 2, colour=colour, glow=9),
+                *(Stroke(arrow, 9, colour=faded(colour, 0.25)) for arrow in arrows),
             )
-            self.add(
-                Entity(zone, (width / 2 + way * (width / 2 - half), height / 2), layer=FLOOR_LAYER)
-            )
+            x = width / 2 + way * (width / 2 - half)
+            self.add(Entity(zone, (x, height / 2), layer=FLOOR_LAYER))
         sides = [0, 1] * 10
         random.shuffle(sides)
         self._pieces: list[tuple[Entity, int]] = []
@@ -160,15 +139,8 @@ class Sort(Task):
                     art.regular(6, size),
                     size * 0.9,
                 )
-                piece = self.add(
-                    Block(
-                        at,
-                        forms[number % 4],
-                        colour,
-                        random.uniform(0, 6),
-                        random.choice((0.5, 1, 4)),
-                    )
-                )
+                angle, density = random.uniform(0, 6), random.choice((0.5, 1, 4))
+                piece = self.add(Block(at, forms[number % 4], colour, angle, density))
             self._pieces.append((piece, side))
         self._strayed = [False] * len(sides)
         self._left = len(sides)
@@ -184,9 +156,8 @@ class Sort(Task):
             self._left += from_home > self._DEPTH
             tint = mixed(self._COLOURS[side], art.WHITE, 0.35 * (from_home <= self._DEPTH))
             if tint != piece.tint and from_home <= self._DEPTH:
-                self.world.emit(
-                    Event("sorted", piece.position, effect="sparks", sound="blip", colour=tint)
-                )
+                event = Event("sorted", piece.position, effect="sparks", sound="blip", colour=tint)
+                self.world.emit(event)
             piece.tint = tint
         return not self._left
 
@@ -202,12 +173,9 @@ class Steer(Task):
     """Steer a ball along a path. A fall is a mistake; the error is its mean distance off centre."""
 
     name = "steer"
+    _ZIGZAG = (34, -30), (-30, -30), (-30, 0), (30, 0), (30, 30), (-34, 30)
     picture = Look(
-        Stroke(
-            [(34, -30), (-30, -30), (-30, 0), (30, 0), (30, 30), (-34, 30)],
-            17,
-            colour=(74, 88, 136),
-        ),
+        Stroke(_ZIGZAG, 17, colour=(74, 88, 136)),
         Circle(9, (34, -30), colour=art.GOLD, glow=5),
         *(Circle(5, at, colour=art.BLUE) for at in ((-30, -15), (30, 15))),
         Circle(8, (-34, 30), colour=art.RED, glow=5),
@@ -264,9 +232,8 @@ class Steer(Task):
             self.world.emit(Event("fall", ball.position, sound="loss"))
         elif ball.position.get_distance(at := self._path[self._passed + 1]) < self._width * 0.42:
             self._passed += 1
-            self.world.emit(
-                Event("waypoint", at, effect="ring", sound="chime", colour=art.GREEN, size=60)
-            )
+            event = Event("waypoint", at, effect="ring", sound="chime", colour=art.GREEN, size=60)
+            self.world.emit(event)
         return self._passed == len(self._waypoints)
 
     def status(self) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import math
 from typing import Any, ClassVar
 
 from shieldwall_server.api import TICK_RATE, Entity, Event, Look, Text
-
 from . import _art as art
 from ._scene import FLOOR_LAYER, Scene
 
@@ -53,10 +52,8 @@ class Task(Scene):
 
     def update(self) -> None:
         # The clock is not started by a press on a button, or by a shield that has not moved.
-        if self.phase == "ready" and any(
-            shield.solid and shield.stirs != self._stirs.get(shield.id)
-            for shield in self.world.shields
-        ):
+        moved = (s.solid and s.stirs != self._stirs.get(s.id) for s in self.world.shields)
+        if self.phase == "ready" and any(moved):
             self.phase = "running"
         if self.phase == "running":
             self.ticks += 1
@@ -67,12 +64,8 @@ class Task(Scene):
 
     def status(self) -> dict[str, Any]:
         seconds, error = round(self.ticks / TICK_RATE, 3), round(self.error, 2)
-        return {
-            "phase": self.phase,
-            "seconds": seconds,
-            "error_mm": error,
-            "mistakes": self.mistakes,
-        }
+        measures = {"seconds": seconds, "error_mm": error, "mistakes": self.mistakes}
+        return {"phase": self.phase, **measures}
 
     def _show_time(self) -> None:
         look = Look(Text(f"{self.ticks / TICK_RATE:.1f}", 30 * self.zoom), upright=True)
@@ -84,15 +77,13 @@ class Task(Scene):
         world, seconds = self.world, self.ticks / TICK_RATE
         self.phase, self._done_at = "done", world.tick
         self._show_time()
-        result = Look(
-            Text(f"{seconds:.1f}", 110 * self.zoom, colour=art.GOLD, glow=8), upright=True
-        )
+        text = Text(f"{seconds:.1f}", 110 * self.zoom, colour=art.GOLD, glow=8)
+        result = Look(text, upright=True)
         for y, angle in ((0.68, 0), (0.32, math.pi)):
             self.add(Entity(result, self.spot(0.5, y), angle=angle, layer=20))
         for x, colour in ((0.25, art.PINK), (0.75, art.TEAL)):
-            world.emit(
-                Event("done", self.spot(x, 0.5), effect="fireworks", colour=colour, size=200)
-            )
+            at = self.spot(x, 0.5)
+            world.emit(Event("done", at, effect="fireworks", colour=colour, size=200))
         world.emit(Event("done", world.size / 2, sound="fanfare"))
         row = _FORMAT, self.name, world.technique, int(world.feedback)
         figures = f"{seconds:.3f}", f"{self.error:.2f}", self.mistakes

@@ -3,7 +3,6 @@
 from typing import Any
 
 from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Shield, Touch
-
 from ._editor import Editor
 from ._model.history import UndoStep
 from ._model.ink import Mark
@@ -140,11 +139,8 @@ class Sketch(App):
             return (Pen if seat.tool == "pen" else Eraser)(self.editor, seat, touch)
         drawing = self.editor.pick(at, inside=False)
         for move in self._moves:
-            if (
-                move.seat is seat
-                and (drawing is None or drawing in move.drawings)
-                and move.join(touch)
-            ):
+            on_drawings = drawing is None or drawing in move.drawings
+            if move.seat is seat and on_drawings and move.join(touch):
                 return None
         adding = bool(_SHIFT & set(self.world.sources.get(touch.source, ())))
         selection = self.canvas.with_groups(seat.selection)

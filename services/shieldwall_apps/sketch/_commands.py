@@ -11,7 +11,6 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from shieldwall_server.api import AppClient, UserError, suggest
-
 from ._storage import file_format
 from ._storage.file_format import CURRENT, SUFFIX, BadCanvas, Document
 
@@ -60,9 +59,9 @@ def clear(port: _Port = None, config: _Config = None) -> None:
     """Begin an empty canvas. The present one is archived."""
     client = AppClient(_APP, port=port, config=config)
     reply, empty = _request(client, "clear"), Document(client.table_size, [])
-    _report_archive(
-        _replace(client, file_format.encode(empty)) if reply is None else reply.get("archive")
-    )
+    if reply is None:
+        reply = {"archive": _replace(client, file_format.encode(empty)) or ""}
+    _report_archive(reply.get("archive"))
 
 
 @canvas.command("list")
@@ -116,9 +115,8 @@ def export(
     if name == CURRENT:
         _request(client, "save", CURRENT)
     _, document = _read(client, name)
-    file.write_bytes(
-        to_svg(document, transparent) if kind == ".svg" else to_png(document, width, transparent)
-    )
+    data = to_svg(document, transparent) if kind == ".svg" else to_png(document, width, transparent)
+    file.write_bytes(data)
 
 
 def _paths(client: AppClient) -> list[Path]:

@@ -1,7 +1,6 @@
 """The editor: the canvas together with the systems that move its drawings."""
 
 from shieldwall_server.api import World
-
 from ._model import aabb
 from ._model.aabb import Box
 from ._model.canvas import Canvas
@@ -47,11 +46,6 @@ class Editor:
             if (strands := drawing.strands_in(box))
             and (distance := max(min(s.distance(at - drawing.at) for s in strands), 0)) <= _REACH
         ]
-        around = [
-            (size, -drawing.id, drawing)
-            for drawing in near
-            if inside
-            and aabb.contains(drawing.box, at)
-            and (size := aabb.size_of(drawing.box)) < _SMALL
-        ]
+        hit = [drawing for drawing in near if inside and aabb.contains(drawing.box, at)]
+        around = [(size, -d.id, d) for d in hit if (size := aabb.size_of(d.box)) < _SMALL]
         return min(inked or around)[2] if inked or around else None

@@ -3,7 +3,6 @@
 from typing import Any
 
 from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Touch
-
 from . import _art as art
 from ._arena import Arena
 from ._brick import Brick, Weight
@@ -169,13 +168,8 @@ class Stack(App):
         arena = self.arena
         if (excess := len(arena.bricks) + count - self.rules.bricks) <= 0:
             return True
-        strays = [
-            brick
-            for brick, links in arena.graph.links.items()
-            if not brick.carrier
-            and brick.at.imag > arena.floor - 35
-            and all(link.supports for link in links)
-        ]
+        unloaded = [b for b, links in arena.graph.links.items() if all(k.supports for k in links)]
+        strays = [b for b in unloaded if not b.carrier and b.at.imag > arena.floor - 35]
         if len(strays) < excess:
             return False
         for brick in strays[:excess]:

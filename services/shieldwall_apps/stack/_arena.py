@@ -8,7 +8,6 @@ import pymunk
 import pymunk.batch
 
 from shieldwall_server.api import TICK_RATE, Event, World
-
 from ._brick import Brick, box
 from ._contacts import TOUCHING, Graph, find_pairs
 from ._rules import GRAVITY, MASS
@@ -120,9 +119,10 @@ class Arena:
                 knock, loudest = at, jolt
             if above and at.imag >= self.floor + WATERLINE:
                 where = at.real, self.floor + WATERLINE
-                self.world.emit(
-                    Event("splash", where, effect="sparks", sound="thump", colour=_SPRAY, size=40)
+                splash = Event(
+                    "splash", where, effect="sparks", sound="thump", colour=_SPRAY, size=40
                 )
+                self.world.emit(splash)
             if not (at.imag < height + 40 and -80 < at.real < width + 80):
                 gone.append(brick)
         if moving:
@@ -147,9 +147,8 @@ class Arena:
             contacts = max(int(busy.sum()), sum(moving))
             careful = self.world.tick < self._careful_until and contacts <= _FEW_CONTACTS
             substeps = 32 if careful and contacts > 12 else 16 if contacts <= _MANY_CONTACTS else 12
-            iterations = (
-                (_SOLVER_BUDGET if careful else _SOLVER_BUDGET // 2) // substeps // contacts
-            )
+            budget = _SOLVER_BUDGET if careful else _SOLVER_BUDGET // 2
+            iterations = budget // substeps // contacts
             self.world.substeps, self.world.space.iterations = substeps, min(max(iterations, 5), 24)
 
     def has_room(self, shapes: Iterable[pymunk.Shape]) -> bool:

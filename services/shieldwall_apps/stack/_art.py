@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import cache
 
 from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, faded, mixed
-
 from ._arena import WATERLINE
 from ._brick import Brick, Weight
 from ._scenes import SCENES, Pose, extent
@@ -59,16 +58,13 @@ def piece(paint: Colour | None, half: complex, lit: bool) -> Look:
     colour = paint or (74, 82, 110)
     light, dark = mixed(colour, (255, 255, 255), 0.3), mixed(colour, INK, 0.35)
     parts: list[Part] = [Polygon(outline(half), colour=ACCENT, glow=7)] * lit
-    parts += [
-        Polygon(outline(half - 0.1 - 0.1j), colour=light if lit else dark),
-        Polygon(outline(half - 0.9 - 0.9j), colour=colour),
-    ]
+    parts.append(Polygon(outline(half - 0.1 - 0.1j), colour=light if lit else dark))
+    parts.append(Polygon(outline(half - 0.9 - 0.9j), colour=colour))
     if half == Weight.half:
         parts += [Circle(1.6, at, colour=dark) for at in outline(half * 0.62)]
     elif paint:
-        parts += [
-            Stroke([(-31 * s, -1.2 * s), (4 * s, -1.2 * s)], 0.7, colour=light) for s in (1, -1)
-        ]
+        grain = [[(-31 * side, -1.2 * side), (4 * side, -1.2 * side)] for side in (1, -1)]
+        parts += [Stroke(line, 0.7, colour=light) for line in grain]
     if paint is None:
         parts.append(Circle(1.1, colour=PALE))
     return Look(*parts)
@@ -88,12 +84,8 @@ def miniature(poses: list[Pose], size: float, at: complex = 0j) -> list[Part]:
     scale = size / max(max(xs) - min(xs), max(ys) - min(ys))
     half = Brick.half * scale
     half = complex(half.real * 0.96, max(half.imag * 0.85, 0.2))
-    return [
-        Polygon(
-            outline(half, at + (complex(x, y) - middle) * scale, angle), colour=paint_for(number)
-        )
-        for number, (x, y, angle) in enumerate(poses)
-    ]
+    outlines = [outline(half, at + (complex(x, y) - middle) * scale, a) for x, y, a in poses]
+    return [Polygon(points, colour=paint_for(number)) for number, points in enumerate(outlines)]
 
 
 def centre_of_mass(radius: float) -> list[Part]:
@@ -119,17 +111,13 @@ def picture(scene: str, size: float) -> Look:
 def sky(width: float, floor: float, height: float) -> Look:
     """Return a gradient with a faint line for every ten centimetres above the floor."""
     bands = 24
-    parts: list[Part] = [
-        Polygon(
-            rectangle(0, height * band / bands, width, height * (band + 1) / bands),
-            colour=mixed((10, 13, 30), (44, 42, 78), (band / bands) ** 1.6),
-        )
-        for band in range(bands)
-    ]
-    parts += [
-        Stroke([(0, y), (width, y)], 0.6, colour=faded(PALE, 0.09))
-        for y in range(round(floor) - 100, 0, -100)
-    ]
+    parts: list[Part] = []
+    for band in range(bands):
+        strip = rectangle(0, height * band / bands, width, height * (band + 1) / bands)
+        colour = mixed((10, 13, 30), (44, 42, 78), (band / bands) ** 1.6)
+        parts.append(Polygon(strip, colour=colour))
+    levels = range(round(floor) - 100, 0, -100)
+    parts += [Stroke([(0, y), (width, y)], 0.6, colour=faded(PALE, 0.09)) for y in levels]
     return Look(*parts)
 
 

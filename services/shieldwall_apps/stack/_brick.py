@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import pymunk
 
 from shieldwall_server.api import Colour, Entity, Look, Point
-
 from ._rules import FRICTION, LENGTH, MASS, ROUNDING, THICKNESS
 
 SURFACE = math.sqrt(FRICTION)  # pymunk multiplies the friction of two shapes
@@ -147,9 +146,8 @@ class Brick(Entity):
         self.velocity = velocity
 
     def _mark_moved(self) -> None:
-        vars(self).update(
-            _anchor=(self.at, self.turn), rested=0, shield_links=[], moves=self.moves + 1
-        )
+        anchor = self.at, self.turn
+        vars(self).update(_anchor=anchor, rested=0, shield_links=[], moves=self.moves + 1)
 
 
 class Weight(Brick):

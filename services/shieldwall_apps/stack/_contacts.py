@@ -87,9 +87,8 @@ class Graph:
         links: dict[Brick, list[Link]] = {brick: [] for brick in self.boxes if brick}
         pairs, rows = self.pairs, np.flatnonzero(self.pairs.gap < TOUCHING)
         columns = pairs.first, pairs.second, pairs.normal, *pairs.ends.T
-        for first, second, normal, start, end in zip(
-            *(column[rows].tolist() for column in columns), strict=True
-        ):
+        touching = zip(*(column[rows].tolist() for column in columns), strict=True)
+        for first, second, normal, start, end in touching:
             brick, other = self.boxes[first], self.boxes[second]
             if brick:
                 links[brick].append(Link(other, normal, start, end))

@@ -8,7 +8,6 @@ import numpy as np
 import pymunk
 
 from shieldwall_server.api import TICK_RATE, Entity, Event, Touch
-
 from . import _art as art
 from ._arena import Arena
 from ._brick import CARRIED, GHOST, Brick
@@ -133,11 +132,8 @@ class Grip:
 
     def _drop(self) -> tuple[float, bool]:
         """Return the distance down to a support, and whether that is the floor or a still brick."""
-        drops = [
-            (gap / -normal.imag, other is None or other.still)
-            for other, normal, gap in self._neighbours()
-            if normal.imag < -0.5
-        ]
+        below = [(other, n, gap) for other, n, gap in self._neighbours() if n.imag < -0.5]
+        drops = [(gap / -normal.imag, other is None or other.still) for other, normal, gap in below]
         return min(drops, default=(math.inf, False))
 
     def _neighbours(self) -> list[tuple[Brick | None, complex, float]]:

@@ -6,7 +6,6 @@ from functools import lru_cache
 from itertools import islice
 
 from shieldwall_server.api import Circle, Colour, Entity, Look, Polygon, Stroke, Text, mixed
-
 from . import _art as art
 from ._arena import Arena
 from ._brick import Brick

@@ -6,7 +6,6 @@ import numpy as np
 import pymunk
 
 from shieldwall_server.api import TICK_RATE, Shield, Touch, World
-
 from ._arena import Arena
 from ._brick import HANDS, Brick, Link
 from ._contacts import TOUCHING, Floats
@@ -62,9 +61,8 @@ class ShieldContacts:
         solid = [shield for shield in self._known if shield.solid]
         if moved or solid != self._solid:
             self._solid = solid
-            self._arena.disturb(
-                [b for b in self._arena.bricks if b.shield_links and not self._holds(b)]
-            )
+            released = [b for b in self._arena.bricks if b.shield_links and not self._holds(b)]
+            self._arena.disturb(released)
         for brick in self._arena.bricks if solid else ():
             if brick.loose and brick.rested % 16 == 3:  # just before the statics check
                 brick.shield_links = []

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 from shieldwall_server.api import TICK_RATE, Answer, World
-
 from ._brick import Brick, Link
 from ._contacts import Graph
 from ._rules import MASS
@@ -73,26 +72,19 @@ class StabilityChecker:
         """Send the changed structures to the solver. Return True if all results are up to date."""
         if self.busy or self._world.tick < self._not_before:
             return False
-        resting = [
-            brick
-            for brick in graph.boxes
-            if brick and (brick.still or (brick.rested >= _REST_TICKS and brick.carrier is None))
-        ]
+        free = [brick for brick in graph.boxes if brick and brick.carrier is None]
+        resting = [brick for brick in free if brick.still or brick.rested >= _REST_TICKS]
         if (key := _key(resting)) == self._solved:
             return True
         self._not_before = self._world.tick + _PAUSE_TICKS
         structures = {_key(bricks): bricks for bricks in graph.structures(resting)}
-        cases = [
-            _Case.of(key, bricks, graph)
-            for key, bricks in structures.items()
-            if key not in self.standing
-        ]
+        changed = [key for key in structures if key not in self.standing]
+        cases = [_Case.of(key, structures[key], graph) for key in changed]
         if cases:
             self.busy, self._solved = True, (0,)
             problems = [case.problem() for case in cases]
-            self._world.outside.compute(
-                solve_all, problems, partial(self._on_result, cases, structures)
-            )
+            on_result = partial(self._on_result, cases, structures)
+            self._world.outside.compute(solve_all, problems, on_result)
             return False
         self._solved = key
         self._forget_all_but(structures)
@@ -117,11 +109,8 @@ class StabilityChecker:
         self._forget_all_but(structures)
         for case, (falls, loads) in zip(cases, answer.value, strict=True):
             falling = dict.fromkeys(case.bricks[index] for index in falls)
-            stable = [
-                (brick, state)
-                for brick, state in zip(case.bricks, case.states, strict=True)
-                if brick not in falling
-            ]
+            states = zip(case.bricks, case.states, strict=True)
+            stable = [(brick, state) for brick, state in states if brick not in falling]
             if not all(_is_unchanged(brick, *state) for brick, state in stable):
                 self._unsupported += falling
                 continue

@@ -10,13 +10,13 @@ from shieldwall_server.api import (
     Event,
     Look,
     Polygon,
+    Sound,
     Stroke,
     Text,
     Vec2d,
     World,
     faded,
 )
-
 from . import _art as art
 from ._arena import Arena
 from ._art import GOLD, PALE
@@ -35,11 +35,9 @@ _FINGER = Look(Circle(9, colour=(255, 255, 255, 90)), Circle(9, width=1.4, glow=
 def _tally(won: int) -> Look:
     places = [(n - (len(_GOALS) - 1) / 2) * 20 for n in range(len(_GOALS))]
     lit = (won - 1) % len(_GOALS) + 1 if won else 0
+    colours = [GOLD if n < lit else (40, 45, 72) for n in range(len(_GOALS))]
     return Look(
-        *(
-            Polygon(art.star(7.5, place), colour=GOLD if n < lit else (40, 45, 72))
-            for n, place in enumerate(places)
-        )
+        *(Polygon(art.star(7.5, x), colour=c) for x, c in zip(places, colours, strict=True))
     )
 
 
@@ -85,19 +83,14 @@ class Stars:
         self.height = arena.floor - min(tops, default=arena.floor)
         self._gauge.look = _gauge(round(self.height / 10)) if self.height > 20 else None
         self._gauge.position = 44, max(arena.floor - self.height, 8)
-        at = complex(*star.position)
-        if star.look and any(brick.distance_to(at) < _RADIUS for brick in standing):
+        centre = complex(*star.position)
+        if star.look and any(brick.distance_to(centre) < _RADIUS for brick in standing):
             self.won += 1
             last = self.won % len(_GOALS) == 0
+            sound: Sound = "fanfare" if last else "chime"
+            at, size = star.position, 260 if last else 90
             arena.world.emit(
-                Event(
-                    "star",
-                    star.position,
-                    effect="fireworks",
-                    sound="fanfare" if last else "chime",
-                    colour=GOLD,
-                    size=260 if last else 90,
-                )
+                Event("star", at, effect="fireworks", sound=sound, colour=GOLD, size=size)
             )
             self.hide_star(_PAUSE)
 

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from shieldwall_server.api import Circle, Entity, Look, Polygon, Stroke, Touch, Vec2d, World, faded
-
 from . import _art as art
 from ._art import ACCENT, PALE, arc, pairs
 from ._brick import Weight
@@ -45,11 +44,8 @@ _PAD_RADIUS = 30.0
 def _turn_arrow() -> Look:
     tip = cmath.rect(17, 0.5)
     head = pairs(tip + corner * cmath.rect(1, 0.5) for corner in (8j, 6, -6))
-    return Look(
-        Circle(_PAD_RADIUS, colour=faded(PALE, 0.1)),
-        Stroke(arc(17, -0.62, 0.08), 3, colour=PALE),
-        Polygon(head, colour=PALE),
-    )
+    pad = Circle(_PAD_RADIUS, colour=faded(PALE, 0.1))
+    return Look(pad, Stroke(arc(17, -0.62, 0.08), 3, colour=PALE), Polygon(head, colour=PALE))
 
 
 class Button(Entity):
@@ -114,10 +110,8 @@ class Tray:
             x += pitch / 2
         self.buttons["weight"].icon.scale = (size * 0.62, size * 0.62)
         arrow = _turn_arrow()
-        self._pads = {
-            way: world.add(Entity(arrow, (x, 48), layer=-2))
-            for way, x in ((-1, 48), (1, world.size.x - 48))
-        }
+        xs = {-1: 48, 1: world.size.x - 48}
+        self._pads = {way: world.add(Entity(arrow, (x, 48), layer=-2)) for way, x in xs.items()}
         self._shown = 0
 
     def press(self, touch: Touch) -> bool:
@@ -132,11 +126,8 @@ class Tray:
 
     def turn_at(self, at: Vec2d) -> int:
         """Return 1 on the clockwise pad, -1 on the other pad, and 0 elsewhere."""
-        return sum(
-            way
-            for way, pad in self._pads.items()
-            if at.get_distance(pad.position) < _PAD_RADIUS + 6
-        )
+        reach = _PAD_RADIUS + 6
+        return sum(way for way, pad in self._pads.items() if at.get_distance(pad.position) < reach)
 
     def update(self, holding: bool) -> None:
         for button in self.buttons.values():

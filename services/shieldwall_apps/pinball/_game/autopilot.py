@@ -3,7 +3,6 @@
 import random
 
 from shieldwall_server.api import ticks
-
 from .._physics.machine import Machine
 from .._physics.parts import Flipper
 

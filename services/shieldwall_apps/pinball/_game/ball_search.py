@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from shieldwall_server.api import ticks
-
 from .._physics.parts import BallState
 
 # A ball is stuck if it stays within one of these distances for the time given with it.
@@ -28,10 +27,8 @@ class BallSearch:
         `balls` are those that should be moving; any other is forgotten.
         """
         found = []
-        self._tracks = {
-            ball: self._tracks.get(ball) or _Track([(ball.at, tick)] * len(_LIMITS))
-            for ball in balls
-        }
+        new = {ball: _Track([(ball.at, tick)] * len(_LIMITS)) for ball in balls}
+        self._tracks = {ball: self._tracks.get(ball, track) for ball, track in new.items()}
         for ball, track in self._tracks.items():
             overdue = False
             for index, (distance, duration) in enumerate(_LIMITS):

@@ -3,7 +3,6 @@
 import shapely
 
 from shieldwall_server.api import Shield, Touch, World, ticks
-
 from .._physics.parts import PULL_LENGTH
 from .._playfield import entries
 from .._playfield.geometry import area_within, pair, point
@@ -75,23 +74,17 @@ class Buttons:
                 self._held_until[name] = max(self._held_until[name], self._world.tick + ticks_left)
         # A hand stays hollow between taps, until it moves up the field.
         working = [touch.shield for touch in self._touches]
-        self._hands = [
-            shield
-            for shield in self._world.shields
-            if shield in working
-            or (
-                shield in self._hands
-                and self._is_at_buttons(self._viewport.to_field(shield.position))
-            )
+        staying = [
+            s for s in self._hands if self._is_at_buttons(self._viewport.to_field(s.position))
         ]
+        self._hands = [shield for shield in self._world.shields if shield in working + staying]
         for shield in self._world.shields:
             shield.solid = shield not in self._hands
         return any(key not in before for key in self._keys)
 
     def holds(self, name: str) -> bool:
-        return self._world.tick < self._held_until[name] or any(
-            name in held for held in self._touches.values()
-        )
+        touched = any(name in held for held in self._touches.values())
+        return touched or self._world.tick < self._held_until[name]
 
     def update_plunger(self) -> float | None:
         """Pull the plunger while it is held or dragged. Return the pull in the tick of release."""

@@ -4,7 +4,6 @@ import cmath
 import math
 
 from shieldwall_server.api import World, ticks
-
 from .._physics.machine import Hit, Machine
 from .._physics.obstacles import Obstacles
 from .._physics.parts import BallState, Magnet, Rail, Ramp
@@ -66,9 +65,8 @@ class Game:
     def launch(self, pull: float) -> None:
         if ball := self.loaded:
             weakest, strongest = self._plunger.speed
-            speed = (weakest + (strongest - weakest) * pull) * self._world.random.uniform(
-                0.99, 1.01
-            )
+            variation = self._world.random.uniform(0.99, 1.01)
+            speed = (weakest + (strongest - weakest) * pull) * variation
             ball.velocity, self._waited = -1j * speed, 0
             self._view.launched(ball.at)
             if self._fresh:
@@ -87,11 +85,8 @@ class Game:
         self._free_stuck_balls()
         # The hand that works the plunger lies over its lane, and must not block it.
         line = self._plunger.at[0]
-        self._in_lane = [
-            ball
-            for ball in self._in_lane
-            if ball in self._machine.balls and abs(ball.at.real - line) < BALL_RADIUS
-        ]
+        in_play = [ball for ball in self._in_lane if ball in self._machine.balls]
+        self._in_lane = [ball for ball in in_play if abs(ball.at.real - line) < BALL_RADIUS]
         self._obstacles.after_move(sheltered=self._in_lane)
 
     def end(self) -> None:
@@ -168,12 +163,8 @@ class Game:
     def _free_stuck_balls(self) -> None:
         machine, loaded, rng = self._machine, self.loaded, self._world.random
         raised = [flipper for flipper in machine.flippers if flipper.pressed]
-        loose = [
-            ball
-            for ball in machine.balls
-            if ball is not loaded
-            and not any(flipper.gap(ball.at)[0] < 5 * BALL_RADIUS for flipper in raised)
-        ]
+        cradled = [b for b in machine.balls for f in raised if f.gap(b.at)[0] < 5 * BALL_RADIUS]
+        loose = [ball for ball in machine.balls if ball is not loaded and ball not in cradled]
         for ball, strikes in self._search.stuck(loose, self._world.tick):
             self._view.nudged(ball.at)
             if strikes > _NUDGES:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from shieldwall_server.api import TICK_RATE
-
 from .._playfield import entries
 from .._playfield.entries import BALL_RADIUS, TOP_SPEED, Playfield
 from .._playfield.geometry import dot, unit

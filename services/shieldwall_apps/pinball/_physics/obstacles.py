@@ -8,7 +8,6 @@ the walls allow. A ball that cannot follow is pinched, and rolls under the shiel
 import math
 
 from shieldwall_server.api import TICK_RATE, Ball, World
-
 from .._playfield.entries import BALL_RADIUS
 from .._playfield.geometry import pair, point
 from .._playfield.viewport import Viewport
@@ -65,10 +64,8 @@ class Obstacles:
                 self._probes[ball] = world.add(_Probe(ball, BALL_RADIUS * viewport.zoom))
             probe, start = self._probes[ball], self._starts[ball]
             probe.expected, probe.sent = ball.at, (ball.at - start) * TICK_RATE
-            probe.position, probe.velocity = (
-                viewport.to_table(start),
-                pair(probe.sent * viewport.zoom),
-            )
+            probe.position = viewport.to_table(start)
+            probe.velocity = pair(probe.sent * viewport.zoom)
 
     def follow(self, probe: Ball) -> float:
         """Apply a probe's deflection to its ball, and return the change of velocity."""

@@ -53,6 +53,7 @@ def _list(form: str, counts: tuple[int, ...], fewest: int, most: int) -> BeforeV
 _CORNER = "[x, y] or [x, y, rounding]"
 _Hex = Annotated[str, AfterValidator(_hex)]
 _Speed = Annotated[float, Field(ge=0, le=TOP_SPEED)]
+_Speeds = Annotated[tuple[float, float], _pair("[weakest, strongest]", 100, TOP_SPEED)]
 _Place = Annotated[tuple[float, float], _pair("[x, y]", 0, _FAR)]
 _Places = tuple[tuple[float, ...], ...]
 
@@ -80,10 +81,7 @@ class Outline(_Painted):
 
 class Plunger(Settings):
     at: _Place
-    speed: Annotated[tuple[float, float], _pair("[weakest, strongest]", 100, TOP_SPEED)] = (
-        820,
-        1170,
-    )
+    speed: _Speeds = (820, 1170)
 
 
 class Display(Settings):

@@ -39,9 +39,8 @@ def path(corners: Sequence[Sequence[float]], closed: bool = False) -> list[compl
         if len(corner) < 3 or corner[2] <= 0 or not (closed or 0 < index < len(corners) - 1):
             points.append(here)
             continue
-        first, last = (
-            _rounding_end(corner, corners[(index + way) % len(corners)]) for way in (-1, 1)
-        )
+        first = _rounding_end(corner, corners[index - 1])
+        last = _rounding_end(corner, corners[(index + 1) % len(corners)])
         count = 1 + int(abs(cmath.phase(unit(last - here) / unit(here - first))) / _ARC_STEP)
         shares = (step / count for step in range(count + 1))
         points += [here + (first - here) * (1 - t) ** 2 + (last - here) * t**2 for t in shares]

@@ -1,7 +1,6 @@
 """Converts between playfield and table coordinates."""
 
 from shieldwall_server.api import Vec2d
-
 from .entries import Playfield
 from .geometry import pair, point
 

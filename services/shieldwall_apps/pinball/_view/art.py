@@ -5,7 +5,6 @@ import math
 from functools import lru_cache
 
 from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, Text, mixed
-
 from .._physics.parts import PIVOT_RADIUS, TARGET_LENGTH, TIP_RADIUS
 from .._playfield.entries import BALL_RADIUS
 from .._playfield.geometry import pair, pairs
@@ -97,13 +96,8 @@ def button(colour: Colour, side: str) -> Look:
 
 
 def field_lines(reach: float) -> Look:
-    return Look(
-        *(
-            Stroke(arc(reach * share, turn / 3, turn / 3 + 0.2), 1.6, glow=5)
-            for share in (0.5, 0.7, 0.9)
-            for turn in (share * 2, share * 2 + 1, share * 2 + 2)
-        )
-    )
+    arcs = [(reach * share, (share * 2 + n) / 3) for share in (0.5, 0.7, 0.9) for n in range(3)]
+    return Look(*(Stroke(arc(radius, start, start + 0.2), 1.6, glow=5) for radius, start in arcs))
 
 
 @lru_cache(256)
@@ -138,11 +132,10 @@ KNOB = Look(
     Circle(13, (0, 24), colour=GOLD, glow=12),
     Polygon([(-6, 20), (6, 20), (0, 30)], colour=INK),
 )
+_RIGHT_RAIL = [(50, 18), (50, -14), *arc(38, 1, 0.75, 12 - 14j), (-12, -52)]
 PICTURE = Look(
     Stroke([(-50, 18), (-50, -14), *arc(38, 0.5, 0.75, -12 - 14j)], 2.5, colour=CYAN, glow=7),
-    Stroke(
-        [(50, 18), (50, -14), *arc(38, 1, 0.75, 12 - 14j), (-12, -52)], 2.5, colour=PINK, glow=7
-    ),
+    Stroke(_RIGHT_RAIL, 2.5, colour=PINK, glow=7),
     *_bumper(12, GOLD, -22 - 20j),
     *_bumper(12, GREEN, 21 - 25j),
     *_flipper(54, RED, -44 + 28j, cmath.rect(0.62, 0.45)),

@@ -4,7 +4,6 @@ import cmath
 import math
 
 from shieldwall_server.api import Colour, Entity, Look, Stroke, faded, mixed
-
 from .._physics.machine import Machine
 from .._physics.parts import PULL_LENGTH, Rail
 from .._playfield import entries
@@ -43,34 +42,26 @@ class Lights:
                 at = point(piece.button)
                 button = add(art.button(piece.rgb, piece.side), at, PARTS, kind="button")
                 self._buttons.append((flipper, button, add(art.HALO, at, PARTS)))
-        self._magnets = [
-            (
-                add(art.MAGNET, m.at, LAMPS, kind="magnet"),
-                add(art.field_lines(m.piece.reach), m.at, LAMPS),
-            )
-            for m in machine.magnets
-        ]
+        self._magnets = []
+        for magnet in machine.magnets:
+            icon = add(art.MAGNET, magnet.at, LAMPS, kind="magnet")
+            self._magnets.append((icon, add(art.field_lines(magnet.piece.reach), magnet.at, LAMPS)))
         self._ramps = []
         for ramp in machine.ramps:
             add(scenery.ramp(ramp), 0j, RAMPS).kind = "ramp"
             way, phases = ramp.inward, range(scenery.BULB_PHASES)
-            arrows = [
-                add(art.CHEVRON, ramp.mouth - way * d, LAMPS, cmath.phase(way))
-                for d in (46, 31, 16)
-            ]
-            self._ramps.append(
-                (arrows, [add(scenery.ramp_lights(ramp, n), 0j, RAMPS) for n in phases])
-            )
+            places = [ramp.mouth - way * distance for distance in (46, 31, 16)]
+            arrows = [add(art.CHEVRON, at, LAMPS, cmath.phase(way)) for at in places]
+            lights = [add(scenery.ramp_lights(ramp, n), 0j, RAMPS) for n in phases]
+            self._ramps.append((arrows, lights))
         drain = path(playfield.every(entries.Drain)[0].points)
         self._saver = add(art.SAVER, (drain[0] + drain[-1]) / 2 - 62j, LAMPS)
         self._plunger = point(playfield.plunger.at) + (BALL_RADIUS + 3) * 1j
         self._spring = add(art.SPRING, self._plunger, LAMPS)
         self._knob = add(art.KNOB, self._plunger, PARTS, kind="plunger")
         self._beacon = add(art.HALO, self._plunger + 24j, PARTS)
-        self._gauge = [
-            add(art.CHEVRON, self._plunger - (44 + 20 * n) * 1j, LAMPS, -math.pi / 2)
-            for n in range(6)
-        ]
+        places = [self._plunger - (44 + 20 * n) * 1j for n in range(6)]
+        self._gauge = [add(art.CHEVRON, at, LAMPS, -math.pi / 2) for at in places]
 
     def _build(self, rail: Rail) -> tuple[Entity, Entity] | None:
         """Add and return the entities of a part and its light, or None if it has none."""
@@ -149,15 +140,10 @@ class Lights:
                 light.tint = faded(WHITE if flash else colour, level)
 
     def _update_plunger(self, pull: float | None, tick: int) -> None:
-        sprites, travel = self._sprites, (pull or 0.0) * PULL_LENGTH * 0.8
-        self._knob.position = self._spring.position = sprites.viewport.to_table(
-            self._plunger + travel * 1j
-        )
+        viewport, travel = self._sprites.viewport, (pull or 0.0) * PULL_LENGTH * 0.8
+        self._knob.position = self._spring.position = viewport.to_table(self._plunger + travel * 1j)
         self._knob.tint = (150, 150, 160) if pull is None else WHITE
-        self._spring.scale = (
-            sprites.viewport.zoom,
-            sprites.viewport.zoom * (1.3 - travel / _SPRING_LENGTH),
-        )
+        self._spring.scale = viewport.zoom, viewport.zoom * (1.3 - travel / _SPRING_LENGTH)
         self._ripple(self._beacon, 16, art.GOLD, pull == 0)
         for step, arrow in enumerate(self._gauge):
             if pull:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import shapely
 
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, faded, mixed
-
 from .._physics.parts import RAMP_WIDTH, SLINGSHOT_RADIUS, WALL_RADIUS, Ramp
 from .._playfield import entries
 from .._playfield.geometry import area_within, pair, pairs, path, point
@@ -138,13 +137,6 @@ def bulbs(playfield: entries.Playfield) -> list[Look]:
     count = round(around.length / _BULB_GAP / BULB_PHASES) * BULB_PHASES
     places = [around.interpolate(n / count, normalized=True).coords[0] for n in range(count)]
     plunger = point(playfield.plunger.at) + 30j
-    return [
-        Look(
-            *(
-                Circle(2.2, (x, y), glow=7)
-                for x, y in places[phase::BULB_PHASES]
-                if abs(complex(x, y) - plunger) > 30
-            )
-        )
-        for phase in range(BULB_PHASES)
-    ]
+    phases = [places[phase::BULB_PHASES] for phase in range(BULB_PHASES)]
+    shown = [[(x, y) for x, y in phase if abs(complex(x, y) - plunger) > 30] for phase in phases]
+    return [Look(*(Circle(2.2, at, glow=7) for at in phase)) for phase in shown]

@@ -3,7 +3,6 @@
 from typing import Any
 
 from shieldwall_server.api import Entity, Look, World
-
 from .._physics.parts import BallState
 from .._playfield.viewport import Viewport
 from . import art

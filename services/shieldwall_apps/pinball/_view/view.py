@@ -14,7 +14,6 @@ from shieldwall_server.api import (
     mixed,
     ticks,
 )
-
 from .._physics.machine import Hit, Machine
 from .._physics.parts import BallState, Flipper, Magnet, Rail, Ramp
 from .._playfield.entries import Playfield
@@ -179,10 +178,8 @@ class View:
         self._float_words(tick)
         if tick < self._fireworks_until and tick % 15 == 0:
             beat = tick // 15  # not `world.random`: the view must not change the game
-            at = complex(
-                self._size[0] * (0.15 + beat * 0.382 % 0.7),
-                self._size[1] * (0.15 + beat * 0.17 % 0.3),
-            )
+            x, y = 0.15 + beat * 0.382 % 0.7, 0.15 + beat * 0.17 % 0.3
+            at = complex(self._size[0] * x, self._size[1] * y)
             self._emit("fireworks", at, "", "fireworks", (art.PINK, GOLD, art.CYAN)[beat % 3], 90)
 
     def _float_words(self, tick: int) -> None:

@@ -7,7 +7,6 @@ from itertools import count
 import numpy as np
 
 from shieldwall_server.api import Colour, World
-
 from . import aabb, ink, run_length
 from .aabb import Box
 from .drawing import Drawing, WetInk
@@ -178,10 +177,8 @@ class Canvas:
     def split(self, drawing: Drawing) -> list[Drawing]:
         """Split a drawing into its connected components, and return them."""
         largest, *others = sorted(ink.clusters(drawing.strands), key=len, reverse=True)
-        pieces = [
-            self.add([strand.shifted(drawing.at) for strand in other], drawing.group)
-            for other in others
-        ]
+        placed = [[strand.shifted(drawing.at) for strand in other] for other in others]
+        pieces = [self.add(strands, drawing.group) for strands in placed]
         self._refill(drawing, largest)
         for piece in pieces:
             piece.changed_at = dict(drawing.changed_at)
@@ -263,7 +260,5 @@ class Canvas:
         self._free += reversed(range(size, size + more))
         self.boxes = np.concatenate([self.boxes, np.full((more, 4), np.nan)])
         self.origins = np.pad(self.origins, (0, more))
-        self.groups, self.floating = (
-            np.pad(self.groups, (0, more)),
-            np.pad(self.floating, (0, more)),
-        )
+        self.groups = np.pad(self.groups, (0, more))
+        self.floating = np.pad(self.floating, (0, more))

@@ -9,7 +9,6 @@ import numpy as np
 import shapely
 
 from shieldwall_server.api import Colour, Entity, Look, World
-
 from . import aabb, run_length
 from .aabb import Box
 from .ink import Pose, Strand
@@ -108,10 +107,8 @@ class Drawing(Entity):
         return runs
 
     def strands_in(self, box: Box) -> list[Strand]:
-        return [
-            self.strands[row]
-            for row in aabb.intersecting(self._strand_boxes, aabb.shifted(box, -self.at))
-        ]
+        rows = aabb.intersecting(self._strand_boxes, aabb.shifted(box, -self.at))
+        return [self.strands[row] for row in rows]
 
     def fill(self, strands: Sequence[Strand], keep_contour: bool = False, wet: bool = True) -> None:
         self.strands, self.encoded = tuple(strands), None
@@ -184,8 +181,7 @@ class Drawing(Entity):
             self._chunks.append(self._world.add(Chunk(layer=INK_LAYER)))
         while len(self._chunks) + 1 > len(self._looks):
             self._world.remove(self._chunks.pop())
-        for entity, (key, (_, look)) in zip(
-            (self, *self._chunks), self._looks.items(), strict=True
-        ):
+        entities = self, *self._chunks
+        for entity, (key, (_, look)) in zip(entities, self._looks.items(), strict=True):
             changing = key in self._wet and self._wet[key].age < _QUIET_TICKS
             entity.look = None if changing else look

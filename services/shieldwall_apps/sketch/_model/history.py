@@ -60,9 +60,8 @@ class UndoStep:
         for drawing in drawings:
             if drawing not in states:
                 changed_at = drawing.changed_at.copy()
-                states[drawing] = _SavedState(
-                    drawing.strands[0], drawing.at, drawing.group, changed_at
-                )
+                strand = drawing.strands[0]
+                states[drawing] = _SavedState(strand, drawing.at, drawing.group, changed_at)
             drawing.changed_at[seat] = tick
         if states:
             self._add_to_history()

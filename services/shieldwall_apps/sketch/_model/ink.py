@@ -10,7 +10,6 @@ import numpy as np
 import numpy.typing as npt
 
 from shieldwall_server.api import Colour, Stroke
-
 from . import run_length
 from .aabb import Box
 from .curves import simplified
@@ -199,12 +198,8 @@ def clusters(strands: Sequence[Strand]) -> list[Strands]:
     if len(strands) < 2:
         return [list(strands)] if strands else []
     first_with: dict[int, int] = {}
-    linked = [
-        (first_with.setdefault(link, index), index)
-        for index, strand in enumerate(strands)
-        for link in strand.links
-        if link
-    ]
+    ends = [(link, index) for index, strand in enumerate(strands) for link in strand.links if link]
+    linked = [(first_with.setdefault(link, index), index) for link, index in ends]
     pairs = np.array(linked, np.int64).reshape(-1, 2)
     pairs = np.concatenate([run_length.touching([strand.rows for strand in strands]), pairs])
     found: dict[int, Strands] = {}

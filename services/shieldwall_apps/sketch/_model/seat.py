@@ -3,7 +3,6 @@
 from typing import Literal
 
 from shieldwall_server.api import Colour
-
 from .canvas import Canvas
 from .drawing import Drawing
 from .history import Fragment, History

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from shieldwall_server.api import TICK_RATE
-
 from .._model import aabb, ink, run_length
 from .._model.canvas import Canvas
 from .._model.drawing import Drawing
@@ -147,9 +146,8 @@ def _nearest_free_offset(
         return None
     runs, counts = canvas.contours(0)
     origins = canvas.origins - corner
-    runs = runs + ((origins.imag * run_length.SPAN + origins.real).astype(np.int64) << 32).repeat(
-        counts
-    )
+    offsets = (origins.imag * run_length.SPAN + origins.real).astype(np.int64)
+    runs = runs + (offsets << 32).repeat(counts)
     others = run_length.to_grid(runs[~canvas.floating.repeat(counts)], shape, cell)
     rows = np.concatenate([run_length.moved(drawing.rows, -own_corner) for drawing in drawings])
     padded = -(-shape[0] // 16) * 16, -(-shape[1] // 16) * 16  # lengths that transform quickly

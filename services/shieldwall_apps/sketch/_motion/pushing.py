@@ -62,18 +62,15 @@ def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
     shifts = np.zeros(len(bodies), complex)  # by body
     pushers: dict[int, Drag] = {}
     for substep in range(substeps):
-        steps = [
-            ink.rounded(drag.wanted * (substep + 1) / substeps)
-            - ink.rounded(drag.wanted * substep / substeps)
-            for drag in colliding
-        ]
+        after = [ink.rounded(drag.wanted * (substep + 1) / substeps) for drag in colliding]
+        before = [ink.rounded(drag.wanted * substep / substeps) for drag in colliding]
+        steps = [end - start for start, end in zip(before, after, strict=True)]
         for axis, unit in enumerate((1, 1j)):
             distances = [round((step / unit).real) for step in steps]
             if not any(distances):
                 continue
-            graph = _GapGraph(
-                canvas, axis, bodies, held, shifts[bodies], 2 * max(map(abs, distances))
-            )
+            reach = 2 * max(map(abs, distances))
+            graph = _GapGraph(canvas, axis, bodies, held, shifts[bodies], reach)
             for drag, distance in zip(colliding, distances, strict=True):
                 moved = graph.push(int(bodies[drag.drawings[0].slot]), distance)
                 pushers |= dict.fromkeys(moved, drag)
@@ -115,9 +112,8 @@ class _GapGraph:
         origins = canvas.origins + shifts
         along, across = (origins.imag, origins.real) if axis else (origins.real, origins.imag)
         runs, counts = canvas.contours(axis)
-        runs = runs + ((across * run_length.SPAN + along).astype(np.int64) << 32 | bodies).repeat(
-            counts
-        )
+        offsets = (across * run_length.SPAN + along).astype(np.int64)
+        runs = runs + (offsets << 32 | bodies).repeat(counts)
         if canvas.floating.any():
             runs = runs[~canvas.floating.repeat(counts)]
         runs.sort()

@@ -13,7 +13,6 @@ from itertools import pairwise
 import pymunk
 
 from shieldwall_server.api import TICK_RATE, Entity, Shield
-
 from .._model import aabb, run_length
 from .._model.aabb import Box
 from .._model.canvas import Canvas
@@ -39,9 +38,8 @@ def _shapes(drawing: Drawing, body: pymunk.Body, at: complex) -> list[pymunk.Sha
     """Return collision shapes wider than the contour, so that contact is not seen as overlap."""
     widest = max(strand.width for strand in drawing.strands)
     if (solid_hull := drawing.solid_hull) is not None:
-        return [
-            pymunk.Poly(body, to_points(solid_hull + at).tolist(), radius=widest / 2 + _CLEARANCE)
-        ]
+        corners = to_points(solid_hull + at).tolist()
+        return [pymunk.Poly(body, corners, radius=widest / 2 + _CLEARANCE)]
     return [
         pymunk.Segment(body, tuple(a), tuple(b), max(strand.width / 2 + _CLEARANCE, 2.0))
         for strand in drawing.strands
@@ -135,9 +133,8 @@ class RigidBodies:
         if not (hull := self._create_hull(drawings, step, _MAX_SHAPES + self._shapes)):
             return None
         local, space = at - hull.centre, self._world.space
-        hull.joint = pymunk.PivotJoint(
-            space.static_body, hull.body, (at.real, at.imag), (local.real, local.imag)
-        )
+        anchors = (at.real, at.imag), (local.real, local.imag)
+        hull.joint = pymunk.PivotJoint(space.static_body, hull.body, *anchors)
         hull.joint.max_force, hull.joint.max_bias = hull.body.mass * _PULL, _TOP_SPEED
         hull.joint.error_bias = 0.6**TICK_RATE
         hull.pushable = False
@@ -217,9 +214,8 @@ class RigidBodies:
                 members = canvas.with_groups([drawing])
                 if any(member in self._hull_of or member.holder for member in members):
                     continue
-                if (hull := self._create_hull(members, step, _MAX_SHAPES)) and len(
-                    self._hulls
-                ) < 24:
+                hull = self._create_hull(members, step, _MAX_SHAPES)
+                if hull and len(self._hulls) < 24:
                     areas.append((hull.reach(_MARGIN), step))
 
     def _create_hull(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from shieldwall_server.api import TICK_RATE, Answer
-
 from .._editor import Editor
 from .._model.drawing import Drawing
 from .._model.ink import Mark
@@ -79,9 +78,8 @@ class CanvasStore:
         elif action not in ("save", "open") or not file_format.is_name(name):
             done({"error": "the table does not know this order"})
         elif action == "save":
-            self._outside.save(
-                f"{name}{SUFFIX}", self._encode(), lambda a: done({"error": a.error or ""})
-            )
+            file = f"{name}{SUFFIX}"
+            self._outside.save(file, self._encode(), lambda a: done({"error": a.error or ""}))
         else:
             self._outside.load(f"{name}{SUFFIX}", lambda answer: self._opened(answer, done))
 

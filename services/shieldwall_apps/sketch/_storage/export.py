@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from shieldwall_server.api import Colour
-
 from .._model.points import to_points
 from .._ui.icons import PAPER
 from .file_format import Document
@@ -42,9 +41,8 @@ def to_png(document: Document, pixels: int, transparent: bool) -> bytes:
     size = pixels, max(round(pixels * document.size[1] / document.size[0]), 1)
     fine = min(max(_OVERSAMPLED // max(size), 1), 4)
     scale = pixels * fine / document.size[0]
-    image = Image.new(
-        "RGBA", (size[0] * fine, size[1] * fine), (*PAPER[:3], 255 * (not transparent))
-    )
+    background = (*PAPER[:3], 0 if transparent else 255)
+    image = Image.new("RGBA", (size[0] * fine, size[1] * fine), background)
     pen = ImageDraw.Draw(image)
     for mark in (mark for figure in document.figures for mark in figure.marks):
         points, width = to_points(mark.points * scale - (0.5 + 0.5j)), mark.width * scale

@@ -70,10 +70,8 @@ def cut(editor: Editor, seat: Seat) -> bool:
 
 def paste(editor: Editor, seat: Seat) -> bool:
     canvas, fragments = editor.canvas, seat.clipboard
-    if not (
-        fragments
-        and editor.has_ink_for(sum(s.cost for fragment in fragments for s in fragment.strands))
-    ):
+    cost = sum(strand.cost for fragment in fragments for strand in fragment.strands)
+    if not (fragments and editor.has_ink_for(cost)):
         return False
     step = seat.history.begin(separate=True, creates=True)
     groups = {fragment.group: fragment.group and next(canvas.numbers) for fragment in fragments}
@@ -82,9 +80,8 @@ def paste(editor: Editor, seat: Seat) -> bool:
     by = complex(min(max(at.real, 0), width), min(max(at.imag, 0), height)) - centre
     seat.tool, seat.selection = "move", []
     for fragment in fragments:
-        strands = [
-            canvas.line(s.points + by, s.width, s.line.colour).whole() for s in fragment.strands
-        ]
+        lines = [canvas.line(s.points + by, s.width, s.line.colour) for s in fragment.strands]
+        strands = [line.whole() for line in lines]
         seat.selection.append(canvas.add(strands, groups[fragment.group]))
         step.record_addition(strands, seat.selection[-1])
     editor.depenetration.drop(seat.selection, step)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shieldwall_server.api import Circle, Entity, Look, Touch
-
 from .._editor import Editor
 from .._model import aabb, ink, run_length
 from .._model.canvas import Canvas
@@ -45,9 +44,7 @@ class Eraser(Gesture):
         self.editor.world.remove(self._ring)
         # Other seats may have merged the cut lines into other drawings by now.
         cut = [d for d in canvas if any(strand.line in self._lines for strand in d.strands)]
-        erased = ink.coalesced(
-            strand for fragment in self.step.removed for strand in fragment.strands
-        )
+        erased = ink.coalesced(s for fragment in self.step.removed for s in fragment.strands)
         for drawing in cut:
             if not drawing.holder:
                 _link_crossings(canvas, drawing, erased, np.array(self._path), self._radius)
@@ -63,9 +60,8 @@ class Eraser(Gesture):
             erased = _spans_within(drawing.strands_in(box), a, b, self._radius)
             if parts := {strand: strand.without(spans) for strand, spans in erased.items()}:
                 self._lines |= dict.fromkeys(strand.line for strand in parts)
-                self.step.record_removal(
-                    [piece for _, lost in parts.values() for piece in lost], drawing
-                )
+                removed = [piece for _, lost in parts.values() for piece in lost]
+                self.step.record_removal(removed, drawing)
                 left = [p for s in drawing.strands for p in (parts[s][0] if s in parts else (s,))]
                 canvas.fill(drawing, left, keep_contour=True)
 
@@ -96,9 +92,8 @@ def _spans_within(strands: Strands, a: complex, b: complex, radius: float) -> di
     begins = first + (last - first) * low
     ends = np.where(high == 1, last, first + (last - first) * high)
     found: dict[Strand, _Spans] = {}
-    for owner, begin, end in zip(
-        owners[rows].tolist(), begins.tolist(), ends.tolist(), strict=True
-    ):
+    columns = owners[rows].tolist(), begins.tolist(), ends.tolist()
+    for owner, begin, end in zip(*columns, strict=True):
         spans = found.setdefault(strands[owner], [])
         spans.append((spans.pop()[0] if spans and spans[-1][1] == begin else begin, end))
     return found
@@ -142,9 +137,8 @@ def _link_crossings(
     if len(erased) * 2 > _MAX_ENDS:
         return
     for index, strand in enumerate(strands):
-        for tail, lost in enumerate(
-            (before.get((strand.line, strand.start)), after.get((strand.line, strand.end)))
-        ):
+        neighbours = before.get((strand.line, strand.start)), after.get((strand.line, strand.end))
+        for tail, lost in enumerate(neighbours):
             if lost and lost.length < 16 * (radius + strand.width / 2):
                 at = complex(strand.points[-tail]) + drawing.at
                 side = ink.offset_from(path, at)

@@ -1,7 +1,6 @@
 """The base class of the tools' gestures."""
 
 from shieldwall_server.api import Touch
-
 from .._editor import Editor
 from .._model.seat import Seat
 

@@ -4,7 +4,6 @@ import numpy as np
 import shapely
 
 from shieldwall_server.api import Entity, Look, Stroke, Touch
-
 from .._editor import Editor
 from .._model import aabb, run_length
 from .._model.drawing import INK_LAYER

@@ -5,7 +5,6 @@ import math
 from collections.abc import Sequence
 
 from shieldwall_server.api import Touch
-
 from .._editor import Editor
 from .._model import aabb, ink
 from .._model.drawing import Drawing
@@ -116,10 +115,8 @@ class Move(Gesture):
             if physics.on:
                 physics.stop_motion(self.drag.swept)
         elif wanted:
-            if self._blocked_ticks:  # it catches up with the finger gently
-                wanted = (
-                    ink.rounded(wanted * min(20 / abs(wanted), 1)) if self.touch.down else wanted
-                )
+            if self._blocked_ticks and self.touch.down:  # it catches up with the finger gently
+                wanted = ink.rounded(wanted * min(20 / abs(wanted), 1))
             self.step.record_state(self.drawings)
             canvas.slide(self.drawings, [wanted] * len(self.drawings))
             self._grip += wanted

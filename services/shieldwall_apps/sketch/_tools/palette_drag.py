@@ -1,7 +1,6 @@
 """Dragging a palette to another place at the edge of the table."""
 
 from shieldwall_server.api import Touch
-
 from .._editor import Editor
 from .._ui.seats import EDGES, Seats, SeatView
 from .gesture import Gesture, position_of

@@ -5,7 +5,6 @@ import cmath
 import numpy as np
 
 from shieldwall_server.api import Entity, Look, Stroke, Touch
-
 from .._editor import Editor
 from .._model import ink
 from .._model.curves import smooth

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
-
 from .._model.points import Polyline, to_points
 from .._model.seat import INKS
 
@@ -69,11 +68,8 @@ ERASER = Look(
     _solid(_slanted(-1.5 - 3.4j, 6.4 - 3.4j, 6.4 + 3.4j, -1.5 + 3.4j) - 0.8j),
     _line([-1.5 + 6.4j, 7 + 6.4j]),
 )
-MOVE = Look(
-    _line([-7, 7]),
-    _line([-7j, 7j]),
-    *(_arrowhead(7.4 * 1j**turn, 1j**turn, 2.2) for turn in range(4)),
-)
+_FOUR_HEADS = [_arrowhead(7.4 * 1j**turn, 1j**turn, 2.2) for turn in range(4)]
+MOVE = Look(_line([-7, 7]), _line([-7j, 7j]), *_FOUR_HEADS)
 UNDO, REDO = _undo_arrow(1), _undo_arrow(-1)
 PASTE = Look(
     _line(rounded_box(5 + 6j, 1.5, 0.8j), True),
@@ -130,21 +126,15 @@ def _sample_curve() -> Polyline:
 def _pencil_at(tip: complex, size: float, colour: Colour) -> list[Stroke]:
     outlines = (part for part in PEN.parts if isinstance(part, Stroke))
     shift = to_points(np.array([tip + 8.5 * _SLANT * size]))
-    return [
-        Stroke(
-            np.asarray(part.points) * size + shift, part.width * size, part.closed, colour=colour
-        )
-        for part in outlines
-    ]
+    lines = [(np.asarray(p.points) * size + shift, p.width * size, p.closed) for p in outlines]
+    return [Stroke(points, width, closed, colour=colour) for points, width, closed in lines]
 
 
 def empty_hint() -> Look:
     """Return the look that is shown on an empty canvas."""
     curve = _sample_curve() * 1.5 - 20
-    return Look(
-        Stroke(to_points(curve), 3.2, colour=(52, 62, 98)),
-        *_pencil_at(complex(curve[-1]) + 3 - 3j, 2.6, (74, 86, 130)),
-    )
+    pencil = _pencil_at(complex(curve[-1]) + 3 - 3j, 2.6, (74, 86, 130))
+    return Look(Stroke(to_points(curve), 3.2, colour=(52, 62, 98)), *pencil)
 
 
 def launcher_picture() -> Look:

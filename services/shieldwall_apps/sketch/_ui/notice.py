@@ -3,7 +3,6 @@
 import math
 
 from shieldwall_server.api import TICK_RATE, Entity, Event, Look, Stroke, Text, World
-
 from .icons import WARNING
 
 _LAYER = 70

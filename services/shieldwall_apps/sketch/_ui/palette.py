@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from shieldwall_server.api import Circle, Colour, Entity, Look, Stroke, World
-
 from .._model import aabb
 from .._model.aabb import Box
 from .._model.seat import INKS, WIDTHS, Seat
@@ -127,14 +126,10 @@ class Palette(Entity):
 
         def cost(dock_at: tuple[complex, complex, int]) -> tuple[bool, float, float]:
             at, facing, row = dock_at
-            blocked = aabb.intersecting(
-                taken.reshape(-1, 4), aabb.grown(self.box_at(at, facing), 1)
-            )
-            return (
-                bool(blocked),
-                2 * row + (facing != edge) + (facing / edge).imag ** 2 * 4,
-                abs(at - near),
-            )
+            box = aabb.grown(self.box_at(at, facing), 1)
+            blocked = aabb.intersecting(taken.reshape(-1, 4), box)
+            penalty = 2 * row + (facing != edge) + (facing / edge).imag ** 2 * 4
+            return bool(blocked), penalty, abs(at - near)
 
         self._carried = False
         self.dock_at, self.edge, _ = min(self._dock_positions(), key=cost)
@@ -151,9 +146,8 @@ class Palette(Entity):
         self._shown = state
         self._put(self, self.at, 1.0, (255, 255, 255))
         lit = {seat.tool: PAPER, "physics": PAPER if physics else BRIGHT, "grip": seat.accent}
-        lit |= {
-            name: DIM for name, on in zip(("undo", "redo", "paste"), usable, strict=True) if not on
-        }
+        buttons = zip(("undo", "redo", "paste"), usable, strict=True)
+        lit |= {name: DIM for name, on in buttons if not on}
         for name in (*_ICONS, "grip"):
             self._put(self._parts[name], self.position_of(name), 1.0, lit.get(name, BRIGHT))
         for name, button, size, tint in (

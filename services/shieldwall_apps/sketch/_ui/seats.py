@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import count
 
 from shieldwall_server.api import TICK_RATE, Entity, Event, Touch
-
 from .._model.canvas import Canvas
 from .._model.seat import Seat
 from .icons import dots
@@ -99,9 +98,8 @@ class Seats:
             view.handles.update()
         # The paper's dots have the colour of the palette that a touch there would belong to.
         tables = [view.palette for view in self.views if not view.seat.source]
-        if all(p.is_docked for p in tables) and self._dock_positions != (
-            now := [p.at for p in tables]
-        ):
+        now = [palette.at for palette in tables]
+        if all(palette.is_docked for palette in tables) and self._dock_positions != now:
             self._dock_positions = now
             self._dots.look = dots(*self._world.size, lambda at: self.nearest(at).seat.accent)
 

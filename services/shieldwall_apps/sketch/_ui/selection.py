@@ -4,7 +4,6 @@ import cmath
 from collections.abc import Sequence
 
 from shieldwall_server.api import Entity, Look, Stroke, World
-
 from .._model import aabb
 from .._model.aabb import Box
 from .._model.canvas import Canvas
@@ -56,9 +55,8 @@ class Badge:
     def __init__(self, world: World, seat: Seat, icon: Look, kind: str, size: float = 1.0) -> None:
         self.at = 0j
         self._world, angle = world, cmath.phase(seat.facing)
-        self._parts = [
-            Entity(look, angle=angle, layer=_HANDLE_LAYER) for look in (icons.KNOB, icon)
-        ]
+        looks = icons.KNOB, icon
+        self._parts = [Entity(look, angle=angle, layer=_HANDLE_LAYER) for look in looks]
         self._parts[0].tint, self._parts[1].kind = seat.accent, kind
         for part, share in zip(self._parts, (1.0, 0.9), strict=True):
             part.scale = (size * share,) * 2
