@@ -120,7 +120,7 @@ def test_a_mistake_is_raised_in_the_script(table):
 
 def test_without_a_table_each_says_how_to_start_one(processes, monkeypatch):
     monkeypatch.setattr(_watching, "STARTUP_TIMEOUT", 0.0)
-    monkeypatch.setattr(_watching, "_ASK_AGAIN", 0.1)
+    monkeypatch.setattr(_watching, "REQUEST_TIMEOUT", 0.1)
     monkeypatch.setattr(_publishing, "STARTUP_TIMEOUT", 0.0)
     for reader in (shieldwall.frames, shieldwall.snapshots):
         with pytest.raises(ConnectionError, match="shieldwall run"):
