@@ -44,8 +44,9 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 
 def _detect(data: bytes, name: Path | str) -> CharsetMatch:
-    # The default threshold is for prose. It rejects short files with much punctuation.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # The defaults are for prose. They reject short files with much punctuation, and the language
+    # guess prefers cp1252 for an English file with one Korean name.
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, language_threshold=2).best()
     if match is None:
         raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return match
