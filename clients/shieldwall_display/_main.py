@@ -65,6 +65,7 @@ def main(
                 sleep_until(clock.deadline)
         on_loop_end()
         if screenshot:
+            window.on_update(0)  # or after a slow draw the link would be shown as down
             window.on_draw()
             arcade.get_image().convert("RGB").save(screenshot)
     finally:
