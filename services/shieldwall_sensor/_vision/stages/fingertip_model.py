@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 from dataclasses import dataclass
 
-from shieldwall._config.tracker_config import TrackerConfig
+from shieldwall._config.schema import TrackerConfig
 from shieldwall_sensor._vision.stages.tips import Tip
 
 _USUAL_RADIUS = 8.0  # mm
