@@ -2,12 +2,11 @@
 
 import gc
 import math
-import time
 from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 
-from shieldwall._base.clock import TickClock, sleep_until
+from shieldwall._base.clock import TickClock, monotonic, sleep_until
 from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
 from shieldwall._protocol.timing import TICK_RATE
@@ -44,11 +43,11 @@ def main(
 
         window = TableWindow(config, address, spectator, fullscreen, size, with_hands)
     gc.freeze()
-    last = time.monotonic()
+    last = monotonic()
     end = last + (math.inf if seconds is None else seconds)
     clock = TickClock(TICK_RATE, catch_up=1, now=last)
     try:
-        while not (stop.is_set() or window.closing) and (now := time.monotonic()) < end:
+        while not (stop.is_set() or window.closing) and (now := monotonic()) < end:
             send_heartbeat()
             window.dispatch_events()
             pyglet.app.platform_event_loop.dispatch_posted_events()  # sounds that have ended
@@ -59,9 +58,9 @@ def main(
             last = now
             if window.follows_ticks:
                 sleep_until(now + _MIN_INTERVAL)
-                window.client.wait(now + _MAX_INTERVAL - time.monotonic())
+                window.client.wait(now + _MAX_INTERVAL - monotonic())
             else:
-                clock.beat(time.monotonic())
+                clock.beat(monotonic())
                 sleep_until(clock.deadline)
         on_loop_end()
         if screenshot:

@@ -1,11 +1,11 @@
 """Tests and measures cameras and other sources, for `shieldwall setup` and `doctor`."""
 
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import CameraConfig, Config
 from shieldwall_sensor._calibration.calibration import calibrated_sources, load_calibration
@@ -54,7 +54,7 @@ def probe_camera(device: CameraDevice, config: CameraConfig) -> Probe:
         while len(times) < _QUEUED + 2 or times[-1] - times[_QUEUED] < _SECONDS:
             if capture.read() is None and capture.read() is None:
                 return Probe(device, f"{device.sources[0]} stopped giving images; check its cable")
-            times.append(time.monotonic())
+            times.append(monotonic())
     rate = (len(times) - _QUEUED - 1) / (times[-1] - times[_QUEUED])
     return Probe(device, "", capture.size, capture.rate, rate, tuple(capture.refusals))
 

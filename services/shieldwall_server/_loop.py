@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from threading import Event
 
-from shieldwall._base.clock import TickClock
+from shieldwall._base.clock import TickClock, monotonic
 from shieldwall._base.errors import BadMessage, Rejections
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Port
@@ -63,7 +63,7 @@ class Server:
         self._look_cache = LookCache(_LOOK_CACHE_BYTES)
         self._recent = RecentFrames()
         self._metrics = Metrics()
-        self._clock = TickClock(TICK_RATE, _CATCH_UP, time.monotonic())
+        self._clock = TickClock(TICK_RATE, _CATCH_UP, monotonic())
         self._jobs = JobRunner()
         self._queued: list[Input] = []  # for the next tick
         self._commands = [0, 0]  # how many of them are local, and how many remote
@@ -80,14 +80,14 @@ class Server:
 
     def serve(self, stop: Event, send_heartbeat: Callable[[], None] = lambda: None) -> None:
         gc.freeze()  # a full collection that walks every imported module costs a whole tick
-        self._clock.deadline, self._cpu_time = time.monotonic(), time.thread_time()
+        self._clock.deadline, self._cpu_time = monotonic(), time.thread_time()
         while not stop.is_set():
             send_heartbeat()
             self._tick(self._ports.gather(self._clock.deadline))
-            self._clock.beat(time.monotonic())
+            self._clock.beat(monotonic())
 
     def _tick(self, inputs: Sequence[Input]) -> None:
-        began = time.monotonic()
+        began = monotonic()
         self._commands, self._packed_status = [0, 0], None
         queued, self._queued = self._queued, []
         outcome = self._simulation.advance([*inputs, *queued, *self._jobs.answers()])

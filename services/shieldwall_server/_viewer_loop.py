@@ -1,13 +1,12 @@
 """Serves a `Viewer` on loopback ports, so that an ordinary display can show it."""
 
 import random
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from threading import Event
 
-from shieldwall._base.clock import TickClock
+from shieldwall._base.clock import TickClock, monotonic
 from shieldwall._base.errors import Rejections, UserError
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Address, Port
@@ -49,11 +48,11 @@ def _free_ports(queries: Handlers) -> Ports:
 
 
 def _loop(viewer: Viewer, ports: Ports, stop: Event) -> None:
-    clock, has_window = TickClock(TICK_RATE, 1, time.monotonic()), False
+    clock, has_window = TickClock(TICK_RATE, 1, monotonic()), False
     while not stop.is_set():
         for frame in ports.gather(clock.deadline):
             viewer.on_frame(frame)
             has_window = True
         if has_window:  # the playback begins only when there is a window to show it
-            ports.publish(encode_snapshot(viewer.snapshot(time.monotonic())))
-        clock.beat(time.monotonic())
+            ports.publish(encode_snapshot(viewer.snapshot(monotonic())))
+        clock.beat(monotonic())

@@ -8,6 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from shieldwall._base.clock import monotonic
+
 # Environment variables
 SUPERVISED = "SHIELDWALL_SUPERVISED"  # if set, the service stops when its standard input closes
 HEARTBEAT = "SHIELDWALL_HEARTBEAT"  # a file to touch, or "-" to write to standard output
@@ -30,7 +32,7 @@ class Heartbeat:
 
     def send(self) -> None:
         """Send a heartbeat, unless one was sent just now. Call it in every pass of the loop."""
-        if self._target and (now := time.monotonic()) >= self._due:
+        if self._target and (now := monotonic()) >= self._due:
             self._due = now + _HEARTBEAT_PERIOD
             with suppress(OSError):
                 if self._target == "-":

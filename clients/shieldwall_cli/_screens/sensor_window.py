@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
-from time import monotonic
 
+from shieldwall._base.clock import monotonic
 from shieldwall._config.schema import DisplayConfig
 from shieldwall_display._facade import Page, open_page_window
 

@@ -5,9 +5,9 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from typing import IO
 
+from shieldwall._base.clock import monotonic
 from shieldwall_cli._common.lifetime import HEARTBEAT, SUPERVISED
 
 log = logging.getLogger("shieldwall")
@@ -25,7 +25,7 @@ class Child:
             env={**os.environ, SUPERVISED: "1", HEARTBEAT: "-"},
             process_group=0,  # Ctrl-C reaches only the supervisor, which stops them in order
         )
-        self.pid, self.started_at = process.pid, time.monotonic()
+        self.pid, self.started_at = process.pid, monotonic()
         self.heartbeats, self.is_exiting = 0, False
         self._readers = [
             threading.Thread(target=self._count_heartbeats, args=[process.stdout], daemon=True),

@@ -2,10 +2,10 @@
 
 import logging
 import signal
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from shieldwall._base.clock import monotonic
 from shieldwall_cli._supervisor.child import Child
 
 log = logging.getLogger("shieldwall")
@@ -36,7 +36,7 @@ class Service:
 
     def poll(self) -> int | None:
         """Restart the service if needed. Return its exit code if it will not be restarted."""
-        now, child = time.monotonic(), self._child
+        now, child = monotonic(), self._child
         if self._restart_at is None:
             self._has_run |= child.heartbeats > 1
             if (code := child.exit_code) is None and not self._has_hung(now):
@@ -62,7 +62,7 @@ class Service:
     def _start(self) -> None:
         self._child = Child([self.name, *self._flags(self._failures)])
         self._restart_at = None
-        self._heartbeats, self._silence, self._polled_at = 0, 0.0, time.monotonic()
+        self._heartbeats, self._silence, self._polled_at = 0, 0.0, monotonic()
 
     def _has_hung(self, now: float) -> bool:
         self._silence += min(now - self._polled_at, _MAX_POLL_GAP)

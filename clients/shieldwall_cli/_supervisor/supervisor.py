@@ -3,11 +3,11 @@
 import logging
 import math
 import sys
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from threading import Event
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage
 from shieldwall._net.sockets import RequestClient
 from shieldwall._protocol.wire import Fields
@@ -46,7 +46,7 @@ class Supervisor(ExitStack):
             if ended or self._stop.wait(_POLL_PERIOD):
                 return False
             self._heartbeat.send()
-            self._poll_status(time.monotonic())
+            self._poll_status(monotonic())
         return True
 
     def _poll_status(self, now: float) -> None:

@@ -1,7 +1,6 @@
 """The display's frame sender, which keeps a finger down while the window is slow to draw."""
 
-import time
-
+from shieldwall._base.clock import monotonic
 from shieldwall._net.address import Address
 from shieldwall._net.repeating_sender import RepeatingSender
 from shieldwall._net.sockets import FrameSender
@@ -19,7 +18,7 @@ class SteadySender(RepeatingSender):
         self._idle_until: dict[str, float] = {}  # by source: no empty frame is sent before then
 
     def send(self, frame: Frame) -> bool:
-        now, is_empty = time.monotonic(), not (frame.contacts or frame.shields or frame.keys)
+        now, is_empty = monotonic(), not (frame.contacts or frame.shields or frame.keys)
         if is_empty and now < self._idle_until.get(frame.source, now):
             return False
         self._idle_until[frame.source] = now + LIVE_REPEAT_INTERVAL if is_empty else now

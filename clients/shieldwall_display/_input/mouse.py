@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
+from shieldwall._base.clock import wall_clock
 from shieldwall._geometry.silhouettes import Silhouette, mug, open_hand, ruler
 from shieldwall._protocol.frame import MAX_KEYS, Contact, Frame
 
@@ -102,7 +103,7 @@ class Mouse:
             for held in (*self._objects, self._hand)
             if held
         )
-        header = self._name, self._start, next(self._seq), time.time()
+        header = self._name, self._start, next(self._seq), wall_clock()
         return Frame(*header, "person", contacts, shields, tuple(self._keys), device="mouse")
 
     @property

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal
 
+from shieldwall._base.clock import wall_clock
 from shieldwall._geometry.spans import with_spanning_shields
 from shieldwall._protocol.frame import Contact, Frame
 from shieldwall_display._view import View
@@ -66,5 +67,5 @@ class Touchscreen:
     def _frame(self, view: View) -> Frame:
         fingers = tuple(self._fingers.values())
         self._sent, shields = with_spanning_shields(fingers, view.table, self._sent)
-        header = self._name, self._start, next(self._seq), time.time()
+        header = self._name, self._start, next(self._seq), wall_clock()
         return Frame(*header, "person", self._sent, shields, device="touchscreen")

@@ -1,12 +1,12 @@
 """The arcade window of a table or a spectator."""
 
 import math
-import time
 
 import arcade
 from pyglet import clock
 from pyglet.window import key as keys
 
+from shieldwall._base.clock import monotonic, wall_clock
 from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
 from shieldwall._protocol.looks import Look
@@ -90,17 +90,17 @@ class TableWindow(TouchWindow):
         self._mouse.advance(delta_time)
         self._send_mouse()
         self._send_touches()
-        now = time.monotonic()
+        now = monotonic()
         hidden = self.fullscreen and now - self._pointer_moved > _POINTER_SECONDS
         if hidden != self._pointer_hidden:
             self._pointer_hidden = hidden
             self.set_mouse_visible(not hidden)
-        if snapshot := self.client.poll(now, time.time()):
+        if snapshot := self.client.poll(now, wall_clock()):
             self._timeline.add(snapshot, now)
             self._mouse.table = snapshot.size
 
     def on_draw(self) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if interpolated := self._timeline.at(now):
             snapshot, events = interpolated
             last = self._shown
@@ -161,7 +161,7 @@ class TableWindow(TouchWindow):
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
         if dx or dy:  # a window that opens under the pointer also gets this event
-            self._pointer_moved = time.monotonic()
+            self._pointer_moved = monotonic()
         self._mouse.move(self._table_view.to_table(x, y))
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:

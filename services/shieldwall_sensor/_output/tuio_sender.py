@@ -1,10 +1,10 @@
 """Sends TUIO to other programs over UDP."""
 
 import socket
-import time
 import zlib
 from collections.abc import Sequence
 
+from shieldwall._base.clock import wall_clock
 from shieldwall._base.errors import Rejections, UserError
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import Frame
@@ -38,7 +38,7 @@ class TuioSender:
         self._send(self._encoder.bundles(frame))
 
     def close(self) -> None:
-        self._send(self._encoder.final_bundles(time.time()))
+        self._send(self._encoder.final_bundles(wall_clock()))
         for sock in self._sockets.values():
             sock.close()
 

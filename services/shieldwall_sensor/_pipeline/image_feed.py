@@ -1,12 +1,12 @@
 """Tracks one source's images and maps the results onto the table, live or offline."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 import shapely
 
+from shieldwall._base.clock import wall_clock
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import WHOLE_TABLE, Config, SourceConfig, TableConfig
 from shieldwall._protocol.frame import Frame
@@ -44,7 +44,7 @@ class ImageFeed:
         """Play the source once at its own speed. Frames carry the wall-clock time."""
         pacer = Pacer(self.source.live, wait)
         images = takewhile(lambda image: pacer.wait_until(image.time), self.source.images())
-        return self._track(images, time.time)
+        return self._track(images, wall_clock)
 
     def _track(
         self, images: Iterator[Image], clock: Callable[[], float] | None = None

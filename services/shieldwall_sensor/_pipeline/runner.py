@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import count, repeat
 from threading import Event, Lock, Thread
 
+from shieldwall._base.clock import monotonic
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import Frame
 from shieldwall_sensor._pipeline.fusion import Fusion
@@ -76,7 +77,7 @@ class Runner:
 
         def play(number: int) -> None:
             def wait(seconds: float) -> bool:
-                due[number] = time.monotonic() + seconds
+                due[number] = monotonic() + seconds
                 return done.wait(seconds)
 
             try:
@@ -96,12 +97,12 @@ class Runner:
             thread.start()
         # One hung thread stops the heartbeat, so that the supervisor restarts the sensor.
         while not (failures or stop.wait(_CHECK_INTERVAL)):
-            if time.monotonic() < min(due) + _OVERDUE:
+            if monotonic() < min(due) + _OVERDUE:
                 send_heartbeat()
         done.set()
-        end = time.monotonic() + _JOIN_TIMEOUT
+        end = monotonic() + _JOIN_TIMEOUT
         for thread in threads:
-            thread.join(max(end - time.monotonic(), 0))
+            thread.join(max(end - monotonic(), 0))
         if failures:
             raise failures[0]
 

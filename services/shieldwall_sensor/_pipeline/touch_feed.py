@@ -1,12 +1,12 @@
 """Maps a touch source's readings onto the table, and measures their velocities."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from shieldwall._base.clock import wall_clock
 from shieldwall._config.schema import Config, SourceConfig
 from shieldwall._geometry.spans import with_spanning_shields
 from shieldwall._protocol.frame import Contact, Frame, Shield
@@ -42,7 +42,7 @@ class TouchFeed:
             for number, reading in enumerate(self._paced(readings, wait) if wait else readings):
                 contacts, shields = surface.place(reading.contacts, reading.shields)
                 state = velocities.update(reading.time, contacts, shields)
-                captured = time.time() if wait else reading.time
+                captured = wall_clock() if wait else reading.time
                 header = self.source.name, 0, number, captured, self.source.origin
                 yield Frame(*header, *state, dropped=reading.dropped, device=self.source.device)
 

@@ -1,13 +1,13 @@
 """A live camera, which gives its newest image and reconnects after it is unplugged."""
 
 import logging
-import time
 from collections.abc import Generator
 from contextlib import closing
 from threading import Condition, Event, Thread
 
 import numpy as np
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import CameraConfig
 from shieldwall._protocol.frame import Origin
@@ -38,7 +38,7 @@ class Camera:
 
     def images(self) -> Generator[Image, None, None]:
         """Yield images forever. While it is disconnected, yield a few `missing` ones a second."""
-        began, done = time.monotonic(), Event()
+        began, done = monotonic(), Event()
         reader = Thread(target=self._read_forever, args=(began, done), daemon=True)
         self._newest, gone = None, False
         reader.start()
@@ -58,7 +58,7 @@ class Camera:
             reader.join(_SILENCE)
 
     def _missing(self, began: float) -> Image:
-        return Image(np.zeros(self.size[::-1], np.uint8), time.monotonic() - began, missing=True)
+        return Image(np.zeros(self.size[::-1], np.uint8), monotonic() - began, missing=True)
 
     def _read_forever(self, began: float, done: Event) -> None:
         """Read each image as it arrives, so that the driver's queue adds no delay."""
@@ -74,9 +74,9 @@ class Camera:
                 return
 
     def _read_until_failure(self, capture: Capture, began: float, done: Event) -> None:
-        failures, checked = 0, time.monotonic()
+        failures, checked = 0, monotonic()
         while failures < _FAILURES and not done.is_set():
-            pixels, now = capture.read(), time.monotonic()
+            pixels, now = capture.read(), monotonic()
             if pixels is None or pixels.shape[::-1] != self.size:
                 failures += 1
                 continue

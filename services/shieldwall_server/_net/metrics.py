@@ -1,10 +1,10 @@
 """Measures tick timing, latency and traffic for `shieldwall status`."""
 
-import time
 from collections import Counter, deque
 from collections.abc import Iterable
 from typing import Any
 
+from shieldwall._base.clock import monotonic, wall_clock
 from shieldwall._base.errors import Rejections
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.timing import TICK_RATE
@@ -17,7 +17,7 @@ _MAX_LATENCY = 10.0  # seconds; a frame that seems older was stamped by another 
 
 class Metrics:
     def __init__(self) -> None:
-        self._started = time.monotonic()
+        self._started = monotonic()
         self._ticks: deque[tuple[float, float, list[str]]] = deque(maxlen=_RECENT)
         self._durations: deque[float] = deque(maxlen=_WINDOW)
         self._latencies: deque[tuple[int, float]] = deque(maxlen=_WINDOW)  # tick, seconds
@@ -25,7 +25,7 @@ class Metrics:
 
     def add_tick(self, deadline: float, began: float, frames: list[Frame]) -> None:
         """Record a tick that has just ended, and the frames that it accepted."""
-        duration, now = time.monotonic() - began, time.time()
+        duration, now = monotonic() - began, wall_clock()
         self._count += 1
         self._late += began - deadline > _LATE
         self._ticks.append((began, duration, [frame.source for frame in frames]))
@@ -43,7 +43,7 @@ class Metrics:
         ticks = self._ticks
         latencies = [seconds for tick, seconds in self._latencies if tick > self._count - _WINDOW]
         return {
-            "uptime": round(time.monotonic() - self._started, 1),
+            "uptime": round(monotonic() - self._started, 1),
             "tick_rate": round(max(len(ticks) - 1, 0) / self._span, 2),
             "tick_ms": round(
                 1000 * sum(duration for _, duration, _ in ticks) / max(len(ticks), 1), 3

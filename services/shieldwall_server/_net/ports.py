@@ -1,12 +1,11 @@
 """The server's ends of the four sockets: on loopback, and again for other machines."""
 
 import select
-import time
 from contextlib import nullcontext
 
 import zmq
 
-from shieldwall._base.clock import sleep_until
+from shieldwall._base.clock import monotonic, sleep_until
 from shieldwall._base.errors import Rejections, UserError
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import LOOPBACK, Port, Socket
@@ -108,17 +107,17 @@ class Ports:
 
     def gather(self, deadline: float) -> list[Frame]:
         """Decode frames and answer requests until `deadline`, so that the tick itself is short."""
-        self._begin_tick(behind=time.monotonic() > deadline)
+        self._begin_tick(behind=monotonic() > deadline)
         frames: list[Frame] = []
-        overtime, minimum = time.monotonic() + _OVERTIME, _PAUSE
+        overtime, minimum = monotonic() + _OVERTIME, _PAUSE
         while True:
             backlog = sum(self._readers[socket]() for socket, _ in self._poller.poll(0))
             for receiver in self._receivers:
                 frames += receiver.frames()
             for router in self._routers:
                 # Even when the server is behind, each router gets some time in the first round.
-                router.answer(until=max(deadline - _PAUSE, time.monotonic() + minimum))
-            now, minimum = time.monotonic(), 0.0
+                router.answer(until=max(deadline - _PAUSE, monotonic() + minimum))
+            now, minimum = monotonic(), 0.0
             if backlog:
                 if now >= max(deadline, overtime):
                     return frames
@@ -134,7 +133,7 @@ class Ports:
         """
         return bool(
             self._poller.poll(0)
-            or select.select(self._descriptors, [], [], max(deadline - time.monotonic(), 0))[0]
+            or select.select(self._descriptors, [], [], max(deadline - monotonic(), 0))[0]
         )
 
     def shed_crowds(self) -> list[Frame]:

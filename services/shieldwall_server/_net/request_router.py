@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import zmq
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage, Rejections, UserError
 from shieldwall._net.address import Socket
 from shieldwall._net.sockets import MAX_QUERY_BYTES
@@ -42,7 +43,7 @@ class RequestRouter:
         listener.readers[socket] = self.queue.read
 
     def answer(self, until: float) -> None:
-        if time.monotonic() >= until:
+        if monotonic() >= until:
             return
         for sender, message in self.queue.messages():
             began = time.thread_time()
@@ -59,5 +60,5 @@ class RequestRouter:
             if answer is not None:
                 self.socket.send_multipart([*message.envelope, answer])
             self.queue.charge(sender, time.thread_time() - began)
-            if time.monotonic() >= until:
+            if monotonic() >= until:
                 return

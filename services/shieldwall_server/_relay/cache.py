@@ -1,11 +1,11 @@
 """Answers a relay's spectators from a cache, so that the table is asked for each thing once."""
 
 import math
-import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage, Rejections
 from shieldwall._net.address import Address
 from shieldwall._net.sockets import RequestClient
@@ -44,7 +44,7 @@ class RelayCache:
         self.pending: deque[_PendingRequest] = deque(maxlen=_MAX_WAITING)
 
     def on_status(self, request: ClientMessage) -> bytes | None:
-        now = time.monotonic()
+        now = monotonic()
         if now - self._status[0] < _STATUS_AGE:
             return self._status_answer()
         self._defer(_PendingRequest(request, now))
@@ -66,7 +66,7 @@ class RelayCache:
         ids = requested_look_ids(request.fields)
         if self._has_looks(run, ids):
             return self._looks.answer(ids, self._controls)
-        self._defer(_PendingRequest(request, now := time.monotonic(), run, ids))
+        self._defer(_PendingRequest(request, now := monotonic(), run, ids))
         missing = [n for n in ids if now - self._asked.get((run, n), -math.inf) > _RETRY_AFTER]
         if (missing or not ids) and len(self._asked) < 64 * MAX_LOOKS:
             self._asked |= {(run, number): now for number in missing}
@@ -84,7 +84,7 @@ class RelayCache:
         self.pending.append(new)
 
     def read_answers(self) -> None:
-        now = time.monotonic()
+        now = monotonic()
         try:
             if answer := self.client.receive():
                 self._store(answer, now)
@@ -132,5 +132,5 @@ class RelayCache:
                 entry.request.reply(self._looks.answer([], self._controls))
 
     def _ask(self, kind: str, fields: wire.Fields) -> None:
-        self._unanswered_since = min(self._unanswered_since, time.monotonic())
+        self._unanswered_since = min(self._unanswered_since, monotonic())
         self.client.send(kind, fields)

@@ -10,6 +10,7 @@ from threading import Event
 
 import zmq
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import Rejections, UserError
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Address, Port, Socket
@@ -41,7 +42,7 @@ class Relay:
         self._table, self._base, self._share = table, base, share
         self._rejections = Rejections()
         self._fanout: Fanout | None = None
-        self._last_snapshot = time.monotonic()
+        self._last_snapshot = monotonic()
         self._last_logged, self._has_relayed = "", False
         self._receiver = SnapshotReceiver(table)
         self._cache = RelayCache(
@@ -75,11 +76,11 @@ class Relay:
     def serve(self, stop: Event, send_heartbeat: Callable[[], None] = lambda: None) -> None:
         while not stop.is_set():
             send_heartbeat()
-            end = time.monotonic() + _TICK
+            end = monotonic() + _TICK
             self._check_table()
             self._router.queue.begin_tick()
             self._listener.enforce_quotas()
-            while (left := end - time.monotonic()) > 0:
+            while (left := end - monotonic()) > 0:
                 ready = self._poller.poll(2 if self._cache.pending else math.ceil(1000 * left))
                 if sum(self._listener.readers[socket]() for socket, _ in ready):
                     time.sleep(0.001)  # a flood is read in batches
@@ -89,12 +90,12 @@ class Relay:
 
     def _on_snapshot(self, tap: Socket) -> bool:
         tap.recv(copy=False)
-        self._last_snapshot = time.monotonic()
+        self._last_snapshot = monotonic()
         return False
 
     def _check_table(self) -> None:
         """Start forwarding snapshots when the table sends them, and stop when it is silent."""
-        line, now = self._receiver.connection, time.monotonic()
+        line, now = self._receiver.connection, monotonic()
         if self._fanout and now - self._last_snapshot > _SILENCE:
             self._stop_fanout()
             self._log(f"the table at {self._table} has gone silent; still trying")

@@ -1,12 +1,12 @@
 """Plays input to its end for `shieldwall simulate`, and summarises the result."""
 
 import gc
-import time
 from collections.abc import Callable
 from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
 from shieldwall._protocol.timing import TICK_RATE
@@ -45,7 +45,7 @@ def simulate(
     until = None if ticks is None else first + ticks
     playback = Playback(file, config, app, seed, until, verify, strict=strict)
     gc.freeze()  # so that collections need not walk every imported module
-    simulation, count, failed, began = playback.simulation, 0, False, time.monotonic()
+    simulation, count, failed, began = playback.simulation, 0, False, monotonic()
     recorder = (
         Recorder(simulation, RotatingRecording(record, overwrite=overwrite)) if record else None
     )
@@ -59,5 +59,5 @@ def simulate(
                 on_tick(tick_json(simulation, outcome))
     if strict and not playback.hashes_compared:
         raise UserError("no hash was compared: what was played holds none from the start of a run")
-    speed = count / TICK_RATE / max(time.monotonic() - began, 1e-9)
+    speed = count / TICK_RATE / max(monotonic() - began, 1e-9)
     return Summary(simulation, count, speed, playback.hashes_compared, failed)

@@ -2,12 +2,12 @@
 
 import logging
 import math
-import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from shieldwall._base.clock import wall_clock
 from shieldwall._base.errors import UserError
 from shieldwall._base.state_folder import JOURNAL_SECONDS, journal_path
 from shieldwall._config.schema import MEGABYTE, StorageConfig
@@ -56,7 +56,7 @@ class RotatingRecording:
         self._parts = deque(
             _File(p, p.stat().st_size, p.stat().st_mtime) for p in existing.values()
         )
-        self._continues, self._has_start, self._opened = False, True, time.time()
+        self._continues, self._has_start, self._opened = False, True, wall_clock()
         self._writer: RecordingWriter | None = RecordingWriter(
             part_path(first, self._number), not resume and overwrite
         )
@@ -66,7 +66,7 @@ class RotatingRecording:
         """Return whether the file is full, or older than a fifth of `keep_seconds`."""
         if self._writer is None:
             return False
-        age = (time.time() - self._opened) / (self._keep_seconds / 5)
+        age = (wall_clock() - self._opened) / (self._keep_seconds / 5)
         fullness = max(self._writer.size / self._file_bytes, age)
         return fullness >= (_NEARLY_FULL if between_runs else 1)
 
@@ -77,10 +77,10 @@ class RotatingRecording:
         try:
             self._writer.close()
             self._parts.append(
-                _File(path, path.stat().st_size, time.time(), self._continues, self._has_start)
+                _File(path, path.stat().st_size, wall_clock(), self._continues, self._has_start)
             )
             self._number += 1
-            self._continues, self._opened = bool(start.continues), time.time()
+            self._continues, self._opened = bool(start.continues), wall_clock()
             self._prune()
             self._writer = RecordingWriter(part_path(self._first, self._number))
         except Exception as error:  # a disk error, or the file exists already
@@ -113,7 +113,7 @@ class RotatingRecording:
 
     def _prune(self) -> None:
         """Delete old files. Within the size limit, keep those that start a newer file's run."""
-        parts, oldest_wanted = self._parts, time.time() - self._keep_seconds
+        parts, oldest_wanted = self._parts, wall_clock() - self._keep_seconds
         needed = next(
             (n for n, part in enumerate(parts) if part.ended >= oldest_wanted), len(parts)
         )

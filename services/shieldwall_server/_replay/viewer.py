@@ -1,11 +1,11 @@
 """Turns a recording into snapshots, with pause, step and seek. It uses no sockets."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from shieldwall._base.clock import monotonic
 from shieldwall._config.schema import Config
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
@@ -86,8 +86,8 @@ class Viewer:
         if self._target < self.tick or skips_a_run:
             self._restart(self._target)
         events: list[Event] = []
-        deadline = time.monotonic() + _SEEK_SECONDS
-        while self.tick < self._target and time.monotonic() < deadline:
+        deadline = monotonic() + _SEEK_SECONDS
+        while self.tick < self._target and monotonic() < deadline:
             if (outcome := next(self._steps, None)) is None:
                 self._target = self._last = self.tick
             elif self._target - self.tick < _CATCH_UP:

@@ -1,6 +1,28 @@
-"""A fixed-rate clock with absolute deadlines, so that delays do not accumulate."""
+"""The two clocks that every process reads, and a fixed-rate clock with absolute deadlines.
 
+On Windows before Python 3.13, `time.monotonic` and `time.time` advance in steps of 15.6 ms, which
+is almost a tick. Use `monotonic` and `wall_clock` in their place.
+"""
+
+import ctypes
+import sys
 import time
+
+_FILETIME_OF_1970 = 116_444_736_000_000_000  # in units of 100 ns since 1601
+
+
+def monotonic() -> float:
+    """Return the seconds since some fixed moment, for intervals and deadlines."""
+    return time.perf_counter()
+
+
+def wall_clock() -> float:
+    """Return the seconds since 1970, for time stamps that another process reads."""
+    if sys.platform == "win32":
+        filetime = ctypes.c_uint64()
+        ctypes.windll.kernel32.GetSystemTimePreciseAsFileTime(ctypes.byref(filetime))
+        return (filetime.value - _FILETIME_OF_1970) / 1e7
+    return time.time()
 
 
 class TickClock:
@@ -22,5 +44,5 @@ class TickClock:
 
 
 def sleep_until(deadline: float) -> None:
-    if (left := deadline - time.monotonic()) > 0:
+    if (left := deadline - monotonic()) > 0:
         time.sleep(left)

@@ -1,8 +1,9 @@
 """The errors for bad input, and a counter of rejected messages with a rate-limited log."""
 
 import logging
-import time
 from collections import Counter
+
+from shieldwall._base.clock import monotonic
 
 _LOG_INTERVAL = 5.0  # seconds between two log lines about one kind of rejection
 
@@ -31,7 +32,7 @@ class Rejections:
     def add(self, kind: str, reason: object) -> None:
         self.counts[kind] += 1
         self.last = printable(str(reason)[:300])
-        now = time.monotonic()
+        now = monotonic()
         if now - self._logged.get(kind, -_LOG_INTERVAL) >= _LOG_INTERVAL:
             self._logged[kind] = now
             logging.getLogger("shieldwall").warning(

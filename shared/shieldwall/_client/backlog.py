@@ -1,11 +1,11 @@
 """Flow control for a client that sends frames faster than the server may process them."""
 
-import time
 from collections import deque
 from contextlib import suppress
 from threading import Event
 from typing import NamedTuple
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage
 from shieldwall._net.sockets import RequestClient
 from shieldwall._protocol.frame import Frame, encode_frame
@@ -37,11 +37,11 @@ class Backlog:
             self._client.send("status", {})
             if self._stop.wait(_STATUS_PERIOD):
                 break
-            processed, lost = self._newest_processed(), time.monotonic() - _FRAME_TIMEOUT
+            processed, lost = self._newest_processed(), monotonic() - _FRAME_TIMEOUT
             while self._sent and (self._sent[0].seq <= processed or self._sent[0].time < lost):
                 self._sent.popleft()
         size = max(len(encode_frame(frame)), _MIN_FRAME_BYTES)
-        self._sent.append(_Sent(frame.seq, size, time.monotonic()))
+        self._sent.append(_Sent(frame.seq, size, monotonic()))
 
     def _newest_processed(self) -> int:
         newest = -1

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from shieldwall._base.clock import monotonic, wall_clock
 from shieldwall._base.errors import BadMessage
 from shieldwall._client.watching import KeyFile, table_address
 from shieldwall._net.address import LOOPBACK
@@ -55,7 +56,7 @@ class Source:
         except Rejected as error:
             sender.close()
             raise ConnectionError(str(error)) from None
-        self._lock, self._closed, self._due = threading.Lock(), False, time.monotonic()
+        self._lock, self._closed, self._due = threading.Lock(), False, monotonic()
         with contextlib.suppress(Rejected):  # the first call of `send` raises it again
             self._send(self._empty)
 
@@ -73,7 +74,7 @@ class Source:
         with self._lock:
             if self._closed:
                 raise ValueError("this source is closed")
-            now = time.monotonic()
+            now = monotonic()
             self._due = max(self._due, now - _BURST_FRAMES * _MIN_INTERVAL) + _MIN_INTERVAL
             time.sleep(max(self._due - now, 0))
             try:
@@ -96,7 +97,7 @@ class Source:
         self.close()
 
     def _send(self, frame: Frame) -> None:
-        self._sender.send(replace(frame, time=time.time()))
+        self._sender.send(replace(frame, time=wall_clock()))
 
 
 def _checked(frame: Frame) -> Frame:

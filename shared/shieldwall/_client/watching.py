@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage, UserError, printable
 from shieldwall._net.address import LOOPBACK, Address, is_host
 from shieldwall._net.connection import Connection
@@ -40,21 +41,21 @@ def frames(
 ) -> Iterator[Frame]:
     """Yield the frames of all the table's sources, in the order in which it accepts them."""
     address, after = table_address(host, port, key), None
-    deadline = time.monotonic() + STARTUP_TIMEOUT
+    deadline = monotonic() + STARTUP_TIMEOUT
     while True:
         # Use a new socket after a timeout, or a late answer would be taken for the next one.
         with RequestClient(address) as client:
             while answer := _request_frames(client, address, after):
                 after, waiting = answer
-                received = time.monotonic()
+                received = monotonic()
                 while waiting:
                     frame = waiting.popleft()
-                    fresh = time.monotonic() < received + FRAME_HISTORY
+                    fresh = monotonic() < received + FRAME_HISTORY
                     if fresh or all(later.source != frame.source for later in waiting):
                         yield frame
-                time.sleep(max(received + _POLL_INTERVAL - time.monotonic(), 0))
+                time.sleep(max(received + _POLL_INTERVAL - monotonic(), 0))
             _raise_if_unreachable(
-                client.connection, address, after is None and time.monotonic() > deadline
+                client.connection, address, after is None and monotonic() > deadline
             )
 
 
@@ -65,7 +66,7 @@ def snapshots(
     address = table_address(host, port, key)
     last: _snapshot.Snapshot | None = None
     with SnapshotReceiver(address) as receiver:
-        deadline = time.monotonic() + STARTUP_TIMEOUT
+        deadline = monotonic() + STARTUP_TIMEOUT
         while True:
             if new := receiver.receive(0.25):
                 yield _public_snapshot(new, last or new)
@@ -75,7 +76,7 @@ def snapshots(
                 raise ConnectionError(f"the table at {address} cannot be understood: {reason}")
             else:
                 _raise_if_unreachable(
-                    receiver.connection, address, last is None and time.monotonic() > deadline
+                    receiver.connection, address, last is None and monotonic() > deadline
                 )
 
 

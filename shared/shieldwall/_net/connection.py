@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._net.address import Address, Port, Socket, connect, is_host
 from shieldwall._net.handshake import Access, Rejected, probe_access
@@ -35,15 +36,15 @@ class Connection:
 
     def poll(self, event: int, seconds: float = 0.0) -> bool:
         """Return whether the ZeroMQ `event` occurs within `seconds`. A rejection ends the wait."""
-        end = time.monotonic() + seconds
+        end = monotonic() + seconds
         while not self.socket.poll(math.ceil(1000 * min(seconds, _POLL_SLICE)), event):
             self._maintain()
-            if (seconds := end - time.monotonic()) <= 0:
+            if (seconds := end - monotonic()) <= 0:
                 return False
             if self.refusal:
                 time.sleep(min(seconds, _POLL_SLICE))
                 return False
-        self._due, self._probe, self.refusal = time.monotonic() + CONNECTION_TIMEOUT, None, ""
+        self._due, self._probe, self.refusal = monotonic() + CONNECTION_TIMEOUT, None, ""
         return True
 
     def renew(self) -> None:
@@ -55,7 +56,7 @@ class Connection:
     def _maintain(self) -> None:
         # A socket never reconnects after an oversize message or a failed handshake, and one that
         # only listens does not notice a peer that has vanished.
-        now = time.monotonic()
+        now = monotonic()
         if self._probe and self._probe.done():
             probe, self._probe = self._probe, None
             try:
@@ -84,4 +85,4 @@ class Connection:
             socket.tcp_maxrt = socket.connect_timeout = round(1000 * CONNECTION_TIMEOUT)
             socket.reconnect_ivl_max = 1000
         connect(socket, access.address, self._port, access.key)
-        self.keyed, self._due = access.key is not None, time.monotonic() + CONNECTION_TIMEOUT
+        self.keyed, self._due = access.key is not None, monotonic() + CONNECTION_TIMEOUT

@@ -2,12 +2,12 @@
 
 import math
 import threading
-import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
+from shieldwall._base.clock import monotonic
 from shieldwall._net.handshake import Rejected
 from shieldwall._net.sockets import FrameSender
 from shieldwall._protocol.frame import Frame
@@ -29,7 +29,7 @@ class RepeatingSender:
     def send(self, frame: Frame) -> bool:
         """Return whether the frame was sent. Raises `Rejected` if the server rejects us."""
         with self._lock:
-            now = time.monotonic()
+            now = monotonic()
             self._repeater.hold(frame.source, (frame, now), now)
             return self._send_numbered(frame)
 
@@ -44,7 +44,7 @@ class RepeatingSender:
     def _repeat(self) -> None:
         while not self._closed.wait(LIVE_REPEAT_INTERVAL / 2):
             with self._lock, suppress(Rejected):  # the next call of `send` raises it again
-                now = time.monotonic()
+                now = monotonic()
                 # After a stall several repeats of one frame are due, and one is enough.
                 for frame, first_sent in dict(self._repeater.due(now)):
                     if (age := now - first_sent) < self._max_age:

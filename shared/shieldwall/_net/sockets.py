@@ -1,12 +1,12 @@
 """The client ends of the table's four sockets."""
 
 import logging
-import time
 from collections import deque
 from typing import Self
 
 import zmq
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage, Rejections, UserError, printable
 from shieldwall._net.address import Address, Port, Socket, new_socket
 from shieldwall._net.connection import Connection
@@ -43,7 +43,7 @@ class FrameSender(_Client):
 
     def __init__(self, address: Address) -> None:
         self._address = address
-        self._connected_at: float | None = time.monotonic()  # None once the loss is logged
+        self._connected_at: float | None = monotonic()  # None once the loss is logged
         self.connection = Connection(address, Port.FRAMES, self._socket)
 
     @staticmethod
@@ -55,7 +55,7 @@ class FrameSender(_Client):
 
     def wait_for_server(self, seconds: float) -> bool:
         if self.connection.poll(zmq.POLLOUT, seconds):
-            self._connected_at = time.monotonic()
+            self._connected_at = monotonic()
             return True
         if self.connection.refusal:
             raise Rejected(self.connection.refusal)
@@ -73,7 +73,7 @@ class FrameSender(_Client):
 
     def _warn_if_lost(self) -> None:
         since = self._connected_at
-        if since and time.monotonic() - since > _WARN_AFTER and not self._address.is_local:
+        if since and monotonic() - since > _WARN_AFTER and not self._address.is_local:
             self._connected_at = None
             logging.getLogger("shieldwall").warning("%s (still trying)", no_server(self._address))
 
@@ -127,9 +127,9 @@ class RequestClient(_Client):
         return room
 
     def receive(self, seconds: float = 0.0) -> wire.Fields | None:
-        end = time.monotonic() + seconds
+        end = monotonic() + seconds
         self._flush(seconds)
-        left = 0 if self.connection.refusal else max(end - time.monotonic(), 0)
+        left = 0 if self.connection.refusal else max(end - monotonic(), 0)
         if not self.connection.socket.poll(round(1000 * left)):
             return None
         data = self.connection.socket.recv()

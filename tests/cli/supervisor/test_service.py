@@ -14,8 +14,8 @@ STEP = 0.125  # seconds between polls
 
 @pytest.fixture
 def clock(monkeypatch):
-    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(service_module, "time", clock)
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(service_module, "monotonic", lambda: clock.now)
     return clock
 
 

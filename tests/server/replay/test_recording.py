@@ -101,7 +101,7 @@ def test_the_journal_forgets_what_is_old_but_not_the_start_of_a_run_that_it_need
     tmp_path, monkeypatch
 ):
     clock = [0.0]
-    monkeypatch.setattr(rotating_recording.time, "time", lambda: clock[0])
+    monkeypatch.setattr(rotating_recording, "wall_clock", lambda: clock[0])
     recording = RotatingRecording(tmp_path / "input.mcap", keep_seconds=5)
     record(recording, 20, restarts=[9.9, 10], each_tick=lambda: clock.append(clock.pop() + 1 / 60))
     ticks, hashes = verified(InputFile(*parts_of(tmp_path / "input.mcap").values()))

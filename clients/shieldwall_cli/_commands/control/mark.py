@@ -9,6 +9,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from shieldwall._base.clock import monotonic, wall_clock
 from shieldwall._base.errors import UserError
 from shieldwall._base.state_folder import JOURNAL_SECONDS, image_order_path, journal_path
 from shieldwall._base.store import write_atomically
@@ -55,7 +56,7 @@ def mark(
 
 def _save(parts: list[Path], path: Path, is_newest: bool) -> None:
     ended = parts[-1].stat().st_mtime
-    if is_newest and time.time() - ended > _STALE_AFTER:
+    if is_newest and wall_clock() - ended > _STALE_AFTER:
         log.warning(
             "%s ends at %s, when the table stopped or its disk was full",
             path,
@@ -83,9 +84,9 @@ def _request_images(port: int, folder: Path) -> Path | None:
 
 
 def _wait_for_images(request: Path) -> None:
-    began = time.monotonic()
-    while time.monotonic() - began < _SAVE_TIMEOUT:
-        if request.exists() and time.monotonic() - began > _ACCEPT_TIMEOUT:
+    began = monotonic()
+    while monotonic() - began < _SAVE_TIMEOUT:
+        if request.exists() and monotonic() - began > _ACCEPT_TIMEOUT:
             request.unlink(missing_ok=True)  # no sensor is running
         if not (request.exists() or request.with_suffix(".taken").exists()):
             break
@@ -100,5 +101,5 @@ def _journals(port: int) -> list[list[Path]]:
             if InputFile(path).first_start().tick == 0 or not journals:
                 journals.append([])
             journals[-1].append(path)
-    oldest = time.time() - JOURNAL_SECONDS
+    oldest = wall_clock() - JOURNAL_SECONDS
     return [parts for parts in journals[:-1] if parts[-1].stat().st_mtime > oldest] + journals[-1:]

@@ -12,6 +12,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from shieldwall._base.clock import monotonic, wall_clock
 from shieldwall._base.errors import UserError
 from shieldwall._client.backlog import Backlog
 from shieldwall._config.schema import load_config
@@ -81,7 +82,7 @@ class _Player:
             at = (tick - origin) / TICK_RATE
             if not isinstance(frame, Frame) or at < start:
                 continue
-            began = began or time.monotonic()
+            began = began or monotonic()
             if at > end or not self._wait(began + (at - start) / self._rate, at):
                 break
             self._send(frame, at)
@@ -92,9 +93,9 @@ class _Player:
         return sent
 
     def _wait(self, until: float, at: float) -> bool:
-        while not self._stop.wait(min(max(until - time.monotonic(), 0), FILE_REPEAT_INTERVAL / 4)):
+        while not self._stop.wait(min(max(until - monotonic(), 0), FILE_REPEAT_INTERVAL / 4)):
             self._heartbeat.send()
-            if (now := time.monotonic()) >= until:
+            if (now := monotonic()) >= until:
                 return True
             file_time = at - (until - now) * self._rate
             for (frame, frame_at), _ in self._repeater.due(now):
@@ -103,10 +104,10 @@ class _Player:
         return False
 
     def _send(self, frame: Frame, at: float) -> None:
-        self._repeater.hold(frame.source, (frame, at), time.monotonic())
+        self._repeater.hold(frame.source, (frame, at), monotonic())
         # The source's own intervals are kept, since speeds are computed from them.
         epoch, first = self._clocks.setdefault(
-            (frame.source, frame.start), (time.time(), frame.time)
+            (frame.source, frame.start), (wall_clock(), frame.time)
         )
         copy = replace(
             frame,

@@ -1,12 +1,12 @@
 """`shieldwall track`: runs the sensor on a source without a server."""
 
-import time
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import SOURCE_FORMS, load_config
 from shieldwall._recording.jsonl import frame_to_json
@@ -32,7 +32,7 @@ def track(
     run = OfflineRun(sources, load_config(config))
     if render and any(render.resolve() == Path(source).resolve() for source in sources):
         raise UserError(f"--render {render} would write over the source; choose another name")
-    count, most, began = 0, 0, time.monotonic()
+    count, most, began = 0, 0, monotonic()
     contacts: set[tuple[str, int]] = set()
     shields: set[tuple[str, int]] = set()
     with closing(run.frames(seconds, render, record, overwrite)) as frames:
@@ -44,6 +44,6 @@ def track(
             shields.update((frame.source, shield.id) for shield in frame.shields)
     if not json:
         print(
-            f"{count} frames in {time.monotonic() - began:.1f} s: {len(contacts)} contacts "
+            f"{count} frames in {monotonic() - began:.1f} s: {len(contacts)} contacts "
             f"(at most {most} at once) and {len(shields)} shields"
         )

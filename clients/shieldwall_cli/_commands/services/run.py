@@ -4,12 +4,12 @@ import logging
 import math
 import os
 import sys
-import time
 from logging.handlers import MemoryHandler, RotatingFileHandler
 from typing import Annotated
 
 from typer import Exit, Option
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._base.state_folder import state_folder
 from shieldwall._config.schema import MEGABYTE, Config, load_config
@@ -62,7 +62,7 @@ def run(
 
         def display_flags(_failures: int) -> list[str]:
             # The seconds count from when the window first opens.
-            left = None if seconds is None else max(began + seconds - time.monotonic(), 0.5)
+            left = None if seconds is None else max(began + seconds - monotonic(), 0.5)
             return common + _flags(fullscreen=fullscreen, seconds=left, screenshot=screenshot)
 
         supervisor.start("server", server_flags)
@@ -70,14 +70,14 @@ def run(
         if supervisor.run_until(lambda: supervisor.current_app is not None):
             log_lines.setTarget(_log_handler(address, settings))
             log_lines.flush()
-            began = time.monotonic()
+            began = monotonic()
             if windowed:
                 supervisor.start("display", display_flags)
             else:
                 _explain_no_window(address, no_display, shared=bool(share))
                 supervisor.logs_progress = True
             end = began + (math.inf if windowed or seconds is None else seconds)
-            supervisor.run_until(lambda: time.monotonic() >= end)
+            supervisor.run_until(lambda: monotonic() >= end)
     if supervisor.failed:
         raise Exit(1)  # the service has logged the cause
 

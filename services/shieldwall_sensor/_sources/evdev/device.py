@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import EvdevConfig
 from shieldwall._protocol.frame import Device, Origin
@@ -36,7 +37,7 @@ class TouchDevice:
 
     def readings(self, size: Size) -> Generator[Reading, None, None]:
         """Yield readings forever. They are empty while the device is disconnected."""
-        began, ids = time.monotonic(), count(1)
+        began, ids = monotonic(), count(1)
         node, self._first_node = self._first_node, None
         while True:
             if node:
@@ -44,7 +45,7 @@ class TouchDevice:
                     yield from self._read(node, TouchDecoder(node.description, size, ids), began)
                 log.warning("%s is gone; waiting for it, check its cable", self.name)
             for _ in range(_RETRY):
-                yield Reading(time.monotonic() - began)
+                yield Reading(monotonic() - began)
                 time.sleep(REPEAT)
             if node := self._reopen():
                 log.info("%s is back", self.name)
@@ -65,8 +66,8 @@ class TouchDevice:
             if decoder.lost_events:
                 decoder.lost_events, events = False, list(node.state())
             else:
-                events = node.events(began + due - time.monotonic())
-            now = time.monotonic() - began
+                events = node.events(began + due - monotonic())
+            now = monotonic() - began
             for event in events:
                 newest = decoder.take(*event, now) or newest
                 if decoder.lost_events:

@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage, UserError
 from shieldwall._config.schema import TuioConfig
 from shieldwall._protocol.frame import Device, Origin
@@ -54,12 +55,12 @@ class TuioListener:
 
     def readings(self, size: Size) -> Generator[Reading, None, None]:
         """Yield readings forever; call it once. Motion is batched, but no touch is skipped."""
-        receiver, began = TuioReceiver(self._config, size), time.monotonic()
+        receiver, began = TuioReceiver(self._config, size), monotonic()
         last_sent, due, changes, received, hinted = -REPEAT, 0.0, 0, False, False
         try:
             while True:
-                for packet, peer in self._packets(receiver, began + due - time.monotonic()):
-                    now = time.monotonic() - began
+                for packet, peer in self._packets(receiver, began + due - monotonic()):
+                    now = monotonic() - began
                     if not (statements := receiver.read(packet)):
                         continue
                     if not received:
@@ -71,8 +72,8 @@ class TuioListener:
                         changes = receiver.session_changes
                         yield receiver.reading(last_sent := now)
                         due = now + _SETTLING
-                        time.sleep(max(began + now + _LANDING - time.monotonic(), 0))
-                if (now := time.monotonic() - began) >= due:
+                        time.sleep(max(began + now + _LANDING - monotonic(), 0))
+                if (now := monotonic() - began) >= due:
                     yield receiver.reading(now)
                     due = now + (_SETTLING if due < last_sent + _SETTLING / 2 else REPEAT)
                     last_sent = now
@@ -148,9 +149,9 @@ class TuioListener:
                     yield packet, (sender[0], sender[1] if packet.startswith(BUNDLE) else 0)
 
     def _connect(self) -> bool:
-        if time.monotonic() - self._last_attempt < _RECONNECT:
+        if monotonic() - self._last_attempt < _RECONNECT:
             return False
-        self._last_attempt, sock = time.monotonic(), socket.socket(self._family)
+        self._last_attempt, sock = monotonic(), socket.socket(self._family)
         sock.settimeout(2 * REPEAT)
         # With nobody listening, loopback sometimes connects a socket to itself.
         if sock.connect_ex(self._address) or sock.getsockname() == self._address:
@@ -160,7 +161,7 @@ class TuioListener:
         for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL") if os.name == "posix" else ():
             if option := getattr(socket, name, None):  # to notice a tracker that lost its power
                 sock.setsockopt(socket.IPPROTO_TCP, option, 1)
-        self._connections[sock] = _Connection(self._address[:2], time.monotonic())
+        self._connections[sock] = _Connection(self._address[:2], monotonic())
         self._register(sock)
         return True
 
@@ -170,7 +171,7 @@ class TuioListener:
             quietest = min(self._connections, key=lambda old: self._connections[old].last_seen)
             self._disconnect(quietest, receiver)
         # Negative, to differ from the UDP port of that number.
-        self._connections[sock] = _Connection((address[0], -address[1]), time.monotonic())
+        self._connections[sock] = _Connection((address[0], -address[1]), monotonic())
         self._register(sock)
 
     def _disconnect(self, sock: socket.socket, receiver: TuioReceiver) -> None:
@@ -183,7 +184,7 @@ class TuioListener:
     ) -> Iterator[tuple[bytes, Peer]]:
         connection = self._connections[sock]
         try:
-            data, connection.last_seen = sock.recv(8192), time.monotonic()
+            data, connection.last_seen = sock.recv(8192), monotonic()
             for packet in connection.splitter.packets(data):
                 yield packet, connection.peer
             if data:
