@@ -7,7 +7,7 @@ from typing import Protocol
 
 from shieldwall._geometry.motion import stretched, to_points
 from shieldwall._geometry.silhouettes import disc, ruler
-from shieldwall._protocol.frame import Contact, Device, Origin, Points, Shield
+from shieldwall._protocol.frame import Contact, Device, Origin, Points, Problem, Shield
 from shieldwall._protocol.timing import LIVE_REPEAT_INTERVAL
 
 Size = tuple[float, float]
@@ -25,6 +25,7 @@ class Reading:
     contacts: tuple[Contact, ...] = ()
     shields: tuple[Shield, ...] = ()
     dropped: int = 0  # the number of bad packets so far
+    problems: tuple[Problem, ...] = ()
 
 
 class TouchSource(Protocol):
@@ -36,6 +37,10 @@ class TouchSource(Protocol):
 
     def readings(self, size: Size) -> Generator[Reading, None, None]:
         """Yield the readings from the start. `size` is the source's surface in millimetres."""
+
+
+def lost(name: str) -> Problem:
+    return Problem("lost", f"{name} is gone; waiting for it, check its cable")
 
 
 def oval(at: complex, sides: Size, angle: float, size: Size, square: bool = False) -> Points:

@@ -5,7 +5,7 @@ from itertools import count
 
 import shapely
 
-from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame import Frame, Problem
 from shieldwall_sensor._core.frame_limits import State, within_limits
 from shieldwall_sensor._core.readings import Size
 from shieldwall_sensor._pipeline.fused_contacts import CameraView, FusedContacts
@@ -27,6 +27,11 @@ class Fusion:
         ids = count(1)
         self._contacts, self._shields = FusedContacts(table, ids), FusedShields(table, ids)
         self._cameras: dict[int, _Camera] = {}
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """The problems of all the cameras."""
+        return tuple(p for camera in self._cameras.values() for p in camera.view.frame.problems)
 
     def take(self, number: int, frame: Frame, blind: shapely.Geometry) -> State | None:
         """Add a camera's frame. Return the fused state, or None while another frame is awaited.

@@ -14,6 +14,7 @@ from shieldwall_sensor._calibration.calibration import Calibration
 from shieldwall_sensor._calibration.surface import Surface, region_mapping
 from shieldwall_sensor._core.images import Image, ImageSource
 from shieldwall_sensor._core.pacing import Pacer, Wait
+from shieldwall_sensor._core.readings import lost
 from shieldwall_sensor._vision.tag_tracker import TagTracker
 from shieldwall_sensor._vision.tracker import Tracker
 
@@ -60,9 +61,9 @@ class ImageFeed:
                 tracker = tracker or self._tracker(surface)
                 image = replace(image, ignored=surface.ignored)
                 raw = Frame(*header, raw.origin, *tracker.process(image))
-            frame = Frame(
-                *header, raw.origin, *surface.place(raw.contacts, raw.shields), device="camera"
-            )
+            problems = (lost(self.source.name),) if image.missing else ()
+            placed = surface.place(raw.contacts, raw.shields)
+            frame = Frame(*header, raw.origin, *placed, device="camera", problems=problems)
             yield TrackedImage(image, raw, surface.image_mm, frame, surface.blind)
 
     def _surface(self, image: tuple[int, int]) -> Surface:

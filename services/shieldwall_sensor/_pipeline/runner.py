@@ -114,9 +114,8 @@ class Runner:
         if tracked and (fusion := self._fusions.get(number)):
             if (state := fusion.take(number, frame, tracked.blind)) is None:
                 return FeedResult(number, loop, tracked, None, None)
-            frame = replace(
-                frame, start=self._start, seq=next(self._seq), contacts=state[0], shields=state[1]
-            )
+            frame = replace(frame, start=self._start, seq=next(self._seq), problems=fusion.problems)
+            frame = replace(frame, contacts=state[0], shields=state[1])
         spans = self._spans.get(number)
         return FeedResult(number, loop, tracked, frame, spans.added_to(frame) if spans else frame)
 

@@ -44,7 +44,9 @@ class TouchFeed:
                 state = velocities.update(reading.time, contacts, shields)
                 captured = wall_clock() if wait else reading.time
                 header = self.source.name, 0, number, captured, self.source.origin
-                yield Frame(*header, *state, dropped=reading.dropped, device=self.source.device)
+                yield Frame(
+                    *header, *state, (), reading.dropped, self.source.device, reading.problems
+                )
 
     def _paced(self, readings: Iterator[Reading], wait: Wait) -> Iterator[Reading]:
         pacer, repeater = Pacer(self.source.live, wait), Repeater[Reading](REPEAT)

@@ -7,12 +7,12 @@ as measured on the real table. docs/formats.md has the layout on the wire.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import numpy.typing as npt
 
-from shieldwall._base.errors import BadMessage
+from shieldwall._base.errors import BadMessage, printable
 from shieldwall._protocol import wire
 
 MAX_FRAME_BYTES = 512 * 1024
@@ -23,6 +23,8 @@ MAX_ALL_HOLES = 512  # in one frame
 MAX_RING_VERTICES = 2048
 MAX_VERTICES = 8192  # in one frame
 MAX_KEYS = 32
+MAX_PROBLEMS = 32
+_CODE_LENGTH, _TEXT_LENGTH = 32, 400  # characters of a problem
 _LOW, _HIGH = -1.0, 2.0  # a hand may hang over the table's edge
 _PACKED = np.dtype("<f4")
 _MAX_RATE = 1e4  # the limit of any velocity or spin
@@ -65,6 +67,13 @@ class Shield:
     angle: float | None = None  # how it is turned, if the source can tell
 
 
+class Problem(NamedTuple):
+    """Something that is wrong with a source for now. docs/running.md lists the codes."""
+
+    code: str  # for programs
+    text: str  # for people: the cause, then the remedy
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
     """The whole state of one source at one moment."""
@@ -79,6 +88,7 @@ class Frame:
     keys: tuple[str, ...] = ()
     dropped: int = 0  # bad packets that the source has met since its start; only for `status`
     device: Device = ""  # the kind of device that the source is
+    problems: tuple[Problem, ...] = ()  # only for `status`
 
     def __post_init__(self) -> None:
         if not self.device:
@@ -103,6 +113,11 @@ def encode_frame(frame: Frame) -> bytes:
         state["dropped"] = frame.dropped
     if frame.device:
         state["device"] = frame.device
+    if frame.problems:
+        state["problems"] = [
+            {"code": code[:_CODE_LENGTH], "text": printable(text[:_TEXT_LENGTH])}
+            for code, text in frame.problems[:MAX_PROBLEMS]
+        ]
     return wire.pack("frame", {**header, "time": frame.time, "origin": frame.origin, **state})
 
 
@@ -117,6 +132,17 @@ def decode_frame(data: bytes) -> Frame:
         *read_state(fields, _unpack_ring),
         dropped=wire.integer(fields.get("dropped", 0), "dropped"),
         device=read_device(fields),
+        problems=tuple(
+            map(_read_problem, wire.items(fields.get("problems", []), "problems", MAX_PROBLEMS))
+        ),
+    )
+
+
+def _read_problem(item: object) -> Problem:
+    fields = wire.mapping(item, "a problem")
+    return Problem(
+        printable(wire.text(fields.get("code"), "a problem's code", _CODE_LENGTH)),
+        printable(wire.text(fields.get("text"), "a problem's text", _TEXT_LENGTH)),
     )
 
 

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import msgpack
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from shieldwall import Contact, Frame, Shield
 from shieldwall._base.errors import BadMessage, UserError
-from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.frame import Problem, decode_frame, encode_frame
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.jsonl import frame_to_json
 from support.garbage import damaged, with_a_field_replaced
@@ -40,6 +41,12 @@ def test_the_golden_frame_is_what_is_sent_and_what_is_read():
     assert frame.shields[0].holes[0].tolist() == FRAME.shields[0].holes[0].tolist()
 
 
+def test_problems_arrive_shortened_and_without_control_characters():
+    sent = replace(FRAME, problems=(Problem("lost", "\x1b" + "a" * 999),))
+    assert decode_frame(encode_frame(sent)).problems == (("lost", "?" + "a" * 399),)
+    assert decode_frame(changed(problems=[{"code": "x", "text": "\x1b"}])).problems == (("x", "?"),)
+
+
 def test_unknown_fields_are_ignored():
     assert decode_frame(changed(temperature=21)).contacts == FRAME.contacts
 
@@ -58,6 +65,7 @@ def test_unknown_fields_are_ignored():
         ({"shields": [{"id": n, "outline": bytes(16000)} for n in range(5)]}, "10000 vertices"),
         ({"origin": "ghost"}, "origin"),
         ({"dropped": -1}, "dropped"),
+        ({"problems": [{"code": "lost"}]}, "a problem's text"),
         ({"padding": bytes(600_000)}, "over the limit"),
     ],
 )

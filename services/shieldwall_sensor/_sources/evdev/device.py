@@ -12,7 +12,7 @@ from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import EvdevConfig
 from shieldwall._protocol.frame import Device, Origin
-from shieldwall_sensor._core.readings import REPEAT, Reading, Size
+from shieldwall_sensor._core.readings import REPEAT, Reading, Size, lost
 from shieldwall_sensor._sources.evdev.listing import touch_devices
 from shieldwall_sensor._sources.evdev.node import EventNode
 from shieldwall_sensor._sources.evdev.panel import TouchDecoder
@@ -43,9 +43,9 @@ class TouchDevice:
             if node:
                 with closing(node), suppress(OSError):
                     yield from self._read(node, TouchDecoder(node.description, size, ids), began)
-                log.warning("%s is gone; waiting for it, check its cable", self.name)
+                log.warning("%s", lost(self.name).text)
             for _ in range(_RETRY):
-                yield Reading(monotonic() - began)
+                yield Reading(monotonic() - began, problems=(lost(self.name),))
                 time.sleep(REPEAT)
             if node := self._reopen():
                 log.info("%s is back", self.name)
