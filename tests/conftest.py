@@ -39,8 +39,18 @@ def real_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def compiled_loops():
+    """Fills numba's cache, which lies beside the source, so that no server has to compile."""
+    from shieldwall_server._compiled import compile_pending
+    from shieldwall_server.api import installed_apps
+
+    installed_apps()
+    compile_pending()
+
+
 @pytest.fixture
-def processes(tmp_path):
+def processes(tmp_path, compiled_loops):
     """Runs `shieldwall` commands on ports of this test's own, and ends them afterwards."""
     with Processes(tmp_path) as running:
         yield running

@@ -21,6 +21,7 @@ from shieldwall._protocol.looks import (
 from shieldwall._protocol.timing import TICK_RATE, ticks
 from shieldwall._recording.inputs import Answer
 from shieldwall_server._app_client import AppClient
+from shieldwall_server._compiled import compiled
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._manipulation.manipulator import Technique
@@ -64,6 +65,7 @@ __all__ = [
     "Vec2d",
     "World",
     "check_settings",
+    "compiled",
     "faded",
     "installed_apps",
     "mixed",

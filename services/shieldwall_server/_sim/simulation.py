@@ -17,6 +17,7 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Answer, Command, Input, RunStart
+from shieldwall_server._compiled import compile_pending
 from shieldwall_server._input.source_table import SourceTable
 from shieldwall_server._internals import internals
 from shieldwall_server._sim.catalogue import (
@@ -87,6 +88,7 @@ class Simulation:
         engine.launcher_locked = self.config.server.launcher_locked
         try:
             kind = self._find(start.app)
+            compile_pending()
             self.run = Run(kind(world, start.scene, rules_for(start.app, kind, self.config)))
             self._policy = DemoPolicy(self.run.app, start.demo, start.unattended)
             held = [frame for frame in start.held if self._policy.accepts(frame)]
