@@ -57,6 +57,7 @@ class Server:
                 "hello": lambda _: wire.pack("hello", {}),
                 "command": partial(self._command, remote=remote),
             }
+        handlers[Port.QUERIES, False] = {**handlers[Port.QUERIES, False], "shift": self._shift}
         self._ports = Ports(port, share, network or NetworkConfig(), handlers, self._rejections)
         self.endpoints = self._ports.endpoints
         self._builder = SnapshotBuilder(simulation, first_run=secrets.randbits(31))
@@ -155,6 +156,12 @@ class Server:
         except Exception as error:
             self._abandon_app(error)
             return self._look_cache.answer([], [])
+
+    def _shift(self, request: ClientMessage) -> bytes:
+        """Move the ticks in time, so that they end just before this machine's display draws."""
+        most = 1 / TICK_RATE
+        self._clock.shift = wire.number(request.fields.get("seconds"), "seconds", -most, most)
+        return wire.pack("shift", {})
 
     def _frames(self, request: ClientMessage, remote: bool) -> bytes:
         return self._recent.answer(request.fields, self._simulation.sources.frames.values(), remote)

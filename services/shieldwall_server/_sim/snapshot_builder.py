@@ -12,6 +12,8 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.looks import look_fields
 from shieldwall._protocol.snapshot import MAX_EVENTS, Outline, Snapshot
 from shieldwall._protocol.timing import EVENT_LIFETIME, TICK_RATE, ticks
+from shieldwall_server._input.shield import Shield
+from shieldwall_server._internals import internals
 from shieldwall_server._sim.simulation import Simulation
 
 _EVENT_TICKS = ticks(EVENT_LIFETIME)
@@ -64,4 +66,11 @@ class SnapshotBuilder:
             score=tuple(world.score),
             sources={name: (f.seq, f.time) for name, f in simulation.sources.frames.items()},
             demo=simulation.demo_is_playing,
+            reported={s.id: (s.source, _still_to_move(s)) for s in world.shields},
         )
+
+
+def _still_to_move(shield: Shield) -> complex:
+    """Return the part of a slow source's last move that is left for the coming ticks."""
+    motion = internals(shield)
+    return motion.contour.moments.centre - motion.centre

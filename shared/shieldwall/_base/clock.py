@@ -9,6 +9,7 @@ import sys
 import time
 
 _FILETIME_OF_1970 = 116_444_736_000_000_000  # in units of 100 ns since 1601
+_MAX_SLEW = 0.006  # the share by which a shift may lengthen or shorten a tick
 
 
 def monotonic() -> float:
@@ -33,10 +34,14 @@ class TickClock:
         self._catch_up = catch_up
         self.deadline = now
         self.skipped = 0
+        self.shift = 0.0  # seconds by which the deadlines are still to move, a little in each tick
 
     def beat(self, now: float) -> None:
         """Move on to the next deadline, once the present one has been met or missed."""
-        self.deadline += self._period
+        most = _MAX_SLEW * self._period
+        slew = min(max(self.shift, -most), most)
+        self.shift -= slew
+        self.deadline += self._period + slew
         excess = int((now - self.deadline) / self._period) + 1 - self._catch_up
         if now > self.deadline and excess > 0:
             self.skipped += excess

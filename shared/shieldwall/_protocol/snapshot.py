@@ -68,6 +68,8 @@ class Snapshot:
     score: tuple[tuple[str, Colour], ...] = ()
     sources: dict[str, tuple[int, float]] = field(default_factory=dict)  # newest seq, its time
     demo: bool = False
+    # By outline id: its source, and the mm (x + iy) to where that source's newest frame has it.
+    reported: dict[int, tuple[str, complex]] = field(default_factory=dict)
 
 
 _compressor = zstandard.ZstdCompressor(level=1)
@@ -109,6 +111,8 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         "sources": [[name, seq, time] for name, (seq, time) in snapshot.sources.items()],
         "demo": snapshot.demo,
     }
+    if snapshot.reported:
+        body["reported"] = _reported_rows(snapshot)
     return wire.pack("snapshot", {"body": _compressor.compress(wire.pack("body", body))})
 
 
@@ -146,7 +150,27 @@ def decode_snapshot(data: bytes) -> Snapshot:
             for name, seq, time in _rows(body, "sources", 3)
         },
         demo=bool(body.get("demo")),
+        reported=_read_reported(body, unit),
     )
+
+
+def _reported_rows(snapshot: Snapshot) -> list[list[int]]:
+    sources = {name: index for index, name in enumerate(snapshot.sources)}
+    steps = _POSE_STEPS / max(snapshot.size)
+    return [
+        [number, sources[name], round(offset.real * steps), round(offset.imag * steps)]
+        for number, (name, offset) in snapshot.reported.items()
+        if name in sources
+    ]
+
+
+def _read_reported(body: wire.Fields, unit: float) -> dict[int, tuple[str, complex]]:
+    names, reported = [row[0] for row in _rows(body, "sources", 3)], {}
+    for number, source, *steps in _rows(body, "reported", 4):
+        name = names[wire.integer(source, "an outline's source", 0, len(names) - 1)]
+        x, y = (wire.number(step, "an offset", -1e6, 1e6) for step in steps)
+        reported[wire.integer(number, "an id")] = name, complex(x, y) * (unit / _POSE_STEPS)
+    return reported
 
 
 def _quantise(points: Points, steps_per_mm: float) -> npt.NDArray[np.int16]:
