@@ -7,6 +7,7 @@ from arcade import ArcadeContext
 from arcade.gl import BufferDescription
 
 from shieldwall._protocol.frame import Points
+from shieldwall_display._render.fields import FieldBatch
 from shieldwall_display._render.glyphs import ATLAS_SIZE, GlyphAtlas
 from shieldwall_display._render.meshes import COLUMNS, PATTERN, MeshData
 from shieldwall_display._view import View
@@ -124,13 +125,16 @@ class MeshRenderer:
         self.set_view(view)
 
     def set_view(self, view: View, upside_down: bool = False) -> None:
-        matrix = list(view.matrix)
+        matrix = self._matrix = list(view.matrix)
         if upside_down:
             matrix[1::3] = [-value for value in matrix[1::3]]
         for program in self._programs:
             program["view"], program["pixel"] = matrix, view.pixel
 
-    def draw(self, batch: Batch, first: int = 0) -> None:
+    def draw(self, batch: Batch | FieldBatch, first: int = 0) -> None:
+        if isinstance(batch, FieldBatch):
+            batch.draw(self._matrix)
+            return
         if not batch.count:
             return
         if batch.has_text:

@@ -13,6 +13,7 @@ import numpy.typing as npt
 
 from shieldwall._geometry.motion import Ring, edges_of, to_complex, to_points
 from shieldwall._protocol import looks
+from shieldwall._protocol.field import Field
 from shieldwall._protocol.looks import Circle, Colour, Dots, Look, Part, Polygon, Stroke, Text
 from shieldwall_display._render.glyphs import GlyphAtlas
 
@@ -72,6 +73,8 @@ def _part_mesh(part: Part, glyphs: GlyphAtlas) -> MeshData:
             return _triangles(part)
         case Text():
             return _text(part, glyphs)
+        case Field():
+            return EMPTY  # it has a batch of its own
 
 
 def _vertices(

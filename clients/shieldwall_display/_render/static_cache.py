@@ -10,6 +10,7 @@ from arcade import ArcadeContext
 from arcade.gl import Framebuffer
 from pyglet import gl
 
+from shieldwall_display._render.fields import FieldBatch
 from shieldwall_display._render.mesh_renderer import Batch, MeshRenderer
 from shieldwall_display._view import View
 
@@ -21,7 +22,7 @@ _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "software", "swiftshader", "basic
 class DrawCall:
     """A batch with its mesh version and poses. Equal draw calls give the same pixels."""
 
-    batch: Batch
+    batch: Batch | FieldBatch
     version: int  # of the batch's mesh
     poses: bytes
 

@@ -10,6 +10,7 @@ from shieldwall._protocol.frame import Points
 from shieldwall._protocol.looks import Look
 from shieldwall._protocol.snapshot import Outline, Snapshot
 from shieldwall_display._render import meshes
+from shieldwall_display._render.fields import FieldBatch, Fields
 from shieldwall_display._render.mesh_renderer import IDENTITY, MAX_POSES, Batch, MeshRenderer
 from shieldwall_display._render.meshes import MeshData
 from shieldwall_display._render.particles import Particles
@@ -20,12 +21,14 @@ _SHIELD_LAYER = 10  # shields are drawn just below this layer
 _IDS_PER_BATCH = 128  # so that a change to one entity reloads only a few
 _FLASH_SECONDS, _FLASH_MM = 0.3, 45.0
 _EMPTY_LOOK = Look()
+_Call = tuple[Batch | FieldBatch, int, int]
 
 
 class TableRenderer:
     def __init__(self, renderer: MeshRenderer, upright: bool) -> None:
         self._renderer, self._upright = renderer, upright
         self._particles = Particles(renderer.context)
+        self._fields = Fields(renderer.context)
         in_software = renders_in_software(renderer.context)
         self._static_cache = StaticCache(renderer) if in_software else None
         self._meshes: WeakKeyDictionary[Look, MeshData] = WeakKeyDictionary()
@@ -73,11 +76,15 @@ class TableRenderer:
         self._batches = {key: batch for key, (batch, _, _) in batches.items()}
         self._shields.load(self._shield_mesh(snapshot.outlines, now))
         batches[_SHIELD_LAYER * 2**32 - 1] = self._shields, len(poses), len(poses)
-        self._draw_batches(view, [batches[key] for key in sorted(batches)], poses, now)
+        calls: list[tuple[int, _Call]] = [
+            (int(layers[row]) * 2**32, (batch, row, row + 1))
+            for row, batch in self._fields.load(shown, poses, now)
+        ]
+        calls += batches.items()
+        calls.sort(key=lambda call: call[0])  # stable, so fields stay first in their layers
+        self._draw_batches(view, [call for _, call in calls], poses, now)
 
-    def _draw_batches(
-        self, view: View, batches: list[tuple[Batch, int, int]], poses: Points, now: float
-    ) -> None:
+    def _draw_batches(self, view: View, batches: list[_Call], poses: Points, now: float) -> None:
         """Draw the batches in order. Each comes with the range of its rows in `poses`."""
         context, shown = self._renderer.context, 0
         if self._static_cache:

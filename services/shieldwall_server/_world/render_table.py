@@ -6,7 +6,8 @@ from itertools import count
 import numpy as np
 import pymunk
 
-from shieldwall._protocol.looks import Look, pack_colour
+from shieldwall._protocol.field import MAX_FIELDS
+from shieldwall._protocol.looks import Look, fields_in, pack_colour
 from shieldwall._protocol.snapshot import Entities
 from shieldwall_server._physics.bodies import Bodies
 from shieldwall_server._physics.entity import Entity
@@ -27,6 +28,7 @@ class RenderTable:
         self._newest = 0  # the highest id that has had a row
         self._used: set[int] = set()
         self._live: dict[int, Look] = {}
+        self._fields: dict[int, int] = {}  # how many each entity has, if any
         self._numbers = np.empty((0, 5), np.int64)  # in the order of the ids
         self._poses = np.empty((0, 5))
         self._bodies = Bodies(space)
@@ -70,11 +72,14 @@ class RenderTable:
         poses: list[float] = []
         for number, entity in sorted(self.changed.items()):
             self._live.pop(number, None)
+            self._fields.pop(number, None)
             look = entity.look
             if look is None or not entity.alive or entity.id != number:
                 numbers += number, _HIDDEN, 0, 0, 0
                 poses += 0, 0, 0, 0, 0
                 continue
+            if fields := fields_in(look):
+                self._fields[number] = len(fields)
             if entity.live:
                 self._live[number], look_id = look, _LIVE
             elif not (look_id := self._look_ids.get(look, 0)):
@@ -84,6 +89,8 @@ class RenderTable:
             body = 0 if entity.body is None else entity.body.id
             numbers += number, look_id, entity.layer, _packed_tint(entity.tint), body
             poses += *entity.position, entity.angle, *entity.scale
+        if (total := sum(self._fields.values())) > MAX_FIELDS:
+            raise ValueError(f"{total} fields on the table is over the limit of {MAX_FIELDS}")
         self._newest = max(self._newest, *self.changed)
         self.changed.clear()
         # Of an entity's new row and its old one, `unique` keeps the first.

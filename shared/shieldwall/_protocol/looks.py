@@ -13,6 +13,7 @@ import numpy.typing as npt
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol import wire
+from shieldwall._protocol.field import Field, field_message, read_field
 
 MAX_PARTS = 4096
 MAX_TEXT = 512
@@ -99,7 +100,7 @@ class Mesh(_Painted):
             raise ValueError("a mesh needs a colour for each triangle, a shade for each point")
 
 
-Part = Circle | Dots | Mesh | Polygon | Stroke | Text
+Part = Circle | Dots | Field | Mesh | Polygon | Stroke | Text
 _PARTS: dict[str, type[Part]] = {c.__name__.lower(): c for c in get_args(Part)}
 
 
@@ -110,11 +111,18 @@ class Look:
     parts: tuple[Part, ...]
     trail: float  # the width of a blurred trail behind the entity
     upright: bool  # spectators, who sit at no side of the table, see it unrotated
+    _fields: tuple[Field, ...]
 
     def __init__(self, *parts: Part, trail: float = 0.0, upright: bool = False) -> None:
         object.__setattr__(self, "parts", parts)
         object.__setattr__(self, "trail", trail)
         object.__setattr__(self, "upright", upright)
+        object.__setattr__(self, "_fields", tuple(p for p in parts if isinstance(p, Field)))
+
+
+def fields_in(look: Look) -> tuple[Field, ...]:
+    """Return the look's `Field` parts, without a search."""
+    return look._fields
 
 
 def pack_colour(colour: Colour) -> int:
@@ -130,7 +138,11 @@ def unpack_colour(value: object) -> Colour:
 def look_fields(look: Look) -> dict[str, Any]:
     parts = [
         {"part": type(part).__name__.lower()}
-        | {f.name: _write(f.name, getattr(part, f.name)) for f in fields(part)}
+        | (
+            field_message(part)
+            if isinstance(part, Field)
+            else {f.name: _write(f.name, getattr(part, f.name)) for f in fields(part)}
+        )
         for part in look.parts
     ]
     return {"parts": parts, "trail": float(look.trail), "upright": look.upright}
@@ -141,8 +153,10 @@ def read_look(value: object) -> Look:
     parts: list[Part] = []
     for item in wire.items(look.get("parts"), "parts", MAX_PARTS):
         part = wire.mapping(item, "a part")
-        # A part of a kind that a later release added is left out; the rest is still drawn.
-        if kind := _PARTS.get(wire.text(part.get("part"), "part")):
+        kind = _PARTS.get(wire.text(part.get("part"), "part"))
+        if kind is Field:
+            parts.append(read_field(part))
+        elif kind:  # a kind that a later release added is left out; the rest is still drawn
             known = {f.name: _read(f.name, part[f.name]) for f in fields(kind) if f.name in part}
             try:
                 parts.append(kind(**known))

@@ -1,0 +1,174 @@
+"""Draws the `Field` parts of looks. Each is one rectangle, coloured by field.glsl."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from arcade import ArcadeContext
+from arcade.gl import BufferDescription, Program, Texture2D
+
+from shieldwall._protocol.field import MAX_FIELDS, Field, field_message
+from shieldwall._protocol.frame import Points
+from shieldwall._protocol.looks import Look, fields_in
+
+_VERTEX = """
+#version 330
+uniform mat3 view, pose;
+uniform vec2 size;
+in vec2 corner;
+out vec2 v_uv, v_mm;
+void main() {
+    v_uv = corner;
+    v_mm = (corner - 0.5) * size;
+    gl_Position = vec4((view * pose * vec3(v_mm, 1)).xy, 0, 1);
+}
+"""
+_FEATURES = ("relief", "contours", "grain", "ripples")
+_SAMPLERS = ("cells", "palette", "flow", "noise")
+_FIRST_UNIT = 4  # of the textures; the meshes use the lower ones
+_PERIOD = 100.0  # seconds, after which the shader's motion repeats
+_SHADOW_STEPS = (1, 2, 3, 5, 8, 12)  # cells along the diagonal towards the sun
+_SUN_SLOPE = 0.3  # for shadows only; a low sun shows small hills
+
+
+class FieldBatch:
+    """One field on the GPU."""
+
+    def __init__(self, context: ArcadeContext, noise: Texture2D) -> None:
+        self.version = 0
+        self._context = context
+        self._textures = {"noise": noise}
+        self._sources: dict[str, object] = {}  # what each texture was made from
+        self._uniforms: dict[str, Any] = {}
+        corners = context.buffer(data=np.array([0, 0, 1, 0, 0, 1, 1, 1], "f4").tobytes())
+        layout = [BufferDescription(corners, "2f", ["corner"])]
+        self._geometry = context.geometry(layout, mode=context.TRIANGLE_STRIP)
+
+    def load(self, field: Field, pose: Points, now: float) -> None:
+        """Set the field and its pose: x, y, angle, x and y scale, and an RGBA tint."""
+        message = field_message(field)
+        self._program = _program(self._context, tuple(bool(message[name]) for name in _FEATURES))
+        low, high = field.palette[0][0], field.palette[-1][0]
+        cells = field.values, field.width, field.relief, low, high
+        self._update("cells", cells, lambda: _cells(field))
+        self._update("palette", field.palette, lambda: _palette(field))
+        self._update("flow", field.flow, lambda: _flow(field))
+        columns, rows = self._textures["cells"].size
+        turn = complex(math.cos(pose[2]), math.sin(pose[2]))
+        across, down = turn * pose[3], turn * pose[4] * 1j
+        at = complex(pose[0], pose[1]) + across * field.at[0] + down * field.at[1]
+        uniforms = {
+            "pose": (across.real, across.imag, 0, down.real, down.imag, 0, at.real, at.imag, 1),
+            "size": (field.width, field.width * rows / columns),
+            "range": (low, high),
+            "tint": tuple(pose[5:]),
+            "seconds": now % _PERIOD if field.ripples else 0.0,
+            **{name: message[name] for name in _FEATURES},
+            **{name: unit for unit, name in enumerate(_SAMPLERS, _FIRST_UNIT)},
+        }
+        self.version += uniforms != self._uniforms
+        self._uniforms = uniforms
+
+    def draw(self, matrix: Sequence[float]) -> None:
+        for name, value in {**self._uniforms, "view": matrix}.items():
+            self._program.set_uniform_safe(name, value)
+        for unit, name in enumerate(_SAMPLERS, _FIRST_UNIT):
+            self._textures[name].use(unit)
+        self._geometry.render(self._program)
+
+    def _update(self, name: str, source: object, texels: Callable[[], npt.NDArray[Any]]) -> None:
+        """Make a texture again if its source has changed."""
+        if self._sources.get(name) != source:
+            self._sources[name], self.version = source, self.version + 1
+            if name in self._textures:
+                self._textures[name].delete()
+            self._textures[name] = _texture(self._context, texels(), self._context.CLAMP_TO_EDGE)
+
+
+class Fields:
+    """Keeps a batch for each field on the table."""
+
+    def __init__(self, context: ArcadeContext) -> None:
+        self._context = context
+        self._batches: list[FieldBatch] = []
+
+    def load(self, looks: list[Look], poses: Points, now: float) -> list[tuple[int, FieldBatch]]:
+        """Load the fields of these looks, and return each one's batch with its look's row."""
+        shown = [(row, field) for row, look in enumerate(looks) for field in fields_in(look)]
+        loaded = []
+        for number, (row, field) in enumerate(shown[:MAX_FIELDS]):
+            if number == len(self._batches):
+                self._batches.append(FieldBatch(self._context, _noise(self._context)))
+            self._batches[number].load(field, poses[row], now)
+            loaded.append((row, self._batches[number]))
+        return loaded
+
+
+@cache
+def _program(context: ArcadeContext, features: tuple[bool, ...]) -> Program:
+    """Return the shader without the unused features, which a software renderer would pay for."""
+    flags = [f"#define {name.upper()} {on:d}" for name, on in zip(_FEATURES, features, strict=True)]
+    source = files(__package__).joinpath("field.glsl").read_text("utf-8")
+    fragment = "\n".join(["#version 330", *flags, source])
+    return context.program(vertex_shader=_VERTEX, fragment_shader=fragment)
+
+
+def _texture(context: ArcadeContext, texels: npt.NDArray[Any], wrap: int) -> Texture2D:
+    rows, columns, components = texels.shape
+    dtype = "f1" if texels.dtype == np.uint8 else "f4"
+    return context.texture(
+        (columns, rows),
+        components=components,
+        dtype=dtype,
+        data=texels.tobytes(),
+        wrap_x=wrap,
+        wrap_y=wrap,
+    )
+
+
+def _cells(field: Field) -> npt.NDArray[np.float32]:
+    """Return each cell's value as a share of the palette, its two slopes, and its sunlight."""
+    values, low, high = np.asarray(field.values), field.palette[0][0], field.palette[-1][0]
+    shares = ((values - low) / (high - low)).clip(0, 1).astype(np.float32)
+    heights = shares * ((high - low) * field.relief * values.shape[1] / max(field.width, 1))
+    shade = np.zeros_like(heights)
+    for n in _SHADOW_STEPS:
+        rise = (heights[:-n, :-n] - heights[n:, n:]) / (n * math.sqrt(2)) - _SUN_SLOPE
+        np.maximum(shade[n:, n:], rise, out=shade[n:, n:])
+    down, across = np.gradient(heights)
+    return np.stack([shares, across, down, 1 - np.minimum(shade * 4, 1)], axis=-1)
+
+
+def _palette(field: Field) -> npt.NDArray[np.uint8]:
+    """Return a row of 1024 colours with premultiplied alpha."""
+    values = [value for value, _ in field.palette]
+    colours = np.array([colour for _, colour in field.palette], float)
+    colours[:, :3] *= colours[:, 3:] / 255
+    steps = np.linspace(values[0], values[-1], 1024)
+    row = np.column_stack([np.interp(steps, values, channel) for channel in colours.T])
+    return np.rint(row[None]).astype(np.uint8)
+
+
+def _flow(field: Field) -> npt.NDArray[np.float32]:
+    grids = [np.asarray(grid, np.float32) for grid in field.flow]
+    return np.stack(grids, axis=-1) if grids else np.zeros((1, 1, 2), np.float32)
+
+
+@cache
+def _noise(context: ArcadeContext) -> Texture2D:
+    """Return a tile with the x and y slope and the height of 32 sine waves, and white noise."""
+    y, x = np.mgrid[:256, :256] * (math.tau / 256)
+    texels = np.zeros((256, 256, 4))
+    for n in range(32):
+        angle, count = 2.4 * n, 5 + 0.4 * n
+        phase = round(count * math.cos(angle)) * x + round(count * math.sin(angle)) * y + n * n
+        slope = np.cos(phase) * 0.055
+        texels[..., 0] += slope * math.cos(angle)
+        texels[..., 1] += slope * math.sin(angle)
+        texels[..., 2] += np.sin(phase) * 0.36 / count
+    texels[..., 3] = np.random.default_rng(0).uniform(-0.5, 0.5, x.shape)
+    return _texture(context, np.rint((texels + 0.5).clip(0, 1) * 255).astype("u1"), context.REPEAT)
