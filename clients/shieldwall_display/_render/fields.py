@@ -84,9 +84,11 @@ class FieldBatch:
         """Make a texture again if its source has changed."""
         if self._sources.get(name) != source:
             self._sources[name], self.version = source, self.version + 1
-            if name in self._textures:
-                self._textures[name].delete()
-            self._textures[name] = _texture(self._context, texels(), self._context.CLAMP_TO_EDGE)
+            new, old = texels(), self._textures.get(name)
+            if old and (old.height, old.width) == new.shape[:2]:
+                old.write(new.tobytes())
+            else:
+                self._textures[name] = _texture(self._context, new, self._context.CLAMP_TO_EDGE)
 
 
 class Fields:

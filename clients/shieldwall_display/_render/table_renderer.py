@@ -7,7 +7,7 @@ import numpy as np
 from shieldwall._geometry.motion import Ring, to_complex
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Points
-from shieldwall._protocol.looks import Look
+from shieldwall._protocol.looks import WHITE, Look
 from shieldwall._protocol.snapshot import Outline, Snapshot
 from shieldwall_display._render import meshes
 from shieldwall_display._render.fields import FieldBatch, Fields
@@ -122,9 +122,9 @@ class TableRenderer:
         rows = [row for row in rows if last.get(ids[row], places[ids[row]]) != places[ids[row]]]
         if rows and last_run == run and now - then < 0.25:
             start = np.array([last[ids[row]] for row in rows])
-            styles = np.array([(looks[row].trail, *looks[row].parts[0].colour[:3]) for row in rows])
-            rgb = styles[:, 1:] / 255 * poses[rows, 5:8] * poses[rows, 8:]
-            widths = styles[:, 0] * poses[rows, 3]
+            colours = [getattr(looks[row].parts[0], "colour", WHITE)[:3] for row in rows]
+            rgb = np.array(colours) / 255 * poses[rows, 5:8] * poses[rows, 8:]
+            widths = np.array([looks[row].trail for row in rows]) * poses[rows, 3]
             self._particles.add_trails(start, to_complex(poses[rows, :2]), widths, rgb, now - then)
 
     def _shield_mesh(self, outlines: tuple[Outline, ...], now: float) -> MeshData:
