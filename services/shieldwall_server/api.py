@@ -4,6 +4,7 @@ from pymunk import Vec2d
 
 from shieldwall._base.errors import UserError
 from shieldwall._base.text import read_text
+from shieldwall._base.translation import translatable
 from shieldwall._config.settings import Settings, check_settings, parse_toml, suggest
 from shieldwall._protocol.colours import faded, mixed
 from shieldwall._protocol.events import Effect, Event, Sound
@@ -31,7 +32,13 @@ from shieldwall_server._materials.marble import Marble
 from shieldwall_server._materials.soft_body import SoftBody
 from shieldwall_server._physics.entity import Ball, Entity
 from shieldwall_server._sim.catalogue import installed_apps
+from shieldwall_server._widgets.button import Button
+from shieldwall_server._widgets.label import Label
+from shieldwall_server._widgets.photo_card import PhotoCard
+from shieldwall_server._widgets.shapes import arc, box, ring
 from shieldwall_server._world.app import App
+from shieldwall_server._world.theme import Theme
+from shieldwall_server._world.timers import Timer, ease
 from shieldwall_server._world.world import World
 
 __all__ = [
@@ -40,6 +47,7 @@ __all__ = [
     "App",
     "AppClient",
     "Ball",
+    "Button",
     "Card",
     "Circle",
     "Cloth",
@@ -48,9 +56,11 @@ __all__ = [
     "Effect",
     "Entity",
     "Event",
+    "Label",
     "Look",
     "Marble",
     "Mesh",
+    "PhotoCard",
     "Point",
     "Polygon",
     "Settings",
@@ -60,17 +70,24 @@ __all__ = [
     "Stroke",
     "Technique",
     "Text",
+    "Theme",
+    "Timer",
     "Touch",
     "UserError",
     "Vec2d",
     "World",
+    "arc",
+    "box",
     "check_settings",
     "compiled",
+    "ease",
     "faded",
     "installed_apps",
     "mixed",
     "parse_toml",
     "read_text",
+    "ring",
     "suggest",
     "ticks",
+    "translatable",
 ]

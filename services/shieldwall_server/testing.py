@@ -19,10 +19,11 @@ import numpy as np
 import shapely
 
 from shieldwall._config.schema import Config, TableConfig
+from shieldwall._config.settings import check_settings
 from shieldwall._geometry import silhouettes
 from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall._protocol.events import Event
-from shieldwall._protocol.frame import Contact, Frame, decode_frame, encode_frame
+from shieldwall._protocol.frame import Contact, Device, Frame, decode_frame, encode_frame
 from shieldwall._protocol.looks import Point
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.timing import TICK_RATE
@@ -104,7 +105,7 @@ class Table(HasInternals[_Registry]):
 
     An exception in the app is raised, not logged. Saved data goes to `folder`, or nowhere.
     To stand in for a camera, give a lower `rate` of frames a second, and `jitter`: the standard
-    deviation, in mm, of the noise on every position.
+    deviation, in mm, of the noise on every position. With `laptop`, the input is a mouse's.
     """
 
     __test__ = False
@@ -120,23 +121,25 @@ class Table(HasInternals[_Registry]):
         size: Point | None = None,
         rate: int = TICK_RATE,
         jitter: float = 0.0,
+        theme: Mapping[str, Any] | None = None,
+        laptop: bool = False,
     ) -> None:
         own = {} if isinstance(app, str) else {app.__name__: app}
         name, first = parse_app(app) if isinstance(app, str) else (app.__name__, app.scenes[0])
-        config = Config(apps={Path(name).stem: dict(rules or {})})
+        tables = {"apps": {Path(name).stem: dict(rules or {})}, "theme": theme or {}}
+        config = check_settings(Config, tables, "config")
         if size:
             config = config.model_copy(
                 update={"table": TableConfig(width_mm=size[0], height_mm=size[1])}
             )
-        start = RunStart(
-            name, scene or first, seed, config.model_dump(include={"table", "server", "apps"})
-        )
+        start = RunStart(name, scene or first, seed, config.for_runs())
         self._simulation = Simulation(start, lambda name: own.get(name) or find_app(name))
         self._snapshots = SnapshotBuilder(self._simulation)
         self._folder = folder
         self._rate, self._jitter, self._noise = rate, jitter, np.random.default_rng(seed)
         self._things: list[Thing] = []
-        self._sources: dict[str, count[int]] = {}
+        self._sources: dict[str, count[int]] = {"test": count()} if laptop else {}
+        self._device: Device = "mouse" if laptop else ""
         self._internals = _Registry(self._things, self._sources, count(1))
         self._inputs: list[Input] = []
         self.events: list[Event] = []  # all so far
@@ -245,6 +248,5 @@ class Table(HasInternals[_Registry]):
                 contacts.append(Contact(number, x, y, angle=angle, hand=hand))
         keys = tuple(self.keys) if source == "test" else ()
         header = source, 0, next(self._sources[source]), self._simulation.tick / TICK_RATE
-        return decode_frame(
-            encode_frame(Frame(*header, "person", tuple(contacts), tuple(shields), keys))
-        )
+        frame = Frame(*header, "person", tuple(contacts), tuple(shields), keys, device=self._device)
+        return decode_frame(encode_frame(frame))

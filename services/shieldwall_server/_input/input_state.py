@@ -37,6 +37,7 @@ class InputState:
         self.touches: list[Touch] = []
         self.shields: list[Shield] = []
         self.keys: tuple[str, ...] = ()
+        self.pressed_keys: list[str] = []  # since the last tick, in order
 
     def take(self, frame: Frame) -> bool:
         """Apply one frame. Return whether something was pressed, put down or moved in it."""
@@ -68,6 +69,7 @@ class InputState:
             for source in sources
             for shield in (*source.shields.values(), *source.fingers.values())
         ]
+        self.pressed_keys = [key for source in sources for key in source.pressed]
         for source in sources:
             source.keys, source.pressed = (
                 tuple(dict.fromkeys(source.frame.keys + source.pressed)),

@@ -22,9 +22,9 @@ def tick_json(simulation: Simulation, outcome: Outcome) -> dict[str, Any]:
         "hash": run.digest(),
         "status": run.app.status(),
         "entities": [
-            {"id": e.id, "kind": e.kind, **place(e.position), "angle": round(e.angle, 6)}
-            | e.details()
+            {"id": e.id, "kind": e.kind, **place(at), "angle": round(angle, 6)} | e.details()
             for e in run.world.entities
+            for at, angle, _, _ in [run.engine.hierarchy.placement(e)]
         ],
         "events": [{"kind": event.kind, **place(event.at)} for event in outcome.events],
     }

@@ -11,7 +11,8 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
 from shieldwall_server._internals import internals
 from shieldwall_server._physics.entity import Entity
-from shieldwall_server._sim.menu_button import MenuButton, add_menu_buttons
+from shieldwall_server._sim.dispatcher import Dispatcher
+from shieldwall_server._sim.menu_button import menu_buttons
 from shieldwall_server._world.app import App
 from shieldwall_server._world.world import World
 
@@ -30,7 +31,8 @@ class Run:
         self.app = app
         self.world: World = app.world
         self.engine = internals(self.world)
-        self._buttons: list[MenuButton] = []
+        self._dispatcher = Dispatcher(app, self.engine)
+        self._menu: list[Entity] = []
         self._feedback = _Feedback(layer=100)
         self._collect_next = False  # whether many bodies were removed in the last tick
 
@@ -40,18 +42,16 @@ class Run:
         self.engine.input.advance()  # what is already down does not count as a press
         self.app.start()
         if with_menu:
-            self._buttons = add_menu_buttons(self.world)
+            self._menu = list(menu_buttons(self.world))
+        self._show()
 
     def step(self, active: bool) -> list[Event]:
         """Run one tick on the frames that were taken since the last, and return its events."""
         app, world, engine = self.app, self.world, self.engine
         world.tick = engine.tick = world.tick + 1
         world.idle_ticks = 0 if active else world.idle_ticks + 1
-        for touch, pressed in engine.input.advance():
-            if not any(button.captures(touch, pressed) for button in self._buttons):
-                (app.on_press if pressed else app.on_lift)(touch)
-        for button in self._buttons:
-            button.update()
+        self._dispatcher.dispatch()
+        engine.timers.run(world.tick)
         app.on_tick()
         solid = [shield for shield in world.shields if shield.solid]
         hits, bounces = engine.step(solid, world.substeps, world.top_speed)
@@ -62,9 +62,16 @@ class Run:
             if hit.entity.alive and hit.other.alive:
                 app.on_hit(*hit)
         self._show_feedback()
+        self._show()
         self._collect_garbage()
         events, engine.events = engine.events, []
         return events
+
+    def _show(self) -> None:
+        for button in self._menu:
+            if not button.alive:  # also after an app has removed all of the world's entities
+                self.engine.add(button)
+        self.engine.show()
 
     def _show_feedback(self) -> None:
         world, feedback = self.world, self._feedback

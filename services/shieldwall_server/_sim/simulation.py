@@ -29,8 +29,10 @@ from shieldwall_server._sim.catalogue import (
 )
 from shieldwall_server._sim.demo_policy import DemoPolicy
 from shieldwall_server._sim.run import Run
+from shieldwall_server._sim.words import translator_for
 from shieldwall_server._world.app import App
 from shieldwall_server._world.requests import Outside, Request
+from shieldwall_server._world.theme import theme_from
 from shieldwall_server._world.world import World
 
 _TO_LAUNCHER = LAUNCHER, "default"
@@ -61,7 +63,7 @@ class _NextRun(NamedTuple):
 def first_start(config: Config, app: str | None, seed: int) -> RunStart:
     name, scene = parse_app(app or config.server.app)
     check_app_settings(config, name)
-    return RunStart(name, scene, seed, config.model_dump(include={"table", "server", "apps"}))
+    return RunStart(name, scene, seed, config.for_runs())
 
 
 class Simulation:
@@ -86,9 +88,11 @@ class Simulation:
         engine, self._requests = internals(world), internals(world.outside)
         engine.came_from = start.previous
         engine.launcher_locked = self.config.server.launcher_locked
+        world.theme = engine.theme = theme_from(self.config.theme)
         try:
             kind = self._find(start.app)
             compile_pending()
+            engine.translator = translator_for([kind], self.config.theme)
             self.run = Run(kind(world, start.scene, rules_for(start.app, kind, self.config)))
             self._policy = DemoPolicy(self.run.app, start.demo, start.unattended)
             held = [frame for frame in start.held if self._policy.accepts(frame)]

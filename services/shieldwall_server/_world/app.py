@@ -19,6 +19,7 @@ class App:
     over a set, and touch no file, socket or clock.
     """
 
+    title: ClassVar[str] = ""  # in English, for the launcher; if empty, the app's name is shown
     scenes: ClassVar[tuple[str, ...]] = ("default",)
     Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
     controls: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the help overlay: control, meaning
@@ -44,8 +45,17 @@ class App:
     def on_lift(self, touch: Touch) -> None:
         """Called when a finger lifts, even one that was already down when the run began."""
 
+    def on_key(self, key: str) -> None:
+        """Called when a key goes down at any display, with a name such as "space" or "n"."""
+
+    def on_tag(self, tag: int, shield: Shield) -> None:
+        """Called when a tagged object is put down, or was there when the run began."""
+
+    def on_tag_lost(self, tag: int, shield: Shield) -> None:
+        """Called when a tagged object is taken away."""
+
     def on_tick(self) -> None:
-        """Called once in each tick, after presses and lifts and before the physics."""
+        """Called once in each tick, after the input and the timers, and before the physics."""
 
     def on_hit(self, entity: Entity, other: Entity, at: Vec2d) -> None:
         """Called when `other` begins to touch `entity`, whose `reports_hits` is set."""

@@ -2,15 +2,21 @@
 
 from pymunk import Vec2d
 
+from shieldwall._base.translation import Translator
 from shieldwall._protocol.events import Event
+from shieldwall._protocol.frame import MICE
 from shieldwall_server._input.input_state import InputState
 from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals, set_internals
 from shieldwall_server._manipulation.manipulator import Manipulator
 from shieldwall_server._physics.ball_sweep import Bounce
 from shieldwall_server._physics.entity import NEVER_ADDED, Entity, EntityState
 from shieldwall_server._physics.solver import Hit, Physics
+from shieldwall_server._world.hierarchy import Hierarchy
 from shieldwall_server._world.render_table import RenderTable
+from shieldwall_server._world.theme import DEFAULT_THEME
+from shieldwall_server._world.timers import Timers
 
 
 class Material(EntityState):
@@ -33,6 +39,29 @@ class Material(EntityState):
         return b""
 
 
+class Widget(EntityState):
+    """The state of an entity that takes presses or draws itself, such as a button."""
+
+    def added(self, engine: "Engine") -> None:
+        """Called after the entity is added."""
+
+    def removing(self, engine: "Engine") -> None:
+        """Called before the entity is removed."""
+
+    def distance(self, engine: "Engine", point: Vec2d) -> float | None:
+        """Return how far from its middle a press at `point` is, or None if it does not take it."""
+        return None
+
+    def press(self, engine: "Engine", touch: Touch) -> None:
+        """Take a press, which the app then does not get."""
+
+    def update(self, engine: "Engine") -> None:
+        """Called in each tick after the presses, before the app's `on_tick`."""
+
+    def show(self, engine: "Engine") -> None:
+        """Called at the end of each tick."""
+
+
 class Engine:
     """All that the server keeps for one world. Apps never see it."""
 
@@ -41,20 +70,32 @@ class Engine:
         self.tick = 0
         self.entities: dict[int, Entity] = {}
         self.materials: dict[int, Material] = {}  # by entity id
+        self.widgets: dict[Entity, Widget] = {}
+        self.hierarchy = Hierarchy()
+        self.timers = Timers()
+        self.theme, self.translator = DEFAULT_THEME, Translator()
         self.bodies_removed = 0  # in this tick
         self.events: list[Event] = []
         self.input = InputState(size)
         self.physics = Physics(size)
         self.manipulator = Manipulator(self.physics.space)
-        self.render_table = RenderTable(self.physics.space)
+        self.render_table = RenderTable(self.physics.space, self.hierarchy)
         self.came_from, self.launcher_locked = "", False
         self.restarting = False
         self.next_app: str | None = None
         self._last_id = 0
 
-    def add(self, entity: Entity) -> None:
+    @property
+    def at_laptop(self) -> bool:
+        frames = (source.frame for source in self.input.sources.values())
+        mice = [frame.device in MICE for frame in frames if frame.origin == "person"]
+        return bool(mice) and all(mice)
+
+    def add(self, entity: Entity, parent: Entity | None = None) -> None:
         if entity.alive:
             raise ValueError(f"this {entity.kind} is already in the world")
+        if parent is not None:
+            self.hierarchy.link(entity, parent)
         if internals(entity) is NEVER_ADDED:
             set_internals(entity, EntityState())
         self._last_id += 1
@@ -67,12 +108,19 @@ class Engine:
         if isinstance(state, Material):
             self.materials[entity.id] = state
             state.added(self)
+        elif isinstance(state, Widget):
+            self.widgets[entity] = state
+            state.added(self)
 
     def remove(self, entity: Entity) -> None:
         if not entity.alive:
             return
         if material := self.materials.pop(entity.id, None):
             material.removing(self)
+        if widget := self.widgets.pop(entity, None):
+            widget.removing(self)
+        for child in self.hierarchy.unlink(entity):
+            self.remove(child)
         entity.alive = False
         del self.entities[entity.id]
         self.physics.remove(entity)
@@ -93,6 +141,15 @@ class Engine:
         for material in self.materials.values():
             material.after_physics(self)
         return result
+
+    def show(self) -> None:
+        """Bring the widgets, the children and the upright looks up to date for a snapshot."""
+        for widget in list(self.widgets.values()):
+            widget.show(self)
+        table, changed = self.render_table, self.hierarchy.moved()
+        if table.upright != self.at_laptop:
+            table.upright, changed = self.at_laptop, list(self.entities.values())
+        table.changed.update((entity.id, entity) for entity in changed)
 
     def _prepare_pieces(self) -> None:
         if self.physics.walled:

@@ -11,6 +11,7 @@ from shieldwall._protocol.looks import Look, fields_in, pack_colour
 from shieldwall._protocol.snapshot import Entities
 from shieldwall_server._physics.bodies import Bodies
 from shieldwall_server._physics.entity import Entity
+from shieldwall_server._world.hierarchy import Hierarchy
 
 _LIVE = 0  # the look id of an entity whose look is in the snapshot itself
 _HIDDEN = -1  # the look id of an entity that has no look or was removed
@@ -20,7 +21,9 @@ _packed_tint = lru_cache(512)(pack_colour)
 
 
 class RenderTable:
-    def __init__(self, space: pymunk.Space) -> None:
+    def __init__(self, space: pymunk.Space, hierarchy: Hierarchy) -> None:
+        self._hierarchy = hierarchy
+        self.upright = False  # whether the looks that are `upright` are drawn unrotated
         self.changed: dict[int, Entity] = {}  # by id, since the last `columns`
         self.looks: dict[int, Look] = {}  # by the id that displays fetch them by
         self._look_ids: dict[Look, int] = {}
@@ -87,8 +90,9 @@ class RenderTable:
                 self.looks[look_id] = look
             self._used.add(look_id)
             body = 0 if entity.body is None else entity.body.id
-            numbers += number, look_id, entity.layer, _packed_tint(entity.tint), body
-            poses += *entity.position, entity.angle, *entity.scale
+            position, angle, scale, layer = self._hierarchy.placement(entity)
+            numbers += number, look_id, layer, _packed_tint(entity.tint), body
+            poses += *position, 0.0 if self.upright and look.upright else angle, *scale
         if (total := sum(self._fields.values())) > MAX_FIELDS:
             raise ValueError(f"{total} fields on the table is over the limit of {MAX_FIELDS}")
         self._newest = max(self._newest, *self.changed)

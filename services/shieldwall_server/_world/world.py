@@ -1,7 +1,7 @@
 """The world of one run, as an app sees it."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import pymunk
@@ -9,7 +9,7 @@ from pymunk import Vec2d
 
 from shieldwall._config.settings import suggest
 from shieldwall._protocol.events import Event
-from shieldwall._protocol.looks import Colour
+from shieldwall._protocol.looks import Colour, Point
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import HasInternals
@@ -17,8 +17,10 @@ from shieldwall_server._manipulation.manipulator import TECHNIQUES, Technique
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine
 from shieldwall_server._world.requests import Outside
+from shieldwall_server._world.timers import Curve, Timer
 
 E = TypeVar("E", bound=Entity)
+_DEFAULT_SIZE = 885.0, 498.0  # mm
 
 
 class World(HasInternals[Engine]):
@@ -36,6 +38,9 @@ class World(HasInternals[Engine]):
         self.feedback = False  # whether to draw where the technique acts
         self.outside = Outside()
         self._internals = Engine(self.size)
+        # Plain attributes that the server never reads, since older apps may assign to these names.
+        self.scale = min(size[0] / _DEFAULT_SIZE[0], size[1] / _DEFAULT_SIZE[1])
+        self.theme = self._internals.theme
 
     @property
     def space(self) -> pymunk.Space:
@@ -94,12 +99,18 @@ class World(HasInternals[Engine]):
         """Whether the operator has forbidden visitors to change the app."""
         return self._internals.launcher_locked
 
-    def add(self, entity: E) -> E:
-        self._internals.add(entity)
+    @property
+    def at_laptop(self) -> bool:
+        """Whether people play only with mice, and so see the table from its bottom edge."""
+        return self._internals.at_laptop
+
+    def add(self, entity: E, parent: Entity | None = None) -> E:
+        """Add an entity. A child has its parent's layer, and a pose and scale relative to it."""
+        self._internals.add(entity, parent)
         return entity
 
     def remove(self, entity: Entity) -> None:
-        """Remove an entity, unless it has been removed already."""
+        """Remove an entity and its children, unless it has been removed already."""
         self._internals.remove(entity)
 
     def add_walls(self, bounce: float = 1.0, friction: float = 0.0) -> None:
@@ -108,6 +119,31 @@ class World(HasInternals[Engine]):
 
     def emit(self, event: Event) -> None:
         self._internals.events.append(event)
+
+    def after(self, ticks: int, call: Callable[[], object]) -> Timer:
+        """Call a function in that many ticks, before that tick's `on_tick`."""
+        return self._internals.timers.after(ticks, call)
+
+    def animate(
+        self,
+        entity: Entity,
+        ticks: int,
+        curve: Curve = "smooth",
+        *,
+        position: Point | None = None,
+        angle: float | None = None,
+        scale: Point | float | None = None,
+        tint: Colour | None = None,
+    ) -> Timer:
+        """Move an entity from its present pose, scale and tint to those given, over `ticks`."""
+        scale = (scale, scale) if isinstance(scale, int | float) else scale
+        given = {"position": position, "angle": angle, "scale": scale, "tint": tint}
+        goals = {name: goal for name, goal in given.items() if goal is not None}
+        return self._internals.timers.animate(entity, ticks, curve, goals)
+
+    def translate(self, text: str, /, **values: object) -> str:
+        """Return English text in the table's language, with `values` in its {placeholders}."""
+        return self._internals.translator.translate(text, **values)
 
     def restart(self) -> None:
         """End this run after this tick, and begin the app again in a fresh world."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.settings import Settings, check_settings, read_toml
@@ -26,6 +26,7 @@ Dictionary = Literal[
     "5x5_50", "5x5_100", "5x5_250", "5x5_1000",
     "6x6_50", "6x6_100", "6x6_250", "6x6_1000",
 ]  # fmt: skip
+_OPTIONAL_FILES = (("theme", "catalogue"),)  # the table and key of each
 MEGABYTE = 1_000_000
 _Mask = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=2)]
 
@@ -233,6 +234,62 @@ class TagsConfig(Settings):
     )
 
 
+def parse_colour(text: str) -> tuple[int, int, int]:
+    """Return the red, green and blue of a CSS colour, such as "#ff8800" or "teal"."""
+    from PIL.ImageColor import getrgb  # most commands need no Pillow
+
+    red, green, blue = (min(value, 255) for value in getrgb(text.strip())[:3])
+    return red, green, blue
+
+
+def _check_colour(text: str) -> str:
+    parse_colour(text)
+    return text
+
+
+def _colour(default: str, description: str) -> Any:
+    return Field(default=default, description=description, examples=["#ff8800"])
+
+
+_Colour = Annotated[str, AfterValidator(_check_colour)]
+
+
+class ThemeConfig(Settings):
+    """How the built-in apps and the launcher look and read. Colours are written as in CSS."""
+
+    language: str = Field(
+        default="en",
+        pattern="^[a-z]{2,3}(_[A-Za-z0-9]{2,8}){0,2}$",
+        description="en, de, es, fr or ja; or any other for which you have a catalogue.",
+        examples=["de"],
+    )
+    catalogue: str | None = Field(
+        default=None,
+        min_length=1,
+        description="A gettext .po file whose words replace or add to those of the language.",
+        examples=["it.po"],
+    )
+    background: _Colour = _colour("#0a0c17", "The colour behind everything.")
+    text: _Colour = _colour("#f5f7ff", "The colour of words and icons.")
+    accent: _Colour = _colour("#96ffeb", "The colour of hands, and of what is pressed or chosen.")
+    top_team: _Colour = _colour("#ff4654", "The colour of the team at the top.")
+    bottom_team: _Colour = _colour("#38a0ff", "The colour of the team at the bottom.")
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _accept_tags(cls, language: object) -> object:
+        """Read "DE" and "de-AT" as gettext's "de" and "de_AT"."""
+        if not isinstance(language, str):
+            return language
+        code, separator, region = language.replace("-", "_").partition("_")
+        return code.lower() + separator + (region.upper() if len(region) == 2 else region)
+
+    @property
+    def own_catalogues(self) -> list[Path]:
+        """The file `catalogue`, if it exists. A recording still plays without it."""
+        return [Path(self.catalogue)] if self.catalogue and Path(self.catalogue).is_file() else []
+
+
 class ServerConfig(Settings):
     app: str = Field(
         default="defense", description="The app at start-up: NAME, NAME:SCENE or a .py file."
@@ -309,6 +366,7 @@ class Config(Settings):
     tracker: TrackerConfig = TrackerConfig()
     tags: TagsConfig = TagsConfig()
     server: ServerConfig = ServerConfig()
+    theme: ThemeConfig = ThemeConfig()
     display: DisplayConfig = DisplayConfig()
     storage: StorageConfig = StorageConfig()
     apps: dict[str, dict[str, Any]] = Field(default={})  # each app checks its own table
@@ -316,6 +374,10 @@ class Config(Settings):
     @property
     def size(self) -> tuple[float, float]:
         return self.table.width_mm, self.table.height_mm
+
+    def for_runs(self) -> dict[str, Any]:
+        """Return the tables that the simulation uses, and that a recording therefore holds."""
+        return self.model_dump(include={"table", "server", "theme", "apps"})
 
     @property
     def calibration_path(self) -> Path:
@@ -359,7 +421,12 @@ def check_config(values: dict[str, Any], path: Path) -> Config:
         update={"key": str(_resolve_path(path, config.network.key))}
     )
     sensor = config.sensor.model_copy(update=paths)
-    return config.model_copy(update={"sensor": sensor, "network": network})
+    config = config.model_copy(update={"sensor": sensor, "network": network})
+    for name, key in _OPTIONAL_FILES:
+        if file := getattr(table := getattr(config, name), key):
+            table = table.model_copy(update={key: str(_resolve_path(path, file))})
+            config = config.model_copy(update={name: table})
+    return config
 
 
 def _resolve_source(config: Path, source: str) -> str:

@@ -41,9 +41,10 @@ def test_a_snapshot_shows_every_entity_as_it_is(steps):
     snapshot, shown = table._snapshots.snapshot([]), [e for e in world.entities if e.look]
     rows = snapshot.entities
     assert rows.ids.tolist() == [e.id for e in shown]
-    assert rows.layers.tolist() == [e.layer for e in shown]
+    shown_at = [table._simulation.run.engine.hierarchy.placement(e) for e in shown]
+    assert rows.layers.tolist() == [place.layer for place in shown_at]
     assert rows.tints.tolist() == [pack_colour(e.tint) for e in shown]
-    assert np.allclose(rows.poses, [(*e.position, e.angle, *e.scale) for e in shown])
+    assert np.allclose(rows.poses, [(*at, angle, *scale) for at, angle, scale, _ in shown_at])
     assert snapshot.live == {e.id: e.look for e in shown if e.live}
     for entity, number in zip(shown, rows.looks.tolist(), strict=True):
         assert entity.live or internals(world).render_table.looks[number] is entity.look

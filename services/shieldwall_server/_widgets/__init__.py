@@ -1,0 +1,1 @@
+"""Parts that many apps need: buttons, labels, photo cards and outlines."""

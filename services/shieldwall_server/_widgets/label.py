@@ -1,0 +1,78 @@
+"""The label."""
+
+import math
+from typing import Literal, get_args
+
+from shieldwall._config.settings import suggest
+from shieldwall._protocol.looks import Colour, Look, Point, Text
+from shieldwall_server._physics.entity import Entity
+from shieldwall_server._world.engine import Engine, Widget
+
+Side = Literal["bottom", "top", "both"]
+
+
+class Label(Entity):
+    """Text, or a look with text in it, that is upright for the people at one side of the table.
+
+    For "both" sides it has a twin, half a turn around the centre of the table or of its parent.
+    At a laptop it is upright, and has no twin.
+    """
+
+    kind = "label"
+
+    def __init__(
+        self,
+        text: str | Look,
+        at: Point,
+        size: float = 20.0,
+        *,
+        side: Side = "bottom",
+        colour: Colour | None = None,
+        glow: float = 0.0,
+        layer: int = 100,
+    ) -> None:
+        if side not in get_args(Side):
+            raise ValueError(f"{side!r} is no side; {suggest(side, get_args(Side))}")
+        super().__init__(None, at, angle=math.pi * (side == "top"), layer=layer)
+        self.text, self.size, self.glow = text, size, glow
+        self.colour = colour  # None for the theme's
+        self._internals = _Lettering(self, twin=Entity() if side == "both" else None)
+
+
+class _Lettering(Widget):
+    """Keeps a label's look, and its twin, up to date."""
+
+    def __init__(self, label: Label, twin: Entity | None) -> None:
+        self._label, self._twin = label, twin
+        self._shown: object = None
+
+    def added(self, engine: Engine) -> None:
+        self.show(engine)
+
+    def removing(self, engine: Engine) -> None:
+        if self._twin:
+            engine.remove(self._twin)
+
+    def show(self, engine: Engine) -> None:
+        label = self._label
+        if (state := (label.text, label.size, label.colour, label.glow)) != self._shown:
+            label.live |= self._shown is not None  # so that a clock or a score never flickers
+            self._shown, label.look = state, self._look(label.colour or engine.theme.text)
+        if self._twin is None:
+            return
+        twin, parent = self._twin, engine.hierarchy.parents.get(label)
+        if not twin.alive:
+            engine.add(twin, parent)
+        twin.look = None if engine.at_laptop else label.look
+        twin.live, twin.layer = label.live, label.layer
+        twin.scale, twin.tint = label.scale, label.tint
+        pose = -label.position if parent else engine.size - label.position, label.angle + math.pi
+        if pose != (twin.position, twin.angle):
+            twin.position, twin.angle = pose
+
+    def _look(self, colour: Colour) -> Look | None:
+        label = self._label
+        if isinstance(label.text, Look):
+            return Look(*label.text.parts, upright=True)
+        text = Text(str(label.text), label.size, colour=colour, glow=label.glow)
+        return Look(text, upright=True) if text.text else None

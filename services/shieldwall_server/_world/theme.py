@@ -1,0 +1,33 @@
+"""The colours, font, logo and language that the operator has chosen."""
+
+from dataclasses import dataclass
+
+from shieldwall._config.schema import ThemeConfig, parse_colour
+from shieldwall._protocol.colours import mixed
+from shieldwall._protocol.looks import Colour
+
+
+@dataclass(frozen=True)
+class Theme:
+    """The table `[theme]` of the config. It is hashable, so looks can be cached by it."""
+
+    language: str
+    background: Colour
+    text: Colour
+    accent: Colour
+    teams: tuple[Colour, Colour]  # of the top side and the bottom side
+
+    def shade(self, share: float) -> Colour:
+        """Return a colour between the background (0) and the text (1)."""
+        return mixed(self.background, self.text, share)
+
+
+def theme_from(config: ThemeConfig) -> Theme:
+    background, text, accent, top, bottom = map(
+        parse_colour,
+        (config.background, config.text, config.accent, config.top_team, config.bottom_team),
+    )
+    return Theme(config.language, background, text, accent, (top, bottom))
+
+
+DEFAULT_THEME = theme_from(ThemeConfig())
