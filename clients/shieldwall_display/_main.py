@@ -50,7 +50,6 @@ def main(
         while not (stop.is_set() or window.closing) and (now := monotonic()) < end:
             send_heartbeat()
             window.dispatch_events()
-            pyglet.app.platform_event_loop.dispatch_posted_events()  # sounds that have ended
             pyglet.clock.tick()
             window.on_update(now - last)
             window.on_draw()
@@ -68,5 +67,6 @@ def main(
             window.on_draw()
             arcade.get_image().convert("RGB").save(screenshot)
     finally:
+        window.speaker.close()
         window.client.close()
         window.close()

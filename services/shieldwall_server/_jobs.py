@@ -2,11 +2,8 @@
 
 import logging
 import multiprocessing
-import multiprocessing.connection
 import os
-import signal
 import sys
-import threading
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
@@ -17,8 +14,11 @@ from typing import Any
 from shieldwall._base.errors import UserError
 from shieldwall._base.store import data_folder, set_aside, write_atomically
 from shieldwall._base.text import read_text
+from shieldwall._media.typesetting import measure
 from shieldwall._recording.inputs import Answer, as_recorded
+from shieldwall_server._assets.files import load_font
 from shieldwall_server._sim.catalogue import find_app
+from shieldwall_server._worker import prepare_worker
 from shieldwall_server._world.requests import Request
 
 log = logging.getLogger("shieldwall")
@@ -69,7 +69,7 @@ class JobRunner:
             with suppress(BrokenExecutor):
                 return self._worker.submit(serve, request, None).add_done_callback(done)
         # Starting a process takes longer than a tick, so it is done on this thread.
-        self._worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_worker)
+        self._worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), prepare_worker)
         self._worker.submit(serve, request, None).add_done_callback(done)
 
 
@@ -78,19 +78,6 @@ def log_failure(error: Exception) -> None:
         log.error("%s", error)
     else:
         log.error("the app failed, so the table is back at the launcher", exc_info=error)
-
-
-def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":
-        os.nice(5)
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            multiprocessing.connection.wait([parent.sentinel])
-            os._exit(0)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def serve(request: Request, folder: Path | None) -> Answer:
@@ -114,6 +101,9 @@ def _do(request: Request, folder: Path | None) -> Any:
         if module not in sys.modules:
             find_app(request.app)  # a user's file is a module only once it has been loaded
         return getattr(import_module(module), function)(request.data)
+    if request.action == "measure":
+        text, folders = request.data
+        return measure(text, load_font(os.fspath(text.font), folders) if text.font else None)
     if request.action == "read":
         return read_text(Path(request.name).expanduser())
     if folder is None:

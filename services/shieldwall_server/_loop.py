@@ -18,6 +18,8 @@ from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, read_command
+from shieldwall_server._assets.library import AssetLibrary
+from shieldwall_server._assets.loader import BackgroundLoader
 from shieldwall_server._jobs import JobRunner, log_failure
 from shieldwall_server._net.look_cache import LookCache, requested_look_ids
 from shieldwall_server._net.metrics import Metrics, traffic_status
@@ -46,11 +48,13 @@ class Server:
         """Bind the ports on loopback, and those that `network` allows on the address `share`."""
         self._simulation = simulation
         self._rejections = Rejections()
+        self._assets = AssetLibrary(BackgroundLoader())
         handlers: dict[tuple[Port, bool], Handlers] = {}
         for remote in (False, True):
             handlers[Port.QUERIES, remote] = {
                 "status": self._status,
                 "looks": self._looks,
+                "asset": lambda request: self._assets.answer(request.fields),
                 "frames": partial(self._frames, remote=remote),
             }
             handlers[Port.CONTROL, remote] = {
@@ -60,7 +64,7 @@ class Server:
         handlers[Port.QUERIES, False] = {**handlers[Port.QUERIES, False], "shift": self._shift}
         self._ports = Ports(port, share, network or NetworkConfig(), handlers, self._rejections)
         self.endpoints = self._ports.endpoints
-        self._builder = SnapshotBuilder(simulation, first_run=secrets.randbits(31))
+        self._builder = SnapshotBuilder(simulation, secrets.randbits(31), self._assets)
         self._look_cache = LookCache(_LOOK_CACHE_BYTES)
         self._recent = RecentFrames()
         self._metrics = Metrics()
@@ -75,6 +79,7 @@ class Server:
     def close(self) -> None:
         self._tick([Command(STOP)])
         self._ports.close()
+        self._assets.close()
         self._jobs.close()
         if self.recorder:
             self.recorder.close()

@@ -28,8 +28,10 @@ def serving(viewer: Viewer, stop: Event) -> Iterator[Address]:
         found = builder.looks(ids) if request.fields.get("run") == builder.run_id else []
         return wire.pack("looks", {"run": builder.run_id, "looks": found, "controls": CONTROLS})
 
-    ports = _free_ports({"looks": looks})
-    with closing(ports), ThreadPoolExecutor(1) as pool:
+    ports = _free_ports(
+        {"looks": looks, "asset": lambda request: viewer.assets.answer(request.fields)}
+    )
+    with closing(ports), closing(viewer.assets), ThreadPoolExecutor(1) as pool:
         loop = pool.submit(_loop, viewer, ports, stop)
         loop.add_done_callback(lambda _: stop.set())
         try:

@@ -12,6 +12,7 @@ from shieldwall._protocol.looks import (
     Circle,
     Colour,
     Dots,
+    Image,
     Look,
     Mesh,
     Point,
@@ -37,6 +38,7 @@ from shieldwall_server._widgets.label import Label
 from shieldwall_server._widgets.photo_card import PhotoCard
 from shieldwall_server._widgets.shapes import arc, box, ring
 from shieldwall_server._world.app import App
+from shieldwall_server._world.sounds import Playing
 from shieldwall_server._world.theme import Theme
 from shieldwall_server._world.timers import Timer, ease
 from shieldwall_server._world.world import World
@@ -56,11 +58,13 @@ __all__ = [
     "Effect",
     "Entity",
     "Event",
+    "Image",
     "Label",
     "Look",
     "Marble",
     "Mesh",
     "PhotoCard",
+    "Playing",
     "Point",
     "Polygon",
     "Settings",

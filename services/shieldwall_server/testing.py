@@ -28,6 +28,7 @@ from shieldwall._protocol.looks import Point
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, RunStart
+from shieldwall_server._assets.library import AssetLibrary
 from shieldwall_server._internals import HasInternals, internals
 from shieldwall_server._jobs import serve
 from shieldwall_server._replay.transcript import play
@@ -134,7 +135,7 @@ class Table(HasInternals[_Registry]):
             )
         start = RunStart(name, scene or first, seed, config.for_runs())
         self._simulation = Simulation(start, lambda name: own.get(name) or find_app(name))
-        self._snapshots = SnapshotBuilder(self._simulation)
+        self._snapshots = SnapshotBuilder(self._simulation, assets=AssetLibrary(strict=True))
         self._folder = folder
         self._rate, self._jitter, self._noise = rate, jitter, np.random.default_rng(seed)
         self._things: list[Thing] = []

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shieldwall._base.errors import BadMessage
-from shieldwall._protocol.looks import Dots, Look, Mesh, Polygon, Stroke, Text
+from shieldwall._protocol.looks import Dots, Look, Mesh, Polygon, Stroke, Text, TextLine
 from shieldwall._protocol.snapshot import Snapshot
 
 _MAX_ENTITIES = 65536
@@ -23,6 +23,7 @@ def check_look(look: Look) -> int:
         points += len(part.points) if isinstance(part, Dots | Polygon | Stroke) else 1
         points += np.size(part.triangles) // 3 if isinstance(part, Mesh) else 0
         points += len(part.text) if isinstance(part, Text) else 0
+        points += np.size(part.glyphs) // 3 if isinstance(part, TextLine) else 0
     _check_count(points, _MAX_POINTS, "points in a look")
     return points
 

@@ -8,6 +8,7 @@ import zmq
 
 from shieldwall._base.errors import BadMessage, printable
 from shieldwall._net.address import Address
+from shieldwall._net.asset_fetcher import MAX_IN_FLIGHT, AssetFetcher
 from shieldwall._net.handshake import Rejected
 from shieldwall._net.sockets import RequestClient, SnapshotReceiver
 from shieldwall._protocol import wire
@@ -28,12 +29,13 @@ _MAX_TICK_JUMP = 10 * TICK_RATE  # ticks by which a snapshot may be ahead of our
 
 
 class TableClient:
-    """Receives snapshots, requests the looks that they name, and sends a player's frames."""
+    """Receives snapshots, requests their looks and assets, and sends a player's frames."""
 
     def __init__(self, address: Address, plays: bool = False) -> None:
         self.address = address
         self.receiver = SnapshotReceiver(address)
         self.looks: dict[int, Look] = {}  # of the current run
+        self.assets = AssetFetcher()
         self.controls: tuple[tuple[str, str], ...] = ()  # the app's, for the help overlay
         self.latencies: deque[float] = deque(maxlen=120)  # from a frame's capture to its snapshot
         self.play_rejection = ""  # why the table rejects our frames; empty if it does not
@@ -86,8 +88,8 @@ class TableClient:
         except BadMessage as error:
             self.receiver.rejections.add("snapshot", error)
             snapshot = None
-        for _ in range(max(self._in_flight, 1)):
-            self._receive_looks()
+        for _ in range(max(self._in_flight, 1) + MAX_IN_FLIGHT * self.assets.is_busy):
+            self._receive_reply()
         self._missing = [number for number in self._missing if number not in self.looks]
         if (
             self._newest
@@ -96,6 +98,7 @@ class TableClient:
             and now - self._requested_at > self._retry_after
         ):
             self._request_looks(self._newest.run, now)
+        self.assets.request(self._requests.send, now)
         watching_only = (
             self.play_rejection and self.is_up(now) and f"only watching: {self.play_rejection}"
         )
@@ -140,11 +143,13 @@ class TableClient:
             for n in starts
         )
 
-    def _receive_looks(self) -> None:
+    def _receive_reply(self) -> None:
         """Read at most one reply, so that a flood of replies cannot delay drawing."""
         try:
             if (reply := self._requests.receive()) is None:
                 return
+            if reply.get("type") == "asset":
+                return self.assets.store(reply)
             self._retry_after, self._in_flight = _FIRST_RETRY, max(self._in_flight - 1, 0)
             if reply.get("type") == "error":
                 raise BadMessage(printable(str(reply.get("reason"))))

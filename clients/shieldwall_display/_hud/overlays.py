@@ -6,8 +6,8 @@ Each function returns a look in the units of `View.of_window`.
 import textwrap
 from functools import lru_cache
 
+from shieldwall._media.typesetting import measure
 from shieldwall._protocol.looks import Colour, Look, Part, Polygon, Stroke, Text
-from shieldwall_display._render.glyphs import GlyphAtlas
 
 Size = tuple[float, float]
 SCORE_HEIGHT = 56.0
@@ -83,8 +83,8 @@ def _notice(x: float, y: float, headline: str, size: float, detail: str) -> list
 
 
 @lru_cache(4)
-def score(size: Size, pieces: tuple[tuple[str, Colour], ...], glyphs: GlyphAtlas) -> Look:
-    widths = [sum(glyphs[letter].advance for letter in text) * 34 for text, _ in pieces]
+def score(size: Size, pieces: tuple[tuple[str, Colour], ...]) -> Look:
+    widths = [measure(Text(text, 34))[0] for text, _ in pieces]
     parts, x = [], (size[0] - sum(widths)) / 2
     for (text, colour), width in zip(pieces, widths, strict=True):
         parts.append(Text(text, 34, (x, SCORE_HEIGHT / 2), align=0, colour=colour, glow=6))

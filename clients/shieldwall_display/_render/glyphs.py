@@ -1,58 +1,91 @@
 """A glyph atlas, filled on demand, so that text is drawn in the same calls as other parts."""
 
+import io
+import re
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+import numpy as np
+import resvg_py
+from PIL import Image, ImageFilter
 
-EM = 72  # pixels
-ATLAS_SIZE = 2048
-_PAD = 16
-_FONT = "resources/system/fonts/ttf/Liberation/Liberation_Sans_Bold.ttf"  # comes with arcade
+from shieldwall._protocol.looks import EM
+
+ATLAS_SIZE = 4096
+MIP_LEVELS = 4
+GLYPHS_PER_FRAME = 16  # a page of Japanese then appears over some frames, and stalls none
+_SMALL, _LARGE = 72, 216  # pixels in an em
+_LARGE_FROM = 48.0  # mm
+_PAD = 2 / 9  # ems around a glyph, for its glow
+_REACH = 4 * EM  # an outline is cut off this far from its origin
+_GRID = 2**MIP_LEVELS  # cells lie on this grid, so that each has its own pixels in every level
+_NUMBER = re.compile(r"-?\d{1,6}")
 
 
 @dataclass(frozen=True, slots=True)
 class Glyph:
-    box: tuple[float, float, float, float]  # left, top, right, bottom, in ems from the pen
-    texels: tuple[float, float, float, float]
-    advance: float
+    outline: str
+    box: tuple[float, float, float, float]  # left, top, right, bottom, in ems from its origin
+    cell: tuple[int, int, int, int]  # the same, in pixels of the atlas
+    em: int  # pixels
+
+
+_BLANK = Glyph("", (0, 0, 0, 0), (0, 0, 0, 0), _SMALL)
 
 
 class GlyphAtlas:
-    """An image with each glyph in the red channel and its glow in the green one."""
+    """Gives each outline a cell, by shelf packing. The cells' pixels are drawn later."""
 
     def __init__(self) -> None:
-        arcade = find_spec("arcade")
-        assert arcade and arcade.origin
-        self._font = ImageFont.truetype(Path(arcade.origin).parent / _FONT, EM)
-        self.image = Image.new("RGB", (ATLAS_SIZE, ATLAS_SIZE))
-        self.changed: list[tuple[int, int, int, int]] = []  # boxes not yet uploaded to the GPU
-        self._glyphs: dict[str, Glyph] = {}
-        self._cursor = (0, 0)
-        self["?"]  # the fallback, added first so that it always fits
+        self.pending: deque[Glyph] = deque()  # whose pixels have not been drawn
+        self.is_full = False
+        self._glyphs: dict[tuple[str, int], Glyph] = {}
+        self._shelves: dict[int, tuple[int, int]] = {}  # the next free corner, by height
+        self._bottom = 0
 
-    def __getitem__(self, letter: str) -> Glyph:
-        if letter not in self._glyphs:
-            self._glyphs[letter] = self._add(letter)
-        return self._glyphs[letter]
+    def glyph(self, outline: str, size: float) -> Glyph:
+        """Return the glyph for text that is `size` mm high. It is blank if the atlas is full."""
+        key = outline, _LARGE if size >= _LARGE_FROM else _SMALL
+        if key not in self._glyphs and not self.is_full:
+            self._glyphs[key] = self._add(*key)
+        return self._glyphs.get(key, _BLANK)
 
-    def _add(self, letter: str) -> Glyph:
-        advance = self._font.getlength(letter)
-        width, height = int(advance) + 2 * _PAD, int(EM * 1.2) + 2 * _PAD
-        x, y = (
-            self._cursor if self._cursor[0] + width <= ATLAS_SIZE else (0, self._cursor[1] + height)
-        )
-        if y + height > ATLAS_SIZE or not letter.isprintable():
-            return self._glyphs["?"]
-        self._cursor = x + width, y
-        sharp = Image.new("L", (width, height))
-        ImageDraw.Draw(sharp).text((_PAD, height / 2), letter, 255, self._font, anchor="lm")
-        glow = sharp.filter(ImageFilter.GaussianBlur(_PAD / 3))
-        self.image.paste(Image.merge("RGB", (sharp, glow, glow)), (x, y))
-        self.changed.append((x, y, x + width, y + height))
-        return Glyph(
-            (-_PAD / EM, -height / 2 / EM, (width - _PAD) / EM, height / 2 / EM),
-            (x / ATLAS_SIZE, y / ATLAS_SIZE, (x + width) / ATLAS_SIZE, (y + height) / ATLAS_SIZE),
-            advance / EM,
-        )
+    def _add(self, outline: str, em: int) -> Glyph:
+        numbers = list(map(int, _NUMBER.findall(outline)))
+        if len(numbers) < 2:
+            return _BLANK
+        xs, ys = numbers[::2], numbers[1::2]
+        bounds = np.clip([[min(xs), min(ys)], [max(xs), max(ys)]], -_REACH, _REACH) / EM
+        left, top = (bounds[0] - _PAD).tolist()
+        steps = np.ceil((bounds[1] - bounds[0] + 2 * _PAD) * em / _GRID)
+        width, height = int(steps[0]) * _GRID, int(steps[1]) * _GRID
+        x, y = self._shelves.get(height, (ATLAS_SIZE, 0))
+        if x + width > ATLAS_SIZE:
+            x, y, self._bottom = 0, self._bottom, self._bottom + height
+        if y + height > ATLAS_SIZE:
+            self.is_full = True
+            return _BLANK
+        self._shelves[height] = x + width, y
+        box = left, top, left + width / em, top + height / em
+        self.pending.append(Glyph(outline, box, (x, y, x + width, y + height), em))
+        return self.pending[-1]
+
+    def draw_pending(self) -> Iterator[tuple[Glyph, Image.Image]]:
+        """Yield the next glyphs' images, with the shape in one channel and its glow in another."""
+        for _ in range(min(len(self.pending), GLYPHS_PER_FRAME)):
+            glyph = self.pending.popleft()
+            sharp = _rasterise(glyph)
+            glow = sharp.filter(ImageFilter.GaussianBlur(_PAD * glyph.em / 3))
+            yield glyph, Image.merge("RGB", (sharp, glow, glow))
+
+
+def _rasterise(glyph: Glyph) -> Image.Image:
+    left, top, right, bottom = (value * EM for value in glyph.box)
+    width, height = glyph.cell[2] - glyph.cell[0], glyph.cell[3] - glyph.cell[1]
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="{left} {top} {right - left} {bottom - top}"><path d="{glyph.outline}"/></svg>'
+    )
+    png = resvg_py.svg_to_bytes(svg, skip_system_fonts=True)
+    return Image.open(io.BytesIO(png)).getchannel("A")

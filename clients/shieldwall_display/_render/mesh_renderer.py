@@ -1,20 +1,27 @@
 """Draws many meshes in one call. Each takes its pose and tint from its row in a data texture."""
 
+import math
 from collections.abc import Hashable
 
 import numpy as np
 from arcade import ArcadeContext
-from arcade.gl import BufferDescription
+from arcade.gl import BufferDescription, Texture2D
+from pyglet import gl
 
 from shieldwall._protocol.frame import Points
+from shieldwall._protocol.looks import Picture
 from shieldwall_display._render.fields import FieldBatch
-from shieldwall_display._render.glyphs import ATLAS_SIZE, GlyphAtlas
-from shieldwall_display._render.meshes import COLUMNS, PATTERN, MeshData
+from shieldwall_display._render.glyphs import ATLAS_SIZE, GLYPHS_PER_FRAME, MIP_LEVELS, GlyphAtlas
+from shieldwall_display._render.meshes import COLUMNS, PATTERN, SLOT, MeshData
+from shieldwall_display._render.pictures import Fetch, PictureTextures
+from shieldwall_display._render.textures import mipmapped_texture, mipmaps
 from shieldwall_display._view import View
 
 _POSES_PER_ROW = 512  # poses in a row of the texture
 MAX_POSES = _POSES_PER_ROW * 128
 IDENTITY = np.array([[0, 0, 0, 1, 1, 1, 1, 1, 1]], float)  # x, y, angle, scale x and y, RGBA tint
+
+_ATLAS_LIFETIME = 5.0  # seconds for which a full atlas is kept, so that it cannot thrash
 
 _VERTEX = """
 #version 330
@@ -45,8 +52,8 @@ _FRAGMENT = """
 #version 330
 in vec2 v_uv; in vec3 v_line; in vec4 v_colour; flat in vec4 v_shape; flat in float v_pixel;
 out vec4 colour;
-#if TEXT
-uniform sampler2D glyphs;
+#if TEXTURED
+uniform sampler2D image;
 #endif
 void main() {
     float distance = length(vec2(max(abs(v_uv.x) - v_line.x, 0.0), v_uv.y));
@@ -56,8 +63,13 @@ void main() {
     float cover = clamp(0.5 - outside / v_pixel, 0.0, 1.0);
     float near = clamp(1.0 - max(outside, 0.0) / max(v_shape.z, 1e-4), 0.0, 1.0);
     float light = v_shape.z > 0.0 ? near * near * (0.2 + 0.35 * near * near) : 0.0;
-#if TEXT
-    vec2 ink = texture(glyphs, v_uv, -0.5).rg;
+#if TEXTURED
+    vec4 ink = texture(image, v_uv, -0.5);
+    if (v_shape.w < -1.5) {
+        vec2 inside = clamp(0.5 + (v_shape.xy - abs(v_line.yz)) / v_pixel, 0.0, 1.0);
+        colour = ink * vec4(v_colour.rgb, 1) * v_colour.a * inside.x * inside.y;
+        return;
+    }
     if (v_shape.w < 0.0) {
         cover = ink.r;
         light = v_shape.z > 0.0 ? ink.g * 0.8 : 0.0;
@@ -73,7 +85,9 @@ class Batch:
 
     def __init__(self, context: ArcadeContext) -> None:
         self.key: Hashable = None  # set by its owner, to tell whether it must be loaded again
-        self.has_text = False
+        self.is_textured = False
+        self.pictures: list[tuple[int, int, Picture]] = []  # each one's first index and slot
+        self.textures: list[Texture2D | None] = []  # of the pictures
         self.count = self.version = 0
         self._vertices = context.buffer(reserve=4 * COLUMNS, usage="dynamic")
         self._indices = context.buffer(reserve=64, usage="dynamic")
@@ -85,8 +99,12 @@ class Batch:
     def load(self, mesh: MeshData) -> "Batch":
         self.version += bool(self.count or len(mesh.indices))
         self.count = len(mesh.indices)
+        self.pictures = [
+            (n, int(mesh.vertices[mesh.indices[n], SLOT]), p) for n, p in mesh.pictures
+        ]
+        self.textures = [None] * len(self.pictures)
         if self.count:
-            self.has_text = bool(mesh.vertices[:, PATTERN].min() < 0)
+            self.is_textured = bool(mesh.vertices[:, PATTERN].min() < 0)
             for buffer, data in ((self._vertices, mesh.vertices), (self._indices, mesh.indices)):
                 buffer.orphan(size=data.nbytes)
                 buffer.write(data.tobytes())
@@ -94,26 +112,47 @@ class Batch:
 
 
 class MeshRenderer:
-    def __init__(self, context: ArcadeContext) -> None:
+    def __init__(self, context: ArcadeContext, fetch: Fetch = lambda _: None) -> None:
         self.context = context
-        self.glyphs = GlyphAtlas()
+        self.pictures = PictureTextures(context, fetch)
+        self._reset_atlas(now=-math.inf)
         # A software renderer pays for a texture look-up even in a branch that is not taken.
         self._programs = [
-            context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT.replace("TEXT", flag))
+            context.program(
+                vertex_shader=_VERTEX, fragment_shader=_FRAGMENT.replace("TEXTURED", flag)
+            )
             for flag in "01"
         ]
-        self._programs[1]["glyphs"] = 1
+        self._programs[1]["image"] = 1
         nearest = context.NEAREST, context.NEAREST
         self._poses = context.texture(
             (_POSES_PER_ROW * 3, MAX_POSES // _POSES_PER_ROW), dtype="f4", filter=nearest
         )
-        self._atlas = context.texture(
-            (ATLAS_SIZE, ATLAS_SIZE), components=3, data=bytes(ATLAS_SIZE * ATLAS_SIZE * 3)
+
+    def _reset_atlas(self, now: float) -> None:
+        self.glyphs, self._atlas_made = GlyphAtlas(), now
+        self._atlas = mipmapped_texture(
+            self.context, (ATLAS_SIZE,) * 2, MIP_LEVELS, for_glyphs=True
         )
+
+    def begin_frame(self, now: float) -> None:
+        """Go on loading pictures. This may replace `glyphs`, which voids all meshes with text."""
+        self.pictures.update(now)
+        if self.glyphs.is_full and now - self._atlas_made > _ATLAS_LIFETIME:
+            self._reset_atlas(now)
+
+    def choose_textures(self, batch: Batch, poses: Points, pixels_per_mm: float) -> None:
+        """Give each picture of a batch the texture for its size. `poses` are the batch's own."""
+        if batch.pictures:
+            zooms = (np.abs(poses[:, 3:5]).max(axis=1) * pixels_per_mm).tolist()
+            textures = [self.pictures.texture(p, zooms[slot]) for _, slot, p in batch.pictures]
+            batch.version += textures != batch.textures
+            batch.textures = textures
+        batch.version += batch.is_textured and len(self.glyphs.pending) > GLYPHS_PER_FRAME
 
     def begin(self, view: View, poses: Points = IDENTITY) -> None:
         """Set the view and the poses for the next batches. Each pose is laid out like IDENTITY."""
-        context = self.context
+        context, self._has_added_glyphs = self.context, False
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         rows = -(-len(poses) // _POSES_PER_ROW)
@@ -137,18 +176,35 @@ class MeshRenderer:
             return
         if not batch.count:
             return
-        if batch.has_text:
-            self._update_atlas()
+        if batch.is_textured:
+            self._add_glyphs()
+            self._atlas.use(1)
         self._poses.use(0)
-        program = self._programs[batch.has_text]
+        program = self._programs[batch.is_textured]
         program["first"] = first
-        batch.geometry.render(program, vertices=batch.count)
+        if not batch.pictures:
+            batch.geometry.render(program, vertices=batch.count)
+            return
+        # arcade's own calls would take several times as long for each of hundreds of pictures.
+        batch.geometry.render(program, vertices=1)  # only binds: one vertex is no triangle
+        gl.glActiveTexture(gl.GL_TEXTURE1)
+        done = 0
+        for (start, _, _), texture in zip(batch.pictures, batch.textures, strict=True):
+            _draw_range(self._atlas, done, start)
+            _draw_range(texture, start, done := start + 6)
+        _draw_range(self._atlas, done, batch.count)
 
-    def _update_atlas(self) -> None:
-        for box in self.glyphs.changed:
-            area = self.glyphs.image.crop(box)
-            self._atlas.write(area.tobytes(), viewport=(*box[:2], *area.size))
-        if self.glyphs.changed:
-            self._atlas.build_mipmaps(max_level=3)
-            self.glyphs.changed.clear()
-        self._atlas.use(1)
+    def _add_glyphs(self) -> None:
+        """Copy the next glyphs into the atlas, once after each `begin`."""
+        for glyph, image in () if self._has_added_glyphs else self.glyphs.draw_pending():
+            self._has_added_glyphs = True
+            for level, each in enumerate(mipmaps(image, MIP_LEVELS)):
+                viewport = glyph.cell[0] >> level, glyph.cell[1] >> level, *each.size
+                self._atlas.write(np.asarray(each)[..., :2].tobytes(), level, viewport)
+
+
+def _draw_range(texture: Texture2D | None, start: int, end: int) -> None:
+    """Draw a range of the bound batch's indices, unless its texture has not been loaded."""
+    if texture and end > start:
+        gl.glBindTexture(gl.GL_TEXTURE_2D, texture.glo)  # type: ignore[attr-defined]
+        gl.glDrawElements(gl.GL_TRIANGLES, end - start, gl.GL_UNSIGNED_INT, 4 * start)

@@ -6,21 +6,38 @@ everywhere. So one shader draws every part, antialiased at any size without mult
 """
 
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
 
 import mapbox_earcut
 import numpy as np
 import numpy.typing as npt
 
 from shieldwall._geometry.motion import Ring, edges_of, to_complex, to_points
+from shieldwall._media.typesetting import typeset
 from shieldwall._protocol import looks
 from shieldwall._protocol.field import Field
-from shieldwall._protocol.looks import Circle, Colour, Dots, Look, Part, Polygon, Stroke, Text
-from shieldwall_display._render.glyphs import GlyphAtlas
+from shieldwall._protocol.looks import (
+    EM,
+    Circle,
+    Colour,
+    Dots,
+    Look,
+    Part,
+    Picture,
+    Polygon,
+    Stroke,
+    Text,
+    TextLine,
+)
+from shieldwall_display._render.glyphs import ATLAS_SIZE, GlyphAtlas
 
 # A vertex is: xy, uv; ring, half width, glow, pattern; rgba; half length, two cuts; slot.
+# A picture has its half size in place of the ring and half width, and xy from its centre as cuts.
 XY, UV, PATTERN, RGB, HALF_LENGTH, CUTS, SLOT = slice(2), slice(2, 4), 7, slice(8, 11), 12, 13, 15
 COLUMNS = 16
-_TEXT = -1.0  # in the pattern column; a positive value there is the width of stripes
+# Values of the pattern column. A positive value there is the width of stripes.
+_TEXT, _PICTURE = -1.0, -2.0
 _MARGIN = 1.5  # mm around a shape for its antialiased edge
 _QUAD = np.array([0, 1, 2, 2, 1, 3], np.uint32)
 _CORNERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
@@ -32,6 +49,7 @@ class MeshData:
 
     vertices: npt.NDArray[np.float32]
     indices: npt.NDArray[np.uint32]
+    pictures: tuple[tuple[int, Picture], ...] = ()  # each with where its quad is in `indices`
 
 
 EMPTY = MeshData(np.empty((0, COLUMNS), np.float32), np.empty(0, np.uint32))
@@ -44,10 +62,13 @@ def join(meshes: list[MeshData], numbered: bool = False) -> MeshData:
     counts = np.array([len(mesh.vertices) for mesh in meshes], np.uint32)
     vertices = np.concatenate([mesh.vertices for mesh in meshes])
     indices = np.concatenate([mesh.indices for mesh in meshes])
-    indices += np.repeat(counts.cumsum(dtype=np.uint32) - counts, [len(m.indices) for m in meshes])
+    lengths = [len(mesh.indices) for mesh in meshes]
+    indices += np.repeat(counts.cumsum(dtype=np.uint32) - counts, lengths)
     if numbered:
         vertices[:, SLOT] = np.repeat(np.arange(len(meshes)), counts)
-    return MeshData(vertices, indices)
+    starts = zip(accumulate(lengths, initial=0), meshes, strict=False)
+    pictures = tuple((start + n, picture) for start, mesh in starts for n, picture in mesh.pictures)
+    return MeshData(vertices, indices, pictures)
 
 
 def look_mesh(look: Look, glyphs: GlyphAtlas) -> MeshData:
@@ -71,8 +92,14 @@ def _part_mesh(part: Part, glyphs: GlyphAtlas) -> MeshData:
             return discs(to_complex(part.points), part.radius, part.colour, glow=part.glow)
         case looks.Mesh():
             return _triangles(part)
-        case Text():
+        case TextLine():
             return _text(part, glyphs)
+        case Text():  # of an overlay, or from a server of version 0.1
+            return join([_text(line, glyphs) for line in typeset(part)])
+        case Picture():
+            return _picture(part)
+        case looks.Image():
+            return EMPTY  # only the server has the file
         case Field():
             return EMPTY  # it has a batch of its own
 
@@ -150,16 +177,28 @@ def _triangles(part: looks.Mesh) -> MeshData:
     return MeshData(vertices, np.arange(len(corners), dtype=np.uint32))
 
 
-def _text(part: Text, glyphs: GlyphAtlas) -> MeshData:
-    letters = [glyphs[letter] for letter in part.text]
-    if not letters:
+def _text(line: TextLine, atlas: GlyphAtlas) -> MeshData:
+    rows = np.reshape(line.glyphs, (-1, 3))
+    if not len(rows):
         return EMPTY
-    advances = np.array([glyph.advance for glyph in letters])
-    pens = advances.cumsum() - advances - advances.sum() * part.align
+    glyphs = [atlas.glyph(outline, line.size) for outline in line.outlines]
 
-    def corners(boxes: list[tuple[float, float, float, float]]) -> Ring:
-        return np.array(boxes)[:, [0, 1, 2, 1, 0, 3, 2, 3]].copy().view(np.complex128)
+    def corners(boxes: list[Any]) -> Ring:
+        each = np.array(boxes, float)[:, [0, 1, 2, 1, 0, 3, 2, 3]].copy().view(np.complex128)
+        return np.asarray(each[rows[:, 0]])
 
-    in_ems = corners([glyph.box for glyph in letters]) + pens[:, None]
-    xy, uv = in_ems * part.size + complex(*part.at), corners([glyph.texels for glyph in letters])
-    return MeshData(_vertices(xy, uv, (0, 0, part.glow, _TEXT), part.colour), _quads(len(letters)))
+    in_ems = corners([glyph.box for glyph in glyphs]) + to_complex(rows[:, 1:] / EM)[:, None]
+    xy = in_ems * line.size + complex(*line.at)
+    uv = corners([glyph.cell for glyph in glyphs]) / ATLAS_SIZE
+    return MeshData(_vertices(xy, uv, (0, 0, line.glow, _TEXT), line.colour), _quads(len(rows)))
+
+
+def _picture(part: Picture) -> MeshData:
+    half_width, half_height = part.width / 2, part.height / 2
+    xy = _CORNERS.real * (half_width + _MARGIN) + 1j * _CORNERS.imag * (half_height + _MARGIN)
+    whole_width = max(part.width, part.height * part.aspect, 1e-6)
+    uv = (xy.real + 1j * xy.imag * part.aspect) / whole_width + (0.5 + 0.5j)
+    shape = half_width, half_height, 0, _PICTURE
+    vertices = _vertices(xy + complex(*part.at), uv, shape, part.colour)
+    vertices[:, CUTS : CUTS + 2] = to_points(xy)
+    return MeshData(vertices, _QUAD, ((0, part),))

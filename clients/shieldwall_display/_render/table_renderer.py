@@ -32,6 +32,8 @@ class TableRenderer:
         in_software = renders_in_software(renderer.context)
         self._static_cache = StaticCache(renderer) if in_software else None
         self._meshes: WeakKeyDictionary[Look, MeshData] = WeakKeyDictionary()
+        self._glyphs = renderer.glyphs  # the atlas that the meshes refer to
+        self._shown: tuple[int, dict[int, Look]] = 0, {}  # the run, and each entity's look
         self._batches: dict[int, Batch] = {}
         self._shields = Batch(renderer.context)
         self._flashes: list[tuple[complex, float]] = []
@@ -46,6 +48,13 @@ class TableRenderer:
         now: float,
     ) -> None:
         """Draw a snapshot and the effects of `events`. Every pixel of the window is replaced."""
+        self._renderer.begin_frame(now)
+        if self._glyphs is not self._renderer.glyphs:
+            self._glyphs, self._meshes, self._batches = (
+                self._renderer.glyphs,
+                WeakKeyDictionary(),
+                {},
+            )
         self._particles.advance(now)
         self._flashes = [flash for flash in self._flashes if now - flash[1] < _FLASH_SECONDS][-32:]
         for event in events:
@@ -56,10 +65,7 @@ class TableRenderer:
         entities = snapshot.entities
         order = np.lexsort((entities.ids, entities.layers))[: MAX_POSES - 1]
         ids, layers = entities.ids[order], entities.layers[order].astype(int)
-        shown = [
-            looks.get(look, _EMPTY_LOOK) if look else snapshot.live.get(number, _EMPTY_LOOK)
-            for number, look in zip(ids.tolist(), entities.looks[order].tolist(), strict=True)
-        ]
+        shown = self._looks_to_show(snapshot, ids.tolist(), entities.looks[order].tolist(), looks)
         tints = entities.tints[order].astype(">u4").view(np.uint8).reshape(-1, 4) / 255
         poses = np.column_stack([entities.poses[order], tints])
         if self._upright:
@@ -74,6 +80,9 @@ class TableRenderer:
             for key, first, end in zip(keys.tolist(), bounds, bounds[1:], strict=False)
         }
         self._batches = {key: batch for key, (batch, _, _) in batches.items()}
+        pixels_per_mm = view.zoom * self._renderer.context.window.get_pixel_ratio()
+        for batch, first, end in batches.values():
+            self._renderer.choose_textures(batch, poses[first:end], pixels_per_mm)
         self._shields.load(self._shield_mesh(snapshot.outlines, now))
         batches[_SHIELD_LAYER * 2**32 - 1] = self._shields, len(poses), len(poses)
         calls: list[tuple[int, _Call]] = [
@@ -83,6 +92,18 @@ class TableRenderer:
         calls += batches.items()
         calls.sort(key=lambda call: call[0])  # stable, so fields stay first in their layers
         self._draw_batches(view, [call for _, call in calls], poses, now)
+
+    def _looks_to_show(
+        self, snapshot: Snapshot, ids: list[int], look_ids: list[int], looks: dict[int, Look]
+    ) -> list[Look]:
+        """Return each entity's look. Until a new one has arrived, that is the one that it had."""
+        last = self._shown[1] if self._shown[0] == snapshot.run else {}
+        shown = [
+            (looks.get(look) if look else snapshot.live.get(n)) or last.get(n, _EMPTY_LOOK)
+            for n, look in zip(ids, look_ids, strict=True)
+        ]
+        self._shown = snapshot.run, dict(zip(ids, shown, strict=True))
+        return shown
 
     def _draw_batches(self, view: View, batches: list[_Call], poses: Points, now: float) -> None:
         """Draw the batches in order. Each comes with the range of its rows in `poses`."""

@@ -11,7 +11,7 @@ from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
 from shieldwall._protocol.looks import Look
 from shieldwall._protocol.snapshot import Snapshot
-from shieldwall_display._audio import Speaker
+from shieldwall_display._audio.speaker import Speaker
 from shieldwall_display._client.interpolation import Timeline
 from shieldwall_display._client.table_client import TableClient
 from shieldwall_display._hardware import screen_for
@@ -64,9 +64,9 @@ class TableWindow(TouchWindow):
         self._timeline = Timeline(delay)
         self._mouse = Mouse()
         self._mouse.table = config.size
-        self._renderer = MeshRenderer(self.ctx)
+        self._renderer = MeshRenderer(self.ctx, self.client.assets.get)
         self._table_renderer = TableRenderer(self._renderer, upright=spectator)
-        self._speaker = Speaker(config.display.volume)
+        self.speaker = Speaker(config.display.volume, self.client.assets.get)
         self._meter = debug.RateMeter()
         self._debug_batch, self._overlay_batch = Batch(self.ctx), Batch(self.ctx)
         self._shown: tuple[Snapshot, dict[int, Look], float] | None = None  # and when it was shown
@@ -112,8 +112,8 @@ class TableWindow(TouchWindow):
             if self._shows_debug:
                 self._renderer.begin(view)
                 self._renderer.draw(self._debug_batch.load(debug.marks(snapshot)))
-            for event in events:
-                self._speaker.mixer.request(event.sound, now)
+            sounds = snapshot.sounds if self.client.is_up(now) else ()
+            self.speaker.update(snapshot.run, sounds, events, now)
         else:
             self.clear()
         self._draw_overlays(now)
@@ -121,7 +121,7 @@ class TableWindow(TouchWindow):
     def _draw_overlays(self, now: float) -> None:
         view, newest, looks = View.of_window(self.size, self._layout), self._timeline.newest, []
         if newest and self._spectator:
-            looks.append(overlays.score(view.table, newest.score, self._renderer.glyphs))
+            looks.append(overlays.score(view.table, newest.score))
         if newest:
             self._meter.count_frame(now, newest, self.client)
         if reason := self.client.watch_rejection:
@@ -139,7 +139,7 @@ class TableWindow(TouchWindow):
             looks.append(overlays.help_page(view.table, controls, self._with_hands))
         elif now - self._pointer_moved < _HINT_SECONDS and not self._has_seen_help:
             looks.append(overlays.hint(view.table))
-        if self._overlay_batch.key != (key := tuple(looks)):
+        if self._overlay_batch.key != (key := (*looks, self._renderer.glyphs)):
             self._overlay_batch.key = key
             meshes = [look_mesh(look, self._renderer.glyphs) for look in looks]
             self._overlay_batch.load(join(meshes))

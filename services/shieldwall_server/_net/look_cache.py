@@ -12,7 +12,7 @@ from shieldwall._protocol import wire
 
 MAX_LOOKS = 256  # in one answer; a display asks again for the rest
 _ANSWER_BYTES = 256 * 1024
-_NEW_PARTS = 160  # encoded for one answer; the time depends on the parts, not on their bytes
+_NEW_PARTS = 160  # encoded for one answer; the time depends on the parts and glyphs, not on bytes
 
 
 def requested_look_ids(request: wire.Fields) -> list[int]:
@@ -47,7 +47,7 @@ class LookCache:
             if number not in self.rows and new_parts < _NEW_PARTS:
                 for _, look in fetch([number]):
                     self.put(number, look)
-                    new_parts += max(len(look["parts"]), 1)
+                    new_parts += max(sum(1 + len(p.get("outlines", ())) for p in look["parts"]), 1)
             if row := self.rows.get(number):
                 rows.append(Raw(row))
                 if (size := size + len(row)) > _ANSWER_BYTES:

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage, Rejections
 from shieldwall._net.address import Address
+from shieldwall._net.asset_fetcher import AssetFetcher
 from shieldwall._net.sockets import RequestClient
 from shieldwall._protocol import wire
+from shieldwall._protocol.assets import chunk_answer, read_request
 from shieldwall_server._net.look_cache import MAX_LOOKS, LookCache, requested_look_ids
 from shieldwall_server._net.metrics import traffic_status
 from shieldwall_server._net.request_router import ClientMessage
@@ -29,7 +31,7 @@ class _PendingRequest:
 
 
 class RelayCache:
-    """The table's looks and status, and the spectators' requests that wait for them."""
+    """The table's looks, assets and status, and the spectators' requests that wait for them."""
 
     def __init__(
         self, table: Address, displays: Callable[[], list[str]], rejections: Rejections
@@ -37,11 +39,21 @@ class RelayCache:
         self._table, self._displays, self._rejections = table, displays, rejections
         self.client = RequestClient(table)
         self._looks, self._controls = LookCache(_LOOK_CACHE_BYTES), list[object]()
+        self._assets = AssetFetcher()
         self._status: tuple[float, wire.Fields] = -math.inf, {}
         # When each (run, look id) was last requested from the table. The key None is the status.
         self._asked: dict[tuple[int, int] | None, float] = {}
         self._unanswered_since = math.inf
         self.pending: deque[_PendingRequest] = deque(maxlen=_MAX_WAITING)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether an answer from the table is expected."""
+        return bool(self.pending) or self._assets.is_busy
+
+    def on_asset(self, request: ClientMessage) -> bytes:
+        asset, offset = read_request(request.fields)
+        return chunk_answer(asset, offset, self._assets.get(asset))
 
     def on_status(self, request: ClientMessage) -> bytes | None:
         now = monotonic()
@@ -85,6 +97,7 @@ class RelayCache:
 
     def read_answers(self) -> None:
         now = monotonic()
+        self._assets.request(self._ask, now)
         try:
             if answer := self.client.receive():
                 self._store(answer, now)
@@ -105,6 +118,8 @@ class RelayCache:
     def _store(self, answer: wire.Fields, now: float) -> None:
         if answer.get("type") == "status":
             self._status = now, answer
+        elif answer.get("type") == "asset":
+            self._assets.store(answer)
         elif answer.get("type") == "looks":
             self._looks.set_run(wire.integer(answer.get("run"), "run"))
             self._controls = wire.items(answer.get("controls", []), "controls", 32)

@@ -55,7 +55,11 @@ class Relay:
         keys = {port: key.for_watching() if key else None for port in ports}
         self.endpoints = plan_endpoints(self._base, ports, self._share, keys, _PORT_FLAG)
         self._listener = listener = Listener(self._rejections, _PORT_FLAG)
-        handlers: Handlers = {"status": self._cache.on_status, "looks": self._cache.on_looks}
+        handlers: Handlers = {
+            "status": self._cache.on_status,
+            "looks": self._cache.on_looks,
+            "asset": self._cache.on_asset,
+        }
         self._router = RequestRouter(listener, handlers, self._rejections)
         self._publisher = listener.new_socket(zmq.PUB, 1024, queue=2)
         self._capture, tap = listener.new_channel()
@@ -81,7 +85,7 @@ class Relay:
             self._router.queue.begin_tick()
             self._listener.enforce_quotas()
             while (left := end - monotonic()) > 0:
-                ready = self._poller.poll(2 if self._cache.pending else math.ceil(1000 * left))
+                ready = self._poller.poll(2 if self._cache.is_waiting else math.ceil(1000 * left))
                 if sum(self._listener.readers[socket]() for socket, _ in ready):
                     time.sleep(0.001)  # a flood is read in batches
                 self._router.answer(until=end + _TICK)

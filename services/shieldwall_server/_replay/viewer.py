@@ -13,6 +13,8 @@ from shieldwall._protocol.looks import Circle, Look, Polygon, Stroke, Text
 from shieldwall._protocol.snapshot import Entities, Snapshot
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.input_file import InputFile
+from shieldwall_server._assets.library import AssetLibrary
+from shieldwall_server._assets.loader import BackgroundLoader
 from shieldwall_server._replay.playback import Playback
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 
@@ -42,6 +44,7 @@ class Viewer:
         """
         self._playback_from, self._last = playback_from, last_tick
         self._run_starts, self._zero = run_starts, zero
+        self.assets = AssetLibrary(BackgroundLoader())
         self._restarts = 0
         self._restart(0)
         self._first = self._target = self.tick
@@ -59,7 +62,7 @@ class Viewer:
         self._playback = self._playback_from(tick)
         self._steps = iter(self._playback)
         self._restarts += 1
-        self.builder = SnapshotBuilder(self._playback.simulation, first_run=self._restarts << 20)
+        self.builder = SnapshotBuilder(self._playback.simulation, self._restarts << 20, self.assets)
 
     def on_frame(self, frame: Frame) -> None:
         """Pause, step or seek as the window's mouse and keys ask."""
@@ -104,6 +107,7 @@ class Viewer:
         return replace(
             snapshot,
             tick=self._clock,
+            sounds=snapshot.sounds if self.tick < self._last and not self.paused else (),
             entities=entities,
             live=snapshot.live | {_BAR_ID: self._bar(*snapshot.size)},
             events=tuple((number, self._clock, event) for number, _, event in snapshot.events),

@@ -17,6 +17,7 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Answer, Command, Input, RunStart
+from shieldwall_server._assets.files import app_folders
 from shieldwall_server._compiled import compile_pending
 from shieldwall_server._input.source_table import SourceTable
 from shieldwall_server._internals import internals
@@ -91,6 +92,7 @@ class Simulation:
         world.theme = engine.theme = theme_from(self.config.theme)
         try:
             kind = self._find(start.app)
+            self._requests.folders = app_folders(kind)
             compile_pending()
             engine.translator = translator_for([kind], self.config.theme)
             self.run = Run(kind(world, start.scene, rules_for(start.app, kind, self.config)))

@@ -3,15 +3,18 @@
 import math
 from collections import deque
 from collections.abc import Iterable
-from itertools import count
+from dataclasses import replace
+from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
 
 from shieldwall._protocol.events import Event
-from shieldwall._protocol.looks import look_fields
-from shieldwall._protocol.snapshot import MAX_EVENTS, Outline, Snapshot
+from shieldwall._protocol.looks import Look, look_fields
+from shieldwall._protocol.snapshot import MAX_EVENTS, Entities, Outline, Snapshot
 from shieldwall._protocol.timing import EVENT_LIFETIME, TICK_RATE, ticks
+from shieldwall_server._assets.files import app_folders
+from shieldwall_server._assets.library import AssetLibrary
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._internals import internals
 from shieldwall_server._sim.simulation import Simulation
@@ -21,9 +24,12 @@ _LOOK_TICKS = 5 * TICK_RATE  # how long an unused look can still be fetched
 
 
 class SnapshotBuilder:
-    def __init__(self, simulation: Simulation, first_run: int = 0) -> None:
+    def __init__(
+        self, simulation: Simulation, first_run: int = 0, assets: AssetLibrary | None = None
+    ) -> None:
         """Run ids begin at `first_run`. Servers must differ in it, as displays cache by run."""
         self._simulation = simulation
+        self.assets = assets or AssetLibrary()
         self._run_ids = count(first_run)
         self._event_ids = count(1)
         self._begin_run()
@@ -32,15 +38,30 @@ class SnapshotBuilder:
         self._start = self._simulation.start  # holding the run itself would keep it in memory
         self.run_id = next(self._run_ids)
         self._events: deque[tuple[int, int, Event]] = deque(maxlen=MAX_EVENTS)
+        self.assets.begin_run(app_folders(type(self._simulation.run.app)))
+        self._newest_look = 0
+        self._loading: dict[int, Look] = {}  # by look id
 
     def looks(self, ids: Iterable[int]) -> list[tuple[int, dict[str, Any]]]:
         current = self._start is self._simulation.start
         looks = self._simulation.run.engine.render_table.looks if current else {}
-        return [(n, look_fields(looks[n])) for n in ids if n in looks]
+        ready = [n for n in ids if n in looks and self.assets.is_ready(looks[n])]
+        return [(n, look_fields(self.assets.resolve(looks[n]))) for n in ready]
+
+    def _without_loading_looks(self, entities: Entities) -> Entities:
+        """Replace the id of each look whose files are still loading with 0."""
+        looks = self._simulation.run.engine.render_table.looks
+        new = list(takewhile(lambda n: n > self._newest_look, reversed(looks)))
+        self._newest_look = max(new, default=self._newest_look)
+        unready = self._loading | {n: looks[n] for n in reversed(new)}
+        self._loading = {n: look for n, look in unready.items() if not self.assets.is_ready(look)}
+        if not self._loading:
+            return entities
+        return replace(entities, looks=entities.looks * ~np.isin(entities.looks, [*self._loading]))
 
     def snapshot(self, events: list[Event]) -> Snapshot:
         """Build this tick's snapshot. Call it once in each tick, with that tick's events."""
-        simulation = self._simulation
+        simulation, assets = self._simulation, self.assets
         if self._start is not simulation.start:
             self._begin_run()
         world, tick = simulation.run.world, simulation.tick
@@ -56,16 +77,17 @@ class SnapshotBuilder:
             tick=tick,
             app=simulation.start.app,
             size=simulation.config.size,
-            entities=entities,
+            entities=self._without_loading_looks(entities),
             outlines=tuple(
                 Outline(s.id, (s.outline, *s.holes), s.colour, not s.solid) for s in world.shields
             ),
             contacts=np.array(contacts).reshape(-1, 3),
-            live=live,
+            live={n: assets.resolve(look) for n, look in live.items() if assets.is_ready(look)},
             events=tuple(self._events),
             score=tuple(world.score),
             sources={name: (f.seq, f.time) for name, f in simulation.sources.frames.items()},
             demo=simulation.demo_is_playing,
+            sounds=assets.playing(simulation.run.engine.playlist.playbacks, world.tick),
             reported={s.id: (s.source, _still_to_move(s)) for s in world.shields},
         )
 

@@ -15,6 +15,7 @@ from shieldwall_server._physics.entity import NEVER_ADDED, Entity, EntityState
 from shieldwall_server._physics.solver import Hit, Physics
 from shieldwall_server._world.hierarchy import Hierarchy
 from shieldwall_server._world.render_table import RenderTable
+from shieldwall_server._world.sounds import Playlist
 from shieldwall_server._world.theme import DEFAULT_THEME
 from shieldwall_server._world.timers import Timers
 
@@ -76,6 +77,7 @@ class Engine:
         self.theme, self.translator = DEFAULT_THEME, Translator()
         self.bodies_removed = 0  # in this tick
         self.events: list[Event] = []
+        self.playlist = Playlist()
         self.input = InputState(size)
         self.physics = Physics(size)
         self.manipulator = Manipulator(self.physics.space)

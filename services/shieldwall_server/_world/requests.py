@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
+from shieldwall._protocol.looks import Text
 from shieldwall._recording.inputs import Answer
 from shieldwall_server._internals import HasInternals
 
@@ -12,7 +14,7 @@ Then = Callable[[Answer], None]
 
 @dataclass(frozen=True)
 class Request:
-    action: Literal["load", "save", "append", "set_aside", "read", "compute"]
+    action: Literal["load", "save", "append", "set_aside", "read", "compute", "measure"]
     app: str
     run: int  # the tick at which its run began
     ticket: int
@@ -31,10 +33,11 @@ class RequestQueue:
         self._requests: list[Request] = []
         self._waiting: dict[int, Then] = {}
         self._tickets = 0
+        self.folders: tuple[Path, ...] = ()  # where the app's assets are
         self.read_only = False  # set once the demo or a replay has acted in the run
 
     def ask(self, action: Any, name: str, data: Any, then: Then | None) -> None:
-        if action not in ("read", "compute") and (
+        if action not in ("read", "compute", "measure") and (
             not name or name[0] == "." or set(name) & set("/\\:")
         ):
             raise ValueError(f"{name!r} is not a plain file name")
@@ -83,6 +86,10 @@ class Outside(HasInternals[RequestQueue]):
     def read(self, path: str, then: Then) -> None:
         """Read a text file that the user has named, for example in the config."""
         self._internals.ask("read", path, None, then)
+
+    def measure(self, text: Text, then: Then) -> None:
+        """Measure text with this machine's fonts. The value is its width and height, in mm."""
+        self._internals.ask("measure", "text", (text, self._internals.folders), then)
 
     def compute(self, function: Callable[[Any], Any], argument: Any, then: Then) -> None:
         """Call a module's top-level function in another process. It must return plain data."""

@@ -1,5 +1,6 @@
 """The world of one run, as an app sees it."""
 
+import os
 import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -8,7 +9,7 @@ import pymunk
 from pymunk import Vec2d
 
 from shieldwall._config.settings import suggest
-from shieldwall._protocol.events import Event
+from shieldwall._protocol.events import Event, is_sound_file
 from shieldwall._protocol.looks import Colour, Point
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
@@ -17,6 +18,7 @@ from shieldwall_server._manipulation.manipulator import TECHNIQUES, Technique
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine
 from shieldwall_server._world.requests import Outside
+from shieldwall_server._world.sounds import Playing
 from shieldwall_server._world.timers import Curve, Timer
 
 E = TypeVar("E", bound=Entity)
@@ -119,6 +121,13 @@ class World(HasInternals[Engine]):
 
     def emit(self, event: Event) -> None:
         self._internals.events.append(event)
+        if is_sound_file(event.sound):
+            self._internals.playlist.add(event.sound, self.tick, event.volume, loop=False)
+
+    def play(self, sound: str | os.PathLike[str], volume: float = 1, loop: bool = False) -> Playing:
+        """Play a file or a built-in sound, until it ends, is stopped or the run ends."""
+        playlist = self._internals.playlist
+        return Playing(playlist.add(sound, self.tick, volume, loop), playlist)
 
     def after(self, ticks: int, call: Callable[[], object]) -> Timer:
         """Call a function in that many ticks, before that tick's `on_tick`."""

@@ -1,11 +1,14 @@
 """Events: things that happen once, and what a display shows and plays for them."""
 
+import os
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from shieldwall._protocol import wire
 from shieldwall._protocol.looks import WHITE, Colour, Point, pack_colour, unpack_colour
+
+MAX_SOUNDS = 32  # playing at once, besides the built-in sounds of events
 
 Effect = Literal["", "sparks", "flash", "ring", "fire", "fireworks"]
 Sound = Literal[
@@ -36,16 +39,21 @@ class Event:
     at: Point  # mm
     _: KW_ONLY
     effect: Effect = ""
-    sound: Sound = ""
+    sound: Sound | str | os.PathLike[str] = ""  # a built-in sound, or a file
     colour: Colour = WHITE
     size: float = 20.0  # mm: how far the effect reaches, or the length that burns
     angle: float = 0.0  # of the line that burns
+    volume: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_volume(self.volume)
 
     @cached_property
     def _row(self) -> tuple[Any, ...]:
         """The wire form, in whole millimetres. It is cached, since thirty snapshots repeat it."""
-        numbers = self.at[0], self.at[1], self.size, self.angle * 100
-        names = self.kind, self.effect, self.sound
+        numbers = self.at[0], self.at[1], self.size, self.angle * 100, self.volume * 100
+        # A file is not named here, but among the snapshot's playing sounds.
+        names = self.kind, self.effect, "" if is_sound_file(self.sound) else self.sound
         return *names, pack_colour(self.colour), *(round(float(number)) for number in numbers)
 
 
@@ -62,4 +70,36 @@ def read_event(row: list[Any]) -> Event:
         colour=unpack_colour(colour),
         size=size,
         angle=angle / 100,
+        volume=wire.number(rest[4], "a volume", 0, 100) / 100 if len(rest) > 4 else 1.0,
     )
+
+
+class PlayingSound(NamedTuple):
+    """A sound that snapshots list for as long as it plays, so that late displays hear it too."""
+
+    id: int
+    sound: str  # an asset's id, or the name of a built-in sound
+    age: float  # seconds
+    volume: float
+    loop: bool
+
+
+def read_playing_sound(row: list[Any]) -> PlayingSound:
+    number, sound, age, volume, loop = row
+    return PlayingSound(
+        wire.integer(number, "an id"),
+        wire.text(sound, "a sound"),
+        wire.number(age, "an age", 0),
+        wire.number(volume, "a volume", 0, 1),
+        bool(loop),
+    )
+
+
+def is_sound_file(sound: str | os.PathLike[str]) -> bool:
+    return "." in os.fspath(sound)
+
+
+def check_volume(volume: float) -> float:
+    if not 0 <= volume <= 1:
+        raise ValueError(f"a volume must be from 0 to 1, not {volume}")
+    return float(volume)

@@ -4,6 +4,8 @@ Lengths are millimetres from the entity's position; y runs down the table. A col
 blue and perhaps alpha, each from 0 to 255, and is multiplied by the entity's tint.
 """
 
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, get_args
@@ -13,10 +15,14 @@ import numpy.typing as npt
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol import wire
+from shieldwall._protocol.assets import RENDITION_SIDES, read_asset_id
 from shieldwall._protocol.field import Field, field_message, read_field
 
 MAX_PARTS = 4096
-MAX_TEXT = 512
+MAX_TEXT = 4096  # characters; the rest is left out
+EM = 1000  # the units of a glyph's outline in one em
+_MAX_LINE = 512  # characters of a line's plain text; version 1 displays refuse more
+_OUTLINE = re.compile(r"[MLQCZ0-9 -]{0,16384}")
 _MAX_LENGTH = 1e5
 
 Colour = tuple[int, int, int] | tuple[int, int, int, int]
@@ -60,12 +66,67 @@ class Stroke(_Painted):
 
 @dataclass(frozen=True, eq=False)
 class Text(_Painted):
-    """One line of text, `size` high. `align` is the share of its width that lies left of `at`."""
+    """Text in letters `size` high, in the font file `font` or the default one.
+
+    `align` is the share of each line's width that lies left of `at`, and `valign` the share of the
+    whole height that lies above it. Lines wrap at `width`. With `lines` too, the letters shrink
+    until the text fits in that many lines.
+    """
 
     text: str
     size: float = 20.0
     at: Point = (0.0, 0.0)
     align: float = 0.5
+    _: KW_ONLY
+    font: str | os.PathLike[str] | None = None
+    width: float | None = None
+    lines: int = 0
+    valign: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class TextLine(Text):
+    """One typeset line, as displays receive it. It needs no font.
+
+    Each outline is SVG path data. Each row of `glyphs` is the index of an outline, and its x and y
+    from `at`. Both are in units of `size` / `EM`.
+    """
+
+    outlines: tuple[str, ...] = ()
+    glyphs: npt.ArrayLike = ()
+
+    def __post_init__(self) -> None:
+        indices = np.reshape(self.glyphs, (-1, 3))[:, 0]
+        if ((indices < 0) | (indices >= len(self.outlines))).any():
+            raise ValueError("each glyph must be the index of an outline")
+
+
+@dataclass(frozen=True, eq=False)
+class Image(_Painted):
+    """A PNG, JPEG, WebP or SVG file, centred on `at`. `path` starts from the app's folder.
+
+    It is never stretched. Given both `width` and `height`, it fits inside that box, or with `crop`
+    fills it. An image has no glow.
+    """
+
+    path: str | os.PathLike[str]
+    width: float | None = None
+    at: Point = (0.0, 0.0)
+    _: KW_ONLY
+    height: float | None = None
+    crop: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Picture(_Painted):
+    """An `Image` as displays receive it. The middle of the picture fills `width` by `height`."""
+
+    asset: str
+    aspect: float  # the whole picture's width over its height
+    side: int  # of its largest useful rendition
+    width: float
+    height: float
+    at: Point = (0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +161,11 @@ class Mesh(_Painted):
             raise ValueError("a mesh needs a colour for each triangle, a shade for each point")
 
 
-Part = Circle | Dots | Field | Mesh | Polygon | Stroke | Text
-_PARTS: dict[str, type[Part]] = {c.__name__.lower(): c for c in get_args(Part)}
+Part = Circle | Dots | Field | Mesh | Polygon | Stroke | Text | Image | Picture
+_PARTS: dict[str, type[Part]] = {
+    kind.__name__.lower(): kind for kind in get_args(Part) if kind is not Image
+}
+_TYPESETTING = ("font", "width", "lines", "valign")  # the fields of `Text` that stay on the server
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -136,16 +200,21 @@ def unpack_colour(value: object) -> Colour:
 
 
 def look_fields(look: Look) -> dict[str, Any]:
-    parts = [
-        {"part": type(part).__name__.lower()}
-        | (
-            field_message(part)
-            if isinstance(part, Field)
-            else {f.name: _write(f.name, getattr(part, f.name)) for f in fields(part)}
-        )
-        for part in look.parts
-    ]
+    parts = list(map(_part_fields, look.parts))
     return {"parts": parts, "trail": float(look.trail), "upright": look.upright}
+
+
+def _part_fields(part: Part) -> dict[str, Any]:
+    if isinstance(part, Field):
+        return {"part": "field", **field_message(part)}
+    kind = Text if isinstance(part, Text) else type(part)  # so older displays still draw a line
+    values = {name: _write(name, getattr(part, name)) for name in _wire_names(type(part))}
+    return {"part": kind.__name__.lower(), **values}
+
+
+def _wire_names(kind: type[Part]) -> list[str]:
+    left_out = _TYPESETTING if issubclass(kind, Text) else ()
+    return [field.name for field in fields(kind) if field.name not in left_out]
 
 
 def read_look(value: object) -> Look:
@@ -157,7 +226,8 @@ def read_look(value: object) -> Look:
         if kind is Field:
             parts.append(read_field(part))
         elif kind:  # a kind that a later release added is left out; the rest is still drawn
-            known = {f.name: _read(f.name, part[f.name]) for f in fields(kind) if f.name in part}
+            kind = TextLine if kind is Text and "glyphs" in part else kind
+            known = {name: _read(name, part[name]) for name in _wire_names(kind) if name in part}
             try:
                 parts.append(kind(**known))
             except TypeError:
@@ -183,7 +253,11 @@ def _write(name: str, value: Any) -> Any:
         case "at":
             return [float(value[0]), float(value[1])]
         case "text":
-            return str(value)[:MAX_TEXT]
+            return str(value)[:_MAX_LINE]
+        case "asset" | "side" | "outlines":
+            return value
+        case "glyphs":
+            return np.asarray(value, "<i4").tobytes()
         case "closed":
             return bool(value)
     return float(value)
@@ -205,7 +279,20 @@ def _read(name: str, value: Any) -> Any:
             pair = wire.items(value, name, 2, 2)
             return tuple(wire.number(v, name, -_MAX_LENGTH, _MAX_LENGTH) for v in pair)
         case "text":
-            return wire.text(value, name, MAX_TEXT)
+            return wire.text(value, name, _MAX_LINE)
+        case "asset":
+            return read_asset_id(value)
+        case "side":
+            return wire.integer(value, name, 1, RENDITION_SIDES[-1])
+        case "aspect":
+            return wire.number(value, name, 1e-9, 1e9)
+        case "outlines":
+            outlines = wire.items(value, name, MAX_TEXT)
+            if not all(isinstance(each, str) and _OUTLINE.fullmatch(each) for each in outlines):
+                raise BadMessage("an outline must be path data of at most 16,384 characters")
+            return tuple(outlines)
+        case "glyphs":
+            return wire.array(value, name, "<i4", 3)
         case "closed":
             return bool(value)
     return wire.number(value, name, 0, _MAX_LENGTH)

@@ -14,7 +14,13 @@ import zstandard
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol import wire
-from shieldwall._protocol.events import Event, read_event
+from shieldwall._protocol.events import (
+    MAX_SOUNDS,
+    Event,
+    PlayingSound,
+    read_event,
+    read_playing_sound,
+)
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.looks import (
     Colour,
@@ -68,6 +74,7 @@ class Snapshot:
     score: tuple[tuple[str, Colour], ...] = ()
     sources: dict[str, tuple[int, float]] = field(default_factory=dict)  # newest seq, its time
     demo: bool = False
+    sounds: tuple[PlayingSound, ...] = ()
     # By outline id: its source, and the mm (x + iy) to where that source's newest frame has it.
     reported: dict[int, tuple[str, complex]] = field(default_factory=dict)
 
@@ -111,6 +118,8 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         "sources": [[name, seq, time] for name, (seq, time) in snapshot.sources.items()],
         "demo": snapshot.demo,
     }
+    if snapshot.sounds:
+        body["sounds"] = snapshot.sounds
     if snapshot.reported:
         body["reported"] = _reported_rows(snapshot)
     return wire.pack("snapshot", {"body": _compressor.compress(wire.pack("body", body))})
@@ -150,6 +159,7 @@ def decode_snapshot(data: bytes) -> Snapshot:
             for name, seq, time in _rows(body, "sources", 3)
         },
         demo=bool(body.get("demo")),
+        sounds=tuple(map(read_playing_sound, _rows(body, "sounds", 5)[:MAX_SOUNDS])),
         reported=_read_reported(body, unit),
     )
 

@@ -9,6 +9,9 @@ LIVE_REPEAT_INTERVAL = 0.1  # for a live source
 FILE_REPEAT_INTERVAL = 0.2  # for frames that are played from a file
 
 EVENT_LIFETIME = 0.5  # how long an event stays in snapshots, so that a lost snapshot loses none
+# A display that gets a sound this late still plays it from its start, so snapshots list a sound
+# for this long after its end.
+SOUND_GRACE = 1.0
 FRAME_HISTORY = 0.5  # how far back the `frames` request reaches
 
 CONNECTION_TIMEOUT = 2.0  # a client reconnects after this long without traffic

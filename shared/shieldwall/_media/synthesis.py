@@ -1,17 +1,10 @@
-"""Synthesises the sounds at start-up, and limits how many play at once and how loud."""
-
-import io
-import logging
-import wave
-from collections.abc import Callable
-from typing import Any
+"""Synthesises the built-in sounds."""
 
 import numpy as np
 import numpy.typing as npt
 
-RATE = 44100
-_MAX_VOICES = 8
-_MIN_REPEAT_GAP = 0.07  # seconds
+from shieldwall._media.decoding import RATE
+
 Samples = npt.NDArray[np.float64]
 
 
@@ -76,68 +69,3 @@ def synthesise() -> dict[str, Samples]:
         from_ends = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1])
         sounds[name] = samples / np.abs(samples).max() * peak * np.minimum(from_ends / 60, 1)
     return sounds
-
-
-class Mixer:
-    """Decides which sounds play and at what gain, so that their sum never clips."""
-
-    def __init__(self, sounds: dict[str, Samples], play: Callable[[str, float], None]) -> None:
-        # Each sound's peak, and its length in seconds
-        self._specs = {name: (np.abs(s).max(), len(s) / RATE) for name, s in sounds.items()}
-        self._play = play
-        self._voices: list[tuple[str, float, float]] = []  # name, start, peak
-
-    def request(self, name: str, now: float) -> None:
-        if name not in self._specs:
-            return
-        self._voices = [v for v in self._voices if now - v[1] < self._specs[v[0]][1]]
-        if any(other == name and now - start < _MIN_REPEAT_GAP for other, start, _ in self._voices):
-            return
-        peak = self._specs[name][0]
-        # An upper bound on the present level: every sound decays at least quadratically.
-        level = sum(p * (1 - (now - s) / self._specs[n][1]) ** 2 for n, s, p in self._voices)
-        has_priority = name == "destruction"  # the loss of a base must always be heard
-        headroom = (1.0 if has_priority else 0.7) - level
-        if headroom > 0.05 and (len(self._voices) < _MAX_VOICES or has_priority):
-            gain = min(1.0, headroom / peak)
-            self._voices.append((name, now, peak * gain))
-            self._play(name, gain)
-
-
-class Speaker:
-    """Plays sounds through pyglet. Without a working audio device it is silent."""
-
-    def __init__(self, volume: float) -> None:
-        self._volume = volume
-        sounds = synthesise()
-        self.mixer = Mixer(sounds, self._play)
-        self._sources: dict[str, Any] = {}
-        try:
-            from pyglet import media
-
-            driver = media.get_audio_driver()  # type: ignore[no-untyped-call]
-            if volume and "Silent" not in type(driver).__name__:
-                for name, samples in sounds.items():
-                    self._sources[name] = media.load(f"{name}.wav", _wav(samples), streaming=False)
-        except Exception as error:  # each audio driver has exceptions of its own
-            self._disable(error)
-
-    def _play(self, name: str, gain: float) -> None:
-        try:
-            if name in self._sources:
-                self._sources[name].play().volume = gain * self._volume
-        except Exception as error:
-            self._disable(error)
-
-    def _disable(self, error: Exception) -> None:
-        self._sources.clear()
-        logging.getLogger("shieldwall").info("playing without sound: %s", error)
-
-
-def _wav(samples: Samples) -> io.BytesIO:
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, RATE, 0, "NONE", ""))
-        writer.writeframes((samples * 32767).astype("<i2").tobytes())
-    file.seek(0)
-    return file

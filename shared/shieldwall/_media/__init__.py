@@ -1,0 +1,1 @@
+"""Fonts, typesetting and sounds, which the server and the displays both need."""
