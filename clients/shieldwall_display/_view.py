@@ -24,20 +24,26 @@ class View:
         table: tuple[float, float],
         headroom: float = 0.0,
         layout: DisplayConfig = DEFAULT_LAYOUT,
+        pixel_ratio: float = 1.0,
     ) -> "View":
-        """Return the largest undistorted view inside the margins and below `headroom` pixels."""
-        centre, width, height = _usable_area(window, layout)
+        """Return the largest undistorted view inside the margins and below `headroom` pixels.
+
+        Margins count the monitor's pixels, of which `pixel_ratio` make one of the window's.
+        """
+        centre, width, height = _usable_area(window, layout, pixel_ratio)
         zoom = min(width / table[0], max(height - headroom, 1) / table[1])
         rotation = _ROTATIONS[layout.rotation]
         corner = centre + (headroom * 1j - complex(*table) * zoom) / 2 * rotation
         return View(window, table, zoom, (corner.real, corner.imag), rotation)
 
     @staticmethod
-    def of_window(window: tuple[int, int], layout: DisplayConfig = DEFAULT_LAYOUT) -> "View":
+    def of_window(
+        window: tuple[int, int], layout: DisplayConfig = DEFAULT_LAYOUT, pixel_ratio: float = 1.0
+    ) -> "View":
         """Return the view for overlays, in which a window of any size is about 720 units high."""
-        _, width, height = _usable_area(window, layout)
+        _, width, height = _usable_area(window, layout, pixel_ratio)
         zoom = min(height / 720, width / 800)
-        return View.fit(window, (width / zoom, height / zoom), layout=layout)
+        return View.fit(window, (width / zoom, height / zoom), 0, layout, pixel_ratio)
 
     @property
     def pixel(self) -> float:
@@ -64,9 +70,11 @@ class View:
         return complex(min(max(at.real, 0), self.table[0]), min(max(at.imag, 0), self.table[1]))
 
 
-def _usable_area(window: tuple[int, int], layout: DisplayConfig) -> tuple[complex, float, float]:
+def _usable_area(
+    window: tuple[int, int], layout: DisplayConfig, pixel_ratio: float
+) -> tuple[complex, float, float]:
     """Return the centre of the area inside the margins, and its size along the table's axes."""
-    left, top, right, bottom = layout.margins
+    left, top, right, bottom = (margin / pixel_ratio for margin in layout.margins)
     if left + right >= window[0] or top + bottom >= window[1]:
         left = top = right = bottom = 0  # margins meant for a large screen, in a small window
     width, height = max(window[0] - left - right, 1), max(window[1] - top - bottom, 1)

@@ -1,14 +1,12 @@
 """A window for calibration and previews. It draws the pages it is given, and has no socket."""
 
-import arcade
 from arcade.gl import Texture2D, geometry
 from pyglet.window import key as keys
 
 from shieldwall._config.schema import DisplayConfig
-from shieldwall_display._hardware import screen_for
 from shieldwall_display._render.mesh_renderer import Batch, MeshRenderer
 from shieldwall_display._render.meshes import look_mesh
-from shieldwall_display._view import View
+from shieldwall_display._windows.monitor_window import MonitorWindow
 from shieldwall_display._windows.page import Page
 
 _VERTEX = """
@@ -31,23 +29,20 @@ void main() { colour = vec4(texture(image, uv).bgr, 1); }
 """
 
 
-class PageWindow(arcade.Window):
+class PageWindow(MonitorWindow):
     def __init__(self, title: str, layout: DisplayConfig, size: tuple[int, int]) -> None:
-        screen = screen_for(layout.monitor)
-        super().__init__(*size, title, resizable=True, antialiasing=False, screen=screen)
-        self._layout = layout
+        super().__init__(size, title, layout)
         self._renderer, self._batch = MeshRenderer(self.ctx), Batch(self.ctx)
         self._program = self.ctx.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
         self._quad = geometry.quad_2d_fs()
         self._texture: Texture2D | None = None
-        self.closing = False
         if layout.fullscreen:
-            self.set_fullscreen(True)
+            self.fill_monitor(True)
             self.set_mouse_visible(False)
 
     def show(self, page: Page) -> None:
         self.dispatch_events()
-        context, view = self.ctx, View.fit(self.size, page.size, layout=self._layout)
+        context, view = self.ctx, self.view_of(page.size)
         self.clear()
         if page.image is not None:
             pixels = page.image.shape[1], page.image.shape[0]
@@ -64,6 +59,3 @@ class PageWindow(arcade.Window):
     def on_key_press(self, symbol: int, modifiers: int) -> None:
         if symbol == keys.ESCAPE:
             self.on_close()
-
-    def on_close(self) -> None:
-        self.closing = True

@@ -1,6 +1,7 @@
 """The arcade window of a table or a spectator."""
 
 import math
+import sys
 
 import arcade
 from pyglet import clock
@@ -12,9 +13,11 @@ from shieldwall._net.address import Address
 from shieldwall._protocol.looks import Look
 from shieldwall._protocol.snapshot import Snapshot
 from shieldwall_display._audio.speaker import Speaker
-from shieldwall_display._client.interpolation import Timeline
+from shieldwall_display._client.interpolation import LiveTimeline, Timeline
+from shieldwall_display._client.look_fallback import LookFallback
+from shieldwall_display._client.prediction import Predictor
 from shieldwall_display._client.table_client import TableClient
-from shieldwall_display._hardware import screen_for
+from shieldwall_display._client.tick_shifter import TickShifter
 from shieldwall_display._hud import debug, overlays
 from shieldwall_display._input.mouse import Mouse
 from shieldwall_display._input.touch_window import TouchWindow
@@ -23,14 +26,21 @@ from shieldwall_display._render.meshes import join, look_mesh
 from shieldwall_display._render.static_cache import renders_in_software
 from shieldwall_display._render.table_renderer import TableRenderer
 from shieldwall_display._view import DEFAULT_LAYOUT, View
+from shieldwall_display._windows.keepalive import Keepalive
+from shieldwall_display._windows.monitor_window import MonitorWindow
+from shieldwall_display._windows.swap import wait_for_swap
 
-_TABLE_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks; a network has more jitter than loopback
+_PLAYER_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks, for a display that interpolates
+# Seconds for which these may block before the display counts as hung. With its monitor off, a
+# driver swaps about once a second. Windows and macOS hold events while a window is dragged.
+_SWAP_TIMEOUT = 10.0
+_EVENTS_TIMEOUT = 0.0 if sys.platform == "linux" else 120.0
 _HINT_SECONDS = 4.0
 _POINTER_SECONDS = 2.0  # in fullscreen, the pointer is hidden this long after it last moved
 _LOOKS_TIMEOUT = 0.3  # seconds that the last run stays on screen while the new run's looks load
 
 
-class TableWindow(TouchWindow):
+class TableWindow(TouchWindow, MonitorWindow):
     """Draws a table's snapshots, plays their sounds, and sends the player's input back."""
 
     def __init__(
@@ -41,32 +51,32 @@ class TableWindow(TouchWindow):
         fullscreen: bool,
         size: tuple[int, int],
         with_hands: bool,
+        keepalive: Keepalive,
     ) -> None:
         title = f"Shieldwall: watching {address.host}" if spectator else "Shieldwall"
         # The monitor, rotation and margins are those of the table's own screen.
-        self._layout = DEFAULT_LAYOUT if spectator else config.display
-        screen = screen_for(self._layout.monitor)
-        super().__init__(
-            *size,
-            title,
-            resizable=True,
-            antialiasing=False,
-            vsync=True,
-            screen=screen,
-            touchable=not spectator,
-        )
+        layout = DEFAULT_LAYOUT if spectator else config.display
+        super().__init__(size, title, layout, vsync=True, touchable=not spectator)
+        self._keepalive = keepalive
         self._spectator, self._with_hands = spectator, with_hands and not spectator
         self.client = TableClient(address, plays=not spectator)
-        # Without a GPU there is no vsync, and the renderer shares the server's cores. Drawing each
-        # snapshot as it arrives needs no delay, and ends before the server's next tick.
-        self.follows_ticks = address.is_local and renders_in_software(self.ctx)
-        delay = 0.0 if self.follows_ticks else _SPECTATOR_DELAY if spectator else _TABLE_DELAY
-        self._timeline = Timeline(delay)
+        # Without a GPU there is no vsync, and the renderer shares the server's cores. So there a
+        # spectator too draws each snapshot as it arrives, which ends before the next tick.
+        self.may_sync = not renders_in_software(self.ctx)
+        self.is_live = address.is_local and not (spectator and self.may_sync)
+        is_table = self.is_live and self._with_hands
+        self._timeline = (
+            LiveTimeline(Predictor() if is_table else None)
+            if self.is_live
+            else Timeline(_SPECTATOR_DELAY if spectator else _PLAYER_DELAY)
+        )
+        self._shifter = TickShifter(address) if is_table and self.may_sync else None
+        self._look_fallback = LookFallback()
         self._mouse = Mouse()
         self._mouse.table = config.size
         self._renderer = MeshRenderer(self.ctx, self.client.assets.get)
         self._table_renderer = TableRenderer(self._renderer, upright=spectator)
-        self.speaker = Speaker(config.display.volume, self.client.assets.get)
+        self._speaker = Speaker(config.display.volume, self.client.assets.get)
         self._meter = debug.RateMeter()
         self._debug_batch, self._overlay_batch = Batch(self.ctx), Batch(self.ctx)
         self._shown: tuple[Snapshot, dict[int, Look], float] | None = None  # and when it was shown
@@ -74,52 +84,85 @@ class TableWindow(TouchWindow):
         self._pointer_moved = -math.inf
         self._has_seen_help = self._pointer_hidden = False
         self._fullscreen_key: int | None = None  # while it is held
-        self.closing = False
+        self._input_sent = monotonic()
         # The main loop updates and draws. arcade's own schedule would do both a second time.
         clock.unschedule(self._dispatch_frame)
         self.set_minimum_size(160, 90)
         if fullscreen:
-            self.set_fullscreen(True)
+            self.fill_monitor(True)
 
     @property
     def _table_view(self) -> View:
         headroom = overlays.SCORE_HEIGHT * View.of_window(self.size).zoom if self._spectator else 0
-        return View.fit(self.size, self._mouse.table, headroom, self._layout)
+        return self.view_of(self._mouse.table, headroom)
 
-    def on_update(self, delta_time: float) -> None:
-        self._mouse.advance(delta_time)
+    def close(self) -> None:
+        self._speaker.close()
+        self.client.close()
+        if self._shifter:
+            self._shifter.close()
+        super().close()
+
+    def send_input(self) -> None:
+        with self._keepalive.allowing(_EVENTS_TIMEOUT):
+            self.dispatch_events()
+        clock.tick()
+        now = monotonic()
+        self._mouse.advance(now - self._input_sent)
+        self._input_sent = now
         self._send_mouse()
         self._send_touches()
-        now = monotonic()
         hidden = self.fullscreen and now - self._pointer_moved > _POINTER_SECONDS
         if hidden != self._pointer_hidden:
             self._pointer_hidden = hidden
             self.set_mouse_visible(not hidden)
-        if snapshot := self.client.poll(now, wall_clock()):
-            self._timeline.add(snapshot, now)
+
+    def receive(self, seconds: float) -> bool:
+        self.client.wait(seconds)
+        now, wall_time = monotonic(), wall_clock()
+        if snapshot := self.client.poll(now, wall_time):
+            self._timeline.add(snapshot, now, wall_time)
             self._mouse.table = snapshot.size
+        return snapshot is not None
+
+    def present(self) -> None:
+        with self._keepalive.allowing(_SWAP_TIMEOUT):
+            self.flip()
+            wait_for_swap(self)
+
+    def shift_ticks(self, seconds: float) -> None:
+        if self._shifter:
+            self._shifter.shift(seconds)
 
     def on_draw(self) -> None:
+        """Draw outside the frame loop. On Windows, pyglet calls it while the window is dragged."""
+        self.receive(0)
+        self.render(monotonic())
+
+    def render(self, shown_at: float) -> None:
         now = monotonic()
-        if interpolated := self._timeline.at(now):
+        if interpolated := self._timeline.at(shown_at):
             snapshot, events = interpolated
+            snapshot = self._look_fallback.apply(snapshot, self.client.looks)
             last = self._shown
             new_run = last and last[0].run != snapshot.run and now - last[2] < _LOOKS_TIMEOUT
             if last is None or self.client.has_every_look or not new_run:
                 last = self._shown = snapshot, self.client.looks, now
             view = self._table_view
-            self._table_renderer.draw(view, last[0], last[1], events, now)
+            self._table_renderer.draw(view, last[0], last[1], events, shown_at)
             if self._shows_debug:
                 self._renderer.begin(view)
                 self._renderer.draw(self._debug_batch.load(debug.marks(snapshot)))
             sounds = snapshot.sounds if self.client.is_up(now) else ()
-            self.speaker.update(snapshot.run, sounds, events, now)
+            self._speaker.update(snapshot.run, sounds, events, now)
         else:
             self.clear()
         self._draw_overlays(now)
+        self.ctx.finish()
 
     def _draw_overlays(self, now: float) -> None:
-        view, newest, looks = View.of_window(self.size, self._layout), self._timeline.newest, []
+        view = View.of_window(self.size, self._layout, self.get_pixel_ratio())
+        newest, looks = self._timeline.newest, []
         if newest and self._spectator:
             looks.append(overlays.score(view.table, newest.score))
         if newest:
@@ -206,15 +249,12 @@ class TableWindow(TouchWindow):
         # Switch on release: pyglet makes a new window, which would miss it and then the next press.
         if symbol == self._fullscreen_key:
             self._fullscreen_key = None
-            self.set_fullscreen(not self.fullscreen)
+            self.fill_monitor(not self.fullscreen)
         self._mouse.release(_key_name(symbol))
         self._send_mouse()
 
     def on_deactivate(self) -> None:
         self._mouse.release_all()
-
-    def on_close(self) -> None:
-        self.closing = True  # the loop still needs the window, for a screenshot
 
 
 def _key_name(symbol: int) -> str:

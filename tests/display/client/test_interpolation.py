@@ -8,7 +8,7 @@ import pytest
 
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.snapshot import Entities, Snapshot
-from shieldwall_display._client.interpolation import Timeline
+from shieldwall_display._client.interpolation import LiveTimeline, Timeline
 
 
 def snapshot(tick, run=1):
@@ -45,3 +45,24 @@ def test_a_new_run_is_shown_at_once_though_its_ticks_start_again():
     timeline.add(snapshot(5000), 0)
     timeline.add(snapshot(3, run=2), 0.1)
     assert timeline.at(0.1)[0].tick == 3
+
+
+def live_places(places, late):
+    """Return where an entity is drawn at 60 Hz, and then `late` ticks after its last snapshot."""
+    timeline = LiveTimeline(None)
+    for tick, x in enumerate(places):
+        shown = snapshot(tick)
+        shown.entities.poses[0, 0] = x
+        timeline.add(shown, tick / 60, 0)
+        drawn = timeline.at(tick / 60)[0].entities.poses[0, 0]
+    return drawn, timeline.at((tick + late) / 60)[0].entities.poses[0, 0]
+
+
+def test_the_live_timeline_shows_the_newest_tick_and_goes_on_a_little_if_the_next_is_late():
+    assert live_places([0, 10, 20], late=1) == pytest.approx((20, 30), abs=0.5)
+    assert live_places([0, 10, 20], late=20) == pytest.approx((20, 35), abs=0.5)
+
+
+@pytest.mark.parametrize("places", [[0, 0, 50], [40, 60, 50]])
+def test_the_live_timeline_continues_neither_a_jump_nor_a_bounce(places):
+    assert live_places(places, late=1) == pytest.approx((50, 50))

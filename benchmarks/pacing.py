@@ -1,0 +1,47 @@
+"""Lag, judder and prediction at each refresh rate, on a simulated clock. Load does not matter.
+
+Judder is the error of a frame's step in mm, for something that moves evenly at 500 mm/s. One
+repeated or skipped tick would be 8.3 mm.
+"""
+
+import _report  # noqa: F401
+
+# isort: split
+import numpy as np
+
+from support import simulated_display as model
+
+REFRESHES = 60, 59.94, 75, 120, 144, None
+BRAKING = 0.1, 0.05, 0.0  # seconds that a stop takes
+SEEDS, SECONDS = range(2), 10
+
+
+def row(refresh: float | None, camera: model.Camera) -> list[str]:
+    displays = [model.SimulatedDisplay(refresh, camera, seed=seed) for seed in SEEDS]
+    runs = [(display, display.run(SECONDS)) for display in displays]
+    series = [
+        [display.delays(frames) for display, frames in runs],
+        [display.delays(frames, "visible") for display, frames in runs],
+        [model.judder(frames, "free") for _, frames in runs],
+        [model.judder(frames, "outline") for _, frames in runs],
+        [model.errors(display, frames, "outline") for display, frames in runs],
+        [model.errors(display, frames, "held") for display, frames in runs],
+    ]
+    for seconds in BRAKING:
+        display = model.SimulatedDisplay(refresh, camera, model.stop_and_go(seconds))
+        series.append([model.overshoots(display, display.run(2 * SECONDS))])
+    return ["{:.1f} / {:.1f}".format(*np.percentile(np.concatenate(s), [50, 99])) for s in series]
+
+
+if __name__ == "__main__":
+    titles = ["submitted", "visible", "judder free", "judder hand", "hand off by", "held off by"]
+    titles += [f"stop {1000 * seconds:g} ms" for seconds in BRAKING]
+    for camera in (model.STEADY, model.JITTERY):
+        print(f"{camera}: median / p99, in ms from the image (two columns) or in mm")
+        print(f"{'refresh':<9}", *(f"{title:>12}" for title in titles))
+        for refresh in REFRESHES:
+            print(
+                f"{refresh or 'no vsync':<9}",
+                *(f"{x:>12}" for x in row(refresh, camera)),
+                flush=True,
+            )
