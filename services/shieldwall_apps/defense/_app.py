@@ -1,6 +1,7 @@
 """The rules of Defense: the phases of a match, and what shots and touches do."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from shieldwall_server.api import (
     App,
@@ -18,7 +19,7 @@ from . import _art as art
 from ._computer import Computer
 from ._fair_play import FairPlay
 from ._overlays import DemoSign, GameOverOverlay, StartOverlay
-from ._pieces import Base, Cannon, Projectile, Team, zoom
+from ._pieces import Base, BasePlan, Cannon, Projectile, Team
 from ._powerups import KINDS, PowerUp
 from ._rules import Rules as DefenseRules
 
@@ -29,20 +30,30 @@ _MAX_POWERUPS = 2
 class Defense(App):
     """Two teams fire cannons at each other's bases, and block shots with their hands."""
 
+    title = "Base defence"
     Rules = DefenseRules
     rules: DefenseRules
     plays_demo = True
     controls = (("Hold a cannon", "charge it; drag to aim, let go to fire"),)
+    powerup_kinds: ClassVar[Sequence[type[PowerUp]]] = KINDS  # each is as likely as the next
 
     @classmethod
     def picture(cls, scene: str) -> Look:
         return art.PICTURE
 
+    def base_plans(self) -> Sequence[BasePlan]:
+        """Return the bases of one team. The other team's are their mirror image."""
+        short, long = self.rules.short_base_hits, self.rules.long_base_hits
+        return BasePlan(0.235, 0.12, short), BasePlan(0.5, 0.22, long), BasePlan(0.765, 0.12, short)
+
     def start(self) -> None:
         world = self.world
         world.add_walls()
         world.substeps = 3  # enough for the smallest shots to collide head on at top speed
-        self.teams = self._set_up("red", art.RED, +1), self._set_up("blue", art.BLUE, -1)
+        if not (plans := self.base_plans()):
+            raise ValueError("base_plans() must return at least one base")
+        top, bottom = world.theme.teams
+        self.teams = self._set_up("red", top, +1, plans), self._set_up("blue", bottom, -1, plans)
         self.phase = "waiting"
         self.winner: Team | None = None
         self.computer: Computer | None = None
@@ -58,17 +69,15 @@ class Defense(App):
         self._show()
         self._show_score()
 
-    def _set_up(self, name: str, colour: Colour, forward: int) -> Team:
+    def _set_up(self, name: str, colour: Colour, forward: int, plans: Sequence[BasePlan]) -> Team:
         world, rules = self.world, self.rules
-        (width, height), k = world.size, zoom(world)
+        (width, height), k = world.size, world.scale
         team = Team(name, colour, forward, world)
-        look = art.half(colour, width, height / 2)
+        look = art.half(world.theme, colour, width, height / 2)
         half = Entity(look, team.place(width / 2, height / 4), layer=-1)
         world.add(half).scale = (1, forward)
-        team.cannons = [world.add(Cannon(team, x, rules)) for x in (45 * k, width - 45 * k)]
-        short, long = (0.12 * width, rules.short_base_hits), (0.22 * width, rules.long_base_hits)
-        for x, (length, hits) in ((0.235, short), (0.5, long), (0.765, short)):
-            team.bases.append(world.add(Base(team, x * width, length, hits)))
+        team.cannons = [Cannon(team, x, rules) for x in (45 * k, width - 45 * k)]
+        team.bases = [world.add(Base(team, plan)) for plan in plans]
         return team
 
     def enemy_of(self, team: Team) -> Team:
@@ -208,7 +217,7 @@ class Defense(App):
 
     def _begin(self) -> None:
         self._enter("playing")
-        self._start_overlay.remove()
+        self.world.remove(self._start_overlay.veil)
         self._schedule_powerup()
         middle = self.world.size / 2
         self.world.emit(Event("start", middle, effect="ring", size=middle.x))
@@ -237,10 +246,10 @@ class Defense(App):
             return
         self._schedule_powerup()
         self._powerups = [powerup for powerup in self._powerups if powerup.alive]
-        if len(self._powerups) < _MAX_POWERUPS:
+        if self.powerup_kinds and len(self._powerups) < _MAX_POWERUPS:
             x, y = random.uniform(0.15, 0.85), random.uniform(0.35, 0.65)
             at = Vec2d(x * world.size.x, y * world.size.y)
-            self._powerups.append(world.add(random.choice(KINDS)(world, at)))
+            self._powerups.append(world.add(random.choice(self.powerup_kinds)(world, at)))
 
     def _deflect(self, shot: Projectile, at: Vec2d) -> None:
         colour = shot.team.colour
@@ -263,9 +272,12 @@ class Defense(App):
         self._demo_sign.update(shown=self.world.demo and self.phase == "playing")
 
     def _show_score(self) -> None:
-        red, blue = self.teams
+        (top, bottom), translate = self.teams, self.world.translate
+        names = translate("RED"), translate("BLUE")
+        if (top.colour, bottom.colour) != (art.RED, art.BLUE):
+            names = translate("TOP"), translate("BOTTOM")
         self.world.score = (
-            (f"RED {len(red.standing)}", red.colour),
+            (f"{names[0]} {len(top.standing)}", top.colour),
             ("  :  ", art.WHITE),
-            (f"{len(blue.standing)} BLUE", blue.colour),
+            (f"{len(bottom.standing)} {names[1]}", bottom.colour),
         )

@@ -5,7 +5,19 @@ from functools import cache
 
 import numpy as np
 
-from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, Vec2d, faded, mixed
+from shieldwall_server.api import (
+    Circle,
+    Colour,
+    Look,
+    Polygon,
+    Stroke,
+    Text,
+    Theme,
+    Vec2d,
+    box,
+    faded,
+    mixed,
+)
 
 RED: Colour = (255, 70, 84)
 BLUE: Colour = (56, 160, 255)
@@ -26,32 +38,15 @@ GUARD_RADIUS = 9.0
 _Part = Circle | Polygon | Stroke | Text
 
 
-def box(width: float, height: float) -> list[tuple[float, float]]:
-    x, y = width / 2, height / 2
-    return [(-x, -y), (x, -y), (x, y), (-x, y)]
-
-
-def arc(radius: float, share: float, width: float, colour: Colour) -> Stroke:
-    """Return `share` of a ring, clockwise from its top."""
-    angles = np.linspace(0, math.tau * share, 2 + round(40 * share)) - math.pi / 2
-    points = radius * np.column_stack([np.cos(angles), np.sin(angles)])
-    return Stroke(points, width, colour=colour, glow=6)
-
-
 @cache
-def half(colour: Colour, width: float, height: float) -> Look:
+def half(theme: Theme, colour: Colour, width: float, height: float) -> Look:
     """Return one side of the field, with its centre line at the bottom."""
     line = [(-width / 2, height / 2 - 6), (width / 2, height / 2 - 6)]
     return Look(
-        Polygon(box(width, height), colour=mixed(INK, colour, 0.07)),
-        Polygon(box(width, height), stripes=22, colour=mixed(INK, colour, 0.15)),
+        Polygon(box(width, height), colour=mixed(theme.background, colour, 0.07)),
+        Polygon(box(width, height), stripes=22, colour=mixed(theme.background, colour, 0.15)),
         Stroke(line, 2.2, colour=colour, glow=9),
     )
-
-
-@cache
-def dimmer(width: float, height: float) -> Look:
-    return Look(Polygon(box(width, height), colour=faded(INK, 0.62)))
 
 
 @cache
@@ -86,7 +81,7 @@ def _base(length: float, lit: int, cells: int) -> Look:
     parts: list[_Part] = [Stroke(outline, 4, True, glow=16), Polygon(outline, colour=(30, 30, 30))]
     for cell in range(cells):
         middle = (cell - (cells - 1) / 2) * pitch
-        points = [(x + middle, y) for x, y in box(pitch - 3, BASE_DEPTH - 9)]
+        points = box(pitch - 3, BASE_DEPTH - 9, (middle, 0))
         parts.append(Polygon(points, colour=faded(WHITE, 0.99 if cell < lit else 0.16)))
     return Look(*parts)
 
@@ -119,21 +114,19 @@ BAR_FILL = Look(Polygon([(0, -3.5), (BAR_LENGTH, -3.5), (BAR_LENGTH, 3.5), (0, 3
 RIPPLE = Look(Circle(50, width=2.5, glow=8))
 
 
-def _badge(colour: Colour, *parts: _Part) -> Look:
+@cache
+def badge(colour: Colour, icon: Look) -> Look:
     rim = Circle(POWERUP_RADIUS - 1, width=2.5, colour=colour, glow=20)
-    return Look(Circle(POWERUP_RADIUS, colour=mixed(INK, colour, 0.18)), rim, *parts)
+    return Look(Circle(POWERUP_RADIUS, colour=mixed(INK, colour, 0.18)), rim, *icon.parts)
 
 
-SCATTER_BOMB = _badge(
-    GOLD,
+SCATTER_BOMB = Look(
     Circle(4, colour=WHITE),
     *(Circle(3.3, Vec2d(11.5, 0).rotated(n * math.tau / 7), colour=GOLD) for n in range(7)),
 )
-REPAIR = _badge(
-    GREEN, *(Stroke([-end, end], 7, colour=GREEN) for end in (Vec2d(9, 0), Vec2d(0, 9)))
-)
-OVERDRIVE = _badge(
-    VIOLET, Polygon([(4, -14), (-8, 2), (-1, 2), (-4, 14), (8, -3), (1, -3)], colour=WHITE, glow=4)
+REPAIR = Look(*(Stroke([-end, end], 7, colour=GREEN) for end in (Vec2d(9, 0), Vec2d(0, 9))))
+OVERDRIVE = Look(
+    Polygon([(4, -14), (-8, 2), (-1, 2), (-4, 14), (8, -3), (1, -3)], colour=WHITE, glow=4)
 )
 
 
@@ -177,6 +170,7 @@ def touch_icon(colour: Colour) -> Look:
         *(Stroke(bone, 9) for bone in bones),
         Polygon(palm),
         Stroke(palm, 7, closed=True),
+        upright=True,
     )
 
 
@@ -187,7 +181,7 @@ def ready(colour: Colour) -> Look:
 
 
 @cache
-def result(won: bool, colour: Colour) -> Look:
+def result(won: bool, word: str, colour: Colour) -> Look:
     """Return a crown or a broken shield, with the word for the result."""
     if won:
         crown = [(-38, -18), (-46, -72), (-21, -48), (0, -82), (21, -48), (46, -72), (38, -18)]
@@ -199,8 +193,8 @@ def result(won: bool, colour: Colour) -> Look:
         left = [(x - 4, y) for x, y in crack + rim]
         right = [(x + 4, y + 3) for x, y in crack + [(-x, y) for x, y in rim]]
         emblem = [Polygon(left, colour=(150, 156, 175)), Polygon(right, colour=(110, 116, 135))]
-    word = Text("VICTORY" if won else "DEFEAT", 74, (0, 34), colour=colour, glow=12 if won else 0)
-    return Look(*emblem, word, upright=True)
+    text = Text(word, 74, (0, 34), colour=colour, glow=12 if won else 0)
+    return Look(*emblem, text, upright=True)
 
 
 PICTURE = Look(

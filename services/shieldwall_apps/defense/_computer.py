@@ -4,7 +4,7 @@ import pymunk
 
 from shieldwall_server.api import Entity, Vec2d, ticks
 from . import _art as art
-from ._pieces import Cannon, Projectile, Team, zoom
+from ._pieces import Cannon, Projectile, Team
 
 _GUARD_SPEED = 190.0  # mm/s
 _AIM_ERROR = 0.07  # radians, one standard deviation
@@ -19,7 +19,7 @@ class Computer(Entity):
     body: pymunk.Body
 
     def __init__(self, team: Team, enemy: Team) -> None:
-        world, k = team.world, zoom(team.world)
+        world, k = team.world, team.world.scale
         super().__init__(art.guard(team.colour), team.place(world.size.x / 2, 105 * k), layer=9)
         self.team, self._enemy = team, enemy
         self.scale = (k, k)

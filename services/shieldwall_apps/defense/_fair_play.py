@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 from shieldwall_server.api import Colour, Shield, World, mixed, ticks
 from . import _art as art
-from ._pieces import Team, zoom
+from ._pieces import Team
 
 _MUZZLE = 68.0  # from a cannon's centre
 _HOLLOW_TICKS = ticks(0.3)  # a delay, so that a shield does not flicker or block its shot
 _FLASH_GAP = ticks(0.08)
 _CHECK_TICKS = 3  # ticks
-_FRESH: Colour = (150, 255, 235)
 _WORN: Colour = (255, 140, 50)
 
 
@@ -30,7 +29,7 @@ class FairPlay:
     def __init__(self, world: World, teams: tuple[Team, Team], shield_hits: int) -> None:
         self._world, self._teams, self._shield_hits = world, teams, shield_hits
         self._states: dict[Shield, _ShieldState] = {}
-        self._muzzle, self._base_depth = _MUZZLE * zoom(world), art.BASE_DEPTH / 2 * zoom(world)
+        self._muzzle, self._base_depth = _MUZZLE * world.scale, art.BASE_DEPTH / 2 * world.scale
         self._cannons = [cannon.position for team in teams for cannon in team.cannons]
         self._bases = {base: base.ends for team in teams for base in team.bases}
 
@@ -57,7 +56,7 @@ class FairPlay:
                 state.hollow_until = world.tick + _HOLLOW_TICKS
             wear = min(state.hits / self._shield_hits, 1.0)
             shield.solid = wear < 1 and world.tick >= state.hollow_until
-            shield.colour = mixed(_FRESH, _WORN, wear)
+            shield.colour = mixed(world.theme.accent, _WORN, wear)
 
     def _is_out_of_bounds(self, shield: Shield) -> bool:
         return any(shield.is_near(at, at, self._muzzle) for at in self._cannons) or any(

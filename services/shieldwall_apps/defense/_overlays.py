@@ -2,32 +2,39 @@
 
 import math
 
-from shieldwall_server.api import Entity, Event, Look, Vec2d, World, faded
+from shieldwall_server.api import (
+    Entity,
+    Event,
+    Look,
+    Polygon,
+    Vec2d,
+    World,
+    box,
+    faded,
+    ring,
+    ticks,
+)
 from . import _art as art
-from ._pieces import Team, zoom
+from ._pieces import Team
 
-_DIMMER, _ABOVE = 20, 21  # layers
+_LAYER = 20
 
 
 class _Overlay:
-    """A dark layer over the field, with entities on top of it."""
+    """A veil over the field, with entities on top of it."""
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._entities = [world.add(Entity(art.dimmer(*world.size), world.size / 2, layer=_DIMMER))]
+        veil = Polygon(box(*world.size, world.size / 2), colour=faded(world.theme.background, 0.62))
+        self.veil = world.add(Entity(Look(veil), layer=_LAYER))
 
     def _add(self, look: Look | None, team: Team, aside: float = 0.0) -> Entity:
         """Add an entity in the middle of a team's half, upright for that team."""
-        world, k = self._world, zoom(self._world)
-        at = team.place(world.size.x / 2 + aside * k, world.size.y * 0.26)
-        entity = world.add(Entity(look, at, angle=team.facing, layer=_ABOVE))
-        entity.scale = (k, k)
-        self._entities.append(entity)
+        world = self._world
+        at = team.place(world.size.x / 2 + aside * world.scale, world.size.y * 0.26)
+        entity = world.add(Entity(look, at, angle=team.facing), self.veil)
+        entity.scale = (world.scale,) * 2
         return entity
-
-    def remove(self) -> None:
-        for entity in self._entities:
-            self._world.remove(entity)
 
 
 class StartOverlay(_Overlay):
@@ -39,8 +46,7 @@ class StartOverlay(_Overlay):
 
     def update(self, joined: list[Team], waited: float | None) -> None:
         """Animate it. `waited` is the elapsed share of the countdown, or None if there is none."""
-        tick, k = self._world.tick, zoom(self._world)
-        phase = tick % 80 / 80
+        phase, k = self._world.tick % 80 / 80, self._world.scale
         for team, (ripple, button, robot, clock) in self._parts.items():
             waiting = team not in joined
             button.look = (art.touch_icon if waiting else art.ready)(team.colour)
@@ -52,7 +58,7 @@ class StartOverlay(_Overlay):
             if waiting and waited is not None:
                 robot.look, clock.live = art.robot(team.colour), True
                 robot.angle = clock.angle = joined[0].facing
-                clock.look = Look(art.arc(42, waited, 4, team.colour), upright=True)
+                clock.look = Look(ring(42, waited, 4, colour=team.colour, glow=6), upright=True)
 
 
 class DemoSign:
@@ -64,7 +70,7 @@ class DemoSign:
         self._hands: dict[Team, Entity] = {}
         for team in teams:
             at = team.place(world.size.x * (0.5 - 0.36 * team.forward), world.size.y * 0.37)
-            self._hands[team] = world.add(Entity(None, at, angle=team.facing, layer=_ABOVE))
+            self._hands[team] = world.add(Entity(None, at, angle=team.facing, layer=_LAYER + 1))
 
     def update(self, shown: bool) -> None:
         if not (shown or self._shown):
@@ -72,7 +78,7 @@ class DemoSign:
         self._shown = shown
         for team, hand in self._hands.items():
             hand.look = art.touch_icon(team.colour) if shown else None
-            hand.scale = (zoom(self._world) * (0.5 + 0.04 * math.cos(self._world.tick / 12)),) * 2
+            hand.scale = (self._world.scale * (0.5 + 0.04 * math.cos(self._world.tick / 12)),) * 2
 
 
 class GameOverOverlay(_Overlay):
@@ -81,14 +87,16 @@ class GameOverOverlay(_Overlay):
     def __init__(self, world: World, winner: Team, loser: Team) -> None:
         super().__init__(world)
         self._winner, self._began = winner, world.tick
-        self._results = [self._add(art.result(t is winner, t.colour), t) for t in (winner, loser)]
-        self._again = [(self._add(None, t, 290 * t.forward * -1), t) for t in (winner, loser)]
+        words = world.translate("VICTORY"), world.translate("DEFEAT")
+        for team, word in zip((winner, loser), words, strict=True):
+            result = self._add(art.result(team is winner, word, team.colour), team)
+            result.scale = 0, 0
+            world.animate(result, ticks(0.7), "spring", scale=world.scale)
+        self._again = [(self._add(None, t, -290 * t.forward), t) for t in (winner, loser)]
 
     def update(self, may_restart: bool) -> None:
-        world, k = self._world, zoom(self._world)
+        world, k = self._world, self._world.scale
         age = world.tick - self._began
-        for result in self._results:
-            result.scale = (k * (1 - math.exp(-age / 7) * math.cos(age / 5)),) * 2
         for button, team in self._again:
             button.look = art.touch_icon(team.colour) if may_restart else None
             button.scale = (k * (0.55 + 0.03 * math.cos(age / 12)),) * 2

@@ -29,11 +29,6 @@ _REACH = 52.0  # a press this close to a cannon's centre holds it
 _DRAG = 14.0  # how far a finger without a direction must move to be aiming
 
 
-def zoom(world: World) -> float:
-    """Return the scale of the pieces, relative to the default table."""
-    return min(world.size.x / 885, world.size.y / 498)
-
-
 @dataclass(eq=False)
 class Team:
     """One side of the table, and its pieces."""
@@ -68,7 +63,7 @@ class Projectile(Ball):
 
     def __init__(self, team: Team, at: Vec2d, angle: float, power: float) -> None:
         """`power` runs from 0 to 1."""
-        radius = (_SMALLEST + (_LARGEST - _SMALLEST) * power) * zoom(team.world)
+        radius = (_SMALLEST + (_LARGEST - _SMALLEST) * power) * team.world.scale
         velocity = Vec2d(_SLOWEST + (_FASTEST - _SLOWEST) * power, 0).rotated(angle)
         super().__init__(art.shot(team.colour), at, radius, velocity=velocity, layer=12)
         self.team = team
@@ -91,24 +86,42 @@ class Projectile(Ball):
         return {"team": self.team.name, "radius": self.radius, "damage": self.damage}
 
 
+@dataclass(frozen=True)
+class BasePlan:
+    """Where a base lies. `x` and `length` are shares of the table's width."""
+
+    x: float  # of its middle
+    length: float
+    hits: int
+    depth: float = 0.0  # from the team's edge (0) to the centre line (1)
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.x <= 1 and 0 < self.length <= 1 and 0 <= self.depth <= 1):
+            raise ValueError(f"{self}: x, length and depth must be shares from 0 to 1")
+        if self.hits < 1:
+            raise ValueError(f"{self}: a base must take at least one hit")
+
+
 class Base(Entity):
     """A target that is destroyed after a number of hits."""
 
     kind = "base"
     reports_hits = True
 
-    def __init__(self, team: Team, x: float, length: float, hits: int) -> None:
-        k = zoom(team.world)
-        super().__init__(None, team.place(x, 22 * k), angle=team.facing, layer=2)
+    def __init__(self, team: Team, plan: BasePlan) -> None:
+        (width, height), k = team.world.size, team.world.scale
+        at = team.place(plan.x * width, 22 * k + plan.depth * (height / 2 - 44 * k))
+        super().__init__(None, at, angle=team.facing, layer=2)
         self.team = team
-        self.length = length
-        self.hits_left = self.full = hits
+        self.length = length = plan.length * width
+        self.hits_left = self.full = plan.hits
         self.scale = (k, k)
         self._struck = -math.inf
         self._shown = (-1, False)
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
-        # It reaches back to the wall, so that no shot can lodge behind it.
-        front, back = -art.BASE_DEPTH / 2 * k, 60 * k
+        # At the edge it reaches back to the wall, so that no shot can lodge behind it.
+        front = -art.BASE_DEPTH / 2 * k
+        back = -front if plan.depth else 60 * k
         corners = [(side * length / 2, y) for side in (-1, 1) for y in (front, back)]
         self.attach(body, pymunk.Poly(body, corners))
         self.shapes[0].elasticity = 1.0
@@ -158,7 +171,7 @@ class Cannon(Entity):
     kind = "cannon"
 
     def __init__(self, team: Team, x: float, rules: Rules) -> None:
-        world, k = team.world, zoom(team.world)
+        world, k = team.world, team.world.scale
         at = team.place(x, 45 * k)
         super().__init__(art.cannon(team.colour), at, angle=(world.size / 2 - at).angle, layer=14)
         self.team = team
@@ -166,7 +179,6 @@ class Cannon(Entity):
         self.held = False  # by that finger, or by the computer
         self.charge = 0.0  # 0 to 1
         self.scale = (k, k)
-        self._zoom = k
         self._charging, self._reloading = ticks(rules.charge_seconds), ticks(rules.reload_seconds)
         self._loaded_at = 0
         self._dragged = False
@@ -174,18 +186,17 @@ class Cannon(Entity):
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
         self.attach(body, pymunk.Circle(body, art.CANNON_RADIUS * k))
         self.shapes[0].elasticity = 1.0
-        self._core = world.add(Entity(art.shot(team.colour), at, layer=15))
-        self._track = world.add(Entity(None, at, layer=10))
-        self._fill = world.add(Entity(None, at, layer=11))
-        self._ripple = world.add(Entity(None, at, layer=13))
-        self._track.scale = self.scale
+        world.add(self)
+        self._track, self._ripple = world.add(Entity(), self), world.add(Entity(), self)
+        self._fill = world.add(Entity(None, (art.BARREL + 8, 0)), self)
+        self._core = world.add(Entity(art.shot(team.colour)), self)
 
     @property
     def loaded(self) -> bool:
         return self.team.world.tick >= self._loaded_at
 
     def covers(self, touch: Touch) -> bool:
-        return touch.pressed_at.get_distance(self.position) <= _REACH * self._zoom
+        return touch.pressed_at.get_distance(self.position) <= _REACH * self.scale[0]
 
     def hold(self, touch: Touch | None) -> None:
         self.touch, self.held, self.charge, self._dragged = touch, True, 0.0, False
@@ -197,7 +208,7 @@ class Cannon(Entity):
         """Aim along the finger's direction, else along the drag, else at the enemy."""
         if (touch := self.touch) is None:
             return
-        self._dragged |= touch.position.get_distance(touch.pressed_at) > _DRAG * self._zoom
+        self._dragged |= touch.position.get_distance(touch.pressed_at) > _DRAG * self.scale[0]
         if touch.angles:
             sines, cosines = sum(map(math.sin, touch.angles)), sum(map(math.cos, touch.angles))
             self.angle = math.atan2(sines, cosines)
@@ -216,7 +227,9 @@ class Cannon(Entity):
         self._loaded_at = world.tick + self._reloading
         shot = Projectile(self.team, self.position, self.angle, power)
         r = shot.radius
-        x, y = self.position + Vec2d(art.CANNON_RADIUS * self._zoom + r + 1, 0).rotated(self.angle)
+        x, y = self.position + Vec2d(art.CANNON_RADIUS * self.scale[0] + r + 1, 0).rotated(
+            self.angle
+        )
         shot.position = min(max(x, r), world.size.x - r), min(max(y, r), world.size.y - r)
         colour, size = self.team.colour, 22 + 30 * power
         at = shot.position
@@ -225,31 +238,28 @@ class Cannon(Entity):
 
     def update(self, highlight: bool) -> None:
         """Charge and animate it. `highlight` adds a ripple, for a player who has not fired yet."""
-        tick, k, overdriven = self.team.world.tick, self._zoom, self._overdriven
+        tick, overdriven = self.team.world.tick, self._overdriven
         if (state := (self.held, highlight, overdriven)) != self._shown:
             self._shown = state
             self._core.look = art.shot(art.VIOLET if overdriven else self.team.colour)
             self._track.look = art.bar_track(self.team.colour) if self.held else None
             self._fill.look = art.BAR_FILL if self.held else None
             self._ripple.look = art.RIPPLE if highlight and not self.held else None
-        size = k * 0.75
+        size = 0.75
         if tick < self._loaded_at:
             size *= 1 - (self._loaded_at - tick) / self._reloading
         elif self.held:
             step = 1.0 if overdriven else 1 / max(self._charging, 1)
             self.charge = min(self.charge + step, 1.0)
             size *= 1 + self.charge
-        if size != self._core.scale[0]:
-            self._core.scale = (size, size)
+        self._core.scale = (size, size)
         if self.held:
-            self._track.angle = self._fill.angle = self.angle
-            self._fill.position = self.position + Vec2d((art.BARREL + 8) * k, 0).rotated(self.angle)
-            self._fill.scale = (k * max(self.charge, 0.03), k)
+            self._fill.scale = (max(self.charge, 0.03), 1)
             self._fill.tint = mixed(art.WHITE, art.GOLD, self.charge)
         if self._ripple.look:
             phase = tick % 60 / 60
-            self._ripple.scale = (k * (0.55 + 0.8 * phase),) * 2
-            self._ripple.tint = faded(art.WHITE, 1 - phase)
+            self._ripple.scale = (0.55 + 0.8 * phase,) * 2
+            self._ripple.tint = faded(self.team.world.theme.text, 1 - phase)
 
     @property
     def _overdriven(self) -> bool:

@@ -1,4 +1,4 @@
-"""Power-ups. To add one, write a class like these and list it in KINDS."""
+"""Power-ups. To add one, write a class like these and list it in `Defense.powerup_kinds`."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import pymunk
 
 from shieldwall_server.api import Colour, Entity, Event, Look, Vec2d, World, ticks
 from . import _art as art
-from ._pieces import Projectile, Team, zoom
+from ._pieces import Projectile, Team
 
 _LIFETIME = ticks(14)
 _GROWTH = ticks(0.3)
@@ -21,14 +21,14 @@ class PowerUp(Entity):
     kind = "powerup"
     reports_hits = True
     name: ClassVar[str]
-    badge: ClassVar[Look]
-    colour: ClassVar[Colour]
+    icon: ClassVar[Look]  # about 28 mm across
+    colour: ClassVar[Colour] = art.GOLD
 
     def __init__(self, world: World, at: Vec2d) -> None:
-        super().__init__(self.badge, at, layer=11)
+        super().__init__(art.badge(self.colour, self.icon), at, layer=11)
         self._world, self._born = world, world.tick
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
-        self.attach(body, pymunk.Circle(body, art.POWERUP_RADIUS * zoom(world)))
+        self.attach(body, pymunk.Circle(body, art.POWERUP_RADIUS * world.scale))
         self.shapes[0].sensor = True
         self.age()
 
@@ -39,7 +39,7 @@ class PowerUp(Entity):
     def age(self) -> None:
         age = self._world.tick - self._born
         grown = min(age / _GROWTH, (_LIFETIME - age) / _GROWTH, 1)
-        self.scale = (zoom(self._world) * grown * (1 + 0.07 * math.sin(age / 8)),) * 2
+        self.scale = (self._world.scale * grown * (1 + 0.07 * math.sin(age / 8)),) * 2
         if age >= _LIFETIME:
             self._world.remove(self)
 
@@ -50,20 +50,20 @@ class PowerUp(Entity):
 class ScatterBomb(PowerUp):
     """Launches ten shots in random directions."""
 
-    name, badge, colour = "scatter", art.SCATTER_BOMB, art.GOLD
+    name, icon, colour = "scatter", art.SCATTER_BOMB, art.GOLD
 
     def apply(self, team: Team, launch: _Launch) -> None:
         random = self._world.random
         for _ in range(10):
             angle = random.uniform(0, math.tau)
-            at = self.position + Vec2d(random.uniform(15, 40) * zoom(self._world), 0).rotated(angle)
+            at = self.position + Vec2d(random.uniform(15, 40) * self._world.scale, 0).rotated(angle)
             launch(Projectile(team, at, angle, power=random.random())).turn()
 
 
 class Repair(PowerUp):
     """Restores three hits to each standing base."""
 
-    name, badge, colour = "repair", art.REPAIR, art.GREEN
+    name, icon, colour = "repair", art.REPAIR, art.GREEN
 
     def apply(self, team: Team, launch: _Launch) -> None:
         for base in team.standing:
@@ -75,7 +75,7 @@ class Repair(PowerUp):
 class Overdrive(PowerUp):
     """Makes every shot fully charged for five seconds."""
 
-    name, badge, colour = "overdrive", art.OVERDRIVE, art.VIOLET
+    name, icon, colour = "overdrive", art.OVERDRIVE, art.VIOLET
 
     def apply(self, team: Team, launch: _Launch) -> None:
         team.overdrive_until = self._world.tick + ticks(5)

@@ -29,6 +29,7 @@ _AUDIBLE = 120.0  # mm/s
 class Sandbox(App):
     """Scenes of things to push, gather, fold and throw, and three timed tasks."""
 
+    title = "Sandbox"
     rules: Rules
     scenes = tuple(_SCENES)
     Rules = Rules
@@ -49,7 +50,7 @@ class Sandbox(App):
         world.add_walls(bounce=0.75, friction=0.2)
         world.space.collision_bias = 0.7**TICK_RATE  # resolves overlaps in a few ticks
         self._scene = _SCENES[self.scene](world, self.rules)
-        self._keys, self._used, self._knocked_at = world.keys, False, 0
+        self._used, self._knocked_at = False, 0
         techniques = [
             Choice(name, icon, 1, partial(self._use, name), partial(self._uses, name))
             for name, icon in TECHNIQUE_ICONS.items()
@@ -66,16 +67,11 @@ class Sandbox(App):
         ]
 
     def on_press(self, touch: Touch) -> None:
-        taken = [menu.handle_press(touch) for menu in self._menus]
-        if any(taken) and touch.shield and touch.shield.is_finger:
-            touch.shield.solid = False
+        for menu in self._menus:
+            menu.close()
 
     def on_tick(self) -> None:
         world = self.world
-        for key in world.keys:
-            if key not in self._keys:
-                self._on_key(key)
-        self._keys = world.keys
         self._scene.update()
         if isinstance(self._scene, Task) and self._scene.is_over:
             self._open(self.scene)
@@ -97,7 +93,7 @@ class Sandbox(App):
         chosen = {"scene": self.scene, "technique": world.technique, "feedback": world.feedback}
         return chosen | self._scene.status()
 
-    def _on_key(self, key: str) -> None:
+    def on_key(self, key: str) -> None:
         for number, technique in enumerate(TECHNIQUE_ICONS, 1):
             if key == str(number):
                 self._use(technique)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, mixed
+from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, box, mixed
 
 Outline = tuple[Point, ...]
 _CACHE_SIZE = 64  # cached looks of each kind; some scenes choose their sizes at random
@@ -21,11 +21,6 @@ WHITE: Colour = (245, 247, 255)
 GREY: Colour = (150, 162, 190)
 INK: Colour = (14, 17, 32)
 RAINBOW = (RED, ORANGE, GOLD, GREEN, TEAL, BLUE, VIOLET, PINK)
-
-
-def rectangle(width: float, height: float, x: float = 0, y: float = 0) -> Outline:
-    corners = (-1, -1), (1, -1), (1, 1), (-1, 1)
-    return tuple((x + a * width / 2, y + b * height / 2) for a, b in corners)
 
 
 def regular(sides: int, radius: float, x: float = 0, y: float = 0) -> Outline:
@@ -69,6 +64,6 @@ def counter(radius: float) -> Look:
 
 
 def floor(width: float, height: float, colour: Colour) -> Look:
-    edge = rectangle(width, height, width / 2, height / 2)
+    edge = box(width, height, (width / 2, height / 2))
     rim = Stroke(edge, 3, True, colour=mixed(colour, WHITE, 0.2), glow=14)
     return Look(Polygon(edge, colour=colour), rim)

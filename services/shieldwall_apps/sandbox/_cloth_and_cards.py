@@ -3,7 +3,7 @@
 import math
 from functools import cache
 
-from shieldwall_server.api import Card, Circle, Cloth, Look, Polygon, Stroke, Text, Vec2d
+from shieldwall_server.api import Card, Circle, Cloth, Look, Polygon, Stroke, Text, Vec2d, box
 from . import _art as art
 from ._scene import Scene
 
@@ -48,7 +48,7 @@ def _suit(suit: int, size: float, at: Vec2d, up: int = 1) -> list[Polygon | Circ
 
 @cache
 def _face(rank: str, suit: int) -> Look:
-    edge, colour = art.rectangle(*_CARD), art.INK if suit % 2 else _CRIMSON
+    edge, colour = box(*_CARD), art.INK if suit % 2 else _CRIMSON
     return Look(
         Stroke(art.shrunk(edge, 5), 15, True, colour=(0, 0, 0, 70)),
         *art.rounded(edge, 5, (236, 234, 226)),
@@ -61,11 +61,11 @@ def _face(rank: str, suit: int) -> Look:
 
 class Cards(Scene):
     picture = Look(
-        *art.rounded(art.rectangle(48, 68, -14, -7), 5, art.GREY),
-        *art.rounded(art.rectangle(48, 68, 12, 7), 5, art.WHITE),
+        *art.rounded(box(48, 68, (-14, -7)), 5, art.GREY),
+        *art.rounded(box(48, 68, (12, 7)), 5, art.WHITE),
         *_suit(0, 15, Vec2d(12, 7)),
     )
-    floor = (14, 62, 46)
+    floor_tint = (16, 90, 58), 0.65
 
     def lay_out(self) -> None:
         random, zoom = self.world.random, self.zoom

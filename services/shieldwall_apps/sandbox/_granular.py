@@ -6,7 +6,19 @@ from typing import Any
 
 import pymunk
 
-from shieldwall_server.api import TICK_RATE, Circle, Dots, Entity, Event, Look, Stroke, Vec2d, mixed
+from shieldwall_server.api import (
+    TICK_RATE,
+    Circle,
+    Dots,
+    Entity,
+    Event,
+    Look,
+    Stroke,
+    Vec2d,
+    box,
+    mixed,
+    ring,
+)
 from . import _art as art
 from ._scene import FLOOR_LAYER, Block, Scene
 
@@ -37,7 +49,7 @@ class Gather(Scene):
         zoom, random, size = self.zoom, self.world.random, self.world.size
         self._middle, self._radius = size / 2, 135 * zoom
         rim = Circle(self._radius, width=2, colour=art.GREY)
-        bowl = Look(Circle(self._radius, colour=(30, 38, 68)), rim)
+        bowl = Look(Circle(self._radius, colour=mixed(self.floor, art.BLUE, 0.14)), rim)
         self.add(Entity(bowl, self._middle, layer=FLOOR_LAYER))
         self._progress = self.add(Entity(None, self._middle, layer=FLOOR_LAYER))
         self._progress.live = True
@@ -47,7 +59,7 @@ class Gather(Scene):
         rows = range(int(size.y * 0.16 / gap), int(size.y * 0.9 / gap))
         grid = [Vec2d(column, row) * gap for column in columns for row in rows]
         free = [at for at in grid if at.get_distance(self._middle) > self._radius + gap]
-        forms = (6.5 * zoom, art.rectangle(11.5 * zoom, 11.5 * zoom), art.regular(5, 7.5 * zoom))
+        forms = (6.5 * zoom, box(11.5 * zoom, 11.5 * zoom), art.regular(5, 7.5 * zoom))
         self._sweets = []
         for at in random.sample(free, min(_SWEETS, len(free))):
             at += Vec2d(random.uniform(-4, 4), random.uniform(-4, 4)) * zoom
@@ -66,8 +78,8 @@ class Gather(Scene):
             self.world.emit(Event("gathered", self._middle, sound="click"))
         if count != self._gathered:
             self._gathered, share = count, count / len(self._sweets)
-            arc = [Vec2d(0, -self._radius).rotated(math.tau * share * n / 64) for n in range(65)]
-            self._progress.look = Look(Stroke(arc, 6, colour=art.GOLD, glow=14)) if count else None
+            progress = ring(self._radius, share, 6, colour=art.GOLD, glow=14)
+            self._progress.look = Look(progress) if count else None
         self._full_ticks = self._full_ticks + 6 if count == len(self._sweets) else 0
         if self._full_ticks == TICK_RATE // 2:
             at, gold = self._middle, art.GOLD
@@ -121,7 +133,7 @@ class Sand(Scene):
             for band, colour in enumerate((art.WHITE, art.GOLD, art.ORANGE, art.PINK, art.VIOLET))
         )
     )
-    floor = (24, 19, 30)
+    floor_tint = art.PINK, 0.05
     substeps, iterations = 2, 5
 
     def lay_out(self) -> None:

@@ -5,29 +5,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from shieldwall_server.api import (
-    TICK_RATE,
+    Button,
     Circle,
     Dots,
-    Entity,
     Event,
     Look,
     Polygon,
     Stroke,
     Technique,
-    Touch,
     Vec2d,
     World,
+    ticks,
 )
 from . import _art as art
 
-_RADIUS, _PITCH = 18.0, 40.0
-_LAYER = 110
-_OPEN_TICKS = 8 * TICK_RATE
-_CLEARANCE = 70.0  # mm; a press with another finger this close is a resting hand, and is ignored
-_MINT = (150, 255, 235)
-_PLATE = Look(Circle(_RADIUS, colour=(90, 104, 150)), Circle(_RADIUS - 1, colour=art.INK))
-_LIT = Look(Circle(_RADIUS, colour=_MINT, glow=8), Circle(_RADIUS - 2, colour=(28, 44, 62)))
-_CLOSE = Look(*(Stroke([(-6, y), (6, -y)], 2.5, colour=art.GREY) for y in (-6, 6)))
+_PITCH = 40.0
+_OPEN_TICKS = ticks(8)
+_CLOSE = Look(*(Stroke([(-6, y), (6, -y)], 2.5) for y in (-6, 6)))
 _HAND = [
     ((-6, 3), (-11, -2)),
     ((-4, 0), (-5.5, -9)),
@@ -57,28 +51,9 @@ class Choice:
 
     name: str
     icon: Look
-    size: float  # the icon's scale
+    size: float  # the icon's scale; an icon of scale 1 is white, and is tinted as text
     choose: Callable[[], None]
     is_on: Callable[[], bool]
-
-
-class Button(Entity):
-    kind = "button"
-
-    def __init__(
-        self, world: World, at: Vec2d, angle: float, zoom: float, choice: Choice | None
-    ) -> None:
-        super().__init__(_PLATE, at, layer=_LAYER)
-        self.choice, self.scale = choice, (zoom, zoom)
-        world.add(self)
-        self.icon = world.add(Entity(None, at, angle=angle, layer=_LAYER))
-
-    def show(self, icon: Look, size: float, lit: bool) -> None:
-        self.look, self.icon.look = _LIT if lit else _PLATE, icon
-        self.icon.scale = (size * self.scale[0],) * 2
-
-    def details(self) -> dict[str, str]:
-        return {"name": self.choice.name if self.choice else "more"}
 
 
 class Menu:
@@ -90,48 +65,46 @@ class Menu:
         self._zoom = zoom = min(world.size.x / 885, 1)
         self._step, self._angle = Vec2d(way * side * _PITCH * zoom, 0), math.pi * (side < 0)
         at = world.size / 2 + (0, side * (world.size.y / 2 - 23 * zoom)) + self._step * 0.55
-        self._handle = Button(world, at, self._angle, zoom, None)
-        self._buttons: list[Button] = []
+        self._handle = self._add("more", at, self._toggle)
+        self._row: dict[Button, Choice] = {}
         self._used_at = 0
         self.update()
 
-    def handle_press(self, touch: Touch) -> bool:
-        """Handle a press, and return whether it was on one of the buttons."""
-        world, at = self._world, touch.pressed_at
-        reach = _PITCH / 2 * self._zoom
-        buttons = self._handle, *self._buttons
-        button = next((b for b in buttons if b.position.get_distance(at) < reach), None)
-        others = (other.position for other in world.touches if other is not touch)
-        if button is None or any(other.get_distance(at) < _CLEARANCE for other in others):
-            self._close()
-            return False
-        self._used_at = world.tick
-        world.emit(Event("button", at, sound="blip"))
-        if button.choice:
-            button.choice.choose()
-        elif self._buttons:
-            self._close()
-        else:
-            start, zoom = self._handle.position, self._zoom
-            self._buttons = [Button(world, start, self._angle, zoom, c) for c in self._choices]
-        return True
-
     def update(self) -> None:
         if self._world.tick > self._used_at + _OPEN_TICKS:
-            self._close()
+            self.close()
         chosen = next(choice for choice in self._choices if choice.is_on())
-        icon, size = (_CLOSE, 1.0) if self._buttons else (chosen.icon, chosen.size)
-        self._handle.show(icon, size, False)
-        for number, button in enumerate(self._buttons, 1):
-            assert button.choice is not None
-            button.show(button.choice.icon, button.choice.size, button.choice.is_on())
-            home = self._handle.position + self._step * (number + 0.15)
-            near = button.position.get_distance(home) < 0.5
-            at = home if near else button.position.interpolate_to(home, 0.4)
-            button.position = button.icon.position = at
+        self._show(self._handle, *((_CLOSE, 1.0) if self._row else (chosen.icon, chosen.size)))
+        for button, choice in self._row.items():
+            button.on = choice.is_on()
 
-    def _close(self) -> None:
-        for button in self._buttons:
-            self._world.remove(button)
-            self._world.remove(button.icon)
-        self._buttons = []
+    def close(self) -> None:
+        while self._row:
+            self._world.remove(self._row.popitem()[0])
+
+    def _toggle(self) -> None:
+        if self._row:
+            self.close()
+            return
+        start = self._handle.position
+        for number, choice in enumerate(self._choices, 1):
+            button = self._add(choice.name, start, choice.choose)
+            self._row[button] = choice
+            self._show(button, choice.icon, choice.size)
+            self._world.animate(button, 10, "out", position=start + self._step * (number + 0.15))
+
+    def _add(self, name: str, at: Vec2d, choose: Callable[[], None]) -> Button:
+        def press() -> None:
+            self._used_at = self._world.tick
+            self._world.emit(Event("button", button.position, sound="blip"))
+            if button.touch and button.touch.shield and button.touch.shield.is_finger:
+                button.touch.shield.solid = False  # so that it starts no task's clock
+            choose()
+
+        button = Button(None, at, press, instant=True, name=name, angle=self._angle)
+        button.scale = self._zoom, self._zoom
+        return self._world.add(button)
+
+    def _show(self, button: Button, icon: Look, size: float) -> None:
+        button.face, button.icon.scale = icon, (size, size)
+        button.icon.tint = self._world.theme.text if size == 1 else (255, 255, 255)

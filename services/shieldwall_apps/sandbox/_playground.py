@@ -4,7 +4,7 @@ import math
 
 import pymunk
 
-from shieldwall_server.api import Circle, Entity, Look, Polygon, SoftBody, Stroke, Vec2d
+from shieldwall_server.api import Circle, Entity, Look, Polygon, SoftBody, Stroke, Vec2d, box
 from . import _art as art
 from ._scene import Block, Scene
 
@@ -14,7 +14,7 @@ _PUPILS = Look(*(Circle(4, (x, 0), colour=art.INK) for x in (-11, 11)))
 
 class Playground(Scene):
     picture = Look(
-        *art.rounded(art.rectangle(46, 46, -22, 18), 5, art.BLUE, 5),
+        *art.rounded(box(46, 46, (-22, 18)), 5, art.BLUE, 5),
         Polygon(art.regular(3, 27, -4, -22), colour=art.GOLD, glow=5),
         Circle(21, (28, 20), colour=art.RED, glow=5),
         Circle(7, (22, 13), colour=art.WHITE),

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, TypeVar
 
 import pymunk
 
-from shieldwall_server.api import Colour, Entity, Look, Marble, Vec2d, World
+from shieldwall_server.api import Colour, Entity, Look, Marble, Vec2d, World, box, mixed
 from . import _art as art
 from ._rules import Rules
 
@@ -45,13 +45,14 @@ class Scene:
     """A set of entities that are added together and removed together."""
 
     picture: ClassVar[Look]
-    floor: ClassVar[Colour] = (17, 21, 38)
+    floor_tint: ClassVar[tuple[Colour, float]] = (art.BLUE, 0.07)  # mixed into the background
     substeps: ClassVar[int] = 4
     iterations: ClassVar[int] = 10  # of pymunk's solver
 
     def __init__(self, world: World, rules: Rules) -> None:
         self.world, self.rules = world, rules
-        self.zoom = min(world.size.x / 885, world.size.y / 498, 1.4)  # the scale of all lengths
+        self.zoom = min(world.scale, 1.4)  # the scale of all lengths
+        self.floor = mixed(world.theme.background, *self.floor_tint)
         self._entities: list[Entity] = []
         world.substeps, world.space.iterations = self.substeps, self.iterations
         self.add(Entity(art.floor(*world.size, self.floor), layer=FLOOR_LAYER - 1))
@@ -81,7 +82,7 @@ class Scene:
     def box(
         self, at: Vec2d, width: float, height: float, colour: Colour, angle: float = 0
     ) -> Block:
-        outline = art.rectangle(width * self.zoom, height * self.zoom)
+        outline = box(width * self.zoom, height * self.zoom)
         return self.add(Block(at, outline, colour, angle))
 
     def ball(self, at: Vec2d, radius: float, colour: Colour) -> Marble:

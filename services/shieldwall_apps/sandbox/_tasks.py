@@ -15,6 +15,7 @@ from shieldwall_server.api import (
     Polygon,
     Stroke,
     Vec2d,
+    box,
     faded,
     mixed,
 )
@@ -47,22 +48,22 @@ class Place(Task):
 
     name = "place"
     picture = Look(
-        Stroke(art.rectangle(40, 40, 24, -20), 3, True, colour=art.BLUE, glow=5),
-        *art.rounded(art.rectangle(40, 40, -24, -20), 4, art.BLUE),
+        Stroke(box(40, 40, (24, -20)), 3, True, colour=art.BLUE, glow=5),
+        *art.rounded(box(40, 40, (-24, -20)), 4, art.BLUE),
         Circle(18, (24, 26), 3, colour=art.RED, glow=5),
         Circle(19, (-24, 26), colour=art.RED),
     )
 
     def set_up(self) -> None:
         zoom, self._placements = self.zoom, []
-        edge, radius = art.rectangle(_BOX[0] * zoom + 8, _BOX[1] * zoom + 8), _BALL * zoom + 4
+        edge, radius = box(_BOX[0] * zoom + 8, _BOX[1] * zoom + 8), _BALL * zoom + 4
         slot = Look(Polygon(edge, colour=(255, 255, 255, 36)), Stroke(edge, 2, True, glow=7))
         hole = Look(Circle(radius, colour=(255, 255, 255, 36)), Circle(radius, width=2, glow=7))
         for row, turn in enumerate((0.0, 0.5, -0.35, 0.0)):
             y, colours = 0.215 + row * 0.19, art.RAINBOW[2 * row : 2 * row + 2]
             ball = self.ball(self.spot(0.36, y), _BALL, colours[0])
-            box = self.box(self.spot(0.16, y), *_BOX, colours[1], (0.3, 0, 0, -0.4)[row])
-            for piece, look, x, angle in ((ball, hole, 0.85, 0), (box, slot, 0.64, turn)):
+            block = self.box(self.spot(0.16, y), *_BOX, colours[1], (0.3, 0, 0, -0.4)[row])
+            for piece, look, x, angle in ((ball, hole, 0.85, 0), (block, slot, 0.64, turn)):
                 target = Target(look, self.spot(x, y), angle=angle, layer=FLOOR_LAYER)
                 target.tint = piece.tint
                 self._placements.append(_Placement(piece, self.add(target)))
@@ -99,11 +100,11 @@ class Sort(Task):
 
     name = "sort"
     picture = Look(
-        *art.rounded(art.rectangle(20, 80, -38), 4, mixed(art.INK, art.ORANGE, 0.6)),
-        *art.rounded(art.rectangle(20, 80, 38), 4, mixed(art.INK, art.BLUE, 0.6)),
+        *art.rounded(box(20, 80, (-38, 0)), 4, mixed(art.INK, art.ORANGE, 0.6)),
+        *art.rounded(box(20, 80, (38, 0)), 4, mixed(art.INK, art.BLUE, 0.6)),
         Circle(11, (-10, -22), colour=art.ORANGE),
         Polygon(art.regular(3, 14, 9, 2), colour=art.BLUE),
-        Polygon(art.rectangle(19, 19, -10, 26), colour=art.ORANGE),
+        Polygon(box(19, 19, (-10, 26)), colour=art.ORANGE),
     )
     _COLOURS = art.ORANGE, art.BLUE
     _DEPTH = 0.22  # of each side, as a share of the table's width
@@ -116,7 +117,7 @@ class Sort(Task):
             arrows = [[(-16 * way, y - 28), (12 * way, y), (-16 * way, y + 28)] for y in ys]
             border = [(-way * half, -height / 2), (-way * half, height / 2)]
             zone = Look(
-                Polygon(art.rectangle(2 * half, height), colour=mixed(self.floor, colour, 0.16)),
+                Polygon(box(2 * half, height), colour=mixed(self.floor, colour, 0.16)),
                 Stroke(border, 2, colour=colour, glow=9),
                 *(Stroke(arrow, 9, colour=faded(colour, 0.25)) for arrow in arrows),
             )
@@ -134,7 +135,7 @@ class Sort(Task):
             else:
                 size *= zoom
                 forms = (
-                    art.rectangle(size * 1.9, size * 1.2),
+                    box(size * 1.9, size * 1.2),
                     art.regular(3, size * 1.15),
                     art.regular(6, size),
                     size * 0.9,
@@ -180,7 +181,7 @@ class Steer(Task):
         *(Circle(5, at, colour=art.BLUE) for at in ((-30, -15), (30, 15))),
         Circle(8, (-34, 30), colour=art.RED, glow=5),
     )
-    floor = (6, 7, 14)
+    floor_tint = (0, 0, 0), 0.4
     _PATH = (
         (0.87, 0.2),
         (0.56, 0.2),

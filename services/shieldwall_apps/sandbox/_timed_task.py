@@ -1,9 +1,8 @@
 """The base class of the timed tasks."""
 
-import math
 from typing import Any, ClassVar
 
-from shieldwall_server.api import TICK_RATE, Entity, Event, Look, Text
+from shieldwall_server.api import TICK_RATE, Event, Label
 from . import _art as art
 from ._scene import FLOOR_LAYER, Scene
 
@@ -24,10 +23,10 @@ class Task(Scene):
         self._total_error, self._measurements = 0.0, 0
         self._done_at = 0
         self._stirs = {shield.id: shield.stirs for shield in self.world.shields}
-        self._clocks = [
-            self.add(Entity(None, self.spot(x, y), angle=angle, layer=FLOOR_LAYER + 3))
-            for x, y, angle in ((0.93, 0.945, 0), (0.07, 0.055, math.pi))
-        ]
+        clock = Label(
+            "", self.spot(0.93, 0.945), 30 * self.zoom, side="both", layer=FLOOR_LAYER + 3
+        )
+        self._clock = self.add(clock)
         self.set_up()
         self._show_time()
 
@@ -68,19 +67,15 @@ class Task(Scene):
         return {"phase": self.phase, **measures}
 
     def _show_time(self) -> None:
-        look = Look(Text(f"{self.ticks / TICK_RATE:.1f}", 30 * self.zoom), upright=True)
-        for clock in self._clocks:
-            clock.look, clock.live = look, True
-            clock.tint = art.GOLD if self.phase == "done" else art.GREY
+        self._clock.text = f"{self.ticks / TICK_RATE:.1f}"
+        self._clock.colour = art.GOLD if self.phase == "done" else self.world.theme.shade(0.62)
 
     def _finish(self) -> None:
         world, seconds = self.world, self.ticks / TICK_RATE
         self.phase, self._done_at = "done", world.tick
         self._show_time()
-        text = Text(f"{seconds:.1f}", 110 * self.zoom, colour=art.GOLD, glow=8)
-        result = Look(text, upright=True)
-        for y, angle in ((0.68, 0), (0.32, math.pi)):
-            self.add(Entity(result, self.spot(0.5, y), angle=angle, layer=20))
+        at, size = self.spot(0.5, 0.68), 110 * self.zoom
+        self.add(Label(self._clock.text, at, size, side="both", colour=art.GOLD, glow=8))
         for x, colour in ((0.25, art.PINK), (0.75, art.TEAL)):
             at = self.spot(x, 0.5)
             world.emit(Event("done", at, effect="fireworks", colour=colour, size=200))

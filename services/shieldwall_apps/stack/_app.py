@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Touch
+from shieldwall_server.api import TICK_RATE, App, Button, Entity, Event, Look, Touch
 from . import _art as art
 from ._arena import Arena
 from ._brick import Brick, Weight
@@ -26,6 +26,7 @@ _TURN_KEYS = {"q": -1, "left": -1, "e": 1, "right": 1}
 class Stack(App):
     """A side view of bricks that people stack, carry and knock down."""
 
+    title = "Stacking"
     scenes = tuple(SCENES)
     Rules = StackRules
     rules: StackRules
@@ -42,9 +43,9 @@ class Stack(App):
     def start(self) -> None:
         world, (width, height) = self.world, self.world.size
         left, right, floor = _WATER[0] * width, (1 - _WATER[1]) * width, height - _GROUND_HEIGHT
-        world.add(Entity(art.sky(width, floor, height), layer=-3))
-        world.add(Entity(art.ground(left, right, floor, width, height), layer=20))
-        for look in art.all_pieces():  # displays fetch these now, so that no brick flickers later
+        world.add(Entity(art.sky(world.theme, width, floor, height), layer=-3))
+        world.add(Entity(art.ground(world.theme, left, right, floor, width, height), layer=20))
+        for look in art.all_pieces(world.theme.accent):  # fetched now, so that no brick flickers
             world.add(Entity(look, (width / 2, height - 20), layer=-4)).scale = 0, 0
         self.arena = self.site = Arena(world, left, right, floor)  # `site` is public
         self.tray = Tray(world, (left, right), height - _GROUND_HEIGHT / 2 + 2, self._choose)
@@ -62,7 +63,7 @@ class Stack(App):
         self._show()
 
     def on_press(self, touch: Touch) -> None:
-        if not is_pointing(touch, self.world) or self.tray.press(touch):
+        if not is_pointing(touch, self.world):
             return
         at, reach = complex(*touch.pressed_at), _MOUSE_REACH if touch.is_mouse else _FINGER_REACH
         brick = min(self.arena.bricks, key=lambda brick: brick.distance_to(at), default=None)
@@ -113,7 +114,9 @@ class Stack(App):
             "overlay": self.overlay,
         }
 
-    def _choose(self, name: str, touch: Touch) -> None:
+    def _choose(self, button: Button) -> None:
+        name, touch = button.name, button.touch
+        assert touch is not None
         if name in PIECES:
             self.piece = name
             self._add_piece(touch)
@@ -221,7 +224,7 @@ class Stack(App):
         return min(near, key=distance, default=None)
 
     def _update_look(self, brick: Brick) -> None:
-        lit = brick in self._lit
+        lit = self.world.theme.accent if brick in self._lit else None
         brick.look = art.piece(None if self.overlay else brick.paint, brick.half, lit)
         brick.layer, brick.tint = 23 if lit else 0, (255, 255, 255, 120 if brick.ghost else 255)
 

@@ -5,7 +5,18 @@ import math
 from collections.abc import Iterable
 from functools import cache
 
-from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, faded, mixed
+from shieldwall_server.api import (
+    Circle,
+    Colour,
+    Look,
+    Point,
+    Polygon,
+    Stroke,
+    Theme,
+    arc,
+    faded,
+    mixed,
+)
 from ._arena import WATERLINE
 from ._brick import Brick, Weight
 from ._scenes import SCENES, Pose, extent
@@ -20,7 +31,6 @@ PAINTS: tuple[Colour, ...] = (
     (180, 132, 232),
 )
 GOLD: Colour = (255, 214, 90)
-ACCENT: Colour = (150, 255, 235)
 PALE: Colour = (206, 214, 232)
 INK: Colour = (12, 15, 28)
 IRON: Colour = (150, 160, 182)
@@ -29,12 +39,6 @@ Part = Circle | Polygon | Stroke
 
 def pairs(points: Iterable[complex]) -> list[Point]:
     return [(at.real, at.imag) for at in points]
-
-
-def arc(radius: float, first: float, last: float, at: complex = 0j) -> list[Point]:
-    """Return the points of an arc. Its angles are in turns, clockwise from +x."""
-    turns = (first + (last - first) * step / 24 for step in range(25))
-    return pairs(at + cmath.rect(radius, math.tau * turn) for turn in turns)
 
 
 def star(radius: float, at: complex = 0j) -> list[Point]:
@@ -53,12 +57,12 @@ def outline(half: complex, at: complex = 0j, angle: float = 0.0) -> list[Point]:
 
 
 @cache
-def piece(paint: Colour | None, half: complex, lit: bool) -> Look:
+def piece(paint: Colour | None, half: complex, halo: Colour | None = None) -> Look:
     """Return a brick's look. With no paint it is grey with a central dot, for the overlay."""
     colour = paint or (74, 82, 110)
     light, dark = mixed(colour, (255, 255, 255), 0.3), mixed(colour, INK, 0.35)
-    parts: list[Part] = [Polygon(outline(half), colour=ACCENT, glow=7)] * lit
-    parts.append(Polygon(outline(half - 0.1 - 0.1j), colour=light if lit else dark))
+    parts: list[Part] = [Polygon(outline(half), colour=halo, glow=7)] if halo else []
+    parts.append(Polygon(outline(half - 0.1 - 0.1j), colour=light if halo else dark))
     parts.append(Polygon(outline(half - 0.9 - 0.9j), colour=colour))
     if half == Weight.half:
         parts += [Circle(1.6, at, colour=dark) for at in outline(half * 0.62)]
@@ -70,10 +74,10 @@ def piece(paint: Colour | None, half: complex, lit: bool) -> Look:
     return Look(*parts)
 
 
-def all_pieces() -> list[Look]:
+def all_pieces(halo: Colour) -> list[Look]:
     kinds = [(paint, Brick.half) for paint in (*PAINTS, None)]
     kinds += [(paint, Weight.half) for paint in (IRON, None)]
-    return [piece(paint, half, lit) for paint, half in kinds for lit in (False, True)]
+    return [piece(paint, half, lit) for paint, half in kinds for lit in (None, halo)]
 
 
 def miniature(poses: list[Pose], size: float, at: complex = 0j) -> list[Part]:
@@ -90,7 +94,7 @@ def miniature(poses: list[Pose], size: float, at: complex = 0j) -> list[Part]:
 
 def centre_of_mass(radius: float) -> list[Part]:
     """Return the chequered disc that is the symbol for a centre of mass."""
-    quarters = [arc(radius * 0.84, start, start + 0.25) for start in (0, 0.5)]
+    quarters = [arc(radius * 0.84, start, start + math.pi / 2) for start in (0, math.pi)]
     return [Circle(radius), *(Polygon([(0, 0), *points], colour=INK) for points in quarters)]
 
 
@@ -108,32 +112,27 @@ def picture(scene: str, size: float) -> Look:
     return Look(*miniature(poses[:22] if scene == "tower" else poses, size))
 
 
-def sky(width: float, floor: float, height: float) -> Look:
+def sky(theme: Theme, width: float, floor: float, height: float) -> Look:
     """Return a gradient with a faint line for every ten centimetres above the floor."""
     bands = 24
     parts: list[Part] = []
     for band in range(bands):
         strip = rectangle(0, height * band / bands, width, height * (band + 1) / bands)
-        colour = mixed((10, 13, 30), (44, 42, 78), (band / bands) ** 1.6)
+        colour = mixed(theme.background, (110, 100, 185), 0.34 * (band / bands) ** 1.6)
         parts.append(Polygon(strip, colour=colour))
     levels = range(round(floor) - 100, 0, -100)
-    parts += [Stroke([(0, y), (width, y)], 0.6, colour=faded(PALE, 0.09)) for y in levels]
+    parts += [Stroke([(0, y), (width, y)], 0.6, colour=faded(theme.text, 0.08)) for y in levels]
     return Look(*parts)
 
 
-def ground(left: float, right: float, floor: float, width: float, height: float) -> Look:
+def ground(
+    theme: Theme, left: float, right: float, floor: float, width: float, height: float
+) -> Look:
     """Return the ground and the water. They are drawn over the bricks, to hide those that sink."""
     waves = [(x, floor + WATERLINE + 1.8 * math.sin(x / 7)) for x in range(-4, round(width) + 8, 4)]
     return Look(
         Polygon([*waves, (width + 8, height), (-4, height)], colour=(24, 62, 116)),
         Stroke(waves, 1.2, colour=(96, 170, 236)),
-        Polygon(rectangle(left, floor, right, height), colour=(27, 31, 50)),
-        Polygon(rectangle(left, floor, right, floor + 4), colour=(128, 138, 168)),
+        Polygon(rectangle(left, floor, right, height), colour=theme.shade(0.09)),
+        Polygon(rectangle(left, floor, right, floor + 4), colour=theme.shade(0.54)),
     )
-
-
-@cache
-def progress(radius: float, steps: int) -> Look:
-    """Return a progress ring, which is complete at 20 steps."""
-    points = arc(radius, -0.25, steps / 20 - 0.25)
-    return Look(Stroke(points, 2.2, colour=ACCENT, glow=5))

@@ -7,8 +7,7 @@ from collections import deque
 import numpy as np
 import pymunk
 
-from shieldwall_server.api import TICK_RATE, Entity, Event, Touch
-from . import _art as art
+from shieldwall_server.api import TICK_RATE, Entity, Event, Look, Touch, ring
 from ._arena import Arena
 from ._brick import CARRIED, GHOST, Brick
 from ._rules import GRAVITY, MASS
@@ -230,8 +229,9 @@ class Selection:
             self._rest = [brick for brick in whole if brick not in self._load]
         self.ring.look = None
         if self._rest and _RING_BEGINS < self._age < _RING_CLOSES:
-            steps = 20 * (self._age - _RING_BEGINS) // (_RING_CLOSES - _RING_BEGINS)
-            self.ring.look = art.progress(24, steps)
+            share = (self._age - _RING_BEGINS) / (_RING_CLOSES - _RING_BEGINS)
+            accent = self._arena.world.theme.accent
+            self.ring.look = Look(ring(24, share, 2.2, colour=accent, glow=5))
         if self._rest and self._age == _RING_CLOSES:
             event = Event("gather", self.touch.position, effect="ring", sound="blip", size=90)
             self._arena.world.emit(event)

@@ -108,7 +108,8 @@ class Overlay:
         _, _, start, end = weakest.link
         at, room = start + (end - start) * weakest.along, margin(weakest)
         if room is None or weakest.grip * 2 < min(room / _WIDE_MM, 1):
-            text = f"{max(weakest.grip, 0):.0%} grip"
+            share = f"{max(weakest.grip, 0):.0%}"
+            text = self._arena.world.translate("{share} grip", share=share)
         else:
             text = f"{room:.1f} mm"
         level = [brick.at.real for brick in bricks if abs(brick.at.imag - at.imag) < 45]

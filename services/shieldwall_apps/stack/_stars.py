@@ -6,6 +6,7 @@ from functools import lru_cache
 from shieldwall_server.api import (
     TICK_RATE,
     Circle,
+    Colour,
     Entity,
     Event,
     Look,
@@ -15,6 +16,7 @@ from shieldwall_server.api import (
     Text,
     Vec2d,
     World,
+    ease,
     faded,
 )
 from . import _art as art
@@ -32,10 +34,10 @@ _FINGER = Look(Circle(9, colour=(255, 255, 255, 90)), Circle(9, width=1.4, glow=
 
 
 @lru_cache(64)
-def _tally(won: int) -> Look:
+def _tally(won: int, unlit: Colour) -> Look:
     places = [(n - (len(_GOALS) - 1) / 2) * 20 for n in range(len(_GOALS))]
     lit = (won - 1) % len(_GOALS) + 1 if won else 0
-    colours = [GOLD if n < lit else (40, 45, 72) for n in range(len(_GOALS))]
+    colours = [GOLD if n < lit else unlit for n in range(len(_GOALS))]
     return Look(
         *(Polygon(art.star(7.5, x), colour=c) for x, c in zip(places, colours, strict=True))
     )
@@ -57,7 +59,7 @@ class Stars:
         self.star.kind = "star"
         self._tally = world.add(Entity(None, (world.size.x / 2, 16), layer=-2))
         self._gauge = world.add(Entity(layer=-2))
-        self._gauge.tint = faded(PALE, 0.75)
+        self._gauge.tint = world.theme.shade(0.65)
         self._next = self._revision = 0
 
     def hide_star(self, ticks: int = 0) -> None:
@@ -74,8 +76,9 @@ class Stars:
             self._place()
         size = min((world.tick - self._next) / 15, 1) * (1 + 0.08 * math.sin(world.tick / 14))
         star.scale, star.angle = (size, size), 0.15 * math.sin(world.tick / 37)
-        self._tally.look = _tally(self.won)
-        world.score = ((f"STARS {self.won}", GOLD), (f"   {self.height / 10:.0f} cm", PALE))
+        self._tally.look = _tally(self.won, world.theme.shade(0.16))
+        stars = world.translate("STARS {count}", count=self.won)
+        world.score = ((stars, GOLD), (f"   {self.height / 10:.0f} cm", PALE))
 
     def _measure(self, standing: list[Brick]) -> None:
         arena, star = self._arena, self.star
@@ -126,10 +129,9 @@ class Hint:
             brick.look = finger.look = None
             return
         phase = tick % 210 / 150
-        way = min(max(phase * 1.4 - 0.2, 0), 1)
-        way = way * way * (3 - 2 * way)
+        way = ease(phase * 1.4 - 0.2)
         at = self._start + (goal - self._start) * way - (0, 70 * math.sin(math.pi * way))
-        brick.look, finger.look = art.piece(art.PALE, Brick.half, False), _FINGER
+        brick.look, finger.look = art.piece(art.PALE, Brick.half), _FINGER
         for part in self._parts:
             part.position = at
             part.tint = faded((255, 255, 255), min(phase * 6, (1.15 - phase) * 6, 0.7))

@@ -11,6 +11,7 @@ from shieldwall._protocol.looks import Look, Point, Stroke, Text
 from shieldwall._protocol.timing import ticks
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._physics.entity import Entity
+from shieldwall_server._widgets.label import fitted
 from shieldwall_server._widgets.shapes import ring
 from shieldwall_server._world.engine import Engine, Widget
 from shieldwall_server._world.theme import Theme
@@ -168,5 +169,4 @@ def _plate(theme: Theme, radius: float, width: float, lit: bool) -> Look:
 
 @lru_cache(256)
 def _word(theme: Theme, word: str, radius: float, width: float) -> Look:
-    size = min(radius, (width - radius * 0.6) / (0.55 * max(len(word), 1)))
-    return Look(Text(word, size, colour=theme.text), upright=True)
+    return Look(fitted(Text(word, radius, colour=theme.text), width - 0.6 * radius), upright=True)

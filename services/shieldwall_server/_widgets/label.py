@@ -1,7 +1,9 @@
 """The label."""
 
 import math
+from dataclasses import replace
 from typing import Literal, get_args
+from unicodedata import east_asian_width
 
 from shieldwall._config.settings import suggest
 from shieldwall._protocol.looks import Colour, Look, Point, Text
@@ -29,12 +31,14 @@ class Label(Entity):
         side: Side = "bottom",
         colour: Colour | None = None,
         glow: float = 0.0,
+        fit: float = math.inf,
         layer: int = 100,
     ) -> None:
         if side not in get_args(Side):
             raise ValueError(f"{side!r} is no side; {suggest(side, get_args(Side))}")
         super().__init__(None, at, angle=math.pi * (side == "top"), layer=layer)
         self.text, self.size, self.glow = text, size, glow
+        self.fit = fit  # mm; a text that would be wider is made smaller
         self.colour = colour  # None for the theme's
         self._internals = _Lettering(self, twin=Entity() if side == "both" else None)
 
@@ -55,7 +59,7 @@ class _Lettering(Widget):
 
     def show(self, engine: Engine) -> None:
         label = self._label
-        if (state := (label.text, label.size, label.colour, label.glow)) != self._shown:
+        if (state := (label.text, label.size, label.colour, label.glow, label.fit)) != self._shown:
             label.live |= self._shown is not None  # so that a clock or a score never flickers
             self._shown, label.look = state, self._look(label.colour or engine.theme.text)
         if self._twin is None:
@@ -75,4 +79,10 @@ class _Lettering(Widget):
         if isinstance(label.text, Look):
             return Look(*label.text.parts, upright=True)
         text = Text(str(label.text), label.size, colour=colour, glow=label.glow)
-        return Look(text, upright=True) if text.text else None
+        return Look(fitted(text, label.fit), upright=True) if text.text else None
+
+
+def fitted(text: Text, width: float) -> Text:
+    """Return the text, made smaller if it is wider than `width`."""
+    ems = sum(1 if east_asian_width(letter) in "WF" else 0.55 for letter in text.text)
+    return replace(text, size=width / ems) if ems * text.size > width else text

@@ -7,6 +7,7 @@ from shieldwall_apps.defense._pieces import Projectile
 from shieldwall_apps.defense._powerups import KINDS, Overdrive, Repair, ScatterBomb
 from shieldwall_server.api import Vec2d
 from shieldwall_server.testing import Table
+from support.drawn import drawn
 
 RED_LEFT, RED_RIGHT, BLUE_LEFT = (45, 45), (840, 45), (45, 453)
 RED_HALF, BLUE_HALF = (442, 150), (442, 350)
@@ -99,11 +100,11 @@ def test_a_finger_without_direction_drags_to_aim_and_the_bar_shows_it():
     table = match()
     finger = table.press(*BLUE_LEFT)
     finger.move(245, 353, seconds=0.6)
-    (bar,) = (entity for entity in table.world.entities if entity.look is art.BAR_FILL)
-    assert bar.angle == pytest.approx(math.atan2(-100, 200))
-    assert bar.scale[0] == pytest.approx(0.5, abs=0.05)
+    (bar,) = (row.pose for row in drawn(table).values() if row.look is art.BAR_FILL)
+    assert bar[2] == pytest.approx(math.atan2(-100, 200))
+    assert bar[3] == pytest.approx(0.5, abs=0.05)
     finger.lift()
-    assert shots(table)[0].velocity.angle == pytest.approx(bar.angle)
+    assert shots(table)[0].velocity.angle == pytest.approx(bar[2])
 
 
 def test_plain_taps_win_a_match():
@@ -297,7 +298,8 @@ def test_game_over_faces_each_side_and_a_touch_after_three_seconds_starts_again(
     resting = table.press(700, 150)
     finish(table)
     results = {e.look: e for e in table.world.entities if e.look and e.look.upright}
-    won, lost = results[art.result(True, art.RED)], results[art.result(False, art.BLUE)]
+    won = results[art.result(True, "VICTORY", art.RED)]
+    lost = results[art.result(False, "DEFEAT", art.BLUE)]
     assert (won.position.y < 249, won.angle, lost.position.y > 249, lost.angle) == (
         True,
         math.pi,
