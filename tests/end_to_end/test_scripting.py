@@ -18,7 +18,8 @@ from shieldwall._net.address import Address, Port
 from shieldwall._net.sockets import ask
 from shieldwall._protocol.frame import Frame, encode_frame
 from support.paths import DOCS
-from support.processes import wait_for
+from support.processes import assert_refused, wait_for
+from support.processes import shieldwall as command_line
 
 PAGE = DOCS / "scripting.md"
 FRAMES, SNAPSHOTS, CANNON, SLIDER = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.S)
@@ -102,6 +103,26 @@ def test_scripts_outlast_a_restart_of_the_table(table, processes):
         assert next(f for f in frames if [c.id for c in f.contacts] == [2])
         seen = next(s for s in snapshots if s.contacts and s.contacts[0][0] < 300)
     assert seen.contacts[0] == pytest.approx((885 / 4, 249), abs=0.2)
+
+
+def test_a_script_and_the_command_line_give_an_app_its_own_commands(table, processes, tmp_path):
+    (tmp_path / "log.py").write_text(
+        "from shieldwall_server.api import App\n"
+        "class Log(App):\n"
+        "    got = ()\n"
+        "    def on_command(self, name, value): self.got += ([name, value],)\n"
+        "    def status(self): return {'got': self.got}\n"
+    )
+    assert command_line("app", str(tmp_path / "log.py")).returncode == 0
+    assert shieldwall.send_command("show", {"page": [1, 2]}).endswith("log.py")
+    for value in ("-3.5", "ようこそ"):
+        assert command_line("app", "--send", "say", value).returncode == 0
+    assert_refused(command_line("app", "--send", "stop", "1"), "the server's own")
+    for value in (object(), "x" * 10_000_000):
+        with pytest.raises(ValueError, match="cannot be sent"):
+            shieldwall.send_command("show", value)
+    expected = [["show", {"page": [1, 2]}], ["say", -3.5], ["say", "ようこそ"]]
+    processes.wait_for_status(lambda status: status["status"]["got"] == expected)
 
 
 def test_a_mistake_is_raised_in_the_script(table):
