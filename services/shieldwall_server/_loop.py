@@ -27,7 +27,7 @@ from shieldwall_server._net.ports import Ports
 from shieldwall_server._net.recent_frames import RecentFrames
 from shieldwall_server._net.request_router import ClientMessage, Handlers
 from shieldwall_server._replay.recorder import Recorder
-from shieldwall_server._sim.catalogue import LAUNCHER, find_app, parse_app, rules_for
+from shieldwall_server._sim.catalogue import find_app, parse_app, rules_for
 from shieldwall_server._sim.simulation import STOP, SWITCH, Simulation
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 
@@ -129,7 +129,7 @@ class Server:
     def _abandon_app(self, error: Exception) -> None:
         """Return to the launcher after an app fails outside its tick, as with an invalid look."""
         log_failure(error)
-        self._queued = [Command(SWITCH, LAUNCHER)]
+        self._queued = [Command(SWITCH, self._simulation.fallback[0])]
 
     def _command(self, request: ClientMessage, remote: bool) -> bytes:
         command = read_command(request.fields)
@@ -155,7 +155,7 @@ class Server:
         ids = requested_look_ids(request.fields)
         self._look_cache.set_run(self._builder.run_id)
         try:
-            controls = [list(map(str, pair)) for pair in self._simulation.run.app.controls]
+            controls = self._simulation.run.controls()
             current = request.fields.get("run") == self._look_cache.run
             return self._look_cache.answer(ids if current else [], controls, self._builder.looks)
         except Exception as error:

@@ -11,6 +11,7 @@ from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, ticks
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.inputs import Answer, Entry, Input, RunStart, StateHash
 from shieldwall_server._jobs import log_failure, serve
+from shieldwall_server._replay.moved_files import MovedFiles
 from shieldwall_server._replay.recorder import versions
 from shieldwall_server._sim.catalogue import parse_app
 from shieldwall_server._sim.simulation import Outcome, Simulation, first_start
@@ -62,6 +63,8 @@ class Playback:
         self.hashes_compared = 0
         if file and file.recording:
             file.first_start()  # refuses a file that begins with anything else
+            moved = MovedFiles(file.path)
+            self._entries = ((tick, moved.relocated(entry)) for tick, entry in self._entries)
             _, recorded = next(self._entries)
             assert isinstance(recorded, RunStart)
             altered = app is not None or seed is not None

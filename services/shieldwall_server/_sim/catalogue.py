@@ -1,6 +1,7 @@
 """Loads apps: installed ones through the `shieldwall.apps` entry points, and users' files."""
 
 import hashlib
+import logging
 import sys
 import traceback
 from functools import cache, lru_cache
@@ -12,21 +13,37 @@ from shieldwall._base.errors import UserError
 from shieldwall._base.text import read_bytes
 from shieldwall._config.schema import Config
 from shieldwall._config.settings import Settings, check_settings, closest_match, suggest
+from shieldwall_server._sim.words import check_language
 from shieldwall_server._world.app import App
 
+log = logging.getLogger("shieldwall")
 LAUNCHER = "launcher"
+BUILT_IN_LAUNCHER = "launcher@shieldwall"
 
 
 @cache
 def _installed() -> dict[str, EntryPoint]:
-    return {point.name: point for point in sorted(entry_points(group="shieldwall.apps"))}
+    """Return the entry points by NAME@PACKAGE and by NAME, where another package wins over ours."""
+    rows = {
+        (p.name, p.dist.name if p.dist else ""): p for p in entry_points(group="shieldwall.apps")
+    }
+    points: dict[str, EntryPoint] = {}
+    for name, package in sorted(rows, key=lambda row: (row[0], row[1] != "shieldwall", row[1])):
+        if name in points:
+            log.warning("several packages have an app %s; it is %s@%s", name, name, package)
+        points[name] = points[f"{name}@{package}"] = rows[name, package]
+    return points
+
+
+def _names() -> list[str]:
+    return [name for name in _installed() if "@" not in name]
 
 
 def find_app(name: str) -> type[App]:
     if name.endswith(".py"):
         return _load_file(name, read_bytes(Path(name)))
     if name not in _installed():
-        raise UserError(f"there is no app named {name!r}; {suggest(name, _installed())}")
+        raise UserError(f"there is no app named {name!r}; {suggest(name, _names())}")
     try:
         app = _installed()[name].load()
     except Exception as error:
@@ -72,7 +89,7 @@ def _load_file(path: str, source: bytes) -> type[App]:
 def installed_apps() -> dict[str, type[App]]:
     """Import and return the launcher's apps, by name, without those that cannot be loaded."""
     apps = {}
-    for name in _installed():
+    for name in _names():
         try:
             apps[name] = find_app(name)
         except UserError:
@@ -95,18 +112,18 @@ def parse_app(choice: str) -> tuple[str, str]:
 
 
 def rules_for(name: str, app: type[App], config: Config) -> Settings:
-    table = Path(name).stem
+    table = Path(name).stem if name.endswith(".py") else name.partition("@")[0]
     return check_settings(app.Rules, config.apps.get(table, {}), f"config [apps.{table}]")
 
 
 def check_app_settings(config: Config, running: str) -> None:
     """Check every app's config table now, so that a mistake does not wait for a switch."""
-    rules_for(running, find_app(running), config)
+    for name in filter(None, (running, config.server.launcher)):
+        rules_for(name, find_app(name), config)
+    check_language(find_app(running), config.theme)
     for name in config.apps:
         if name in _installed():
             rules_for(name, find_app(name), config)
-        elif name != Path(running).stem and closest_match(name, _installed()):
+        elif name != Path(running).stem and closest_match(name, _names()):
             # Any other table may belong to a user's file that is switched to later.
-            raise UserError(
-                f"config: there is no app for [apps.{name}]; {suggest(name, _installed())}"
-            )
+            raise UserError(f"config: there is no app for [apps.{name}]; {suggest(name, _names())}")

@@ -92,6 +92,11 @@ class Run:
         self._collect_next = self.engine.bodies_removed >= _MANY_BODIES
         self.engine.bodies_removed = 0
 
+    def controls(self) -> list[list[str]]:
+        """Return the app's rows of the help, in the table's language."""
+        translate = self.engine.translator.translate
+        return [[translate(str(text)) for text in pair] for pair in self.app.controls]
+
     def digest(self) -> str:
         """Return a hash of the state, exact to the last bit of every body."""
         world = self.world

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from shieldwall._base.errors import BadMessage
+from shieldwall._base.translation import Translator
 from shieldwall._config.schema import Config
 from shieldwall._config.settings import check_settings
 from shieldwall._protocol.events import Event
@@ -22,21 +23,22 @@ from shieldwall_server._compiled import compile_pending
 from shieldwall_server._input.source_table import SourceTable
 from shieldwall_server._internals import internals
 from shieldwall_server._sim.catalogue import (
+    BUILT_IN_LAUNCHER,
     LAUNCHER,
     check_app_settings,
     find_app,
+    installed_apps,
     parse_app,
     rules_for,
 )
 from shieldwall_server._sim.demo_policy import DemoPolicy
 from shieldwall_server._sim.run import Run
-from shieldwall_server._sim.words import translator_for
+from shieldwall_server._sim.words import launcher_translator, translator_for
 from shieldwall_server._world.app import App
 from shieldwall_server._world.requests import Outside, Request
 from shieldwall_server._world.theme import theme_from
 from shieldwall_server._world.world import World
 
-_TO_LAUNCHER = LAUNCHER, "default"
 SWITCH = "app"  # the command that changes the app
 STOP = "stop"  # the command with which a server ends, so that the app can save
 
@@ -77,6 +79,8 @@ class Simulation:
     def begin(self, start: RunStart, outcome: Outcome) -> None:
         """Load an app and begin its run. If that fails, report it and begin the launcher."""
         self.config = check_settings(Config, start.config, "the recorded config")
+        if start.app == LAUNCHER and self.config.server.launcher:
+            start = replace(start, app=self.config.server.launcher)
         self.start = start
         self.scene = start.scene  # the current one; an app may change it within a run
         self.tick = start.tick
@@ -94,16 +98,30 @@ class Simulation:
             kind = self._find(start.app)
             self._requests.folders = app_folders(kind)
             compile_pending()
-            engine.translator = translator_for([kind], self.config.theme)
+            engine.translator = self._translator(kind)
             self.run = Run(kind(world, start.scene, rules_for(start.app, kind, self.config)))
             self._policy = DemoPolicy(self.run.app, start.demo, start.unattended)
             held = [frame for frame in start.held if self._policy.accepts(frame)]
-            self.run.start(held, with_menu=start.app != LAUNCHER and not world.launcher_locked)
+            self.run.start(held, with_menu=not (self._in_launcher or world.launcher_locked))
         except Exception as error:
-            if start.app == LAUNCHER:
+            if start.app == BUILT_IN_LAUNCHER:
                 raise
             outcome.failures.append(error)
-            self.begin(self._next_start(*_TO_LAUNCHER, start.held), outcome)
+            self.begin(self._next_start(*self.fallback, start.held), outcome)
+
+    @property
+    def fallback(self) -> tuple[str, str]:
+        """The app and scene that follow if this run fails."""
+        return BUILT_IN_LAUNCHER if self._in_launcher else LAUNCHER, "default"
+
+    @property
+    def _in_launcher(self) -> bool:
+        return self.start.app in (LAUNCHER, BUILT_IN_LAUNCHER, self.config.server.launcher)
+
+    def _translator(self, app: type[App]) -> Translator:
+        if self._in_launcher:
+            return launcher_translator([*installed_apps().values(), app], self.config.theme)
+        return translator_for([app], self.config.theme)
 
     @property
     def demo_is_playing(self) -> bool:
@@ -130,7 +148,7 @@ class Simulation:
             following = self._play(active, messages, outcome, interrupted)
         except Exception as error:
             outcome.failures.append(error)
-            following = _TO_LAUNCHER
+            following = self.fallback
         if following:
             self._stop_app(outcome)
             if interrupted:  # the touch that ends an automated run counts in the person's new run
@@ -150,7 +168,7 @@ class Simulation:
             name, scene = parse_app(app) if isinstance(app, str) else app
         except Exception as error:
             outcome.failures.append(error)
-            name, scene = _TO_LAUNCHER
+            name, scene = LAUNCHER, "default"
         start = self._next_start(name, scene, held, pending)
         del self.run, self._policy, self._requests
         gc.collect()  # a world is full of reference cycles; free it before building the next
@@ -240,5 +258,5 @@ class Simulation:
             continues="",
             demo=self._policy.accepts_automated,
             unattended=self._policy.unattended,
-            previous=old.previous if old.app == LAUNCHER else f"{old.app}:{self.scene}",
+            previous=old.previous if self._in_launcher else f"{old.app}:{self.scene}",
         )

@@ -26,7 +26,7 @@ Dictionary = Literal[
     "5x5_50", "5x5_100", "5x5_250", "5x5_1000",
     "6x6_50", "6x6_100", "6x6_250", "6x6_1000",
 ]  # fmt: skip
-_OPTIONAL_FILES = (("theme", "catalogue"),)  # the table and key of each
+_OPTIONAL_FILES = ("theme", "catalogue"), ("server", "launcher")  # the table and key of each
 MEGABYTE = 1_000_000
 _Mask = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=2)]
 
@@ -297,6 +297,12 @@ class ServerConfig(Settings):
     demo_returns_seconds: float = Field(
         default=60.0, gt=0, description="How long without people before the demo plays again."
     )
+    launcher: str | None = Field(
+        default=None,
+        min_length=1,
+        description="A launcher of your own: an installed app's name, or a .py file.",
+        examples=["menu.py"],
+    )
     launcher_locked: bool = Field(
         default=False,
         description="Hide the launcher's button, so that visitors cannot change the app.",
@@ -423,7 +429,8 @@ def check_config(values: dict[str, Any], path: Path) -> Config:
     sensor = config.sensor.model_copy(update=paths)
     config = config.model_copy(update={"sensor": sensor, "network": network})
     for name, key in _OPTIONAL_FILES:
-        if file := getattr(table := getattr(config, name), key):
+        file = getattr(table := getattr(config, name), key)
+        if file and (key != "launcher" or file.endswith(".py")):
             table = table.model_copy(update={key: str(_resolve_path(path, file))})
             config = config.model_copy(update={name: table})
     return config
