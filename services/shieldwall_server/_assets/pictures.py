@@ -5,6 +5,7 @@ display, a browser too, shows the same pixels, and a small card costs only a sma
 """
 
 import io
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from shieldwall._media.fonts import bundled_fonts
 from shieldwall._protocol.assets import MAX_ASSET_BYTES, RENDITION_SIDES
 from shieldwall_server._assets.files import Folders, checking, content_id, find_file
 
-_MAX_MEGAPIXELS = 64
+_MAX_MEGAPIXELS = 80
 _SVG_PROBE_SIDE = 1024  # pixels; an SVG file is drawn this large to find its shape
 _TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
@@ -52,6 +53,8 @@ def _inspect(path: Path, _asset: str) -> tuple[float, int]:
 def render(picture: PictureFile, side: int) -> bytes:
     """Return a PNG or JPEG file with at most `side` pixels along its longer side."""
     with checking(picture.path, "a picture"):
+        if content_id(read_bytes(picture.path)) != picture.asset:
+            raise ValueError("it has changed since the run began; start the app again")
         image = _open(picture.path, side)
         is_photo = image.format != "PNG" and not image.has_transparency_data
         shrink = min(side / max(image.size), 1)
@@ -97,7 +100,7 @@ def _open(path: Path, svg_side: int) -> Image.Image:
         raise ValueError("it is damaged, or is not PNG, JPEG, WebP or SVG") from None
     except Image.DecompressionBombError:
         raise too_large from None
-    if image.width * image.height > _MAX_MEGAPIXELS * 2**20:
+    if image.width * image.height > _MAX_MEGAPIXELS * 1e6:
         raise too_large
     return image
 
@@ -106,7 +109,10 @@ def _to_srgb(image: Image.Image) -> Image.Image:
     mode = "RGBA" if image.has_transparency_data else "RGB"
     if image.mode == "I;16":  # `convert` would clip 16-bit grey, not scale it
         image = image.point(lambda value: value / 257)
-    if (profile := image.info.get("icc_profile")) and image.mode in ("RGB", "RGBA", "CMYK"):
-        srgb = ImageCms.createProfile("sRGB")
-        image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb) or image
+    profile = image.info.get("icc_profile")
+    image = image if image.mode == "CMYK" else image.convert(mode)
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # as in a viewer, an unfit profile is ignored
+            source, srgb = io.BytesIO(profile), ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, source, srgb, outputMode=mode) or image
     return image.convert(mode)

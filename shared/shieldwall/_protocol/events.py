@@ -96,7 +96,7 @@ def read_playing_sound(row: list[Any]) -> PlayingSound:
 
 
 def is_sound_file(sound: str | os.PathLike[str]) -> bool:
-    return "." in os.fspath(sound)
+    return "." in str(sound)
 
 
 def check_volume(volume: float) -> float:
