@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 import resvg_py
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -76,23 +77,31 @@ def _is_svg(path: Path) -> bool:
     return path.suffix.lower() == ".svg"
 
 
+def _draw_svg(path: Path, side: int) -> bytes:
+    """Return an SVG file as a PNG file with `side` pixels along its longer side."""
+    root = ElementTree.fromstring(read_text(path).strip())
+    # resvg rounds the file's own size to whole pixels, which would distort a small picture.
+    if box := root.get("viewBox", "").replace(",", " ").split():
+        width, height = map(float, box[2:])
+        zoom = side / max(width, height)
+        root.attrib.update(width=str(width * zoom), height=str(height * zoom))
+    return resvg_py.svg_to_bytes(
+        ElementTree.tostring(root, "unicode"),
+        width=side,
+        height=side,
+        dpi=96,
+        resources_dir=str(path.parent),
+        font_dirs=[str(bundled_fonts())],
+        font_family="Liberation Sans",
+        sans_serif_family="Liberation Sans",
+        serif_family="Liberation Serif",
+        monospace_family="Liberation Mono",
+    )
+
+
 def _open(path: Path, svg_side: int) -> Image.Image:
     """Open a picture without decoding its pixels. An SVG file is drawn `svg_side` pixels large."""
-    if _is_svg(path):
-        data = resvg_py.svg_to_bytes(
-            read_text(path),
-            width=svg_side,
-            height=svg_side,
-            dpi=96,
-            resources_dir=str(path.parent),
-            font_dirs=[str(bundled_fonts())],
-            font_family="Liberation Sans",
-            sans_serif_family="Liberation Sans",
-            serif_family="Liberation Serif",
-            monospace_family="Liberation Mono",
-        )
-    else:
-        data = read_bytes(path)
+    data = _draw_svg(path, svg_side) if _is_svg(path) else read_bytes(path)
     too_large = ValueError(f"it is over the limit of {_MAX_MEGAPIXELS} megapixels; save it smaller")
     try:
         image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))

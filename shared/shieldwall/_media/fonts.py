@@ -11,7 +11,7 @@ from pathlib import Path
 
 import uharfbuzz as hb
 
-from shieldwall._protocol.looks import EM
+from shieldwall._protocol.looks import EM, MAX_OUTLINE
 
 _SYSTEM_FOLDERS = (
     "~/.local/share/fonts",
@@ -61,7 +61,7 @@ class Font:
         if glyph not in self._outlines:
             path: list[str] = []
             self.shaper.draw_glyph(glyph, _pen, path)
-            self._outlines[glyph] = "".join(path)
+            self._outlines[glyph] = "".join(path) if sum(map(len, path)) <= MAX_OUTLINE else ""
         return self._outlines[glyph]
 
 

@@ -6,10 +6,10 @@ Lengths are in font units, of which `EM` make one em, unless a name says otherwi
 
 import math
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -91,12 +91,11 @@ class _Paragraph:
 
     def _pieces(self, width: float) -> Iterator[tuple[int, int]]:
         """Yield the ranges between possible breaks. A word wider than `width` comes as letters."""
-        for start, end in LineBreaker(self._text, "und").segments():
+        for start, end in _ranges(LineBreaker(self._text, "und"), 0):
             if self._width(start, end) <= width:
                 yield start, end
             else:
-                letters = CharacterBreaker(self._text[start:end], "und").segments()
-                yield from ((start + a, start + b) for a, b in letters)
+                yield from _ranges(CharacterBreaker(self._text[start:end], "und"), start)
 
     def _width(self, first: int, end: int) -> int:
         return self._pens[self._without_spaces(first, end)] - self._pens[first]
@@ -129,6 +128,11 @@ class _Paragraph:
             groups = groupby(runs, lambda run, level=level: run[0] >= level)  # type: ignore[misc]
             runs = [run for high, group in groups for run in list(group)[:: -1 if high else 1]]
         return [glyph for _, glyphs in runs for glyph in glyphs]
+
+
+def _ranges(pieces: Iterable[str], start: int) -> Iterator[tuple[int, int]]:
+    """Return each piece's range of characters. ICU's own ranges count UTF-16 units."""
+    return pairwise(accumulate(map(len, pieces), initial=start))
 
 
 def _choose_fonts(text: str, first: Font) -> list[Font]:

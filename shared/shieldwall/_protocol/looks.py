@@ -22,7 +22,8 @@ MAX_PARTS = 4096
 MAX_TEXT = 4096  # characters; the rest is left out
 EM = 1000  # the units of a glyph's outline in one em
 _MAX_LINE = 512  # characters of a line's plain text; version 1 displays refuse more
-_OUTLINE = re.compile(r"[MLQCZ0-9 -]{0,16384}")
+MAX_OUTLINE = 65536  # characters of one glyph's path data
+_OUTLINE = re.compile(f"[MLQCZ0-9 -]{{0,{MAX_OUTLINE}}}")
 _MAX_LENGTH = 1e5
 
 Colour = tuple[int, int, int] | tuple[int, int, int, int]
@@ -254,8 +255,10 @@ def _write(name: str, value: Any) -> Any:
             return [float(value[0]), float(value[1])]
         case "text":
             return str(value)[:_MAX_LINE]
-        case "asset" | "side" | "outlines":
+        case "asset" | "side":
             return value
+        case "outlines":
+            return list(value)
         case "glyphs":
             return np.asarray(value, "<i4").tobytes()
         case "closed":
@@ -289,7 +292,7 @@ def _read(name: str, value: Any) -> Any:
         case "outlines":
             outlines = wire.items(value, name, MAX_TEXT)
             if not all(isinstance(each, str) and _OUTLINE.fullmatch(each) for each in outlines):
-                raise BadMessage("an outline must be path data of at most 16,384 characters")
+                raise BadMessage(f"an outline must be path data of at most {MAX_OUTLINE} letters")
             return tuple(outlines)
         case "glyphs":
             return wire.array(value, name, "<i4", 3)
