@@ -1,4 +1,13 @@
 # One image for every service; docker-compose.yml gives each its command.
+# pymunk 6.9 has no wheel for Linux on Arm, so the packages are installed where there is a compiler.
+FROM python:3.11-bookworm AS build
+
+COPY pyproject.toml README.md /src/
+COPY shared /src/shared
+COPY services /src/services
+COPY clients /src/clients
+RUN pip install --no-cache-dir --prefer-binary --ignore-installed --prefix /install /src
+
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
@@ -8,11 +17,7 @@ RUN apt-get update \
         libxi6 libxinerama1 libxrandr2 libpulse0 \
     && rm -rf /var/lib/apt/lists/*
 
-COPY pyproject.toml README.md /src/
-COPY shared /src/shared
-COPY services /src/services
-COPY clients /src/clients
-RUN pip install --no-cache-dir /src && rm -rf /src
+COPY --from=build /install /usr/local
 
 # Volumes take their modes from these folders, and the user may be set to any number.
 RUN useradd --uid 1000 --user-group --no-create-home --home-dir /home/shieldwall shieldwall \

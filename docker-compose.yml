@@ -31,6 +31,7 @@ x-screen: &screen
 
 x-window: &window
   <<: *service
+  ipc: host # X11 passes pictures through shared memory; without this the window can be black
   volumes:
     - *home
     - *config
@@ -53,9 +54,10 @@ services:
     command: [shieldwall, sensor, --journal, "--source=${SHIELDWALL_SOURCE:-demo}", *port]
     environment:
       SHIELDWALL_HEARTBEAT: /tmp/shieldwall-sensor.alive
-    volumes: [*home, *config]
-    devices: ["${SHIELDWALL_CAMERA:-/dev/null}"]
-    group_add: ["${SHIELDWALL_CAMERA_GROUP:-video}"]
+    # /dev/v4l holds only links: the stable names under which calibrations are stored.
+    volumes: [*home, *config, "/dev/v4l:/dev/v4l:ro"]
+    devices: ["${SHIELDWALL_CAMERA:-/dev/null}", "${SHIELDWALL_TOUCH:-/dev/zero}"]
+    group_add: ["${SHIELDWALL_CAMERA_GROUP:-video}", "${SHIELDWALL_TOUCH_GROUP:-nogroup}"]
     depends_on: [server]
 
   display:

@@ -24,16 +24,43 @@ install_system_packages() {
         say "that failed; as root, run: apt-get install ${missing[*]}"
 }
 
+# Succeeds if the Python $1 is from 3.11 to 3.$2.
+python_is_up_to() {
+    "$1" -c "import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, $2))" 2>/dev/null
+}
+
+# Prints PYTHON if it is usable, or else one for which pymunk 6.9 has wheels, or else a newer one.
 find_python() {
-    local python
-    for python in ${PYTHON:-} python3 python3.13 python3.12 python3.11; do
-        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-            echo "$python"
-            return
-        fi
+    local python newest
+    if [ -n "${PYTHON:-}" ] && python_is_up_to "$PYTHON" 99; then
+        echo "$PYTHON"
+        return
+    fi
+    for newest in 13 99; do
+        for python in python3 python3.13 python3.12 python3.11; do
+            if python_is_up_to "$python" "$newest"; then
+                echo "$python"
+                return
+            fi
+        done
     done
     say "Python 3.11 or later is needed; install it, or name it in PYTHON"
     return 1
+}
+
+# pip compiles pymunk where it has no wheel: after Python 3.13, and on Linux on Arm.
+install_compiler_if_needed() {
+    local machine version
+    machine=$(uname -sm)
+    if [[ $machine == Linux\ a* ]] || ! python_is_up_to "$venv/bin/python" 13; then
+        version=$("$venv/bin/python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
+        install_system_packages build-essential libffi-dev
+        "$venv/bin/python" -c 'import os, sysconfig
+os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+            install_system_packages "python$version-dev"
+        command -v cc >/dev/null ||
+            say "pymunk must be compiled for Python $version on $machine; install a C compiler"
+    fi
 }
 
 # $1 is "" or "[dev]".
@@ -47,8 +74,9 @@ install_project() {
             "$python" -c 'import ensurepip' 2>/dev/null || install_system_packages python3-venv
             "$python" -m venv "$venv"
         fi
+        install_compiler_if_needed
         say "installing Python packages into $venv"
-        "$venv/bin/python" -m pip install --quiet --editable "$root$1" >&2
+        "$venv/bin/python" -m pip install --quiet --prefer-binary --editable "$root$1" >&2
         echo "$wanted" | tee "$stamp" >"$venv/installed"
     fi
     export PATH=$venv/bin:$PATH

@@ -26,3 +26,4 @@ from shieldwall_sensor._pipeline.feeds import open_feeds
 from shieldwall_sensor._pipeline.image_feed import ImageFeed, TrackedImage
 from shieldwall_sensor._pipeline.runner import Feed, FeedResult
 from shieldwall_sensor._sources.names import camera_device, check_has_images, names_of, places_of
+from shieldwall_sensor._sources.raw_recording import RawRecording

@@ -54,7 +54,15 @@ def test_three_services_start_by_default_on_the_hosts_network_and_none_as_root()
         assert (service["network_mode"], service["user"]) == ("host", "1000:1000")
         assert service["restart"] != "no"
     camera = services_with({"SHIELDWALL_CAMERA": "/dev/video2"})["sensor"]
-    assert camera["devices"] == ["/dev/video2"]
+    assert camera["devices"][0] == "/dev/video2"
+
+
+def test_windows_share_the_hosts_memory_and_the_sensor_gets_two_nodes_and_their_names():
+    nodes = {"SHIELDWALL_CAMERA": "/dev/v4l-touch0", "SHIELDWALL_TOUCH": "/dev/input/event5"}
+    services = services_with(nodes)
+    assert services["display"]["ipc"] == services["spectator"]["ipc"] == "host"
+    assert services["sensor"]["devices"] == list(nodes.values())
+    assert "/dev/v4l:/dev/v4l:ro" in services["sensor"]["volumes"]
 
 
 def test_the_image_is_given_every_package():

@@ -21,6 +21,7 @@ from shieldwall_sensor._calibration.fitting import PointPairs
 from shieldwall_sensor._calibration.mapping import Mapping, Number, Pair, Stored
 
 _FORMAT, _VERSION = "shieldwall.calibration", 1
+_MAX_BYTES = 16_000_000
 _Side = Annotated[int, Field(ge=1, le=65536)]
 
 
@@ -138,7 +139,7 @@ def _damaged(where: object, reason: str) -> _Damaged:
 def _read_entries(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
-    text = read_text(path)
+    text = read_text(path, _MAX_BYTES)
     try:
         fields = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -55,7 +55,9 @@ def fit(pairs: PointPairs, exact: bool = False) -> tuple[Mapping, Points]:
     mapping = _with_bumps(lens, pairs, exact)
     errors = pairs.errors(lens if exact else mapping)
     worst = int(pairs.errors(lens).argmax())
-    if (miss := pairs.errors(lens)[worst]) > 6 * pairs.tolerance:
+    if (miss := pairs.errors(lens)[worst]) > 6 * pairs.tolerance and not (
+        exact and np.median(errors) < 6 * pairs.tolerance
+    ):
         raise FitError(
             f"the points fit no camera's view of a flat surface (point {pairs.numbers[worst]} "
             f"is {miss:.0f} mm off)"

@@ -35,6 +35,12 @@ def region_mapping(place: SourceConfig | None) -> Mapping | None:
     return Mapping(centre=(0, 0), perspective=(*rows[0], *rows[1], 0, 0))
 
 
+def on_table(region: Region) -> Region:
+    """Return the part of a region that lies on the table."""
+    (left, top), (right, bottom) = region
+    return (max(left, 0.0), max(top, 0.0)), (min(right, 1.0), min(bottom, 1.0))
+
+
 class Surface:
     def __init__(
         self,
@@ -44,7 +50,7 @@ class Surface:
         region: Region = WHOLE_TABLE,
     ) -> None:
         """Whatever the mapping puts outside `region`, or under a mask, is ignored."""
-        self._table, self._mapping, self._region = config.size, mapping, region
+        self._table, self._mapping, self._region = config.size, mapping, on_table(region)
         self._masks = shapely.union_all([_mask_shape(mask) for mask in config.sensor.masks])
         shapely.prepare(self._masks)
         self.ignored: Pixels | None = None

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from shieldwall._protocol.frame import Origin
+from shieldwall._protocol.frame import Origin, Problem
 
 Pixels = npt.NDArray[np.uint8]
+MAX_SIDE = 8192  # pixels, of an image in any file
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -19,6 +20,7 @@ class Image:
     time: float  # seconds from the source's first image
     ignored: Pixels | None = None  # not zero where the tracker is not to look
     missing: bool = False  # the camera is disconnected, and the pixels are a black placeholder
+    problem: Problem | None = None  # why it is missing, if the camera was not simply unplugged
 
     @property
     def size(self) -> tuple[int, int]:
@@ -32,6 +34,11 @@ class ImageSource(Protocol):
 
     def images(self) -> Iterator[Image]:
         """Yield the images, starting from the first one on every call."""
+
+
+def white_of(brightest: float, depths: tuple[int, ...]) -> float:
+    """Return white in the fewest of these bits that hold `brightest`. Cameras fill few of 16."""
+    return next((2**bits - 1 for bits in depths if brightest <= 2**bits - 1), brightest)
 
 
 def to_grey(pixels: npt.NDArray[Any], white: float = 65535) -> Pixels:

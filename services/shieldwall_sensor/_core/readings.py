@@ -5,6 +5,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Protocol
 
+from shieldwall._base.errors import UserError
 from shieldwall._geometry.motion import stretched, to_points
 from shieldwall._geometry.silhouettes import disc, ruler
 from shieldwall._protocol.frame import Contact, Device, Origin, Points, Problem, Shield
@@ -14,7 +15,12 @@ Size = tuple[float, float]
 
 REPEAT = LIVE_REPEAT_INTERVAL  # seconds, at most, between two readings of a live source
 LONGEST_PAUSE = 60.0  # seconds; a log's clock may have been set forward
+MAX_LOG_BYTES = 1_000_000_000
 _ROUND, _SQUARE = disc(0.5, 20).outline, ruler(1, 1).outline
+
+
+class Absent(UserError):
+    """A live source cannot be opened now, but may be later: it is unplugged, busy or starting."""
 
 
 @dataclass(frozen=True, slots=True)

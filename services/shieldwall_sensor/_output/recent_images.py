@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections import deque
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +23,8 @@ class RecentImages:
         self._request, self._seconds = request, seconds
         self._sources: dict[str, tuple[Calibration | None, deque[Image]]] = {}
         self._lock = threading.Lock()  # each source may have a thread of its own
-        request.with_suffix(".taken").unlink(missing_ok=True)
+        with suppress(OSError):
+            request.with_suffix(".taken").unlink()
 
     def add(self, source: str, calibration: Calibration | None, image: Image) -> None:
         with self._lock:
@@ -31,6 +32,7 @@ class RecentImages:
             if images and image.time < images[-1].time:  # a file has begun again
                 images.clear()
             images.append(image)
+            self._sources[source] = calibration, images  # a late camera brings its own
             while (
                 image.time - images[0].time > self._seconds
                 or len(images) * image.pixels.nbytes > _MAX_BYTES
@@ -40,7 +42,8 @@ class RecentImages:
 
     def serve(self) -> None:
         """If there is a request, write the images on a thread, which then deletes the request."""
-        with self._lock:
+        # A state folder that cannot be used stops `mark`, which says so, and not the sensor.
+        with self._lock, suppress(OSError):
             if self._request.exists():
                 taken = self._request.replace(self._request.with_suffix(".taken"))
                 copies = {name: (c, list(kept)) for name, (c, kept) in self._sources.items()}
@@ -58,4 +61,5 @@ def _write(request: Path, sources: dict[str, tuple[Calibration | None, list[Imag
     except (OSError, UserError) as error:
         logging.getLogger("shieldwall").warning("the marked images were not saved: %s", error)
     finally:
-        request.unlink(missing_ok=True)
+        with suppress(OSError):
+            request.unlink()

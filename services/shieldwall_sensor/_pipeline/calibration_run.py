@@ -4,6 +4,7 @@ from threading import Event, Lock
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
+from shieldwall_sensor._calibration.surface import on_table
 from shieldwall_sensor._calibration.targets import CalibrationSession
 from shieldwall_sensor._pipeline.feeds import open_image_source
 from shieldwall_sensor._pipeline.image_feed import ImageFeed
@@ -28,7 +29,7 @@ class CalibrationRun:
         self._feed = ImageFeed(
             open_image_source(source, config), config.model_copy(update=unmasked)
         )
-        self.session = CalibrationSession(config, places_of(config, [source])[0].region)
+        self.session = CalibrationSession(config, on_table(places_of(config, [source])[0].region))
         self.camera_missing = False
         self.lock = Lock()  # another thread must hold it to read the session
 

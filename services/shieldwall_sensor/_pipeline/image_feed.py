@@ -28,7 +28,7 @@ class TrackedImage:
     blind: shapely.Geometry  # the part of the table that is not in the image, in millimetres
 
 
-@dataclass(frozen=True)
+@dataclass
 class ImageFeed:
     """An image source with its calibration. Feeds share no state, so each may have a thread."""
 
@@ -54,24 +54,26 @@ class ImageFeed:
         for number, image in enumerate(images):
             header = self.source.name, 0, number, clock() if clock else image.time
             raw = Frame(*header, self.source.origin)
-            surface = surface or self._surface(image.size)
+            if surface is None or (tracker is None and not image.missing):
+                surface = self._surface(image)
             if image.missing:  # every touch lifts, and the camera may be aimed anew when it is back
                 tracker = None
             else:
                 tracker = tracker or self._tracker(surface)
                 image = replace(image, ignored=surface.ignored)
                 raw = Frame(*header, raw.origin, *tracker.process(image))
-            problems = (lost(self.source.name),) if image.missing else ()
+            problems = (image.problem or lost(self.source.name),) if image.missing else ()
             placed = surface.place(raw.contacts, raw.shields)
             frame = Frame(*header, raw.origin, *placed, device="camera", problems=problems)
             yield TrackedImage(image, raw, surface.image_mm, frame, surface.blind)
 
-    def _surface(self, image: tuple[int, int]) -> Surface:
-        if self.calibration and (misfit := self.calibration.misfit(self.source.name, image)):
+    def _surface(self, image: Image) -> Surface:
+        misfit = self.calibration and self.calibration.misfit(self.source.name, image.size)
+        if misfit and not image.missing:
             raise UserError(misfit)
         mapping = self.calibration.mapping if self.calibration else region_mapping(self.place)
         return Surface(
-            self.config, mapping, image, self.place.region if self.place else WHOLE_TABLE
+            self.config, mapping, image.size, self.place.region if self.place else WHOLE_TABLE
         )
 
     def _tracker(self, surface: Surface) -> Tracker:

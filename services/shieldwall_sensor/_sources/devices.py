@@ -1,13 +1,17 @@
 """Finds the machine's cameras, under names that stay the same after a reboot or a replug."""
 
+import logging
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 
+from shieldwall_sensor._sources.v4l2 import captures_video
+
 SYS, DEV = Path("/sys/class"), Path("/dev")
 _SUR40 = "Samsung SUR40"  # what Linux calls both its video node and its evdev node
+MACOS_PERMISSION = "allow your terminal under System Settings > Privacy & Security > Camera"
 _INDICES = 6  # to try, on systems that cannot list their cameras
 
 
@@ -31,6 +35,11 @@ class CameraDevice:
             return cv2.CAP_ANY
         return {"linux": cv2.CAP_V4L2, "win32": cv2.CAP_DSHOW}.get(sys.platform, cv2.CAP_ANY)
 
+    @property
+    def node(self) -> Path:
+        """Its device file on Linux."""
+        return DEV / f"video{self.address}" if self.address.isdecimal() else Path(self.address)
+
     def capture(self) -> cv2.VideoCapture:
         where = int(self.address) if self.address.isdecimal() else self.address
         return cv2.VideoCapture(where, self.backend)
@@ -46,6 +55,9 @@ def list_devices() -> list[CameraDevice]:
         if capture.isOpened():
             found.append(device)
         capture.release()
+    if sys.platform == "darwin" and not found:
+        hint = f"macOS hides cameras until it has permission; {MACOS_PERMISSION}, and try again"
+        logging.getLogger("shieldwall").warning("%s", hint)
     return found
 
 
@@ -67,18 +79,18 @@ def _linux_devices() -> list[CameraDevice]:
     folder = SYS / "video4linux"
     videos = sorted(folder.glob("video*"), key=lambda entry: (len(entry.name), entry.name))
     entries = [*sorted(folder.glob("v4l-touch*")), *videos]
-    models = {
-        entry.name: _read(entry / "name")
-        for entry in entries
-        # A webcam's further nodes give metadata, and other touch nodes belong to touchpads.
-        if _read(entry / "name") == _SUR40
-        or (entry.name.startswith("video") and _read(entry / "index") in ("0", ""))
-    }
+    # Touch nodes other than the SUR40's belong to touchpads.
+    cameras = [e for e in entries if e in videos or _read(e / "name") == _SUR40]
+    firsts = [e for e in cameras if _read(e / "index") in ("0", "")]
     devices = []
-    for name, model in models.items():
-        node = DEV / name
+    for entry in cameras:
+        name, model, node = entry.name, _read(entry / "name"), DEV / entry.name
+        # A device's further nodes give metadata or further streams, such as an infrared one.
+        captures = True if model == _SUR40 else captures_video(node)
+        if not (node.exists() and (entry in firsts if captures is None else captures)):
+            continue  # a container sees all the machine's entries, but only its own nodes
         # Identical cameras without serial numbers share an id; only their USB ports differ.
-        identical = list(models.values()).count(model) > 1
+        identical = sum(_read(first / "name") == model for first in firsts) > 1
         kinds = ("by-path", "by-id") if identical else ("by-id", "by-path")
         links = (link for kind in kinds for link in sorted((DEV / "v4l" / kind).glob("*")))
         names = [str(link) for link in links if link.resolve() == node.resolve()] + [str(node)]

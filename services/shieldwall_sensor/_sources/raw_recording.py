@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,15 +12,14 @@ import msgpack
 import numpy as np
 import zstandard
 
-from shieldwall._base.errors import UserError
+from shieldwall._base.errors import UserError, printable
 from shieldwall._protocol.frame import Origin
 from shieldwall._recording.mcap_file import DamagedFile, McapReader, McapWriter
 from shieldwall_sensor._calibration.calibration import Calibration, read_calibration
-from shieldwall_sensor._core.images import Image
+from shieldwall_sensor._core.images import MAX_SIDE, Image
 
 log = logging.getLogger("shieldwall")
 _PROFILE, _VERSION = "shieldwall.images/", 1
-_MAX_SIDE = 8192
 
 
 class RawWriter:
@@ -59,13 +59,14 @@ class RawRecording:
     def __init__(self, path: Path) -> None:
         self.name, self._path = path.name, path
         self.calibration: Calibration | None = None  # the one that was in force
+        self._source, self._reader = "", McapReader(path, self._check_profile)
         if next(self.images(), None) is None:
             raise UserError(f"{path} was cut short before its first image; record it again")
 
     def images(self) -> Iterator[Image]:
         count = 0
         try:
-            for image in McapReader(self._path, self._check_profile).read(self._decode):
+            for image in self._reader.read(self._decode):
                 if image is not None:
                     yield image
                     count += 1
@@ -74,9 +75,23 @@ class RawRecording:
                 f"{self._path} is damaged after {count} images; use another copy"
             ) from None
 
+    def summary(self) -> dict[str, Any]:
+        """Read the whole file, and return what `shieldwall info` tells of it."""
+        count, last = deque(enumerate(self.images(), 1), maxlen=1)[0]
+        return {
+            "format": "raw recording",
+            "complete": self._reader.complete,
+            "seconds": round(last.time, 3),
+            "images": count,
+            "size": last.size,
+            "source": self._source,
+            "calibrated": self.calibration is not None,
+        }
+
     def _decode(self, topic: str, _: int, data: bytes) -> Image | None:
         if topic == "source":
-            stored = msgpack.unpackb(data)["calibration"]
+            fields = msgpack.unpackb(data)
+            stored, self._source = fields["calibration"], printable(str(fields["name"]))
             self.calibration = read_calibration(stored, self._path) if stored else None
         return _read_image(msgpack.unpackb(data)) if topic == "image" else None
 
@@ -92,7 +107,7 @@ class RawRecording:
 
 def _read_image(fields: dict[str, Any]) -> Image:
     (width, height), time = fields["size"], float(fields["t"])
-    if not (0 < width <= _MAX_SIDE and 0 < height <= _MAX_SIDE and 0 <= time < math.inf):
+    if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE and 0 <= time < math.inf):
         raise ValueError("an impossible size or time")
     if fields["grey"] is None:
         return Image(np.zeros((height, width), np.uint8), time, missing=True)

@@ -20,8 +20,18 @@ def read_bytes(path: Path, count: int = -1) -> bytes:
         raise UserError(f"{path} cannot be read: {error.strerror}") from None
 
 
-def read_text(path: Path) -> str:
-    return decode_text(read_bytes(path), path)
+def check_file_size(path: Path, limit: int) -> None:
+    """Refuse a file that cannot be read or has over `limit` bytes, without reading it."""
+    read_bytes(path, 0)
+    if path.stat().st_size > limit:
+        raise UserError(f"{path} is over the limit of {limit / 1e6:,g} MB for such a file")
+
+
+def read_text(path: Path, limit: int | None = None) -> str:
+    """Return a file's text. A file of over `limit` bytes is refused."""
+    if limit is not None:
+        check_file_size(path, limit)
+    return decode_text(read_bytes(path, -1 if limit is None else limit), path)
 
 
 def decode_text(data: bytes, name: Path | str = "the file") -> str:

@@ -13,7 +13,8 @@ from shieldwall._net.address import Address
 from shieldwall._net.keys import Key, read_key
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Region = tuple[tuple[Share, Share], tuple[Share, Share]]
+_Reach = Annotated[float, Field(ge=-1, le=2)]  # a panel may be larger than the picture
+Region = tuple[tuple[_Reach, _Reach], tuple[_Reach, _Reach]]
 
 SOURCE_FORMS = (
     "demo, camera:INDEX_OR_PATH, tuio:[ADDRESS:]PORT, evdev:PATH, evemu:FILE, a video, "
@@ -88,6 +89,8 @@ class SourceConfig(Settings):
         (left, right), (top, bottom) = map(sorted, zip(*region, strict=True))
         if min(right - left, bottom - top) < _NARROWEST:
             raise ValueError("its corners must differ in both x and y")
+        if min(right, bottom, 1 - left, 1 - top) < _NARROWEST:
+            raise ValueError("it must cover part of the table, which runs from 0 to 1")
         return (left, top), (right, bottom)
 
 

@@ -37,6 +37,11 @@ def is_mcap(path: Path) -> bool:
     return read_bytes(path, len(MCAP_MAGIC)) == MCAP_MAGIC
 
 
+def holds_raw_images(path: Path) -> bool:
+    """Return whether a file is a raw recording, by the profile in its header."""
+    return is_mcap(path) and b"shieldwall.images/" in read_bytes(path, 64)
+
+
 class RecordingReader:
     """Iterates over a recording's records, as far as they go if the file was cut short."""
 

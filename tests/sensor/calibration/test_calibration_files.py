@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import partial
 
 import cv2
 import numpy as np
@@ -10,12 +11,16 @@ import pytest
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
 from shieldwall._geometry.motion import to_complex
-from shieldwall_sensor._calibration.calibration import load_calibration, save_calibration
+from shieldwall_sensor._calibration.calibration import (
+    calibrated_sources,
+    load_calibration,
+    save_calibration,
+)
 from shieldwall_sensor._calibration.ccv import import_ccv
 from shieldwall_sensor._pipeline.feeds import open_image_feed
 from support.fake_camera import add_node
 from support.lens import Lens, ccv_text, in_mm
-from support.paths import GOLDEN
+from support.paths import CASES, GOLDEN
 
 GOLDEN_FILE = GOLDEN / "calibration-1.json"
 CALIBRATION = load_calibration(GOLDEN_FILE, ["camera:0"])
@@ -142,3 +147,27 @@ def test_a_broken_import_names_its_fault(tmp_path, old, new, words):
     (path := tmp_path / "calibration.xml").write_text(ccv_text(Lens()).replace(old, new))
     with pytest.raises(UserError, match=words):
         import_ccv(path, Config())
+
+
+def test_ccv_1_5_keeps_its_grid_in_the_multiplexers_settings(caplog):
+    calibration = import_ccv(CASES / "ccv15_multiplexer_settings.xml", Config())
+    mapped = calibration.mapping(np.array([0.1 + 0.1j, 0.9 + 0.5j]))
+    assert np.abs(in_mm(mapped - [0, 1 + 0.5j])).max() < 0.2 and not caplog.messages
+
+
+@pytest.mark.parametrize(("x", "outcome"), [(362, "kept"), (225, "left out"), (100, "left out")])
+def test_one_point_that_is_off_is_named_and_the_rest_is_imported(tmp_path, caplog, x, outcome):
+    text = (CASES / "ccv_one_point_off.xml").read_text().replace("362", str(x))
+    (tmp_path / "c.xml").write_text(text)
+    mapping = import_ccv(tmp_path / "c.xml", Config()).mapping
+    assert abs(in_mm(mapping(np.array([595 / 640 + 450j / 480])) - (1 + 1j))[0]) < 1
+    [warning] = caplog.messages
+    assert warning.startswith("point 7 ") and outcome in warning
+
+
+@pytest.mark.parametrize("read", [partial(import_ccv, config=Config()), calibrated_sources])
+def test_a_huge_file_is_refused_unread(tmp_path, read):
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(10**8)
+    with pytest.raises(UserError, match="over the limit"):
+        read(tmp_path / "huge")

@@ -149,7 +149,7 @@ def test_the_sensor_sends_to_several_programs_with_no_server(processes, port):
             while not table.hear(end.recv(65536)).contacts:
                 send(port, cursors(-1, {1: (0.25, 0.5)}, source="finger"))
         assert processes.interrupt(sensor) == 0
-        while table.hear(two.recv(65536)).contacts:
+        while table.hear(two.recv(65536)) and table.wait(0.1).contacts:
             pass  # until the bundle that ends every session
 
 

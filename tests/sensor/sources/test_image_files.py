@@ -1,5 +1,8 @@
 """Folders of images, and raw recordings."""
 
+import json
+import struct
+import zlib
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
@@ -7,17 +10,19 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config, SourceConfig
 from shieldwall._recording.jsonl import frame_to_json
 from shieldwall._recording.recording_file import Record, RecordingWriter
 from shieldwall_sensor._output.recordings import recording_to
-from shieldwall_sensor._pipeline.feeds import open_image_feed, open_image_source
+from shieldwall_sensor._pipeline.feeds import open_image_feed, open_image_source, open_touch_source
 from shieldwall_sensor._sources.raw_recording import RawWriter
 from support.fake_camera import LENS
 from support.lens import finger_at
 from support.paths import GOLDEN
+from support.processes import shieldwall
 
 RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
 
@@ -135,3 +140,47 @@ def test_a_tables_recording_is_no_source(tmp_path):
         writer.write(Record(1, "frame", b""))
     with pytest.raises(UserError, match="shieldwall replay"):
         images_of(tmp_path / "match.mcap")
+
+
+@pytest.mark.parametrize("side", [8193, 20000])
+def test_a_huge_png_is_refused_by_its_header(tmp_path, side):
+    data = cv2.imencode(".png", RAMP)[1].tobytes()
+    header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
+    (tmp_path / "a.png").write_bytes(
+        data[:12] + header + zlib.crc32(header).to_bytes(4) + data[33:]
+    )
+    with pytest.raises(UserError, match="over the limit of 8192 pixels a side"):
+        open_image_source(str(tmp_path), Config())
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "tif", "bmp", "pgm", "webp", "gif"])
+def test_every_kind_of_image_and_video_has_that_limit(tmp_path, suffix):
+    Image.new("L", (8200, 8)).save(path := tmp_path / f"wide.{suffix}")
+    with pytest.raises(UserError, match="8200×8, over the limit"):
+        open_image_source(str(path), Config())
+
+
+@pytest.mark.parametrize("kind", ["tuio", "evemu"])
+def test_a_huge_log_is_refused_unread(tmp_path, kind):
+    with (tmp_path / "log").open("wb") as file:
+        file.truncate(10**9 + 1)
+    with pytest.raises(UserError, match="over the limit of 1,000 MB"):
+        open_touch_source(f"{kind}:{tmp_path}/log", Config())
+
+
+def test_a_variable_rate_video_keeps_its_time_stamps(tmp_path):
+    first, *rest = (Image.new("L", (64, 64), 50 * n) for n in range(5))
+    first.save(
+        tmp_path / "a.gif", save_all=True, append_images=rest, duration=[20, 20, 500, 40, 20]
+    )
+    times = [image.time for image in images_of(tmp_path / "a.gif")]
+    assert times == pytest.approx([0, 0.02, 0.04, 0.54, 0.58])
+
+
+def test_info_and_replay_take_a_raw_recording(processes):
+    processes.start("server")
+    processes.start("replay", GOLDEN / "images-1.mcap", "--loop")
+    summary = json.loads(shieldwall("info", GOLDEN / "images-1.mcap", "--json").stdout)
+    assert (summary["images"], summary["seconds"], summary["size"]) == (3, 2.5, [8, 6])
+    [source] = processes.wait_for_status(lambda status: status["sources"])["sources"]
+    assert source["name"].startswith("images-1.mcap") and source["origin"] == "replay"

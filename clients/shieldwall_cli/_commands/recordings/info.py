@@ -13,24 +13,40 @@ from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.inputs import RunStart, StateHash
+from shieldwall._recording.recording_file import holds_raw_images
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.rows import rows_text
 
 
 def info(
-    file: Annotated[Path, Argument(metavar="FILE", help="A recording, or JSON lines.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A recording, raw or not, or JSON lines.")],
     json: o.Json = False,
     config: o.ConfigFile = None,
 ) -> None:
     """Tell what a recording holds."""
     load_config(config)
-    summary = _summarise(InputFile(file))
-    print(jsonlib.dumps(summary) if json else rows_text(_rows(summary)))
+    if holds_raw_images(file):
+        from shieldwall_sensor._facade import RawRecording
+
+        summary, rows = RawRecording(file).summary(), _raw_rows
+    else:
+        summary, rows = _summarise(InputFile(file)), _rows
+    print(jsonlib.dumps(summary) if json else rows_text(rows(summary)))
+
+
+def _format(summary: dict[str, Any]) -> str:
+    ending = "" if summary["complete"] else ", cut short (it plays as far as it goes)"
+    return f"{summary['format']}{ending}"
+
+
+def _raw_rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    yield "format", _format(summary)
+    yield "length", "{seconds:.1f} s, {images} images of {size[0]}×{size[1]}".format_map(summary)
+    yield "source", summary["source"] + (", calibrated" if summary["calibrated"] else "")
 
 
 def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    ending = "" if summary["complete"] else ", cut short (it plays as far as it goes)"
-    yield "format", f"{summary['format']}{ending}"
+    yield "format", _format(summary)
     yield "length", "{seconds:.1f} s, {ticks} ticks, {hashes} hashes".format_map(summary)
     for source in summary["sources"]:
         yield "source", "{name} ({origin}), {frames} frames".format_map(source)

@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -15,13 +16,14 @@ from typer import Argument, Option
 from shieldwall._base.clock import monotonic, wall_clock
 from shieldwall._base.errors import UserError
 from shieldwall._client.backlog import Backlog
-from shieldwall._config.schema import load_config
+from shieldwall._config.schema import Config, load_config
 from shieldwall._net.address import LOOPBACK
 from shieldwall._net.sockets import FrameSender, RequestClient, no_server
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.repeater import Repeater
 from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, SOURCE_TIMEOUT, TICK_RATE
 from shieldwall._recording.input_file import InputFile
+from shieldwall._recording.recording_file import holds_raw_images
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 
@@ -30,7 +32,7 @@ _LABEL = f"(replay {os.getpid()})"
 
 
 def replay(
-    file: Annotated[Path, Argument(metavar="FILE", help="A recording, or JSON lines.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A recording, raw or not, or JSON lines.")],
     rate: Annotated[float, Option(min=0.01, max=100, help="The speed; 2 is twice as fast.")] = 1.0,
     loop: Annotated[bool, Option("--loop", help="Play it over and over.")] = False,
     start: o.Start = 0.0,
@@ -42,22 +44,42 @@ def replay(
 ) -> None:
     """Play the frames of a recording into a running server."""
     stop = stop_event()
-    address = o.table_at(load_config(config), port, host, key)
+    settings = load_config(config)
+    address = o.table_at(settings, port, host, key)
     o.check_span(start, end)
-    entries = InputFile(file)
-    next(iter(entries), None)  # report a bad file before waiting for the server
+    entries = file if holds_raw_images(file) else InputFile(file)
+    next(
+        _timed_frames(entries, 0.0, settings), None
+    )  # report a bad file before waiting for the server
     with FrameSender(address) as sender, RequestClient(address) as client:
         if not sender.wait_for_server(_SERVER_TIMEOUT):
             raise no_server(address)
         player = _Player(sender, Backlog(client, _LABEL, stop) if rate > 1 else None, rate, stop)
         while not stop.is_set():
-            sent = player.play(entries, start, math.inf if end is None else end)
+            frames = _timed_frames(entries, start, settings)
+            sent = player.play(frames, start, math.inf if end is None else end)
             if not sent and not stop.is_set():
                 where = f" from {start:g} s on; `shieldwall info` shows its length" if start else ""
                 raise UserError(f"{file} has no frames{where}")
             if not loop or stop.wait(1 / TICK_RATE):
                 logging.getLogger("shieldwall").info("played %d frames of %s", sent, file)
                 break
+
+
+def _timed_frames(
+    file: InputFile | Path, start: float, config: Config
+) -> Iterator[tuple[float, Frame]]:
+    """Yield frames with their seconds, from `start` or earlier. Raw images are tracked."""
+    if isinstance(file, Path):
+        from shieldwall_sensor._facade import OfflineRun
+
+        results = OfflineRun([str(file.absolute())], config).track()
+        yield from ((result.frame.time, result.frame) for result in results if result.frame)
+        return
+    origin = file.first_start().tick if file.recording else 1
+    for tick, entry in file.from_run_at(origin + math.ceil(start * TICK_RATE) - 1):
+        if isinstance(entry, Frame):
+            yield (tick - origin) / TICK_RATE, entry
 
 
 class _Player:
@@ -72,15 +94,13 @@ class _Player:
         # Each source's last frame and its file time. A slowed replay must not look silent.
         self._repeater = Repeater[tuple[Frame, float]](FILE_REPEAT_INTERVAL)
 
-    def play(self, entries: InputFile, start: float, end: float) -> int:
+    def play(self, frames: Iterator[tuple[float, Frame]], start: float, end: float) -> int:
         """Play the file once, as newly started sources, and return the number of frames sent."""
         self._start, self._clocks = time.time_ns(), {}
         self._repeater.held.clear()
-        origin = entries.first_start().tick if entries.recording else 1
         sent, began = 0, None
-        for tick, frame in entries.from_run_at(origin + math.ceil(start * TICK_RATE) - 1):
-            at = (tick - origin) / TICK_RATE
-            if not isinstance(frame, Frame) or at < start:
+        for at, frame in frames:
+            if at < start and not self._stop.is_set():
                 continue
             began = began or monotonic()
             if at > end or not self._wait(began + (at - start) / self._rate, at):

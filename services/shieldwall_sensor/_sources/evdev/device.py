@@ -84,7 +84,7 @@ class TouchDevice:
         others = [d.path for d in touch_devices() if self._name_is_unique and d.name == name]
         for path in (self._path, *others):
             with suppress(UserError):
-                if (node := EventNode(path)).description.name == name:
+                if (node := EventNode(path)).description == self.description:  # not its pen
                     return node
                 node.close()
         return None

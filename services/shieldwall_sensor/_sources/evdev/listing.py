@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from shieldwall._base.errors import UserError
+from shieldwall_sensor._core.readings import Absent
 from shieldwall_sensor._sources import devices as _devices
 from shieldwall_sensor._sources.evdev import panel as p
 
@@ -15,13 +15,14 @@ class DeviceEntry:
     path: Path  # a path that is stable across reboots, if there is one
     name: str
     is_screen: bool
+    is_pen: bool
 
     def __str__(self) -> str:
         return f"evdev:{self.path} ({self.name})"
 
 
 def touch_devices() -> list[DeviceEntry]:
-    """Return the touch devices, screens first. This needs no permission."""
+    """Return the touch devices, screens first and fingers before pens. It needs no permission."""
     folder = _devices.DEV / "input"
     links = [*sorted(folder.glob("by-path/*")), *sorted(folder.glob("by-id/*"))]
     stable, found = {link.resolve().name: link for link in links}, []
@@ -34,14 +35,16 @@ def touch_devices() -> list[DeviceEntry]:
             if axes >> p.MT_X & 1 or (axes & 3 == 3 and keys >> p.BTN_TOUCH & 1):
                 name = (entry / "device/name").read_text(errors="replace").strip()
                 path = stable.get(entry.name, folder / entry.name)
-                found.append(DeviceEntry(path, name, bool(properties >> p.PROP_DIRECT & 1)))
-    return sorted(found, key=lambda device: not device.is_screen)
+                is_pen = bool(keys >> p.BTN_TOOL_PEN & 1) and not axes >> p.MT_X & 1
+                found.append(DeviceEntry(path, name, bool(properties >> p.PROP_DIRECT & 1), is_pen))
+    present = (device for device in found if device.path.exists())  # a container has only some
+    return sorted(present, key=lambda device: (not device.is_screen, device.is_pen))
 
 
 def first_touchscreen() -> Path:
     if screen := next((device for device in touch_devices() if device.is_screen), None):
         return screen.path
-    raise UserError("no touchscreen was found; plug one in, or name it as evdev:/dev/input/eventN")
+    raise Absent("no touchscreen was found; plug one in, or name it as evdev:/dev/input/eventN")
 
 
 def _mask(path: Path) -> int:

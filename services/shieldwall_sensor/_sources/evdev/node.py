@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shieldwall._base.errors import UserError
+from shieldwall_sensor._core.readings import Absent
 from shieldwall_sensor._sources.evdev import panel as p
 from shieldwall_sensor._sources.evdev.listing import touch_devices
 
@@ -37,7 +38,7 @@ class EventNode:
         try:
             self._file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         except OSError as error:
-            raise UserError(_explain(path, error)) from None
+            raise Absent(_explain(path, error)) from None
         try:
             self.description = self._describe()
             self.is_screen = p.PROP_DIRECT in p.set_bits(self._query(PROPERTIES, 4))

@@ -15,7 +15,7 @@ from shieldwall_sensor._core.readings import Reading, Size, oval
 # As in linux/input-event-codes.h.
 EV_SYN, EV_KEY, EV_ABS = 0, 1, 3
 SYN_REPORT, SYN_MT_REPORT, SYN_DROPPED = 0, 2, 3
-BTN_LEFT, BTN_TOUCH = 0x110, 0x14A
+BTN_LEFT, BTN_TOOL_PEN, BTN_TOUCH = 0x110, 0x140, 0x14A
 ABS_X, ABS_Y, ABS_PRESSURE = 0x00, 0x01, 0x18
 MT_SLOT, MT_MAJOR, MT_MINOR, MT_ORIENTATION, MT_X, MT_Y = 0x2F, 0x30, 0x31, 0x34, 0x35, 0x36
 MT_TOOL, MT_ID, MT_PRESSURE, MT_DISTANCE = 0x37, 0x39, 0x3A, 0x3B
@@ -77,19 +77,24 @@ class TouchDecoder:
         self._slot = 0
         self._listed: list[_Slot] = []  # type A: the contacts of the report under way
         self._last: list[_Slot] = []
-        self._used_axes: set[int] = set()  # type A: the axes of touch that have been above zero
+        self._used_axes: set[int] = set()  # without slots: the signs of touch seen above zero
+        self._has_slots = MT_SLOT in description.axes
+        self._is_empty = True  # the report under way has no event yet
         self._single = _Slot()  # with its keys among its values
         self._multi = self._type_a = self._dropping = False
         self.lost_events = False  # True until the caller has queried the device's state
 
     def take(self, kind: int, code: int, value: int, now: float) -> Reading | None:
         """Decode one event. Return a reading if it ends a report."""
+        was_empty, self._is_empty = self._is_empty, (kind, code) == (EV_SYN, SYN_REPORT)
         if (kind, code) == (EV_ABS, MT_SLOT):
-            self._slot = value
+            self._slot, self._has_slots = value, True
         elif (kind, code) == (EV_SYN, SYN_DROPPED):
             self._dropping = True
         elif (kind, code) == (EV_SYN, SYN_REPORT):
             if not self._dropping:
+                if was_empty and self._is_slotless and BTN_TOUCH not in self._used_axes:
+                    self._lift_the_unconfirmed()
                 return self._report(now)
             self._recover(now)
         elif self._dropping:
@@ -108,6 +113,11 @@ class TouchDecoder:
                 self._lift_the_unconfirmed()
         return None
 
+    @property
+    def _is_slotless(self) -> bool:
+        """Whether it reports one contact on the multi-touch axes, with neither type's framing."""
+        return not (self._has_slots or self._type_a)
+
     def _set(self, code: int, value: int) -> None:
         if not (0 <= self._slot < MAX_SLOTS and self._description.has(MT_X, MT_Y)):
             return
@@ -121,7 +131,9 @@ class TouchDecoder:
     def _lift_the_unconfirmed(self) -> None:
         """Lift only unconfirmed contacts: some drivers release BTN_TOUCH when any finger lifts."""
         for slot in self._slots.values() if not self._type_a else ():
-            if slot.unconfirmed is not None or slot.values.get(MT_ID) == _UNKNOWN_ID:
+            if self._is_slotless:  # its next position is a new contact, with or without an id
+                slot.values.pop(MT_ID, None)
+            elif slot.unconfirmed is not None or slot.values.get(MT_ID) == _UNKNOWN_ID:
                 slot.values[MT_ID] = -1
 
     def _recover(self, now: float) -> None:
@@ -155,6 +167,12 @@ class TouchDecoder:
         return Reading(now, *within_limits(contacts, (t for t in items if isinstance(t, Shield))))
 
     def _touches(self, slot: _Slot) -> bool:
+        if self._is_slotless:  # any of these may be the one that falls to zero at a lift
+            values = self._single.values | slot.values
+            signs = {BTN_TOUCH, BTN_LEFT, ABS_PRESSURE, MT_MAJOR, MT_PRESSURE} & values.keys()
+            self._used_axes |= {code for code in signs if values[code]}
+            if not all(values[code] for code in signs & self._used_axes):
+                return False
         return slot.values.get(MT_ID, -1) >= 0 and slot.values.get(MT_DISTANCE, 0) <= 0
 
     def _presses(self) -> bool:
@@ -192,11 +210,18 @@ class TouchDecoder:
         return listed
 
     def _fill_in_position(self, touching: list[_Slot]) -> None:
-        """Take a lone contact's missing position from ABS_X and ABS_Y, as at a log's start."""
+        """Fill in axes that were never sent, because they have kept their first value.
+
+        A lone contact takes ABS_X or ABS_Y. Otherwise it is 0, with which the kernel starts.
+        """
         if self._multi and len(touching) == 1:
             for code, emulated in ((MT_X, ABS_X), (MT_Y, ABS_Y)):
                 if emulated in self._single.values:
                     touching[0].values.setdefault(code, self._single.values[emulated])
+        for slot in touching:
+            if slot.values.get(MT_ID) != _UNKNOWN_ID or self._is_slotless:
+                for code in (MT_X, MT_Y) if self._multi else (ABS_X, ABS_Y):
+                    slot.values.setdefault(code, 0)
 
     def _position(self, slot: _Slot) -> complex | None:
         codes = (MT_X, MT_Y) if self._multi else (ABS_X, ABS_Y)

@@ -5,6 +5,7 @@ from typing import Any
 
 from shieldwall._base.errors import UserError
 from shieldwall._net.address import LOOPBACK
+from shieldwall_sensor._core.readings import Absent
 
 Endpoint = tuple[socket.AddressFamily, Any]  # and the address that a socket of that family takes
 
@@ -17,7 +18,7 @@ def resolve(text: str, where: str, example: str) -> Endpoint:
     try:
         found = socket.getaddrinfo(host.strip("[]") or LOOPBACK, int(port), type=socket.SOCK_DGRAM)
     except (OSError, UnicodeError):
-        raise UserError(f"{where}: {host} is not a known host; write it like {example}") from None
+        raise Absent(f"{where}: {host} is not a known host; write it like {example}") from None
     # `localhost` may be ::1 first, where few TUIO programs listen.
     family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
     return family, address

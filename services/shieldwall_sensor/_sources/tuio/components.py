@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -34,6 +34,9 @@ class SessionState:
     contour: Points | None = None
     holes: tuple[Points, ...] = ()
     owned: bool = False  # a blob that belonged to a cursor or an object, and may briefly outlast it
+    at: complex | None = None  # where its newest component lies
+    listed_in: int = 0  # the count of its stream's frames when `alive` last had it
+    missing_since: float | None = None  # the time at which `alive` left it out
 
     @property
     def is_placed(self) -> bool:
@@ -50,6 +53,7 @@ class SessionState:
 
     def update(self, parts: list[Component], now: float) -> None:
         self.first_seen = now if self.first_seen is None else self.first_seen
+        self.at = messages.place_of(parts[0])
         for part in parts:
             if isinstance(part, messages.Pointer):
                 self.pointer = part
@@ -66,10 +70,20 @@ class SessionState:
 Profiles = dict[str, list[dict[int, SessionState]]]  # by profile, then session id
 
 
+@dataclass
+class Sender:
+    profiles: Profiles = field(default_factory=dict)
+    has_cursors: bool = False  # it has placed at least one so far
+
+
 def to_contacts_and_shields(
-    senders: Iterable[Profiles], size: Size, config: TuioConfig, now: float
+    senders: Iterable[Sender], size: Size, config: TuioConfig, now: float
 ) -> State:
-    states = [state for profiles in senders for state in _merge_profiles(profiles, size, now)]
+    states = [
+        state if sender.has_cursors else _as_fingertip(state, size)
+        for sender in senders
+        for state in _merge_profiles(sender.profiles, size, now)
+    ]
     contacts = (c for state in states if (c := _contact(state, size)))
     shields = (s for state in states if (s := _shield(state, size, config.object_mm)))
     kept_contacts, kept_shields = within_limits(
@@ -111,6 +125,13 @@ def _merge_profiles(profiles: Profiles, size: Size, now: float) -> Iterator[Sess
             alone.append(blob)
     yield from (state for _, state in owners)
     yield from alone
+
+
+def _as_fingertip(state: SessionState, size: Size) -> SessionState:
+    """Give an untagged blob a cursor at its middle, if it is no larger than a fingertip."""
+    if state.at is None or state.token or _length_mm(state, size) >= _FINGERTIP:
+        return state
+    return replace(state, pointer=messages.Pointer(state.at))
 
 
 def _length_mm(state: SessionState, size: Size) -> float:

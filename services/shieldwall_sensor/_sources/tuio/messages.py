@@ -1,5 +1,6 @@
 """Parses and checks TUIO messages. Speeds and accelerations are not read, since many are NaN."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,17 @@ from shieldwall_sensor._sources.tuio.osc import OscMessage
 MAX_SESSIONS = 512  # session ids that are alive in one profile of one sender
 TUIO_2 = "/tuio2"  # counted as one profile
 CURSORS, OBJECTS, BLOBS = "/tuio/2Dcur", "/tuio/2Dobj", "/tuio/2Dblb"
+# For each TUIO 1.1 address, the 2D profile that it is read as, and the index of its z in `set`.
+PROFILES = {
+    CURSORS: (CURSORS, None),
+    OBJECTS: (OBJECTS, None),
+    BLOBS: (BLOBS, None),
+    "/tuio/25Dcur": (CURSORS, 3),
+    "/tuio/3Dcur": (CURSORS, 3),
+    "/tuio/25Dobj": (OBJECTS, 4),
+    "/tuio/25Dblb": (BLOBS, 3),
+}
+UNNUMBERED = -1  # as a frame's number: the frame is never late
 # The share of its box above which a blob is a rectangle; an ellipse fills 0.79.
 _RECTANGLE_FILL = 0.9
 
@@ -73,17 +85,47 @@ class Update:
     part: Component
 
 
-Statement = Header | Alive | Update
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A message that a table has no use for. Its profile is its address."""
+
+
+Statement = Header | Alive | Update | Unknown
+
+
+def ends_frame(profile: str, statement: Statement) -> bool:
+    """Return whether this is TUIO 1.1's `fseq` or TUIO 2.0's `alv`."""
+    if profile == TUIO_2:
+        return isinstance(statement, Alive)
+    return isinstance(statement, Header) and statement.number is not None
 
 
 def read_messages(packet: list[OscMessage]) -> list[tuple[str, Statement]]:
-    """Return (profile, statement) pairs. One `fseq` also ends the profiles that have none."""
+    """Return (profile, statement) pairs, with each profile's end of frame after its content.
+
+    One `fseq` also ends the profiles that have none. A packet of no use gives one `Unknown`.
+    """
     statements = [parsed for message in packet if (parsed := _read_message(message))]
-    ends = {p: s for p, s in statements if isinstance(s, Header) and s.number is not None}
-    if end := next((parsed for profile, parsed in ends.items() if profile != TUIO_2), None):
+    if packet and not statements:
+        return [(packet[0].address[:64], Unknown())]
+    ends = Counter(profile for profile, s in statements if ends_frame(profile, s))
+    statements.sort(key=lambda pair: ends[pair[0]] == 1 and ends_frame(*pair))
+    if end := next((s for p, s in statements[::-1] if p != TUIO_2 and ends_frame(p, s)), None):
         listed = (p for p, parsed in statements if isinstance(parsed, Alive) and p != TUIO_2)
         statements += [(profile, end) for profile in dict.fromkeys(listed) if profile not in ends]
     return statements
+
+
+def place_of(part: Component) -> complex:
+    if isinstance(part, OuterContour | InnerContour):
+        return complex(*part.ring.mean(axis=0))
+    return part.at
+
+
+def is_far_off(part: Component) -> bool:
+    """Return whether a part lies so far outside 0 to 1 that it must be in other units."""
+    at = place_of(part)
+    return max(abs(at.real - 0.5), abs(at.imag - 0.5)) > 1
 
 
 def _read_message(message: OscMessage) -> tuple[str, Statement] | None:
@@ -91,14 +133,14 @@ def _read_message(message: OscMessage) -> tuple[str, Statement] | None:
     address, values = message.address, message.arguments
     if address.startswith(f"{TUIO_2}/"):
         profile, parsed = TUIO_2, _read_tuio_2(address[len(TUIO_2) + 1 :], values)
-    elif address in (CURSORS, OBJECTS, BLOBS):
+    elif address in PROFILES:
         profile, parsed = address, _read_tuio_1(address, _require(values, 1)[0], values[1:])
     else:
         return None
     return (profile, parsed) if parsed else None
 
 
-def _read_tuio_1(profile: str, command: Any, values: list[Any]) -> Statement | None:
+def _read_tuio_1(address: str, command: Any, values: list[Any]) -> Statement | None:
     if command == "source":
         return Header(name=str(_require(values, 1)[0])[:128])
     if command == "fseq":
@@ -108,8 +150,12 @@ def _read_tuio_1(profile: str, command: Any, values: list[Any]) -> Statement | N
     if command != "set":
         return None
     part: Component
+    profile, z = PROFILES[address]
+    if z is not None:  # senders use it for height, depth or pressure, so it is not read
+        values = values[:z] + values[z + 1 :]
     if profile == CURSORS:
-        sides = _sides(values[6:8]) if len(values) == 8 else (0.0, 0.0)  # Community Core Vision's
+        sized = address == CURSORS and len(values) == 8  # by Community Core Vision
+        sides = _sides(values[6:8]) if sized else (0.0, 0.0)
         part = Pointer(_position(values[1:3]), sides)
     elif profile == OBJECTS:
         part = _token(_require(values, 5)[1:5])
@@ -123,7 +169,8 @@ def _read_tuio_2(kind: str, values: list[Any]) -> Statement | None:
     if kind == "frm":
         time = values[1] if len(values) > 1 and isinstance(values[1], float) else None
         name = str(values[3])[:128] if len(values) > 3 else None
-        return Header(name, _integer(_require(values, 1)[0]), time if time and time >= 1 else None)
+        number = _integer(_require(values, 1)[0]) or UNNUMBERED  # TUIO 2.0 reserves 0 for that
+        return Header(name, number, time if time and time >= 1 else None)
     if kind == "alv":
         return _alive(values)
     if kind == "ptr":

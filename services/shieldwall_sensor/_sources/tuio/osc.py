@@ -29,13 +29,19 @@ class OscMessage:
 
 
 def read_packet(data: bytes, depth: int = 0) -> list[OscMessage]:
-    """Return a packet's TUIO messages. (python-osc's bundle reader hangs on a size of -4.)"""
+    """Return a packet's messages. Those that are not TUIO come without their arguments.
+
+    python-osc's bundle reader is not used, because it hangs on a size of -4.
+    """
     if len(data) > MAX_PACKET_BYTES:
         raise BadMessage(f"{len(data)} bytes is over the limit of {MAX_PACKET_BYTES}")
     if data.startswith(b"/"):
-        return [_read_message(data)] if data.startswith(b"/tuio") else []
+        if data.startswith(b"/tuio"):
+            return [_read_message(data)]
+        return [OscMessage(data[:64].partition(b"\0")[0].decode(errors="replace"), [])]
     if not data.startswith(BUNDLE) or len(data) < 16:
-        raise BadMessage("it is not OSC")
+        text = {b"<": " but XML", b"{": " but JSON"}.get(data[:1], "")
+        raise BadMessage(f"it is not OSC{text}")
     if depth >= MAX_DEPTH:
         raise BadMessage(f"its bundles are nested over {MAX_DEPTH} deep")
     messages, start = [], 16
@@ -105,6 +111,8 @@ class Splitter:
 
     def _prefixed_packets(self) -> Iterator[bytes]:
         while len(self.rest) >= 4:
+            if self.rest.startswith((b"GET ", b"<", b"{")):
+                raise BadMessage("it is not OSC but text, such as HTTP, XML or JSON")
             if (size := int.from_bytes(self.rest[:4])) > MAX_PACKET_BYTES:
                 raise BadMessage(f"a length of {size} is over the limit of {MAX_PACKET_BYTES}")
             if len(self.rest) < 4 + size:

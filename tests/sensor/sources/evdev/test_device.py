@@ -10,11 +10,11 @@ import pytest
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
-from shieldwall_sensor._pipeline.feeds import open_touch_source
+from shieldwall_sensor._pipeline.feeds import open_feeds, open_touch_source
 from shieldwall_sensor._sources import devices as _devices
 from shieldwall_sensor._sources.evdev import panel as p
 from shieldwall_sensor._sources.evdev.node import EVENT
-from shieldwall_sensor._sources.names import names_of
+from shieldwall_sensor._sources.names import names_of, places_of
 from support.processes import wait_for
 from support.tuio import places
 
@@ -155,3 +155,26 @@ def test_a_log_given_as_a_device_gets_a_hint_to_use_evemu(tmp_path):
     (tmp_path / "log").write_text("N: Panel\n")
     with pytest.raises(UserError, match="write evemu:"):
         reading(f"evdev:{tmp_path}/log")
+
+
+def test_the_fingers_are_opened_and_not_the_pen_before_them(kernel, tmp_path):
+    (pen := tmp_path / "sys/input/event1/device/capabilities").mkdir(parents=True)
+    files = {"../name": "Frame Pen", "../properties": "2", "abs": "1000003", "key": "401 0 0 0 0 0"}
+    for name, text in files.items():
+        (pen / name).write_text(text)
+    (tmp_path / "dev/input/event1").touch()
+    with closing(open_touch_source("evdev", Config())) as device:
+        assert device.name == f"evdev:{kernel.path}"
+
+
+def test_an_absent_panel_is_named_and_joins_when_it_comes(kernel, tmp_path):
+    late = f"evdev:{tmp_path}/dev/input/event9"
+    _, feed = open_feeds(places_of(Config(), ["demo", late]), Config())
+    with closing(feed.track()) as frames:
+        [problem] = next(frames).problems
+        assert problem.code == "absent" and "event9 does not exist" in problem.text
+        assert "event3 (Frame)" in problem.text  # in case the name was mistyped
+        kernel.unplug()
+        kernel.touch(0, 1, 100, 100, heard=False)
+        kernel.plug("event9")
+        assert not until(frames, [(0.1, 0.1)]).problems

@@ -212,3 +212,30 @@ def test_a_damaged_log_is_refused_or_plays_forwards(tmp_path_factory, data):
     assert [r.time for r in readings] == sorted(r.time for r in readings)
     for reading in readings:
         assert_sendable(reading)
+
+
+@pytest.mark.parametrize(
+    ("press", "lift"),
+    [
+        (key(1), key(0)),
+        (key(1), [*key(0), *axes(mt_x=1, mt_y=1)]),
+        (axes(mt_id=0), axes(mt_id=-1)),
+        (axes(mt_major=9), axes(mt_major=0)),
+        (axes(mt_id=0, mt_pressure=9), axes(mt_pressure=0, mt_x=0, mt_y=0)),
+        (axes(abs_pressure=9), axes(abs_pressure=0)),
+        ([], []),
+    ],
+)
+def test_a_panel_with_neither_slots_nor_type_a_reports_has_many_ways_to_lift(press, lift):
+    report, seen = panel(), []
+    for x in (100, 600):
+        seen += report(*press, *axes(mt_x=x, mt_y=5)).contacts
+        assert report(*axes(mt_x=x + 1)).contacts[0].id == seen[-1].id
+        assert not report(*lift).contacts
+    assert [(contact.id, contact.x) for contact in seen] == [(1, 0.1), (2, 0.6)]
+
+
+def test_a_first_touch_on_an_edge_has_a_position_in_any_slot_and_in_single_touch():
+    reading = panel()(*finger(0, 1, 500, 500), *axes(mt_slot=1, mt_id=2, mt_y=300))
+    assert places(reading) == [(0, 0.3), (0.5, 0.5)]
+    assert places(panel()(*key(1), *axes(abs_x=200))) == [(0.2, 0)]

@@ -25,14 +25,14 @@ def test_a_cursor_keeps_its_id_while_it_moves_and_rests():
     [landed] = table.hear(cursors(1, {7: A})).contacts
     [moved] = table.hear(cursors(2, {7: B}), cursors(9, {}, alive=[7])).contacts
     assert (moved.id, moved.x, moved.y) == (landed.id, *B)
-    assert not table.hear(cursors(10, {})).contacts
+    assert not table.hear(cursors(10, {}), cursors(11, {})).contacts
 
 
-def test_changes_apply_at_fseq_whatever_their_order_and_packet():
+def test_a_set_applies_once_an_alive_lists_it_whatever_their_order_and_packet():
     table = Listener()
     ccv = CUR, "set", 1, *A, 0.0, 0.0, math.nan, 0.02, 0.02 * TABLE[0] / TABLE[1]
-    assert not table.hear(bundle((CUR, "source", "ccv"), ccv), bundle((CUR, "alive", 1))).contacts
-    [contact] = table.hear(bundle((CUR, "fseq", 1))).contacts
+    assert not table.hear(bundle((CUR, "source", "ccv"), ccv)).contacts
+    [contact] = table.hear(bundle((CUR, "alive", 1))).contacts
     assert (contact.x, contact.size) == (0.25, pytest.approx(0.02))
 
 
@@ -70,7 +70,7 @@ def test_python_tuios_sender_ends_three_profiles_with_one_fseq():
 def test_a_reused_session_id_is_a_new_contact():
     table = Listener()
     [first] = table.hear(cursors(1, {0: A})).contacts
-    [second] = table.hear(cursors(2, {}), cursors(3, {0: A})).contacts
+    [second] = table.hear(cursors(2, {}), cursors(3, {}), cursors(4, {0: A})).contacts
     assert first.id != second.id
 
 
@@ -89,7 +89,8 @@ def test_senders_with_the_same_ids_do_not_lift_each_others_fingers(source):
         table.hear(cursors(number, {1: A}, source=source), port=1)
         reading = table.hear(cursors(number, {1: B}, source=source), port=2)
     assert places(reading) == [A, B] and len({c.id for c in reading.contacts}) == 2
-    assert places(table.hear(cursors(4, {}, source=source), port=1)) == [B]
+    table.hear(cursors(4, {}, source=source), port=1)
+    assert places(table.wait(0.1)) == [B]
 
 
 @pytest.mark.parametrize("second", [{1: B}, {2: A}])
@@ -174,7 +175,8 @@ def test_tuio_2_gives_pointers_tokens_bounds_and_contours():
     assert contact.size * TABLE[0] == pytest.approx(0.04 * TABLE[1])
     assert (token.tag, token.angle, len(token.outline)) == (12, 2.0, 4)
     assert np.allclose(hand.outline.ravel(), RING) and np.allclose(hand.holes[0].ravel(), HOLE)
-    assert [s.id for s in table.hear(frame_2(2, [4]), EVERYTHING_2).shields] == [hand.id]
+    table.hear(frame_2(2, [4]), EVERYTHING_2)
+    assert [s.id for s in table.wait(0.1).shields] == [hand.id]
 
 
 @pytest.mark.parametrize(
