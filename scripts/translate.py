@@ -20,6 +20,7 @@ from shieldwall_server.api import installed_apps
 
 ROOT = Path(__file__).parent.parent
 LANGUAGES = "de", "es", "fr", "ja"
+_FOLDERS = "services/shieldwall_apps", "services/shieldwall_server", "clients"
 _KEYWORDS = dict.fromkeys(("translate", "translatable"))
 _HEADER = """\
 # Model-translated: no native speaker has checked these words. Corrections are welcome.
@@ -38,9 +39,7 @@ msgstr ""
 def messages() -> list[str]:
     """Return the marked strings, and the built-in apps' titles, scenes and controls."""
     found: set[str] = set()
-    for path in (
-        p for top in ("shared", "services", "clients") for p in (ROOT / top).rglob("*.py")
-    ):
+    for path in (p for top in _FOLDERS for p in (ROOT / top).rglob("*.py")):
         if b"translat" in (source := path.read_bytes()):
             found.update(str(row[1]) for row in extract("python", io.BytesIO(source), _KEYWORDS))
     for name, app in installed_apps().items():

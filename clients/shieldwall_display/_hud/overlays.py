@@ -6,6 +6,7 @@ Each function returns a look in the units of `View.of_window`.
 import textwrap
 from functools import lru_cache
 
+from shieldwall._base.translation import Translator, translatable
 from shieldwall._media.typesetting import measure
 from shieldwall._protocol.looks import Colour, Look, Part, Polygon, Stroke, Text
 
@@ -15,18 +16,18 @@ _DIM: Colour = (175, 185, 205)
 _KEY: Colour = (150, 255, 235)
 
 PLAYER_CONTROLS = (
-    ("Click", "a finger; held down, it is a small shield"),
-    ("Ctrl+click", "leave a finger there"),
-    ("Right button, or hold S", "a whole hand"),
-    ("Wheel, or Q and E", "turn the hand or an object"),
-    ("R, M", "drop a ruler or a mug; hold the key to carry it"),
-    ("C", "clear objects and fingers away"),
+    (translatable("Click"), translatable("a finger; held down, it is a small shield")),
+    (translatable("Ctrl+click"), translatable("leave a finger there")),
+    (translatable("Right button, or hold S"), translatable("a whole hand")),
+    (translatable("Wheel, or Q and E"), translatable("turn the hand or an object")),
+    ("R, M", translatable("drop a ruler or a mug; hold the key to carry it")),
+    ("C", translatable("clear objects and fingers away")),
 )
 WINDOW_CONTROLS = (
-    ("F", "fullscreen"),
-    ("D", "debug overlay"),
-    ("H", "this help"),
-    ("Esc", "quit"),
+    ("F", translatable("fullscreen")),
+    ("D", translatable("debug overlay")),
+    ("H", translatable("this help")),
+    (translatable("Esc"), translatable("quit")),
 )
 
 
@@ -39,8 +40,12 @@ def _panel(x: float, y: float, width: float, height: float, alpha: int = 235) ->
 
 
 @lru_cache(4)
-def help_page(size: Size, app: tuple[tuple[str, str], ...], with_hands: bool) -> Look:
-    rows = app + PLAYER_CONTROLS * with_hands + WINDOW_CONTROLS
+def help_page(
+    size: Size, app: tuple[tuple[str, str], ...], with_hands: bool, words: Translator
+) -> Look:
+    """Return the help. The server has translated the rows of the `app`."""
+    own = PLAYER_CONTROLS * with_hands + WINDOW_CONTROLS
+    rows = app + tuple((words.translate(key), words.translate(meaning)) for key, meaning in own)
     row_height = min(36, (size[1] - 60) / len(rows))
     height = row_height * len(rows) + 36
     left, top = size[0] / 2 - 380, (size[1] - height) / 2
@@ -48,16 +53,18 @@ def help_page(size: Size, app: tuple[tuple[str, str], ...], with_hands: bool) ->
     for index, (control, meaning) in enumerate(rows):
         y = top + 18 + row_height * (index + 0.5)
         colour = (255, 208, 80) if (control, meaning) in app else _KEY
-        font_size = min(20, 470 / max(len(control), 1))
-        parts.append(Text(control, font_size, (left + 265, y), align=1, colour=colour))
-        parts.append(Text(meaning, min(19, 930 / max(len(meaning), 1)), (left + 290, y), align=0))
+        parts.append(Text(control, 20, (left + 265, y), 1, colour=colour, width=250, lines=1))
+        parts.append(Text(meaning, 19, (left + 290, y), 0, width=455, lines=1))
     return Look(*parts)
 
 
 @lru_cache(4)
-def hint(size: Size) -> Look:
+def hint(size: Size, text: str) -> Look:
     x, y = size[0] - 112, size[1] / 2 - 55
-    return Look(*_panel(x, y - 17, 100, 34, 200), Text("H  help", 18, (x + 50, y), colour=_DIM))
+    return Look(
+        *_panel(x, y - 17, 100, 34, 200),
+        Text(text, 18, (x + 50, y), colour=_DIM, width=88, lines=1),
+    )
 
 
 @lru_cache(4)
@@ -67,8 +74,8 @@ def link_down(size: Size, headline: str, detail: str) -> Look:
 
 
 @lru_cache(4)
-def only_watching(size: Size, reason: str) -> Look:
-    return Look(*_notice(size[0] / 2, size[1] - 170, "Only watching", 22, reason))
+def only_watching(size: Size, headline: str, reason: str) -> Look:
+    return Look(*_notice(size[0] / 2, size[1] - 170, headline, 22, reason))
 
 
 def _notice(x: float, y: float, headline: str, size: float, detail: str) -> list[Part]:

@@ -8,6 +8,7 @@ from pyglet import clock
 from pyglet.window import key as keys
 
 from shieldwall._base.clock import monotonic, wall_clock
+from shieldwall._base.translation import BUILT_IN, Translator, catalogues_in
 from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
 from shieldwall._protocol.looks import Look
@@ -72,6 +73,8 @@ class TableWindow(TouchWindow, MonitorWindow):
         )
         self._shifter = TickShifter(address) if is_table and self.may_sync else None
         self._look_fallback = LookFallback()
+        catalogues = catalogues_in([BUILT_IN], config.theme.language)
+        self._words = Translator(catalogues + config.theme.own_catalogues)
         self._mouse = Mouse()
         self._mouse.table = config.size
         self._renderer = MeshRenderer(self.ctx, self.client.assets.get)
@@ -162,26 +165,27 @@ class TableWindow(TouchWindow, MonitorWindow):
 
     def _draw_overlays(self, now: float) -> None:
         view = View.of_window(self.size, self._layout, self.get_pixel_ratio())
-        newest, looks = self._timeline.newest, []
+        newest, looks, translate = self._timeline.newest, [], self._words.translate
         if newest and self._spectator:
             looks.append(overlays.score(view.table, newest.score))
         if newest:
             self._meter.count_frame(now, newest, self.client)
         if reason := self.client.watch_rejection:
-            looks.append(overlays.link_down(view.table, "Connection rejected", reason))
+            looks.append(overlays.link_down(view.table, translate("Connection rejected"), reason))
         elif not self.client.is_up(now):
-            headline = "Link down: reconnecting" if newest else "Waiting for the table"
+            down, waiting = translate("Link down: reconnecting"), translate("Waiting for the table")
             detail = self.client.receiver.rejections.last or str(self.client.address)
-            looks.append(overlays.link_down(view.table, headline, detail))
+            looks.append(overlays.link_down(view.table, down if newest else waiting, detail))
         elif self.client.play_rejection:
-            looks.append(overlays.only_watching(view.table, self.client.play_rejection))
+            headline = translate("Only watching")
+            looks.append(overlays.only_watching(view.table, headline, self.client.play_rejection))
         if self._shows_debug:
             looks.append(overlays.debug_panel(view.table, self._meter.lines))
         if self._shows_help:
             controls = () if self._spectator else self.client.controls
-            looks.append(overlays.help_page(view.table, controls, self._with_hands))
+            looks.append(overlays.help_page(view.table, controls, self._with_hands, self._words))
         elif now - self._pointer_moved < _HINT_SECONDS and not self._has_seen_help:
-            looks.append(overlays.hint(view.table))
+            looks.append(overlays.hint(view.table, translate("H  help")))
         if self._overlay_batch.key != (key := (*looks, self._renderer.glyphs)):
             self._overlay_batch.key = key
             meshes = [look_mesh(look, self._renderer.glyphs) for look in looks]

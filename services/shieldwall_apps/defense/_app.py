@@ -54,6 +54,8 @@ class Defense(App):
             raise ValueError("base_plans() must return at least one base")
         top, bottom = world.theme.teams
         self.teams = self._set_up("red", top, +1, plans), self._set_up("blue", bottom, -1, plans)
+        logo = world.theme.logo_within(240 * world.scale, 130 * world.scale, 0.35)
+        world.add(Entity(logo, world.size / 2, layer=-1))
         self.phase = "waiting"
         self.winner: Team | None = None
         self.computer: Computer | None = None

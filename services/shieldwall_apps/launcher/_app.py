@@ -45,6 +45,7 @@ class Launcher(App):
         edge = box(*world.size, world.size / 2)
         stripes = Polygon(edge, stripes=22, colour=theme.shade(0.025))
         world.add(Entity(Look(Polygon(edge, colour=theme.background), stripes), layer=-1))
+        world.add(Entity(theme.logo_within(230 * world.scale, 120 * world.scale), world.size / 2))
         apps = {} if world.launcher_locked else installed_apps()
         self._apps = {name: app for name, app in apps.items() if app is not type(self)}
         self._tiles: list[Button] = []
@@ -96,11 +97,13 @@ class Launcher(App):
         for at, choice in zip(places, choices, strict=True):
             tile = self._add_tile(choice, at, min(1.15 * world.scale, gap / (2.2 * _RADIUS)))
             tile.icon.scale = 0.76, 0.76
-            world.add(Label(world.translate(choice.title), (0, 50), 14, side="both", fit=88), tile)
+            title = world.translate(choice.title)
+            world.add(Label(title, (0, 50), 14, side="both", width=86, lines=1), tile)
         if back:
             colour = world.theme.shade(0.8)
             cross = Look(*(Stroke([(-26, y), (26, -y)], 9, colour=colour) for y in (-26, 26)))
-            self._add_tile(_Choice("back", "", cross, back), world.size / 2, world.scale * 0.42)
+            at = world.size / 2 + (160 * world.scale if world.theme.logo else 0, 0)
+            self._add_tile(_Choice("back", "", cross, back), at, world.scale * 0.42)
 
     def _add_tile(self, choice: _Choice, at: Vec2d, size: float) -> Button:
         def choose() -> None:

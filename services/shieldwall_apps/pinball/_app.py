@@ -1,8 +1,21 @@
 """The Pinball app: its phases, from the demo through a game to the result."""
 
+from functools import partial
 from typing import Any
 
-from shieldwall_server.api import Answer, App, Ball, Look, Shield, Touch, UserError, Vec2d, ticks
+from shieldwall_server.api import (
+    Answer,
+    App,
+    Ball,
+    Button,
+    Look,
+    Shield,
+    Touch,
+    UserError,
+    Vec2d,
+    ticks,
+    translatable,
+)
 from ._game.autopilot import Autopilot
 from ._game.buttons import SIDES, Buttons
 from ._game.game import Game
@@ -24,6 +37,7 @@ _ABANDONED = ticks(90)
 class Pinball(App):
     """A pinball machine that plays a demo until someone starts a game."""
 
+    title = "Pinball"
     Rules = PinballRules
     rules: PinballRules
     play: Game
@@ -59,6 +73,8 @@ class Pinball(App):
         self._autopilot = Autopilot(self.machine, world.random)
         self._high_score = HighScore(world, playfield.header.name)
         self._view = View(world, playfield, self.machine, viewport)
+        for button in self._view.buttons:
+            button.action = partial(self._on_button, button)
         self._begin("waiting")
         self._draw()
 
@@ -87,9 +103,10 @@ class Pinball(App):
             self._on_input()
             self._buttons.press(touch, self.play.awaits_launch)
 
-    def on_lift(self, touch: Touch) -> None:
-        if self.phase != "loading":
-            self._buttons.lift(touch)
+    def _on_button(self, button: Button) -> None:
+        assert button.touch is not None
+        self._on_input()
+        self._buttons.hold(button.touch, (button.name,))
 
     def on_tick(self) -> None:
         if self.phase == "loading":
@@ -128,7 +145,7 @@ class Pinball(App):
         elif self.phase == "playing":
             if 0 < self._high_score.best < play.scoring.score and not self._record_beaten:
                 self._record_beaten = True
-                self._view.celebrate("HIGH SCORE")
+                self._view.celebrate(translatable("HIGH SCORE"))
             if not play.balls_left or self.world.idle_ticks >= _ABANDONED:
                 play.end()
                 self._view.game_over(record=play.scoring.score > self._high_score.best)

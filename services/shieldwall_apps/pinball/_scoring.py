@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shieldwall_server.api import ticks
+from shieldwall_server.api import ticks, translatable
 from ._physics.machine import Machine
 from ._physics.parts import Rail, Ramp
 from ._playfield import entries
@@ -18,7 +18,8 @@ class Award:
     """The points that a hit won, and a message to show."""
 
     points: int
-    message: str = ""
+    message: str = ""  # in English; {factor} in it stands for `factor`
+    factor: int = 0
 
 
 class Scoring:
@@ -71,22 +72,22 @@ class Scoring:
         if not all(other.lit for other in self._banks[id(piece)]):
             return self._win(piece.score)
         self._resets[id(piece)] = tick + _BANK_RESET
-        return self._win(piece.score + _BANK, self._award(piece.award, tick))
+        return self._win(piece.score + _BANK, *self._award(piece.award, tick))
 
-    def _award(self, award: str, tick: int) -> str:
+    def _award(self, award: str, tick: int) -> tuple[str, int]:
         if award == "multiplier":
             self.multiplier = min(self.multiplier + 1, MAX_MULTIPLIER)
-            return f"SCORES ×{self.multiplier}"
+            return translatable("SCORES ×{factor}"), self.multiplier
         if award == "frenzy":
             self.frenzy_until = tick + _FRENZY
-            return f"BUMPERS ×{_FRENZY_FACTOR}"
+            return translatable("BUMPERS ×{factor}"), _FRENZY_FACTOR
         if award == "saver":
             self.save_balls(tick)
-            return "BALL SAVER"
+            return translatable("BALL SAVER"), 0
         if self.multiball:
-            return "WALL DOWN"
+            return translatable("WALL DOWN"), 0
         self.magnet_lit = True
-        return "SHOOT THE MAGNET"
+        return translatable("SHOOT THE MAGNET"), 0
 
     def save_balls(self, tick: int) -> None:
         self.saver_until = max(self.saver_until, tick + _SAVER)
@@ -96,14 +97,16 @@ class Scoring:
         self.combo_until = tick + _COMBO
         if self.multiball:
             self._jackpots += 1
-            return self._win(_JACKPOT * min(self._jackpots, _LONGEST_COMBO), "JACKPOT")
-        message = f"COMBO ×{self._combo}" if self._combo > 1 else ""
-        return self._win(ramp.piece.score * self._combo, message)
+            return self._win(
+                _JACKPOT * min(self._jackpots, _LONGEST_COMBO), translatable("JACKPOT")
+            )
+        message = translatable("COMBO ×{factor}") if self._combo > 1 else ""
+        return self._win(ramp.piece.score * self._combo, message, self._combo)
 
     def caught(self) -> Award:
         self.multiball, self._jackpots = True, 0
-        return self._win(_JACKPOT, "MULTI-BALL")
+        return self._win(_JACKPOT, translatable("MULTI-BALL"))
 
-    def _win(self, points: int, message: str = "") -> Award:
+    def _win(self, points: int, message: str = "", factor: int = 0) -> Award:
         self.score += points * self.multiplier
-        return Award(points * self.multiplier, message)
+        return Award(points * self.multiplier, message, factor)

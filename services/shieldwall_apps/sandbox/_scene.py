@@ -56,6 +56,8 @@ class Scene:
         self._entities: list[Entity] = []
         world.substeps, world.space.iterations = self.substeps, self.iterations
         self.add(Entity(art.floor(*world.size, self.floor), layer=FLOOR_LAYER - 1))
+        logo = world.theme.logo_within(240 * world.scale, 130 * world.scale, 0.2)
+        self.add(Entity(logo, world.size / 2, layer=FLOOR_LAYER - 1))
         self.lay_out()
 
     def lay_out(self) -> None:

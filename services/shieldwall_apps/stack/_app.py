@@ -44,6 +44,8 @@ class Stack(App):
         world, (width, height) = self.world, self.world.size
         left, right, floor = _WATER[0] * width, (1 - _WATER[1]) * width, height - _GROUND_HEIGHT
         world.add(Entity(art.sky(world.theme, width, floor, height), layer=-3))
+        logo = world.theme.logo_within(200 * world.scale, 90 * world.scale, 0.35)
+        world.add(Entity(logo, (width / 2, 85 * world.scale), layer=-3))
         world.add(Entity(art.ground(world.theme, left, right, floor, width, height), layer=20))
         for look in art.all_pieces(world.theme.accent):  # fetched now, so that no brick flickers
             world.add(Entity(look, (width / 2, height - 20), layer=-4)).scale = 0, 0

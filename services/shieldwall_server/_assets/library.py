@@ -51,7 +51,9 @@ class AssetLibrary:
     def close(self) -> None:
         self._loader.close()
 
-    def begin_run(self, folders: Folders) -> None:
+    def begin_run(self, folders: Folders, font: str | None = None) -> None:
+        """Forget the last run's files. `font` is for each text that names none."""
+        self._theme_font = font
         for future in self._loads.values():
             future.cancel()
         self._folders, self._loads = folders, {}
@@ -125,7 +127,8 @@ class AssetLibrary:
     def _font(self, text: Text) -> Font | None:
         if not str(text.text).isascii():
             self._load(system_fonts)
-        return self._load(load_font, os.fspath(text.font), self._folders) if text.font else None
+        font = text.font or self._theme_font
+        return self._load(load_font, os.fspath(font), self._folders) if font else None
 
     def _load(self, function: Callable[..., T], *arguments: object) -> T | None:
         """Return the result of a call, or None if the file is bad. Raise `_Loading` until then."""

@@ -7,6 +7,7 @@ from pymunk import Vec2d
 
 from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.frame import MICE, Frame
+from shieldwall._protocol.looks import WHITE, Colour
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.outline import contours_of
 from shieldwall_server._input.shield import Shield
@@ -29,8 +30,9 @@ class _Source:
 
 
 class InputState:
-    def __init__(self, size: Vec2d) -> None:
+    def __init__(self, size: Vec2d, shield_colour: Colour = WHITE) -> None:
         self._size = size
+        self.shield_colour = shield_colour  # of each new shield
         self.sources: dict[str, _Source] = {}
         self._ids = count(1)
         self._changes: list[tuple[Touch, bool]] = []
@@ -91,6 +93,7 @@ class InputState:
                 active |= internals(shield).report(contour, interval, ticks)
             else:
                 active, shield = True, Shield(next(self._ids), source.frame.source, contour)
+                shield.colour = self.shield_colour
             shield.is_mouse = source.frame.device in MICE
             shield.tag, shield.angle = reported.tag, reported.angle
             source.shields[reported.id] = shield
@@ -118,6 +121,7 @@ class InputState:
             else:
                 finger = Shield(next(self._ids), touch.source, contour)
                 finger.is_finger, finger.is_mouse = True, touch.is_mouse
+                finger.colour = self.shield_colour
             touch.shield = source.fingers[contact.id] = finger
         return active
 

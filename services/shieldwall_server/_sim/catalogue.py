@@ -13,6 +13,8 @@ from shieldwall._base.errors import UserError
 from shieldwall._base.text import read_bytes
 from shieldwall._config.schema import Config
 from shieldwall._config.settings import Settings, check_settings, closest_match, suggest
+from shieldwall_server._assets.files import load_font
+from shieldwall_server._assets.pictures import load_picture
 from shieldwall_server._sim.words import check_language
 from shieldwall_server._world.app import App
 
@@ -121,6 +123,9 @@ def check_app_settings(config: Config, running: str) -> None:
     for name in filter(None, (running, config.server.launcher)):
         rules_for(name, find_app(name), config)
     check_language(find_app(running), config.theme)
+    for file, load in ((config.theme.font, load_font), (config.theme.logo, load_picture)):
+        if file:
+            load(file, (Path(),))
     for name in config.apps:
         if name in _installed():
             rules_for(name, find_app(name), config)

@@ -94,9 +94,10 @@ class Simulation:
         engine.came_from = start.previous
         engine.launcher_locked = self.config.server.launcher_locked
         world.theme = engine.theme = theme_from(self.config.theme)
+        engine.input.shield_colour = engine.theme.accent
         try:
             kind = self._find(start.app)
-            self._requests.folders = app_folders(kind)
+            self._requests.folders, self._requests.font = app_folders(kind), engine.theme.font
             compile_pending()
             engine.translator = self._translator(kind)
             self.run = Run(kind(world, start.scene, rules_for(start.app, kind, self.config)))

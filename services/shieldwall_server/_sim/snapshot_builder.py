@@ -38,7 +38,8 @@ class SnapshotBuilder:
         self._start = self._simulation.start  # holding the run itself would keep it in memory
         self.run_id = next(self._run_ids)
         self._events: deque[tuple[int, int, Event]] = deque(maxlen=MAX_EVENTS)
-        self.assets.begin_run(app_folders(type(self._simulation.run.app)))
+        run = self._simulation.run
+        self.assets.begin_run(app_folders(type(run.app)), run.engine.theme.font)
         self._newest_look = 0
         self._loading: dict[int, Look] = {}  # by look id
 

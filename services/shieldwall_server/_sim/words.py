@@ -1,13 +1,13 @@
 """Finds the catalogues of a run: the built-in one, the apps' own, and the operator's."""
 
 import logging
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from shieldwall._base.errors import UserError
 from shieldwall._base.translation import BUILT_IN, SOURCE_LANGUAGE, Translator, catalogues_in
 from shieldwall._config.schema import ThemeConfig
+from shieldwall_server._assets.files import app_folders
 from shieldwall_server._world.app import App
 
 log = logging.getLogger("shieldwall")
@@ -40,7 +40,5 @@ def check_language(app: type[App], theme: ThemeConfig) -> None:
 
 def _catalogues(apps: Iterable[type[App]], theme: ThemeConfig) -> list[Path]:
     """An app's catalogues are in `locale`, beside its file or that of a base class."""
-    modules = (sys.modules.get(base.__module__) for app in apps for base in reversed(app.__mro__))
-    files = (getattr(module, "__file__", None) for module in modules)
-    folders = dict.fromkeys(Path(file).parent / "locale" for file in files if file)
+    folders = [folder / "locale" for app in apps for folder in reversed(app_folders(app))]
     return catalogues_in([BUILT_IN, *folders], theme.language) + theme.own_catalogues

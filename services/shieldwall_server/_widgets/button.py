@@ -11,7 +11,6 @@ from shieldwall._protocol.looks import Look, Point, Stroke, Text
 from shieldwall._protocol.timing import ticks
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._physics.entity import Entity
-from shieldwall_server._widgets.label import fitted
 from shieldwall_server._widgets.shapes import ring
 from shieldwall_server._world.engine import Engine, Widget
 from shieldwall_server._world.theme import Theme
@@ -27,7 +26,8 @@ class Button(Entity):
     """A round button, or with `width` an oblong one, that shows a word or an icon.
 
     It calls `action` when a finger lifts from it; or with `instant`, when one comes down; or with
-    `hold`, when one has stayed for that many seconds. A mouse need not hold. Palms are ignored.
+    `hold`, when one has stayed for that many seconds. A mouse need not hold.
+    A palm is ignored, unless `palms` is set.
     """
 
     kind = "button"
@@ -42,6 +42,7 @@ class Button(Entity):
         width: float = 0.0,
         hold: float = 0.0,
         instant: bool = False,
+        palms: bool = False,
         plate: bool = True,
         name: str = "",
         angle: float = 0.0,
@@ -50,7 +51,7 @@ class Button(Entity):
         super().__init__(None, at, angle=angle, layer=layer)
         self.face, self.action, self.name = face, action, name
         self.radius, self.width = radius, width
-        self.hold, self.instant, self.plate = hold, instant, plate
+        self.hold, self.instant, self.palms, self.plate = hold, instant, palms, plate
         self.on = False  # whether it is lit, as a switch that is on
         self.touch: Touch | None = None  # the finger that is on it, also during `action`
         self.icon = Entity()  # the child that shows the face; an app may scale or tint it
@@ -141,13 +142,14 @@ class _Pressing(Widget):
 
     def _is_palm(self, touch: Touch, touches: Sequence[Touch]) -> bool:
         """Whether a touch is wide, or one of three close together; for a hold, one of two."""
+        if touch.is_mouse or self._button.palms:
+            return False
         others = sum(
             other.shield is touch.shield or other.position.get_distance(touch.position) < _HAND_SPAN
             for other in touches
             if other is not touch and not other.is_mouse
         )
-        crowded = others >= (1 if self._button.hold else 2)
-        return not touch.is_mouse and (crowded or touch.size > _PALM)
+        return others >= (1 if self._button.hold else 2) or touch.size > _PALM
 
     def _act(self) -> None:
         self._done, self._progress = True, 0
@@ -169,4 +171,5 @@ def _plate(theme: Theme, radius: float, width: float, lit: bool) -> Look:
 
 @lru_cache(256)
 def _word(theme: Theme, word: str, radius: float, width: float) -> Look:
-    return Look(fitted(Text(word, radius, colour=theme.text), width - 0.6 * radius), upright=True)
+    text = Text(word, radius, colour=theme.text, width=width - 0.6 * radius, lines=1)
+    return Look(text, upright=True)

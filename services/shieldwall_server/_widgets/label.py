@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from typing import Literal, get_args
-from unicodedata import east_asian_width
 
 from shieldwall._config.settings import suggest
 from shieldwall._protocol.looks import Colour, Look, Point, Text
@@ -31,14 +30,16 @@ class Label(Entity):
         side: Side = "bottom",
         colour: Colour | None = None,
         glow: float = 0.0,
-        fit: float = math.inf,
+        font: str | None = None,
+        width: float | None = None,
+        lines: int = 0,
         layer: int = 100,
     ) -> None:
         if side not in get_args(Side):
             raise ValueError(f"{side!r} is no side; {suggest(side, get_args(Side))}")
         super().__init__(None, at, angle=math.pi * (side == "top"), layer=layer)
         self.text, self.size, self.glow = text, size, glow
-        self.fit = fit  # mm; a text that would be wider is made smaller
+        self.font, self.width, self.lines = font, width, lines  # as in `Text`
         self.colour = colour  # None for the theme's
         self._internals = _Lettering(self, twin=Entity() if side == "both" else None)
 
@@ -59,7 +60,16 @@ class _Lettering(Widget):
 
     def show(self, engine: Engine) -> None:
         label = self._label
-        if (state := (label.text, label.size, label.colour, label.glow, label.fit)) != self._shown:
+        state = (
+            label.text,
+            label.size,
+            label.colour,
+            label.glow,
+            label.font,
+            label.width,
+            label.lines,
+        )
+        if state != self._shown:
             label.live |= self._shown is not None  # so that a clock or a score never flickers
             self._shown, label.look = state, self._look(label.colour or engine.theme.text)
         if self._twin is None:
@@ -78,11 +88,6 @@ class _Lettering(Widget):
         label = self._label
         if isinstance(label.text, Look):
             return Look(*label.text.parts, upright=True)
-        text = Text(str(label.text), label.size, colour=colour, glow=label.glow)
-        return Look(fitted(text, label.fit), upright=True) if text.text else None
-
-
-def fitted(text: Text, width: float) -> Text:
-    """Return the text, made smaller if it is wider than `width`."""
-    ems = sum(1 if east_asian_width(letter) in "WF" else 0.55 for letter in text.text)
-    return replace(text, size=width / ems) if ems * text.size > width else text
+        text = Text(str(label.text), label.size, colour=colour, glow=label.glow, font=label.font)
+        text = replace(text, width=label.width, lines=label.lines)
+        return Look(text, upright=True) if text.text else None

@@ -78,7 +78,7 @@ class Engine:
         self.bodies_removed = 0  # in this tick
         self.events: list[Event] = []
         self.playlist = Playlist()
-        self.input = InputState(size)
+        self.input = InputState(size, self.theme.accent)
         self.physics = Physics(size)
         self.manipulator = Manipulator(self.physics.space)
         self.render_table = RenderTable(self.physics.space, self.hierarchy)
@@ -145,13 +145,12 @@ class Engine:
         return result
 
     def show(self) -> None:
-        """Bring the widgets, the children and the upright looks up to date for a snapshot."""
+        """Bring the widgets and the upright looks up to date for a snapshot."""
         for widget in list(self.widgets.values()):
             widget.show(self)
-        table, changed = self.render_table, self.hierarchy.moved()
-        if table.upright != self.at_laptop:
-            table.upright, changed = self.at_laptop, list(self.entities.values())
-        table.changed.update((entity.id, entity) for entity in changed)
+        if self.render_table.upright != self.at_laptop:
+            self.render_table.upright = self.at_laptop
+            self.render_table.changed |= self.entities
 
     def _prepare_pieces(self) -> None:
         if self.physics.walled:

@@ -1,5 +1,6 @@
 """Parents and children: entities whose pose is relative to another's."""
 
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from pymunk import Vec2d
@@ -26,7 +27,6 @@ class Hierarchy:
     def __init__(self) -> None:
         self.parents: dict[Entity, Entity] = {}  # by child
         self._children: dict[Entity, list[Entity]] = {}
-        self._last: dict[Entity, Placement] = {}  # of each parent, at the last `moved`
 
     def link(self, child: Entity, parent: Entity) -> None:
         if not parent.alive:
@@ -40,7 +40,6 @@ class Hierarchy:
         """Forget an entity, and return its children."""
         if (parent := self.parents.pop(entity, None)) in self._children:
             self._children[parent].remove(entity)
-        self._last.pop(entity, None)
         return self._children.pop(entity, [])
 
     def placement(self, entity: Entity) -> Placement:
@@ -51,8 +50,13 @@ class Hierarchy:
         position = origin + Vec2d(x * wide, y * high).rotated(angle)
         return Placement(position, angle + entity.angle, (wide * own_wide, high * own_high), layer)
 
-    def moved(self) -> list[Entity]:
-        """Return the children whose parents have moved since the last call."""
-        before, self._last = self._last, {p: self.placement(p) for p in self._children}
-        moved = (parent for parent, now in self._last.items() if now != before.get(parent))
-        return [child for parent in moved for child in self._children[parent]]
+    def followers(self, changed: Container[int]) -> Iterator[Entity]:
+        """Yield the descendants of the entities with those ids, and of those that have a body."""
+        for parent in self._children:
+            if parent.id in changed or parent.body is not None:
+                yield from self._descendants(parent)
+
+    def _descendants(self, parent: Entity) -> Iterator[Entity]:
+        for child in self._children.get(parent, ()):
+            yield child
+            yield from self._descendants(child)

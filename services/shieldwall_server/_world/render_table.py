@@ -39,6 +39,7 @@ class RenderTable:
 
     def columns(self) -> tuple[Entities, dict[int, Look]]:
         """Return the columns of the entities that have looks, and the live looks by entity id."""
+        self.changed |= {child.id: child for child in self._hierarchy.followers(self.changed)}
         if self.changed:
             self._take_changes()
         poses = self._poses.copy()

@@ -1,7 +1,7 @@
 """An app's requests for files and slow work. Their answers come back as recorded inputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,6 +34,7 @@ class RequestQueue:
         self._waiting: dict[int, Then] = {}
         self._tickets = 0
         self.folders: tuple[Path, ...] = ()  # where the app's assets are
+        self.font: str | None = None  # the theme's
         self.read_only = False  # set once the demo or a replay has acted in the run
 
     def ask(self, action: Any, name: str, data: Any, then: Then | None) -> None:
@@ -89,6 +90,7 @@ class Outside(HasInternals[RequestQueue]):
 
     def measure(self, text: Text, then: Then) -> None:
         """Measure text with this machine's fonts. The value is its width and height, in mm."""
+        text = replace(text, font=text.font or self._internals.font)
         self._internals.ask("measure", "text", (text, self._internals.folders), then)
 
     def compute(self, function: Callable[[Any], Any], argument: Any, then: Then) -> None:

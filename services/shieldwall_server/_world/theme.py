@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from shieldwall._config.schema import ThemeConfig, parse_colour
-from shieldwall._protocol.colours import mixed
-from shieldwall._protocol.looks import Colour
+from shieldwall._protocol.colours import faded, mixed
+from shieldwall._protocol.looks import WHITE, Colour, Image, Look
 
 
 @dataclass(frozen=True)
@@ -16,10 +16,18 @@ class Theme:
     text: Colour
     accent: Colour
     teams: tuple[Colour, Colour]  # of the top side and the bottom side
+    font: str | None  # the paths of their files
+    logo: str | None
 
     def shade(self, share: float) -> Colour:
         """Return a colour between the background (0) and the text (1)."""
         return mixed(self.background, self.text, share)
+
+    def logo_within(self, width: float, height: float, opacity: float = 1.0) -> Look | None:
+        """Return the logo as large as it fits in a box, or None if there is no logo."""
+        if self.logo is None:
+            return None
+        return Look(Image(self.logo, width, height=height, colour=faded(WHITE, opacity)))
 
 
 def theme_from(config: ThemeConfig) -> Theme:
@@ -27,7 +35,7 @@ def theme_from(config: ThemeConfig) -> Theme:
         parse_colour,
         (config.background, config.text, config.accent, config.top_team, config.bottom_team),
     )
-    return Theme(config.language, background, text, accent, (top, bottom))
+    return Theme(config.language, background, text, accent, (top, bottom), config.font, config.logo)
 
 
 DEFAULT_THEME = theme_from(ThemeConfig())

@@ -27,7 +27,7 @@ Dictionary = Literal[
     "5x5_50", "5x5_100", "5x5_250", "5x5_1000",
     "6x6_50", "6x6_100", "6x6_250", "6x6_1000",
 ]  # fmt: skip
-_OPTIONAL_FILES = ("theme", "catalogue"), ("server", "launcher")  # the table and key of each
+_OPTIONAL_FILES = "theme.catalogue", "theme.font", "theme.logo", "server.launcher"
 MEGABYTE = 1_000_000
 _Mask = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=2)]
 
@@ -272,6 +272,18 @@ class ThemeConfig(Settings):
         description="A gettext .po file whose words replace or add to those of the language.",
         examples=["it.po"],
     )
+    font: str | None = Field(
+        default=None,
+        min_length=1,
+        description="A font file, for all text that names no font of its own.",
+        examples=["museum.ttf"],
+    )
+    logo: str | None = Field(
+        default=None,
+        min_length=1,
+        description="A PNG, JPEG, WebP or SVG file, for the launcher and the apps' backgrounds.",
+        examples=["logo.svg"],
+    )
     background: _Colour = _colour("#0a0c17", "The colour behind everything.")
     text: _Colour = _colour("#f5f7ff", "The colour of words and icons.")
     accent: _Colour = _colour("#96ffeb", "The colour of hands, and of what is pressed or chosen.")
@@ -431,7 +443,7 @@ def check_config(values: dict[str, Any], path: Path) -> Config:
     )
     sensor = config.sensor.model_copy(update=paths)
     config = config.model_copy(update={"sensor": sensor, "network": network})
-    for name, key in _OPTIONAL_FILES:
+    for name, key in (setting.split(".") for setting in _OPTIONAL_FILES):
         file = getattr(table := getattr(config, name), key)
         if file and (key != "launcher" or file.endswith(".py")):
             table = table.model_copy(update={key: str(_resolve_path(path, file))})

@@ -8,6 +8,8 @@ import pytest
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config, load_config
+from shieldwall._media.fonts import bundled_fonts
+from shieldwall._protocol.looks import EM
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.inputs import Command
 from shieldwall_server._replay.playback import Playback
@@ -15,7 +17,7 @@ from shieldwall_server._replay.recorder import Recorder
 from shieldwall_server._replay.rotating_recording import RotatingRecording
 from shieldwall_server._sim import catalogue
 from shieldwall_server._sim.simulation import Simulation, first_start
-from shieldwall_server.api import installed_apps
+from shieldwall_server.api import Image, Look, Text
 from shieldwall_server.testing import Table
 from support.drawn import drawn, texts
 from support.paths import DOCS
@@ -23,6 +25,7 @@ from support.paths import DOCS
 MANUAL = (DOCS / "themes.md").read_text()
 MENU = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)[0]
 (GOALS_PO,) = re.findall(r"```po\n(.*?)```", MANUAL, re.DOTALL)
+LOGO = '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="10"><circle r="9"/></svg>'
 GOALS = """from shieldwall_server.api import App
 class Goals(App):
     def status(self): return {"words": self.world.translate("{count} goals", count=3)}
@@ -64,14 +67,30 @@ def test_the_launcher_and_the_help_speak_the_language(language, word):
     assert (table._simulation.run.controls()[0][0] == "Hold a cannon") == (language == "en")
 
 
-@pytest.mark.parametrize("app", ["launcher", *installed_apps()])
-def test_each_app_is_drawn_in_the_colours_of_the_theme(app):
-    def colours(**theme):
-        rows = drawn(Table(app, theme=theme))
-        return [part.colour for row in rows.values() if row.layer < 100 for part in row.look.parts]
+@pytest.mark.parametrize("app", ["launcher", "defense", "sandbox", "stack", "pinball"])
+def test_each_app_shows_the_colours_and_the_logo_of_the_theme(app, tmp_path):
+    logo = str(write(tmp_path / "logo.svg", LOGO))
+    plain, themed = (
+        [part for row in drawn(table).values() if row.layer < 100 for part in row.look.parts]
+        for table in (Table(app), Table(app, theme={"background": "maroon", "logo": logo}))
+    )
+    assert [part.path for part in themed if isinstance(part, Image)] == [logo]
+    assert [p.colour for p in themed if not isinstance(p, Image)] != [p.colour for p in plain]
 
-    if app in ("launcher", "defense", "sandbox", "stack"):
-        assert colours(background="maroon") != colours()
+
+def test_the_themes_font_sets_and_measures_text_and_its_accent_colours_hands():
+    widths = []
+    for theme in (
+        {},
+        {"font": str(bundled_fonts() / "Liberation_Mono_Regular.ttf"), "accent": "red"},
+    ):
+        table, look = Table("launcher", theme=theme), Look(Text("iiii", 10))
+        table.world.outside.measure(look.parts[0], lambda answer: widths.append(answer.value[0]))
+        table.put_hand(400, 250), table.step(2)
+        (line,) = table._snapshots.assets.resolve(look).parts
+        assert -line.glyphs[0][1] / EM * 20 == pytest.approx(widths[-1], abs=0.1)
+    assert widths[1] == pytest.approx(24, abs=0.1) != widths[0]
+    assert table.world.shields[0].colour == (255, 0, 0)
 
 
 @pytest.mark.parametrize("name", ["de.po", "de/LC_MESSAGES/goals.po"])
@@ -98,6 +117,8 @@ def test_the_operators_catalogue_adds_a_language(tmp_path):
         ('[theme]\ncatalogue = "absent.po"', "", "absent.po does not exist"),
         ('[theme]\ncatalogue = "my.po"', "Hello = Ciao", "my.po is not a gettext catalogue"),
         ('[theme]\ncatalogue = "my.po"', GOALS_PO.replace("t} T", "er} T"), "line 1.*{count}"),
+        ('[theme]\nlogo = "absent.png"', "", "no file .*absent.png"),
+        ('[theme]\nfont = "my.po"', "?", "my.po cannot be used as a font"),
         ('[server]\nlauncher = "absent.py"', "", "absent.py does not exist"),
     ],
 )

@@ -89,6 +89,13 @@ def test_a_flat_hand_presses_nothing(options):
     assert "action" not in table.app.calls
 
 
+def test_a_button_can_be_made_to_take_a_palm():
+    table = Table(Panel)
+    add_button(table, instant=True, palms=True)
+    table.put_hand(AT[0] + 10, AT[1] + 106)
+    assert "action" in table.app.calls
+
+
 def test_fingers_that_land_one_by_one_on_a_panel_of_points_are_a_palm():
     table = Table(Panel)
     add_button(table)

@@ -35,20 +35,18 @@ class Buttons:
         self.pull = 0.0  # of the plunger, from 0 to 1
 
     def press(self, touch: Touch, loaded: bool) -> None:
-        """Handle a press. `loaded` says whether a ball is at the plunger."""
+        """Handle a press beside the buttons. `loaded` says whether a ball is at the plunger."""
         if held := self._under(touch, loaded):
-            self._touches[touch] = held
-            for name in held:
-                self._held_until[name] = self._world.tick + _SHORTEST_FLIP
+            self.hold(touch, held)
 
-    def lift(self, touch: Touch) -> None:
-        self._touches.pop(touch, None)
+    def hold(self, touch: Touch, controls: tuple[str, ...]) -> None:
+        """Hold the controls until the touch lifts."""
+        self._touches[touch] = controls
+        for name in controls:
+            self._held_until[name] = self._world.tick + _SHORTEST_FLIP
 
     def _under(self, touch: Touch, loaded: bool) -> tuple[str, ...]:
         at = self._viewport.to_field(touch.pressed_at)
-        for flipper in self._flippers:
-            if flipper.button and abs(at - point(flipper.button)) < _NEAR_BUTTON:
-                return (flipper.side,)
         if loaded and abs(at - self._plunger - 25j) < _NEAR_BUTTON:
             return ("plunger",)
         if touch.is_mouse:  # one pointer is too slow to move between the two sides
@@ -66,6 +64,7 @@ class Buttons:
 
     def update(self) -> bool:
         """Read the keys and hands, once a tick. Return whether a control key was pressed."""
+        self._touches = {touch: held for touch, held in self._touches.items() if touch.down}
         before, self._keys = self._keys, []
         for name, keys in _KEYS.items():
             for key in (key for key in keys if key in self._world.keys):

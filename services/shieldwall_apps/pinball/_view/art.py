@@ -101,8 +101,8 @@ def field_lines(reach: float) -> Look:
 
 
 @lru_cache(256)
-def words(text: str, size: float) -> Look:
-    return Look(Text(text, size, glow=4))
+def words(text: str, size: float, width: float | None = None) -> Look:
+    return Look(Text(text, size, glow=4, width=width, lines=1))
 
 
 @lru_cache(16)

@@ -27,9 +27,11 @@ class Lights:
         self._sprites, self._machine, add = sprites, machine, sprites.add
         self._flashes: dict[object, int] = {}  # when each part was last hit
         self.celebrate_until = 0
+        theme = sprites.world.theme
         corners = map(sprites.viewport.to_field, ((0, 0), sprites.world.size))
-        add(scenery.cabinet(playfield, *corners), 0j, CABINET)
+        add(scenery.cabinet(theme, playfield, *corners), 0j, CABINET)
         add(scenery.floor(playfield), 0j, FLOOR)
+        add(theme.logo_within(150, 70, 0.3), point(playfield.header.size) / 2 - 50j, FLOOR)
         add(scenery.walls(playfield), 0j, PARTS)
         self._bulbs = [add(look, 0j, LAMPS) for look in scenery.bulbs(playfield)]
         self._rails = [(rail, *pair) for rail in machine.rails if (pair := self._build(rail))]
@@ -40,8 +42,9 @@ class Lights:
             self._flippers.append(add(look, flipper.pivot, PARTS, kind="flipper"))
             if piece.button:
                 at = point(piece.button)
-                button = add(art.button(piece.rgb, piece.side), at, PARTS, kind="button")
+                button = sprites.add_button(art.button(piece.rgb, piece.side), at, piece.side)
                 self._buttons.append((flipper, button, add(art.HALO, at, PARTS)))
+        self.buttons = [button for _, button, _ in self._buttons]
         self._magnets = []
         for magnet in machine.magnets:
             icon = add(art.MAGNET, magnet.at, LAMPS, kind="magnet")
@@ -107,8 +110,8 @@ class Lights:
         for flipper, entity in zip(self._machine.flippers, self._flippers, strict=True):
             entity.angle = flipper.angle
         for flipper, button, halo in self._buttons:
-            button.tint = WHITE if flipper.pressed else (220, 220, 228)
-            self._sprites.resize(button, 0.93 if flipper.pressed else 1)
+            button.icon.tint = WHITE if flipper.pressed else (220, 220, 228)
+            button.icon.scale = (0.93 if flipper.pressed else 1,) * 2
             unused = pull is None and not self._flash_level(flipper, _UNUSED_TICKS)
             self._ripple(halo, art.BUTTON_RADIUS, flipper.piece.rgb, attract or unused)
         self._update_plunger(pull, tick)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import shapely
 
-from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, faded, mixed
+from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, Theme, faded, mixed
 from .._physics.parts import RAMP_WIDTH, SLINGSHOT_RADIUS, WALL_RADIUS, Ramp
 from .._playfield import entries
 from .._playfield.geometry import area_within, pair, pairs, path, point
@@ -20,13 +20,14 @@ _BULB_GAP = 19.0
 BULB_PHASES = 4
 
 
-def cabinet(playfield: entries.Playfield, corner: complex, opposite: complex) -> Look:
+def cabinet(theme: Theme, playfield: entries.Playfield, corner: complex, opposite: complex) -> Look:
     """Return the area around the field. It is in two halves, since a polygon cannot have a hole."""
     field = area_within(playfield.outline.points)
     cut = field.representative_point().x
     halves = (shapely.box(x, corner.imag, cut, opposite.imag) for x in (corner.real, opposite.real))
-    rings = (ring for half in halves for ring in _rings(half.difference(field)))
-    return Look(*(Polygon(ring, stripes=9, colour=(17, 19, 38)) for ring in rings))
+    rings = [ring for half in halves for ring in _rings(half.difference(field))]
+    coats = (0, theme.background), (9, theme.shade(0.04))
+    return Look(*(Polygon(ring, stripes, colour=c) for stripes, c in coats for ring in rings))
 
 
 def floor(playfield: entries.Playfield) -> Look:

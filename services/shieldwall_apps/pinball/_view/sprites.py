@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shieldwall_server.api import Entity, Look, World
+from shieldwall_server.api import Button, Entity, Look, World
 from .._physics.parts import BallState
 from .._playfield.viewport import Viewport
 from . import art
@@ -44,6 +44,13 @@ class Sprites:
         entity.kind = kind
         self.resize(entity, 1.0)
         return self.world.add(entity)
+
+    def add_button(self, face: Look, at: complex, side: str) -> Button:
+        """Add a flipper's button. People slap it, so it is larger than it looks and takes palms."""
+        button = Button(face, self.viewport.to_table(at), radius=60, name=side, layer=PARTS)
+        button.instant, button.palms, button.plate = True, True, False
+        self.resize(button, 1.0)
+        return self.world.add(button)
 
     def resize(self, entity: Entity, size: float) -> None:
         entity.scale = size * self.viewport.zoom, size * self.viewport.zoom

@@ -13,6 +13,7 @@ from shieldwall_server.api import (
     faded,
     mixed,
     ticks,
+    translatable,
 )
 from .._physics.machine import Hit, Machine
 from .._physics.parts import BallState, Flipper, Magnet, Rail, Ramp
@@ -41,6 +42,7 @@ class View:
         self._size = playfield.header.size
         self._sprites = sprites = Sprites(world, viewport)
         self._lights = Lights(sprites, playfield, machine)
+        self.buttons = self._lights.buttons
         self._balls: dict[BallState, BallEntity] = {}
         self._middle, best = point(playfield.display.score), point(playfield.display.best)
         self._score = _Number(sprites.add(None, self._middle, LAMPS, kind="score"), 30, 112)
@@ -109,7 +111,7 @@ class View:
 
     def saved(self, at: complex) -> None:
         self._emit("saved", at, "chime", "ring", art.CYAN, 130)
-        self._show_message("BALL SAVED")
+        self._show_message(translatable("BALL SAVED"))
 
     def drained(self, at: complex, last: bool) -> None:
         self._emit("drain", at, "loss" if last else "knock", "sparks", art.RED, 60 if last else 25)
@@ -122,16 +124,16 @@ class View:
     def game_over(self, record: bool) -> None:
         self._emit("game_over", self._middle, "")
         if record:
-            self.celebrate("HIGH SCORE", 2 * _CELEBRATION_TICKS)
+            self.celebrate(translatable("HIGH SCORE"), 2 * _CELEBRATION_TICKS)
         else:
-            self._show_message("GAME OVER")
+            self._show_message(translatable("GAME OVER"))
 
-    def _show_message(self, message: str) -> None:
-        self._message = message, self._world.tick
+    def _show_message(self, message: str, factor: int = 0) -> None:
+        self._message = self._world.translate(message, factor=factor), self._world.tick
 
     def _show_award(self, award: Award, at: complex, colour: Colour) -> None:
         if award.message:
-            self._show_message(award.message)
+            self._show_message(award.message, award.factor)
         if award.points >= 100:
             entity = self._popups.pop(0)[0]
             entity.look = art.words(f"{award.points:,}", 13 if award.points < 1000 else 19)
@@ -167,10 +169,11 @@ class View:
         self._lights.update(scoring, attract, pull)
         self._score.show(scoring.score)
         self._best.show(best)
-        self._world.score = ((f"{scoring.score:,}", WHITE), (f"   best {best:,}", GOLD))
+        record = self._world.translate("best {score}", score=format(best, ","))
+        self._world.score = ((f"{scoring.score:,}", WHITE), (f"   {record}", GOLD))
         self._spares.look = art.spare_balls(balls_left)
         if attract:
-            self._line.look = art.words("TOUCH TO PLAY", 12)
+            self._line.look = art.words(self._world.translate("TOUCH TO PLAY"), 12, width=120)
             self._line.tint = faded(art.CYAN, 0.4 + abs(tick % 80 - 40) / 50)
         else:
             self._line.look = art.words(f"×{scoring.multiplier}", 17)
@@ -185,7 +188,9 @@ class View:
     def _float_words(self, tick: int) -> None:
         message, since = self._message
         age = tick - since
-        self._banner.look = art.words(message, 27) if message and age < _MESSAGE_TICKS else None
+        self._banner.look = (
+            art.words(message, 27, 300) if message and age < _MESSAGE_TICKS else None
+        )
         self._banner.tint = faded(GOLD, (_MESSAGE_TICKS - age) / 20)
         self._sprites.resize(self._banner, 1 + 0.7 * max(1 - age / 10, 0) ** 2)
         for entity, at, born in self._popups:
