@@ -77,6 +77,7 @@ def test_flags_choose_the_sources_and_the_config_places_them(source, flags, expe
         ('source = "demo"\nregoin = 1', "regoin; did you mean region"),
         ('source = "demo"\nregion = [0, 0, 1, 1]', r"like \[\[0.0, 0.0\], \[0.5, 1.0\]\]"),
         ('source = "demo"\nregion = [[0, 0], [0, 1]]', "write it like"),
+        ('source = "demo"\nregion = [[1, 0], [1.5, 1]]', "write it like"),
         ("mirror = true", "source is missing"),
     ],
 )

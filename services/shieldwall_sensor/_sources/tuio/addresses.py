@@ -15,6 +15,8 @@ def resolve(text: str, where: str, example: str) -> Endpoint:
     host, _, port = text.rpartition(":")
     if not (port.isdecimal() and len(port) < 6 and 0 < int(port) < 65536):
         raise UserError(f"{where} names no port from 1 to 65535; write it like {example}")
+    if "/" in host:
+        raise UserError(f"{where} is not a kind of address that is known; write it like {example}")
     try:
         found = socket.getaddrinfo(host.strip("[]") or LOOPBACK, int(port), type=socket.SOCK_DGRAM)
     except (OSError, UnicodeError):

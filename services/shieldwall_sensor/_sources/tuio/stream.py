@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from shieldwall._geometry.motion import Ring
 from shieldwall._protocol.frame import MAX_HOLES, MAX_VERTICES
 from shieldwall_sensor._sources.tuio import messages
 from shieldwall_sensor._sources.tuio.components import SessionState
@@ -108,16 +111,19 @@ class Stream:
         if frame.alive is not None:
             self._count_frame(frame, now)
             self._keep_alive(frame.alive, frame.parts, ids, now)
+        landings = []
         for session_id in list(frame.parts):
             if (state := self.sessions.get(session_id)) and state.missing_since is None:
                 parts = frame.parts.pop(session_id)
                 if state.contradicts(parts):
                     state = SessionState(next(ids), listed_in=self.frames)
                 elif not state.is_placed:
-                    self._drop_missing_at(messages.place_of(parts[0]))
+                    landings.append(messages.place_of(parts[0]))
                 state.update(parts, now)
                 self.sessions[session_id] = state
                 self.has_cursors |= state.pointer is not None
+        if landings:
+            self._drop_replaced(np.array(landings))
         self.last_seen, self.outdated = now, False
         if frame.number != UNNUMBERED:
             self.number, self.time, self.late = frame.number, frame.time, None
@@ -150,12 +156,12 @@ class Stream:
                 listed.setdefault(session_id, state)
         self.sessions = dict(sorted(listed.items(), key=lambda pair: pair[1].id))
 
-    def _drop_missing_at(self, at: complex) -> None:
-        self.sessions = {
-            session_id: state
-            for session_id, state in self.sessions.items()
-            if state.missing_since is None or state.at is None or abs(state.at - at) > _SAME_PLACE
-        }
+    def _drop_replaced(self, landings: Ring) -> None:
+        """Drop each missing session on whose place a new one has landed."""
+        for session_id, state in list(self.sessions.items()):
+            is_missing = state.missing_since is not None
+            if is_missing and state.at is not None and abs(landings - state.at).min() < _SAME_PLACE:
+                del self.sessions[session_id]
 
 
 def _distance(state: SessionState, part: Component) -> float:

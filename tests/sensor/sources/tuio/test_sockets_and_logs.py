@@ -106,7 +106,7 @@ def test_a_taken_port_is_named(port):
         open_touch_source(f"tuio:{port}", Config())
 
 
-@pytest.mark.parametrize("address", ["99999", "0", "abc", "127.0.0.1", "tcp://", "²"])
+@pytest.mark.parametrize("address", ["99999", "0", "abc", "127.0.0.1", "tcp://", "wss://a:1", "²"])
 def test_a_bad_address_gets_an_example(address):
     with pytest.raises(UserError, match="like tuio:3333"):
         open_touch_source(f"tuio:{address}", Config())
