@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from Xlib.display import Display
 from Xlib.Xatom import RESOURCE_MANAGER, STRING
 
-from support.processes import wait_for
+from support.processes import COMMAND, wait_for
 from support.screen import Screen
 
 LAPTOP_WIDTH = 640
@@ -90,15 +91,16 @@ def test_the_table_opens_on_its_monitor_and_fills_that_one(processes, two_monito
     wait_for(lambda: spans(LAPTOP_WIDTH, LAPTOP_WIDTH + 799), "the whole monitor")
 
 
-def test_calibration_fills_the_tables_monitor(processes, two_monitors, tmp_path):
-    processes.start(
-        "calibrate",
-        "--source",
-        "tuio:127.0.0.1:%d" % (processes.port + 7),
-        "--config",
-        config_with(tmp_path, monitor=2),
-    )
-    assert wait_for(lambda: lit_columns(two_monitors, 20), "the page")[0] >= LAPTOP_WIDTH
+def test_calibration_fills_the_tables_monitor(two_monitors, tmp_path):
+    (clip := tmp_path / "clip").mkdir()
+    for number in range(30):
+        Image.new("L", (320, 240), 40).save(clip / f"{number}.pgm")
+    config = config_with(tmp_path, monitor=2)
+    with subprocess.Popen([*COMMAND, "calibrate", "--source", clip, "--config", config]) as process:
+        try:
+            assert wait_for(lambda: lit_columns(two_monitors, 20), "the page")[0] >= LAPTOP_WIDTH
+        finally:
+            process.terminate()
 
 
 def test_margins_count_the_monitors_own_pixels_at_twice_the_scale(processes, screen, tmp_path):

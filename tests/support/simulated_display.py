@@ -66,6 +66,7 @@ class SimulatedDisplay:
     def __init__(self, refresh, camera=STEADY, hand=sweep, seed=0, latch=0.0):
         """`refresh` is in Hz, or None for no vsync. A compositor takes frames `latch` s early."""
         self.refresh, self.latch, self.hand = refresh, latch, hand
+        self.swap_time = 0.0  # seconds that a swap takes without vsync
         self.now, self.frames, self.images, self.ticks = 0.0, [], [], []
         self._camera = camera
         self._random = random = np.random.default_rng(seed)
@@ -111,7 +112,9 @@ class SimulatedDisplay:
 
     def present(self):
         submitted = visible = self.now
-        if self.refresh:
+        if not self.refresh:
+            visible += self.swap_time
+        else:
             refreshes = math.ceil((self.now + self.latch - self._phase) * self.refresh)
             visible = self._phase + refreshes / self.refresh
         self.now = visible + self._random.exponential(0.0001)

@@ -34,7 +34,12 @@ def as_display() -> None:
 
 
 def _request_time_slice(milliseconds: int) -> None:
-    """Ask Linux for a time slice of this length. Kernels before 6.12 ignore it."""
+    """Ask Linux for a time slice of this length. Kernels before 6.12 ignore it.
+
+    Windows is asked for a timer of 1 ms, as it would round every timeout up to 15.6 ms.
+    """
+    if sys.platform == "win32":
+        ctypes.windll.winmm.timeBeginPeriod(1)
     if sys.platform == "linux" and (call := _SCHED_SETATTR.get(platform.machine())):
         policy = os.sched_getscheduler(0)
         if policy in (os.SCHED_OTHER, os.SCHED_BATCH) and sys.maxsize > 2**32:

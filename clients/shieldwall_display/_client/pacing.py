@@ -8,7 +8,7 @@ draws each snapshot as it arrives.
 import math
 from collections import deque
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import cycle, pairwise
 from statistics import median
 from typing import Protocol
 
@@ -17,7 +17,9 @@ from shieldwall._protocol.timing import TICK_RATE
 
 _TICK = 1 / TICK_RATE
 _MIN_INTERVAL, _MAX_INTERVAL = 0.5 * _TICK, 1.5 * _TICK  # between frames without vertical sync
-_PROBE_FRAMES = 12  # drawn back to back, to measure the refresh
+_PROBE_FRAMES = 12  # drawn one after another, to measure the refresh
+_PROBE_PAUSES = 0.0, 0.001, 0.002  # before those frames; only a refresh makes them end evenly
+_EVEN = 0.0007  # the most by which an even interval differs from the median
 _REVIEW_FRAMES = 60  # after each so many, the refresh is measured again if most did not fit it
 _MIN_RATE, _MAX_RATE = 20, 250  # Hz; any other refresh is treated as no vertical sync
 _BLOCKED = 0.001  # a swap that takes longer than this may have waited for a refresh
@@ -58,6 +60,7 @@ class Refresh:
         self.is_probing = True
         self._last = 0.0  # the time of a recent refresh
         self._swaps: list[tuple[float, float]] = []  # while probing: when each began and ended
+        self._swap_time = 0.0  # the median, in the last probe
         self._misfits: list[bool] = []
 
     def after(self, moment: float) -> float:
@@ -70,11 +73,13 @@ class Refresh:
         if self.is_probing:
             self._swaps.append((began, ended))
             if len(self._swaps) == _PROBE_FRAMES:
-                self.period, self._last = _period_of(self._swaps), ended
+                self._swap_time = median(end - start for start, end in self._swaps)
+                if self._swap_time > _BLOCKED:
+                    self.period, self._last = _even_interval([end for _, end in self._swaps]), ended
                 self.is_probing, self._swaps = False, []
             return
         if self.period is None:
-            self._misfits.append(ended - began > _BLOCKED)
+            self._misfits.append(abs(ended - began - self._swap_time) > _BLOCKED)
         else:
             self._misfits.append(abs(ended - self.after(began)) > self.period / 8)
             self._follow(ended, self.period)
@@ -91,13 +96,12 @@ class Refresh:
         self.period = period + 0.05 * correction / refreshes
 
 
-def _period_of(swaps: list[tuple[float, float]]) -> float | None:
-    """Return the interval of swaps that waited and ended evenly, or else None."""
-    intervals = [b - a for (_, a), (_, b) in pairwise(swaps)]
+def _even_interval(times: list[float]) -> float | None:
+    """Return the interval of `times` if most are evenly spaced at a monitor's rate, or None."""
+    intervals = [b - a for a, b in pairwise(times)]
     typical = median(intervals)
-    even = [interval for interval in intervals if abs(interval - typical) < typical / 8]
-    waited = median(ended - began for began, ended in swaps) > _BLOCKED
-    if waited and len(even) > len(intervals) / 2 and 1 / _MAX_RATE < typical < 1 / _MIN_RATE:
+    even = [interval for interval in intervals if abs(interval - typical) < _EVEN]
+    if len(even) > len(intervals) / 2 and 1 / _MAX_RATE < typical < 1 / _MIN_RATE:
         return sum(even) / len(even)
     return None
 
@@ -119,6 +123,7 @@ class FrameLoop:
         self.refresh = Refresh()
         self._metronome = clock.TickClock(TICK_RATE, catch_up=1, now=now())
         self._began = -math.inf  # when the last frame's drawing began
+        self._pauses = cycle(_PROBE_PAUSES)
         self._draw_times = deque([0.0], maxlen=60)
         self._margin = _MIN_MARGIN
         self._lateness: list[float] = []  # of each snapshot, against the last moment to draw
@@ -165,7 +170,7 @@ class FrameLoop:
 
     def _wait_without_sync(self) -> None:
         if self._may_sync and self.refresh.is_probing:
-            start = end = -math.inf
+            start = end = self._now() + next(self._pauses)
         elif self._is_live:
             start, end = self._began + _MIN_INTERVAL, self._began + _MAX_INTERVAL
         else:

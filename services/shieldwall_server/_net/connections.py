@@ -78,7 +78,8 @@ class ConnectionMonitor:
 
     def enforce_quotas(self) -> None:
         """Check the next few connections, and close those that have sent more than their quota."""
-        if sys.platform != "linux" or not (quota := _QUOTAS.get(self.endpoint.port)):
+        quota = _QUOTAS.get(self.endpoint.port)
+        if sys.platform != "linux" or not quota:
             return
         for descriptor, peer in list(islice(self._peers.items(), _CHECKS_AT_ONCE)):
             self._peers.move_to_end(descriptor)

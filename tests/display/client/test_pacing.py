@@ -52,3 +52,10 @@ def test_a_change_of_monitor_is_noticed(before, after):
     display.refresh = after
     assert len(display.run(1)) == pytest.approx(after or 60, abs=1)
     assert display.loop.refresh.period == (after and pytest.approx(1 / after, rel=0.002))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_slow_swap_is_not_taken_for_vertical_sync(seed):
+    display = SimulatedDisplay(None, seed=seed)
+    display.swap_time = 0.003
+    assert len(display.run(1)) == pytest.approx(60, abs=1)
