@@ -64,12 +64,24 @@ def stop_event(seconds: float | None = None) -> threading.Event:
         timer.daemon = True
         timer.start()
     if os.environ.pop(SUPERVISED, None):
-        threading.Thread(target=_stop_when_stdin_closes, args=[stop], daemon=True).start()
+        threading.Thread(target=_stop_when_closed, args=[_take_stdin(), stop], daemon=True).start()
     return stop
 
 
-def _stop_when_stdin_closes(stop: threading.Event) -> None:
-    os.read(0, 1)  # the supervisor keeps the other end open for as long as the service should run
+def _take_stdin() -> int:
+    """Return a private descriptor for standard input, and put the null device in its place.
+
+    On Windows, a library that inspects standard input as it loads, as SciPy's do, would wait for
+    ever behind a thread that is reading it (numpy issue 24290).
+    """
+    private = os.dup(0)
+    with Path(os.devnull).open("rb") as null:
+        os.dup2(null.fileno(), 0)
+    return private
+
+
+def _stop_when_closed(pipe: int, stop: threading.Event) -> None:
+    os.read(pipe, 1)  # the supervisor keeps the other end open while the service should run
     stop.set()
     time.sleep(_STOP_TIMEOUT)
     os._exit(1)  # the service has hung, and the supervisor may no longer be there to kill it

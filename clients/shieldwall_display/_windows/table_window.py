@@ -107,9 +107,9 @@ class TableWindow(TouchWindow, MonitorWindow):
         super().close()
 
     def send_input(self) -> None:
+        clock.tick()
         with self._keepalive.allowing(_EVENTS_TIMEOUT):
             self.dispatch_events()
-        clock.tick()
         now = monotonic()
         self._mouse.advance(now - self._input_sent)
         self._input_sent = now
