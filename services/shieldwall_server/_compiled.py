@@ -7,18 +7,21 @@ the user's cache folder. If it can write to none of them, every start compiles a
 import hashlib
 import logging
 import pickle
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.event import Event, Listener, install_listener
-from numba.extending import is_jitted
+from numba.extending import register_jitable
 
 log = logging.getLogger("shieldwall")
 F = TypeVar("F", bound=Callable[..., Any])
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_modules: set[str] = set()  # that have compiled functions
 _pending: list[tuple[Any, Any]] = []  # numba's dispatchers, with their signatures
 
 
@@ -31,9 +34,11 @@ def compiled(signature: object = None) -> Callable[[F], F]:
     """
 
     def decorate(function: F) -> F:
-        dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
-        if signature is not None:
-            _pending.append((dispatcher, signature))
+        _modules.add(function.__module__)
+        if signature is None:  # this form compiles faster, as it needs no entry from Python
+            return cast(F, register_jitable(**_OPTIONS)(function))
+        dispatcher = numba.njit(**_OPTIONS)(function)
+        _pending.append((dispatcher, signature))
         return cast(F, dispatcher)
 
     return decorate
@@ -41,23 +46,29 @@ def compiled(signature: object = None) -> Callable[[F], F]:
 
 def compile_pending() -> None:
     """Load from the cache, or else compile, the loops that were defined since the last call."""
-    with install_listener("numba:compile", _Notice()):
+
+    @cache
+    def log_once() -> None:
+        log.info("compiling; the first start after an install or update takes longer")
+
+    with on_compiling(log_once):
         while _pending:
             _compile(*_pending.pop())
 
 
-class _Notice(Listener):  # type: ignore[misc]
-    """Reports that numba compiles. It is not called for code that comes from the cache."""
+@contextmanager
+def on_compiling(callback: Callable[[], None]) -> Iterator[None]:
+    """Call `callback` when numba begins to compile a function that is not in its cache."""
 
-    _reported = False
+    class Progress(Listener):  # type: ignore[misc]
+        def on_start(self, event: Event) -> None:
+            callback()
 
-    def on_start(self, event: Event) -> None:
-        if not self._reported:
-            self._reported = True
-            log.info("compiling; the first start after an install or update takes longer")
+        def on_end(self, event: Event) -> None:
+            pass
 
-    def on_end(self, event: Event) -> None:
-        pass
+    with install_listener("numba:compile", Progress()):
+        yield
 
 
 def _compile(dispatcher: Any, signature: object) -> None:
@@ -76,11 +87,13 @@ def _compile(dispatcher: Any, signature: object) -> None:
     dispatcher.disable_compile(bool(dispatcher.signatures))
 
 
-def _source_files(dispatcher: Any, found: set[Path]) -> set[Path]:
+def _source_files(function: Any, found: set[Path]) -> set[Path]:
     """Add to `found` the function's file, and those of the compiled functions that it imports."""
-    path = Path(dispatcher.py_func.__code__.co_filename)
+    function = getattr(function, "py_func", function)
+    path = Path(function.__code__.co_filename)
     if path not in found and path.is_file():
         found.add(path)
-        for other in filter(is_jitted, dispatcher.py_func.__globals__.values()):
-            _source_files(other, found)
+        for other in function.__globals__.values():
+            if hasattr(other, "__code__") and other.__module__ in _modules:
+                _source_files(other, found)
     return found

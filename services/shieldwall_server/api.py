@@ -31,6 +31,7 @@ from shieldwall_server._materials.card import Card
 from shieldwall_server._materials.cloth import Cloth
 from shieldwall_server._materials.marble import Marble
 from shieldwall_server._materials.soft_body import SoftBody
+from shieldwall_server._physics.cast import CastHit
 from shieldwall_server._physics.entity import Ball, Entity
 from shieldwall_server._sim.catalogue import installed_apps
 from shieldwall_server._widgets.button import Button
@@ -51,6 +52,7 @@ __all__ = [
     "Ball",
     "Button",
     "Card",
+    "CastHit",
     "Circle",
     "Cloth",
     "Colour",

@@ -14,6 +14,8 @@ from shieldwall._base.clock import monotonic
 SUPERVISED = "SHIELDWALL_SUPERVISED"  # if set, the service stops when its standard input closes
 HEARTBEAT = "SHIELDWALL_HEARTBEAT"  # a file to touch, or "-" to write to standard output
 
+BEAT, BUSY = b".", b"~"  # what is written there
+
 _HEARTBEAT_PERIOD = 0.1  # seconds
 _STOP_TIMEOUT = 10  # seconds that a service gets to stop after its supervisor has gone
 
@@ -34,11 +36,18 @@ class Heartbeat:
         """Send a heartbeat, unless one was sent just now. Call it in every pass of the loop."""
         if self._target and (now := monotonic()) >= self._due:
             self._due = now + _HEARTBEAT_PERIOD
-            with suppress(OSError):
-                if self._target == "-":
-                    os.write(self._pipe, b".")
-                else:
-                    Path(self._target).touch()
+            self._write(BEAT)
+
+    def send_busy(self) -> None:
+        """Say that slow work is making progress outside the loop, so that it is not a hang."""
+        self._write(BUSY)
+
+    def _write(self, sign: bytes) -> None:
+        with suppress(OSError):
+            if self._target == "-":
+                os.write(self._pipe, sign)
+            elif self._target:
+                Path(self._target).touch()
 
     def close(self) -> None:
         """Tell the supervisor that the loop has ended, so that a slow exit is not a hang."""

@@ -8,7 +8,7 @@ import threading
 from typing import IO
 
 from shieldwall._base.clock import monotonic
-from shieldwall_cli._common.lifetime import HEARTBEAT, SUPERVISED
+from shieldwall_cli._common.lifetime import BEAT, BUSY, HEARTBEAT, SUPERVISED
 
 log = logging.getLogger("shieldwall")
 
@@ -27,6 +27,7 @@ class Child:
         )
         self.pid, self.started_at = process.pid, monotonic()
         self.heartbeats, self.is_exiting = 0, False
+        self.signs, self.is_busy = 0, False  # of life, which are heartbeats or reports of slow work
         self._readers = [
             threading.Thread(target=self._count_heartbeats, args=[process.stdout], daemon=True),
             threading.Thread(target=_forward_log, args=[process.stderr], daemon=True),
@@ -54,7 +55,8 @@ class Child:
     def _count_heartbeats(self, pipe: IO[bytes]) -> None:
         with pipe:
             while data := os.read(pipe.fileno(), 256):
-                self.heartbeats += len(data)
+                self.heartbeats += data.count(BEAT)
+                self.signs, self.is_busy = self.signs + len(data), data.endswith(BUSY)
         self.is_exiting = True
 
 

@@ -11,7 +11,7 @@ from shieldwall_cli._supervisor.child import Child
 log = logging.getLogger("shieldwall")
 _STARTED_AFTER = 3  # heartbeats; the first passes of a loop fill caches, and may be slow
 # Seconds
-_LONG_TIMEOUT = 60.0  # without a heartbeat, while a service starts or exits
+_LONG_TIMEOUT = 60.0  # without a heartbeat, while a service starts, compiles or exits
 _HANG_TIMEOUT = 2.5  # without a heartbeat, while its loop runs
 _STOP_TIMEOUT = 8.0
 _MAX_POLL_GAP = 0.2  # in a longer gap the supervisor was suspended, and perhaps the service too
@@ -33,6 +33,10 @@ class Service:
     @property
     def pid(self) -> int:
         return self._child.pid
+
+    @property
+    def is_busy(self) -> bool:
+        return self._child.is_busy
 
     def poll(self) -> int | None:
         """Restart the service if needed. Return its exit code if it will not be restarted."""
@@ -62,14 +66,15 @@ class Service:
     def _start(self) -> None:
         self._child = Child([self.name, *self._flags(self._failures)])
         self._restart_at = None
-        self._heartbeats, self._silence, self._polled_at = 0, 0.0, monotonic()
+        self._signs, self._silence, self._polled_at = 0, 0.0, monotonic()
 
     def _has_hung(self, now: float) -> bool:
         self._silence += min(now - self._polled_at, _MAX_POLL_GAP)
         self._polled_at = now
-        if self._heartbeats != self._child.heartbeats:
-            self._heartbeats, self._silence = self._child.heartbeats, 0.0
-        in_loop = self._heartbeats >= _STARTED_AFTER and not self._child.is_exiting
+        child = self._child
+        if self._signs != child.signs:
+            self._signs, self._silence = child.signs, 0.0
+        in_loop = child.heartbeats >= _STARTED_AFTER and not (child.is_exiting or child.is_busy)
         return self._silence > (_HANG_TIMEOUT if in_loop else _LONG_TIMEOUT)
 
 

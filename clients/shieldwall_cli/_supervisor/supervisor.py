@@ -39,6 +39,10 @@ class Supervisor(ExitStack):
 
         self.callback(stop)
 
+    @property
+    def server_is_compiling(self) -> bool:
+        return self._services["server"].is_busy
+
     def run_until(self, condition: Callable[[], bool]) -> bool:
         """Supervise until `condition` holds. Return False if the table must stop before that."""
         while not condition():

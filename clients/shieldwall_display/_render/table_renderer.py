@@ -4,6 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from shieldwall._geometry.hollow import solid_parts
 from shieldwall._geometry.motion import Ring, to_complex
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Points
@@ -151,17 +152,19 @@ class TableRenderer:
     def _shield_mesh(self, outlines: tuple[Outline, ...], now: float) -> MeshData:
         parts = []
         for outline in outlines:
-            rings = [to_complex(ring) for ring in outline.rings]
-            red, green, blue = outline.colour[:3]
-            if outline.hollow:
-                dots = [_resample(ring, 7.0) for ring in rings]
-                parts += [meshes.discs(centres, 1.1, (red, green, blue, 170)) for centres in dots]
-                continue
-            parts.append(meshes.fill(rings, (red, green, blue, 52)))
-            for ring in rings:
-                edge = meshes.ribbon(ring, 2.2, outline.colour, glow=7.0, closed=True)
-                self._add_flashes(edge, now)
-                parts.append(edge)
+            solid: list[list[Points]] | None = [] if outline.hollow else None  # None: all of it
+            if outline.hollow_regions and not outline.hollow:
+                solid = solid_parts(outline.rings, outline.hollow_regions)
+            if solid is not None:
+                dots = [_resample(to_complex(ring), 7.0) for ring in outline.rings]
+                parts += [meshes.discs(each, 1.1, (*outline.colour[:3], 170)) for each in dots]
+            for points in [list(outline.rings)] if solid is None else solid:
+                rings = [to_complex(ring) for ring in points]
+                parts.append(meshes.fill(rings, (*outline.colour[:3], 52)))
+                for ring in rings:
+                    edge = meshes.ribbon(ring, 2.2, outline.colour, glow=7.0, closed=True)
+                    self._add_flashes(edge, now)
+                    parts.append(edge)
         return meshes.join(parts)
 
     def _add_flashes(self, edge: MeshData, now: float) -> None:

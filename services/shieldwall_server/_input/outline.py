@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -29,28 +28,6 @@ class Contour:
         """Return the same shape with another centre."""
         moments = Moments(centre, self.moments.perimeter, self.moments.axis)
         return Contour(moments, self.ring, self.edges, self.radius, self.holes, self.flow)
-
-    @cached_property
-    def polygon(self) -> shapely.Polygon:
-        """The outline as a prepared polygon, without its holes."""
-        polygon = shapely.polygons(shapely.linearrings(to_points(self.ring)))
-        shapely.prepare(polygon)
-        assert isinstance(polygon, shapely.Polygon)
-        return polygon
-
-    @cached_property
-    def vertices(self) -> tuple[list[float], list[float]]:
-        """The x and the y coordinates, with the first vertex repeated at the end."""
-        x, y = self.ring.real.tolist(), self.ring.imag.tolist()
-        return x + x[:1], y + y[:1]
-
-    @cached_property
-    def box(self) -> tuple[complex, complex]:
-        x, y = self.vertices
-        return complex(min(x), min(y)), complex(max(x), max(y))
-
-    def distance_to_edge(self, point: complex) -> float:
-        return float(np.abs(offsets_from_edges(point - self.ring, self.edges)).min())
 
 
 def offsets_from_edges(offsets: Ring, edges: Ring) -> Ring:

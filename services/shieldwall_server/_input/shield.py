@@ -2,60 +2,89 @@
 
 import cmath
 from collections import deque
+from collections.abc import Sequence
 
-import shapely
+import numpy as np
 from pymunk import Vec2d
 
-from shieldwall._geometry.motion import Ring, pair, to_points
+from shieldwall._geometry.hollow import solid_parts
+from shieldwall._geometry.motion import Ring, pair, to_complex, to_points
 from shieldwall._protocol.frame import Points
-from shieldwall._protocol.looks import Colour, Point
+from shieldwall._protocol.looks import Colour, Path, Point
+from shieldwall._protocol.snapshot import MAX_REGION_POINTS, MAX_REGIONS
+from shieldwall._protocol.timing import TICK_RATE
+from shieldwall_server._input import rings
 from shieldwall_server._input.outline import Contour
 from shieldwall_server._internals import HasInternals
 
 _MAX_SPEED = 6000.0  # mm/s; a faster move is a jump, which hits nothing on its way
 _MOVING_MM = 9.0  # how far a shield must get within the window to count as moving
 _MOVING_WINDOW = 0.15  # seconds
+JITTER_SPEED = _MOVING_MM / _MOVING_WINDOW  # mm/s; a slower motion is taken for jitter
 _ACTIVE_MM = 20.0
-_SAME_EDGE_MM = 2.5
+_STILL_MM = 1.0  # in a tick
 
 
 class ShieldMotion:
     """A shield's newest contour, and the pose that moves towards it tick by tick."""
 
     def __init__(self, contour: Contour) -> None:
-        self.contour = self._previous = contour
+        self.contour = self.previous = contour
         self._time = 0.0  # seconds of its source's time since it appeared
         self.interval = 1.0
         # The pose now and at the start of this tick. The angle is relative to the newest contour.
         self.centre = self.centre_before = contour.moments.centre
         self.angle = self.angle_before = 0.0
         self._ticks_left = 0
-        self.velocity, self._spin = 0j, 0.0
+        self.velocity, self.spin = 0j, 0.0
         self.moving = False
         self._turned = 0.0  # radians since it appeared
         self._recent = deque([(0.0, self.centre, 0.0)], maxlen=32)
         self._anchor = self._recent[0]
         self.moves = 0
+        self.hollow_regions: tuple[Points, ...] = ()
 
     def is_near(self, start: Point, end: Point, distance: float) -> bool:
-        a = nearest = complex(start[0], start[1]) - self.centre
-        if (b := complex(end[0], end[1]) - self.centre) != a:
-            along = (a / (a - b)).real
-            nearest = a if along <= 0 else b if along >= 1 else a + along * (b - a)
-        if abs(nearest) > self.contour.radius + distance:
-            return False
+        a, b = complex(start[0], start[1]), complex(end[0], end[1])
         turn = cmath.rect(1, -self.angle)
-        a, b, (low, high) = a * turn, b * turn, self.contour.box
-        if (
-            min(a.real, b.real) > high.real + distance
-            or max(a.real, b.real) < low.real - distance
-            or min(a.imag, b.imag) > high.imag + distance
-            or max(a.imag, b.imag) < low.imag - distance
-        ):
-            return False
-        ends = [(a.real, a.imag), (b.real, b.imag)]
-        line = shapely.points(ends[0]) if a == b else shapely.linestrings(ends)
-        return bool(shapely.dwithin(self.contour.polygon, line, distance))
+        return (
+            rings.cast(self.contour.ring, (a - self.centre) * turn, (b - a) * turn, distance)[0]
+            <= 1
+        )
+
+    def regions_nearby(self) -> tuple[Points, ...]:
+        """Return the hollow regions that it may overlap, in this tick or the next few."""
+        if not self.hollow_regions:
+            return ()
+        reach = self.contour.radius + _MAX_SPEED / TICK_RATE
+        return tuple(
+            region
+            for region in self.hollow_regions
+            if rings.cast(region.view(complex).ravel(), self.centre, 0j, reach)[0] == 0
+        )
+
+    def solid_rings(self, moving: bool) -> list[Ring]:
+        """Return the outlines of the parts that are not hollow, in the contour's frame.
+
+        If `moving`, what was hollow at the start of the tick is left out too. The border of a
+        hollow region moves with the shield for one tick, and must not strike a ball there.
+        """
+        ring, regions = self.contour.ring, self.regions_nearby()
+        if not regions:
+            return [ring]
+        poses = [(self.centre, cmath.rect(1, self.angle))]
+        turned = abs(self.angle - self.angle_before) * self.contour.radius
+        if moving and abs(self.centre - self.centre_before) + turned > _STILL_MM:
+            poses.append((self.centre_before, cmath.rect(1, self.angle_before)))
+        solid = [ring]
+        for centre, turn in poses:
+            whole, solid = solid, []
+            for ring in whole:
+                parts = solid_parts([to_points(ring * turn + centre)], regions)
+                solid += (
+                    [ring] if parts is None else [(to_complex(p[0]) - centre) / turn for p in parts]
+                )
+        return solid
 
     def placed(self, ring: Ring) -> Points:
         turned = ring * cmath.rect(1, self.angle) if self.angle else ring
@@ -64,7 +93,7 @@ class ShieldMotion:
     def report(self, contour: Contour, interval: float, ticks: int) -> bool:
         """Set the contour to reach in `ticks`. Return whether it has moved by more than jitter."""
         motion = self.contour.moments.motion_to(contour.moments)
-        self._previous, self.contour, self.interval = self.contour, contour, interval
+        self.previous, self.contour, self.interval = self.contour, contour, interval
         self._time += interval
         centre = contour.moments.centre
         if motion is None or abs(motion[0]) > _MAX_SPEED * max(interval, 1 / 60):
@@ -76,7 +105,7 @@ class ShieldMotion:
         self._turned += turn
         if shift or turn:
             self._ticks_left = ticks
-        self.velocity, self._spin = shift / interval, turn / interval
+        self.velocity, self.spin = shift / interval, turn / interval
         recent = self._recent
         recent.append((self._time, centre, self._turned))
         while len(recent) > 2 and recent[0][0] < self._time - _MOVING_WINDOW:
@@ -103,27 +132,9 @@ class ShieldMotion:
         self.angle -= self.angle * share
         self._ticks_left = max(self._ticks_left - 1, 0)
 
-    def surface_speed(self, point: complex, normal: complex, edge: int) -> float:
-        """Return the surface's speed along `normal` at `point`, both in the contour's frame."""
-        contour = self.contour
-        if contour.flow is not None:
-            flow = (contour.flow[edge] + contour.flow[(edge + 1) % len(contour.flow)]) / 2
-            speed = float((flow * normal.conjugate()).real)
-            if abs(speed) > _MOVING_MM / _MOVING_WINDOW:
-                return speed
-        if not self.moving:
-            return 0.0
-        speed = ((self.velocity + 1j * self._spin * point) * normal.conjugate()).real
-        # A wrist that comes into view shifts the centre, although the fingers have not moved.
-        if abs(speed) * self.interval > 2 * _SAME_EDGE_MM:
-            before = point + contour.moments.centre - self._previous.moments.centre
-            if self._previous.distance_to_edge(before) < _SAME_EDGE_MM:
-                return 0.0
-        return speed
-
 
 class Shield(HasInternals[ShieldMotion]):
-    """A hand or an object on the table. An app may change `solid` and `colour`."""
+    """A hand or an object. An app may change `solid`, `hollow_regions` and `colour`."""
 
     def __init__(self, number: int, source: str, contour: Contour) -> None:
         self.id = number
@@ -154,6 +165,21 @@ class Shield(HasInternals[ShieldMotion]):
         return tuple(self._internals.placed(hole) for hole in self._internals.contour.holes)
 
     @property
+    def hollow_regions(self) -> Sequence[Path]:
+        """Polygons on the table. The part of it within them is drawn hollow, and balls pass it."""
+        return self._internals.hollow_regions
+
+    @hollow_regions.setter
+    def hollow_regions(self, regions: Sequence[Path]) -> None:
+        polygons = tuple(np.array(region, float, order="C") for region in regions)
+        if len(polygons) > MAX_REGIONS or not all(map(_is_region, polygons)):
+            raise ValueError(
+                f"hollow_regions must be a list of at most {MAX_REGIONS} polygons, "
+                f"each a list of 3 to {MAX_REGION_POINTS} points (x, y)"
+            )
+        self._internals.hollow_regions = polygons
+
+    @property
     def stirs(self) -> int:
         """A count that grows each time the shield moves by 20 mm, and stays while it rests."""
         return self._internals.moves
@@ -161,3 +187,8 @@ class Shield(HasInternals[ShieldMotion]):
     def is_near(self, start: Point, end: Point, distance: float) -> bool:
         """Return whether it comes within `distance` of a segment or point. Holes count as solid."""
         return self._internals.is_near(start, end, distance)
+
+
+def _is_region(points: Points) -> bool:
+    is_polygon = points.shape[1:] == (2,) and 3 <= len(points) <= MAX_REGION_POINTS
+    return is_polygon and bool(np.isfinite(points).all())

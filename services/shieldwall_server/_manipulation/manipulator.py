@@ -20,8 +20,9 @@ from shieldwall_server._manipulation.point_proxies import (
     PointProxy,
     SpringProxy,
 )
-from shieldwall_server._manipulation.proxy import PROXY, Proxy
+from shieldwall_server._manipulation.proxy import Proxy
 from shieldwall_server._manipulation.proxy_set import Proxies
+from shieldwall_server._physics.space import PROXY
 
 Technique = Literal["hybrid", "force", "joints", "proxy", "particles"]
 TECHNIQUES: tuple[Technique, ...] = get_args(Technique)

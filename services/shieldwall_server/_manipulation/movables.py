@@ -21,6 +21,7 @@ class Piece:
     def __init__(self, entity: Entity, body: pymunk.Body) -> None:
         self.entity, self.state, self.body = entity, internals(entity), body
         self.flags = entity.pushable, entity.draggable
+        self.shapes = entity.shapes
         self.row = 0
         self.gone = False
         self.footprint = footprint_of(entity.shapes)
@@ -54,16 +55,17 @@ class Pieces:
         return bool(self._by_id)
 
     def track(self, entity: Entity) -> None:
-        """Take note that an entity was added or removed, or that its manipulation flags changed."""
+        """Take note that an entity was added or removed, or that its body or its flags changed."""
         wanted = entity.alive and (entity.pushable or entity.draggable or entity.table_friction)
         if old := self._by_id.get(entity.id):
             self._stale = True
-            if wanted and old.flags == (entity.pushable, entity.draggable):
+            same_body = old.body is entity.body and old.shapes == entity.shapes
+            if wanted and same_body and old.flags == (entity.pushable, entity.draggable):
                 old.update_mass()
                 return
             del self._by_id[entity.id]
             old.gone = True
-            for shape in entity.shapes:
+            for shape in old.shapes:
                 self.by_shape.pop(shape, None)
         if wanted and entity.body is not None:
             piece = self._by_id[entity.id] = Piece(entity, entity.body)

@@ -15,8 +15,8 @@ from shieldwall._protocol.looks import Part
 from shieldwall_server._manipulation.filtered_input import Trace
 from shieldwall_server._manipulation.grip import JOINT_ERROR_BIAS, Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
+from shieldwall_server._physics.space import PROXY
 
-PROXY = 2  # a collision type
 FEEDBACK_COLOUR = (255, 84, 84)
 _FILTER = pymunk.ShapeFilter(group=2**31 - 1, categories=1 << 31)
 _DYNAMIC = pymunk.Body.DYNAMIC

@@ -1,7 +1,8 @@
 """Entities: the things in a world."""
 
+import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pymunk
 from pymunk import Vec2d
@@ -9,14 +10,19 @@ from pymunk import Vec2d
 from shieldwall._protocol.looks import WHITE, Colour, Look, Point
 from shieldwall_server._internals import HasInternals
 
-_MANIPULATION = frozenset(("pushable", "draggable", "table_friction"))
-_WATCHED = _MANIPULATION | {"look", "live", "layer", "scale", "tint", "body", "_position", "_angle"}
+Change = Literal["drawing", "manipulation", "physics"]
+_CHANGES: dict[str, Change] = {
+    **dict.fromkeys(("look", "live", "layer", "scale", "tint", "_position", "_angle"), "drawing"),
+    **dict.fromkeys(("pushable", "draggable", "table_friction"), "manipulation"),
+    **dict.fromkeys(("body", "shapes", "reports_hits", "stops_at_balls"), "physics"),
+    **dict.fromkeys(("_radius", "_bounce", "meets_shields"), "physics"),
+}
 
 
 class EntityState:
     """What the engine keeps for an entity, from the time that it is first added to a world."""
 
-    on_change: "Callable[[Entity, bool], None] | None" = None  # True: how hands move it changed
+    on_change: "Callable[[Entity, Change], None] | None" = None
     grips = 0
 
 
@@ -24,7 +30,7 @@ NEVER_ADDED = EntityState()  # shared by all such entities, and never changed
 
 
 class Entity(HasInternals[EntityState]):
-    """Something to draw, to collide with, or both. Set `body` and `shapes` before adding it."""
+    """Something to draw, to collide with, or both."""
 
     kind = "scenery"
     reports_hits = False  # whether `on_hit` is called when something touches it
@@ -32,6 +38,7 @@ class Entity(HasInternals[EntityState]):
     pushable = False  # whether hands and objects push its body from the side, and grasp it
     draggable = False  # whether what lands on top of it drags its body by friction
     table_friction = 0.0  # friction coefficient: about 0.3 for wood, 0.02 for what rolls
+    stops_at_balls = False  # whether its kinematic body waits while it would crush a `Ball`
 
     _internals = NEVER_ADDED
 
@@ -54,14 +61,14 @@ class Entity(HasInternals[EntityState]):
         def __setattr__(self, name, value):
             """Report changes to the engine, so that it need not check every entity every tick."""
             on_change = self._internals.on_change
-            if on_change is None or name not in _WATCHED:
+            if on_change is None or name not in _CHANGES:
                 return object.__setattr__(self, name, value)
             old = getattr(self, name)
             object.__setattr__(self, name, value)
-            if name in _MANIPULATION:
-                on_change(self, True)
-            elif old is not value and not (type(old) is type(value) is tuple and old == value):
-                on_change(self, False)
+            change = _CHANGES[name]
+            same = old is value or (type(old) is type(value) is tuple and old == value)
+            if change == "manipulation" or not same:
+                on_change(self, change)
 
     @property
     def gripped(self) -> bool:
@@ -91,6 +98,7 @@ class Entity(HasInternals[EntityState]):
     def attach(self, body: pymunk.Body, *shapes: pymunk.Shape) -> None:
         """Give the entity a body and shapes. The body is moved to the entity's pose."""
         body.position, body.angle = self.position, self.angle
+        self.shapes = ()
         self.body, self.shapes = body, shapes
 
     def details(self) -> dict[str, Any]:
@@ -99,9 +107,10 @@ class Entity(HasInternals[EntityState]):
 
 
 class Ball(Entity):
-    """A disc that bounces off shields, however fast it flies and however thin they are."""
+    """A disc that passes no shield, wall or other ball, however fast it flies."""
 
     kind = "ball"
+    meets_shields = True  # if False it rolls under them, and then on until it is clear of them
     body: pymunk.Body
 
     def __init__(
@@ -116,13 +125,36 @@ class Ball(Entity):
     ) -> None:
         super().__init__(look, at, layer=layer)
         self.radius = radius
-        self.bounce = bounce  # the share of its speed that a head-on bounce keeps
+        self.bounce = bounce
         mass = radius**2 / 100
         body = pymunk.Body(mass, pymunk.moment_for_circle(mass, 0, radius))
         body.velocity = velocity
         shape = pymunk.Circle(body, radius)
         shape.elasticity = bounce
         self.attach(body, shape)
+
+    @property
+    def radius(self) -> float:
+        return self._radius
+
+    @radius.setter
+    def radius(self, radius: float) -> None:
+        if not 0 < radius < math.inf:
+            raise ValueError(f"a ball's radius must be more than 0, not {radius}")
+        self._radius = radius
+        for shape in getattr(self, "shapes", ())[:1]:
+            shape.unsafe_set_radius(radius)
+
+    @property
+    def bounce(self) -> float:
+        """The share of its speed that a head-on bounce keeps."""
+        return self._bounce
+
+    @bounce.setter
+    def bounce(self, bounce: float) -> None:
+        self._bounce = bounce
+        for shape in getattr(self, "shapes", ())[:1]:
+            shape.elasticity = bounce
 
     @property
     def velocity(self) -> Vec2d:

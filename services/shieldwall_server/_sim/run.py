@@ -5,12 +5,13 @@ import hashlib
 from typing import Any
 
 import msgpack
-from pymunk import Vec2d
 
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
+from shieldwall_server._input.shield import Shield
 from shieldwall_server._internals import internals
-from shieldwall_server._physics.entity import Entity
+from shieldwall_server._physics.entity import Ball, Entity
+from shieldwall_server._physics.physics import Hit
 from shieldwall_server._sim.dispatcher import Dispatcher
 from shieldwall_server._sim.menu_button import menu_buttons
 from shieldwall_server._world.app import App
@@ -54,13 +55,8 @@ class Run:
         engine.timers.run(world.tick)
         app.on_tick()
         solid = [shield for shield in world.shields if shield.solid]
-        hits, bounces = engine.step(solid, world.substeps, world.top_speed)
-        for ball, shield, at in bounces:
-            if ball.alive:
-                app.on_shield_hit(ball, solid[shield], Vec2d(at.real, at.imag))
-        for hit in hits:
-            if hit.entity.alive and hit.other.alive:
-                app.on_hit(*hit)
+        for hit in engine.step(solid, world.substeps, world.top_speed):
+            self._report(hit)
         self._show_feedback()
         self._show()
         self._collect_garbage()
@@ -72,6 +68,13 @@ class Run:
             if not button.alive:  # also after an app has removed all of the world's entities
                 self.engine.add(button)
         self.engine.show()
+
+    def _report(self, hit: Hit) -> None:
+        entity, other, at, self.world.hit_normal, self.world.hit_speed = hit
+        if entity.alive and isinstance(other, Entity) and other.alive:
+            self.app.on_hit(entity, other, at)
+        elif entity.alive and isinstance(other, Shield) and isinstance(entity, Ball):
+            self.app.on_shield_hit(entity, other, at)
 
     def _show_feedback(self) -> None:
         world, feedback = self.world, self._feedback

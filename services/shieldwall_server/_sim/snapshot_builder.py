@@ -79,9 +79,7 @@ class SnapshotBuilder:
             app=simulation.start.app,
             size=simulation.config.size,
             entities=self._without_loading_looks(entities),
-            outlines=tuple(
-                Outline(s.id, (s.outline, *s.holes), s.colour, not s.solid) for s in world.shields
-            ),
+            outlines=tuple(map(_outline, world.shields)),
             contacts=np.array(contacts).reshape(-1, 3),
             live={n: assets.resolve(look) for n, look in live.items() if assets.is_ready(look)},
             events=tuple(self._events),
@@ -91,6 +89,11 @@ class SnapshotBuilder:
             sounds=assets.playing(simulation.run.engine.playlist.playbacks, world.tick),
             reported={s.id: (s.source, _still_to_move(s)) for s in world.shields},
         )
+
+
+def _outline(shield: Shield) -> Outline:
+    rings, regions = (shield.outline, *shield.holes), internals(shield).regions_nearby()
+    return Outline(shield.id, rings, shield.colour, not shield.solid, regions)
 
 
 def _still_to_move(shield: Shield) -> complex:

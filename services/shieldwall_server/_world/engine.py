@@ -10,9 +10,8 @@ from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals, set_internals
 from shieldwall_server._manipulation.manipulator import Manipulator
-from shieldwall_server._physics.ball_sweep import Bounce
-from shieldwall_server._physics.entity import NEVER_ADDED, Entity, EntityState
-from shieldwall_server._physics.solver import Hit, Physics
+from shieldwall_server._physics.entity import NEVER_ADDED, Change, Entity, EntityState
+from shieldwall_server._physics.physics import Hit, Physics
 from shieldwall_server._world.hierarchy import Hierarchy
 from shieldwall_server._world.render_table import RenderTable
 from shieldwall_server._world.sounds import Playlist
@@ -103,7 +102,7 @@ class Engine:
         self._last_id += 1
         entity.id, entity.alive = self._last_id, True
         self.entities[entity.id] = self.render_table.changed[entity.id] = entity
-        self.physics.add(entity)
+        self.physics.sync(entity)
         self.manipulator.pieces.track(entity)
         state = internals(entity)
         state.on_change = self._note_change
@@ -125,21 +124,19 @@ class Engine:
             self.remove(child)
         entity.alive = False
         del self.entities[entity.id]
-        self.physics.remove(entity)
+        self.physics.sync(entity)
         self.bodies_removed += entity.body is not None
         self.render_table.forget(entity)
         self.manipulator.pieces.track(entity)
         internals(entity).on_change = None
 
-    def step(
-        self, solid: list[Shield], substeps: int, top_speed: float
-    ) -> tuple[list[Hit], list[Bounce]]:
+    def step(self, solid: list[Shield], substeps: int, top_speed: float) -> list[Hit]:
         """Let hands act, run a tick of physics in at least `substeps`, and update the materials."""
         manipulator, needed = self.manipulator, bool(self.manipulator.pieces or self.materials)
         if needed or manipulator.traces:  # when the last piece goes, the traces are released
             manipulator.follow(self.input.touches if needed else (), solid if needed else ())
             substeps = manipulator.act(substeps, top_speed, self._prepare_pieces)
-        result = self.physics.step([*map(internals, solid)], substeps, top_speed)
+        result = self.physics.step(solid, substeps, top_speed)
         for material in self.materials.values():
             material.after_physics(self)
         return result
@@ -158,8 +155,10 @@ class Engine:
         for material in self.materials.values():
             material.before_physics(self)
 
-    def _note_change(self, entity: Entity, affects_manipulation: bool) -> None:
-        if affects_manipulation:
+    def _note_change(self, entity: Entity, change: Change) -> None:
+        if change == "physics":
+            self.physics.sync(entity)
+        if change != "drawing":
             self.manipulator.pieces.track(entity)
-        else:
+        if change != "manipulation":
             self.render_table.changed[entity.id] = entity

@@ -15,6 +15,7 @@ from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import HasInternals
 from shieldwall_server._manipulation.manipulator import TECHNIQUES, Technique
+from shieldwall_server._physics.cast import CastHit, cast
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine
 from shieldwall_server._world.requests import Outside
@@ -35,6 +36,8 @@ class World(HasInternals[Engine]):
         self.idle_ticks = 0  # since anyone pressed, put down or moved anything
         self.substeps = 4  # pymunk steps in a tick
         self.top_speed = 2200.0  # mm/s, of any ball
+        self.hit_speed = 0.0  # in `on_hit` and `on_shield_hit`: mm/s at which the two were closing
+        self.hit_normal = Vec2d(0, 0)  # there too: the direction in which the first is pushed
         self.score: Sequence[tuple[str, Colour]] = ()  # spectators see it above the table
         self.demo = False  # whether the hands are the demo's
         self.feedback = False  # whether to draw where the technique acts
@@ -118,6 +121,10 @@ class World(HasInternals[Engine]):
     def add_walls(self, bounce: float = 1.0, friction: float = 0.0) -> None:
         """Close the table's four edges."""
         self._internals.physics.add_walls(bounce, friction)
+
+    def cast(self, start: Point, end: Point, radius: float = 0.0) -> CastHit | None:
+        """Return where a disc that moves from `start` to `end` would first touch a solid shield."""
+        return cast(self.shields, start, end, radius)
 
     def emit(self, event: Event) -> None:
         self._internals.events.append(event)

@@ -5,6 +5,7 @@ array a column, which compresses far better than rows. docs/formats.md has the l
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,7 @@ from shieldwall._protocol.looks import (
 
 MAX_SNAPSHOT_BYTES = 4 * 1024 * 1024
 MAX_EVENTS = 96
+MAX_REGIONS, MAX_REGION_POINTS = 16, 256  # of one shield; of one region
 _MAX_ITEMS = 8192
 _POSE_STEPS = 8192  # across the table's longer side; int16 then reaches four tables away
 _RING_STEPS = 2048
@@ -58,6 +60,7 @@ class Outline:
     rings: tuple[Points, ...]  # mm: the outline, then its holes
     colour: Colour
     hollow: bool
+    hollow_regions: tuple[Points, ...] = ()  # polygons on the table, within which it is hollow
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +123,12 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
     }
     if snapshot.sounds:
         body["sounds"] = snapshot.sounds
+    if regions := [
+        [o.id, [_quantise(region, _RING_STEPS / unit).tobytes() for region in o.hollow_regions]]
+        for o in snapshot.outlines
+        if o.hollow_regions
+    ]:
+        body["hollow_regions"] = regions
     if snapshot.reported:
         body["reported"] = _reported_rows(snapshot)
     return wire.pack("snapshot", {"body": _compressor.compress(wire.pack("body", body))})
@@ -213,6 +222,10 @@ def _read_outlines(body: wire.Fields, unit: float) -> tuple[Outline, ...]:
     steps = wire.array(body.get("vertices", b""), "vertices", "<i2", 2)
     vertices = steps.cumsum(axis=0, dtype=np.int16) * (unit / _RING_STEPS)
     outlines, used = [], 0
+    regions = {
+        wire.integer(number, "an id"): tuple(_read_regions(blobs, unit))
+        for number, blobs in _rows(body, "hollow_regions", 2)
+    }
     for number, colour, hollow, counts in _rows(body, "outlines", 4):
         rings = []
         for count in wire.items(counts, "rings", 64, 1):
@@ -220,8 +233,16 @@ def _read_outlines(body: wire.Fields, unit: float) -> tuple[Outline, ...]:
             rings.append(vertices[used:end])
             used = end
         number = wire.integer(number, "an id")
-        outlines.append(Outline(number, tuple(rings), unpack_colour(colour), bool(hollow)))
+        hollows = bool(hollow), regions.get(number, ())
+        outlines.append(Outline(number, tuple(rings), unpack_colour(colour), *hollows))
     return tuple(outlines)
+
+
+def _read_regions(blobs: object, unit: float) -> Iterator[Points]:
+    for blob in wire.items(blobs, "hollow regions", MAX_REGIONS):
+        region = wire.array(blob, "a hollow region", "<i2", 2)
+        wire.integer(len(region), "a hollow region's length", 3, MAX_REGION_POINTS)
+        yield region * (unit / _RING_STEPS)
 
 
 def _read_contacts(body: wire.Fields, unit: float) -> Points:

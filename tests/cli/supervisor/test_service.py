@@ -28,6 +28,7 @@ def children(monkeypatch, clock):
             assert not any(child.running for child in made)
             self.arguments, self.started_at, self.running = arguments, clock.now, True
             self.heartbeats, self.is_exiting, self.exit_code = 0, False, None
+            self.signs, self.is_busy = 0, False
             made.append(self)
 
         def stop(self, _timeout):
@@ -49,9 +50,20 @@ def run_for(service, children, clock):
         for _ in range(round(seconds / STEP)):
             clock.now += STEP
             children[-1].heartbeats += healthy
+            children[-1].signs += healthy
             assert service.poll() is None
 
     return run_for
+
+
+def test_a_service_that_reports_progress_with_slow_work_has_not_hung(run_for, children):
+    run_for(1, healthy=True)
+    for _ in range(3):
+        children[0].signs, children[0].is_busy = children[0].signs + 1, True
+        run_for(50, healthy=False)
+    assert len(children) == 1
+    run_for(11, healthy=False)
+    assert len(children) == 2
 
 
 def test_a_hung_service_is_stopped_and_then_replaced(run_for, children):

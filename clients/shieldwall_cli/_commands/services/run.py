@@ -67,7 +67,11 @@ def run(
 
         supervisor.start("server", server_flags)
         supervisor.start("sensor", lambda _: common + _flags(journal=True, source=source))
-        if supervisor.run_until(lambda: supervisor.current_app is not None):
+        # A window with no time limit opens early, to show that the server is compiling.
+        early = windowed and seconds is None
+        if supervisor.run_until(
+            lambda: supervisor.current_app is not None or (early and supervisor.server_is_compiling)
+        ):
             log_lines.setTarget(_log_handler(address, settings))
             log_lines.flush()
             began = monotonic()

@@ -25,4 +25,5 @@ def server(
 
     settings = load_config(config)
     base = o.address_of(settings, port).port
-    main(settings, base, stop, heartbeat.send, app, seed, share, record, overwrite, resume, journal)
+    options = app, seed, share, record, overwrite, resume, journal
+    main(settings, base, stop, heartbeat.send, heartbeat.send_busy, *options)

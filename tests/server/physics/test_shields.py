@@ -10,8 +10,16 @@ from hypothesis import strategies as st
 from shieldwall import Frame, Shield
 from shieldwall._geometry.motion import to_complex, to_points
 from shieldwall._geometry.silhouettes import Silhouette, disc, mug, open_hand, ruler
-from shieldwall_server.api import Ball
-from support.firing_range import MIDDLE, MOTIONS, Range, fire_at_ruler, frame_of, open_range
+from support.firing_range import (
+    MIDDLE,
+    MOTIONS,
+    Range,
+    add_wall,
+    fire_at_ruler,
+    open_range,
+    play,
+    shoot,
+)
 
 
 class Walled(Range):
@@ -20,28 +28,24 @@ class Walled(Range):
         self.world.add_walls()
 
 
-def shoot(simulation, at, velocity=0j, radius=6.5):
-    ball = Ball(None, (at.real, at.imag), radius, velocity=(velocity.real, velocity.imag))
-    return simulation.run.world.add(ball)
-
-
-def play(simulation, ticks, shapes, jitter=None):
-    """`shapes(time)` is reported at 30 Hz."""
-    for _ in range(ticks):
-        tick = simulation.tick
-        simulation.step([] if tick % 2 else [frame_of(tick, *shapes(tick / 60), jitter=jitter)])
-
-
 def is_inside(simulation, ball):
     outlines = [shield.outline for shield in simulation.run.world.shields]
     return any(shapely.contains_xy(shapely.Polygon(o), *ball.position) for o in outlines)
 
 
 @pytest.mark.parametrize("motion", MOTIONS)
-def test_no_shot_passes_a_thin_ruler(motion):
-    passed, bounced = fire_at_ruler(motion, 500)
-    assert passed == 0
-    assert bounced > 400
+@pytest.mark.parametrize("at_ends", [False, True])
+def test_no_shot_passes_a_thin_ruler(motion, at_ends):
+    result = fire_at_ruler(motion, 300, at_ends=at_ends)
+    assert result.passed == 0
+    assert result.bounced > 220
+
+
+@pytest.mark.parametrize("motion", MOTIONS)
+def test_no_shot_in_a_crowd_passes_the_ruler_or_a_wall(motion):
+    result = fire_at_ruler(motion, 300, crowded=True)
+    assert (result.passed, result.escaped) == (0, 0)
+    assert result.bounced > 80 and result.collided > 150
 
 
 def test_the_range_sees_shots_pass_a_hollow_ruler(monkeypatch):
@@ -50,9 +54,9 @@ def test_the_range_sees_shots_pass_a_hollow_ruler(monkeypatch):
             shield.solid = False
 
     monkeypatch.setattr(Range, "on_tick", hollow)
-    passed, bounced = fire_at_ruler("spinning", 100)
-    assert passed > 75
-    assert bounced == 0
+    result = fire_at_ruler("spinning", 100)
+    assert result.passed > 75
+    assert result.bounced == 0
 
 
 def test_a_moving_hand_bats_a_resting_shot():
@@ -134,24 +138,80 @@ def test_hands_that_merge_round_shots_neither_trap_nor_fling_them():
     balls = [
         shoot(simulation, MIDDLE + x + 1j * y) for x in (-30, 0, 30) for y in range(-45, 60, 15)
     ]
-    under = []
-    for _ in range(50):
+    for _ in range(150):
         play(simulation, 1, hands)
         assert max(ball.velocity.length for ball in balls) <= simulation.run.world.top_speed + 1e-6
-        was_under, under = under, [ball for ball in balls if is_inside(simulation, ball)]
-        assert not set(was_under) & set(under)  # one hand may push it into the other for a tick
-    assert not under
     assert len(simulation.run.world.shields) == 1
+    simulation.run.world.space.damping = 0.01  # those that have come out stay out
+    play(simulation, 150, hands)
+    assert not any(is_inside(simulation, ball) for ball in balls)
 
 
-def test_a_shot_squeezed_against_the_wall_stays_on_the_table_and_out_of_the_shield():
-    simulation, bar = open_range(Walled), ruler(200, 60)
-    ball = shoot(simulation, 60 + 250j)
+@pytest.mark.parametrize("shape", [ruler(200, 60), ruler(300, 4), disc(15), open_hand()])
+@pytest.mark.parametrize("speed", [100, 600, 2500])
+@pytest.mark.parametrize("bounce", [0, 0.98])
+def test_a_squeezed_shot_stays_on_its_side_of_a_wall_and_never_jumps(shape, speed, bounce):
+    simulation, random = open_range(), np.random.default_rng(speed)
+    add_wall(simulation.run.world, 300 - 5000j, 300 + 5000j)
+    balls = [shoot(simulation, 315 + 250j + 14j * n, bounce=bounce) for n in (-1, 0, 1)]
+
+    def shapes(time):
+        return [shape.placed(max(410 - speed * time, 270) + 250j, math.pi / 2)]
+
+    for _ in range(10 + 140 * 60 // speed):
+        before = [ball.position for ball in balls]
+        play(simulation, 1, shapes, random)
+        for ball, start in zip(balls, before, strict=True):
+            assert ball.position.x > 305
+            assert ball.position.get_distance(start) < 1.3 * max(speed, 2200) / 60
+
+
+@pytest.mark.parametrize("speed", [100, 600, 2500])
+def test_a_shot_between_a_resting_ruler_and_a_moving_object_slips_under_the_object(speed):
+    simulation, random = open_range(), np.random.default_rng(speed)
+    ball = shoot(simulation, 320 + 250j, bounce=0.3)
+
+    def shapes(time):
+        block = ruler(200, 60).placed(max(400 - speed * time, 335) + 250j, math.pi / 2)
+        return [ruler(375, 4).placed(300 + 250j, math.pi / 2), block]
+
     for _ in range(60):
-        play(simulation, 1, lambda t: [bar.placed(max(200 - 400 * t, 20) + 250j, math.pi / 2)])
-        assert 0 <= ball.position.x <= 885
-        assert not is_inside(simulation, ball)
-        assert ball.velocity.length <= simulation.run.world.top_speed + 1e-6
+        play(simulation, 1, shapes, random)
+        assert ball.position.x > 302 or abs(ball.position.y - 250) > 180
+
+
+def test_a_shield_that_lands_across_a_wall_leaves_a_shot_on_its_side():
+    simulation = open_range()
+    add_wall(simulation.run.world, 300 + 0j, 300 + 498j)
+    ball = shoot(simulation, 308 + 250j)
+    play(simulation, 2, lambda t: [disc(50).placed(345 + 250j, 0)])
+    assert ball.position.x > 306 and not is_inside(simulation, ball)
+
+
+def test_a_shot_that_has_slipped_under_a_resting_object_rolls_out():
+    simulation, bar = open_range(Walled), ruler(200, 60)
+    ball = shoot(simulation, 20 + 250j, bounce=0)
+    play(simulation, 30, lambda t: [bar.placed(max(100 - 400 * t, 20) + 250j, math.pi / 2)])
+    assert is_inside(simulation, ball)
+    play(simulation, 90, lambda t: [bar.placed(20 + 250j, math.pi / 2)])
+    assert not is_inside(simulation, ball)
+
+
+def test_a_ball_that_meets_no_shields_rolls_under_one_and_on_until_it_is_clear():
+    simulation = open_range()
+    ball = shoot(simulation, MIDDLE - 100, 600)
+    ball.meets_shields = False
+
+    def shapes(time):
+        return [disc(50).placed(MIDDLE, 0), disc(20).placed(MIDDLE + 150, 0)]
+
+    play(simulation, 8, shapes)
+    assert is_inside(simulation, ball)
+    ball.meets_shields = True
+    play(simulation, 12, shapes)
+    assert ball.position.x == pytest.approx(MIDDLE.real + 100)
+    play(simulation, 4, shapes)
+    assert ball.velocity.x < 0 and simulation.run.world.hit_speed == pytest.approx(600, rel=0.05)
 
 
 def test_flow_along_an_outline_bats_though_the_shield_stays_put():

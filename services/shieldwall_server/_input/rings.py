@@ -1,0 +1,120 @@
+"""Compiled geometry of closed rings of points. Points and vectors are complex numbers, x + iy."""
+
+import math
+
+from shieldwall._geometry.motion import Ring
+from shieldwall_server._compiled import compiled
+
+
+@compiled()
+def dot(a: complex, b: complex) -> float:
+    return a.real * b.real + a.imag * b.imag
+
+
+@compiled()
+def cross(a: complex, b: complex) -> float:
+    return a.real * b.imag - a.imag * b.real
+
+
+@compiled()
+def length(vector: complex) -> float:
+    return math.sqrt(dot(vector, vector))
+
+
+@compiled()
+def unit(vector: complex) -> complex:
+    size = length(vector)
+    return vector * (1 / size) if size > 1e-12 else 1 + 0j
+
+
+@compiled()
+def rotation(angle: float) -> complex:
+    return complex(math.cos(angle), math.sin(angle)) if angle else 1 + 0j
+
+
+@compiled()
+def boxes_overlap(a: complex, b: complex, c: complex, d: complex, margin: float) -> bool:
+    """Return whether the bounding boxes of the segments ab and cd are within `margin`."""
+    return (
+        min(a.real, b.real) - margin <= max(c.real, d.real)
+        and min(c.real, d.real) - margin <= max(a.real, b.real)
+        and min(a.imag, b.imag) - margin <= max(c.imag, d.imag)
+        and min(c.imag, d.imag) - margin <= max(a.imag, b.imag)
+    )
+
+
+@compiled()
+def offset_from_edge(point: complex, a: complex, b: complex) -> complex:
+    """Return the vector to `point` from the nearest point of the segment ab."""
+    edge = b - a
+    along = dot(point - a, edge) / (dot(edge, edge) + 1e-30)
+    return point - a - edge * min(max(along, 0.0), 1.0)
+
+
+@compiled()
+def nearest_edge(ring: Ring, point: complex, limit: float) -> tuple[float, int]:
+    """Return the distance to the nearest edge, or `limit` if that is less, and the edge's end."""
+    found = 0
+    for index in range(len(ring)):
+        if boxes_overlap(ring[index - 1], ring[index], point, point, limit):
+            distance = length(offset_from_edge(point, ring[index - 1], ring[index]))
+            if distance < limit:
+                limit, found = distance, index
+    return limit, found
+
+
+@compiled()
+def contains(ring: Ring, point: complex) -> bool:
+    """Return whether the point is inside the ring, by the even-odd rule."""
+    inside = False
+    for index in range(len(ring)):
+        a, b = ring[index - 1] - point, ring[index] - point
+        if (a.imag < 0) != (b.imag < 0) and (cross(a, b) > 0) == (b.imag > a.imag):
+            inside = not inside
+    return inside and len(ring) > 2
+
+
+@compiled()
+def sweep_to_point(offset: complex, move: complex, radius: float) -> float:
+    """Return the share of `move` after which `offset` has shrunk to `radius`, or infinity."""
+    closing, excess = -dot(offset, move), dot(offset, offset) - radius * radius
+    discriminant = closing * closing - dot(move, move) * excess
+    if closing <= 0 or discriminant < 0:
+        return math.inf
+    return max(excess, 0.0) / (closing + math.sqrt(discriminant))
+
+
+@compiled()
+def sweep_to_edge(start: complex, move: complex, a: complex, b: complex, radius: float) -> float:
+    """Return the share of `move` after which a disc touches the segment ab or its end b.
+
+    The disc must begin clear of the segment. A miss gives infinity.
+    """
+    along = unit(b - a)
+    height, rise = cross(along, start - a), cross(along, move)
+    if height * rise < 0 and abs(height) >= radius:
+        share = (abs(height) - radius) / abs(rise)
+        if 0 <= dot(along, start - a + move * share) <= length(b - a):
+            return share
+    return sweep_to_point(start - b, move, radius)
+
+
+@compiled("(complex128[::1], complex128, complex128, float64)")
+def cast(ring: Ring, start: complex, move: complex, radius: float) -> tuple[float, complex]:
+    """Sweep a disc against a solid ring. Return the share of `move` made, and the normal there.
+
+    The share is 0 for a disc that touches the ring from the start, and infinite for a miss.
+    """
+    first, normal, inside = math.inf, 0j, contains(ring, start)
+    distance, index = nearest_edge(ring, start, math.inf if inside else radius + 1e-9)
+    if inside or distance <= radius:
+        outwards = unit(offset_from_edge(start, ring[index - 1], ring[index]))
+        return 0.0, -outwards if inside else outwards
+    for index in range(len(ring)):
+        a, b = ring[index - 1], ring[index]
+        if boxes_overlap(a, b, start, start + move, radius):
+            share = sweep_to_edge(start, move, a, b, radius + 1e-9)
+            if share <= 1 and share < first:
+                offset = offset_from_edge(start + move * share, a, b)
+                first, normal = share, unit(offset)
+    return first, normal

@@ -1,0 +1,1 @@
+"""The continuous solver that moves balls among shapes, shields and each other."""

@@ -1,0 +1,134 @@
+"""The records that the compiled loops work on. Points and vectors are complex numbers, x + iy."""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+Record = Any  # one element of an array; compiled code reads its fields as attributes
+Records = Any
+
+NOTHING = -1  # in place of an index
+
+# What a ball and a collider have in common, with pymunk's meanings.
+_SURFACE = [
+    ("radius", "f8"),
+    ("elasticity", "f8"),
+    ("friction", "f8"),
+    ("group", "u8"),
+    ("categories", "u4"),
+    ("mask", "u4"),
+    ("reports_hits", "?"),
+    ("has_handler", "?"),  # an app's own pymunk handler decides on its contacts
+]
+
+_BALL_SETTINGS = [
+    *_SURFACE,
+    ("bounce", "f8"),  # its elasticity against shields
+    ("inverse_mass", "f8"),
+    ("inverse_moment", "f8"),
+    ("meets_shields", "?"),
+]
+BALL_SETTINGS = [name for name, _ in _BALL_SETTINGS]
+BALL = np.dtype(
+    [
+        *_BALL_SETTINGS,
+        ("under", "i8", 4),  # the ids of the shields that it has slipped under, or 0
+        ("placed", "?"),  # the app has put it here since the last substep
+        ("changed", "?"),  # its body must be written
+        # Its motion within a substep
+        ("start", "c16"),
+        ("at", "c16"),
+        ("time", "f8"),  # at which it is `at`
+        ("velocity", "c16"),
+        ("spin", "f8"),
+        ("path", "c16"),  # how fast it really moves: its velocity, plus any push out of a collider
+        ("stuck", "?"),  # it has no room, and has stopped for the rest of the substep
+        ("touched", "?"),  # it has met a collider
+        ("ball_hits", "i8"),
+        ("contacts", "i8"),  # with colliders, since it last hit a ball
+        ("version", "i8"),  # grows with each prediction, so that older ones can be told
+        # Its next contact, with a collider or with a ball
+        ("next_collider", "i8"),
+        ("next_ball", "i8"),
+        ("next_version", "i8"),
+        ("next_normal", "c16"),
+        ("next_depth", "f8"),
+        # Its last contact with a collider, which allows only paths with normal · path >= least
+        ("last_collider", "i8"),
+        ("last_normal", "c16"),
+        ("last_least", "f8"),
+        ("last_time", "f8"),
+    ],
+    align=True,
+)
+
+# A shape or a shield: all that is within `radius` of a closed ring of points, or inside it.
+# A circle's ring has one point, and a segment's has two.
+_SHAPE_SETTINGS: list[Any] = [
+    *_SURFACE,
+    ("body", "i8"),  # its body's row in the states
+    ("kinematic", "?"),
+    ("stops_at_balls", "?"),
+    ("ring", "i8", 2),  # the range of its points, which are in its own frame
+]
+_SHIELD_SETTINGS: list[Any] = [
+    ("shield", "i8"),  # the shield's id; 0 for a shape
+    ("landed", "?"),  # it has just been put down, or made solid
+    ("centre", "c16"),  # at the start of the substep
+    ("angle", "f8"),
+    ("rate", "c16"),  # how fast its pose changes
+    ("turn_rate", "f8"),
+    ("velocity", "c16"),  # the motion that it gives to a ball, which is free of jitter
+    ("spin", "f8"),
+    ("outline", "i8", 2),  # its whole outline; that is more than `ring` if a part is hollow
+    ("previous", "i8", 2),  # the outline of the frame before
+    ("previous_offset", "c16"),
+    ("interval", "f8"),  # seconds between those two frames
+]
+SHAPE_SETTINGS = [field[0] for field in _SHAPE_SETTINGS]
+SHIELD_SETTINGS = ["ring", *(field[0] for field in _SHIELD_SETTINGS)]
+COLLIDER = np.dtype(
+    [
+        ("low", "c16"),  # the bounding box of all that it covers in the substep
+        ("high", "c16"),
+        *_SHAPE_SETTINGS,
+        *_SHIELD_SETTINGS,
+    ],
+    align=True,
+)
+
+STEP = np.dtype(
+    [
+        ("duration", "f8"),  # of a substep, in seconds
+        ("top_speed", "f8"),
+        ("resting_speed", "f8"),  # a slower contact with a shape does not bounce
+        ("size", "c16"),  # of the table
+        ("walled", "?"),
+        ("number", "i8"),  # of substeps so far
+        ("searches", "i8"),  # for a free place, in this substep
+        ("reach", "f8"),  # the furthest that any ball moves in this substep
+        ("largest", "f8"),  # radius
+        ("impacts", "i8"),  # how many have been recorded
+    ],
+    align=True,
+)
+
+IMPACT = np.dtype(
+    [
+        ("ball", "i8"),
+        ("collider", "i8"),
+        ("other_ball", "i8"),
+        ("at", "c16"),
+        ("normal", "c16"),  # towards `ball`
+        ("speed", "f8"),
+    ],
+    align=True,
+)
+
+# numba's types of the arrays
+BALLS, COLLIDERS, STEPS, IMPACTS = (
+    numba.from_dtype(d)[::1] for d in (BALL, COLLIDER, STEP, IMPACT)
+)
+POINTS = numba.complex128[::1]
+STATES = numba.float64[:, ::1]  # a row for each body: x, y, angle, vx, vy, spin

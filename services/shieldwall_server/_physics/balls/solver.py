@@ -1,0 +1,167 @@
+"""Keeps the balls' records in step with pymunk's bodies, and runs the compiled substep on them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pymunk
+
+from shieldwall_server._input.shield import Shield
+from shieldwall_server._physics.balls.colliders import Colliders, surface_of
+from shieldwall_server._physics.balls.records import BALL, BALL_SETTINGS, IMPACT, NOTHING, STEP
+from shieldwall_server._physics.balls.substep import advance, read_states
+from shieldwall_server._physics.bodies import Bodies
+from shieldwall_server._physics.entity import Ball, Entity
+from shieldwall_server._physics.space import Part, WatchedSpace
+
+_IMPACTS_PER_BALL = 8  # room for so many in a substep, on average
+
+
+class Impact(NamedTuple):
+    ball: Ball
+    other: pymunk.Shape | Shield
+    at: complex
+    normal: complex  # towards the ball
+    speed: float
+
+
+class BallSolver:
+    """Call `begin_tick`, then `before_step` and `after_step` around each step, then `end_tick`."""
+
+    def __init__(self, space: WatchedSpace, owners: dict[pymunk.Shape, Entity]) -> None:
+        self._space = space
+        self._colliders = Colliders(space, owners)
+        self._known: dict[pymunk.Body, Ball] = {}
+        self._changed_balls: dict[pymunk.Body, None] = {}
+        # Only the balls whose bodies are dynamic and in the space have rows.
+        self._rows: dict[pymunk.Body, int] = {}
+        self._balls: list[Ball] = []
+        self._bodies: list[pymunk.Body] = []
+        self._ids: list[int] = []
+        self._records = np.zeros(0, BALL)
+        self._impacts = np.zeros(0, IMPACT)
+        self._step = np.zeros(1, STEP)
+        self._selection, self._selection_stale = Bodies(space), True
+        self._solid: set[int] = set()  # the ids of the last tick's shields
+
+    def add(self, ball: Ball) -> None:
+        self._known[ball.body] = ball
+        self._changed_balls[ball.body] = None
+
+    def remove(self, body: pymunk.Body) -> None:
+        self._known.pop(body, None)
+        self._changed_balls.pop(body, None)
+        self._drop_row(body)
+
+    def note_change(self, part: Part | None) -> None:
+        """Take note that a body or shape has changed; or any of them, if `part` is None."""
+        if part is None:
+            self._changed_balls = dict.fromkeys(self._known)
+            self._colliders.stale = True
+            return
+        body = part if isinstance(part, pymunk.Body) else part.body
+        if body in self._known:
+            self._changed_balls[body] = None
+        if body.body_type != body.DYNAMIC or body in self._colliders.bodies:
+            self._colliders.stale = True
+
+    def begin_tick(
+        self,
+        shields: Sequence[Shield],
+        duration: float,
+        top_speed: float,
+        size: complex,
+        walled: bool,
+    ) -> bool:
+        """Prepare for substeps of that duration. Return whether there is any ball to move."""
+        before, self._solid = self._solid, {shield.id for shield in shields}
+        for body in self._changed_balls:
+            self._update_row(body)
+        self._changed_balls.clear()
+        if not self._balls:
+            return False
+        colliders = self._colliders
+        if colliders.stale:
+            colliders.read_shapes()
+            self._selection_stale = True
+        if self._selection_stale:
+            ids = self._ids + [body.id for body in colliders.bodies]
+            self._selection.select(self._bodies + colliders.bodies, ids)
+            self._selection_stale, self._changed = False, np.zeros(len(ids), bool)
+        self._scene = colliders.pack(shields, self._solid - before, len(self._balls))
+        step = self._step[0]
+        step["duration"], step["top_speed"] = duration, top_speed
+        step["resting_speed"] = 2 * self._space.gravity.length * duration
+        step["size"], step["walled"] = size, walled
+        self._active = self._records[: len(self._balls)]
+        self._read(first=True)
+        return True
+
+    def before_step(self) -> Iterator[Impact]:
+        """Move the balls through the next substep, and return their impacts in order."""
+        balls, states = self._active, self._states
+        order = states[: len(balls), 0].argsort(kind="stable")
+        count = advance(
+            balls, order, *self._scene, states, self._changed, self._step, self._impacts
+        )
+        self._write()
+        return map(self._impact, self._impacts[:count].tolist())
+
+    def after_step(self) -> None:
+        self._read(first=False)
+
+    def end_tick(self) -> None:
+        self._write()
+
+    def _impact(self, row: tuple[int, int, int, complex, complex, float]) -> Impact:
+        ball, collider, other, at, normal, speed = row
+        sources = self._colliders.sources
+        source = self._balls[other].shapes[0] if collider == NOTHING else sources[collider]
+        return Impact(self._balls[ball], source, at, normal, speed)
+
+    def _read(self, first: bool) -> None:
+        self._states = self._selection.read()
+        read_states(self._active, self._states, self._changed, self._step, first)
+
+    def _write(self) -> None:
+        if len(rows := self._changed.nonzero()[0]):
+            self._selection.set_state(rows, self._states[rows])
+            self._changed[:] = False
+
+    def _update_row(self, body: pymunk.Body) -> None:
+        ball = self._known[body]
+        if body.body_type != body.DYNAMIC or not body.space:
+            self._drop_row(body)
+            return
+        if body not in self._rows:
+            self._append_row(ball)
+        surface = ball.radius, 0, 0, 0, 0, 0, False, False  # it meets only shields
+        if ball.shapes and isinstance(ball.shapes[0], pymunk.Circle):
+            surface = surface_of(ball.shapes[0], self._space)
+        inverses = (1 / value if value else 0.0 for value in (body.mass, body.moment))
+        settings = *surface, ball.bounce, *inverses, ball.meets_shields
+        self._records[BALL_SETTINGS][self._rows[body]] = settings
+
+    def _append_row(self, ball: Ball) -> None:
+        row = self._rows[ball.body] = len(self._balls)
+        if row == len(self._records):
+            self._records = np.append(self._records, np.zeros(row + 16, BALL)).astype(BALL)
+            self._impacts = np.zeros(len(self._records) * _IMPACTS_PER_BALL, IMPACT)
+        self._records[row] = _NEW_BALL
+        self._balls.append(ball)
+        self._bodies.append(ball.body)
+        self._ids.append(ball.body.id)
+        self._selection_stale = True
+
+    def _drop_row(self, body: pymunk.Body) -> None:
+        """Remove a ball's row, if it has one, by moving the last row there."""
+        if (row := self._rows.pop(body, None)) is None:
+            return
+        last = self._balls.pop(), self._bodies.pop(), self._ids.pop()
+        if row < len(self._balls):
+            self._balls[row], self._bodies[row], self._ids[row] = last
+            self._records[row], self._rows[last[1]] = self._records[len(self._balls)], row
+        self._selection_stale = True
+
+
+_NEW_BALL = np.zeros(1, BALL)[0]

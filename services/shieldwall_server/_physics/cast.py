@@ -1,0 +1,39 @@
+"""Casts of a disc against the solid shields."""
+
+import cmath
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pymunk import Vec2d
+
+from shieldwall._geometry.motion import pair
+from shieldwall._protocol.looks import Point
+from shieldwall_server._input import rings
+from shieldwall_server._input.shield import Shield
+from shieldwall_server._internals import internals
+
+
+@dataclass(frozen=True)
+class CastHit:
+    """Where a disc that moves along a line first touches a shield."""
+
+    shield: Shield
+    share: float  # of the way from the start to the end
+    position: Vec2d  # of the disc's centre
+    normal: Vec2d  # of length 1, pointing out of the shield
+
+
+def cast(shields: Iterable[Shield], start: Point, end: Point, radius: float) -> CastHit | None:
+    if not radius >= 0:
+        raise ValueError(f"the radius of a cast must be 0 or more, not {radius}")
+    origin, move = complex(*start), complex(*end) - complex(*start)
+    first: CastHit | None = None
+    for shield in shields:
+        motion = internals(shield)
+        turn = cmath.rect(1, motion.angle)
+        for ring in motion.solid_rings(moving=False) if shield.solid else ():
+            share, normal = rings.cast(ring, (origin - motion.centre) / turn, move / turn, radius)
+            if share <= 1 and (first is None or share < first.share):
+                position = Vec2d(*pair(origin + move * share))
+                first = CastHit(shield, share, position, Vec2d(*pair(normal * turn)))
+    return first
