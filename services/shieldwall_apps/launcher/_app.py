@@ -96,7 +96,7 @@ class Launcher(App):
         gap = min((a.get_distance(b) for a, b in combinations(places, 2)), default=math.inf)
         for at, choice in zip(places, choices, strict=True):
             tile = self._add_tile(choice, at, min(1.15 * world.scale, gap / (2.2 * _RADIUS)))
-            tile.icon.scale = 0.76, 0.76
+            tile.icon.scale = 0.72, 0.72
             title = world.translate(choice.title)
             world.add(Label(title, (0, 50), 14, side="both", width=86, lines=1), tile)
         if back:

@@ -1,5 +1,6 @@
 """The colours, font, logo and language that the operator has chosen."""
 
+from colorsys import hls_to_rgb, rgb_to_hls
 from dataclasses import dataclass
 
 from shieldwall._config.schema import ThemeConfig, parse_colour
@@ -20,8 +21,12 @@ class Theme:
     logo: str | None
 
     def shade(self, share: float) -> Colour:
-        """Return a colour between the background (0) and the text (1)."""
-        return mixed(self.background, self.text, share)
+        """Return a colour between the background (0) and the text (1), in the background's hue."""
+        hue, low, saturation = rgb_to_hls(*(value / 255 for value in self.background[:3]))
+        high = rgb_to_hls(*(value / 255 for value in self.text[:3]))[1]
+        toned = hls_to_rgb(hue, low + (high - low) * share, saturation)
+        red, green, blue = (round(255 * value) for value in toned)
+        return mixed((red, green, blue), mixed(self.background, self.text, share), share)
 
     def logo_within(self, width: float, height: float, opacity: float = 1.0) -> Look | None:
         """Return the logo as large as it fits in a box, or None if there is no logo."""

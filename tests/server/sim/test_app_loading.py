@@ -51,6 +51,13 @@ def test_step_opens_no_file_when_the_run_changes(path, target):
     assert (("open", str(path)) in used) == (target in ("file", "restart"))
 
 
+def test_step_reads_no_catalogue():
+    simulation = Simulation(first_start(Config(theme={"language": "fr"}), "stack", 0))
+    simulation.step([])
+    _, used = files_used_by(simulation.step, [])
+    assert (used, simulation.run.world.score[0][0]) == ([], "ÉTOILES 0")
+
+
 def test_an_edited_file_shows_at_its_next_run(path):
     table = Table(str(path))
     path.write_text(SOURCE.format("second"))

@@ -4,7 +4,7 @@ import cmath
 import math
 from functools import lru_cache
 
-from shieldwall_server.api import Circle, Colour, Look, Point, Polygon, Stroke, Text, mixed
+from shieldwall_server.api import Circle, Colour, Image, Look, Point, Polygon, Stroke, Text, mixed
 from .._physics.parts import PIVOT_RADIUS, TARGET_LENGTH, TIP_RADIUS
 from .._playfield.entries import BALL_RADIUS
 from .._playfield.geometry import pair, pairs
@@ -19,7 +19,7 @@ STEEL: Colour = (190, 205, 230)
 INK: Colour = (8, 8, 22)
 BUTTON_RADIUS = 44.0
 
-Part = Circle | Polygon | Stroke | Text
+Part = Circle | Image | Polygon | Stroke | Text
 
 
 def arc(radius: float, first: float, last: float, at: complex = 0j) -> list[Point]:

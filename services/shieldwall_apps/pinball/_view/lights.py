@@ -30,8 +30,7 @@ class Lights:
         theme = sprites.world.theme
         corners = map(sprites.viewport.to_field, ((0, 0), sprites.world.size))
         add(scenery.cabinet(theme, playfield, *corners), 0j, CABINET)
-        add(scenery.floor(playfield), 0j, FLOOR)
-        add(theme.logo_within(150, 70, 0.3), point(playfield.header.size) / 2 - 50j, FLOOR)
+        add(scenery.floor(theme, playfield), 0j, FLOOR)
         add(scenery.walls(playfield), 0j, PARTS)
         self._bulbs = [add(look, 0j, LAMPS) for look in scenery.bulbs(playfield)]
         self._rails = [(rail, *pair) for rail in machine.rails if (pair := self._build(rail))]

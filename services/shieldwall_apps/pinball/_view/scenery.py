@@ -7,7 +7,18 @@ from collections.abc import Iterator
 
 import shapely
 
-from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Text, Theme, faded, mixed
+from shieldwall_server.api import (
+    Circle,
+    Colour,
+    Image,
+    Look,
+    Polygon,
+    Stroke,
+    Text,
+    Theme,
+    faded,
+    mixed,
+)
 from .._physics.parts import RAMP_WIDTH, SLINGSHOT_RADIUS, WALL_RADIUS, Ramp
 from .._playfield import entries
 from .._playfield.geometry import area_within, pair, pairs, path, point
@@ -30,7 +41,7 @@ def cabinet(theme: Theme, playfield: entries.Playfield, corner: complex, opposit
     return Look(*(Polygon(ring, stripes, colour=c) for stripes, c in coats for ring in rings))
 
 
-def floor(playfield: entries.Playfield) -> Look:
+def floor(theme: Theme, playfield: entries.Playfield) -> Look:
     field = area_within(playfield.outline.points)
     drain = path(playfield.every(entries.Drain)[0].points)
     sun = (drain[0] + drain[-1]) / 2
@@ -53,7 +64,9 @@ def floor(playfield: entries.Playfield) -> Look:
         Polygon(art.shield(78, score + 22j), colour=faded(INK, 0.72)),
         Stroke(art.shield(78, score + 22j), 1.2, closed=True, colour=faded(art.GOLD, 0.4)),
     ]
-    if playfield.display.name:
+    if playfield.display.name and theme.logo:
+        parts.append(Image(theme.logo, 120, playfield.display.name, height=44))
+    elif playfield.display.name:
         name, at = playfield.header.name, point(playfield.display.name)
         size = min(19, 190 / len(name))
         parts.append(Text(name, size, pair(at), colour=art.PINK, glow=4))
