@@ -8,6 +8,7 @@ from shieldwall._base.translation import translatable
 from shieldwall._config.settings import Settings, check_settings, parse_toml, suggest
 from shieldwall._protocol.colours import faded, mixed
 from shieldwall._protocol.events import Effect, Event, Sound
+from shieldwall._protocol.field import Field
 from shieldwall._protocol.looks import (
     Circle,
     Colour,
@@ -60,6 +61,7 @@ __all__ = [
     "Effect",
     "Entity",
     "Event",
+    "Field",
     "Image",
     "Label",
     "Look",
