@@ -13,11 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import psutil
 
 from _report import report
 from _screen import a_screen
 from shieldwall._config.schema import Config
-from shieldwall._net.address import Address
+from shieldwall._net.address import Address, Port
+from shieldwall._net.sockets import ask
+from shieldwall_display._windows.keepalive import Keepalive
 from shieldwall_server._loop import Server
 from shieldwall_server._sim.catalogue import find_app
 from shieldwall_server._sim.simulation import Simulation, first_start
@@ -71,30 +74,27 @@ def serve(folder: Path, port: int, stop, results) -> None:
 
 def watch(port: int) -> tuple[np.ndarray, float]:
     """Return the ms of each frame, and the seconds until every picture was shown."""
-    from shieldwall._net.address import Port
-    from shieldwall._net.sockets import ask
     from shieldwall_display._windows.table_window import TableWindow
 
     address, costs = Address(port=port), []
-    window = TableWindow(Config(), address, True, False, (3840, 2160), False)
+    window = TableWindow(
+        Config(), address, True, False, (3840, 2160), False, Keepalive(lambda: None)
+    )
     ask(address, "status", seconds=60)
     for _ in range(30):
-        window.on_update(1 / 60)
         window.on_draw()
         time.sleep(1 / 60)
     ask(address, "command", {"name": "show", "value": None}, Port.CONTROL)
     pictures, started, seconds, left = window._renderer.pictures, time.monotonic(), 0, FRAMES_AFTER
     while left:
         began = time.thread_time()
-        window.on_update(1 / 60)
         window.on_draw()
         costs.append(time.thread_time() - began)
         window.flip()
         time.sleep(max(1 / 60 - costs[-1], 0))
         if len(pictures._entries) > CARDS and not pictures.is_loading:
             seconds, left = seconds or time.monotonic() - started, left - 1
-    window.speaker.close()
-    window.client.close()
+    window.close()
     return 1000 * np.array(costs), seconds
 
 
@@ -106,12 +106,15 @@ def main(folder: Path) -> None:
     server.start()
     try:
         frames, seconds = watch(port)
+        workers = psutil.Process(server.pid).children()
+        worker_seconds = sum(sum(worker.cpu_times()[:2]) for worker in workers)
     finally:
         stop.set()
     for name, costs in (("tick and requests", results.get()), ("frame", frames)):
         report(f"{name}, median once loaded", np.median(costs[-FRAMES_AFTER:]), "ms")
         report(f"{name}, p99 while loading", np.percentile(costs, 99), "ms", most=BUDGET_MS)
         report(f"{name}, longest", costs.max(), "ms", most=BUDGET_MS)
+    report("the worker's CPU time for all pictures", worker_seconds, "s")
     report("until every picture is shown, by the clock", seconds, "s")
     server.join()
 

@@ -19,12 +19,15 @@ class LookFallback:
             self._last, self._awaited = None, {}
         entities, before, self._awaited = snapshot.entities, self._awaited, {}
         named = entities.looks.tolist()
-        if self._last and (missing := set(named) - looks.keys() - {0}):
+        missing = set(named) - looks.keys() - {0}
+        if named.count(0) > len(snapshot.live):  # the server is still loading some look's files
+            missing.add(0)
+        if self._last and missing:
             last, last_looks = self._last
             drawn = dict(zip(last.entities.ids.tolist(), last.entities.looks.tolist(), strict=True))
             column, live = entities.looks.copy(), dict(snapshot.live)
             for row, (number, wanted) in enumerate(zip(entities.ids.tolist(), named, strict=True)):
-                if wanted not in missing or number not in drawn:
+                if wanted not in missing or number in live or number not in drawn:
                     continue
                 look = last_looks.get(drawn[number]) if drawn[number] else last.live.get(number)
                 awaited: list[int] = []

@@ -1,26 +1,23 @@
 """A glyph atlas, filled on demand, so that text is drawn in the same calls as other parts."""
 
-import io
-import re
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-import resvg_py
 from PIL import Image, ImageFilter
 
 from shieldwall._protocol.looks import EM
+from shieldwall_display._render.outlines import fill, flatten, numbers_in
 
 ATLAS_SIZE = 4096
 MIP_LEVELS = 4
-GLYPHS_PER_FRAME = 16  # a page of Japanese then appears over some frames, and stalls none
+GLYPHS_PER_FRAME = 6  # a page of Japanese then appears over some frames, and stalls none
 _SMALL, _LARGE = 72, 216  # pixels in an em
 _LARGE_FROM = 48.0  # mm
 _PAD = 2 / 9  # ems around a glyph, for its glow
-_REACH = 4 * EM  # an outline is cut off this far from its origin
+_REACH = 4  # ems; an outline is cut off this far from its origin
 _GRID = 2**MIP_LEVELS  # cells lie on this grid, so that each has its own pixels in every level
-_NUMBER = re.compile(r"-?\d{1,6}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +49,10 @@ class GlyphAtlas:
         return self._glyphs.get(key, _BLANK)
 
     def _add(self, outline: str, em: int) -> Glyph:
-        numbers = list(map(int, _NUMBER.findall(outline)))
+        numbers = numbers_in(outline)
         if len(numbers) < 2:
             return _BLANK
-        xs, ys = numbers[::2], numbers[1::2]
-        bounds = np.clip([[min(xs), min(ys)], [max(xs), max(ys)]], -_REACH, _REACH) / EM
-        left, top = (bounds[0] - _PAD).tolist()
-        steps = np.ceil((bounds[1] - bounds[0] + 2 * _PAD) * em / _GRID)
-        width, height = int(steps[0]) * _GRID, int(steps[1]) * _GRID
+        (left, width), (top, height) = _span(numbers[::2], em), _span(numbers[1::2], em)
         x, y = self._shelves.get(height, (ATLAS_SIZE, 0))
         if x + width > ATLAS_SIZE:
             x, y, self._bottom = 0, self._bottom, self._bottom + height
@@ -80,12 +73,13 @@ class GlyphAtlas:
             yield glyph, Image.merge("RGB", (sharp, glow, glow))
 
 
+def _span(coordinates: list[int], em: int) -> tuple[float, int]:
+    """Return where a cell begins along one axis, in ems, and its length in pixels."""
+    low, high = (min(max(n / EM, -_REACH), _REACH) for n in (min(coordinates), max(coordinates)))
+    return low - _PAD, math.ceil((high - low + 2 * _PAD) * em / _GRID) * _GRID
+
+
 def _rasterise(glyph: Glyph) -> Image.Image:
-    left, top, right, bottom = (value * EM for value in glyph.box)
-    width, height = glyph.cell[2] - glyph.cell[0], glyph.cell[3] - glyph.cell[1]
-    svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="{left} {top} {right - left} {bottom - top}"><path d="{glyph.outline}"/></svg>'
-    )
-    png = resvg_py.svg_to_bytes(svg, skip_system_fonts=True)
-    return Image.open(io.BytesIO(png)).getchannel("A")
+    left, top, right, bottom = glyph.cell
+    polylines = (flatten(glyph.outline) / EM - complex(*glyph.box[:2])) * glyph.em
+    return Image.fromarray(fill(polylines, right - left, bottom - top))

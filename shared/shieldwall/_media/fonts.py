@@ -26,21 +26,19 @@ _SYSTEM_FOLDERS = (
 )
 _BOLD = 600  # the lowest weight that counts as bold
 
+# Each callback appends one command of SVG path data to a list.
 _pen = hb.DrawFuncs()
-
-
-def _command(letter: str, *arguments: object) -> None:
-    """Append one command of SVG path data to the list that is the last argument."""
-    *numbers, path = arguments
-    assert isinstance(path, list)
-    path.append(letter + " ".join(f"{number:.0f}" for number in numbers))
-
-
-_pen.set_move_to_func(lambda *arguments: _command("M", *arguments))
-_pen.set_line_to_func(lambda *arguments: _command("L", *arguments))
-_pen.set_quadratic_to_func(lambda *arguments: _command("Q", *arguments))
-_pen.set_cubic_to_func(lambda *arguments: _command("C", *arguments))
-_pen.set_close_path_func(lambda *arguments: _command("Z", *arguments))
+_pen.set_move_to_func(lambda x, y, path: path.append(f"M{round(x)} {round(y)}"))
+_pen.set_line_to_func(lambda x, y, path: path.append(f"L{round(x)} {round(y)}"))
+_pen.set_quadratic_to_func(
+    lambda a, b, x, y, path: path.append(f"Q{round(a)} {round(b)} {round(x)} {round(y)}")
+)
+_pen.set_cubic_to_func(
+    lambda a, b, c, d, x, y, path: path.append(
+        f"C{round(a)} {round(b)} {round(c)} {round(d)} {round(x)} {round(y)}"
+    )
+)
+_pen.set_close_path_func(lambda path: path.append("Z"))
 
 
 class Font:

@@ -33,6 +33,14 @@ def test_a_look_that_changes_faster_than_it_is_fetched_still_moves_on():
     assert drawn(fallback, 4, {2: B, 3: C}) is C
 
 
+def test_the_old_look_stays_while_the_server_loads_the_files_of_the_new():
+    fallback = LookFallback()
+    assert drawn(fallback, 1, {1: A}) is A
+    assert drawn(fallback, 0, {}) is A
+    assert drawn(fallback, 2, {}) is A
+    assert drawn(fallback, 2, {2: B}) is B
+
+
 def test_no_look_is_taken_from_another_entity_or_run():
     for other in ({"entity": 2}, {"run": 2}):
         fallback = LookFallback()
