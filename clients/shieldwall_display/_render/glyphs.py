@@ -12,7 +12,6 @@ from shieldwall_display._render.outlines import fill, flatten, numbers_in
 
 ATLAS_SIZE = 4096
 MIP_LEVELS = 4
-GLYPHS_PER_FRAME = 6  # a page of Japanese then appears over some frames, and stalls none
 _SMALL, _LARGE = 72, 216  # pixels in an em
 _LARGE_FROM = 48.0  # mm
 _PAD = 2 / 9  # ems around a glyph, for its glow
@@ -64,9 +63,9 @@ class GlyphAtlas:
         self.pending.append(Glyph(outline, box, (x, y, x + width, y + height), em))
         return self.pending[-1]
 
-    def draw_pending(self) -> Iterator[tuple[Glyph, Image.Image]]:
+    def draw_pending(self, most: int) -> Iterator[tuple[Glyph, Image.Image]]:
         """Yield the next glyphs' images, with the shape in one channel and its glow in another."""
-        for _ in range(min(len(self.pending), GLYPHS_PER_FRAME)):
+        for _ in range(min(len(self.pending), most)):
             glyph = self.pending.popleft()
             sharp = _rasterise(glyph)
             glow = sharp.filter(ImageFilter.GaussianBlur(_PAD * glyph.em / 3))

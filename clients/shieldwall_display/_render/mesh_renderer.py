@@ -11,7 +11,7 @@ from pyglet import gl
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.looks import Picture
 from shieldwall_display._render.fields import FieldBatch
-from shieldwall_display._render.glyphs import ATLAS_SIZE, GLYPHS_PER_FRAME, MIP_LEVELS, GlyphAtlas
+from shieldwall_display._render.glyphs import ATLAS_SIZE, MIP_LEVELS, GlyphAtlas
 from shieldwall_display._render.meshes import COLUMNS, PATTERN, SLOT, MeshData
 from shieldwall_display._render.pictures import Fetch, PictureTextures
 from shieldwall_display._render.textures import mipmapped_texture, mipmaps
@@ -21,6 +21,8 @@ _POSES_PER_ROW = 512  # poses in a row of the texture
 MAX_POSES = _POSES_PER_ROW * 128
 IDENTITY = np.array([[0, 0, 0, 1, 1, 1, 1, 1, 1]], float)  # x, y, angle, scale x and y, RGBA tint
 
+_GLYPH_RATE = 240  # new glyphs in a second: a page of Japanese fills in, and stalls no frame
+_MAX_GLYPH_QUOTA = 64
 _ATLAS_LIFETIME = 5.0  # seconds for which a full atlas is kept, so that it cannot thrash
 
 _VERTEX = """
@@ -116,6 +118,7 @@ class MeshRenderer:
         self.context = context
         self.pictures = PictureTextures(context, fetch)
         self._reset_atlas(now=-math.inf)
+        self._frame_began, self._glyph_quota = -math.inf, _MAX_GLYPH_QUOTA
         # A software renderer pays for a texture look-up even in a branch that is not taken.
         self._programs = [
             context.program(
@@ -138,6 +141,8 @@ class MeshRenderer:
     def begin_frame(self, now: float) -> None:
         """Go on loading pictures. This may replace `glyphs`, which voids all meshes with text."""
         self.pictures.update(now)
+        elapsed, self._frame_began = now - self._frame_began, now
+        self._glyph_quota = max(round(min(elapsed * _GLYPH_RATE, _MAX_GLYPH_QUOTA)), 1)
         if self.glyphs.is_full and now - self._atlas_made > _ATLAS_LIFETIME:
             self._reset_atlas(now)
 
@@ -148,7 +153,7 @@ class MeshRenderer:
             textures = [self.pictures.texture(p, zooms[slot]) for _, slot, p in batch.pictures]
             batch.version += textures != batch.textures
             batch.textures = textures
-        batch.version += batch.is_textured and len(self.glyphs.pending) > GLYPHS_PER_FRAME
+        batch.version += batch.is_textured and len(self.glyphs.pending) > self._glyph_quota
 
     def begin(self, view: View, poses: Points = IDENTITY) -> None:
         """Set the view and the poses for the next batches. Each pose is laid out like IDENTITY."""
@@ -196,7 +201,9 @@ class MeshRenderer:
 
     def _add_glyphs(self) -> None:
         """Copy the next glyphs into the atlas, once after each `begin`."""
-        for glyph, image in () if self._has_added_glyphs else self.glyphs.draw_pending():
+        for glyph, image in (
+            () if self._has_added_glyphs else self.glyphs.draw_pending(self._glyph_quota)
+        ):
             self._has_added_glyphs = True
             for level, each in enumerate(mipmaps(image, MIP_LEVELS)):
                 viewport = glyph.cell[0] >> level, glyph.cell[1] >> level, *each.size

@@ -34,7 +34,6 @@ class TableRenderer:
         self._static_cache = StaticCache(renderer) if in_software else None
         self._meshes: WeakKeyDictionary[Look, MeshData] = WeakKeyDictionary()
         self._glyphs = renderer.glyphs  # the atlas that the meshes refer to
-        self._shown: tuple[int, dict[int, Look]] = 0, {}  # the run, and each entity's look
         self._batches: dict[int, Batch] = {}
         self._shields = Batch(renderer.context)
         self._flashes: list[tuple[complex, float]] = []
@@ -66,7 +65,10 @@ class TableRenderer:
         entities = snapshot.entities
         order = np.lexsort((entities.ids, entities.layers))[: MAX_POSES - 1]
         ids, layers = entities.ids[order], entities.layers[order].astype(int)
-        shown = self._looks_to_show(snapshot, ids.tolist(), entities.looks[order].tolist(), looks)
+        shown = [
+            looks.get(look, _EMPTY_LOOK) if look else snapshot.live.get(number, _EMPTY_LOOK)
+            for number, look in zip(ids.tolist(), entities.looks[order].tolist(), strict=True)
+        ]
         tints = entities.tints[order].astype(">u4").view(np.uint8).reshape(-1, 4) / 255
         poses = np.column_stack([entities.poses[order], tints])
         if self._upright:
@@ -93,18 +95,6 @@ class TableRenderer:
         calls += batches.items()
         calls.sort(key=lambda call: call[0])  # stable, so fields stay first in their layers
         self._draw_batches(view, [call for _, call in calls], poses, now)
-
-    def _looks_to_show(
-        self, snapshot: Snapshot, ids: list[int], look_ids: list[int], looks: dict[int, Look]
-    ) -> list[Look]:
-        """Return each entity's look. Until a new one has arrived, that is the one that it had."""
-        last = self._shown[1] if self._shown[0] == snapshot.run else {}
-        shown = [
-            (looks.get(look) if look else snapshot.live.get(n)) or last.get(n, _EMPTY_LOOK)
-            for n, look in zip(ids, look_ids, strict=True)
-        ]
-        self._shown = snapshot.run, dict(zip(ids, shown, strict=True))
-        return shown
 
     def _draw_batches(self, view: View, batches: list[_Call], poses: Points, now: float) -> None:
         """Draw the batches in order. Each comes with the range of its rows in `poses`."""

@@ -70,7 +70,6 @@ class _Lettering(Widget):
             label.lines,
         )
         if state != self._shown:
-            label.live |= self._shown is not None  # so that a clock or a score never flickers
             self._shown, label.look = state, self._look(label.colour or engine.theme.text)
         if self._twin is None:
             return

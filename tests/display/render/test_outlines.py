@@ -14,7 +14,7 @@ from shieldwall._protocol.looks import Text
 from shieldwall_display._render.glyphs import GlyphAtlas
 from shieldwall_display._render.outlines import fill, flatten
 
-OVERLAPPING = "M0 0L600 0L600 -400L0 -400ZM200 -200L800 -200C900 -900 100 -900 200 -200Z"
+OVERLAPPING = "M0 0L600 0L600 -400L0 -400ZM200 -200L800 -200C800 -600 200 -600 200 -200Z"
 
 
 @pytest.mark.parametrize("outline", [*typeset(Text("gB@%é"))[0].outlines, OVERLAPPING])
@@ -34,4 +34,7 @@ def test_an_outline_is_filled_as_an_svg_library_fills_it(outline):
 def test_any_path_data_fills_exactly_its_cell(tokens):
     atlas = GlyphAtlas()
     left, top, right, bottom = atlas.glyph(" ".join(map(str, tokens)), 10).cell
-    assert [image.size for _, image in atlas.draw_pending()] in ([], [(right - left, bottom - top)])
+    assert [image.size for _, image in atlas.draw_pending(1)] in (
+        [],
+        [(right - left, bottom - top)],
+    )
