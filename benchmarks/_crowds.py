@@ -71,7 +71,7 @@ def arms(tick: int) -> Frame:
 
 
 def coat(tick: int) -> Frame:
-    """A ragged outline with holes covers half the table, and is dragged. Its folds pass for tips."""
+    """A ragged outline with holes is dragged over half the table. Its folds pass for tips."""
     turns = np.linspace(0, math.tau, 600, endpoint=False)
     ragged = 1 + 0.2 * np.sin(3 * turns) + 0.08 * np.sin(17 * turns + tick / 30)
     outline = ragged * (310 * np.cos(turns) + 190j * np.sin(turns))

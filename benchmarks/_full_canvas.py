@@ -43,7 +43,9 @@ def tangle() -> Document:
     """Strokes of about 300 mm that cross, and so are one drawing."""
     random = np.random.default_rng(0)
     places = random.uniform(130, 755, STROKES) + 1j * random.uniform(115, 383, STROKES)
-    return Document(SIZE, [Figure([Mark(at + 50 * _loop(random, 100), 3.2, INKS[0]) for at in places])])
+    return Document(
+        SIZE, [Figure([Mark(at + 50 * _loop(random, 100), 3.2, INKS[0]) for at in places])]
+    )
 
 
 CANVASES: dict[str, Callable[[], Document]] = {
@@ -62,7 +64,9 @@ def loaded(document: Document | None) -> Iterator[LiveTick]:
         live.tick(commands=[Command("app", "sketch")])
         settle(live)
         strands = sum(len(drawing.strands) for drawing in live.app.canvas)
-        assert strands == sum(len(figure.marks) for figure in (document.figures if document else ()))
+        assert strands == sum(
+            len(figure.marks) for figure in (document.figures if document else ())
+        )
         yield live
 
 

@@ -88,6 +88,9 @@ def empty_home() -> Iterator[Path]:
 @contextmanager
 def live_tick(app: str, rules: dict | None = None) -> Iterator[LiveTick]:
     port, reservation = reserve_ports()
-    with reservation, empty_home() as home:
-        with closing(LiveTick(app, rules or {}, port, home / "journal.mcap")) as live:
-            yield live
+    with (
+        reservation,
+        empty_home() as home,
+        closing(LiveTick(app, rules or {}, port, home / "journal.mcap")) as live,
+    ):
+        yield live

@@ -1,4 +1,4 @@
-"""The Sketch app: it starts a gesture for each press, and runs the parts of a tick in order."""
+"""The Sketch app: it starts a gesture for each press, and runs the parts of a round in order."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Shield, T
 from ._editor import Editor
 from ._model.history import UndoStep
 from ._model.ink import Mark
+from ._model.pacing import paced
 from ._model.seat import Seat, Tool
 from ._motion.pushing import push
 from ._rules import Rules as SketchRules
@@ -35,6 +36,7 @@ _CTRL_KEYS = {
 _CTRL_SHIFT_KEYS = {"z": "redo", "g": "ungroup"}
 _CTRL, _SHIFT = {"lctrl", "rctrl", "lcommand", "rcommand"}, {"lshift", "rshift"}
 _TOOL_RESET_TICKS = 120 * TICK_RATE
+_MAX_WAITING = 600  # actions; beyond this, edits are refused until Sketch has caught up
 _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no tool
 
 
@@ -66,54 +68,45 @@ class Sketch(App):
         self.canvas = self.editor.canvas
         self.seats = Seats(self.canvas, self.rules.palettes)
         self._gestures: list[Gesture] = []
+        self._rounds = self.editor.rounds
         self._keys = dict(world.sources)
         self._store = CanvasStore(self.editor, self._unfinished, self._reset)
 
     def on_press(self, touch: Touch) -> None:
         view, button = self.seats.claim(touch)
+        seat = view.seat
         if self._is_sweeping(touch):
             return
-        gesture: Gesture | None = None
-        if button is None:
-            gesture = self._use_tool(view.seat, touch)
+        if button is None and seat.tool != "move":
+            self._gestures.append((Pen if seat.tool == "pen" else Eraser)(self.editor, seat, touch))
         elif button == "grip":
-            gesture = PaletteDrag(self.editor, self.seats, view, touch)
-        elif button in ("rotate", "scale"):
-            gesture = self._start_move(view.seat, touch, button)
+            self._gestures.append(PaletteDrag(self.editor, self.seats, view, touch))
+        elif button in (None, "rotate", "scale"):
+            self._rounds.defer(self._grab, seat, touch, button)
         elif button:
             self._press(view, button, touch.pressed_at)
-        if gesture:
-            self._gestures.append(gesture)
+
+    def on_lift(self, touch: Touch) -> None:
+        self._rounds.defer(self._lift, touch)
 
     def on_tick(self) -> None:
-        editor = self.editor
         self.seats.tick()
         self._handle_keys()
         self._update_shields()
         for gesture in self._gestures:
-            gesture.update()
-        moves = self._moves
-        push(self.canvas, [move.drag for move in moves if move.drag])
-        editor.physics.tick(self._begin_sweep)
-        for move in moves:
-            move.follow()
-        for gesture in list(self._gestures):
-            if not any(touch.down for touch in gesture.touches):
-                self._gestures.remove(gesture)
-                gesture.finish()
-        self.canvas.tick()
-        editor.depenetration.tick()
-        editor.notice.tick()
-        self.seats.show(editor.physics.on)
-        self._fade_hint()
+            gesture.sample()
         self._reset_if_idle()
-        self._store.tick()
+        self._rounds.tick(self._update_canvas)
+        self.editor.notice.tick()
+        self.seats.show_palettes(self.editor.physics.on)
+        self._fade_hint()
 
     def on_command(self, name: str, value: Any) -> None:
         if name == "canvas":
-            self._store.handle_request(value)
+            self._rounds.defer(self._store.handle_request, value)
 
     def on_stop(self) -> None:
+        self._rounds.finish()
         self._store.save()
 
     def status(self) -> dict[str, Any]:
@@ -123,7 +116,7 @@ class Sketch(App):
             "ink_limit": self.canvas.limit,
             "physics": self.editor.physics.on,
             "seats": {seat.name: seat.tool for seat in self.seats},
-            "saved": self._store.is_saved,
+            "saved": self._store.is_saved and not self._rounds.is_busy,
             "notice": self.editor.notice.text,
             "problem": self._store.problem,
             "replies": self._store.replies,
@@ -133,10 +126,36 @@ class Sketch(App):
     def _moves(self) -> list[Move]:
         return [gesture for gesture in self._gestures if isinstance(gesture, Move)]
 
-    def _use_tool(self, seat: Seat, touch: Touch) -> Gesture | None:
+    def _update_canvas(self) -> None:
+        """The part of a round that follows the presses, lifts and commands."""
+        for gesture in paced(list(self._gestures), 3):
+            gesture.update()
+        moves = self._moves
+        push(self.canvas, [move.drag for move in moves if move.drag])
+        self.editor.physics.tick(self._begin_sweep)
+        for move in paced(moves, 20):
+            move.follow()
+        self.canvas.tick()
+        self.editor.depenetration.tick()
+        self.seats.show_handles()
+        self._store.tick()
+
+    def _lift(self, touch: Touch) -> None:
+        """End the gesture of which this was the last finger."""
+        for gesture in [gesture for gesture in self._gestures if touch in gesture.touches]:
+            if not any(other.down for other in gesture.touches):
+                self._gestures.remove(gesture)
+                gesture.update()
+                gesture.finish()
+
+    def _grab(self, seat: Seat, touch: Touch, handle: str | None) -> None:
+        gesture = self._start_move(seat, touch, handle) if handle else self._select(seat, touch)
+        if gesture:
+            gesture.sample()
+            self._gestures.append(gesture)
+
+    def _select(self, seat: Seat, touch: Touch) -> Gesture | None:
         at = complex(*touch.pressed_at)
-        if seat.tool != "move":
-            return (Pen if seat.tool == "pen" else Eraser)(self.editor, seat, touch)
         drawing = self.editor.pick(at, inside=False)
         for move in self._moves:
             on_drawings = drawing is None or drawing in move.drawings
@@ -176,12 +195,24 @@ class Sketch(App):
             seat.ink, seat.tool = int(number), "pen"
         elif kind == "size":
             seat.size, seat.tool = int(number), "eraser" if seat.tool == "eraser" else "pen"
-        elif not EDITS[button](self.editor, seat):
+        elif len(self._rounds.waiting) > _MAX_WAITING:
             self._refuse(at)
-            return
+        else:
+            self._rounds.defer(self._edit, view, button, at)
+        if button not in EDITS:
+            self._confirm(view, kind, at)
+
+    def _edit(self, view: SeatView, button: str, at: tuple[float, float]) -> None:
+        if EDITS[button](self.editor, view.seat):
+            self._confirm(view, button, at)
+        else:
+            self._refuse(at)
+
+    def _confirm(self, view: SeatView, kind: str, at: tuple[float, float]) -> None:
+        seat = view.seat
         if seat.tool != "move":
             seat.selection = []
-        if button == "copy":  # highlight the paste button
+        if kind == "copy":  # highlight the paste button
             paste = view.palette.position_of("paste")
             at = paste.real, paste.imag
         self.world.emit(Event(kind, at, effect="ring", sound="click", colour=seat.accent, size=22))
@@ -204,8 +235,9 @@ class Sketch(App):
         return self.seats.of(shield.source, complex(*shield.position)).seat.history.begin()
 
     def _is_sweeping(self, touch: Touch) -> bool:
-        tips = sum(other.shield is touch.shield for other in self.world.touches)
-        return self.editor.physics.on and touch.shield is not None and tips >= _FLAT_HAND
+        if not self.editor.physics.on or touch.shield is None or touch.shield.is_finger:
+            return False
+        return sum(other.shield is touch.shield for other in self.world.touches) >= _FLAT_HAND
 
     def _update_shields(self) -> None:
         """Make shields solid, except for lone fingertips and hands that are using a tool."""
@@ -230,15 +262,16 @@ class Sketch(App):
                 seat.tool, seat.selection = "pen", []
         timeout = max(round(self.rules.archive_minutes * 60 * TICK_RATE), 1)
         if self.rules.archive_minutes and self._store.idle_ticks == timeout and len(self.canvas):
-            self._store.replace(None, lambda reply: None)
+            self._rounds.defer(self._store.replace, None, lambda reply: None)
 
     def _unfinished(self) -> list[Mark]:
         pens = (gesture for gesture in self._gestures if isinstance(gesture, Pen))
-        return [Mark(pen.points, pen.width, pen.colour) for pen in pens if len(pen.points)]
+        return [Mark(part.points, pen.width, pen.colour) for pen in pens for part in pen.sections]
 
     def _reset(self) -> None:
-        while self._gestures:
-            self._gestures.pop().finish()
+        gestures, self._gestures = self._gestures, []
+        for gesture in gestures:
+            gesture.finish()
         for seat in self.seats:
             seat.history.done.clear()
             seat.history.undone.clear()

@@ -5,6 +5,7 @@ from ._model import aabb
 from ._model.aabb import Box
 from ._model.canvas import Canvas
 from ._model.drawing import Drawing
+from ._model.pacing import Rounds, paced
 from ._motion.depenetration import Depenetration
 from ._motion.rigid_bodies import RigidBodies
 from ._ui.notice import Notice
@@ -19,6 +20,7 @@ class Editor:
 
     def __init__(self, world: World, limit: int) -> None:
         self.world = world
+        self.rounds = Rounds()
         self.canvas = Canvas(world, limit)
         self.depenetration = Depenetration(self.canvas)
         self.physics = RigidBodies(self.canvas, self.depenetration)
@@ -42,9 +44,10 @@ class Editor:
         near = self.canvas.near(box)
         inked = [
             (distance, -drawing.id, drawing)
-            for drawing in near
+            for drawing in paced(near, 10)
             if (strands := drawing.strands_in(box))
-            and (distance := max(min(s.distance(at - drawing.at) for s in strands), 0)) <= _REACH
+            and (distance := max(min(s.distance(at - drawing.at) for s in paced(strands, 3)), 0))
+            <= _REACH
         ]
         hit = [drawing for drawing in near if inside and aabb.contains(drawing.box, at)]
         around = [(size, -d.id, d) for d in hit if (size := aabb.size_of(d.box)) < _SMALL]

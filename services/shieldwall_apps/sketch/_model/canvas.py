@@ -1,7 +1,8 @@
 """The canvas: it holds all drawings, and adds, moves, merges and splits them."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 
 import numpy as np
@@ -9,12 +10,14 @@ import numpy as np
 from shieldwall_server.api import Colour, World
 from . import aabb, ink, run_length
 from .aabb import Box
-from .drawing import Drawing, WetInk
-from .ink import Line, Pose, Strand
+from .chunk import CHUNK_LINES
+from .drawing import AllWetInk, Drawing, bounds
+from .ink import UNMOVED, Line, Pose, Strand
+from .pacing import paced, spend
 from .points import Polyline
 
 _SOLID, _FLOATING = (255, 255, 255), (255, 255, 255, 185)
-_TRACED_A_TICK = 8  # strands
+_TRACED_A_TICK = 16  # strands
 
 
 class Canvas:
@@ -36,10 +39,10 @@ class Canvas:
         self.held: dict[Drawing, None] = {}
         self.posed: dict[Drawing, None] = {}
         self.to_split: dict[Drawing, None] = {}  # cut; they are split once they are at rest
-        self.erasing: dict[Drawing, None] = {}  # their contours still include erased ink
+        self.erasing: dict[Drawing, None] = {}  # their contours may still include erased ink
         self.unsettled: list[Drawing] = []  # floating, and not yet seen by depenetration
         self._free: list[int] = []
-        self._wet: list[WetInk] = []
+        self._wet = AllWetInk(world)
         self._untraced: deque[tuple[Drawing, Strand]] = deque()
         self._contours: dict[int, tuple[run_length.Runs, run_length.Runs]] = {}
 
@@ -55,11 +58,8 @@ class Canvas:
                 del self.to_split[drawing]
                 if drawing.alive:
                     self.split(drawing)
-        for wet in self._wet:
-            if wet.alive:
-                wet.drawing.dry(wet)
-        self._wet[:] = [wet for wet in self._wet if wet.alive]
-        # Contours of loaded ink are traced ahead of need, so that the first push does not stall.
+        self._wet.tick()
+        # Contours of loaded ink are traced ahead of need, so that the first push does not wait.
         for _ in range(min(len(self._untraced), _TRACED_A_TICK)):
             drawing, strand = self._untraced.popleft()
             if drawing.alive:
@@ -69,6 +69,7 @@ class Canvas:
         return Line(next(self.numbers), points, width, colour)
 
     def near(self, box: Box) -> list[Drawing]:
+        spend(8 + 0.004 * len(self.slots))
         return self.in_slots(aabb.intersecting(self.boxes, box))
 
     def in_slots(self, slots: Iterable[int]) -> list[Drawing]:
@@ -76,33 +77,38 @@ class Canvas:
 
     def with_groups(self, drawings: Iterable[Drawing]) -> list[Drawing]:
         found = dict.fromkeys(drawing for drawing in drawings if drawing.alive)
-        for group in dict.fromkeys(drawing.group for drawing in found if drawing.group):
+        spend(2 + 0.2 * len(found))
+        for group in paced(dict.fromkeys(d.group for d in found if d.group), 8):
             found |= dict.fromkeys(self.in_slots(np.flatnonzero(self.groups == group).tolist()))
         return list(found)
 
     def under(self, drawings: Sequence[Drawing]) -> list[Drawing]:
         """Return the other drawings that these overlap, except floating and moving ones."""
-        own, box = set(drawings), aabb.union(drawing.box for drawing in drawings)
-        near = self.near(aabb.grown(box, 2))
+        own, near = set(drawings), self.near(aabb.grown(bounds(drawings), 2))
         others = [d for d in near if not (d in own or d.pose or self.floating[d.slot])]
+        spend(0.3 * len(near))
         if not others:
             return []
-        rows = run_length.union([drawing.rows for drawing in drawings])
-        return [other for other in others if run_length.overlap(rows, other.rows)]
+        rows = run_length.union(drawing.rows for drawing in paced(drawings, 3))
+        return [other for other in paced(others, 4) if run_length.overlap(rows, other.rows)]
 
     def crossed(self, strands: Sequence[Strand]) -> list[Drawing]:
-        rows = run_length.union([strand.rows for strand in strands])
+        """Return the drawings whose ink these strands touch."""
+        rows = run_length.union(strand.rows for strand in strands)
         box = aabb.grown(aabb.union(strand.box for strand in strands), 2)
-        near = self.near(box)
-        for drawing in [other for other in near if other in self.erasing]:
-            self.fill(drawing, drawing.strands)
-        return [other for other in near if run_length.overlap(rows, other.rows)]
+
+        def is_crossed(drawing: Drawing) -> bool:
+            local, near = run_length.moved(rows, -drawing.at), paced(drawing.strands_in(box), 3)
+            return any(run_length.overlap(local, strand.rows) for strand in near)
+
+        return list(filter(is_crossed, paced(self.near(box), 12)))
 
     def contours(self, axis: int) -> tuple[run_length.Runs, run_length.Runs]:
         """Return the runs of all slots, relative to their origins, and the count for each slot."""
         if axis not in self._contours:
             nothing = np.empty(0, np.int64)
             parts = [drawing.runs(axis) if drawing else nothing for drawing in self.slots]
+            spend(0.4 * len(parts))
             self._contours[axis] = np.concatenate(parts), np.array([len(part) for part in parts])
         return self._contours[axis]
 
@@ -111,11 +117,13 @@ class Canvas:
         if not self._free:
             self._grow()
         at = ink.rounded(aabb.centre_of(aabb.union(strand.box for strand in strands)))
+        local = [strand.shifted(-at) for strand in strands]
+        spend(25)
         drawing = self.world.add(Drawing(self.world, at, self._wet))
         drawing.slot = self._free.pop()
         self.slots[drawing.slot] = drawing
         self.set_group([drawing], group)
-        self.fill(drawing, [strand.shifted(-at) for strand in strands], wet=not loaded)
+        self._fill(drawing, local, wet=not loaded)
         if loaded:
             self._untraced += ((drawing, strand) for strand in drawing.strands)
         return drawing
@@ -130,27 +138,17 @@ class Canvas:
         self.erasing.pop(drawing, None)
         self.cost -= drawing.cost
         drawing.remove_entities()
+        self._contours.clear()
         self._ink_changed()
 
-    def fill(
-        self,
-        drawing: Drawing,
-        strands: Sequence[Strand],
-        keep_contour: bool = False,
-        wet: bool = True,
-    ) -> None:
-        """Replace a drawing's strands. The new ones are relative to its origin."""
-        if not strands:
+    def cut(self, drawing: Drawing, removed: Collection[Strand], kept: Sequence[Strand]) -> None:
+        """Replace strands by the parts of them that are kept. It must be split afterwards."""
+        if len(removed) == len(drawing.strands) and not kept:
             self.remove(drawing)
             return
-        self.cost -= drawing.cost
-        drawing.fill(strands, keep_contour, wet)
-        self.cost += drawing.cost
-        self.erasing.pop(drawing, None)
-        if keep_contour:
-            self.erasing[drawing] = None
-        self.boxes[drawing.slot], self.origins[drawing.slot] = drawing.box, drawing.at
-        self._ink_changed(keep_contour)
+        self.erasing[drawing] = None
+        with self._changing(drawing):
+            drawing.change(removed, kept)
 
     def merge(self, strands: Sequence[Strand]) -> Drawing:
         """Add connected strands, and merge them with the drawings that they cross, unless held."""
@@ -163,33 +161,41 @@ class Canvas:
             whole = max(parts, key=lambda part: part.cost)
             if group := max(part.group for part in parts):
                 self.set_group(self.with_groups(parts), group)
-            joined = [*whole.strands, *(strand.shifted(-whole.at) for strand in strands)]
-            for part in (part for part in parts if part is not whole):
-                joined += (strand.shifted(part.at - whole.at) for strand in part.strands)
+            parts.remove(whole)
+            added = [strand.shifted(-whole.at) for strand in strands]
+            added += (s.shifted(part.at - whole.at) for part in parts for s in part.strands)
+            whole.extend_contour(added)
+            with self._changing(whole):
+                whole.change((), added)
+            for part in parts:
                 for seat, tick in part.changed_at.items():
                     whole.changed_at[seat] = max(whole.changed_at.get(seat, 0), tick)
                 self.remove(part)
-            self._refill(whole, ink.coalesced(joined))
+            self._reshaped(whole)
         if unsettled:
             self.mark_unsettled([whole])
         return whole
 
-    def split(self, drawing: Drawing) -> list[Drawing]:
-        """Split a drawing into its connected components, and return them."""
-        largest, *others = sorted(ink.clusters(drawing.strands), key=len, reverse=True)
-        placed = [[strand.shifted(drawing.at) for strand in other] for other in others]
-        pieces = [self.add(strands, drawing.group) for strands in placed]
-        self._refill(drawing, largest)
+    def split(self, drawing: Drawing) -> None:
+        """Split a drawing into its connected components."""
+        _, *others = sorted(ink.clusters(drawing.strands), key=len, reverse=True)
+        pieces = [self.add([s.shifted(drawing.at) for s in one], drawing.group) for one in others]
+        self.erasing.pop(drawing, None)
+        drawing.forget_contour()
+        if others:
+            with self._changing(drawing):
+                drawing.change(dict.fromkeys(strand for one in others for strand in one), ())
+        self._reshaped(drawing)
         for piece in pieces:
             piece.changed_at = dict(drawing.changed_at)
         if self.floating[drawing.slot]:
             self.mark_unsettled(pieces)
-        return [drawing, *pieces]
 
     def slide(self, drawings: Sequence[Drawing], steps: Sequence[complex]) -> None:
         """Translate each drawing by its step, which is in whole millimetres."""
         for drawing, step in zip(drawings, steps, strict=True):
             drawing.slide(step)
+        spend(10 + 0.3 * len(drawings))
         slots, by = np.array([drawing.slot for drawing in drawings], int), np.array(steps, complex)
         self.origins[slots] += by
         self.boxes[slots] += by.repeat(2).view(float).reshape(-1, 4)
@@ -203,8 +209,9 @@ class Canvas:
 
     def apply_pose(self, drawing: Drawing, pose: Pose | None = None) -> None:
         """Transform a drawing's strands by `pose`, or else by the pose in which it is shown."""
-        pose, drawing.pose = pose or drawing.pose or Pose(), None
+        pose, drawing.pose = pose or drawing.pose or UNMOVED, None
         self.posed.pop(drawing, None)
+        spend(20)
         step = ink.rounded(pose.shift)
         if abs(pose.turn - 1) < 1e-9 and abs(pose.shift - step) < 1e-6 and not pose.mirrored:
             self.slide([drawing], [step])
@@ -213,18 +220,19 @@ class Canvas:
         at = ink.rounded(pose.of(aabb.centre_of(drawing.box)))
         local = Pose(shift=drawing.at).then(pose).then(Pose(shift=-at))
         drawing.at = at
-        self.fill(drawing, [strand.posed(local) for strand in drawing.strands])
+        self._fill(drawing, [strand.posed(local) for strand in drawing.strands])
 
     def hold(self, drawings: Iterable[Drawing], seat: str) -> None:
         """Lock drawings for a seat, or unlock them if `seat` is ""."""
-        for drawing in drawings:
+        for drawing in paced(drawings, 1):
             drawing.holder = seat
             self.held.pop(drawing, None)
             if seat:
                 self.held[drawing] = None
+        self.revision += 1
 
     def set_group(self, drawings: Iterable[Drawing], group: int) -> None:
-        for drawing in drawings:
+        for drawing in paced(drawings, 1):
             self.groups[drawing.slot] = drawing.group = group
         self.revision += 1
 
@@ -240,19 +248,32 @@ class Canvas:
         self.set_floating(drawings, True)
         self.unsettled += drawings
 
-    def _refill(self, drawing: Drawing, strands: Sequence[Strand]) -> None:
-        """Replace the strands. Only a small drawing is recentred, since that changes its looks."""
-        if len(strands) <= 16:
-            step = ink.rounded(aabb.centre_of(aabb.union(strand.box for strand in strands)))
-            drawing.at += step
-            strands = [strand.shifted(-step) for strand in strands]
-        self.fill(drawing, strands)
+    def _fill(self, drawing: Drawing, strands: Sequence[Strand], wet: bool = True) -> None:
+        """Replace a drawing's strands. The new ones are relative to its origin."""
+        with self._changing(drawing):
+            drawing.fill(strands, wet)
+        self._contours.clear()
 
-    def _ink_changed(self, keep_contour: bool = False) -> None:
+    def _reshaped(self, drawing: Drawing) -> None:
+        """Note a new contour. Only a small drawing is recentred, since that changes its looks."""
+        self._contours.clear()
+        step = ink.rounded(aabb.centre_of(drawing.box) - drawing.at)
+        if step and len(drawing.strands) <= CHUNK_LINES:
+            drawing.at += step
+            self._fill(drawing, [strand.shifted(-step) for strand in drawing.strands])
+
+    @contextmanager
+    def _changing(self, drawing: Drawing) -> Iterator[None]:
+        """Bring the canvas's totals and arrays up to date after a drawing's strands change."""
+        before = drawing.cost
+        yield
+        self.cost += drawing.cost - before
+        self.boxes[drawing.slot], self.origins[drawing.slot] = drawing.box, drawing.at
+        self._ink_changed()
+
+    def _ink_changed(self) -> None:
         self.revision += 1
         self.ink_revision += 1
-        if not keep_contour:
-            self._contours.clear()
 
     def _grow(self) -> None:
         size, more = len(self.slots), max(len(self.slots) // 4, 32)

@@ -1,48 +1,142 @@
-"""Smooths a pen's samples into a line of few points. Points are x + iy, in mm."""
+"""The geometry of polylines, as compiled loops. Points are x + iy, in mm."""
 
+import cmath
 import math
 from collections.abc import Sequence
 
 import numpy as np
-import shapely
 
-from .points import Polyline, to_complex, to_points
+from shieldwall_server.api import compiled
+from .points import Polyline
 
 _TOLERANCE = 0.04  # mm by which a stored line may differ from its curve
 _DOT = 0.01  # mm; the length of a dot, since some programs do not draw a line of length 0
 _NOISE_STEP = 7.0  # mm; the further below this a pen's steps are, the more they are smoothed
 _CORNER = math.radians(85)  # a sharper turn is not smoothed
+_MAX_PIECES = 12  # of the spline between two samples
 
 
 def smooth(samples: Sequence[complex]) -> Polyline:
     """Return a curve along the samples: Laplacian smoothing, then a cubic Hermite spline."""
     points = np.array(samples, complex)
-    if len(points) < 3:
-        return simplified(points[[0, -1]], _TOLERANCE)
-    lengths = np.abs(np.diff(points))
-    smoothing = (1 - np.maximum(lengths[1:], lengths[:-1]) / _NOISE_STEP).clip(0, 0.5)
+    return simplified(points[[0, -1]] if len(points) < 3 else _spline(points), _TOLERANCE)
+
+
+@compiled()
+def _denoise(points: Polyline) -> None:
+    raw = points.copy()
     for _ in range(3):
-        points[1:-1] += smoothing * ((points[:-2] + points[2:]) / 2 - points[1:-1])
-    # The tangent at each sample is that of the circle through it and its two neighbours.
-    steps = np.diff(points)
-    lengths = np.abs(steps)
-    turns = np.angle(steps[1:] * steps[:-1].conj())
-    turns[np.abs(turns) > _CORNER] = 0
-    share = lengths[1:] / (lengths[1:] + lengths[:-1] + 1e-9)
-    leaving, arriving = -turns * share, turns * (1 - share)
-    leaving, arriving = np.append(-arriving[0], leaving), np.append(arriving, -leaving[-1])
-    counts = np.ceil(np.sqrt(lengths) * 1.5).astype(int).clip(1, 12)
-    step = np.repeat(np.arange(len(steps)), counts)
-    t = (np.arange(len(step)) - (counts.cumsum() - counts)[step]) / counts[step]
-    bend = (1 - t) * np.exp(1j * leaving)[step] - t * np.exp(1j * arriving)[step]
-    curve = points[step] + steps[step] * (t * t * (3 - 2 * t) + t * (1 - t) * bend)
-    return simplified(np.append(curve, points[-1]), _TOLERANCE)
+        before = points[0]
+        for i in range(1, len(points) - 1):
+            step = max(abs(raw[i] - raw[i - 1]), abs(raw[i + 1] - raw[i]))
+            share = min(max(1 - step / _NOISE_STEP, 0.0), 0.5)
+            middle, before = (before + points[i + 1]) * 0.5, points[i]
+            points[i] += share * (middle - points[i])
 
 
+@compiled()
+def _tangent(points: Polyline, i: int) -> tuple[complex, complex]:
+    """Return the tangent of the circle through three points, relative to each of the two steps."""
+    before, after = points[i] - points[i - 1], points[i + 1] - points[i]
+    turn = cmath.phase(after * before.conjugate())
+    turn = 0.0 if abs(turn) > _CORNER else turn
+    share = abs(after) / (abs(after) + abs(before) + 1e-9)
+    return cmath.exp(1j * turn * (1 - share)), cmath.exp(-1j * turn * share)
+
+
+@compiled("(complex128[::1],)")
+def _spline(points: Polyline) -> Polyline:
+    _denoise(points)
+    curve, count = np.empty(len(points) * _MAX_PIECES, np.complex128), 0
+    leaving = _tangent(points, 1)[0].conjugate()
+    for i in range(len(points) - 1):
+        arriving = following = leaving.conjugate()
+        if i + 2 < len(points):
+            arriving, following = _tangent(points, i + 1)
+        step = points[i + 1] - points[i]
+        pieces = min(max(math.ceil(math.sqrt(abs(step)) * 1.5), 1), _MAX_PIECES)
+        for piece in range(pieces):
+            t = piece / pieces
+            bend = (1 - t) * leaving - t * arriving
+            curve[count] = points[i] + step * (t * t * (3 - 2 * t) + t * (1 - t) * bend)
+            count += 1
+        leaving = following
+    curve[count] = points[-1]
+    return curve[: count + 1]
+
+
+@compiled()
+def _square(vector: complex) -> float:
+    return vector.real * vector.real + vector.imag * vector.imag
+
+
+@compiled()
+def _offset_from_segment(start: complex, end: complex, point: complex) -> complex:
+    offset, step = point - start, end - start
+    along = (offset * step.conjugate()).real / (_square(step) + 1e-12)
+    return offset - min(max(along, 0.0), 1.0) * step
+
+
+@compiled("(complex128[::1], complex128)")
+def offset_from(path: Polyline, point: complex) -> complex:
+    """Return the shortest vector from a path to a point."""
+    shortest: complex = point - path[0]
+    for i in range(len(path) - 1):
+        offset = _offset_from_segment(path[i], path[i + 1], point)
+        if _square(offset) < _square(shortest):
+            shortest = offset
+    return shortest
+
+
+@compiled("(complex128[::1], float64)")
 def simplified(points: Polyline, tolerance: float) -> Polyline:
     """Return the line simplified by the Douglas-Peucker method, with at least two points."""
-    line = shapely.simplify(
-        shapely.linestrings(to_points(points)), tolerance, preserve_topology=False
-    )
-    kept = to_complex(shapely.get_coordinates(line))
-    return kept if len(kept) > 1 and (kept != kept[0]).any() else points[0] + np.array([0, _DOT])
+    kept, count = np.empty(len(points) + 1, np.complex128), 1
+    ends, depth = np.empty(len(points), np.int64), 1  # a stack of the spans' last points
+    kept[0], start, ends[0] = points[0], 0, len(points) - 1
+    while depth:
+        end, furthest, most = ends[depth - 1], 0, tolerance * tolerance
+        for i in range(start + 1, end):
+            square = _square(_offset_from_segment(points[start], points[end], points[i]))
+            if square > most:
+                furthest, most = i, square
+        if furthest:
+            ends[depth], depth = furthest, depth + 1
+        else:
+            kept[count], count, start, depth = points[end], count + 1, end, depth - 1
+    if count == 2 and kept[0] == kept[1]:
+        kept[1] += _DOT
+    return kept[:count].copy()
+
+
+@compiled("(complex128[::1], float64, float64, complex128, complex128, boolean)")
+def section(
+    points: Polyline, start: float, end: float, turn: complex, shift: complex, mirrored: bool
+) -> Polyline:
+    """Return a line between two fractional indices of its points, mirrored, turned and shifted."""
+    first = math.floor(start)
+    part = np.empty(math.ceil(end) - first + 1, np.complex128)
+    for i in range(len(part)):
+        index = min(max(first + i, start), end)
+        point = points[int(index)]
+        if index > int(index):
+            point += (points[int(index) + 1] - point) * (index - int(index))
+        part[i] = (point.conjugate() if mirrored else point) * turn + shift
+    return part
+
+
+@compiled("(complex128[::1], float64)")
+def box_around(points: Polyline, margin: float) -> tuple[float, float, float, float]:
+    left, top, right, bottom = math.inf, math.inf, -math.inf, -math.inf
+    for point in points:
+        left, right = min(left, point.real), max(right, point.real)
+        top, bottom = min(top, point.imag), max(bottom, point.imag)
+    return left - margin, top - margin, right + margin, bottom + margin
+
+
+@compiled("(complex128[::1],)")
+def length_of(points: Polyline) -> float:
+    length = 0.0
+    for i in range(len(points) - 1):
+        length += math.sqrt(_square(points[i + 1] - points[i]))
+    return length

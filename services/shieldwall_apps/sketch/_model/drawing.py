@@ -1,29 +1,32 @@
 """A drawing: a set of strands that moves as one, and the entities that show it."""
 
 import cmath
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import shapely
 
-from shieldwall_server.api import Colour, Entity, Look, World
+from shieldwall_server.api import Colour, Entity, World
 from . import aabb, run_length
 from .aabb import Box
-from .ink import Pose, Strand
+from .chunk import CHUNK_LINES, ONLY_CHUNK, Chunk, key_of
+from .ink import UNMOVED, Pose, Strand, coalesced
+from .pacing import paced, spend
 from .points import Polyline, to_complex, to_points
 
 INK_LAYER = 20
-_CHUNK_LINES = 16  # lines in one look, so that a change to a large drawing sends displays little
 _QUIET_TICKS = 3  # without a change, before displays are asked to fetch a look
 _MAX_EMPTY_AREA = 80.0  # mm²; no other drawing fits into an empty area of this size
 _WET_TICKS = 24
-_MAX_WET_POINTS = 6000  # points, on the whole canvas
+_ENTITY_COST = 7.0  # microseconds, to change an entity and its row in the snapshot
+_MAX_WET_POINTS, _MAX_WET_STRANDS = 6000, 100  # on the whole canvas
 
 
-class Chunk(Entity):
-    """An entity that shows one more look of a large drawing."""
+class ChunkEntity(Entity):
+    """An entity that shows one more chunk of a large drawing."""
 
     kind = "ink"
 
@@ -34,10 +37,39 @@ class WetInk(Entity):
     kind = "ink"
     live = True
 
-    def __init__(self, drawing: "Drawing") -> None:
-        super().__init__(layer=INK_LAYER + 1)
-        self.drawing = drawing
-        self.age = self.cost = 0
+    def __init__(self, drawing: "Drawing", key: int, chunk: Chunk) -> None:
+        super().__init__(chunk.look, layer=INK_LAYER + 1)
+        self.drawing, self.key, self.chunk = drawing, key, chunk
+        self.age = 0
+
+
+class AllWetInk:
+    """The wet ink of a canvas, which is limited so that snapshots stay small."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._entities: dict[WetInk, None] = {}
+        self._cost = self._strands = 0
+
+    def add(self, drawing: "Drawing", key: int, chunk: Chunk) -> WetInk | None:
+        """Show a chunk as wet ink, unless that is over the limit."""
+        cost, strands = self._cost + chunk.cost, self._strands + len(chunk.strands)
+        if cost > _MAX_WET_POINTS or strands > _MAX_WET_STRANDS:
+            return None
+        self._cost, self._strands = cost, strands
+        wet = self._world.add(WetInk(drawing, key, chunk))
+        self._entities[wet] = None
+        return wet
+
+    def remove(self, wet: WetInk) -> None:
+        self._cost -= wet.chunk.cost
+        self._strands -= len(wet.chunk.strands)
+        self._world.remove(wet)
+        del self._entities[wet]
+
+    def tick(self) -> None:
+        for wet in list(self._entities):
+            wet.drawing.dry(wet)
 
 
 class Drawing(Entity):
@@ -45,7 +77,7 @@ class Drawing(Entity):
 
     kind = "drawing"
 
-    def __init__(self, world: World, at: complex, wet: list[WetInk]) -> None:
+    def __init__(self, world: World, at: complex, wet: AllWetInk) -> None:
         super().__init__(at=(at.real, at.imag), layer=INK_LAYER)
         self.at = at
         self.slot = 0  # its row in the canvas's arrays
@@ -60,8 +92,8 @@ class Drawing(Entity):
         self._world = world
         self._all_wet = wet
         self._wet: dict[int, WetInk] = {}
-        self._looks: dict[int, tuple[list[Strand], Look]] = {}
-        self._chunks: list[Entity] = []
+        self._chunks: dict[int, Chunk] = {}  # in the order of their keys
+        self._more: list[Entity] = []  # for all chunks but the first
         self._runs: list[run_length.Runs | None] = [None, None]
 
     def details(self) -> dict[str, Any]:
@@ -79,7 +111,7 @@ class Drawing(Entity):
     @property
     def placed(self) -> list[Strand]:
         """Its strands in table coordinates."""
-        pose = Pose(shift=self.at).then(self.pose or Pose())
+        pose = Pose(shift=self.at).then(self.pose or UNMOVED)
         return [strand.posed(pose) for strand in self.strands]
 
     @property
@@ -90,6 +122,7 @@ class Drawing(Entity):
     @cached_property
     def solid_hull(self) -> Polyline | None:
         """Its convex hull relative to `at`, or None if another drawing could fit inside that."""
+        spend(120 + 0.3 * self.cost)
         points = np.concatenate([strand.points for strand in self.strands])
         outline = shapely.LineString(to_points(points)).convex_hull
         starts, ends = run_length.unpack(self.runs(0))
@@ -110,49 +143,62 @@ class Drawing(Entity):
         rows = aabb.intersecting(self._strand_boxes, aabb.shifted(box, -self.at))
         return [self.strands[row] for row in rows]
 
-    def fill(self, strands: Sequence[Strand], keep_contour: bool = False, wet: bool = True) -> None:
-        self.strands, self.encoded = tuple(strands), None
-        vars(self).pop("solid_hull", None)
-        self.cost = sum(strand.cost for strand in strands)
-        self.length = sum(strand.length for strand in strands)
-        boxes = [strand.box for strand in strands]
-        self._box, self._strand_boxes = aabb.union(boxes), np.array(boxes)
-        if not keep_contour:
-            self._runs = [None, None]
-        chunks: dict[int, list[Strand]] = {}
+    def fill(self, strands: Sequence[Strand], wet: bool = True) -> None:
+        """Replace all strands."""
+        changed: dict[int, list[Strand]] = {key: [] for key in self._chunks}
         for strand in strands:
-            key = strand.line.number // _CHUNK_LINES if len(strands) > _CHUNK_LINES else -1
-            chunks.setdefault(key, []).append(strand)
-        before, self._looks = self._looks, {}
-        for key, chunk in chunks.items():
-            if key in before and before[key][0] == chunk:
-                self._looks[key] = before.pop(key)
-            else:
-                self._looks[key] = chunk, Look(*(strand.part for strand in chunk))
-                self._set_wet(key, wet)
-        for key in before.keys() - self._looks.keys():
-            self._set_wet(key, False)
-        self._assign_looks()
+            key = key_of(strand) if len(strands) > CHUNK_LINES else ONLY_CHUNK
+            changed.setdefault(key, []).append(strand)
+        self._replace_chunks(changed, wet)
+        self.forget_contour()
         self.show()
+
+    def change(self, removed: Collection[Strand], added: Sequence[Strand]) -> None:
+        """Replace some strands, but not all. The contour stays as it was."""
+        count = len(self.strands)
+        if min(count, count - len(removed) + len(added)) <= CHUNK_LINES:
+            runs = self._runs
+            self.fill(coalesced([*(s for s in self.strands if s not in removed), *added]))
+            self._runs = runs
+            return
+        changed: dict[int, list[Strand]] = {}
+        for key in paced(dict.fromkeys(map(key_of, chain(removed, added))), 2):
+            before = self._chunks[key].strands if key in self._chunks else ()
+            changed[key] = [strand for strand in before if strand not in removed]
+        for strand in added:
+            changed[key_of(strand)].append(strand)
+        self._replace_chunks({key: coalesced(strands) for key, strands in changed.items()}, True)
+
+    def extend_contour(self, strands: Sequence[Strand]) -> None:
+        """Add new strands to the contour, which costs less than tracing all again."""
+        for axis, runs in enumerate(self._runs):
+            if runs is not None:
+                parts = (strand.columns if axis else strand.rows for strand in strands)
+                self._runs[axis] = run_length.union([runs, *parts])
+
+    def forget_contour(self) -> None:
+        self._runs = [None, None]
+        vars(self).pop("solid_hull", None)
 
     def show(self, tint: Colour | None = None) -> None:
         """Update the position, angle, scale and tint of its entities."""
-        at = self.pose.of(self.at) if self.pose else self.at
-        size, angle = cmath.polar(self.pose.turn) if self.pose else (1.0, 0.0)
-        for entity in (self, *self._chunks, *self._wet.values()):
-            entity.position, entity.angle, entity.scale = (at.real, at.imag), angle, (size, size)
-            entity.tint = tint or self.tint
+        spend(_ENTITY_COST * len(self._chunks))
+        self.tint = tint or self.tint
+        self._place(self, *self._more, *self._wet.values())
 
     def slide(self, by: complex) -> None:
+        spend(_ENTITY_COST * len(self._chunks))
         self.at = at = self.at + by
-        if self._chunks or self._wet or self.pose:
-            self.show()
-        else:
-            self.position = at.real, at.imag
+        at = self.pose.of(at) if self.pose else at
+        for entity in (self, *self._more, *self._wet.values()):
+            entity.position = at.real, at.imag
 
     def remove_entities(self) -> None:
-        for entity in (self, *self._chunks, *self._wet.values()):
+        spend(_ENTITY_COST * len(self._chunks))
+        for entity in (self, *self._more):
             self._world.remove(entity)
+        while self._wet:
+            self._all_wet.remove(self._wet.popitem()[1])
 
     def dry(self, wet: WetInk) -> None:
         """Age the wet ink by one tick, and replace it with a cached look when that is due."""
@@ -160,28 +206,48 @@ class Drawing(Entity):
         if wet.age == _QUIET_TICKS:
             self._assign_looks()
         elif wet.age == _WET_TICKS:
-            self._world.remove(wet)
-            self._wet = {key: other for key, other in self._wet.items() if other is not wet}
+            self._all_wet.remove(self._wet.pop(wet.key))
 
-    def _set_wet(self, key: int, wanted: bool) -> None:
-        cost = sum(strand.cost for strand in self._looks[key][0]) if wanted else 0
-        wet = self._wet.pop(key, None)
-        others = (other.cost for other in self._all_wet if other.alive and other is not wet)
-        if wanted and cost + sum(others) <= _MAX_WET_POINTS:
-            if wet is None:
-                wet = self._world.add(WetInk(self))
-                self._all_wet.append(wet)
-            wet.look, wet.age, wet.cost = self._looks[key][1], 0, cost
-            self._wet[key] = wet
-        elif wet:
-            self._world.remove(wet)
+    def _replace_chunks(self, changed: Mapping[int, Sequence[Strand]], wet: bool) -> None:
+        """Give chunks new strands, or none. Displays see all of the change in the same tick."""
+        new = {key: Chunk(strands) for key, strands in changed.items() if strands}
+        kept = {key: chunk for key, chunk in self._chunks.items() if key not in changed}
+        self._chunks = dict(sorted((kept | new).items()))
+        chunks = self._chunks.values()
+        spend(15 + 1.5 * len(chunks) + _ENTITY_COST * len(changed))
+        self.strands, self.encoded = tuple(chain(*[chunk.strands for chunk in chunks])), None
+        self.cost = sum([chunk.cost for chunk in chunks])
+        self.length = sum([chunk.length for chunk in chunks])
+        self._box = aabb.union([chunk.box for chunk in chunks])
+        self._strand_boxes = np.concatenate([chunk.boxes for chunk in chunks])
+        vars(self).pop("solid_hull", None)
+        for key in changed:
+            if key in self._wet:
+                self._all_wet.remove(self._wet.pop(key))
+            if wet and key in new and (entity := self._all_wet.add(self, key, new[key])):
+                self._wet[key] = entity
+                self._place(entity)
+        self._assign_looks()
+
+    def _place(self, *entities: Entity) -> None:
+        at = self.pose.of(self.at) if self.pose else self.at
+        size, angle = cmath.polar(self.pose.turn) if self.pose else (1.0, 0.0)
+        for entity in entities:
+            entity.position, entity.angle, entity.scale = (at.real, at.imag), angle, (size, size)
+            entity.tint = self.tint
 
     def _assign_looks(self) -> None:
-        while len(self._chunks) + 1 < len(self._looks):
-            self._chunks.append(self._world.add(Chunk(layer=INK_LAYER)))
-        while len(self._chunks) + 1 > len(self._looks):
-            self._world.remove(self._chunks.pop())
-        entities = self, *self._chunks
-        for entity, (key, (_, look)) in zip(entities, self._looks.items(), strict=True):
+        while len(self._more) + 1 < len(self._chunks):
+            self._more.append(self._world.add(ChunkEntity(layer=INK_LAYER)))
+            self._place(self._more[-1])
+        while len(self._more) + 1 > len(self._chunks):
+            self._world.remove(self._more.pop())
+        for entity, (key, chunk) in zip((self, *self._more), self._chunks.items(), strict=True):
             changing = key in self._wet and self._wet[key].age < _QUIET_TICKS
-            entity.look = None if changing else look
+            if entity.look is not (look := None if changing else chunk.look):
+                entity.look = look
+
+
+def bounds(drawings: Sequence[Drawing]) -> Box:
+    spend(0.8 * len(drawings))
+    return aabb.union([drawing.box for drawing in drawings])

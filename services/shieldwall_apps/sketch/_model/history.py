@@ -12,6 +12,7 @@ from . import ink
 from .canvas import Canvas
 from .drawing import Drawing
 from .ink import Line, Pose, Strand, Strands
+from .pacing import paced, spend
 
 _MAX_STEPS = 200
 _Index = dict[Line, list[tuple[Drawing, Strand]]]
@@ -59,6 +60,7 @@ class UndoStep:
         states, seat, tick = self.states, self.history.seat, self.history.canvas.world.tick
         for drawing in drawings:
             if drawing not in states:
+                spend(3)
                 changed_at = drawing.changed_at.copy()
                 strand = drawing.strands[0]
                 states[drawing] = _SavedState(strand, drawing.at, drawing.group, changed_at)
@@ -138,6 +140,7 @@ class History:
         strands = [*step.added, *(state.strand for state in step.states.values())]
         strands += [strand for fragment in step.removed for strand in fragment.strands]
         index: _Index = {strand.line: [] for strand in strands}
+        spend(0.3 * (len(strands) + len(self.canvas)))
         for drawing in self.canvas:
             for strand in drawing.strands:
                 if strand.line in index:
@@ -149,10 +152,11 @@ class History:
         for strand in ink.coalesced(step.added):
             spans.setdefault(strand.line, []).append((strand.start, strand.end))
         for drawing in dict.fromkeys(drawing for line in spans for drawing, _ in index[line]):
-            parts = [strand.without(spans.get(strand.line, ())) for strand in drawing.strands]
-            if removed := [strand for _, lost in parts for strand in lost]:
+            own = (strand for strand in drawing.strands if strand.line in spans)
+            parts = {strand: strand.without(spans[strand.line]) for strand in paced(own, 2)}
+            if removed := [strand for _, lost in parts.values() for strand in lost]:
                 reverse.record_removal(removed, drawing)
-                self.canvas.fill(drawing, [strand for kept, _ in parts for strand in kept])
+                self.canvas.cut(drawing, parts, [s for kept, _ in parts.values() for s in kept])
                 if drawing.alive:
                     self.canvas.split(drawing)
         if step.creates:
@@ -162,12 +166,12 @@ class History:
 
     def _restore_removed(self, step: UndoStep, index: _Index, reverse: UndoStep) -> None:
         canvas, fragments = self.canvas, list(step.removed)
-        for line in step.withdrawn:
+        for line in paced(step.withdrawn, 2):
             fragments.append(Fragment(line.hidden or [], 0))
             line.hidden = None
         groups: dict[Line, int] = {}
         loose: Strands = []
-        for fragment in fragments:
+        for fragment in paced(fragments, 2):
             strands: Strands = []
             for strand in fragment.strands:
                 (strands if strand.line.hidden is None else strand.line.hidden).append(strand)
@@ -191,9 +195,10 @@ class History:
             changed_at = drawing.changed_at.items()
             return any(seat != self.seat and tick >= step.tick for seat, tick in changed_at)
 
+        spend(0.2 * len(self.canvas))
         groups = {drawing.group for drawing in self.canvas if drawing.group and taken_over(drawing)}
         found: dict[Drawing, tuple[Drawing, Pose, _SavedState]] = {}
-        for state in step.states.values():
+        for state in paced(step.states.values(), 8):
             then = state.strand.shifted(state.at)
             for drawing, strand in index[then.line]:
                 same = strand.start < then.end and then.start < strand.end

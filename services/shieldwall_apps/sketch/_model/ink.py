@@ -4,23 +4,21 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import msgpack
-import numpy as np
-import numpy.typing as npt
 
 from shieldwall_server.api import Colour, Stroke
-from . import run_length
+from . import curves, run_length
 from .aabb import Box
-from .curves import simplified
-from .points import Floats, Polyline, to_points
+from .pacing import paced, spend
+from .points import Polyline, to_points
 
 STRAND_COST = 20  # points that each strand adds to its own when counted against the ink limit
 THINNEST, WIDEST = 0.5, 60.0
 
 
-@dataclass(frozen=True, slots=True)
-class Pose:
+class Pose(NamedTuple):
     """A similarity transform: an optional mirror, then multiplication by `turn`, then `shift`."""
 
     turn: complex = 1
@@ -40,7 +38,10 @@ class Pose:
 
     def inverse(self) -> "Pose":
         back = Pose(1 / (self.turn.conjugate() if self.mirrored else self.turn), 0, self.mirrored)
-        return replace(back, shift=-back.of(self.shift))
+        return back._replace(shift=-back.of(self.shift))
+
+
+UNMOVED = Pose()
 
 
 @dataclass(frozen=True)
@@ -72,42 +73,33 @@ class Line:
         return Strand(self, 0, len(self.points) - 1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Strand:
-    """An unbroken part of a line. `start` and `end` are fractional indices of the line's points."""
+    """An unbroken part of a line, between two fractional indices of its points. Immutable."""
 
     line: Line
     start: float
     end: float
-    pose: Pose = Pose()
+    pose: Pose = UNMOVED
     links: tuple[int, int] = (0, 0)  # an id for each end; strands that share one stay together
 
-    @cached_property
-    def indices(self) -> Floats:
-        """The fractional index on the line of each of its points."""
-        between = np.arange(math.floor(self.start) + 1, math.ceil(self.end))
-        return np.concatenate([[self.start], between, [self.end]], dtype=float)
+    def __post_init__(self) -> None:
+        self.width = min(max(self.line.width * abs(self.pose.turn), THINNEST), WIDEST)
+        self.cost = math.ceil(self.end) - math.floor(self.start) + 1 + STRAND_COST
+        spend(3)
 
     @cached_property
     def points(self) -> Polyline:
-        points, pose = self.line.points, self.pose
-        if self.start > 0 or self.end < len(points) - 1:
-            points = np.interp(self.indices, np.arange(len(points)), points)
-        return (points.conj() if pose.mirrored else points) * pose.turn + pose.shift
-
-    @cached_property
-    def width(self) -> float:
-        return min(max(self.line.width * abs(self.pose.turn), THINNEST), WIDEST)
+        spend(8 + 0.02 * self.cost)  # with its box and length, which mostly follow
+        return curves.section(self.line.points, self.start, self.end, *self.pose)
 
     @cached_property
     def box(self) -> Box:
-        x, y, half = self.points.real, self.points.imag, self.width / 2
-        left, top, right, bottom = float(x.min()), float(y.min()), float(x.max()), float(y.max())
-        return left - half, top - half, right + half, bottom + half
+        return curves.box_around(self.points, self.width / 2)
 
     @cached_property
     def length(self) -> float:
-        return float(np.abs(self.points[1:] - self.points[:-1]).sum())
+        return curves.length_of(self.points)
 
     @cached_property
     def rows(self) -> run_length.Runs:
@@ -119,26 +111,28 @@ class Strand:
 
     @cached_property
     def part(self) -> Stroke:
+        spend(5)
         return Stroke(to_points(self.points), self.width, colour=self.line.colour)
 
     @cached_property
     def coarse(self) -> Polyline:
         """Its points, simplified for use as collision shapes."""
-        return simplified(self.points, 0.6)
+        spend(3 + 0.05 * self.cost)
+        return curves.simplified(self.points, 0.6)
 
     @cached_property
     def encoded(self) -> bytes:
+        spend(8)
         return Mark(self.points, self.width, self.line.colour).encode()
-
-    @cached_property
-    def cost(self) -> int:
-        return math.ceil(self.end) - math.floor(self.start) + 1 + STRAND_COST
 
     def posed(self, pose: Pose) -> "Strand":
         return Strand(self.line, self.start, self.end, self.pose.then(pose), self.links)
 
     def shifted(self, by: complex) -> "Strand":
-        return self.posed(Pose(shift=by)) if by else self
+        if not by:
+            return self
+        turn, shift, mirrored = self.pose
+        return Strand(self.line, self.start, self.end, Pose(turn, shift + by, mirrored), self.links)
 
     def between(self, start: float, end: float) -> "Strand":
         links = self.links[0] * (start == self.start), self.links[1] * (end == self.end)
@@ -160,18 +154,10 @@ class Strand:
 
     def distance(self, point: complex) -> float:
         """Return the distance from the edge of its ink to `point`."""
-        return abs(offset_from(self.points, point)) - self.width / 2
+        return abs(curves.offset_from(self.points, point)) - self.width / 2
 
 
 Strands = list[Strand]
-
-
-def offset_from(path: Polyline, point: complex) -> complex:
-    """Return the shortest vector from a path to a point."""
-    offsets, steps = point - path[:-1], path[1:] - path[:-1]
-    along = (offsets * steps.conj()).real / (np.abs(steps) ** 2 + 1e-12)
-    offsets -= along.clip(0, 1) * steps
-    return complex(offsets[np.abs(offsets).argmin()])
 
 
 def coalesced(strands: Iterable[Strand]) -> Strands:
@@ -190,6 +176,7 @@ def coalesced(strands: Iterable[Strand]) -> Strands:
             whole[-1] = replace(last, end=strand.end, links=(last.links[0], strand.links[1]))
         else:
             whole.append(strand)
+    spend(0.5 * len(whole))
     return whole
 
 
@@ -200,23 +187,12 @@ def clusters(strands: Sequence[Strand]) -> list[Strands]:
     first_with: dict[int, int] = {}
     ends = [(link, index) for index, strand in enumerate(strands) for link in strand.links if link]
     linked = [(first_with.setdefault(link, index), index) for link, index in ends]
-    pairs = np.array(linked, np.int64).reshape(-1, 2)
-    pairs = np.concatenate([run_length.touching([strand.rows for strand in strands]), pairs])
+    labels = run_length.components([strand.rows for strand in strands], paced(linked, 1))
     found: dict[int, Strands] = {}
-    for label, strand in zip(_component_labels(len(strands), pairs), strands, strict=True):
+    spend(len(strands))
+    for label, strand in zip(labels, strands, strict=True):
         found.setdefault(label, []).append(strand)
     return list(found.values())
-
-
-def _component_labels(count: int, pairs: npt.NDArray[np.int64]) -> list[int]:
-    """Return for each of `count` nodes the lowest node that `pairs` connect it to (union-find)."""
-    labels = np.arange(count)
-    while len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
-        np.minimum.at(labels, pairs.max(axis=1), pairs.min(axis=1))
-        while (labels[labels] != labels).any():
-            labels = labels[labels]
-        pairs = labels[pairs]
-    return list(labels.tolist())
 
 
 def rounded(point: complex) -> complex:

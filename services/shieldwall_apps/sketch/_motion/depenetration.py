@@ -10,8 +10,9 @@ import numpy as np
 from shieldwall_server.api import TICK_RATE
 from .._model import aabb, ink, run_length
 from .._model.canvas import Canvas
-from .._model.drawing import Drawing
+from .._model.drawing import Drawing, bounds
 from .._model.history import UndoStep
+from .._model.pacing import paced, spend
 
 _SPEED = 240 / TICK_RATE  # mm a tick
 _EASE = 0.12  # the largest share of the remaining distance that is covered in a tick
@@ -59,7 +60,7 @@ class Depenetration:
         unsettled, canvas.unsettled = canvas.unsettled, []
         for drawing in unsettled:
             self._jobs.pop(drawing, None)
-        for drawing in unsettled:
+        for drawing in paced(unsettled, 5):
             if drawing.alive and drawing not in self._jobs:
                 self._start(canvas.with_groups([drawing]), None)
         if self._stuck and canvas.world.tick % _RETRY_TICKS == 0:
@@ -79,6 +80,7 @@ class Depenetration:
 
     def _prune(self, job: _Job) -> bool:
         """Drop drawings that are now held, deleted or in a new job. Return whether any remain."""
+        spend(4 + 0.5 * len(job.drawings))
         own = [drawing for drawing in job.drawings if self._jobs.get(drawing) is job]
         job.drawings = []
         for drawing in own:
@@ -133,7 +135,7 @@ def _nearest_free_offset(
     canvas: Canvas, drawings: Sequence[Drawing], reach: float
 ) -> complex | None:
     """Return the shortest move to a free place, or None. The method is FFT cross-correlation."""
-    own, (width, height) = aabb.union(drawing.box for drawing in drawings), canvas.world.size
+    own, (width, height) = bounds(drawings), canvas.world.size
     left, top, right, bottom = aabb.grown(own, reach)
     window = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
     corner = complex(math.ceil(window[0]), math.ceil(window[1]))
@@ -145,11 +147,14 @@ def _nearest_free_offset(
     if size[0] > shape[0] or size[1] > shape[1]:
         return None
     runs, counts = canvas.contours(0)
+    spend(100 + run_length.RUN_COST * len(runs) + 0.04 * shape[0] * shape[1])
     origins = canvas.origins - corner
     offsets = (origins.imag * run_length.SPAN + origins.real).astype(np.int64)
     runs = runs + (offsets << 32).repeat(counts)
     others = run_length.to_grid(runs[~canvas.floating.repeat(counts)], shape, cell)
-    rows = np.concatenate([run_length.moved(drawing.rows, -own_corner) for drawing in drawings])
+    rows = np.concatenate(
+        [run_length.moved(drawing.rows, -own_corner) for drawing in paced(drawings, 4)]
+    )
     padded = -(-shape[0] // 16) * 16, -(-shape[1] // 16) * 16  # lengths that transform quickly
     spectrum = np.fft.rfft2(others, padded)
     spectrum *= np.fft.rfft2(run_length.to_grid(rows, size, cell), padded).conj()

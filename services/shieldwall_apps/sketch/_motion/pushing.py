@@ -13,17 +13,19 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
-from .._model import aabb, ink, run_length
+from shieldwall_server.api import compiled
+from .._model import aabb, ink
 from .._model.canvas import Canvas
-from .._model.drawing import Drawing
+from .._model.drawing import Drawing, bounds
 from .._model.history import UndoStep
+from .._model.pacing import spend
+from .._model.points import Floats, Polyline
+from .._model.run_length import RUN_COST, SPAN, Runs, label_of, span_of
 
 _SUBSTEP_MM = 4.0  # mm; the longest step to the side in a slanting drag
 _MAX_SUBSTEPS = 48
 _RUNS_A_TICK = 24_000  # on a fuller canvas, the substeps are longer
-_FIELD = 2**20 - 1  # an edge packs three such fields: a body, its neighbour, and their gap
 _Integers = npt.NDArray[np.int64]
-_Graph = list[memoryview]  # Python indexes these faster than arrays
 
 
 @dataclass
@@ -37,7 +39,7 @@ class Drag:
 
     @property
     def swept(self) -> aabb.Box:
-        box = aabb.union(drawing.box for drawing in self.drawings)
+        box = bounds(self.drawings)
         return aabb.grown(aabb.union([box, aabb.shifted(box, self.wanted)]), 2)
 
 
@@ -45,7 +47,7 @@ def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
     """Perform each drag as far as the table's edges and held drawings allow."""
     colliding: list[Drag] = []
     for drag in drags:
-        if colliding or len(aabb.intersecting(canvas.boxes, drag.swept)) > len(drag.drawings):
+        if colliding or len(canvas.near(drag.swept)) > len(drag.drawings):
             colliding.append(drag)
         else:
             drag.step.record_state(drag.drawings)
@@ -60,7 +62,8 @@ def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
     held = np.zeros(len(bodies), bool)
     held[bodies[[d.slot for d in canvas.held if not canvas.floating[d.slot]]]] = True
     shifts = np.zeros(len(bodies), complex)  # by body
-    pushers: dict[int, Drag] = {}
+    pushers = np.zeros(len(bodies), np.int64)  # by body, the last drag that moved it
+    dragged = bodies[[drag.drawings[0].slot for drag in colliding]]
     for substep in range(substeps):
         after = [ink.rounded(drag.wanted * (substep + 1) / substeps) for drag in colliding]
         before = [ink.rounded(drag.wanted * substep / substeps) for drag in colliding]
@@ -69,21 +72,14 @@ def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
             distances = [round((step / unit).real) for step in steps]
             if not any(distances):
                 continue
-            reach = 2 * max(map(abs, distances))
-            graph = _GapGraph(canvas, axis, bodies, held, shifts[bodies], reach)
-            for drag, distance in zip(colliding, distances, strict=True):
-                moved = graph.push(int(bodies[drag.drawings[0].slot]), distance)
-                pushers |= dict.fromkeys(moved, drag)
-            shifts += graph.shifts * unit
+            runs = _placed_runs(canvas, axis, bodies, shifts[bodies])
+            room = _room(canvas.boxes, axis, canvas.world.size[axis], bodies, held, shifts)
+            shifts += unit * _push_along(runs, room, dragged, np.array(distances), pushers)
     slots = np.flatnonzero(shifts[bodies])
-    drawings = canvas.in_slots(slots.tolist())
-    shares: dict[int, list[Drawing]] = {id(drag): [] for drag in colliding}
-    for drawing, body in zip(drawings, bodies[slots].tolist(), strict=True):
-        shares[id(pushers[body])].append(drawing)
-    for drag in colliding:
-        drag.step.record_state(shares[id(drag)])
+    for number, drag in enumerate(colliding):
+        drag.step.record_state(canvas.in_slots(slots[pushers[bodies[slots]] == number].tolist()))
         drag.done = complex(shifts[bodies[drag.drawings[0].slot]])
-    canvas.slide(drawings, shifts[bodies[slots]].tolist())
+    canvas.slide(canvas.in_slots(slots.tolist()), shifts[bodies[slots]].tolist())
 
 
 def _bodies(canvas: Canvas, drags: Sequence[Drag]) -> _Integers:
@@ -97,79 +93,90 @@ def _bodies(canvas: Canvas, drags: Sequence[Drag]) -> _Integers:
     return bodies
 
 
-class _GapGraph:
-    """A graph of the gaps between bodies along one axis, for gaps less than `reach`."""
+def _placed_runs(canvas: Canvas, axis: int, bodies: _Integers, shifts: Polyline) -> Runs:
+    """Return the sorted runs of all solid drawings where they are now, labelled by body."""
+    runs, counts = canvas.contours(axis)
+    spend(60 + RUN_COST * len(runs) + 0.03 * len(counts))
+    origins = canvas.origins + shifts
+    along, across = (origins.imag, origins.real) if axis else (origins.real, origins.imag)
+    runs = runs + ((across * SPAN + along).astype(np.int64) << 32 | bodies).repeat(counts)
+    if canvas.floating.any():
+        runs = runs[~canvas.floating.repeat(counts)]
+    runs.sort()
+    return runs
 
-    def __init__(
-        self,
-        canvas: Canvas,
-        axis: int,
-        bodies: _Integers,
-        held: npt.NDArray[np.bool_],
-        shifts: npt.NDArray[np.complex128],
-        reach: int,
-    ) -> None:
-        origins = canvas.origins + shifts
-        along, across = (origins.imag, origins.real) if axis else (origins.real, origins.imag)
-        runs, counts = canvas.contours(axis)
-        offsets = (across * run_length.SPAN + along).astype(np.int64)
-        runs = runs + (offsets << 32 | bodies).repeat(counts)
-        if canvas.floating.any():
-            runs = runs[~canvas.floating.repeat(counts)]
-        runs.sort()
-        labels = run_length.labels_of(runs)
-        meet = np.flatnonzero(labels[1:] != labels[:-1])
-        gaps = np.maximum((runs[meet + 1] >> 32) - run_length.unpack(runs[meet])[1], 0)
-        edges = np.sort((labels[meet] << 40 | labels[meet + 1] << 20 | gaps)[gaps < reach])
-        pairs = edges >> 20
-        self._edges = edges[np.append(True, pairs[1:] != pairs[:-1])[: len(edges)]]  # the smallest
-        moved = shifts.imag if axis else shifts.real
-        self._margins = {
-            -1: canvas.boxes[:, axis] + moved,
-            1: canvas.world.size[axis] - canvas.boxes[:, axis + 2] - moved,
-        }
-        self._bodies, self._held = bodies, held
-        self._graphs: dict[int, _Graph] = {}
-        self.shifts = np.zeros(len(bodies), np.int64)
 
-    def push(self, pusher: int, distance: int) -> list[int]:
-        """Move a body and those in its way (Dijkstra's algorithm). Return the bodies that moved."""
-        if not distance:
-            return []
-        sign, limit, shifts = (1 if distance > 0 else -1), abs(distance), self.shifts.data
-        firsts, neighbours, gaps, room = self._graph(sign)
-        slack: dict[int, int] = {}
-        queue = [(0, pusher)]
-        while queue:
+@compiled("(float64[:, ::1], int64, float64, int64[::1], boolean[::1], complex128[::1])")
+def _room(
+    boxes: Floats,
+    axis: int,
+    side: float,
+    bodies: _Integers,
+    held: npt.NDArray[np.bool_],
+    shifts: Polyline,
+) -> _Integers:
+    """Return how far each body can go backwards (row 0) and forwards (row 1) on the table."""
+    room = np.full((2, len(bodies)), SPAN)
+    for slot, body in enumerate(bodies):
+        shift = shifts[body].imag if axis else shifts[body].real
+        if held[body]:
+            room[0, body] = room[1, body] = -SPAN
+        elif not math.isnan(boxes[slot, axis]):
+            room[0, body] = min(room[0, body], int(boxes[slot, axis] + shift))
+            room[1, body] = min(room[1, body], int(side - boxes[slot, axis + 2] - shift))
+    return room
+
+
+@compiled()
+def _gap_graph(runs: Runs, bodies: int, reach: int) -> tuple[_Integers, _Integers]:
+    """Return the gaps below `reach` between bodies, as linked lists: their heads, and the edges.
+
+    Each body has a list for going backwards (row 0 of the heads) and one for going forwards. An
+    edge is a neighbour, the gap to it, and the next edge or -1.
+    """
+    heads, edges, count = np.full((2, bodies), -1), np.empty((2 * len(runs), 3), np.int64), 0
+    for i in range(len(runs) - 1):
+        one, other = label_of(runs[i]), label_of(runs[i + 1])
+        gap = max(span_of(runs[i + 1])[0] - span_of(runs[i])[1], 0)
+        if one != other and gap < reach:
+            for way, body, neighbour in ((0, other, one), (1, one, other)):
+                head = heads[way, body]
+                if head >= 0 and edges[head, 0] == neighbour:
+                    edges[head, 1] = min(edges[head, 1], gap)
+                else:
+                    edges[count, 0], edges[count, 1], edges[count, 2] = neighbour, gap, head
+                    heads[way, body], count = count, count + 1
+    return heads, edges
+
+
+@compiled("(int64[::1], int64[:, ::1], int64[::1], int64[::1], int64[::1])")
+def _push_along(
+    runs: Runs, room: _Integers, dragged: _Integers, distances: _Integers, pushers: _Integers
+) -> _Integers:
+    """Move each dragged body, and those in its way, by Dijkstra's algorithm. Return all shifts."""
+    bodies, reach = len(pushers), 0
+    for distance in distances:
+        reach = max(reach, 2 * abs(distance))
+    heads, edges = _gap_graph(runs, bodies, reach)
+    shifts = np.zeros(bodies, np.int64)
+    for number, pusher in enumerate(dragged):
+        way, limit = int(distances[number] > 0), abs(distances[number])
+        sign, slack, queue = 2 * way - 1, np.full(bodies, SPAN), [(0, pusher)]
+        while queue and queue[0][0] < limit:
             total, body = heapq.heappop(queue)
-            if total >= limit:
-                break
-            if body in slack:
+            if slack[body] < SPAN:
                 continue
-            slack[body], ahead = total, sign * shifts[body]
-            if body != pusher and total + room[body] - ahead < limit:
-                limit = total + max(room[body] - ahead, 0)
-            for edge in range(firsts[body], firsts[body + 1]):
-                other = neighbours[edge]
-                further = total + gaps[edge] + sign * shifts[other] - ahead
-                if further < limit and other not in slack:
+            slack[body], ahead, edge = total, sign * shifts[body], heads[way, body]
+            if body != pusher:
+                limit = min(limit, total + max(room[way, body] - ahead, 0))
+            while edge >= 0:
+                other = edges[edge, 0]
+                further = total + edges[edge, 1] + sign * shifts[other] - ahead
+                if further < limit and slack[other] == SPAN:
                     heapq.heappush(queue, (further, other))
-        moved = [body for body, total in slack.items() if total < limit]
-        for body in moved:
-            shifts[body] += sign * (limit - slack[body])
-        return moved
-
-    def _graph(self, sign: int) -> _Graph:
-        """Return each body's first edge, the edges' ends and gaps, and each body's free travel."""
-        if sign not in self._graphs:
-            edges = self._edges
-            if sign < 0:
-                edges = np.sort((edges >> 20 & _FIELD) << 40 | edges >> 40 << 20 | edges & _FIELD)
-            firsts = np.append(0, np.bincount(edges >> 40, minlength=len(self._bodies)).cumsum())
-            room = self._margins[sign]
-            members = np.flatnonzero(self._bodies != np.arange(len(room)))
-            np.minimum.at(room, self._bodies[members], room[members])
-            room[self._held] = -run_length.SPAN
-            columns = firsts, edges >> 20 & _FIELD, edges & _FIELD, np.nan_to_num(room).astype(int)
-            self._graphs[sign] = [column.data for column in columns]
-        return self._graphs[sign]
+                edge = edges[edge, 2]
+        for body in range(bodies):
+            if slack[body] < limit:
+                shifts[body] += sign * (limit - slack[body])
+                pushers[body] = number
+    return shifts

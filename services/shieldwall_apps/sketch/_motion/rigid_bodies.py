@@ -16,9 +16,10 @@ from shieldwall_server.api import TICK_RATE, Entity, Shield
 from .._model import aabb, run_length
 from .._model.aabb import Box
 from .._model.canvas import Canvas
-from .._model.drawing import Drawing
+from .._model.drawing import Drawing, bounds
 from .._model.history import UndoStep
 from .._model.ink import Pose
+from .._model.pacing import paced, spend
 from .._model.points import to_points
 from .depenetration import Depenetration
 
@@ -30,6 +31,7 @@ _MARGIN = 8.0  # mm
 _MAX_SHAPES = 1500  # in all
 _BUDGET = 120  # shapes created or removed in a tick, after which no more bodies are created
 _BODY_COST = 12  # the cost of a body, in shapes
+_SHAPE_COST = 15.0  # microseconds, to create a shape or to add it to the world
 _CLEARANCE = run_length.MARGIN + 0.5
 _REST_TICKS = 10
 
@@ -43,7 +45,7 @@ def _shapes(drawing: Drawing, body: pymunk.Body, at: complex) -> list[pymunk.Sha
     return [
         pymunk.Segment(body, tuple(a), tuple(b), max(strand.width / 2 + _CLEARANCE, 2.0))
         for strand in drawing.strands
-        for a, b in pairwise(to_points(strand.coarse + at).tolist())
+        for a, b in paced(pairwise(to_points(strand.coarse + at).tolist()), _SHAPE_COST)
     ]
 
 
@@ -63,7 +65,7 @@ class Hull(Entity):
 
     def __init__(self, drawings: Sequence[Drawing], step: UndoStep | None) -> None:
         self.drawings, self.step = list(drawings), step
-        self.box = aabb.union(drawing.box for drawing in drawings)
+        self.box = bounds(drawings)
         self.centre = aabb.centre_of(self.box)
         self.made_of = self.present_parts()
         self.joint: pymunk.PivotJoint | None = None
@@ -154,10 +156,10 @@ class RigidBodies:
     def tick(self, begin: Callable[[Shield], UndoStep]) -> None:
         """Update the bodies. `begin` returns a new undo step for the seat that owns a shield."""
         self._spent = _BUDGET // 2
-        areas = [area for hull in list(self._hulls) if (area := self._follow(hull))]
+        areas = [area for hull in paced(list(self._hulls), 10) if (area := self._follow(hull))]
         self._spent = 0
         before, self._sweeps = self._sweeps, {}
-        for shield in self._world.shields if self.on else ():
+        for shield in paced(self._world.shields if self.on else (), 10):
             if shield.solid:
                 step = before.get(shield)
                 if step is None or not step.is_latest:
@@ -177,9 +179,11 @@ class RigidBodies:
             return None
         at, angle = complex(*hull.body.position), hull.body.angle
         travel = abs(at - hull.last[0]) + abs(angle - hull.last[1]) * hull.radius
-        hull.still = hull.still + 1 if travel < 0.1 else 0
+        # Bodies that are caught in each other tremble for ever, but have no speed.
+        speed = hull.body.velocity.length + abs(hull.body.angular_velocity) * hull.radius
+        hull.still = hull.still + 1 if min(travel, speed / TICK_RATE) < 0.1 else 0
         hull.unneeded += 1
-        if not hull.still:
+        if travel >= 0.1:
             hull.moved, hull.last = True, (at, angle)
             if hull.step:
                 hull.step.record_state(hull.drawings)
@@ -200,8 +204,9 @@ class RigidBodies:
         canvas = self._canvas
         while areas:
             box, step = areas.popleft()
-            centre, asleep = aabb.centre_of(box), []
-            for drawing in canvas.near(box):
+            centre, asleep, near = aabb.centre_of(box), [], canvas.near(box)
+            spend(0.5 * len(near))
+            for drawing in near:
                 if hull := self._hull_of.get(drawing):
                     hull.unneeded = 0
                     if not (hull.moved or hull.joint):
@@ -221,13 +226,15 @@ class RigidBodies:
     def _create_hull(
         self, drawings: Sequence[Drawing], step: UndoStep | None, max_shapes: int
     ) -> Hull | None:
-        box, (width, height) = aabb.union(d.box for d in drawings), self._world.size
+        box, (width, height) = bounds(drawings), self._world.size
         strands = sum(len(drawing.strands) for drawing in drawings)
         if strands > max_shapes or box[2] - box[0] > width - 6 or box[3] - box[1] > height - 6:
             return None
         if self._shapes + sum(map(_shape_count, drawings)) > max_shapes:
             return None
-        hull = self._world.add(Hull(drawings, step))
+        hull = Hull(drawings, step)
+        spend(_SHAPE_COST * hull.cost)
+        self._world.add(hull)
         self._hulls[hull] = None
         self._hull_of |= dict.fromkeys(drawings, hull)
         self._shapes += hull.cost
@@ -235,6 +242,7 @@ class RigidBodies:
         return hull
 
     def _remove_hull(self, hull: Hull) -> None:
+        spend(_SHAPE_COST / 3 * hull.cost)
         self.throw(hull, False)
         self._world.remove(hull)
         self._shapes -= hull.cost

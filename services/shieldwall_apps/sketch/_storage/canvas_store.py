@@ -3,6 +3,7 @@
 import cmath
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -12,6 +13,7 @@ from shieldwall_server.api import TICK_RATE, Answer
 from .._editor import Editor
 from .._model.drawing import Drawing
 from .._model.ink import Mark
+from .._model.pacing import paced, spend
 from . import file_format
 from .file_format import CURRENT, SUFFIX, BadCanvas, Document, State
 
@@ -37,7 +39,7 @@ class CanvasStore:
         self._installed_at = 0
         self._due = 0  # the tick before which there is no further save
         self._ink = -1, b"", 0, np.empty(0, np.intp)  # its revision, bytes, checksum and slots
-        self._outside.load(CURRENT + SUFFIX, self._loaded)
+        self._outside.load(CURRENT + SUFFIX, self._later(self._loaded))
 
     @property
     def is_saved(self) -> bool:
@@ -56,9 +58,9 @@ class CanvasStore:
     def save(self) -> None:
         if self._saved == self._canvas.revision:
             return
-        data = self._encode()
         self._saved, self._due = self._canvas.revision, self._editor.world.tick + _SAVE_TICKS
         self._waiting = True
+        data = self._encode()
         name = CURRENT if self._writable else file_format.archive_name(data)
         self._outside.save(name + SUFFIX, data, self._written)
 
@@ -81,33 +83,38 @@ class CanvasStore:
             file = f"{name}{SUFFIX}"
             self._outside.save(file, self._encode(), lambda a: done({"error": a.error or ""}))
         else:
-            self._outside.load(f"{name}{SUFFIX}", lambda answer: self._opened(answer, done))
+            self._outside.load(f"{name}{SUFFIX}", self._later(partial(self._opened, done=done)))
 
     def replace(self, document: Document | None, done: _Done) -> None:
         """Archive the canvas and replace it. If archiving fails, the canvas stays."""
         if not (len(self._canvas) or self._unfinished()):
+            self._reset()
             self._install(document)
             done({})
             return
-        data, revision = self._encode(), self._canvas.revision
+        revision, data = self._canvas.revision, self._encode()
         name = file_format.archive_name(data)
 
         def archived(answer: Answer) -> None:
             if answer.error:
                 done({"error": f"the canvas could not be archived, so it stays: {answer.error}"})
                 return
-            kept = name
-            if self._canvas.revision != revision:  # someone has drawn meanwhile
+            kept, changed = name, self._canvas.revision != revision
+            self._reset()
+            if changed:  # someone has drawn meanwhile
                 kept = file_format.archive_name(newer := self._encode())
                 self._outside.save(kept + SUFFIX, newer)
             self._install(document)
             done({"archive": kept})
 
-        self._outside.save(name + SUFFIX, data, archived)
+        self._outside.save(name + SUFFIX, data, self._later(archived))
+
+    def _later(self, then: Callable[[Answer], None]) -> Callable[[Answer], None]:
+        """Return a callback that waits for a round, in which it may change the canvas."""
+        return partial(self._editor.rounds.defer, then)
 
     def _install(self, document: Document | None) -> None:
         self._installed_at = self._editor.world.tick
-        self._reset()
         self._editor.stop_motion()
         for drawing in list(self._canvas):
             self._canvas.remove(drawing)
@@ -162,7 +169,10 @@ class CanvasStore:
         scale = min(width / document.size[0], height / document.size[1], 1)
         groups = {0: 0}
         for figure in sorted(document.figures, key=lambda f: f.state == State.UNFINISHED):
-            lines = [canvas.line(m.points * scale, m.width * scale, m.colour) for m in figure.marks]
+            lines = [
+                canvas.line(m.points * scale, m.width * scale, m.colour)
+                for m in paced(figure.marks, 3)
+            ]
             strands = [line.whole() for line in lines]
             if figure.state == State.UNFINISHED:
                 canvas.merge(strands)
@@ -174,13 +184,14 @@ class CanvasStore:
                 canvas.mark_unsettled([drawing])
             elif figure.state == State.PARTLY_ERASED:
                 canvas.to_split[drawing] = None
-        self._ink_of_drawings()  # now, so that the first save is as quick as the rest
+        self._ink_of_drawings()  # now, so that the save at a change of app is quick
 
     def _ink_of_drawings(self) -> tuple[bytes, int, np.ndarray]:
         """Return the encoded ink, its checksum and its slots. They are cached until ink changes."""
         canvas = self._canvas
         if self._ink[0] != canvas.ink_revision:
             ink = b"".join([drawing.encoded or _encoded(drawing) for drawing in canvas])
+            spend(len(ink) / 1500)
             slots = np.flatnonzero(~np.isnan(canvas.boxes[:, 0]))
             self._ink = canvas.ink_revision, ink, zlib.crc32(ink), slots
         return self._ink[1:]
@@ -190,7 +201,7 @@ class CanvasStore:
         places = np.zeros((len(canvas.slots), 6))
         places[:, 0], places[:, 1], places[:, 3] = canvas.origins.real, canvas.origins.imag, 1
         places[:, 4], places[:, 5] = canvas.groups, canvas.floating * State.FLOATING
-        for drawing in canvas.posed:
+        for drawing in paced(canvas.posed, 5):
             assert drawing.pose
             at, (scale, angle) = drawing.pose.of(drawing.at), cmath.polar(drawing.pose.turn)
             places[drawing.slot, [0, 1, 2, 3, 5]] = at.real, at.imag, angle, scale, State.FLOATING
@@ -204,5 +215,6 @@ class CanvasStore:
 
 
 def _encoded(drawing: Drawing) -> bytes:
+    spend(4 + 0.3 * len(drawing.strands))
     drawing.encoded = file_format.join_marks([strand.encoded for strand in drawing.strands])
     return drawing.encoded

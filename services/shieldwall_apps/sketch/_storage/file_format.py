@@ -12,6 +12,7 @@ import msgpack
 import numpy as np
 
 from .._model.ink import Mark
+from .._model.pacing import paced, spend
 from .._model.points import Floats, to_complex
 
 SUFFIX = ".canvas"
@@ -57,6 +58,7 @@ def is_name(name: object) -> bool:
 
 def archive_name(data: bytes) -> str:
     """Return a name made from the content's hash. An app has no clock to name files by."""
+    spend(len(data) / 1000)
     return f"archive-{hashlib.sha256(data).hexdigest()[:10]}"
 
 
@@ -66,6 +68,7 @@ def join_marks(marks: Sequence[bytes]) -> bytes:
 
 def assemble(size: Iterable[float], ink: bytes, ink_crc: int, places: Floats) -> bytes:
     """Return a canvas file. `ink` is the drawings' joined marks; `places` has a row for each."""
+    spend(len(ink) / 2000)
     rows = places.astype("<f8").tobytes()
     fields = {"format": _FORMAT, "version": _VERSION, "size": [float(side) for side in size]}
     packer = msgpack.Packer()
@@ -84,6 +87,7 @@ def encode(document: Document) -> bytes:
 
 def decode(data: bytes) -> Document:
     """Return the canvas in `data`, or raise BadCanvas."""
+    spend(len(data) / 500)
     try:
         fields = msgpack.unpackb(data, max_array_len=4096, max_map_len=4096)
     except (ValueError, TypeError, msgpack.UnpackException):
@@ -107,15 +111,15 @@ def _read(fields: dict[str, Any]) -> Document:
     width, height = (_number(side, "size", 1, _FAR) for side in size)
     stream = msgpack.Unpacker(max_buffer_size=len(ink) + 1)
     stream.feed(ink)
-    drawings, places = list(stream), _rows(rows, "<f8", 6).tolist()
+    drawings, places = list(paced(stream, 2)), _rows(rows, "<f8", 6).tolist()
     if len(drawings) != len(places):
         raise ValueError("its drawings and their places differ in number")
     figures = []
-    for strands, (x, y, angle, scale, group, state) in zip(drawings, places, strict=True):
+    for strands, (x, y, angle, scale, group, state) in paced(zip(drawings, places, strict=True), 6):
         if not (isinstance(strands, list) and strands):
             raise ValueError("a drawing has no strands")
         turn = _number(scale, "a scale", 1e-6, 1e6) * np.exp(1j * angle)
-        marks = [_read_mark(strand, turn, complex(x, y)) for strand in strands]
+        marks = [_read_mark(strand, turn, complex(x, y)) for strand in paced(strands, 20)]
         figures.append(Figure(marks, int(group), int(state)))
     return Document((width, height), figures)
 

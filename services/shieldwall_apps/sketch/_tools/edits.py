@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from .._editor import Editor
 from .._model import aabb
-from .._model.drawing import Drawing
+from .._model.drawing import Drawing, bounds
 from .._model.history import Fragment
 from .._model.ink import Pose
+from .._model.pacing import paced
 from .._model.seat import Seat
-from .._ui.selection import bounds, is_one_group
+from .._ui.selection import is_one_group
 
 _PASTE_STEP = 12 + 12j  # mm from the original, as the seat sees it
 
@@ -52,13 +53,13 @@ def ungroup(editor: Editor, seat: Seat) -> bool:
 
 def copy(editor: Editor, seat: Seat) -> bool:
     if drawings := _selected(editor, seat):
-        seat.clipboard = [Fragment(drawing.placed, drawing.group) for drawing in drawings]
+        seat.clipboard = [Fragment(drawing.placed, drawing.group) for drawing in paced(drawings, 6)]
     return bool(drawings)
 
 
 def delete(editor: Editor, seat: Seat) -> bool:
     drawings, step = _selected(editor, seat), seat.history.begin(separate=True)
-    for drawing in drawings:
+    for drawing in paced(drawings, 6):
         step.record_removal(drawing.strands, drawing)
         editor.canvas.remove(drawing)
     return bool(drawings)
@@ -78,13 +79,16 @@ def paste(editor: Editor, seat: Seat) -> bool:
     centre = aabb.centre_of(aabb.union(s.box for fragment in fragments for s in fragment.strands))
     at, (width, height) = centre + _PASTE_STEP * seat.facing, editor.world.size
     by = complex(min(max(at.real, 0), width), min(max(at.imag, 0), height)) - centre
-    seat.tool, seat.selection = "move", []
+    seat.tool, seat.selection, pasted = "move", [], []
     for fragment in fragments:
-        lines = [canvas.line(s.points + by, s.width, s.line.colour) for s in fragment.strands]
+        lines = [
+            canvas.line(s.points + by, s.width, s.line.colour) for s in paced(fragment.strands, 3)
+        ]
         strands = [line.whole() for line in lines]
-        seat.selection.append(canvas.add(strands, groups[fragment.group]))
-        step.record_addition(strands, seat.selection[-1])
-    editor.depenetration.drop(seat.selection, step)
+        pasted.append(canvas.add(strands, groups[fragment.group]))
+        step.record_addition(strands, pasted[-1])
+    editor.depenetration.drop(pasted, step)
+    seat.selection = pasted if seat.tool == "move" else []
     return True
 
 

@@ -1,22 +1,26 @@
 """The eraser: it cuts strands along its path, and the drawings are split when it lifts."""
 
+import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from shieldwall_server.api import Circle, Entity, Look, Touch
+from shieldwall_server.api import Circle, Entity, Look, Touch, compiled
 from .._editor import Editor
-from .._model import aabb, ink, run_length
+from .._model import aabb, curves, ink, run_length
 from .._model.canvas import Canvas
 from .._model.drawing import INK_LAYER, Drawing
-from .._model.ink import Line, Strand, Strands
+from .._model.ink import Line, Strand
+from .._model.pacing import paced, spend
 from .._model.points import Floats, Polyline
 from .._model.seat import Seat
 from .gesture import Gesture, position_of
 
 _MIN_CUT = 1e-3  # mm; less than this is not cut off
 _MAX_ENDS = 400  # with more cut ends than this, crossings are not linked
-_Spans = list[tuple[float, float]]
+_SHORTCUT = 1.0  # mm by which an eraser that has fallen behind may leave its path
+_Erased = dict[tuple[Line, float], Strand]  # by the line and index of one of their ends
 _RING = Look(Circle(10, colour=(255, 255, 255, 30)), Circle(10, width=0.9, colour=(235, 240, 255)))
 
 
@@ -31,86 +35,109 @@ class Eraser(Gesture):
         self._lines: dict[Line, None] = {}
         self._ring = editor.world.add(Entity(_RING, touch.pressed_at, layer=INK_LAYER + 3))
         self._ring.scale = (self._radius / 10,) * 2
-        self._erase_to(self._path[0])
+        self._pending = self._path * 2  # the part of the path that is still to be erased
 
-    def update(self) -> None:
+    def sample(self) -> None:
         self._ring.position = self.touch.position
         if (at := position_of(self.touch)) != self._path[-1]:
-            self._erase_to(at)
+            self._path.append(at)
+            self._pending.append(at)
+
+    def update(self) -> None:
+        path, self._pending = self._pending, self._pending[-1:]
+        if len(path) > 3:
+            path = curves.simplified(np.array(path), _SHORTCUT).tolist()
+        for start, end in pairwise(path):
+            self._erase(start, end)
 
     def finish(self) -> None:
         canvas = self.editor.canvas
         self.step.open = False
         self.editor.world.remove(self._ring)
         # Other seats may have merged the cut lines into other drawings by now.
+        spend(0.6 * len(canvas) + 0.001 * canvas.cost)
         cut = [d for d in canvas if any(strand.line in self._lines for strand in d.strands)]
         erased = ink.coalesced(s for fragment in self.step.removed for s in fragment.strands)
+        before = {(strand.line, strand.end): strand for strand in erased}
+        after = {(strand.line, strand.start): strand for strand in erased}
         for drawing in cut:
-            if not drawing.holder:
-                _link_crossings(canvas, drawing, erased, np.array(self._path), self._radius)
+            if not drawing.holder and 2 * len(erased) <= _MAX_ENDS:
+                _link_crossings(canvas, drawing, before, after, np.array(self._path), self._radius)
             canvas.to_split[drawing] = None
 
-    def _erase_to(self, at: complex) -> None:
-        canvas, start = self.editor.canvas, self._path[-1]
-        self._path.append(at)
-        box = aabb.around(start, at, margin=self._radius)
+    def _erase(self, start: complex, end: complex) -> None:
+        canvas, box = self.editor.canvas, aabb.around(start, end, margin=self._radius)
         self.editor.stop_motion(box)
-        for drawing in (drawing for drawing in canvas.near(box) if not drawing.holder):
-            a, b = start - drawing.at, at - drawing.at
-            erased = _spans_within(drawing.strands_in(box), a, b, self._radius)
-            if parts := {strand: strand.without(spans) for strand, spans in erased.items()}:
+        for drawing in (drawing for drawing in paced(canvas.near(box), 10) if not drawing.holder):
+            a, b, parts = start - drawing.at, end - drawing.at, {}
+            for strand in drawing.strands_in(box):
+                spend(2 + 0.01 * strand.cost)
+                reach = self._radius + strand.width / 2
+                if len(
+                    spans := _spans_within(strand.points, strand.start, strand.end, a, b, reach)
+                ):
+                    parts[strand] = strand.without(spans.tolist())
+            if removed := [piece for _, lost in parts.values() for piece in lost]:
                 self._lines |= dict.fromkeys(strand.line for strand in parts)
-                removed = [piece for _, lost in parts.values() for piece in lost]
                 self.step.record_removal(removed, drawing)
-                left = [p for s in drawing.strands for p in (parts[s][0] if s in parts else (s,))]
-                canvas.fill(drawing, left, keep_contour=True)
+                canvas.cut(drawing, parts, [piece for kept, _ in parts.values() for piece in kept])
 
 
-def _spans_within(strands: Strands, a: complex, b: complex, radius: float) -> dict[Strand, _Spans]:
-    """Return each strand's sorted intervals whose ink is within `radius` of the segment a to b."""
-    if not strands:
-        return {}
-    length, direction = abs(b - a), (b - a) / abs(b - a) if a != b else 1
-    # All strands go through numpy together: a dense drawing has dozens under the eraser.
-    owners = np.arange(len(strands)).repeat([len(strand.points) for strand in strands])
-    points = (np.concatenate([strand.points for strand in strands]) - a) / direction
-    indices = np.concatenate([strand.indices for strand in strands])
-    reaches = np.array([radius + strand.width / 2 for strand in strands])[owners]
-    sides = np.sign(points.imag) * (np.abs(points.imag) > reaches)
-    rows = np.flatnonzero((owners[:-1] == owners[1:]) & (sides[:-1] * sides[1:] <= 0))
-    starts, steps, reach = points[rows], points[rows + 1] - points[rows], reaches[rows]
-    # The swept area is two discs and a rectangle. It is convex, so a segment crosses it once.
-    along = _in_band(starts.real - length / 2, steps.real, length / 2)
-    across = _in_band(starts.imag, steps.imag, reach)
-    middle = np.maximum(along[0], across[0]), np.minimum(along[1], across[1])
-    intervals = middle, _in_disc(starts, steps, reach), _in_disc(starts - length, steps, reach)
-    low = np.min([np.where(i < o, i, np.inf) for i, o in intervals], axis=0).clip(0, 1)
-    high = np.max([np.where(i < o, o, -np.inf) for i, o in intervals], axis=0).clip(0, 1)
-    real = (low < high) & ((high - low == 1) | ((high - low) * abs(steps) > _MIN_CUT))
-    rows, low, high = rows[real], low[real], high[real]
-    first, last = indices[rows], indices[rows + 1]
-    begins = first + (last - first) * low
-    ends = np.where(high == 1, last, first + (last - first) * high)
-    found: dict[Strand, _Spans] = {}
-    columns = owners[rows].tolist(), begins.tolist(), ends.tolist()
-    for owner, begin, end in zip(*columns, strict=True):
-        spans = found.setdefault(strands[owner], [])
-        spans.append((spans.pop()[0] if spans and spans[-1][1] == begin else begin, end))
-    return found
+@compiled()
+def _in_band(start: float, step: float, half: float) -> tuple[float, float]:
+    """Return the shares of a step at which it enters and leaves the band from -half to half."""
+    step = 1e-12 if abs(step) < 1e-12 else step
+    one, other = (-half - start) / step, (half - start) / step
+    return min(one, other), max(one, other)
 
 
-def _in_band(starts: Floats, steps: Floats, half: Floats | float) -> tuple[Floats, Floats]:
-    """Return the shares of each step at which it enters and leaves the band from -half to half."""
-    steps = np.where(np.abs(steps) < 1e-12, 1e-12, steps)
-    one, other = (-half - starts) / steps, (half - starts) / steps
-    return np.minimum(one, other), np.maximum(one, other)
-
-
-def _in_disc(starts: Polyline, steps: Polyline, radius: Floats) -> tuple[Floats, Floats]:
-    steps = np.where(np.abs(steps) < 1e-9, 1e-9, steps)
-    nearest = -starts / steps
-    half = np.sqrt(np.maximum((radius / np.abs(steps)) ** 2 - nearest.imag**2, 0))
+@compiled()
+def _in_disc(start: complex, step: complex, radius: float) -> tuple[float, float]:
+    step = 1e-9 + 0j if abs(step) < 1e-9 else step
+    nearest = -start / step
+    half = math.sqrt(max((radius / abs(step)) ** 2 - nearest.imag**2, 0.0))
     return nearest.real - half, nearest.real + half
+
+
+@compiled()
+def _in_capsule(start: complex, step: complex, length: float, radius: float) -> tuple[float, float]:
+    """Return the shares of a step between which it is within `radius` of the x axis, 0 to `length`.
+
+    That area is two discs and a rectangle. It is convex, so a step crosses it once.
+    """
+    along = _in_band(start.real - length / 2, step.real, length / 2)
+    across = _in_band(start.imag, step.imag, radius)
+    middle = max(along[0], across[0]), min(along[1], across[1])
+    low, high = math.inf, -math.inf
+    for enter, leave in (
+        middle,
+        _in_disc(start, step, radius),
+        _in_disc(start - length, step, radius),
+    ):
+        if enter < leave:
+            low, high = min(low, enter), max(high, leave)
+    return max(low, 0.0), min(high, 1.0)
+
+
+@compiled("(complex128[::1], float64, float64, complex128, complex128, float64)")
+def _spans_within(
+    points: Polyline, start: float, end: float, a: complex, b: complex, reach: float
+) -> Floats:
+    """Return the sorted intervals of a strand that are within `reach` of the segment a to b."""
+    length = abs(b - a)
+    turn = ((b - a) / length).conjugate() if length else 1 + 0j
+    spans, count = np.empty((len(points), 2)), 0
+    for i in range(len(points) - 1):
+        one, other = (points[i] - a) * turn, (points[i + 1] - a) * turn
+        if min(one.imag, other.imag) > reach or max(one.imag, other.imag) < -reach:
+            continue
+        low, high = _in_capsule(one, other - one, length, reach)
+        if high - low == 1 or (high - low) * abs(other - one) > _MIN_CUT:
+            first, last = max(math.floor(start) + i, start), min(math.floor(start) + i + 1, end)
+            if not (count and spans[count - 1, 1] == first + (last - first) * low):
+                spans[count, 0], count = first + (last - first) * low, count + 1
+            spans[count - 1, 1] = last if high == 1 else first + (last - first) * high
+    return spans[:count]
 
 
 @dataclass(frozen=True)
@@ -125,25 +152,24 @@ class _End:
 
 
 def _link_crossings(
-    canvas: Canvas, drawing: Drawing, erased: list[Strand], path: Polyline, radius: float
+    canvas: Canvas, drawing: Drawing, before: _Erased, after: _Erased, path: Polyline, radius: float
 ) -> None:
     """Where the eraser removed a crossing, link the cut ends on each side of its path.
 
     Without the links, an 8 that is cut from top to bottom would split into four drawings, not two.
     """
-    before = {(strand.line, strand.end): strand for strand in erased}
-    after = {(strand.line, strand.start): strand for strand in erased}
     strands, ends = list(drawing.strands), []
-    if len(erased) * 2 > _MAX_ENDS:
-        return
+    spend(10 + 0.5 * len(strands))
     for index, strand in enumerate(strands):
         neighbours = before.get((strand.line, strand.start)), after.get((strand.line, strand.end))
         for tail, lost in enumerate(neighbours):
             if lost and lost.length < 16 * (radius + strand.width / 2):
                 at = complex(strand.points[-tail]) + drawing.at
-                side = ink.offset_from(path, at)
+                spend(5 + 0.01 * len(path))
+                side = curves.offset_from(path, at)
                 ends.append(_End(index, bool(tail), at, side / (abs(side) or 1), lost))
     for number, one in enumerate(ends):
+        spend(0.6 * number)
         for other in ends[:number]:
             if (
                 one.erased is not other.erased
@@ -156,4 +182,7 @@ def _link_crossings(
                     head, last = strands[end.index].links
                     links = (head, link) if end.tail else (link, last)
                     strands[end.index] = replace(strands[end.index], links=links)
-    canvas.fill(drawing, strands)
+    if linked := {
+        old: new for old, new in zip(drawing.strands, strands, strict=True) if new is not old
+    }:
+        canvas.cut(drawing, linked, list(linked.values()))

@@ -16,8 +16,11 @@ class Gesture:
         """Its fingers. The gesture ends in the tick in which the last of them lifts."""
         return [self.touch]
 
+    def sample(self) -> None:
+        """Note where the fingers are. It is called in every tick, and may not change the canvas."""
+
     def update(self) -> None:
-        """Follow the fingers. It is called once a tick, including the tick of the lift."""
+        """Follow the fingers. It is called once in each round, and before `finish`."""
 
     def finish(self) -> None:
         """Complete the gesture, after the last `update`."""

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from shieldwall_server.api import Touch
 from .._editor import Editor
 from .._model import aabb, ink
-from .._model.drawing import Drawing
+from .._model.drawing import Drawing, bounds
 from .._model.ink import Pose
 from .._model.seat import Seat
-from .._motion.pushing import Drag
+from .._motion.pushing import Drag, push
 from .._motion.rigid_bodies import Hull
 from .._ui import icons
-from .._ui.selection import Badge, Border, bounds, is_within_border
+from .._ui.selection import Badge, Border, is_within_border
 from .gesture import Gesture, position_of
 
 _DEAD_ZONE = 0.75  # mm; a smaller movement of a finger is ignored
@@ -79,6 +79,7 @@ class Move(Gesture):
     def follow(self) -> None:
         """Update the grip and the border. Call it after `push`."""
         if drag := self.drag:
+            self.drag = None
             self._grip += drag.done
             blocked = abs(drag.wanted - drag.done) > _BLOCKED_MM
             self._blocked_ticks = self._blocked_ticks + 1 if blocked else 0
@@ -88,6 +89,8 @@ class Move(Gesture):
 
     def finish(self) -> None:
         editor = self.editor
+        if self.drag:
+            push(editor.canvas, [self.drag])
         if self._hull:
             editor.physics.throw(self._hull, not self.touch.cancelled)
         else:

@@ -14,7 +14,7 @@ class PaletteDrag(Gesture):
         self._seats, self._palette = seats, view.palette
         self._offset = view.palette.at - complex(*touch.pressed_at)
 
-    def update(self) -> None:
+    def sample(self) -> None:
         self._palette.carry(position_of(self.touch) + self._offset)
 
     def finish(self) -> None:

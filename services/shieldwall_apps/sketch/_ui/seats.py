@@ -92,10 +92,15 @@ class Seats:
                 view.handles.remove_entities()
                 self.views.remove(view)
 
-    def show(self, physics: bool) -> None:
+    def show_handles(self) -> None:
+        for view in list(self.views):
+            view.handles.update()
+            if view not in self.views:  # its display has gone during a pause
+                view.handles.remove_entities()
+
+    def show_palettes(self, physics: bool) -> None:
         for view in self.views:
             view.palette.update(physics)
-            view.handles.update()
         # The paper's dots have the colour of the palette that a touch there would belong to.
         tables = [view.palette for view in self.views if not view.seat.source]
         now = [palette.at for palette in tables]

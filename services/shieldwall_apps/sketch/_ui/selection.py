@@ -7,7 +7,7 @@ from shieldwall_server.api import Entity, Look, Stroke, World
 from .._model import aabb
 from .._model.aabb import Box
 from .._model.canvas import Canvas
-from .._model.drawing import Drawing
+from .._model.drawing import Drawing, bounds
 from .._model.ink import Pose
 from .._model.points import to_points
 from .._model.seat import Seat
@@ -28,10 +28,6 @@ _ICONS = {
     "ungroup": icons.UNGROUP,
     "delete": icons.DELETE,
 }
-
-
-def bounds(drawings: Sequence[Drawing]) -> Box:
-    return aabb.union(drawing.box for drawing in drawings)
 
 
 def _half(box: Box, scale: float = 1.0) -> complex:
@@ -103,6 +99,7 @@ class Handles:
         self._border = Border(seat, 0.7)
         self._badges: dict[str, Badge] = {}
         self._shown: tuple[Box, list[str], complex] | None = None
+        self._seen: object = None  # what the last update depended on
 
     def button_at(self, point: complex) -> str | None:
         near = {name: abs(badge.at - point) for name, badge in self._badges.items()}
@@ -113,8 +110,11 @@ class Handles:
         canvas, seat, world = self._canvas, self._seat, self._canvas.world
         if not self._badges and (not seat.selection or seat.selection[0].holder == seat.name):
             return
-        chosen = canvas.with_groups(seat.selection)
-        seat.selection = chosen = [d for d in chosen if d.holder in ("", seat.name)]
+        if (state := (canvas.revision, list(seat.selection), seat.facing)) == self._seen:
+            return
+        self._seen, chosen = state, canvas.with_groups(seat.selection)
+        chosen = [drawing for drawing in chosen if drawing.holder in ("", seat.name)]
+        seat.selection = chosen = chosen if seat.selection else []  # a new tool has cleared it
         if not chosen or any(drawing.holder or drawing.pose for drawing in chosen):
             self.remove_entities()
             return

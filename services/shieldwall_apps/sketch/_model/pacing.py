@@ -1,0 +1,76 @@
+"""Spreads long work over ticks, so that it does not stop the table.
+
+Sketch changes its canvas in rounds, normally one in each tick. A round runs in a greenlet (a
+coroutine with its own stack). Code that takes time calls `spend` with an estimate of its cost. When
+the tick's budget is used up, the round pauses there, and it continues in the next tick. No clock is
+read, so a replay pauses at the same places.
+
+Only a round may change the canvas, so a paused round finds it as it left it. Other code may read
+the canvas, and must expect it to be half changed.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TypeVar
+
+from greenlet import getcurrent, greenlet
+
+T = TypeVar("T")
+_BUDGET = 4000.0  # estimated microseconds in a tick
+
+
+class _Round(greenlet):
+    budget = 0.0  # what is left in this tick
+
+
+def spend(microseconds: float) -> None:
+    """Count work that is about to be done. Wait for the next tick first, if this one is full."""
+    if isinstance(current := getcurrent(), _Round):
+        if current.budget <= 0 and current.parent is not None:
+            current.parent.switch()
+        current.budget -= microseconds
+
+
+def paced(items: Iterable[T], microseconds: float) -> Iterator[T]:
+    """Yield the items, and `spend` that much on each."""
+    for item in items:
+        spend(microseconds)
+        yield item
+
+
+class Rounds:
+    """Runs the rounds, one after another. Each begins with the actions that wait for it."""
+
+    def __init__(self) -> None:
+        self.waiting: deque[Callable[[], None]] = deque()
+        self._round: _Round | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._round or self.waiting)
+
+    def defer(self, action: Callable[..., None], *arguments: object) -> None:
+        """Call `action` in the next round, after the actions that were deferred before it."""
+        self.waiting.append(partial(action, *arguments))
+
+    def tick(self, work: Callable[[], None]) -> None:
+        """Continue the paused round, or else begin one that ends with `work`."""
+        self._resume(work, _BUDGET)
+
+    def finish(self) -> None:
+        """Complete the paused round and all waiting actions now, however long that takes."""
+        while self.is_busy:
+            self._resume(lambda: None, math.inf)
+
+    def _resume(self, work: Callable[[], None], budget: float) -> None:
+        if not self._round:  # a greenlet is true from its start to its end
+            self._round = _Round(partial(self._run, work))
+        self._round.budget = budget
+        self._round.switch()
+
+    def _run(self, work: Callable[[], None]) -> None:
+        for _ in paced(range(len(self.waiting)), 50):
+            self.waiting.popleft()()
+        work()
