@@ -2,7 +2,6 @@
 
 import cmath
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -14,7 +13,7 @@ from . import aabb, run_length
 from .aabb import Box
 from .chunk import CHUNK_LINES, ONLY_CHUNK, Chunk, key_of
 from .ink import UNMOVED, Pose, Strand, coalesced
-from .pacing import paced, spend
+from .pacing import cached, paced, spend
 from .points import Polyline, to_complex, to_points
 
 INK_LAYER = 20
@@ -119,7 +118,7 @@ class Drawing(Entity):
         """Its runs along x, in table coordinates."""
         return run_length.moved(self.runs(0), self.at)
 
-    @cached_property
+    @cached
     def solid_hull(self) -> Polyline | None:
         """Its convex hull relative to `at`, or None if another drawing could fit inside that."""
         spend(120 + 0.3 * self.cost)

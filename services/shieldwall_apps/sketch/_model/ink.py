@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import msgpack
@@ -11,7 +10,7 @@ import msgpack
 from shieldwall_server.api import Colour, Stroke
 from . import curves, run_length
 from .aabb import Box
-from .pacing import paced, spend
+from .pacing import cached, paced, spend
 from .points import Polyline, to_points
 
 STRAND_COST = 20  # points that each strand adds to its own when counted against the ink limit
@@ -88,39 +87,39 @@ class Strand:
         self.cost = math.ceil(self.end) - math.floor(self.start) + 1 + STRAND_COST
         spend(3)
 
-    @cached_property
+    @cached
     def points(self) -> Polyline:
         spend(8 + 0.02 * self.cost)  # with its box and length, which mostly follow
         return curves.section(self.line.points, self.start, self.end, *self.pose)
 
-    @cached_property
+    @cached
     def box(self) -> Box:
         return curves.box_around(self.points, self.width / 2)
 
-    @cached_property
+    @cached
     def length(self) -> float:
         return curves.length_of(self.points)
 
-    @cached_property
+    @cached
     def rows(self) -> run_length.Runs:
         return run_length.trace(self.points, self.width)
 
-    @cached_property
+    @cached
     def columns(self) -> run_length.Runs:
         return run_length.trace(1j * self.points.conj(), self.width)
 
-    @cached_property
+    @cached
     def part(self) -> Stroke:
         spend(5)
         return Stroke(to_points(self.points), self.width, colour=self.line.colour)
 
-    @cached_property
+    @cached
     def coarse(self) -> Polyline:
         """Its points, simplified for use as collision shapes."""
         spend(3 + 0.05 * self.cost)
         return curves.simplified(self.points, 0.6)
 
-    @cached_property
+    @cached
     def encoded(self) -> bytes:
         spend(8)
         return Mark(self.points, self.width, self.line.colour).encode()

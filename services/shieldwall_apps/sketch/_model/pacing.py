@@ -13,7 +13,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from greenlet import getcurrent, greenlet
 
@@ -38,6 +38,18 @@ def paced(items: Iterable[T], microseconds: float) -> Iterator[T]:
     for item in items:
         spend(microseconds)
         yield item
+
+
+class cached(Generic[T]):
+    """A cached property that may pause. In Python 3.11, `cached_property` would hold a lock."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type) -> T:
+        value = self._compute(instance)
+        setattr(instance, self._compute.__name__, value)
+        return value
 
 
 class Rounds:
