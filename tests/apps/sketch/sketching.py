@@ -34,7 +34,8 @@ class Person:
     def __init__(self, table, source="mouse-remote-a", palette=None):
         self.table, self.source, self._name = table, source, palette or source
         if palette is None:
-            table.tap(22, table.world.size.y / 2, source=source)  # arrives, without drawing
+            table._sources.setdefault(source, itertools.count())  # its display connects
+            table.step(2)
 
     @property
     def palette(self):
