@@ -17,6 +17,7 @@ from shieldwall_server._loop import Server
 from shieldwall_server._replay.recorder import Recorder
 from shieldwall_server._replay.rotating_recording import RotatingRecording
 from shieldwall_server._sim.simulation import Simulation, first_start
+from shieldwall_server.api import installed_apps
 from support.processes import reserve_ports
 
 
@@ -44,12 +45,13 @@ class LiveTick:
     """Decodes frames, steps, builds and sends the snapshot, and writes the journal."""
 
     def __init__(self, app: str, rules: dict, port: int, journal: Path) -> None:
+        gc.collect()
+        installed_apps()  # as a server does before its first tick
         self.simulation = Simulation(first_start(Config(apps=rules), app, 0))
         self._server = Server(self.simulation, port, None)
         self._server.recorder = Recorder(self.simulation, RotatingRecording(journal))
         self._jobs = self._server._jobs = _JobsBetweenTicks()
         self._server._abandon_app = self._fail
-        self._server.serve(_Stopped())  # all that a server does before its first tick
         self.costs: list[float] = []  # ms
 
     @property
@@ -68,11 +70,6 @@ class LiveTick:
 
     def _fail(self, error: Exception) -> None:
         raise error
-
-
-class _Stopped:
-    def is_set(self) -> bool:
-        return True
 
 
 @contextmanager

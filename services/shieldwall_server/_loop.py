@@ -1,6 +1,5 @@
 """The server's main loop, which connects the simulation to sockets, a clock and a recorder."""
 
-import gc
 import json
 import os
 import secrets
@@ -28,12 +27,14 @@ from shieldwall_server._net.recent_frames import RecentFrames
 from shieldwall_server._net.request_router import ClientMessage, Handlers
 from shieldwall_server._replay.recorder import Recorder
 from shieldwall_server._sim.catalogue import find_app, parse_app, rules_for
+from shieldwall_server._sim.garbage import GarbageCollector
 from shieldwall_server._sim.simulation import STOP, SWITCH, Simulation
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 
 _CATCH_UP = 5  # ticks
 _MAX_COMMANDS = 16  # in one tick, from this machine, and as many from others
 _MAX_OVERRUN = 0.05  # seconds by which work may fall behind before crowds are dropped
+_UNATTENDED_TICKS = 10 * TICK_RATE
 _LOOK_CACHE_BYTES = 2 * 1024 * 1024
 
 
@@ -74,6 +75,7 @@ class Server:
         self._commands = [0, 0]  # how many of them are local, and how many remote
         self._overrun = self._cpu_time = 0.0  # seconds of this thread's time
         self._packed_status: bytes | None = None  # this tick's status
+        self._garbage = GarbageCollector()
         self.recorder: Recorder | None = None
 
     def close(self) -> None:
@@ -81,11 +83,11 @@ class Server:
         self._ports.close()
         self._assets.close()
         self._jobs.close()
+        self._garbage.close()
         if self.recorder:
             self.recorder.close()
 
     def serve(self, stop: Event, send_heartbeat: Callable[[], None] = lambda: None) -> None:
-        gc.freeze()  # a full collection that walks every imported module costs a whole tick
         self._clock.deadline, self._cpu_time = monotonic(), time.thread_time()
         while not stop.is_set():
             send_heartbeat()
@@ -115,10 +117,16 @@ class Server:
         frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
         self._recent.add(self._simulation.tick, frames)
         self._metrics.add_tick(self._clock.deadline, began, frames)
-        self._check_overrun(excluded=outcome.started is not None)
+        collected = self._garbage.tick(self._simulation.tick, self._is_unattended)
+        self._check_overrun(excluded=collected or outcome.started is not None)
+
+    @property
+    def _is_unattended(self) -> bool:
+        simulation = self._simulation
+        return simulation.demo_is_playing or simulation.run.world.idle_ticks > _UNATTENDED_TICKS
 
     def _check_overrun(self, excluded: bool) -> None:
-        """Drop crowds if ticks use too much CPU time. A tick that starts an app is `excluded`."""
+        """Drop crowds if ticks use too much CPU time. A tick with other work is `excluded`."""
         before, self._cpu_time = self._cpu_time, time.thread_time()
         work = 0.0 if excluded else self._cpu_time - before
         self._overrun = max(self._overrun + work - 1 / TICK_RATE, 0)

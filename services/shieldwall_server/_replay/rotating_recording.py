@@ -6,6 +6,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from threading import Thread
 
 from shieldwall._base.clock import wall_clock
 from shieldwall._base.errors import UserError
@@ -18,6 +19,7 @@ from shieldwall._recording.series import part_path, parts_of
 
 log = logging.getLogger("shieldwall")
 _NEARLY_FULL = 0.75  # a file that is this full is closed when its current run ends
+_LARGE_BYTES = 512 * 1024  # a larger record, such as a loaded file, is compressed on a thread
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class RotatingRecording:
         keep_seconds: float = math.inf,
     ) -> None:
         """Open the file `first` or, with `resume`, add a file to the existing series."""
+        self._background: Thread | None = None
         self._first, self._total_bytes, self._keep_seconds = first, total_bytes, keep_seconds
         self._file_bytes = min(file_bytes, total_bytes / 2)
         existing = parts_of(first)
@@ -64,6 +67,7 @@ class RotatingRecording:
 
     def should_rotate(self, between_runs: bool) -> bool:
         """Return whether the file is full, or older than a fifth of `keep_seconds`."""
+        self._wait()
         if self._writer is None:
             return False
         age = (wall_clock() - self._opened) / (self._keep_seconds / 5)
@@ -90,6 +94,25 @@ class RotatingRecording:
         self._has_start = not start.continues
 
     def write(self, records: list[Record], flush: bool) -> None:
+        if not (records or flush):
+            return
+        self._wait()
+        if any(len(record.data) > _LARGE_BYTES for record in records):
+            self._background = Thread(target=self._write, args=(records, True))
+            self._background.start()
+        else:
+            self._write(records, flush)
+
+    def close(self) -> None:
+        self._wait()
+        self._close_file()
+
+    def _wait(self) -> None:
+        if self._background:
+            self._background.join()
+            self._background = None
+
+    def _write(self, records: list[Record], flush: bool) -> None:
         try:
             if self._writer:
                 for record in records:
@@ -100,7 +123,7 @@ class RotatingRecording:
         except OSError as error:
             self._stop(error)
 
-    def close(self) -> None:
+    def _close_file(self) -> None:
         if writer := self._writer:
             self._writer = None
             with suppress(OSError, ValueError):  # all that could be saved was flushed before
@@ -109,7 +132,7 @@ class RotatingRecording:
     def _stop(self, error: Exception) -> None:
         reason = error.strerror if isinstance(error, OSError) else error
         log.warning("recording to %s has stopped: %s", self._first, reason)
-        self.close()
+        self._close_file()
 
     def _prune(self) -> None:
         """Delete old files. Within the size limit, keep those that start a newer file's run."""

@@ -4,7 +4,6 @@
 and `load_next_run` begins the next one between two ticks.
 """
 
-import gc
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -32,6 +31,7 @@ from shieldwall_server._sim.catalogue import (
     rules_for,
 )
 from shieldwall_server._sim.demo_policy import DemoPolicy
+from shieldwall_server._sim.garbage import collect_unless_live
 from shieldwall_server._sim.run import Run
 from shieldwall_server._sim.words import launcher_translator, translator_for
 from shieldwall_server._world.app import App
@@ -172,7 +172,7 @@ class Simulation:
             name, scene = LAUNCHER, "default"
         start = self._next_start(name, scene, held, pending)
         del self.run, self._policy, self._requests
-        gc.collect()  # a world is full of reference cycles; free it before building the next
+        collect_unless_live()  # a world is full of reference cycles; free it before the next
         self.begin(start, outcome)
         outcome.started = self.start
         outcome.requests += self._requests.collect()

@@ -232,3 +232,12 @@ def test_a_long_recording_holds_no_memory_for_what_it_has_flushed(tmp_path):
         tracemalloc.stop()
     assert sum(trace.size for trace in held.traces) < 50_000
     assert [record.tick for record in RecordingReader(path)] == list(range(2000))
+
+
+def test_a_large_record_keeps_its_place_although_a_thread_writes_it(tmp_path):
+    records = [Record(n, "note", bytes([n]) * size) for n, size in enumerate((9, 2_000_000, 9))]
+    recording = RotatingRecording(tmp_path / "large.mcap")
+    for record in records:
+        recording.write([record], flush=False)
+    recording.close()
+    assert list(RecordingReader(tmp_path / "large.mcap")) == records

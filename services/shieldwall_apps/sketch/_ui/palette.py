@@ -122,17 +122,19 @@ class Palette(Entity):
 
     def dock(self, near: complex, edge: complex, others: Sequence["Palette"]) -> None:
         """Move to the nearest free position: at `edge`, else opposite, else further inwards."""
-        taken = np.array([p.box_at(p.dock_at, p.seat.facing) for p in others if p is not self])
+        taken = [p.box_at(p.dock_at, p.seat.facing) for p in others if p is not self]
 
-        def cost(dock_at: tuple[complex, complex, int]) -> tuple[bool, float, float]:
+        def cost(dock_at: tuple[complex, complex, int]) -> tuple[float, float]:
             at, facing, row = dock_at
-            box = aabb.grown(self.box_at(at, facing), 1)
-            blocked = aabb.intersecting(taken.reshape(-1, 4), box)
-            penalty = 2 * row + (facing != edge) + (facing / edge).imag ** 2 * 4
-            return bool(blocked), penalty, abs(at - near)
+            return 2 * row + (facing != edge) + (facing / edge).imag ** 2 * 4, abs(at - near)
+
+        def is_free(dock_at: tuple[complex, complex, int]) -> bool:
+            box = aabb.grown(self.box_at(*dock_at[:2]), 1)
+            return not any(aabb.intersects(box, other) for other in taken)
 
         self._carried = False
-        self.dock_at, self.edge, _ = min(self._dock_positions(), key=cost)
+        places = sorted(self._dock_positions(), key=cost)
+        self.dock_at, self.edge, _ = next(filter(is_free, places), places[0])
         # The user of a display sees the table from its bottom edge.
         self.seat.facing = 1 if self.seat.source and self.edge == -1 else self.edge
 
