@@ -26,6 +26,7 @@ import cv2
 import numpy as np
 
 from _screen import a_screen
+from pacing import plot
 from shieldwall._base.clock import TickClock, monotonic, sleep_until, wall_clock
 from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
@@ -127,20 +128,6 @@ def report_frames(name: str, frames: list[Shown]) -> None:
         report(f"{name}: image to frame {until}, p99", p99, "ms", most=targets[1])
     report(f"{name}: judder, p99", np.percentile(judder, 99), "mm", most=2)
     report(f"{name}: the display's rate", (len(times) - 1) / (times[-1] - times[0]), "fps")
-
-
-def plot(path: Path, series: dict[str, list[float]]) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure((7.5, 3.2), dpi=110, layout="constrained")
-    axes = figure.add_subplot(
-        xlabel="image to frame submitted (ms)", ylabel="share at or below", xlim=(0, 50)
-    )
-    for name, values in series.items():
-        axes.ecdf(values, label=name)
-    axes.plot([25, 40], [0.5, 0.99], "kx", label="targets")
-    axes.legend(loc="lower right")
-    figure.savefig(path)
 
 
 def main(refreshes: list[float], seconds: float, picture: Path | None) -> None:

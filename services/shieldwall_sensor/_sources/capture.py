@@ -212,6 +212,8 @@ def _hold_touch_node() -> int:
     """Open the SUR40's touch device, because it sends video only while that is open."""
     if not (nodes := sur40_touch_nodes()):
         raise Absent("the SUR40 has no touch device; load the drivers: modprobe -a sur40 evdev")
+    if sys.platform != "linux":
+        raise Absent("the SUR40 has a driver only on Linux")
     try:
         return os.open(nodes[0], os.O_RDONLY | os.O_NONBLOCK)
     except OSError as error:

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from shieldwall._geometry.motion import Moments
-from shieldwall_display._client.prediction import Track
+from shieldwall._protocol.looks import Circle, Look
+from shieldwall_display._client.prediction import Predictor, Track
+from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from support import simulated_display as model
+from support.pieces import add_piece, empty_table
 
 
 def track_of(places, perimeters=(300, 300, 300), age=0.01):
@@ -60,3 +63,24 @@ def test_an_entity_far_from_the_hand_is_not_carried_though_it_moves_alike():
     last = display.run(0.1)[-1]
     ticks = sum(tick < last.submitted for tick in display.ticks)
     assert last.free.real == pytest.approx(ticks * model.SPEED / 60, abs=1)
+
+
+@pytest.mark.parametrize("rate", [30, 60])
+def test_a_piece_that_a_real_finger_drags_is_carried_as_far_as_the_finger(rate):
+    table = empty_table(rate=rate)
+    pieces = [add_piece(table, (200, y), (80, 80), look=Look(Circle(40))) for y in (250, 100)]
+    finger = table.press(200, 250)
+    table.wait(0.1)
+    finger.glide(700, 250, 1.0)
+    builder, predictor = SnapshotBuilder(table._simulation), Predictor()
+    for tick in range(30):
+        table.step()
+        snapshot = builder.snapshot([])
+        predictor.add(snapshot, tick / 60, snapshot.sources["test"][1] + 0.01)
+        shown = predictor.carry(snapshot, tick / 60 + 0.01)
+    lead = shown.outlines[0].rings[0][0] - snapshot.outlines[0].rings[0][0]
+    rows = np.searchsorted(snapshot.entities.ids, [piece.id for piece in pieces])
+    dragged, resting = (shown.entities.poses - snapshot.entities.poses)[rows, :2]
+    assert lead[0] > 5
+    assert dragged == pytest.approx(lead, abs=0.1)
+    assert not resting.any()

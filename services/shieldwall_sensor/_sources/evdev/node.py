@@ -25,20 +25,26 @@ _MOST_READS = 64  # to empty the kernel's queue
 
 
 def _ioctl(file: int, request: int, argument: bytearray | int) -> None:
+    if sys.platform != "linux":
+        raise NotImplementedError
     import fcntl  # not on Windows
 
     direction, size = (_WRITES, 4) if isinstance(argument, int) else (_READS, len(argument))
     fcntl.ioctl(file, direction << 30 | size << 16 | ord("E") << 8 | request, argument)
 
 
+def _open(path: Path) -> int:
+    if sys.platform != "linux":
+        raise UserError("evdev exists only on Linux; here, use a TUIO driver with tuio:3333")
+    try:
+        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except OSError as error:
+        raise Absent(_explain(path, error)) from None
+
+
 class EventNode:
     def __init__(self, path: Path) -> None:
-        if sys.platform != "linux":
-            raise UserError("evdev exists only on Linux; here, use a TUIO driver with tuio:3333")
-        try:
-            self._file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        except OSError as error:
-            raise Absent(_explain(path, error)) from None
+        self._file = _open(path)
         try:
             self.description = self._describe()
             self.is_screen = p.PROP_DIRECT in p.set_bits(self._query(PROPERTIES, 4))
