@@ -63,6 +63,7 @@ class Font:
         return self._outlines[glyph]
 
 
+@lru_cache(16)  # so that each run gets the same object, by which other caches are keyed
 def read_font(data: bytes) -> Font:
     """Read a TrueType, OpenType or WOFF font. Raise `ValueError` if it has nothing to draw."""
     if data.startswith(b"wOF"):

@@ -68,6 +68,8 @@ class AssetFetcher:
         if "data" not in answer:
             download.in_flight, download.due = False, self._now + download.wait
             download.wait = min(1.5 * download.wait, _LONGEST_WAIT)
+            if len(self._downloads) >= _MAX_DOWNLOADS:  # so unknown ids cannot keep real ones out
+                del self._downloads[asset]
             return
         total = wire.integer(answer.get("total"), "an asset's size", 1, MAX_ASSET_BYTES)
         chunk = wire.blob(answer["data"], "data")
