@@ -11,7 +11,7 @@ from support.media import need_fonts, tone
 from support.paths import DOCS
 from support.processes import wait_for
 
-BACKGROUND = (20, 60, 90)
+BACKGROUND = (40, 120, 180)
 PHOTOS = {"alps.jpg": (200, 40, 40), "fuji.jpg": (40, 200, 40), "petra.jpg": (220, 180, 30)}
 
 
@@ -46,7 +46,7 @@ def test_the_tutorial_shows_photos_and_captions_and_answers_a_button_and_a_tag(
     server = processes.start("server", "--app", app)
     display = processes.start("display", screen.size_flag)
 
-    wait_for(lambda: shows(BACKGROUND, 0.1, 0.8), "the background")
+    wait_for(lambda: shows(np.divide(BACKGROUND, 2), 0.1, 0.8), "the dimmed background")
     for x, colour in zip((0.25, 0.5, 0.75), PHOTOS.values(), strict=True):
         wait_for(lambda x=x, colour=colour: shows(colour, x, 0.45) and has_caption(x), "a card")
 

@@ -37,7 +37,8 @@ def find_file(name: str, folders: Folders) -> Path:
     with checking(paths[0], "an asset"):
         path = next((path for path in paths if path.is_file()), None)
         if path is None:
-            match = closest_match(paths[0].name, [each.name for each in paths[0].parent.glob("*")])
+            names = [each.name for each in paths[0].parent.glob("*")]
+            match = closest_match(paths[0].name, names, cutoff=0.8)
             remedy = f"did you mean {match}?" if match else "a path starts from the app's folder"
             raise UserError(f"there is no file {paths[0]}; {remedy}")
         if path.stat().st_size > MAX_ASSET_BYTES:

@@ -207,7 +207,6 @@ class _Number:
     def __init__(self, entity: Entity, size: float, width: float) -> None:
         self.entity, self._size, self._width = entity, size, width
         self._value: int | None = None
-        entity.live = True
 
     def show(self, value: int) -> None:
         if value != self._value:
