@@ -77,6 +77,15 @@ services:
       SHIELDWALL_HEARTBEAT: /tmp/shieldwall-spectator.alive
     restart: on-failure # a window that was closed stays closed
 
+  web:
+    <<: *service
+    profiles: [web]
+    command:
+      [shieldwall, web, "${SHIELDWALL_TABLE:-127.0.0.1}", "--listen=${SHIELDWALL_WEB:-127.0.0.1:8460}", *port]
+    environment:
+      SHIELDWALL_HEARTBEAT: /tmp/shieldwall-web.alive
+    volumes: [*home, *config]
+
   replay:
     <<: *service
     profiles: [replay]

@@ -13,7 +13,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import typer
 
 from shieldwall._base.errors import UserError
+from shieldwall._net.web_address import DEFAULT_LISTEN
 from shieldwall_cli._commands.control.app import app
+from shieldwall_cli._commands.control.invite import invite
 from shieldwall_cli._commands.control.mark import mark
 from shieldwall_cli._commands.control.status import status
 from shieldwall_cli._commands.recordings.export import export
@@ -26,6 +28,7 @@ from shieldwall_cli._commands.services.relay import relay
 from shieldwall_cli._commands.services.run import run
 from shieldwall_cli._commands.services.sensor import sensor
 from shieldwall_cli._commands.services.server import server
+from shieldwall_cli._commands.services.web import web
 from shieldwall_cli._commands.setup.calibrate import calibrate
 from shieldwall_cli._commands.setup.config import config
 from shieldwall_cli._commands.setup.doctor import doctor
@@ -39,7 +42,7 @@ _COMMANDS_BY_PANEL: dict[str | None, tuple[Callable[..., None], ...]] = {
     None: (run, sensor, server, display, status, app),
     "Recordings": (track, replay, simulate, info, mark, export),
     "Setting up a table": (setup, calibrate, doctor, config, tags),
-    "On a network": (key, relay),
+    "On a network": (web, invite, key, relay),
 }
 for panel, commands in _COMMANDS_BY_PANEL.items():
     for command in commands:
@@ -59,11 +62,12 @@ def _root(
         print(context.get_help())
 
 
-def _with_share_address(arguments: list[str]) -> list[str]:
-    """Give a bare `--share` its default address: typer has no option with an optional value."""
+def _with_default_addresses(arguments: list[str]) -> list[str]:
+    """Give a bare `--share` or `--web` its address: typer has no option with an optional value."""
+    defaults = {"--share": EVERY_ADDRESS, "--web": DEFAULT_LISTEN}
     following = [*arguments[1:], "-"]
     return [
-        f"--share={EVERY_ADDRESS}" if word == "--share" and after.startswith("-") else word
+        f"{word}={defaults[word]}" if word in defaults and after.startswith("-") else word
         for word, after in zip(arguments, following, strict=False)
     ]
 
@@ -83,7 +87,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         _add_app_commands(sys.argv[1:])
-        sys.exit(cli(_with_share_address(sys.argv[1:]), "shieldwall", standalone_mode=False))
+        sys.exit(cli(_with_default_addresses(sys.argv[1:]), "shieldwall", standalone_mode=False))
     except UserError as error:
         log.error("%s", error)
     except typer.Abort:

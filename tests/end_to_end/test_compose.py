@@ -78,6 +78,7 @@ def test_each_services_own_command_runs_and_one_that_hangs_is_found_unhealthy(
 ):
     (tmp_path / "touch.jsonl").write_text('{"t": 0}\n{"t": 1}')
     variables = {"SHIELDWALL_PORT": str(processes.port), "SHIELDWALL_REPLAY": "touch.jsonl"}
+    variables["SHIELDWALL_WEB"] = str(processes.port + 8)
     services = services_with({**variables, "DISPLAY": screen.display})
     # Each container has a /tmp of its own.
     environments = {

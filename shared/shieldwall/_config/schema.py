@@ -1,5 +1,6 @@
 """The schema of the TOML config: its tables, keys and defaults, and the function that loads it."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -67,6 +68,28 @@ class NetworkConfig(Settings):
         if file:
             return replace(address, key=read_key(file))
         return address if address.is_local else replace(address, key=self.stored_key())
+
+
+class WebConfig(Settings):
+    """The gateway for browsers."""
+
+    url: str | None = Field(
+        default=None,
+        description="The address that browsers use, if a proxy or a DNS name leads to the gateway.",
+        examples=["https://table.example.org/"],
+    )
+    hosts: tuple[str, ...] = Field(
+        default=(),
+        description="More host names under which the gateway answers.",
+        examples=[["table.lan"]],
+    )
+
+    @field_validator("url")
+    @classmethod
+    def _origin_only(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"(?i)https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", url):
+            raise ValueError("it must be like https://table.example.org/, with no path")
+        return url and url.removesuffix("/") + "/"
 
 
 class SourceConfig(Settings):
@@ -380,6 +403,7 @@ class Config(Settings):
     version: Literal[1] = 1
     table: TableConfig = TableConfig()
     network: NetworkConfig = NetworkConfig()
+    web: WebConfig = WebConfig()
     sensor: SensorConfig = SensorConfig()
     camera: CameraConfig = CameraConfig()
     tuio: TuioConfig = TuioConfig()

@@ -13,10 +13,13 @@ from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._base.state_folder import state_folder
 from shieldwall._config.schema import MEGABYTE, Config, load_config
-from shieldwall._net.address import Address
+from shieldwall._net.address import LOOPBACK, Address
 from shieldwall._net.sockets import RequestClient
+from shieldwall._net.web_address import forget_url, parse_listen, published_url
+from shieldwall_cli._commands.control.invite import DEFAULT_HOURS, print_invitation
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import stop_event
+from shieldwall_cli._common.qr_code import print_qr_code
 from shieldwall_cli._supervisor.supervisor import Supervisor
 
 log = logging.getLogger("shieldwall")
@@ -32,6 +35,13 @@ def run(
     overwrite: o.Overwrite = False,
     resume: o.Resume = False,
     share: o.Share = None,
+    web: Annotated[
+        str | None,
+        Option(
+            metavar="[[ADDRESS:]PORT]",
+            help="Also serve browsers: on this machine, or with 0.0.0.0:8460 on every network.",
+        ),
+    ] = None,
     fullscreen: o.Fullscreen = False,
     no_display: Annotated[bool, Option("--no-display", help="Open no window.")] = False,
     seconds: o.Seconds = None,
@@ -45,6 +55,8 @@ def run(
     address = o.address_of(settings, port)
     windowed = not no_display and _has_screen()
     o.check_screenshot(screenshot)
+    if web is not None:
+        parse_listen(web)
     if screenshot and not windowed:
         raise UserError("--screenshot needs a display; without a screen, run under xvfb-run")
     common = _flags(port=address.port, config=config)
@@ -81,6 +93,11 @@ def run(
                 _explain_no_window(address, no_display, shared=bool(share))
                 supervisor.logs_progress = True
             end = began + (math.inf if windowed or seconds is None else seconds)
+            if web is not None:
+                forget_url(address)  # of a gateway that was killed
+                supervisor.start("web", lambda _: common + _flags(listen=web))
+                supervisor.run_until(lambda: bool(published_url(address)) or monotonic() >= end)
+                _print_links(settings, address)
             supervisor.run_until(lambda: monotonic() >= end)
     if supervisor.failed:
         raise Exit(1)  # the service has logged the cause
@@ -93,6 +110,19 @@ def _flags(**values: object) -> list[str]:
     ]
     given = [(name, value) for name, value in pairs if value is not None and value is not False]
     return [f"--{name}" if value is True else f"--{name}={value}" for name, value in given]
+
+
+def _print_links(settings: Config, table: Address) -> None:
+    """Print the gateway's address. Only a terminal gets an invitation, as all else may be a log."""
+    if url := published_url(table):
+        print(f"To watch in a browser: {url}")
+        if sys.stdout.isatty():
+            print_invitation(settings, table, "play", DEFAULT_HOURS)
+        else:
+            print("For a link to play, run: shieldwall invite")
+            print_qr_code(url)
+        if f"//{LOOPBACK}:" in url:
+            print("Only this machine can open it. For phones, use --web 0.0.0.0:8460", flush=True)
 
 
 def _has_screen() -> bool:

@@ -1,0 +1,1 @@
+"""The gateway, which makes any browser a display of a table (see docs/web.md)."""
