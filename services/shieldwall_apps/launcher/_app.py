@@ -45,7 +45,7 @@ class Launcher(App):
         edge = box(*world.size, world.size / 2)
         stripes = Polygon(edge, stripes=22, colour=theme.shade(0.025))
         world.add(Entity(Look(Polygon(edge, colour=theme.background), stripes), layer=-1))
-        world.add(Entity(theme.logo_within(230 * world.scale, 120 * world.scale), world.size / 2))
+        world.add(Entity(theme.logo_within(190 * world.scale, 110 * world.scale), world.size / 2))
         apps = {} if world.launcher_locked else installed_apps()
         self._apps = {name: app for name, app in apps.items() if app is not type(self)}
         self._tiles: list[Button] = []
@@ -102,7 +102,7 @@ class Launcher(App):
         if back:
             colour = world.theme.shade(0.8)
             cross = Look(*(Stroke([(-26, y), (26, -y)], 9, colour=colour) for y in (-26, 26)))
-            at = world.size / 2 + (160 * world.scale if world.theme.logo else 0, 0)
+            at = world.size / 2 + (135 * world.scale if world.theme.logo else 0, 0)
             self._add_tile(_Choice("back", "", cross, back), at, world.scale * 0.42)
 
     def _add_tile(self, choice: _Choice, at: Vec2d, size: float) -> Button:

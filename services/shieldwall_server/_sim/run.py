@@ -8,13 +8,16 @@ import msgpack
 
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.looks import Look, Polygon
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._internals import internals
 from shieldwall_server._physics.entity import Ball, Entity
 from shieldwall_server._physics.physics import Hit
 from shieldwall_server._sim.dispatcher import Dispatcher
 from shieldwall_server._sim.menu_button import menu_buttons
+from shieldwall_server._widgets.shapes import box
 from shieldwall_server._world.app import App
+from shieldwall_server._world.theme import DEFAULT_THEME
 from shieldwall_server._world.world import World
 
 _MANY_BODIES = 200  # removed in one tick
@@ -41,6 +44,9 @@ class Run:
         for frame in held:
             self.engine.input.take(frame)
         self.engine.input.advance()  # what is already down does not count as a press
+        if (colour := self.engine.theme.background) != DEFAULT_THEME.background:
+            edge = box(*self.engine.size, self.engine.size / 2)
+            self.engine.add(Entity(Look(Polygon(edge, colour=colour)), layer=-128))
         self.app.start()
         if with_menu:
             self._menu = list(menu_buttons(self.world))

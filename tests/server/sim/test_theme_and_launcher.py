@@ -78,6 +78,12 @@ def test_each_app_shows_the_colours_and_the_logo_of_the_theme(app, tmp_path):
     assert [p.colour for p in themed if not isinstance(p, Image)] != [p.colour for p in plain]
 
 
+def test_an_app_without_a_background_gets_the_themes(tmp_path):
+    app = str(write(tmp_path / "goals.py", GOALS))
+    lowest = min(drawn(Table(app, theme={"background": "white"})).values(), key=lambda r: r.layer)
+    assert (lowest.layer, lowest.look.parts[0].colour) == (-128, (255, 255, 255))
+
+
 def test_the_themes_font_sets_and_measures_text_and_its_accent_colours_hands():
     widths = []
     for theme in (
