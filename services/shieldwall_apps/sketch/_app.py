@@ -43,6 +43,7 @@ _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no 
 class Sketch(App):
     """A shared canvas on which people draw, erase and move drawings that push each other."""
 
+    title = "Sketch"
     Rules = SketchRules
     rules: SketchRules
     keeps_work = True
@@ -60,13 +61,16 @@ class Sketch(App):
 
     def start(self) -> None:
         world = self.world
-        world.add(Entity(icons.paper(*world.size), layer=-1))
+        world.add(Entity(icons.paper(world.theme, *world.size), layer=-1))
+        logo = world.theme.logo_within(120 * world.scale, 50 * world.scale, 0.3)
+        world.add(Entity(logo, (world.size.x / 2, world.size.y * 0.75), layer=-1))
         self._hint = world.add(Entity(icons.empty_hint(), world.size / 2))
         self._hint_opacity = 0.0
         self.editor = self.studio = Editor(world, self.rules.ink_points)  # `studio` is public
         self.editor.physics.switch(self.rules.physics)
         self.canvas = self.editor.canvas
-        self.seats = Seats(self.canvas, self.rules.palettes)
+        self.seats = Seats(self.canvas, self.rules.palettes, self._on_palette)
+        self._on_palettes: list[Touch] = []  # the server reports no lift for these
         self._gestures: list[Gesture] = []
         self._rounds = self.editor.rounds
         self._keys = dict(world.sources)
@@ -89,7 +93,14 @@ class Sketch(App):
     def on_lift(self, touch: Touch) -> None:
         self._rounds.defer(self._lift, touch)
 
+    def _on_palette(self, touch: Touch) -> None:
+        self._on_palettes.append(touch)
+        self.on_press(touch)
+
     def on_tick(self) -> None:
+        for touch in [touch for touch in self._on_palettes if not touch.down]:
+            self._on_palettes.remove(touch)
+            self.on_lift(touch)
         self.seats.tick()
         self._handle_keys()
         self._update_shields()
@@ -97,7 +108,6 @@ class Sketch(App):
             gesture.sample()
         self._reset_if_idle()
         self._rounds.tick(self._update_canvas)
-        self.editor.notice.tick()
         self.seats.show_palettes(self.editor.physics.on)
         self._fade_hint()
 
@@ -247,9 +257,10 @@ class Sketch(App):
                 gesture.abandon()
             else:
                 working += [touch.shield for touch in gesture.touches]
+        paper, idle, sweeping = icons.hand_colours(self.world.theme)
         for shield in self.world.shields:
             shield.solid = self.editor.physics.on and not (shield.is_finger or shield in working)
-            shield.colour = icons.PAPER if shield.is_finger else icons.HAND[shield.solid]
+            shield.colour = paper if shield.is_finger else sweeping if shield.solid else idle
 
     def _fade_hint(self) -> None:
         empty = not (len(self.canvas) or self._gestures)

@@ -1,6 +1,6 @@
 """The editor: the canvas together with the systems that move its drawings."""
 
-from shieldwall_server.api import World
+from shieldwall_server.api import World, translatable
 from ._model import aabb
 from ._model.aabb import Box
 from ._model.canvas import Canvas
@@ -10,7 +10,7 @@ from ._motion.depenetration import Depenetration
 from ._motion.rigid_bodies import RigidBodies
 from ._ui.notice import Notice
 
-_FULL = "The canvas is full. Erase something to draw more."
+_FULL = translatable("The canvas is full. Erase something to draw more.")
 _REACH = 8.0  # mm; a finger this close to ink picks it
 _SMALL = 180.0  # mm; a drawing up to this size can also be picked inside its bounding box
 

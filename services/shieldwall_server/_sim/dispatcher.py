@@ -50,11 +50,11 @@ class Dispatcher:
 
     def _widget_under(self, touch: Touch) -> Widget | None:
         """Return the widget in the highest layer; among several, the nearest, then the newest."""
-        engine = self._engine
+        engine, at = self._engine, complex(*touch.pressed_at)
         ranks = {
             widget: (engine.hierarchy.placement(entity).layer, -distance, entity.id)
             for entity, widget in engine.widgets.items()
-            if (distance := widget.distance(engine, touch.pressed_at)) is not None
+            if (distance := widget.distance(engine, at)) is not None
         }
         return max(ranks, key=ranks.__getitem__, default=None)
 

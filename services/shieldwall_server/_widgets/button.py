@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pymunk import Vec2d
-
 from shieldwall._protocol.colours import mixed
 from shieldwall._protocol.looks import Look, Point, Stroke, Text
 from shieldwall._protocol.timing import ticks
@@ -77,12 +75,12 @@ class _Pressing(Widget):
         engine.add(self._button.icon, self._button)
         self.show(engine)
 
-    def distance(self, engine: Engine, point: Vec2d, margin: float = _MARGIN) -> float | None:
+    def distance(self, engine: Engine, point: complex, margin: float = _MARGIN) -> float | None:
         button = self._button
-        if (local := engine.hierarchy.placement(button).to_local(point)) is None:
+        if (local := engine.hierarchy.to_local(button, point)) is None:
             return None
-        beyond_middle = max(abs(local.x) - max(button.width / 2 - button.radius, 0), 0)
-        distance: float = Vec2d(beyond_middle, local.y).length
+        beyond_middle = max(abs(local.real) - max(button.width / 2 - button.radius, 0), 0)
+        distance = abs(complex(beyond_middle, local.imag))
         return distance if distance <= button.radius + margin else None
 
     def press(self, engine: Engine, touch: Touch) -> None:
@@ -100,7 +98,7 @@ class _Pressing(Widget):
             self._progress = max(self._progress - 1, 0)
             return
         stayed = (
-            self.distance(engine, touch.position, _MARGIN + _SLIP) is not None
+            self.distance(engine, complex(*touch.position), _MARGIN + _SLIP) is not None
             and not touch.cancelled
             and not self._is_palm(touch, engine.input.touches)
         )

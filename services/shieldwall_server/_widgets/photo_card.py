@@ -2,8 +2,6 @@
 
 import cmath
 
-from pymunk import Vec2d
-
 from shieldwall._protocol.looks import Look, Point
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._physics.entity import Entity
@@ -53,12 +51,14 @@ class _Gesture(Widget):
         if self.card in engine.hierarchy.parents:
             raise ValueError("a photo card cannot be a child")
 
-    def distance(self, engine: Engine, point: Vec2d) -> float | None:
+    def distance(self, engine: Engine, point: complex) -> float | None:
         local, (width, height) = (
-            engine.hierarchy.placement(self.card).to_local(point),
+            engine.hierarchy.to_local(self.card, point),
             self.card.size,
         )
-        inside = local is not None and abs(local.x) <= width / 2 and abs(local.y) <= height / 2
+        inside = (
+            local is not None and abs(local.real) <= width / 2 and abs(local.imag) <= height / 2
+        )
         return 0.0 if inside else None
 
     def press(self, engine: Engine, touch: Touch) -> None:

@@ -48,7 +48,7 @@ class Widget(EntityState):
     def removing(self, engine: "Engine") -> None:
         """Called before the entity is removed."""
 
-    def distance(self, engine: "Engine", point: Vec2d) -> float | None:
+    def distance(self, engine: "Engine", point: complex) -> float | None:
         """Return how far from its middle a press at `point` is, or None if it does not take it."""
         return None
 

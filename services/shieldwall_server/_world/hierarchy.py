@@ -1,5 +1,6 @@
 """Parents and children: entities whose pose is relative to another's."""
 
+import cmath
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
@@ -16,11 +17,6 @@ class Placement(NamedTuple):
     angle: float
     scale: Point
     layer: int
-
-    def to_local(self, point: Vec2d) -> Vec2d | None:
-        """Return a point of the table in the entity's own frame, or None if its scale is zero."""
-        (x, y), (wide, high) = (point - self.position).rotated(-self.angle), self.scale
-        return Vec2d(x / wide, y / high) if wide and high else None
 
 
 class Hierarchy:
@@ -49,6 +45,16 @@ class Hierarchy:
         (x, y), (own_wide, own_high) = entity.position, entity.scale
         position = origin + Vec2d(x * wide, y * high).rotated(angle)
         return Placement(position, angle + entity.angle, (wide * own_wide, high * own_high), layer)
+
+    def to_local(self, entity: Entity, point: complex) -> complex | None:
+        """Return a point of the table in an entity's own frame, or None if its scale is zero."""
+        parent, (wide, high) = self.parents.get(entity), entity.scale
+        outer = self.to_local(parent, point) if parent else point
+        if outer is None or not (wide and high):
+            return None
+        x, y = entity.position
+        turned = (outer - complex(x, y)) * cmath.rect(1, -entity.angle)
+        return complex(turned.real / wide, turned.imag / high)
 
     def followers(self, changed: Container[int]) -> Iterator[Entity]:
         """Yield the descendants of the entities with those ids, and of those that have a body."""

@@ -67,7 +67,7 @@ def test_ten_displays_get_palettes_that_do_not_cover_each_other():
     for number in range(10):
         Person(table, f"mouse-remote-{number}")
     for one, other in itertools.permutations(table.entities("palette"), 2):
-        assert not any(other.button_at(one.position_of(b)) for b in ("grip", "ink 3", "physics"))
+        assert all(other.distance(one.position_of(b)) > 15 for b in ("grip", "ink 3", "physics"))
 
 
 def test_a_palette_left_on_the_eraser_returns_to_the_pen_for_the_next_person(table):

@@ -67,7 +67,7 @@ def test_the_launcher_and_the_help_speak_the_language(language, word):
     assert (table._simulation.run.controls()[0][0] == "Hold a cannon") == (language == "en")
 
 
-@pytest.mark.parametrize("app", ["launcher", "defense", "sandbox", "stack", "pinball"])
+@pytest.mark.parametrize("app", ["launcher", "defense", "sandbox", "stack", "pinball", "sketch"])
 def test_each_app_shows_the_colours_and_the_logo_of_the_theme(app, tmp_path):
     logo = str(write(tmp_path / "logo.svg", LOGO))
     plain, themed = (

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from shieldwall_server.api import TICK_RATE, Answer
+from shieldwall_server.api import TICK_RATE, Answer, translatable
 from .._editor import Editor
 from .._model.drawing import Drawing
 from .._model.ink import Mark
@@ -17,6 +17,9 @@ from .._model.pacing import paced, spend
 from . import file_format
 from .file_format import CURRENT, SUFFIX, BadCanvas, Document, State
 
+_UNREADABLE = translatable("The saved canvas cannot be read. Nothing is saved.")
+_SET_ASIDE = translatable("The saved canvas cannot be read. It is kept as {name}")
+_NOT_SAVED = translatable("The canvas cannot be saved:{reason}")
 _SAVE_TICKS = TICK_RATE
 _REPLIES = 8  # the number of replies to the command line that the status keeps
 _Done = Callable[[dict[str, str]], None]
@@ -148,18 +151,18 @@ class CanvasStore:
         self._writable, self._waiting = not answer.error, False
         if answer.error:
             self.problem += f" It cannot be moved aside, so nothing is saved: {answer.error}"
-            self._editor.notice.show("The saved canvas cannot be read. Nothing is saved.", 3600)
+            self._editor.notice.show(_UNREADABLE, 3600)
         else:
             self.problem += f" It is kept as {answer.value}."
             name = PurePath(str(answer.value)).name
-            self._editor.notice.show(f"The saved canvas cannot be read. It is kept as {name}", 20)
+            self._editor.notice.show(_SET_ASIDE, 20, name=name)
 
     def _written(self, answer: Answer) -> None:
         self._waiting = False
         if answer.error:
             self._saved, self._due = -1, self._editor.world.tick + 5 * _SAVE_TICKS
             self.problem = f"The canvas cannot be saved: {answer.error}"
-            self._editor.notice.show(f"The canvas cannot be saved:{answer.error.split(':')[-1]}", 6)
+            self._editor.notice.show(_NOT_SAVED, 6, reason=answer.error.split(":")[-1])
         elif self.problem.startswith("The canvas cannot be saved"):
             self.problem = ""
 

@@ -3,10 +3,11 @@
 import cmath
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
-from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke
+from shieldwall_server.api import Circle, Colour, Look, Polygon, Stroke, Theme, box
 from .._model.points import Polyline, to_points
 from .._model.seat import INKS
 
@@ -15,7 +16,7 @@ PLATE: Colour = (31, 37, 60)
 BRIGHT: Colour = (226, 232, 248)
 DIM: Colour = (84, 93, 124)
 WARNING: Colour = (255, 130, 100)
-HAND: tuple[Colour, Colour] = ((70, 80, 115), (150, 255, 235))  # idle, and sweeping
+_PAPER_SHADE = 0.025  # of the theme; by default that is about `PAPER`, which exports use
 _SLANT = cmath.rect(1, -math.pi / 4)
 
 
@@ -148,8 +149,16 @@ def launcher_picture() -> Look:
     )
 
 
-def paper(width: float, height: float) -> Look:
-    return Look(Polygon([(0, 0), (width, 0), (width, height), (0, height)], colour=PAPER))
+@cache
+def hand_colours(theme: Theme) -> tuple[Colour, Colour, Colour]:
+    """Return the colours of a lone finger, an idle hand and a sweeping hand."""
+    return theme.shade(_PAPER_SHADE), theme.shade(0.3), theme.accent
+
+
+def paper(theme: Theme, width: float, height: float) -> Look:
+    return Look(
+        Polygon(box(width, height, (width / 2, height / 2)), colour=theme.shade(_PAPER_SHADE))
+    )
 
 
 def dots(width: float, height: float, colour_at: Callable[[complex], Colour]) -> Look:

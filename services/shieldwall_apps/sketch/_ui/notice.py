@@ -1,48 +1,36 @@
 """Text messages, such as that the canvas is full."""
 
-import math
-
-from shieldwall_server.api import TICK_RATE, Entity, Event, Look, Stroke, Text, World
+from shieldwall_server.api import Event, Label, Look, Stroke, Text, Timer, World, ticks
 from .icons import WARNING
 
 _LAYER = 70
-_SIZE = 13.0
+_WIDTH = 400.0  # mm, at most
 
 
 class Notice:
     """One message at a time, shown to both long sides of the table."""
 
     def __init__(self, world: World) -> None:
-        self.text = ""
-        self._world = world
-        self._until = 0
-        self._signs: list[Entity] = []
+        self.text = ""  # in English
+        self._world, self._timer = world, Timer()
+        at = world.size.x / 2, world.size.y * 0.8
+        self._label = world.add(Label("", at, side="both", layer=_LAYER))
 
-    def show(self, text: str, seconds: float = 4.0) -> None:
+    def show(self, text: str, seconds: float = 4.0, **values: str) -> None:
+        """Show a translatable message, with `values` in its placeholders."""
         world = self._world
-        self._until = world.tick + round(seconds * TICK_RATE)
-        if text == self.text:
+        self._timer.cancel()
+        self._timer = world.after(ticks(seconds), self._hide)
+        if (english := text.format(**values)) == self.text:
             return
-        self._hide()
-        self.text = text
-        half = len(text) * _SIZE * 0.25 + 4
-        look = Look(
-            Stroke([(-half, 0), (half, 0)], 34, colour=WARNING, glow=8),
-            Stroke([(-half, 0), (half, 0)], 32, colour=(34, 22, 28)),
-            Text(text, _SIZE, colour=(255, 236, 225)),
+        self.text, width = english, min(_WIDTH, world.size.x * 0.8)
+        ends = [(-width / 2, 0), (width / 2, 0)]
+        self._label.text = Look(
+            Stroke(ends, 40, colour=WARNING, glow=8),
+            Stroke(ends, 38, colour=(34, 22, 28)),
+            Text(world.translate(text, **values), 13, colour=(255, 236, 225), width=width, lines=2),
         )
-        scale = min(world.size.x * 0.9 / (2 * half + 34), 1)
-        for side, angle in ((1, 0.0), (-1, math.pi)):
-            at = world.size / 2 + (0, side * world.size.y * 0.3)
-            self._signs.append(world.add(Entity(look, at, angle=angle, layer=_LAYER)))
-            self._signs[-1].scale = scale, scale
         world.emit(Event("notice", world.size / 2, sound="loss"))
 
-    def tick(self) -> None:
-        if self.text and self._world.tick >= self._until:
-            self._hide()
-
     def _hide(self) -> None:
-        for sign in self._signs:
-            self._world.remove(sign)
-        self.text, self._signs = "", []
+        self.text = self._label.text = ""

@@ -1,12 +1,12 @@
 """A palette: one seat's tools, in a row at an edge of the table."""
 
 import cmath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from shieldwall_server.api import Circle, Colour, Entity, Look, Stroke, World
+from shieldwall_server.api import Button, Circle, Colour, Entity, Look, Stroke, Touch, World
 from .._model import aabb
 from .._model.aabb import Box
 from .._model.seat import INKS, WIDTHS, Seat
@@ -39,12 +39,12 @@ _GRIP = 24.0
 _LENGTH = _GRIP + sum(len(names) * pitch + _GAP for names, pitch in _SECTIONS) - 4
 
 
-def _lay_out() -> tuple[dict[str, tuple[float, float]], list[float]]:
-    """Return each button's centre and width, and the positions of the separators."""
-    x, buttons, separators = _GRIP - _LENGTH / 2, {}, []
+def _lay_out() -> tuple[dict[str, float], list[float]]:
+    """Return the positions of the buttons, and those of the separators."""
+    x, buttons, separators = _GRIP - _LENGTH / 2, {"grip": (_GRIP - _LENGTH) / 2 + 2}, []
     for names, pitch in _SECTIONS:
         for name in names:
-            buttons[name] = x + pitch / 2, pitch
+            buttons[name] = x + pitch / 2
             x += pitch
         separators.append(x + _GAP / 2)
         x += _GAP
@@ -61,9 +61,9 @@ def _plate(accent: Colour) -> Look:
         Stroke(ends, _HEIGHT, colour=rim, glow=5),
         Stroke(ends, _HEIGHT - 1.6, colour=PLATE),
         *(Stroke([(x, -8), (x, 8)], 0.7, colour=(62, 71, 102)) for x in _SEPARATORS),
-        *(Circle(6, (_BUTTONS[f"ink {n}"][0], 0), colour=c) for n, c in enumerate(INKS)),
+        *(Circle(6, (_BUTTONS[f"ink {n}"], 0), colour=c) for n, c in enumerate(INKS)),
         *(
-            Circle(width * 0.62 + 0.3, (_BUTTONS[f"size {n}"][0], 0), colour=BRIGHT)
+            Circle(width * 0.62 + 0.3, (_BUTTONS[f"size {n}"], 0), colour=BRIGHT)
             for n, width in enumerate(WIDTHS)
         ),
     )
@@ -74,7 +74,7 @@ class Palette(Entity):
 
     kind = "palette"
 
-    def __init__(self, world: World, seat: Seat) -> None:
+    def __init__(self, world: World, seat: Seat, on_press: Callable[[Touch], None]) -> None:
         super().__init__(_plate(seat.accent), layer=_LAYER)
         self.seat = seat
         self.at = self.dock_at = 0j
@@ -84,34 +84,36 @@ class Palette(Entity):
         self._size *= _REMOTE if seat.source else 1.0
         self._carried = False
         self._shown: object = None
+        self._on_press, self.scale = on_press, (self._size, self._size)
         world.add(self)
         marks = {"tool": icons.DISC, "switch": icons.DISC, "ink": icons.RING, "size": icons.RING}
-        looks = {**marks, **_ICONS, "grip": icons.SCREEN if seat.source else icons.GRIP}
-        self._parts = {name: world.add(Entity(look, layer=_LAYER)) for name, look in looks.items()}
+        self._marks = {name: world.add(Entity(look), self) for name, look in marks.items()}
+        faces = {**_ICONS, "grip": icons.SCREEN if seat.source else icons.GRIP}
+        self._buttons = {name: self._add_button(name, faces.get(name)) for name in _BUTTONS}
+
+    def _add_button(self, name: str, face: Look | None) -> Button:
+        button = Button(face, (_BUTTONS[name], 0), radius=17, instant=True, plate=False, name=name)
+        button.action = lambda: button.touch and self._on_press(button.touch)
+        return self._world.add(button, self)
 
     def details(self) -> dict[str, Any]:
         width, height = self._world.size
-        places = {name: self.position_of(name) for name in _BUTTONS}
+        places = {name: self.position_of(name) for name in _BUTTONS if name != "grip"}
         buttons = {
             n: [round(p.real / width, 4), round(p.imag / height, 4)] for n, p in places.items()
         }
         return {"seat": self.seat.name, "tool": self.seat.tool, "buttons": buttons}
 
     def position_of(self, button: str) -> complex:
-        return self._along(_BUTTONS[button][0] if button != "grip" else (_GRIP - _LENGTH) / 2 + 2)
+        return self.at + _BUTTONS[button] * self._size * self.seat.facing
 
     def distance(self, point: complex) -> float:
         """Return the distance from its centre line to `point`."""
         local = (point - self.at) / self.seat.facing
         return abs(complex(max(abs(local.real) - _LENGTH / 2 * self._size, 0), local.imag))
 
-    def button_at(self, point: complex) -> str | None:
-        local = (point - self.at) / self.seat.facing / self._size
-        if abs(local.imag) > _HEIGHT / 2 + 3 or abs(local.real) > _LENGTH / 2 + 3:
-            return None
-        name = min(_BUTTONS, key=lambda name: abs(_BUTTONS[name][0] - local.real))
-        middle, pitch = _BUTTONS[name]
-        return name if abs(middle - local.real) <= (pitch + _GAP) / 2 else "grip"
+    def button_under(self, touch: Touch) -> str | None:
+        return next((name for name, b in self._buttons.items() if b.touch is touch), None)
 
     @property
     def is_docked(self) -> bool:
@@ -146,30 +148,20 @@ class Palette(Entity):
         if state == self._shown:
             return
         self._shown = state
-        self._put(self, self.at, 1.0, (255, 255, 255))
+        self.position, self.angle = (self.at.real, self.at.imag), cmath.phase(seat.facing)
         lit = {seat.tool: PAPER, "physics": PAPER if physics else BRIGHT, "grip": seat.accent}
         buttons = zip(("undo", "redo", "paste"), usable, strict=True)
         lit |= {name: DIM for name, on in buttons if not on}
         for name in (*_ICONS, "grip"):
-            self._put(self._parts[name], self.position_of(name), 1.0, lit.get(name, BRIGHT))
+            self._buttons[name].icon.tint = lit.get(name, BRIGHT)
         for name, button, size, tint in (
             ("tool", seat.tool, 1.2, seat.colour if seat.tool == "pen" else BRIGHT),
             ("switch", "physics", 1.2, BRIGHT if physics else PLATE),
             ("ink", f"ink {seat.ink}", 0.86, seat.colour),
             ("size", f"size {seat.size}", 0.76, seat.colour),
         ):
-            self._put(self._parts[name], self.position_of(button), size, tint)
-
-    def remove_entities(self) -> None:
-        for entity in (self, *self._parts.values()):
-            self._world.remove(entity)
-
-    def _along(self, x: float) -> complex:
-        return self.at + x * self._size * self.seat.facing
-
-    def _put(self, entity: Entity, at: complex, size: float, tint: Colour) -> None:
-        entity.position, entity.angle = (at.real, at.imag), cmath.phase(self.seat.facing)
-        entity.scale, entity.tint = (size * self._size,) * 2, tint
+            mark = self._marks[name]
+            mark.position, mark.scale, mark.tint = (_BUTTONS[button], 0), (size, size), tint
 
     def box_at(self, at: complex, facing: complex) -> Box:
         half = complex(_LENGTH, _HEIGHT) * self._size / 2 * facing

@@ -1,6 +1,6 @@
 """Creates seats for the table's palettes and for displays, and assigns touches to them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -29,7 +29,8 @@ class SeatView:
 class Seats:
     """All the seats of the table."""
 
-    def __init__(self, canvas: Canvas, palettes: int) -> None:
+    def __init__(self, canvas: Canvas, palettes: int, on_press: Callable[[Touch], None]) -> None:
+        self._on_press = on_press  # for the presses on palettes
         self.views: list[SeatView] = []
         self._canvas, self._world = canvas, canvas.world
         self._numbers = count()
@@ -71,7 +72,7 @@ class Seats:
         # At the table, a press on a button belongs to that button's seat.
         shared = [] if own.seat.source else [p for p in self.views if not p.seat.source]
         found = [(p, p.handles.button_at(at)) for p in (own, *shared)]
-        found += [(p, p.palette.button_at(at)) for p in (own, *shared, *self.views)]
+        found += [(p, p.palette.button_under(touch)) for p in (own, *shared, *self.views)]
         view, button = next((pair for pair in found if pair[1]), (own, None))
         if view is not own and view not in shared:
             return own, "" if button == "grip" else button  # other palettes act on one's own seat
@@ -88,7 +89,7 @@ class Seats:
         for view in [view for view in self.views if view.seat.source]:
             view.absent_ticks = 0 if view.seat.source in sources else view.absent_ticks + 1
             if view.absent_ticks > _ABSENT_TICKS:
-                view.palette.remove_entities()
+                self._world.remove(view.palette)
                 view.handles.remove_entities()
                 self.views.remove(view)
 
@@ -110,7 +111,7 @@ class Seats:
 
     def _add(self, name: str, source: str, near: complex, edge: complex) -> SeatView:
         seat = Seat(self._canvas, name, next(self._numbers), source)
-        palette = Palette(self._world, seat)
+        palette = Palette(self._world, seat, self._on_press)
         palette.dock(near, edge, [view.palette for view in self.views])
         palette.at = palette.dock_at
         self.views.append(SeatView(seat, palette, Handles(self._canvas, seat)))
