@@ -32,7 +32,7 @@ _SAMPLERS = ("cells", "palette", "flow", "noise")
 _FIRST_UNIT = 4  # of the textures; the meshes use the lower ones
 _PERIOD = 100.0  # seconds, after which the shader's motion repeats
 _SHADOW_STEPS = (1, 2, 3, 5, 8, 12)  # cells along the diagonal towards the sun
-_SUN_SLOPE = 0.3  # for shadows only; a low sun shows small hills
+_SUN_SLOPE = 0.35  # for shadows only; a low sun shows small hills
 
 
 class FieldBatch:
@@ -142,7 +142,7 @@ def _cells(field: Field) -> npt.NDArray[np.float32]:
         rise = (heights[:-n, :-n] - heights[n:, n:]) / (n * math.sqrt(2)) - _SUN_SLOPE
         np.maximum(shade[n:, n:], rise, out=shade[n:, n:])
     down, across = np.gradient(heights)
-    return np.stack([shares, across, down, 1 - np.minimum(shade * 4, 1)], axis=-1)
+    return np.stack([shares, across, down, 1 - np.minimum(shade * 3, 1)], axis=-1)
 
 
 def _palette(field: Field) -> npt.NDArray[np.uint8]:

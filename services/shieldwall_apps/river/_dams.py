@@ -1,0 +1,127 @@
+"""Finds the cells that hands and objects cover, or have passed over since the last tick."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import numpy.typing as npt
+
+from shieldwall_server.api import TICK_RATE, Shield, compiled
+from ._grid import Cells, Grid
+
+Cover = npt.NDArray[np.int16]
+FREE, WALL = 0, -1  # any other value in a cover is a shield's place in its list, plus 1
+_FINGER_GAP_MM = 36.0  # sand does not slip through a narrower gap in a hand
+
+
+class Dams:
+    """The `cover` stops water. The `blades`, which are the same with closed fingers, push sand."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._cell_mm = grid.cell_mm
+        self._empty = np.full(grid.shape, WALL, np.int16)
+        self._empty[1:-1, 1:] = FREE  # the right edge is open
+        self.cover = self.blades = self._empty
+        self.cover_before = self.blades_before = self._empty  # in the last tick
+        self._edges: dict[int, Cells] = {}  # the last tick's, by shield id
+
+    def update(self, shields: Sequence[Shield]) -> None:
+        self.cover_before, self.blades_before = self.cover, self.blades
+        self.cover = self._empty.copy()
+        earlier, self._edges = self._edges, {}
+        for number, shield in enumerate(shields, 1):
+            rings = [_edges(ring) for ring in (shield.outline, *shield.holes)]
+            edges = self._edges[shield.id] = np.concatenate(rings) / self._cell_mm + 0.5
+            shift = shield.velocity / (TICK_RATE * self._cell_mm)
+            _fill_swept(self.cover, edges, earlier.get(shield.id, edges), shift.x, shift.y, number)
+        self.blades = self.cover.copy()
+        if shields:
+            for lines in (self.blades, self.blades.T):
+                _close_gaps(lines, int(_FINGER_GAP_MM / self._cell_mm))
+
+
+def _edges(ring: Cells) -> Cells:
+    """Return a row for each edge of a ring: the x and y of its start, then of its end."""
+    return np.concatenate([ring, np.concatenate([ring[1:], ring[:1]])], axis=1)
+
+
+@compiled("(int16[:, :], int64)")
+def _close_gaps(lines: Cover, widest: int) -> None:
+    """Fill each short run of free cells that has the same shield at both ends."""
+    for line in range(lines.shape[0]):
+        last = 0
+        for n in range(lines.shape[1]):
+            if lines[line, n] > FREE:
+                if n - last <= widest + 1 and lines[line, last] == lines[line, n]:
+                    for between in range(last + 1, n):
+                        lines[line, between] = lines[line, n]
+                last = n
+
+
+@compiled()
+def _fill(cover: Cover, edges: Cells, number: int) -> None:
+    """Mark the cells inside a polygon, by the even-odd rule, and the cells along its edges.
+
+    The edges form an unbroken wall, however thin the polygon is.
+    """
+    rows, columns = cover.shape[0] - 2, cover.shape[1] - 2
+    top, bottom = math.inf, -math.inf
+    for n in range(len(edges)):
+        x0, y0, x1, y1 = edges[n, 0], edges[n, 1], edges[n, 2], edges[n, 3]
+        top, bottom = min(top, y0), max(bottom, y0)
+        steps = int(max(abs(x1 - x0), abs(y1 - y0)) * 2) + 1
+        for step in range(steps + 1):
+            x, y = x0 + (x1 - x0) * step / steps, y0 + (y1 - y0) * step / steps
+            if 0.5 <= x < columns + 0.5 and 0.5 <= y < rows + 0.5:
+                cover[int(y + 0.5), int(x + 0.5)] = number
+    crossings = np.empty(len(edges))
+    for row in range(max(math.ceil(top), 1), min(math.floor(bottom), rows) + 1):
+        count = 0
+        for n in range(len(edges)):
+            x0, y0, x1, y1 = edges[n, 0], edges[n, 1], edges[n, 2], edges[n, 3]
+            if (y0 <= row) != (y1 <= row):
+                x, place = x0 + (x1 - x0) * (row - y0) / (y1 - y0), count
+                while place and crossings[place - 1] > x:  # insertion sort
+                    crossings[place], place = crossings[place - 1], place - 1
+                crossings[place], count = x, count + 1
+        for n in range(0, count - 1, 2):
+            first, last = math.ceil(crossings[n]), math.floor(crossings[n + 1])
+            for column in range(max(first, 1), min(last, columns) + 1):
+                cover[row, column] = number
+
+
+@compiled()
+def _nearest(edges: Cells, point: complex) -> complex:
+    """Return the point on the edges that is nearest to `point`."""
+    best, least = point, math.inf
+    for n in range(len(edges)):
+        x, y = edges[n, 0] - point.real, edges[n, 1] - point.imag
+        dx, dy = edges[n, 2] - edges[n, 0], edges[n, 3] - edges[n, 1]
+        share = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
+        x, y = x + dx * share, y + dy * share
+        if x * x + y * y < least:
+            best, least = point + complex(x, y), x * x + y * y
+    return best
+
+
+@compiled("(int16[:, ::1], float64[:, ::1], float64[:, ::1], float64, float64, int64)")
+def _fill_swept(cover: Cover, edges: Cells, old: Cells, dx: float, dy: float, number: int) -> None:
+    """Mark a shield's cells, and those between each of its edges and its `old` outline.
+
+    A camera gives new vertices in every frame, so each vertex is taken to come from the point of
+    the old outline that is nearest to it, once the shield's own shift (dx, dy) is undone.
+    """
+    _fill(cover, edges, number)
+    quad, shift = np.empty((4, 4)), complex(dx, dy)
+    for n in range(len(edges)):
+        start, end = complex(edges[n, 0], edges[n, 1]), complex(edges[n, 2], edges[n, 3])
+        corners = start, end, _nearest(old, end - shift), _nearest(old, start - shift)
+        for side in range(4):
+            a, b = corners[side], corners[(side + 1) % 4]
+            quad[side, 0], quad[side, 1], quad[side, 2], quad[side, 3] = (
+                a.real,
+                a.imag,
+                b.real,
+                b.imag,
+            )
+        _fill(cover, quad, number)

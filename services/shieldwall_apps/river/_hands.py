@@ -1,0 +1,77 @@
+"""What each finger, hand and object does to the sand."""
+
+from dataclasses import dataclass
+
+from shieldwall_server.api import TICK_RATE, Shield, Touch, Vec2d, World
+from ._dams import Dams
+from ._grid import Cells, Grid
+from ._sand import Sand
+from ._water import Water
+
+_FINGERTIP_MM = 12.0  # the contact that digs `_DEPTH` deep; also one whose size is unknown
+_RADIUS, _DEPTH = 5.0, 3.3
+_LEVELLED = 5.0  # a finger cuts through a rise this high, so that water can follow it
+_POINTING_MM = 45.0  # a pointing finger's tip is at least this far from the middle of its hand
+_RESTING_SPEED = 40.0  # mm/s; a slower finger sinks in
+_SINKING = 0.7  # in a second, as a share of its depth
+_COLOUR = (255, 240, 215, 170)
+
+
+@dataclass
+class _Stroke:
+    at: Vec2d
+    surface: Cells  # the sand when the stroke began, so that each stroke digs deeper
+    sunk: float = 0.0  # from 0 to 1
+
+
+class Hands:
+    """Lone and pointing fingers dig. Everything else dams the water, and sweeps sand."""
+
+    def __init__(self, world: World, grid: Grid, plain: Cells, sand: Sand, water: Water) -> None:
+        self._plain = plain
+        self._world, self._grid, self._sand, self._water = world, grid, sand, water
+        self._strokes: dict[Touch, _Stroke] = {}
+
+    def act(self, dams: Dams) -> None:
+        tips: dict[Shield | None, list[Touch]] = {}
+        for touch in self._world.touches:
+            tips.setdefault(touch.shield, []).append(touch)
+        shields, directions, digging = [], [], []
+        for shield in self._world.shields:
+            shield.colour = _COLOUR
+            digs = shield.is_finger or _is_pointing(shield, tips.get(shield, []))
+            if digs:
+                digging += tips[shield]
+            if not shield.is_finger:
+                shields.append(shield)
+                directions.append(0j if digs else complex(*shield.velocity.normalized()))
+        dams.update(shields)
+        self._sand.sweep(dams, directions)
+        self._strokes = {touch: self._dig(touch) for touch in digging}
+
+    def lift(self, touch: Touch) -> None:
+        """Dig the last of a stroke, which may have come in the same tick as its lift."""
+        if touch in self._strokes:
+            self._dig(touch)
+
+    def _dig(self, touch: Touch) -> _Stroke:
+        at = self._grid.to_cells(touch.position)
+        stroke = self._strokes.get(touch) or _Stroke(at, self._sand.heights.copy())
+        sinking = _SINKING * (1 - touch.velocity.length / _RESTING_SPEED) / TICK_RATE
+        stroke.sunk = min(max(stroke.sunk + sinking, 0), 1)
+        size = (touch.size or _FINGERTIP_MM) / _FINGERTIP_MM
+        pressure = min(max(size, 0.6), 2.0) * (1 + stroke.sunk)
+        cell = self._grid.index(touch.position)
+        rise = stroke.surface.item(cell) - self._plain.item(cell)
+        depth = _DEPTH * pressure + min(max(rise, 0), _LEVELLED)
+        radius = _RADIUS * (depth / _DEPTH) ** 0.7
+        self._sand.dig(stroke.at, at, radius, depth, stroke.surface, self._water)
+        stroke.at = at
+        return stroke
+
+
+def _is_pointing(shield: Shield, tips: list[Touch]) -> bool:
+    """Return whether it is a hand with one or two fingers out, and not two fingers side by side."""
+    return len(tips) == 1 or (
+        len(tips) == 2 and tips[0].position.get_distance(shield.position) > _POINTING_MM
+    )

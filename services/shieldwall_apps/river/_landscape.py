@@ -1,0 +1,86 @@
+"""Makes the untouched landscape: a tilted plain with a winding bed, a lake and hills."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+import numpy.typing as npt
+import shapely
+from scipy.ndimage import distance_transform_edt, gaussian_filter
+
+from shieldwall_server.api import Vec2d
+from ._grid import Cells, Grid
+
+_FALL = 5.0  # of the plain, from the left edge to the right one
+_BED_DEPTH, _BED_WIDTH = 2.75, 11.5  # the width is from the middle to the top of a bank
+_BEND_LENGTH = 125.0
+_HILL_HEIGHT = 17.0
+
+
+@dataclass(frozen=True)
+class Landscape:
+    heights: Cells
+    plain: Cells  # the heights without the hills and the bed
+    bed: npt.NDArray[np.bool_]  # the cells of the river and its lake
+    fertility: Cells  # from 0 to 1
+    spring: Vec2d
+
+
+def make_landscape(grid: Grid, random: Random) -> Landscape:
+    generator = np.random.default_rng(random.getrandbits(64))
+
+    def noise(length: float) -> Cells:
+        """Return smooth noise with a standard deviation of 1."""
+        values = gaussian_filter(generator.normal(size=grid.shape), length, mode="wrap")
+        return np.asarray((values - values.mean()) / values.std())
+
+    course = _course(grid, random)
+    y, x = np.indices(grid.shape)
+    to_river = _distances(course, grid)
+    lake = course[round(len(course) * random.uniform(0.52, 0.62))]
+    to_lake = np.hypot((x - lake[0]) * 0.8, y - lake[1]) + 2.4 * noise(6) + 0.7 * noise(2.5)
+    island = lake + (0, 13 if lake[1] < grid.rows / 2 else -13)
+    to_island = np.hypot((x - island[0]) * 0.75, y - island[1]) + noise(3)
+    to_spring = np.hypot(x - course[0, 0], y - course[0, 1]) + 1.2 * noise(3)
+    dug = np.maximum.reduce(
+        [
+            _BED_DEPTH * _bump(to_river / (_BED_WIDTH + 1.3 * noise(8) + 0.5 * noise(2.5))),
+            4.6 * _bump(to_lake / 32) - 6.5 * _bump(to_island / 11),
+            4.4 * _bump(to_spring / 17),
+        ]
+    )
+    to_water = gaussian_filter(np.minimum(to_river, to_lake - 14), 4)
+    upland = 1 - _bump((to_water - 12) / 56)
+    mass = np.tanh(np.logaddexp(0, 1.7 * noise(14) + 1.0) / 2.6)
+    crests = np.exp(-0.75 * np.abs(noise(9) + 0.15 * noise(3.5)))
+    hills = _HILL_HEIGHT * mass * (0.55 + 0.45 * crests) * upland
+    island_height = 1.3 * _bump(to_island / 8)
+    plain = _FALL * (1 - x / grid.columns) + 0.12 * noise(6)
+    heights = gaussian_filter(plain + hills + island_height - dug, 1.1, mode="nearest")
+    fertility = (0.62 + 0.24 * noise(6) + 0.14 * noise(2)).clip(0, 1)
+    return Landscape(heights, plain, dug > 0.3, fertility, Vec2d(*course[0].tolist()))
+
+
+def _course(grid: Grid, random: Random) -> Cells:
+    """Return the middle of the river, as evenly spaced points from the spring to the right edge."""
+    x = np.arange(min(22, grid.columns // 4), grid.columns + 2.0)
+    phase, side = (x - x[0]) * math.tau / _BEND_LENGTH, random.choice((-1, 1))
+    bends = np.sin(phase * random.uniform(0.9, 1.15) - 0.9) + 0.2 * np.sin(phase * 1.7)
+    descent = np.linspace(-1, 1, len(x)) * max(grid.rows - 130, 0) * 0.3
+    y = grid.rows / 2 + side * (bends * min(grid.rows * 0.15, 24) + descent)
+    line = shapely.LineString(np.column_stack([x, y]))
+    return shapely.get_coordinates(line.segmentize(0.7))
+
+
+def _distances(course: Cells, grid: Grid) -> Cells:
+    """Return each cell's distance from the nearest point of the course."""
+    away = np.ones(grid.shape, bool)
+    columns, rows = np.rint(course).astype(int).T
+    away[rows, columns] = False
+    return np.asarray(gaussian_filter(np.asarray(distance_transform_edt(away)), 1.5))
+
+
+def _bump(distance: Cells) -> Cells:
+    """Fall smoothly from 1, at a distance of 0 or less, to 0 at a distance of 1 or more."""
+    return np.asarray((1 - distance.clip(0, 1) ** 2) ** 2)
