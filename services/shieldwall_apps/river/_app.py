@@ -60,7 +60,6 @@ class River(App):
         self._boat_looks = cycle(_art.BOATS)
         self._ball = world.add(RollingBall(self._hillside(), grid))
         self._taps: dict[Touch, int] = {}  # the tick at which each came down on water
-        self._keys = world.keys
 
     def on_press(self, touch: Touch) -> None:
         if self._depth(touch.position) > _LAUNCHING_DEPTH:
@@ -76,11 +75,12 @@ class River(App):
             self._launch(touch.position)
             self.world.emit(Event("launch", touch.position, sound="blip"))
 
+    def on_key(self, key: str) -> None:
+        if key == "space":
+            self.world.restart()
+
     def on_tick(self) -> None:
         world, sand, water = self.world, self._sand, self._water
-        if "space" in world.keys and "space" not in self._keys:
-            world.restart()
-        self._keys = world.keys
         self._hands.act(self._dams)
         sand.settle(self._dams, water)
         if 0 < ticks(self.rules.heal_seconds) <= world.idle_ticks:
