@@ -1,15 +1,17 @@
-"""Draws the `Field` parts of looks. Each is one rectangle, coloured by field.glsl."""
+"""Draws the `Field` parts of looks. Each is a few textures, combined by field.glsl."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 from arcade import ArcadeContext
 from arcade.gl import BufferDescription, Program, Texture2D
+from numpy.lib.stride_tricks import sliding_window_view
 
 from shieldwall._protocol.field import MAX_FIELDS, Field, field_message
 from shieldwall._protocol.frame import Points
@@ -30,6 +32,7 @@ void main() {
 _FEATURES = ("relief", "contours", "grain", "ripples")
 _SAMPLERS = ("cells", "palette", "flow", "noise")
 _FIRST_UNIT = 4  # of the textures; the meshes use the lower ones
+_TILE = 6  # cells
 _PERIOD = 100.0  # seconds, after which the shader's motion repeats
 _SHADOW_STEPS = (1, 2, 3, 5, 8, 12)  # cells along the diagonal towards the sun
 _SUN_SLOPE = 0.35  # for shadows only; a low sun shows small hills
@@ -44,19 +47,24 @@ class FieldBatch:
         self._textures = {"noise": noise}
         self._sources: dict[str, object] = {}  # what each texture was made from
         self._uniforms: dict[str, Any] = {}
-        corners = context.buffer(data=np.array([0, 0, 1, 0, 0, 1, 1, 1], "f4").tobytes())
-        layout = [BufferDescription(corners, "2f", ["corner"])]
-        self._geometry = context.geometry(layout, mode=context.TRIANGLE_STRIP)
+        self._corners = context.buffer(reserve=8, usage="dynamic")
+        self._geometry = context.geometry([BufferDescription(self._corners, "2f", ["corner"])])
 
     def load(self, field: Field, pose: Points, now: float) -> None:
         """Set the field and its pose: x, y, angle, x and y scale, and an RGBA tint."""
         message = field_message(field)
         self._program = _program(self._context, tuple(bool(message[name]) for name in _FEATURES))
         low, high = field.palette[0][0], field.palette[-1][0]
-        cells = field.values, field.width, field.relief, low, high
-        self._update("cells", cells, lambda: _cells(field))
-        self._update("palette", field.palette, lambda: _palette(field))
-        self._update("flow", field.flow, lambda: _flow(field))
+        if self._differs("cells", (field.values, field.width, field.relief, field.palette)):
+            self._write("cells", cells := _cells(field))
+            corners = _visible_triangles(cells[..., 0], field)
+            self._corners.orphan(size=corners.nbytes)
+            self._corners.write(corners.tobytes())
+        if self._differs("palette", field.palette):
+            self._write("palette", _palette(field))
+            self._textures["palette"].filter = self._context.NEAREST, self._context.NEAREST
+        if self._differs("flow", field.flow):
+            self._write("flow", _flow(field))
         columns, rows = self._textures["cells"].size
         turn = complex(math.cos(pose[2]), math.sin(pose[2]))
         across, down = turn * pose[3], turn * pose[4] * 1j
@@ -78,17 +86,19 @@ class FieldBatch:
             self._program.set_uniform_safe(name, value)
         for unit, name in enumerate(_SAMPLERS, _FIRST_UNIT):
             self._textures[name].use(unit)
-        self._geometry.render(self._program)
+        self._geometry.render(self._program, vertices=self._corners.size // 8)
 
-    def _update(self, name: str, source: object, texels: Callable[[], npt.NDArray[Any]]) -> None:
-        """Make a texture again if its source has changed."""
-        if self._sources.get(name) != source:
-            self._sources[name], self.version = source, self.version + 1
-            new, old = texels(), self._textures.get(name)
-            if old and (old.height, old.width) == new.shape[:2]:
-                old.write(new.tobytes())
-            else:
-                self._textures[name] = _texture(self._context, new, self._context.CLAMP_TO_EDGE)
+    def _differs(self, name: str, source: object) -> bool:
+        """Return whether a texture was made from another source, and note this one."""
+        differs, self._sources[name] = self._sources.get(name) != source, source
+        return differs
+
+    def _write(self, name: str, texels: npt.NDArray[Any]) -> None:
+        self.version += 1
+        if (old := self._textures.get(name)) and (old.height, old.width) == texels.shape[:2]:
+            old.write(texels.tobytes())
+        else:
+            self._textures[name] = _texture(self._context, texels, self._context.CLAMP_TO_EDGE)
 
 
 class Fields:
@@ -143,6 +153,23 @@ def _cells(field: Field) -> npt.NDArray[np.float32]:
         np.maximum(shade[n:, n:], rise, out=shade[n:, n:])
     down, across = np.gradient(heights)
     return np.stack([shares, across, down, 1 - np.minimum(shade * 3, 1)], axis=-1)
+
+
+def _visible_triangles(shares: npt.NDArray[np.float32], field: Field) -> npt.NDArray[np.float32]:
+    """Return triangles, from 0 to 1 across the field, that leave out its transparent tiles.
+
+    They spare a software renderer most of the pixels of a field such as a river.
+    """
+    low, high = field.palette[0][0], field.palette[-1][0]
+    clear = [value for value, _ in takewhile(lambda stop: not stop[1][3], field.palette)]
+    least = (clear[-1] - low) / (high - low) * (1 - field.grain / 2) if clear else -1
+    seen = np.pad(shares > least, ((1, _TILE), (1, _TILE)))
+    tiles = sliding_window_view(seen, (_TILE + 2, _TILE + 2))[::_TILE, ::_TILE].any(axis=(2, 3))
+    tiles[0, 0] = True  # a buffer cannot be empty
+    rows, ends = np.nonzero(np.diff(tiles, prepend=False, append=False))  # of each run of tiles
+    x, y = ends.reshape(-1, 2)[:, [0, 1, 0, 0, 1, 1]], rows[::2, None] + (0, 0, 1, 1, 0, 1)
+    corners = np.stack([x, y], axis=-1) * _TILE / shares.shape[::-1]
+    return np.asarray(np.minimum(corners, 1), np.float32)
 
 
 def _palette(field: Field) -> npt.NDArray[np.uint8]:

@@ -45,7 +45,7 @@ class River(App):
     def start(self) -> None:
         world = self.world
         world.add_walls(bounce=0.3)
-        world.substeps = 2
+        world.substeps = 1
         self._grid = grid = Grid(world.size, self.rules.cells)
         self._landscape = landscape = make_landscape(grid, world.random)
         self._spring = grid.to_mm(landscape.spring)
@@ -62,6 +62,7 @@ class River(App):
         self._taps: dict[Touch, int] = {}  # the tick at which each came down on water
 
     def on_press(self, touch: Touch) -> None:
+        self._hands.press(touch)
         if self._depth(touch.position) > _LAUNCHING_DEPTH:
             self._taps[touch] = self.world.tick
             self.world.emit(Event("splash", touch.position, effect="ring", colour=_FOAM, size=35))
@@ -129,8 +130,8 @@ class River(App):
 
     def _move_ball(self) -> None:
         ball = self._ball
-        if self._grid.is_at_outlet(ball.position) and not ball.gripped:
-            ball.position, ball.body.velocity = self._hillside(), (0, 0)
+        if self._grid.is_at_outlet(ball.position):
+            ball.position, ball.velocity = self._hillside(), (0, 0)
             self.world.emit(Event("ball", ball.position, effect="ring", size=ball.radius * 3))
         ball.roll(self._sand.heights, self._water)
 

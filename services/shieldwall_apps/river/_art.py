@@ -1,4 +1,4 @@
-"""The looks of the launcher's picture, and of boats and trees, which are sized in cells."""
+"""The looks of the launcher's picture, and of the things in the landscape, in cells."""
 
 import cmath
 import math
@@ -7,6 +7,7 @@ import numpy as np
 
 from shieldwall_server.api import Circle, Colour, Dots, Look, Point, Polygon, Stroke, mixed
 
+BALL_RADIUS = 4.0
 _SHADOW = (40, 30, 30, 60)
 _HULL = [(5.4, 0), (3.8, 1.4), (1, 2.3), (-2.4, 2.2), (-4.4, 1.5)]
 _SAIL = [(1.6, 0), (0.9, 1.9), (-0.7, 3.3), (-3.2, 3.9), (-1.2, 1.6)]
@@ -64,6 +65,20 @@ def _bush(crowns: int) -> Look:
     )
 
 
+def _beach_ball() -> Look:
+    colours = (238, 66, 58), (255, 252, 244), (255, 200, 40), (255, 252, 244)
+    arc = BALL_RADIUS * np.exp(1j * np.linspace(0, math.tau / 8, 6))
+    return Look(
+        Circle(BALL_RADIUS + 0.6, colour=_SHADOW),
+        *(
+            Polygon(_points([0, *(arc * 1j ** (n / 2)).tolist()]), colour=colours[n % 4])
+            for n in range(8)
+        ),
+        Circle(BALL_RADIUS - 0.3, width=0.6, colour=_SHADOW),
+        Circle(0.9),
+    )
+
+
 def _picture() -> Look:
     x = np.linspace(-43, 43, 30)
     river = np.column_stack([x, -13 * np.sin(x / 13.7)])
@@ -84,6 +99,7 @@ def _picture() -> Look:
 
 
 BOATS = [_boat(c) for c in ((226, 62, 52), (250, 196, 48), (255, 130, 40), (200, 70, 170))]
+BALL = _beach_ball()
 TREES = [_palm(7, 0), _palm(8, 1), _palm(9, 2), _bush(3), _bush(5), _bush(7)]
 BUBBLES = Look(Circle(10, width=0.9, colour=(235, 252, 255)))
 PICTURE = _picture()

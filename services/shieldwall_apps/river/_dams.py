@@ -36,8 +36,7 @@ class Dams:
             _fill_swept(self.cover, edges, earlier.get(shield.id, edges), shift.x, shift.y, number)
         self.blades = self.cover.copy()
         if shields:
-            for lines in (self.blades, self.blades.T):
-                _close_gaps(lines, int(_FINGER_GAP_MM / self._cell_mm))
+            _close_gaps(self.blades, int(_FINGER_GAP_MM / self._cell_mm))
 
 
 def _edges(ring: Cells) -> Cells:
@@ -45,17 +44,23 @@ def _edges(ring: Cells) -> Cells:
     return np.concatenate([ring, np.concatenate([ring[1:], ring[:1]])], axis=1)
 
 
-@compiled("(int16[:, :], int64)")
-def _close_gaps(lines: Cover, widest: int) -> None:
-    """Fill each short run of free cells that has the same shield at both ends."""
-    for line in range(lines.shape[0]):
-        last = 0
-        for n in range(lines.shape[1]):
-            if lines[line, n] > FREE:
-                if n - last <= widest + 1 and lines[line, last] == lines[line, n]:
-                    for between in range(last + 1, n):
-                        lines[line, between] = lines[line, n]
-                last = n
+@compiled("(int16[:, ::1], int64)")
+def _close_gaps(cover: Cover, widest: int) -> None:
+    """Fill each short gap in a row or a column that has the same shield at both ends."""
+    last_rows = [0] * cover.shape[1]  # of each column's last covered cell
+    for row in range(cover.shape[0]):
+        last_column = 0
+        for column in range(cover.shape[1]):
+            number = cover[row, column]
+            if number > FREE:
+                if column - last_column <= widest + 1 and cover[row, last_column] == number:
+                    for x in range(last_column + 1, column):
+                        cover[row, x] = number
+                last_row = last_rows[column]
+                if row - last_row <= widest + 1 and cover[last_row, column] == number:
+                    for y in range(last_row + 1, row):
+                        cover[y, column] = number
+                last_column, last_rows[column] = column, row
 
 
 @compiled()
@@ -113,15 +118,15 @@ def _fill_swept(cover: Cover, edges: Cells, old: Cells, dx: float, dy: float, nu
     """
     _fill(cover, edges, number)
     quad, shift = np.empty((4, 4)), complex(dx, dy)
+    end = old_end = complex(math.inf, 0)
     for n in range(len(edges)):
-        start, end = complex(edges[n, 0], edges[n, 1]), complex(edges[n, 2], edges[n, 3])
-        corners = start, end, _nearest(old, end - shift), _nearest(old, start - shift)
+        start = complex(edges[n, 0], edges[n, 1])
+        old_start = old_end if start == end else _nearest(old, start - shift)
+        end = complex(edges[n, 2], edges[n, 3])
+        old_end = _nearest(old, end - shift)
+        corners = start, end, old_end, old_start
         for side in range(4):
             a, b = corners[side], corners[(side + 1) % 4]
-            quad[side, 0], quad[side, 1], quad[side, 2], quad[side, 3] = (
-                a.real,
-                a.imag,
-                b.real,
-                b.imag,
-            )
+            quad[side, 0], quad[side, 1] = a.real, a.imag
+            quad[side, 2], quad[side, 3] = b.real, b.imag
         _fill(cover, quad, number)

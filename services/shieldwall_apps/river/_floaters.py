@@ -2,13 +2,14 @@
 
 import math
 
-from shieldwall_server.api import TICK_RATE, Ball, Look, Marble, Vec2d, ticks
+from shieldwall_server.api import TICK_RATE, Ball, Look, Vec2d, ticks
+from ._art import BALL, BALL_RADIUS
 from ._grid import Cells, Grid, slope
 from ._water import Water
 
 _DRAUGHT = 0.35  # the depth at which a boat floats freely
 _DRIFT = 0.55  # of the current's speed, so that a boat is easy to follow and to catch
-_BOAT_DRAG, _GROUND_DRAG, _BALL_DRAG = 0.07, 0.12, 0.05  # shares of a speed, in a tick
+_BOAT_DRAG, _GROUND_DRAG, _BALL_DRAG, _AIR_DRAG = 0.07, 0.12, 0.05, 0.006  # shares, in a tick
 _SHORE_PUSH = 70.0  # cells/s², from a shore with a slope of 1 towards deeper water
 _STRANDED_TICKS = ticks(8)
 _GROWING = 0.06  # the share of its size that a boat gains or loses in a tick
@@ -43,21 +44,20 @@ class Boat(Ball):
         self.scale = (max(self.size, 0) * grid.cell_mm,) * 2
 
 
-class RollingBall(Marble):
-    table_friction = 0.0  # `roll` applies its own, which scales with the table
-
+class RollingBall(Ball):
     def __init__(self, at: Vec2d, grid: Grid) -> None:
-        super().__init__(at, 4 * grid.cell_mm, (255, 84, 70), layer=3)
+        super().__init__(BALL, at, BALL_RADIUS * grid.cell_mm, bounce=0.5, layer=3)
         self._grid = grid
-        self.shapes[0].elasticity = 0.4
+        self.scale = (grid.cell_mm, grid.cell_mm)
 
     def roll(self, sand: Cells, water: Water) -> None:
         """Accelerate down the slope, and drift with the current where it floats."""
         cell_mm, cell = self._grid.cell_mm, self._grid.index(self.position)
         afloat = min(water.depths.item(cell), 1)
-        velocity = self.body.velocity / cell_mm
+        velocity = self.velocity / cell_mm
         velocity -= slope(sand, *cell) * (_GRAVITY * (1 - 0.95 * afloat) / TICK_RATE)
-        braking = _ROLLING_FRICTION * (1 - afloat) / TICK_RATE + velocity.length * 0.006
+        braking = _ROLLING_FRICTION * (1 - afloat) / TICK_RATE + velocity.length * _AIR_DRAG
         velocity -= velocity.normalized() * min(braking, velocity.length)
         velocity += (water.velocity(*cell) * _DRIFT - velocity) * (_BALL_DRAG * afloat)
-        self.body.velocity = velocity * cell_mm
+        self.velocity = velocity * cell_mm
+        self.body.angular_velocity = velocity.x / BALL_RADIUS * (1 - 0.8 * afloat)

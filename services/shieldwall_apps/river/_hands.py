@@ -14,7 +14,7 @@ _LEVELLED = 5.0  # a finger cuts through a rise this high, so that water can fol
 _POINTING_MM = 45.0  # a pointing finger's tip is at least this far from the middle of its hand
 _RESTING_SPEED = 40.0  # mm/s; a slower finger sinks in
 _SINKING = 0.7  # in a second, as a share of its depth
-_COLOUR = (255, 240, 215, 170)
+_COLOUR = (84, 48, 30)  # dark, to show on sand
 
 
 @dataclass
@@ -48,6 +48,12 @@ class Hands:
         dams.update(shields)
         self._sand.sweep(dams, directions)
         self._strokes = {touch: self._dig(touch) for touch in digging}
+
+    def press(self, touch: Touch) -> None:
+        """Begin a lone finger's stroke where it came down, although it may have moved since."""
+        if touch.shield and touch.shield.is_finger:
+            at = self._grid.to_cells(touch.pressed_at)
+            self._strokes[touch] = _Stroke(at, self._sand.heights.copy())
 
     def lift(self, touch: Touch) -> None:
         """Dig the last of a stroke, which may have come in the same tick as its lift."""

@@ -60,13 +60,13 @@ class Scenery:
 
     def draw(self, tick: int) -> None:
         """Draw the water in odd ticks and the sand in even ones, to spread their cost."""
-        if tick % 4 == 1:
+        if tick % GROWTH_TICKS == 1:
             self._measure_flow()
         if tick % 2:
             self._draw_water()
         else:
             self._draw_sand()
-        if tick % GROWTH_TICKS == 3:
+        if tick % GROWTH_TICKS == 2:
             self._draw_grass()
 
     def _draw_sand(self) -> None:
@@ -79,7 +79,7 @@ class Scenery:
                 contours=1,
                 grain=0.7,
                 precision=0.08,
-                detail=3900,
+                detail=4100,
             )
             self._layers[0].look = Look(field)
 
@@ -102,7 +102,7 @@ class Scenery:
             ripples=3.2 * self._cell_mm,
             flow=self._flow,
             precision=0.08,
-            detail=2400,
+            detail=2500,
         )
         self._layers[2].look, self._flow = Look(field), field.flow
 

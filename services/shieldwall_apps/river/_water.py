@@ -5,6 +5,7 @@ for each substep. The loops take flat arrays, in which the cell below is `stride
 """
 
 import numpy as np
+import numpy.typing as npt
 
 from shieldwall_server.api import TICK_RATE, Vec2d, compiled
 from ._dams import FREE, Cover, Dams
@@ -52,7 +53,9 @@ class Water:
     def step(self, sand: Cells, dams: Dams, spring: float) -> None:
         """Run one tick, with the spring at `spring` times its usual flow."""
         depths, cover, stride = self.depths.ravel(), dams.cover.ravel(), sand.shape[1]
-        self._underground += _displace(depths, cover, dams.cover_before.ravel(), stride)
+        before = dams.cover_before.ravel()
+        covered = np.flatnonzero((cover != FREE) & (before == FREE))
+        self._underground += _displace(depths, covered, cover, before, stride)
         self._run_spring(sand, dams.cover, spring * _SPRING_FLOW)
         speeds = self.across.ravel(), self.down.ravel()
         self.outflow += _flow(depths, sand.ravel(), cover, *speeds, self._work, stride)
@@ -75,23 +78,24 @@ class Water:
         self.inflow += total - returned
 
 
-@compiled("(float64[::1], int16[::1], int16[::1], int64)")
-def _displace(depths: Cells, cover: Cover, before: Cover, stride: int) -> float:
-    """Move the water of each newly covered cell to the nearest free one.
+@compiled("(float64[::1], intp[::1], int16[::1], int16[::1], int64)")
+def _displace(
+    depths: Cells, covered: npt.NDArray[np.intp], cover: Cover, before: Cover, stride: int
+) -> float:
+    """Move the water of each newly `covered` cell to the nearest free one.
 
     The breadth-first search crosses no cell that was covered before, so water stays on its own side
     of a moving dam. Return the volume that had no way out.
     """
     exits = np.full(len(depths), -1, np.int32)
-    queue, length = np.empty(len(depths), np.int32), 0
+    queue, length = np.empty(len(covered), np.int32), 0
     sides = (-1, 1, -stride, stride)
-    for cell in range(stride, len(depths) - stride):
-        if cover[cell] != FREE and before[cell] == FREE:
-            for side in sides:
-                if cover[cell + side] == FREE and before[cell + side] == FREE:
-                    exits[cell] = cell + side
-            if exits[cell] >= 0:
-                queue[length], length = cell, length + 1
+    for cell in covered:
+        for side in sides:
+            if cover[cell + side] == FREE and before[cell + side] == FREE:
+                exits[cell] = cell + side
+        if exits[cell] >= 0:
+            queue[length], length = cell, length + 1
     done = 0
     while done < length:
         cell, done = queue[done], done + 1
@@ -103,10 +107,9 @@ def _displace(depths: Cells, cover: Cover, before: Cover, stride: int) -> float:
                 exits[other] = exits[cell]
                 queue[length], length = other, length + 1
     trapped = 0.0
-    for cell in range(len(depths)):
-        if cover[cell] != FREE and depths[cell]:
-            trapped += depths[cell]
-            depths[cell] = 0.0
+    for cell in covered:
+        trapped += depths[cell]
+        depths[cell] = 0.0
     return trapped
 
 
@@ -148,7 +151,8 @@ def _accelerate(
         friction = _FRICTION * (abs(speed) + abs(cross) / 2) + _DAMPING * depth
         speed = (speed + advection + _GRAVITY * (here - there)) * depth / (depth + friction + 1e-9)
         is_open = (depth > _FILM) & (cover_a[n] == FREE) & (cover_b[n] == FREE)
-        new[n] = speed = min(max(speed, -_TOP_SPEED), _TOP_SPEED) if is_open else 0.0
+        speed = min(max(speed, -_TOP_SPEED), _TOP_SPEED) * is_open  # an `if` would be slower
+        new[n] = speed
         flux[n] = speed * min(max((here if speed > 0 else there) - sill, 0.0), _DEEPEST)
 
 

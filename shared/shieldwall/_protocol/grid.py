@@ -4,6 +4,7 @@ A grid is packed whole, with no reference to an earlier one, and the number of c
 kept bounds its size. docs/formats.md has the layout.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,14 +60,17 @@ def pack_grid(values: npt.NDArray[Any], base: float, step: float, most: int) -> 
         bands[:rows, :columns] = _split(_split(bands[:rows, :columns]).T).T
     sizes = np.abs(bands.ravel())
     places = np.flatnonzero(sizes > _DEAD_ZONE)
+    coarser = 1.0
     if len(places) > most:
         places = np.sort(places[np.argpartition(sizes[places], -most)[-most:]])
-    terms = np.rint(bands.ravel()[places]).astype(np.int64)
+        # Steps much finer than the coefficients that are left out would waste bytes.
+        coarser = 2.0 ** math.floor(math.log2(sizes[places].min() / _DEAD_ZONE))
+    terms = np.rint(bands.ravel()[places] / coarser).astype(np.int64)
     gaps = np.diff(places, prepend=-1) - 1
     numbers = np.concatenate([gaps, (np.abs(terms) - 1) * 2 + (terms < 0)])
     codes = np.minimum(numbers, _ESCAPE).astype(np.uint8).tobytes()
     large = numbers[numbers >= _ESCAPE].astype("<u4").tobytes()
-    return Grid(len(bands), bands.shape[1], float(base), float(step), codes, large)
+    return Grid(len(bands), bands.shape[1], float(base), float(step) * coarser, codes, large)
 
 
 def read_grid(value: object) -> Grid:

@@ -23,7 +23,7 @@ def test_a_ruler_stops_the_boats():
     table = river(3, {"boats": 2})
     put_ruler(table, 400, bed_at(table, 400), length=250)
     table.wait(4)
-    assert [100 < boat.position.x < 400 for boat in table.entities("boat")] == [True]
+    assert [100 < boat.position.x < 400 for boat in table.entities("boat")] == [True, True]
 
 
 def test_any_number_of_taps_leaves_twelve_boats():

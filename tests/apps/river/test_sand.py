@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from shieldwall import Contact, Frame
 from shieldwall._geometry.silhouettes import pointing_hand
 from shieldwall._geometry.spans import with_spanning_shields
 from shieldwall_server.testing import Table, Thing
@@ -43,6 +44,13 @@ def test_each_stroke_digs_deeper_and_throws_up_banks():
     first = dig(table)
     assert raised(table).max() > 2
     assert dig(table) > first + 10 > 20
+
+
+def test_a_stroke_that_arrives_within_one_tick_is_dug():
+    table = river(rules=DRY)
+    ends = [(Contact(1, 300 / 885, 60 / 498),), (Contact(1, 500 / 885, 60 / 498),), ()]
+    table._simulation.step([Frame("late", 0, n, n, "person", end) for n, end in enumerate(ends)])
+    assert at(table, raised(table), 400, 60) < -10
 
 
 def test_a_larger_contact_digs_deeper(monkeypatch):
