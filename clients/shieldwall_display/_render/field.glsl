@@ -5,6 +5,7 @@ uniform sampler2D palette;
 uniform sampler2D noise;    // the x and y slope and the height of waves, and white noise
 uniform sampler2D flow;     // mm/s
 uniform vec2 range;         // the palette's first and last value
+uniform vec2 size;          // mm
 uniform vec4 tint;
 uniform float contours, grain, ripples, seconds;
 in vec2 v_uv;               // from 0 to 1 across the field
@@ -20,10 +21,11 @@ void main() {
     vec2 slope = cell.yz;
     float share = cell.x, shade = 1.0;
 #if GRAIN
-    vec4 sand = texture(noise, v_mm / 150.0) - 0.5;
+    vec2 place = v_mm / max(size.x / 900.0, 1.0);  // coarser on a large table, as its pixels are
+    vec4 sand = texture(noise, place / 150.0) - 0.5;
     share *= 1.0 + (sand.a + sand.z * 2.0) * pow(grain, 6.0) * 0.35;
     shade += sand.a * grain * 0.17;
-    slope += sin(dot(v_mm, vec2(0.9, 0.5)) + sand.z * 9.0 + share * 90.0) * grain * 0.03;
+    slope += sin(dot(place, vec2(0.9, 0.5)) + sand.z * 9.0 + share * 90.0) * grain * 0.03;
 #endif
     vec4 paint = texture(palette, vec2((share * 1023.0 + 0.5) / 1024.0, 0.5));
     paint.rgb *= shade;

@@ -164,7 +164,8 @@ def _visible_triangles(shares: npt.NDArray[np.float32], field: Field) -> npt.NDA
     clear = [value for value, _ in takewhile(lambda stop: not stop[1][3], field.palette)]
     least = (clear[-1] - low) / (high - low) * (1 - field.grain / 2) if clear else -1
     seen = np.pad(shares > least, ((1, _TILE), (1, _TILE)))
-    tiles = sliding_window_view(seen, (_TILE + 2, _TILE + 2))[::_TILE, ::_TILE].any(axis=(2, 3))
+    windows = sliding_window_view(seen, (_TILE + 2, _TILE + 2))[::_TILE, ::_TILE]
+    tiles = np.asarray(windows.any(axis=(2, 3)))
     tiles[0, 0] = True  # a buffer cannot be empty
     rows, ends = np.nonzero(np.diff(tiles, prepend=False, append=False))  # of each run of tiles
     x, y = ends.reshape(-1, 2)[:, [0, 1, 0, 0, 1, 1]], rows[::2, None] + (0, 0, 1, 1, 0, 1)

@@ -29,8 +29,9 @@ _FOAM = (225, 248, 255)
 class River(App):
     """A spring, a landscape of sand, and whatever people do to them."""
 
-    Rules = Rules
+    title = "River"
     rules: Rules
+    Rules = Rules
     controls = (
         ("Drag", "dig a channel; hold still to dig a pond"),
         ("Click on water", "launch a boat"),

@@ -12,14 +12,16 @@ import numpy.typing as npt
 from shieldwall_server.api import Point, Vec2d
 
 Cells = npt.NDArray[np.float64]
+_LONGEST = 2000  # cells along a side, within the limit of a `Field`
 INSIDE = np.s_[1:-1, 1:-1]
 
 
 class Grid:
     def __init__(self, size: Vec2d, cells: int) -> None:
-        self.columns = min(math.ceil(math.sqrt(cells * size.x / size.y)), 2048)
+        columns = math.ceil(math.sqrt(cells * size.x / size.y))
+        self.columns = min(columns, int(_LONGEST * size.x / max(size)))
         self.cell_mm = size.x / self.columns
-        self.rows = min(math.ceil(size.y / self.cell_mm), 2048)
+        self.rows = math.ceil(size.y / self.cell_mm)
         self.shape = self.rows + 2, self.columns + 2
 
     def to_cells(self, at: Point) -> Vec2d:

@@ -38,7 +38,7 @@ def make_landscape(grid: Grid, random: Random) -> Landscape:
     course = _course(grid, random)
     y, x = np.indices(grid.shape)
     to_river = _distances(course, grid)
-    lake = course[round(len(course) * random.uniform(0.52, 0.62))]
+    lake = course[round(len(course) * random.uniform(0.42, 0.66))]
     to_lake = np.hypot((x - lake[0]) * 0.8, y - lake[1]) + 2.4 * noise(6) + 0.7 * noise(2.5)
     island = lake + (0, 13 if lake[1] < grid.rows / 2 else -13)
     to_island = np.hypot((x - island[0]) * 0.75, y - island[1]) + noise(3)
@@ -65,8 +65,9 @@ def make_landscape(grid: Grid, random: Random) -> Landscape:
 def _course(grid: Grid, random: Random) -> Cells:
     """Return the middle of the river, as evenly spaced points from the spring to the right edge."""
     x = np.arange(min(22, grid.columns // 4), grid.columns + 2.0)
-    phase, side = (x - x[0]) * math.tau / _BEND_LENGTH, random.choice((-1, 1))
-    bends = np.sin(phase * random.uniform(0.9, 1.15) - 0.9) + 0.2 * np.sin(phase * 1.7)
+    phase = (x - x[0]) * math.tau / (_BEND_LENGTH * random.uniform(0.8, 1.25))
+    bends = np.sin(phase - random.uniform(0.3, 1.5)) + 0.25 * np.sin(phase * random.uniform(0.4, 2))
+    side = random.choice((-1, 1))
     descent = np.linspace(-1, 1, len(x)) * max(grid.rows - 130, 0) * 0.3
     y = grid.rows / 2 + side * (bends * min(grid.rows * 0.15, 24) + descent)
     line = shapely.LineString(np.column_stack([x, y]))
