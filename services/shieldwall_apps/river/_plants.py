@@ -12,7 +12,7 @@ _SPREAD, _DRYING = 0.24, 0.0035  # of moisture, in a step
 _GROWING, _WILTING = 0.035, 0.01  # the share of the way that grass goes in a step
 _DAMP_KEPT = 0.95  # in a step
 _TRACE = 1e-9  # values fade to this, since arithmetic on subnormal numbers is slow
-_TREE_SITES, _MOST_TREES = 320, 48
+_TREE_SITES, _MOST_TREES = 400, 48
 _TREE_GRASS = 0.72  # a tree grows where the grass is this thick, and wilts below half of it
 
 

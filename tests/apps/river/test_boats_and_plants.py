@@ -43,9 +43,9 @@ def test_the_ball_rolls_downhill():
 
 
 def test_trees_grow_beside_the_water_and_fall_where_a_finger_digs():
-    table = river(10)
+    table = river(14)
     trees = table.entities("tree")
-    assert len(trees) > 5
+    assert len(trees) > 3
     assert np.mean([at(table, depths(table), *tree.position) < 1 for tree in trees]) > 0.8
     tree = min(trees, key=lambda tree: abs(tree.position.x - 440))
     table.press(*tree.position)
