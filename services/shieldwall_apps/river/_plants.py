@@ -1,5 +1,7 @@
 """The ground's moisture, and the grass and trees that grow where it is moist."""
 
+import math
+
 import numpy as np
 
 from shieldwall_server.api import Entity, World, compiled
@@ -72,7 +74,7 @@ def _grow(
             moist = moisture[row, column] * (1 - 4 * _SPREAD - _DRYING) + around * _SPREAD
             moisture[row, column] = moist = max(moist, wet, _TRACE)
             damp[row, column] = max(damp[row, column] * _DAMP_KEPT, wet, _TRACE)
-            wanted = min(max(moist**0.5 * fertility[row, column] * 2.6 - 0.55, 0.0), 1.0)
+            wanted = min(max(math.sqrt(moist) * fertility[row, column] * 2.6 - 0.55, 0.0), 1.0)
             gap = wanted * (1 - damp[row, column]) - grass[row, column]
             rate = _GROWING if gap > 0 or wet else _WILTING
             kept = max(1 - max(abs(moved[row, column]) - 0.03, 0.0) * 4, 0.0)

@@ -40,7 +40,7 @@ _WATER = (  # below 0 is damp sand
     (8, (8, 42, 104, 250)),
 )
 _DRY, _UNSEEN = 0.6, 0.08  # how far dry sand lies below 0 in the palette; the thinnest water drawn
-_FLOW_CELLS = 3  # the side of a cell of the drawn flow
+_FLOW_CELLS = 4  # the side of a cell of the drawn flow
 
 
 class Scenery:
@@ -79,7 +79,7 @@ class Scenery:
                 contours=1,
                 grain=0.7,
                 precision=0.08,
-                detail=4100,
+                detail=3900,
             )
             self._layers[0].look = Look(field)
 
@@ -102,7 +102,7 @@ class Scenery:
             ripples=3.2 * self._cell_mm,
             flow=self._flow,
             precision=0.08,
-            detail=2500,
+            detail=2300,
         )
         self._layers[2].look, self._flow = Look(field), field.flow
 

@@ -55,7 +55,8 @@ class Grid:
 
 def pack_grid(values: npt.NDArray[Any], base: float, step: float, most: int) -> Grid:
     """Pack values that lie within MAX_STEPS steps of `base`, in at most `most` coefficients."""
-    bands = ((values - base) / step).astype(np.float32, order="C")
+    bands = (values - base).astype(np.float32, order="C")
+    bands *= 1 / step
     for rows, columns in _levels(*bands.shape):
         bands[:rows, :columns] = _split(_split(bands[:rows, :columns]).T).T
     sizes = np.abs(bands.ravel())
@@ -128,4 +129,6 @@ def _lift(even: Floats, odd: Floats, number: int, weight: float) -> None:
         changed, around = even, np.concatenate([odd[:1], odd, odd[-1:]])
     else:
         changed, around = odd, np.concatenate([even, even[-1:]])
-    changed += (around[: len(changed)] + around[1 : len(changed) + 1]) * weight
+    neighbours = around[: len(changed)] + around[1 : len(changed) + 1]
+    neighbours *= weight
+    changed += neighbours
