@@ -64,11 +64,17 @@ def make_photos(folder: Path) -> None:
 
 def serve(folder: Path, port: int, stop, results) -> None:
     """Serve the gallery, and report the ms of each round of the loop: a tick and its requests."""
+
+    def note_time() -> None:
+        if not simulation.run.app.cards:
+            times.clear()
+        times.append(time.thread_time())
+
     Gallery.folder, times = folder, []
     start = first_start(Config(), "launcher", 1)
     simulation = Simulation(start, lambda name: Gallery if name == "launcher" else find_app(name))
     with closing(Server(simulation, port, None)) as server:
-        server.serve(stop, lambda: simulation.run.app.cards and times.append(time.thread_time()))
+        server.serve(stop, note_time)
     results.put(1000 * np.diff(times))
 
 
@@ -110,7 +116,9 @@ def main(folder: Path) -> None:
         worker_seconds = sum(sum(worker.cpu_times()[:2]) for worker in workers)
     finally:
         stop.set()
-    for name, costs in (("tick and requests", results.get()), ("frame", frames)):
+    ticks = results.get()
+    report("the tick in which the app adds all the cards", ticks[0], "ms", most=BUDGET_MS)
+    for name, costs in (("tick and requests", ticks[1:]), ("frame", frames)):
         report(f"{name}, median once loaded", np.median(costs[-FRAMES_AFTER:]), "ms")
         report(f"{name}, p99 while loading", np.percentile(costs, 99), "ms", most=BUDGET_MS)
         report(f"{name}, longest", costs.max(), "ms", most=BUDGET_MS)

@@ -22,7 +22,7 @@ MAX_POSES = _POSES_PER_ROW * 128
 IDENTITY = np.array([[0, 0, 0, 1, 1, 1, 1, 1, 1]], float)  # x, y, angle, scale x and y, RGBA tint
 
 _GLYPH_RATE = 240  # new glyphs in a second: a page of Japanese fills in, and stalls no frame
-_MAX_GLYPH_QUOTA = 64
+_MAX_GLYPH_QUOTA = 8  # in one frame
 _ATLAS_LIFETIME = 5.0  # seconds for which a full atlas is kept, so that it cannot thrash
 
 _VERTEX = """
