@@ -9,6 +9,7 @@ Lengths are millimetres. Nothing happens until the table is stepped.
 """
 
 import cmath
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -24,6 +25,7 @@ from shieldwall._geometry import silhouettes
 from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Contact, Device, Frame, decode_frame, encode_frame
+from shieldwall._protocol.limits import check_snapshot
 from shieldwall._protocol.looks import Point
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.timing import TICK_RATE
@@ -134,7 +136,9 @@ class Table(HasInternals[_Registry]):
                 update={"table": TableConfig(width_mm=size[0], height_mm=size[1])}
             )
         start = RunStart(name, scene or first, seed, config.for_runs())
-        self._simulation = Simulation(start, lambda name: own.get(name) or find_app(name))
+        self._simulation = Simulation(
+            start, lambda name: own.get(name) or find_app(name), strict=True
+        )
         self._snapshots = SnapshotBuilder(self._simulation, assets=AssetLibrary(strict=True))
         self._folder = folder
         self._rate, self._jitter, self._noise = rate, jitter, np.random.default_rng(seed)
@@ -209,7 +213,13 @@ class Table(HasInternals[_Registry]):
                 raise outcome.failures[0]
             self.events += outcome.events
             self._inputs += [serve(request, self._folder) for request in outcome.requests]
-        encode_snapshot(self._snapshots.snapshot([]))  # so that a look that cannot be drawn fails
+        # What a live server does with the result must not fail either.
+        check_snapshot(snapshot := self._snapshots.snapshot([]))
+        encode_snapshot(snapshot)
+        try:
+            json.dumps(self.app.status())
+        except TypeError as error:
+            raise TypeError(f"the app's status() must return plain data: {error}") from None
 
     def _put(self, thing: Thing) -> Thing:
         self.step()

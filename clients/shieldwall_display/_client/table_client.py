@@ -13,10 +13,10 @@ from shieldwall._net.handshake import Rejected
 from shieldwall._net.sockets import RequestClient, SnapshotReceiver
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.limits import check_look, check_snapshot
 from shieldwall._protocol.looks import Look, read_look
 from shieldwall._protocol.snapshot import Snapshot
 from shieldwall._protocol.timing import TICK_RATE
-from shieldwall_display._client.limits import check_look, check_snapshot
 from shieldwall_display._client.steady_sender import SteadySender
 
 _LINK_TIMEOUT = 1.0  # seconds of silence

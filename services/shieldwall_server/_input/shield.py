@@ -10,7 +10,7 @@ from pymunk import Vec2d
 from shieldwall._geometry.hollow import solid_parts
 from shieldwall._geometry.motion import Ring, pair, to_complex, to_points
 from shieldwall._protocol.frame import Points
-from shieldwall._protocol.looks import Colour, Path, Point
+from shieldwall._protocol.looks import Colour, Path, Point, pack_colour
 from shieldwall._protocol.snapshot import MAX_REGION_POINTS, MAX_REGIONS
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input import rings
@@ -140,12 +140,21 @@ class Shield(HasInternals[ShieldMotion]):
         self.id = number
         self.source = source
         self.solid = True  # if False, it is drawn hollow and balls pass through it
-        self.colour: Colour = (150, 255, 235)
+        self.colour = (150, 255, 235)
         self.is_finger = False  # whether it is the disc of a touch that has no hand
         self.is_mouse = False  # whether its source is a mouse
         self.tag: int | None = None  # the number of a marker on it
         self.angle: float | None = None  # as last reported, if the source can tell
         self._internals = ShieldMotion(contour)
+
+    @property
+    def colour(self) -> Colour:
+        return self._colour
+
+    @colour.setter
+    def colour(self, colour: Colour) -> None:
+        pack_colour(colour)
+        self._colour = colour
 
     @property
     def position(self) -> Vec2d:

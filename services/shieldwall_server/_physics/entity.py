@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
 import pymunk
 from pymunk import Vec2d
 
-from shieldwall._protocol.looks import WHITE, Colour, Look, Point
+from shieldwall._protocol.looks import WHITE, Colour, Look, Point, pack_colour
 from shieldwall_server._internals import HasInternals
 
 Change = Literal["drawing", "manipulation", "physics"]
@@ -16,6 +17,29 @@ _CHANGES: dict[str, Change] = {
     **dict.fromkeys(("pushable", "draggable", "table_friction"), "manipulation"),
     **dict.fromkeys(("body", "shapes", "reports_hits", "stops_at_balls"), "physics"),
     **dict.fromkeys(("_radius", "_bounce", "meets_shields"), "physics"),
+}
+
+
+def _check_look(look: object) -> None:
+    if not (look is None or isinstance(look, Look)):
+        raise TypeError(f"an entity's look must be a Look(...) or None, not {look!r:.60}")
+
+
+def _check_scale(scale: Any) -> None:
+    if not hasattr(scale, "__len__") or len(scale) != 2:
+        raise TypeError(f"an entity's scale must be a pair (x, y), not {scale!r:.60}")
+
+
+def _check_layer(layer: Any) -> None:
+    if not isinstance(layer, int | Real) or not math.isfinite(layer):
+        raise TypeError(f"an entity's layer must be a number, not {layer!r:.60}")
+
+
+_CHECKS: dict[str, Callable[[Any], object]] = {
+    "look": _check_look,
+    "scale": _check_scale,
+    "layer": _check_layer,
+    "tint": pack_colour,
 }
 
 
@@ -60,6 +84,8 @@ class Entity(HasInternals[EntityState]):
 
         def __setattr__(self, name, value):
             """Report changes to the engine, so that it need not check every entity every tick."""
+            if name in _CHECKS:
+                _CHECKS[name](value)
             on_change = self._internals.on_change
             if on_change is None or name not in _CHANGES:
                 return object.__setattr__(self, name, value)

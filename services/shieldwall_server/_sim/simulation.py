@@ -70,8 +70,10 @@ def first_start(config: Config, app: str | None, seed: int) -> RunStart:
 
 
 class Simulation:
-    def __init__(self, start: RunStart, find: Callable[[str], type[App]] = find_app) -> None:
-        self._find = find
+    def __init__(
+        self, start: RunStart, find: Callable[[str], type[App]] = find_app, strict: bool = False
+    ) -> None:
+        self._find, self._strict = find, strict
         self._first = Outcome()  # the first tick reports what the first `begin` did
         find(start.app)  # a missing app is the user's mistake, not the app's failure
         self.begin(start, self._first)
@@ -91,7 +93,7 @@ class Simulation:
         world = World(self.config.size, start.seed)
         world.outside = Outside(start.app, start.tick)
         engine, self._requests = internals(world), internals(world.outside)
-        engine.came_from = start.previous
+        engine.came_from, engine.strict = start.previous, self._strict
         engine.launcher_locked = self.config.server.launcher_locked
         world.theme = engine.theme = theme_from(self.config.theme)
         engine.input.shield_colour = engine.theme.accent

@@ -12,6 +12,7 @@ from shieldwall_server._internals import internals, set_internals
 from shieldwall_server._manipulation.manipulator import Manipulator
 from shieldwall_server._physics.entity import NEVER_ADDED, Change, Entity, EntityState
 from shieldwall_server._physics.physics import Hit, Physics
+from shieldwall_server._world.checks import require_drawable
 from shieldwall_server._world.hierarchy import Hierarchy
 from shieldwall_server._world.render_table import RenderTable
 from shieldwall_server._world.sounds import Playlist
@@ -82,6 +83,7 @@ class Engine:
         self.manipulator = Manipulator(self.physics.space)
         self.render_table = RenderTable(self.physics.space, self.hierarchy)
         self.came_from, self.launcher_locked = "", False
+        self.strict = False  # whether to raise for what a display would refuse
         self.restarting = False
         self.next_app: str | None = None
         self._last_id = 0
@@ -95,6 +97,8 @@ class Engine:
     def add(self, entity: Entity, parent: Entity | None = None) -> None:
         if entity.alive:
             raise ValueError(f"this {entity.kind} is already in the world")
+        if self.strict:
+            require_drawable(entity.look)
         if parent is not None:
             self.hierarchy.link(entity, parent)
         if internals(entity) is NEVER_ADDED:
@@ -156,6 +160,8 @@ class Engine:
             material.before_physics(self)
 
     def _note_change(self, entity: Entity, change: Change) -> None:
+        if self.strict:
+            require_drawable(entity.look)
         if change == "physics":
             self.physics.sync(entity)
         if change != "drawing":

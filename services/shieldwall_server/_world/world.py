@@ -11,12 +11,14 @@ from pymunk import Vec2d
 from shieldwall._config.settings import suggest
 from shieldwall._protocol.events import Event, is_sound_file
 from shieldwall._protocol.looks import Colour, Point
+from shieldwall._protocol.snapshot import score_rows
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import HasInternals
 from shieldwall_server._manipulation.manipulator import TECHNIQUES, Technique
 from shieldwall_server._physics.cast import CastHit, cast
 from shieldwall_server._physics.entity import Entity
+from shieldwall_server._world.checks import require_playable, require_showable
 from shieldwall_server._world.engine import Engine
 from shieldwall_server._world.requests import Outside
 from shieldwall_server._world.sounds import Playing
@@ -38,7 +40,7 @@ class World(HasInternals[Engine]):
         self.top_speed = 2200.0  # mm/s, of any ball
         self.hit_speed = 0.0  # in `on_hit` and `on_shield_hit`: mm/s at which the two were closing
         self.hit_normal = Vec2d(0, 0)  # there too: the direction in which the first is pushed
-        self.score: Sequence[tuple[str, Colour]] = ()  # spectators see it above the table
+        self.score = ()
         self.demo = False  # whether the hands are the demo's
         self.feedback = False  # whether to draw where the technique acts
         self.outside = Outside()
@@ -50,6 +52,16 @@ class World(HasInternals[Engine]):
     @property
     def space(self) -> pymunk.Space:
         return self._internals.physics.space
+
+    @property
+    def score(self) -> Sequence[tuple[str, Colour]]:
+        """Pieces of text, which spectators see above the table."""
+        return self._score
+
+    @score.setter
+    def score(self, score: Sequence[tuple[str, Colour]]) -> None:
+        score_rows(score)
+        self._score = score
 
     @property
     def technique(self) -> Technique:
@@ -127,12 +139,16 @@ class World(HasInternals[Engine]):
         return cast(self.shields, start, end, radius)
 
     def emit(self, event: Event) -> None:
+        if self._internals.strict:
+            require_showable(event)
         self._internals.events.append(event)
         if is_sound_file(event.sound):
             self._internals.playlist.add(event.sound, self.tick, event.volume, loop=False)
 
     def play(self, sound: str | os.PathLike[str], volume: float = 1, loop: bool = False) -> Playing:
         """Play a file or a built-in sound, until it ends, is stopped or the run ends."""
+        if self._internals.strict:
+            require_playable(sound)
         playlist = self._internals.playlist
         return Playing(playlist.add(sound, self.tick, volume, loop), playlist)
 

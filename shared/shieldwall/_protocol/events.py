@@ -47,6 +47,7 @@ class Event:
 
     def __post_init__(self) -> None:
         check_volume(self.volume)
+        pack_colour(self.colour)
 
     @cached_property
     def _row(self) -> tuple[Any, ...]:
@@ -55,6 +56,13 @@ class Event:
         # A file is not named here, but among the snapshot's playing sounds.
         names = self.kind, self.effect, "" if is_sound_file(self.sound) else self.sound
         return *names, pack_colour(self.colour), *(round(float(number)) for number in numbers)
+
+
+def check_event(event: Event) -> None:
+    """Raise `BadMessage` unless a display would accept the event."""
+    for number in (*event.at, event.size, event.angle):
+        wire.number(float(number), "its place, size and angle")
+    read_event(list(event._row))  # noqa: SLF001
 
 
 def read_event(row: list[Any]) -> Event:

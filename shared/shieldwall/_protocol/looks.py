@@ -25,6 +25,7 @@ _MAX_LINE = 512  # characters of a line's plain text; version 1 displays refuse 
 MAX_OUTLINE = 65536  # characters of one glyph's path data
 _OUTLINE = re.compile(f"[MLQCZ0-9 -]{{0,{MAX_OUTLINE}}}")
 _MAX_LENGTH = 1e5
+_MAX_MESH_POINTS = 65536
 
 Colour = tuple[int, int, int] | tuple[int, int, int, int]
 Point = tuple[float, float]
@@ -37,6 +38,9 @@ class _Painted:
     _: KW_ONLY
     colour: Colour = WHITE
     glow: float = 0.0  # how far light spreads from the edge
+
+    def __post_init__(self) -> None:
+        pack_colour(self.colour)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +156,10 @@ class Mesh(_Painted):
     shades: npt.ArrayLike = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         corners, points = np.asarray(self.triangles), len(self.points)
+        if points > _MAX_MESH_POINTS:
+            raise ValueError(f"a mesh of {points} points is over the limit of {_MAX_MESH_POINTS}")
         if corners.size % 3 or ((corners < 0) | (corners >= points)).any():
             raise ValueError("each of a mesh's triangles must be three indices of its points")
         if np.size(self.colours) not in (0, corners.size) or np.size(self.shades) not in (
@@ -166,6 +173,7 @@ Part = Circle | Dots | Field | Mesh | Polygon | Stroke | Text | Image | Picture
 _PARTS: dict[str, type[Part]] = {
     kind.__name__.lower(): kind for kind in get_args(Part) if kind is not Image
 }
+_PAINTABLE = _Painted, Field
 _TYPESETTING = ("font", "width", "lines", "valign")  # the fields of `Text` that stay on the server
 
 
@@ -179,6 +187,9 @@ class Look:
     _fields: tuple[Field, ...]
 
     def __init__(self, *parts: Part, trail: float = 0.0, upright: bool = False) -> None:
+        for part in parts:
+            if not isinstance(part, _PAINTABLE):
+                raise TypeError(f"a look takes parts such as Circle and Text, not {part!r:.60}")
         object.__setattr__(self, "parts", parts)
         object.__setattr__(self, "trail", trail)
         object.__setattr__(self, "upright", upright)
@@ -191,8 +202,14 @@ def fields_in(look: Look) -> tuple[Field, ...]:
 
 
 def pack_colour(colour: Colour) -> int:
-    """Return the colour as the integer 0xRRGGBBAA."""
-    return int.from_bytes(bytes((*colour, 255)[:4]))
+    """Return the colour as the integer 0xRRGGBBAA. Raise `ValueError` if it is no colour."""
+    try:
+        red, green, blue, alpha = colour if len(colour) == 4 else (*colour, 255)
+        return int.from_bytes(bytes((red, green, blue, alpha)))
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"a colour must be 3 or 4 whole numbers from 0 to 255, not {colour!r:.60}"
+        ) from None
 
 
 def unpack_colour(value: object) -> Colour:
@@ -216,6 +233,16 @@ def _part_fields(part: Part) -> dict[str, Any]:
 def _wire_names(kind: type[Part]) -> list[str]:
     left_out = _TYPESETTING if issubclass(kind, Text) else ()
     return [field.name for field in fields(kind) if field.name not in left_out]
+
+
+def check_parts(look: Look) -> None:
+    """Raise `BadMessage` unless a display would accept every number of the look."""
+    wire.items(list(look.parts), "a look", MAX_PARTS)
+    wire.number(float(look.trail), "trail", 0, _MAX_LENGTH)
+    for part in look.parts:
+        for name in () if isinstance(part, Field) else _wire_names(type(part)):
+            if name not in ("path", "crop") and (value := getattr(part, name)) is not None:
+                _read(name, _write(name, value))
 
 
 def read_look(value: object) -> Look:

@@ -5,7 +5,7 @@ array a column, which compresses far better than rows. docs/formats.md has the l
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,7 @@ from shieldwall._protocol.looks import (
 MAX_SNAPSHOT_BYTES = 4 * 1024 * 1024
 MAX_EVENTS = 96
 MAX_REGIONS, MAX_REGION_POINTS = 16, 256  # of one shield; of one region
+MAX_SCORE_PIECES, _MAX_SCORE_TEXT = 256, 128
 _MAX_ITEMS = 8192
 _POSE_STEPS = 8192  # across the table's longer side; int16 then reaches four tables away
 _RING_STEPS = 2048
@@ -117,7 +118,7 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         ],
         "live": [[entity, look_fields(look)] for entity, look in snapshot.live.items()],
         "events": [[n, snapshot.tick - tick, e._row] for n, tick, e in snapshot.events],
-        "score": [[text, pack_colour(colour)] for text, colour in snapshot.score],
+        "score": score_rows(snapshot.score),
         "sources": [[name, seq, time] for name, (seq, time) in snapshot.sources.items()],
         "demo": snapshot.demo,
     }
@@ -132,6 +133,22 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
     if snapshot.reported:
         body["reported"] = _reported_rows(snapshot)
     return wire.pack("snapshot", {"body": _compressor.compress(wire.pack("body", body))})
+
+
+def score_rows(score: Iterable[tuple[str, Colour]]) -> list[tuple[str, int]]:
+    """Return a score as it is sent, with long texts cut into pieces. Raise if it is no score."""
+    rows = []
+    for piece in score:
+        if isinstance(piece, str) or len(piece) != 2 or not isinstance(piece[0], str):
+            raise TypeError(f"a score is a list of (text, colour) pairs, but has {piece!r:.60}")
+        text, colour = piece[0], pack_colour(piece[1])
+        starts = range(0, len(text) or 1, _MAX_SCORE_TEXT)
+        rows += [(text[start : start + _MAX_SCORE_TEXT], colour) for start in starts]
+    if len(rows) > MAX_SCORE_PIECES:
+        raise ValueError(
+            f"a score may have {MAX_SCORE_PIECES} pieces of {_MAX_SCORE_TEXT} characters at most"
+        )
+    return rows
 
 
 def decode_snapshot(data: bytes) -> Snapshot:

@@ -12,6 +12,7 @@ from hypothesis import given
 from shieldwall._base.errors import BadMessage
 from shieldwall._net.address import Address, Port, new_socket
 from shieldwall._protocol import wire
+from shieldwall._protocol.limits import check_look
 from shieldwall._protocol.looks import (
     Circle,
     Dots,
@@ -24,7 +25,6 @@ from shieldwall._protocol.looks import (
     read_look,
 )
 from shieldwall._protocol.snapshot import Entities, Outline, Snapshot, encode_snapshot
-from shieldwall_display._client.limits import check_look
 from shieldwall_display._client.table_client import TableClient
 from shieldwall_display._render.glyphs import GlyphAtlas
 from shieldwall_display._render.meshes import look_mesh

@@ -4,7 +4,7 @@ import numpy as np
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._protocol.looks import Dots, Look, Mesh, Polygon, Stroke, Text, TextLine
-from shieldwall._protocol.snapshot import Snapshot
+from shieldwall._protocol.snapshot import MAX_SCORE_PIECES, Snapshot
 
 _MAX_ENTITIES = 65536
 _MAX_POINTS = 200_000  # of one look, or of a snapshot's live looks together
@@ -38,7 +38,7 @@ def check_snapshot(snapshot: Snapshot) -> None:
     _check_count(sum(rings), _MAX_OUTLINE_POINTS, "points in outlines")
     _check_count(len(snapshot.contacts), _MAX_CONTACTS, "contacts")
     _check_count(len(snapshot.events), 1024, "events")
-    _check_count(len(snapshot.score), 256, "pieces of a score")
+    _check_count(len(snapshot.score), MAX_SCORE_PIECES, "pieces of a score")
     _check_count(sum(map(check_look, snapshot.live.values())), _MAX_POINTS, "points in live looks")
 
 
