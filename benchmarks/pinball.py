@@ -12,7 +12,6 @@ from apps.pinball.random_play import play_randomly
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import decode_frame
 from shieldwall._protocol.snapshot import encode_snapshot
-from shieldwall_apps.pinball._physics.parts import BallState
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server.testing import Table
@@ -26,11 +25,9 @@ def tick_costs(hands: int, ticks: int) -> np.ndarray:
     picture, random, costs = SnapshotBuilder(simulation), np.random.default_rng(0), []
     gc.freeze()  # as the server does
     for tick in range(ticks):
-        data, balls = hands_frame(tick, hands, random), simulation.run.app.machine.balls
-        if len(balls) < 3:
-            balls.append(
-                BallState(complex(random.uniform(300, 580), 35), random.uniform(-900, 900))
-            )
+        data, machine = hands_frame(tick, hands, random), simulation.run.app.machine
+        if len(machine.balls) < 3:
+            machine.add_ball(complex(random.uniform(300, 580), 35), random.uniform(-900, 900))
         began = time.thread_time()
         outcome = simulation.step([decode_frame(data)])
         encode_snapshot(picture.snapshot(outcome.events))

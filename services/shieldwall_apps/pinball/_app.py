@@ -8,6 +8,7 @@ from shieldwall_server.api import (
     App,
     Ball,
     Button,
+    Entity,
     Look,
     Shield,
     Touch,
@@ -21,8 +22,8 @@ from ._game.buttons import SIDES, Buttons
 from ._game.game import Game
 from ._game.high_score import HighScore
 from ._loader import read_playfield
+from ._physics.ball import SteelBall
 from ._physics.machine import Machine
-from ._physics.obstacles import Obstacles
 from ._playfield.entries import Playfield
 from ._playfield.viewport import Viewport
 from ._rules import Rules as PinballRules
@@ -67,9 +68,8 @@ class Pinball(App):
     def _build(self, playfield: Playfield) -> None:
         world, viewport = self.world, Viewport(playfield, self.world.size)
         self.playfield = playfield
-        self.machine = Machine(playfield)
+        self.machine = Machine(world, playfield, viewport)
         self._buttons = Buttons(world, playfield, viewport)
-        self._obstacles = Obstacles(world, self.machine, viewport)
         self._autopilot = Autopilot(self.machine, world.random)
         self._high_score = HighScore(world, playfield.header.name)
         self._view = View(world, playfield, self.machine, viewport)
@@ -86,9 +86,7 @@ class Pinball(App):
         self._enter(phase)
         self._record_beaten = False
         self._view.clear()
-        self.play = Game(
-            self.world, self.playfield, self.rules, self.machine, self._obstacles, self._view
-        )
+        self.play = Game(self.world, self.playfield, self.rules, self.machine, self._view)
 
     def _on_input(self) -> None:
         """Start a game after a press, if the phase allows it."""
@@ -154,9 +152,12 @@ class Pinball(App):
         elif self.phase == "over" and age >= _RESULT_MAX_TICKS:
             self.world.restart()
 
+    def on_hit(self, entity: Entity, other: Entity, at: Vec2d) -> None:
+        if isinstance(entity, SteelBall) and (hit := self.machine.react(entity, other, at)):
+            self.play.on_hit(hit)
+
     def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
-        self._view.blocked(at, shield.colour, self._obstacles.follow(ball))
-        self._view.place_balls()
+        self._view.blocked(at, shield.colour, self.world.hit_speed)
 
     def on_stop(self) -> None:
         if self.phase == "playing":

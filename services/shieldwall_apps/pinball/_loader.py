@@ -1,5 +1,6 @@
 """Reads and validates a playfield file. An error names the entry that is wrong."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 import shapely
 
 from shieldwall_server.api import Settings, UserError, check_settings, parse_toml, suggest
-from ._physics.parts import Flipper, rails_of
+from ._physics.parts import flipper_gap, rails_of
 from ._playfield import entries
 from ._playfield.entries import BALL_RADIUS, VERSION, Piece, Playfield
 from ._playfield.geometry import area_within, pair, path, point
@@ -145,7 +146,7 @@ def _clearance_errors(playfield: Playfield, field: shapely.Polygon) -> Iterator[
 
 def _covers(piece: Piece, at: complex) -> bool:
     if isinstance(piece, entries.Flipper):
-        return Flipper(piece).gap(at)[0] < BALL_RADIUS
+        return flipper_gap(piece, math.radians(piece.angle), at)[0] < BALL_RADIUS
     if isinstance(piece, entries.Slingshot):
         return bool(shapely.contains_xy(shapely.Polygon(piece.points), *pair(at)))
     return False

@@ -1,14 +1,7 @@
 import pytest
 
-from shieldwall_apps.pinball._loader import read_playfield
-from shieldwall_apps.pinball._physics.machine import Machine
 from shieldwall_server.testing import Table
 from support.paths import GOLDEN
-
-
-@pytest.fixture
-def machine():
-    return Machine(read_playfield())
 
 
 @pytest.fixture

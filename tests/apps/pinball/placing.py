@@ -4,14 +4,16 @@
 def place(table, at, velocity=0j):
     table.app.play.launch(0)
     ball = table.app.machine.balls[0]
-    ball.at, ball.velocity = at, velocity
+    ball.at, ball.motion = at, velocity
     table.app.play._in_lane.clear()
+    ball.sheltered_until = 0
     return ball
 
 
 def drain(table):
     ball = place(table, 442.5 + 470j, 300j)
     run_until(table, lambda: ball not in table.app.machine.balls)
+    table.step()
 
 
 def run_until(table, condition, seconds=10):

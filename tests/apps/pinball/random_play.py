@@ -68,41 +68,33 @@ class Referee:
                 place, since = stays.get(ball, (ball.at, tick))
                 self._stays[ball] = (place, since) if abs(ball.at - place) < 30 else (ball.at, tick)
                 self.longest_stay = max(self.longest_stay, tick - since)
-        for entity in self.table.entities("ball"):
-            if not self._field.contains(
-                shapely.Point(
-                    self._viewport.to_field(entity.position).real,
-                    self._viewport.to_field(entity.position).imag,
-                )
-            ):
-                self.faults["left the field"] += 1
         if len(self._log) > 20_000:
             self.judge()
 
     def _follow(self, app):
         machine = self._machine = app.machine
-        self._field, self._viewport = area_within(app.playfield.outline.points), app._view._viewport
+        self._field = area_within(app.playfield.outline.points)
         shapely.prepare(self._field)
         fixed = [r for r in machine.rails if r.kind in ("wall", "slingshot", "stand", "bumper")]
         self._walls = shapely.STRtree(
             [shapely.LineString([pair(r.start), pair(r.end + 1e-9)]) for r in fixed]
         )
-        move, last = machine._move, {}
+        space, balls = self.table.world.space, machine.balls
+        step, last = space.step, {}
 
-        def logged(ball, to):
-            before = ball.at
-            move(ball, to)
+        def logged(seconds):
+            """Log each ball's move since the substep before, whatever has moved it."""
+            step(seconds)
             now = [flipper.angle for flipper in machine.flippers]
-            # Whatever moved the ball since its last move is judged too, unless that was a ramp.
-            start, then = last.get(ball, (before, now))
-            if any(
-                abs(before - at) < 1e-6 for r in machine.ramps for at in (r.mouth, r.points[-1])
-            ):
-                start, then = before, now
-            last[ball] = ball.at, now
-            self._log.append((start, ball.at, *then, *now))
+            for ball in balls:
+                if ball.ramp:
+                    last.pop(ball, None)
+                    continue
+                start, then = last.get(ball, (ball.at, now))
+                last[ball] = ball.at, now
+                self._log.append((start, ball.at, *then, *now))
 
-        machine._move = logged
+        space.step = logged
 
     def judge(self):
         if not self._log:

@@ -59,7 +59,7 @@ def test_bumpers_and_slingshots_kick_score_and_sound(table):
     ):
         ball = place(table, at, velocity)
         run_until(table, lambda kind=kind: count(table, kind), 1)
-        assert abs(ball.velocity) > 480 and table.app.status()["score"] == score
+        assert abs(ball.motion) > 480 and table.app.status()["score"] == score
         assert table.events[-1].sound
 
 

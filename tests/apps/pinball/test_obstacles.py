@@ -2,6 +2,7 @@ import pytest
 
 from apps.pinball.placing import count, place, run_until
 from apps.pinball.random_play import CUP, MUG, RULER, Referee, play_randomly
+from shieldwall_server.api import Ball
 from shieldwall_server.testing import Table
 
 
@@ -9,14 +10,14 @@ def test_a_ball_bounces_off_an_object(table):
     table.put(RULER, 442, 320)
     ball = place(table, 442 + 230j, 900j)
     table.step(8)
-    assert ball.velocity.imag < -300 and ball.at.imag < 299 and count(table, "block") == 1
+    assert ball.motion.imag < -300 and ball.at.imag < 299 and count(table, "block") == 1
 
 
 def test_a_moving_object_strikes_a_ball(table):
     mug = table.put(MUG, 360, 260)
     ball = place(table, 442 + 250j)
     mug.move(430, 260, 0.1)
-    assert ball.velocity.real > 700
+    assert ball.motion.real > 700
 
 
 def test_a_ball_on_a_ramp_passes_over_objects(table):
@@ -75,10 +76,16 @@ def test_random_play_breaks_no_wall_and_sticks_no_ball():
     ("at", "fault"), [(200 + 270j, "passed a wall"), (390 + 415j, "passed a flipper")]
 )
 def test_the_referee_would_see_a_leak(table, at, fault):
-    machine, referee = table.app.machine, Referee(table)
-    machine._move = lambda ball, to: setattr(ball, "at", to)
-    place(table, at, 900j)
+    referee = Referee(table)
+    place(table, at, 900j).shapes[0].sensor = True
     referee.track()
     table.step(5)
     referee.judge()
     assert referee.faults[fault] == 1
+
+
+def test_the_ball_is_an_ordinary_ball_and_the_only_one(table):
+    table.put(MUG, 442, 320)
+    ball = place(table, 442 + 230j)
+    table.step(5)
+    assert [each for each in table.world.entities if isinstance(each, Ball)] == [ball]

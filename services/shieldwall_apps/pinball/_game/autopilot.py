@@ -3,8 +3,8 @@
 import random
 
 from shieldwall_server.api import ticks
+from .._physics.flipper import Flipper
 from .._physics.machine import Machine
-from .._physics.parts import Flipper
 
 _HOLD, _REST = ticks(0.2), ticks(0.15)
 
@@ -27,7 +27,7 @@ class Autopilot:
 
     def _has_shot(self, flipper: Flipper) -> bool:
         for ball in self._machine.balls:
-            soon = ball.at + ball.velocity * 0.02
+            soon = ball.at + ball.motion * 0.02
             share = ((soon - flipper.pivot) / flipper.heading).real / flipper.length
             if not ball.ramp and flipper.gap(soon)[0] < 22 and share > self._aim:
                 return True

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from shieldwall_server.api import ticks
-from .._physics.parts import BallState
+from .._physics.ball import SteelBall
 
 # A ball is stuck if it stays within one of these distances for the time given with it.
 _LIMITS = ((12.0, ticks(2.5)), (70.0, ticks(8)), (220.0, ticks(25)))
@@ -19,9 +19,9 @@ class BallSearch:
     """Tracks how far each ball has moved."""
 
     def __init__(self) -> None:
-        self._tracks: dict[BallState, _Track] = {}
+        self._tracks: dict[SteelBall, _Track] = {}
 
-    def stuck(self, balls: list[BallState], tick: int) -> list[tuple[BallState, int]]:
+    def stuck(self, balls: list[SteelBall], tick: int) -> list[tuple[SteelBall, int]]:
         """Return the balls found stuck in this tick, each with its count since it last moved far.
 
         `balls` are those that should be moving; any other is forgotten.

@@ -4,9 +4,9 @@ import cmath
 import math
 
 from shieldwall_server.api import World, ticks
+from .._physics.ball import SteelBall
 from .._physics.machine import Hit, Machine
-from .._physics.obstacles import Obstacles
-from .._physics.parts import BallState, Magnet, Rail, Ramp
+from .._physics.parts import Magnet, Rail, Ramp
 from .._playfield.entries import BALL_RADIUS, Playfield
 from .._playfield.geometry import point
 from .._rules import Rules
@@ -33,27 +33,26 @@ class Game:
         playfield: Playfield,
         rules: Rules,
         machine: Machine,
-        obstacles: Obstacles,
         view: View,
     ) -> None:
         self._world, self._rules, self._plunger = world, rules, playfield.plunger
-        self._machine, self._obstacles, self._view = machine, obstacles, view
+        self._machine, self._view = machine, view
         self._search = BallSearch()
         self.scoring = Scoring(machine)
         self.balls_left = rules.balls  # including the one in play
         self._to_serve = 0  # balls yet to come to the plunger
         self._serve_at = self._waited = 0
         self._fresh = True  # whether the ball has yet to be launched
-        self._held: tuple[BallState, int] | None = None  # on the magnet, until that tick
-        self._in_lane = [BallState(point(self._plunger.at))]  # balls still in the plunger's lane
-        machine.balls[:] = self._in_lane
+        self._held: tuple[SteelBall, int] | None = None  # on the magnet, until that tick
+        self._remove_balls()
+        self._in_lane = [machine.add_ball(point(self._plunger.at))]  # still in the plunger's lane
 
     @property
-    def loaded(self) -> BallState | None:
+    def loaded(self) -> SteelBall | None:
         """The ball that is at the plunger."""
         for ball in self._machine.balls:
             near = abs(ball.at - point(self._plunger.at)) < 2 * BALL_RADIUS
-            if near and abs(ball.velocity) < 150 and not ball.ramp:
+            if near and abs(ball.motion) < 150 and not ball.ramp:
                 return ball
         return None
 
@@ -67,7 +66,7 @@ class Game:
             weakest, strongest = self._plunger.speed
             variation = self._world.random.uniform(0.99, 1.01)
             speed = (weakest + (strongest - weakest) * pull) * variation
-            ball.velocity, self._waited = -1j * speed, 0
+            ball.motion, self._waited = -1j * speed, 0
             self._view.launched(ball.at)
             if self._fresh:
                 self.scoring.saver_until = self._world.tick + ticks(self._rules.saver_seconds)
@@ -77,30 +76,33 @@ class Game:
         """Run one tick. `may_launch` lets a ball that has waited long enough launch itself."""
         self.scoring.update(self._world.tick)
         self._serve(may_launch)
-        self._obstacles.before_move()
         for magnet in self._machine.magnets:
             self._update_magnet(magnet)
-        for hit in self._machine.tick():
-            self._on_hit(hit)
         self._free_stuck_balls()
         # The hand that works the plunger lies over its lane, and must not block it.
         line = self._plunger.at[0]
         in_play = [ball for ball in self._in_lane if ball in self._machine.balls]
         self._in_lane = [ball for ball in in_play if abs(ball.at.real - line) < BALL_RADIUS]
-        self._obstacles.after_move(sheltered=self._in_lane)
+        for ball in self._in_lane:
+            ball.sheltered_until = self._world.tick + 1
+        for hit in self._machine.drive():
+            self.on_hit(hit)
 
     def end(self) -> None:
-        self._machine.balls.clear()
+        self._remove_balls()
         self.balls_left = self._to_serve = 0
         self._held, self.scoring.multiball = None, False
+
+    def _remove_balls(self) -> None:
+        for ball in tuple(self._machine.balls):
+            self._machine.remove_ball(ball)
 
     def _serve(self, may_launch: bool) -> None:
         at, balls = point(self._plunger.at), self._machine.balls
         room = all(abs(ball.at - at) > 4 * BALL_RADIUS for ball in balls)
         if self._to_serve and self._world.tick >= self._serve_at and room:
             self._to_serve -= 1
-            balls.append(BallState(at))
-            self._in_lane.append(balls[-1])
+            self._in_lane.append(self._machine.add_ball(at))
         self._waited = self._waited + 1 if may_launch and self.loaded else 0
         if self._waited >= (_AUTO_LAUNCH if self._fresh else _RELAUNCH):
             self.launch(self._world.random.uniform(0.2, 1))
@@ -115,21 +117,21 @@ class Game:
             self._let_go(self._held[0])
         elif magnet.on and not self._held:
             for ball in self._machine.balls:
-                if abs(ball.at - magnet.at) < 12 and abs(ball.velocity) < 120 and not ball.ramp:
+                if abs(ball.at - magnet.at) < 12 and abs(ball.motion) < 120 and not ball.ramp:
                     self._held = ball, tick + _MAGNET_HOLD
                     self._to_serve += _EXTRA_BALLS
                     scoring.save_balls(tick)
                     self._view.caught(magnet, scoring.caught())
                     break
 
-    def _let_go(self, ball: BallState) -> None:
+    def _let_go(self, ball: SteelBall) -> None:
         """Throw the magnet's ball to one side, since the drain is straight below."""
         self._held, self.scoring.magnet_lit = None, False
         rng = self._world.random
         lean = rng.choice((-1, 1)) * rng.uniform(0.9, 1.5)
-        ball.velocity = cmath.rect(650, lean - math.pi / 2)
+        ball.motion = cmath.rect(650, lean - math.pi / 2)
 
-    def _on_hit(self, hit: Hit) -> None:
+    def on_hit(self, hit: Hit) -> None:
         part, tick = hit.part, self._world.tick
         if isinstance(part, Ramp):
             if hit.at == part.mouth:
@@ -139,6 +141,7 @@ class Game:
         elif not isinstance(part, Rail) or part.kind in ("wall", "gate"):
             self._view.knocked(hit)
         elif part.kind == "drain":
+            self._machine.remove_ball(hit.ball)
             self._lose(hit.at)
         else:
             self._view.scored(part, hit.at, self.scoring.hit(part, tick))
@@ -168,8 +171,8 @@ class Game:
         for ball, strikes in self._search.stuck(loose, self._world.tick):
             self._view.nudged(ball.at)
             if strikes > _NUDGES:
-                machine.balls.remove(ball)
+                machine.remove_ball(ball)
                 self._to_serve += 1
             else:
-                self._obstacles.let_under(ball, _NUDGE_LASTS)
-                ball.velocity += cmath.rect(140 * strikes, rng.uniform(-math.pi, 0))
+                ball.sheltered_until = self._world.tick + _NUDGE_LASTS
+                ball.motion += cmath.rect(140 * strikes, rng.uniform(-math.pi, 0))

@@ -1,1 +1,1 @@
-"""The solver that moves the balls among the parts, hands and objects."""
+"""The parts of the machine, as bodies in the world."""

@@ -1,4 +1,4 @@
-"""The parts that a ball collides with. Lengths are in playfield units, and time is in seconds."""
+"""The geometry of the parts. Lengths are in playfield units, and time is in seconds."""
 
 import bisect
 import cmath
@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import Literal
 
 from .._playfield import entries
-from .._playfield.geometry import dot, path, point, unit
+from .._playfield.geometry import path, point, unit
 
 WALL_RADIUS = 2.0
 SLINGSHOT_RADIUS = 4.0
@@ -18,10 +18,6 @@ PIVOT_RADIUS, TIP_RADIUS = 9.0, 5.0
 RAMP_WIDTH = 26.0
 PULL_LENGTH = 40.0  # the plunger's travel
 
-_RISE = 420.0  # rad/s², of a flipper
-_FALL = 200.0
-_TOP_SPIN = 19.0  # rad/s
-_PIVOT_THROW, _TIP_THROW = 680.0, 1500.0
 _CLIMB_LENGTH = 130.0  # over which a ramp reaches the second level
 
 Kind = Literal["wall", "gate", "drain", "bumper", "slingshot", "lane", "drop", "stand"]
@@ -83,63 +79,15 @@ def rails_of(piece: entries.Piece | entries.Outline) -> list[Rail]:
     return []
 
 
-class Flipper:
-    def __init__(self, piece: entries.Flipper) -> None:
-        self.piece = piece
-        self.pivot = point(piece.at)
-        self.length = piece.length
-        self.pressed = False
-        self.spin = 0.0  # rad/s
-        self._rest = math.radians(piece.angle)
-        self._raised = self._rest + math.radians(piece.swing)
-        self.angle = self._before = self._rest
-        self.heading = cmath.rect(1, self.angle)
-
-    def swing(self, seconds: float) -> None:
-        self._before = self.angle
-        gap = (self._raised if self.pressed else self._rest) - self.angle
-        if not gap:
-            self.spin = 0.0
-            return
-        speed = abs(self.spin) if self.spin * gap > 0 else 0.0
-        speed = min(speed + (_RISE if self.pressed else _FALL) * seconds, _TOP_SPIN)
-        self.spin = math.copysign(speed, gap)
-        if speed * seconds >= abs(gap):
-            self._turn_to(self._raised if self.pressed else self._rest)
-        else:
-            self._turn_to(self.angle + self.spin * seconds)
-
-    def throw(self, touch: complex, normal: complex, velocity: complex) -> complex | None:
-        """Return the velocity of a ball that its face strikes on the way up, or else None.
-
-        A real flipper's rubber carries a ball for a while: long near the pivot, so that it leaves
-        steeply, and briefly near the tip, so that it crosses the field. That lets a player aim.
-        """
-        left = self._raised - self.angle
-        face = self.heading * math.copysign(1, self.spin) * 1j
-        if not (self.pressed and self.spin) or dot(normal, face) < 0.8:
-            return None
-        share = min(max(dot(touch - self.pivot, self.heading) / self.length, 0.0), 1.0)
-        speed = _PIVOT_THROW + (_TIP_THROW - _PIVOT_THROW) * share
-        rolling = self.heading * dot(velocity, self.heading) * 0.3
-        return normal * cmath.rect(speed, left * (0.75 - 0.95 * share)) + rolling
-
-    def stall(self) -> None:
-        """Undo the last swing, because a trapped ball is in the way."""
-        self.spin = 0.0
-        self._turn_to(self._before)
-
-    def _turn_to(self, angle: float) -> None:
-        self.angle, self.heading = angle, cmath.rect(1, angle)
-
-    def gap(self, at: complex) -> tuple[float, complex]:
-        """Return the distance from its surface to `at`, and the normal there."""
-        local = (at - self.pivot) / self.heading
-        taper = (PIVOT_RADIUS - TIP_RADIUS) / self.length
-        along = local.real - abs(local.imag) * taper / math.sqrt(1 - taper**2)
-        along = min(max(along, 0.0), self.length)
-        offset = local - along
-        return abs(offset) - PIVOT_RADIUS + along * taper, unit(offset) * self.heading
+def flipper_gap(piece: entries.Flipper, angle: float, at: complex) -> tuple[float, complex]:
+    """Return the distance to `at` from the surface of a flipper at that angle, and the normal."""
+    heading = cmath.rect(1, angle)
+    local = (at - point(piece.at)) / heading
+    taper = (PIVOT_RADIUS - TIP_RADIUS) / piece.length
+    along = local.real - abs(local.imag) * taper / math.sqrt(1 - taper**2)
+    along = min(max(along, 0.0), piece.length)
+    offset = local - along
+    return abs(offset) - PIVOT_RADIUS + along * taper, unit(offset) * heading
 
 
 class Ramp:
@@ -182,15 +130,3 @@ class Magnet:
             return 0j
         pull = towards / max(distance, 8.0) * (1 - distance / self.piece.reach)
         return pull * 9000 - velocity * 13 if self.piece.catches else pull * 5200
-
-
-@dataclass(eq=False, slots=True)
-class BallState:
-    """The state of a ball in the solver."""
-
-    at: complex
-    velocity: complex = 0j
-    ramp: Ramp | None = None
-    along: float = 0.0  # the distance along the ramp
-    speed: float = 0.0  # along the ramp
-    aside: complex = 0j  # from the ramp's middle; it dies away after the mouth

@@ -34,11 +34,11 @@ class Lights:
         add(scenery.walls(playfield), 0j, PARTS)
         self._bulbs = [add(look, 0j, LAMPS) for look in scenery.bulbs(playfield)]
         self._rails = [(rail, *pair) for rail in machine.rails if (pair := self._build(rail))]
-        self._flippers, self._buttons = [], []
+        self._buttons = []
         for flipper in machine.flippers:
             piece = flipper.piece
-            look = art.flipper(piece.length, piece.rgb)
-            self._flippers.append(add(look, flipper.pivot, PARTS, kind="flipper"))
+            flipper.look, flipper.layer = art.flipper(piece.length, piece.rgb), PARTS
+            sprites.resize(flipper, 1.0)
             if piece.button:
                 at = point(piece.button)
                 button = sprites.add_button(art.button(piece.rgb, piece.side), at, piece.side)
@@ -106,8 +106,6 @@ class Lights:
             lines.angle = (lines.angle + (0.09 if magnet.on else 0.004)) % math.tau
         left = scoring.saver_until - tick
         self._saver.tint = faded(art.CYAN, 1 if left > 120 or (left > 0 and tick % 16 < 8) else 0.1)
-        for flipper, entity in zip(self._machine.flippers, self._flippers, strict=True):
-            entity.angle = flipper.angle
         for flipper, button, halo in self._buttons:
             button.icon.tint = WHITE if flipper.pressed else (220, 220, 228)
             button.icon.scale = (0.93 if flipper.pressed else 1,) * 2

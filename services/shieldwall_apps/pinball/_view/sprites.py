@@ -1,34 +1,10 @@
 """Creates entities at playfield coordinates."""
 
-from typing import Any
-
 from shieldwall_server.api import Button, Entity, Look, World
-from .._physics.parts import BallState
 from .._playfield.viewport import Viewport
-from . import art
 
 # Layers. Hands are drawn between 9 and 10.
 CABINET, FLOOR, LAMPS, PARTS, BALLS, RAMPS, RAMP_BALLS, WORDS = -9, -8, -4, 2, 12, 20, 24, 30
-
-
-class BallEntity(Entity):
-    """The entity that shows a ball."""
-
-    kind = "ball"
-
-    def __init__(self, ball: BallState, viewport: Viewport) -> None:
-        super().__init__(art.BALL)
-        self._ball, self._viewport = ball, viewport
-
-    def follow(self) -> None:
-        ball = self._ball
-        size = self._viewport.zoom * (1 + 0.25 * ball.ramp.height(ball.along) if ball.ramp else 1)
-        self.position, self.scale = self._viewport.to_table(ball.at), (size, size)
-        self.layer = RAMP_BALLS if ball.ramp else BALLS
-
-    def details(self) -> dict[str, Any]:
-        velocity = self._ball.velocity * self._viewport.zoom
-        return {"level": 2 if self._ball.ramp else 1, "velocity": [velocity.real, velocity.imag]}
 
 
 class Sprites:

@@ -15,8 +15,10 @@ from shieldwall_server.api import (
     ticks,
     translatable,
 )
+from .._physics.ball import SteelBall
+from .._physics.flipper import Flipper
 from .._physics.machine import Hit, Machine
-from .._physics.parts import BallState, Flipper, Magnet, Rail, Ramp
+from .._physics.parts import Magnet, Rail, Ramp
 from .._playfield.entries import Playfield
 from .._playfield.geometry import point
 from .._playfield.viewport import Viewport
@@ -24,7 +26,7 @@ from .._scoring import Award, Scoring
 from . import art
 from .art import GOLD, WHITE
 from .lights import Lights
-from .sprites import LAMPS, WORDS, BallEntity, Sprites
+from .sprites import BALLS, LAMPS, RAMP_BALLS, WORDS, Sprites
 
 _LOUD = 220.0  # the speed of an impact that is heard
 _MESSAGE_TICKS, _POPUP_TICKS, _CELEBRATION_TICKS = ticks(2.5), ticks(0.9), ticks(3)
@@ -43,7 +45,6 @@ class View:
         self._sprites = sprites = Sprites(world, viewport)
         self._lights = Lights(sprites, playfield, machine)
         self.buttons = self._lights.buttons
-        self._balls: dict[BallState, BallEntity] = {}
         self._middle, best = point(playfield.display.score), point(playfield.display.best)
         self._score = _Number(sprites.add(None, self._middle, LAMPS, kind="score"), 30, 112)
         self._best = _Number(sprites.add(None, best + 22j, LAMPS), 18, 130)
@@ -67,13 +68,13 @@ class View:
         self._emit("launch", at, "spring", "sparks", GOLD, 14)
 
     def knocked(self, hit: Hit) -> None:
-        if isinstance(hit.part, BallState):
+        if isinstance(hit.part, SteelBall):
             self._emit("clack", hit.at, "click", "flash", WHITE, 10)
         elif hit.speed > _LOUD:
             self._emit("knock", hit.at, "knock")
 
     def blocked(self, at: Vec2d, colour: Colour, speed: float) -> None:
-        if speed > _LOUD / 2:
+        if speed > _LOUD / 3 * self._viewport.zoom:
             self._emit("block", self._viewport.to_field(at), "bounce", "flash", colour, 14)
 
     def nudged(self, at: complex) -> None:
@@ -153,19 +154,16 @@ class View:
         sound = "" if self.silent else sound
         self._world.emit(Event(kind, place, effect=effect, sound=sound, colour=colour, size=reach))
 
-    def place_balls(self) -> None:
-        for ball in [ball for ball in self._balls if ball not in self._machine.balls]:
-            self._world.remove(self._balls.pop(ball))
+    def _show_balls(self) -> None:
         for ball in self._machine.balls:
-            if ball not in self._balls:
-                self._balls[ball] = self._world.add(BallEntity(ball, self._viewport))
-            self._balls[ball].follow()
+            ball.look, ball.layer = art.BALL, RAMP_BALLS if ball.ramp else BALLS
+            self._sprites.resize(ball, 1 + 0.25 * ball.ramp.height(ball.along) if ball.ramp else 1)
 
     def update(
         self, phase: str, scoring: Scoring, balls_left: int, best: int, pull: float | None
     ) -> None:
         tick, attract = self._world.tick, phase != "playing"
-        self.place_balls()
+        self._show_balls()
         self._lights.update(scoring, attract, pull)
         self._score.show(scoring.score)
         self._best.show(best)
