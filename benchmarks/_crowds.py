@@ -70,6 +70,20 @@ def arms(tick: int) -> Frame:
     return camera_frame(tick, contacts, shields)
 
 
+def hands(tick: int) -> Frame:
+    """Nine hands wave. Their outlines make about 1,000 particles."""
+    contacts, shields = [], []
+    for n in range(9):
+        x = 105 + 84 * n + 35 * math.sin(tick / 12 + n)
+        y = (120, 378)[n % 2] + 25 * math.cos(tick / 10 + n)
+        angle = (1, -1)[n % 2] * math.pi / 2 + 0.2 * math.sin(tick / 40 + n)
+        hand = open_hand().placed(complex(x, y), angle)
+        shields.append(hand.shield(n, SIZE))
+        for k, (tip, direction) in enumerate(hand.tips):
+            contacts.append(contact(5 * n + k, tip, angle=direction, hand=n))
+    return camera_frame(tick, contacts, shields)
+
+
 def coat(tick: int) -> Frame:
     """A ragged outline with holes is dragged over half the table. Its folds pass for tips."""
     turns = np.linspace(0, math.tau, 600, endpoint=False)
