@@ -30,13 +30,6 @@ class Contour:
         return Contour(moments, self.ring, self.edges, self.radius, self.holes, self.flow)
 
 
-def offsets_from_edges(offsets: Ring, edges: Ring) -> Ring:
-    """Turn a point's offsets from the edges' starts into offsets from their nearest points."""
-    along = (offsets * edges.conj()).real / (edges.real**2 + edges.imag**2 + 1e-12)
-    nearest: Ring = offsets - np.minimum(np.maximum(along, 0), 1) * edges
-    return nearest
-
-
 def _simplified(ring: Ring) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
     """Return the indices of the vertices that Douglas-Peucker simplification keeps."""
     line = shapely.LineString(np.column_stack([to_points(ring), np.arange(len(ring))]))

@@ -8,18 +8,18 @@ resting hand would slowly turn what it holds.
 import cmath
 import math
 from collections import deque
-from itertools import compress
 
 import numpy as np
-import shapely
 
-from shieldwall._geometry.motion import Ring, edges_of, to_points
+from shieldwall._geometry.motion import Ring, edges_of
 from shieldwall._protocol.timing import TICK_RATE
-from shieldwall_server._input.outline import Contour, offsets_from_edges
+from shieldwall_server._input.outline import Contour
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals
-from shieldwall_server._physics.bodies import Mask
+from shieldwall_server._manipulation.fitting import icp_equations, procrustes
+from shieldwall_server._manipulation.geometry import are_inside, is_inside, sides_of
+from shieldwall_server._physics.bodies import Mask, Numbers
 
 _DEADBAND = 1.2  # mm that an input may wander without moving its trace
 _NO_SMOOTHING = 5.0  # in deadbands; an input this far away is followed without smoothing
@@ -127,25 +127,26 @@ class OutlineTrace(Trace):
     def update_fingertips(self, tips: list[FingerTrace]) -> None:
         self._flexed = max(self._flexed - 1, 0)
         if len(tips) > 2:
-            middle = sum(tip.at for tip in tips) / len(tips)
-            opening = sum((tip.mean_velocity * (tip.at - middle).conjugate()).real for tip in tips)
-            if abs(opening) > _FLEXING * sum(abs(tip.at - middle) for tip in tips):
+            middle, opening, spread = sum([tip.at for tip in tips]) / len(tips), 0.0, 0.0
+            for tip in tips:
+                opening += (tip.mean_velocity * (tip.at - middle).conjugate()).real
+                spread += abs(tip.at - middle)
+            if abs(opening) > _FLEXING * spread:
                 self._flexed = TICK_RATE // 4
         self.arched = len(tips) in (1, 2) or self._flexed > 0
         self.covered_tips = []
         if tips and not self.arched:
-            within = self.covers(np.array([tip.at for tip in tips]))
-            self.covered_tips = list(compress(tips, within.tolist()))
+            turn = cmath.rect(1, -self.angle)
+            self.covered_tips = [t for t in tips if is_inside(self.sides, (t.at - self.at) * turn)]
 
     def covers(self, points: Ring) -> Mask:
-        local = (points - self.at) * cmath.rect(1, -self.angle)
-        return shapely.contains_xy(self.polygon, local.real, local.imag)
+        turn = cmath.rect(1, -self.angle)
+        return are_inside(self.sides, points.ravel(), turn, -self.at * turn).reshape(points.shape)
 
     def advance(self) -> None:
         if (contour := self.motion.contour) is not self._contour:
-            if not np.array_equal(contour.ring, self._contour.ring) or (
-                contour.moments.centre != self._contour.moments.centre
-            ):
+            moved = contour.moments.centre != self._contour.moments.centre
+            if moved or not np.array_equal(contour.ring, self._contour.ring):
                 self._fit(contour)
                 self._ticks_left = max(round(self.motion.interval * TICK_RATE), 1)
             self._contour = contour
@@ -158,37 +159,31 @@ class OutlineTrace(Trace):
     def _set_template(self, contour: Contour) -> None:
         """Make a contour the template, transformed into the trace's frame."""
         at, angle = self._goal
-        self.ring, *holes = (
+        self.ring, *self.holes = (
             (ring + contour.moments.centre - at) * cmath.rect(1, -angle)
             for ring in (contour.ring, *contour.holes)
         )
         self._edges = edges_of(self.ring)
-        self._normals = 1j * self._edges / (np.abs(self._edges) + 1e-9)
         self.radius = float(np.abs(self.ring).max())
-        self._holes = len(holes)
-        self.polygon = shapely.Polygon(to_points(self.ring), [to_points(hole) for hole in holes])
-        shapely.prepare(self.polygon)
+        self.sides = sides_of([self.ring, *self.holes])  # a new array for each template
 
     def _fit(self, contour: Contour) -> None:
         ring = contour.ring + contour.moments.centre
         fit = self._fit_by_vertices(ring) if len(ring) == len(self.ring) else None
         at, angle, misfit = fit or self._fit_by_edges(ring, contour)
         self._goal = at, angle
-        if misfit > _SAME_SHAPE or len(contour.holes) != self._holes:
+        if misfit > _SAME_SHAPE or len(contour.holes) != len(self.holes):
             self._set_template(contour)
 
     def _fit_by_vertices(self, ring: Ring) -> tuple[complex, float, float] | None:
         """Return position, angle and error by a Procrustes fit, or None if vertices differ."""
-        middle, old_middle = complex(ring.sum()) / len(ring), complex(self.ring.sum()) / len(ring)
-        new, old = ring - middle, self.ring - old_middle
-        turn = math.remainder(cmath.phase(np.vdot(old, new)) - self._goal[1], math.tau)
-        rotation = cmath.rect(1, self._goal[1] + turn)
-        misfit = float(np.abs(new - old * rotation).max())
+        at, angle, misfit = procrustes(self.ring, ring)
+        turn = math.remainder(angle - self._goal[1], math.tau)
         # A round or square outline that starts from another vertex only seems to have turned.
         renumbered = abs(turn) > 0.9 * math.tau / len(ring) and not self.is_mouse
         if misfit > _SAME_SHAPE or renumbered:
             return None
-        return middle - old_middle * rotation, self._goal[1] + turn, misfit
+        return at, self._goal[1] + turn, misfit
 
     def _fit_by_edges(self, ring: Ring, contour: Contour) -> tuple[complex, float, float]:
         """Return position, angle and error by ICP. Outliers, such as a new wrist, weigh little."""
@@ -206,32 +201,24 @@ class OutlineTrace(Trace):
             guesses.insert(0, (pivot + shift + (at - pivot) * cmath.rect(1, turn), angle + turn))
         fits = []
         for guess in guesses:  # it either moved with its centre, or stayed and changed shape
-            fit = self._compare(points, *guess)
-            fits.append((float(np.minimum(abs(fit[3]), 6).sum()) / len(points), fit))
+            gaps, equations = self._compare(points, *guess)
+            fits.append((float(np.minimum(gaps, 6).sum()) / len(points), guess, gaps, equations))
             if fits[-1][0] < _SAME_SHAPE / 3:
                 break
-        at, angle, local, gaps, normals = min(fits, key=lambda fit: fit[0])[1]
+        _, (at, angle), gaps, equations = min(fits, key=lambda fit: fit[0])
         for _ in range(4):
-            diall_moments = np.abs(gaps)
-            weights = 1 / (1 + (diall_moments / (2 + diall_moments.sum() / len(gaps))) ** 2) ** 2
-            levers = (local.conj() * normals).imag / self._lever
-            slopes = np.array([normals.real, normals.imag, levers])
-            weighted = slopes * weights
-            pull = weighted @ (gaps * normals.conj()).real
-            x, y, arc = np.linalg.solve(weighted @ slopes.T + _REGULARISATION, pull)
+            x, y, arc = np.linalg.solve(
+                equations[:, :3] + _REGULARISATION, equations[:, 3]
+            ).tolist()
             at, angle = at + complex(x, y) * cmath.rect(1, angle), angle + arc / self._lever
             if math.hypot(x, y, arc) < 0.7:
                 break
-            _, _, local, gaps, normals = self._compare(points, at, angle)
-        if motion is None and np.median(np.abs(gaps)) > _SAME_SHAPE:
+            gaps, equations = self._compare(points, at, angle)
+        if motion is None and np.median(gaps) > _SAME_SHAPE:
             return *self._goal, math.inf  # outlines have merged or split, which is no motion
-        return at, float(angle), float(np.abs(gaps).max())
+        return at, angle, float(gaps.max())
 
-    def _compare(
-        self, points: Ring, at: complex, angle: float
-    ) -> tuple[complex, float, Ring, Ring, Ring]:
-        """Return the pose, the points in its frame, their offsets and the template's normals."""
+    def _compare(self, points: Ring, at: complex, angle: float) -> tuple[Numbers, Numbers]:
+        """Return the points' distances from the template in this pose, and ICP's equations."""
         local = (points - at) * cmath.rect(1, -angle)
-        offsets = offsets_from_edges(local[:, None] - self.ring, self._edges)
-        nearest = (offsets.real**2 + offsets.imag**2).argmin(axis=1)
-        return at, angle, local, offsets[np.arange(len(local)), nearest], self._normals[nearest]
+        return icp_equations(local, self.ring, self._edges, self._lever)

@@ -10,6 +10,7 @@ import shapely
 
 from shieldwall._geometry.motion import Ring, to_complex
 from shieldwall._protocol.looks import Point
+from shieldwall_server._physics.bodies import Numbers
 
 _Hull = tuple[tuple[Point, ...], float]  # a shape's corners, and its radius around them
 
@@ -23,20 +24,26 @@ class Footprint:
         self._hulls = hulls
         reaches = (math.hypot(*corner) + radius for corners, radius in hulls for corner in corners)
         self.radius = max(reaches, default=0.0)
+        self.is_small = self.radius <= _SAMPLE_GAP  # it has only one sample, its core
         self.area = sum(_area(*hull) for hull in hulls)
         first = hulls[0][0] if hulls else ((0, 0),)
         self.core = sum(complex(*corner) for corner in first) / len(first)  # a point within it
 
     @cached_property
-    def polygon(self) -> shapely.Geometry:
-        polygon = shapely.union_all([_geometry(*hull) for hull in self._hulls])
-        shapely.prepare(polygon)
-        return polygon
+    def edges(self) -> Numbers:
+        """A row for each edge: x, y, dx, dy, its shape's radius, and 1 if it is the last."""
+        rows = []
+        for corners, radius in self._hulls:
+            count = len(corners) if len(corners) > 2 else 1
+            for i in range(count):
+                (x, y), end = corners[i], corners[(i + 1) % len(corners)]
+                rows.append((x, y, end[0] - x, end[1] - y, radius, i == count - 1))
+        return np.array(rows, float).reshape(-1, 6)
 
     @cached_property
     def samples(self) -> Ring:
         """Sample points, from which the share that a hand covers is estimated."""
-        if self.radius <= _SAMPLE_GAP:
+        if self.is_small:
             return np.array([self.core])
         points = np.concatenate([[self.core], *(_sample_points(*hull) for hull in self._hulls)])
         gap = _SAMPLE_GAP * 0.7
@@ -73,9 +80,9 @@ def _geometry(corners: tuple[Point, ...], radius: float) -> shapely.Geometry:
 
 def _sample_points(corners: tuple[Point, ...], radius: float) -> Ring:
     if len(corners) == 2:
-        return to_complex(
-            np.linspace(corners[0], corners[1], int(math.dist(*corners) / _SAMPLE_GAP) + 2)
-        )
+        a, b = complex(*corners[0]), complex(*corners[1])
+        steps = int(abs(b - a) / _SAMPLE_GAP) + 1
+        return np.array([a + (b - a) * step / steps for step in range(steps + 1)])
     whole = _geometry(corners, radius)
     inner: shapely.Geometry = shapely.buffer(whole, -_INSET)
     if shapely.is_empty(inner):

@@ -7,9 +7,11 @@ import pymunk
 
 from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall._protocol.timing import TICK_RATE
+from shieldwall_server._compiled import compiled
 from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.footprint import footprint_of
-from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
+from shieldwall_server._manipulation.geometry import distance_to_shapes, square
+from shieldwall_server._physics.bodies import Bodies, Indices, Mask, Numbers
 from shieldwall_server._physics.entity import Entity
 
 GRAVITY = 9810.0  # mm/s², into the table
@@ -26,6 +28,7 @@ class Piece:
         self.gone = False
         self.footprint = footprint_of(entity.shapes)
         self.radius = self.footprint.radius
+        self.is_grain = self.footprint.is_small and not entity.draggable  # its core stands for it
         self.update_mass()
 
     def update_mass(self) -> None:
@@ -37,7 +40,8 @@ class Piece:
         self.columns = (
             *(core.real, core.imag, *body.center_of_gravity),
             *(self.radius, self.mass, self.gyration, entity.table_friction),
-            *(*self.flags, body.id, self.footprint.area / 2 / (self.radius or 1)),
+            *(*self.flags, body.id, self.footprint.area / 2 / (self.radius or 1), self.is_grain),
+            self.can_turn,
         )
 
 
@@ -50,6 +54,7 @@ class Pieces:
         self._by_id: dict[int, Piece] = {}
         self._bodies = Bodies(space)
         self._stale = True
+        self._shapes: tuple[Numbers, Indices] | None = None
 
     def __bool__(self) -> bool:
         return bool(self._by_id)
@@ -79,30 +84,36 @@ class Pieces:
             self.version += 1
             for row, piece in enumerate(self.rows):
                 piece.row = row
-            table = np.array([piece.columns for piece in self.rows], float).reshape(-1, 12)
+            table = np.array([piece.columns for piece in self.rows], float).reshape(-1, 14)
             self.cores, self.centres = to_complex(table[:, :2]), to_complex(table[:, 2:4])
             self.radii, self.masses, self.gyrations, self._frictions = table.T[4:8].copy()
-            self.pushable, self.draggable = table.T[8:10] > 0
+            flags = (table[:, column] > 0 for column in (8, 9, 12, 13))
+            self.pushable, self.draggable, self.grains, self.can_turn = flags
+            self._shapes = None
             self._bodies.select([piece.body for piece in self.rows], table[:, 10])
             self.max_steps = (0.6 * table[:, 11]).clip(
                 MAX_STEP_MM, 2 * MAX_STEP_MM
             )  # thicker pieces allow more
-        state = self._bodies.read()
-        self.places, self.angles = to_complex(state[:, :2]), state[:, 2]
-        self.turns: Ring = np.exp(1j * self.angles)
-        self.velocities, self.spins = to_complex(state[:, 3:5]), state[:, 5]
-        self._movable = (self.pushable | self.draggable) & self._bodies.present
+        self.places, self.angles, self.turns, self.velocities, self.spins = _columns(
+            self._bodies.read()
+        )
+        self.movable = (self.pushable | self.draggable) & self._bodies.present
         self.carried = ~self._bodies.present  # exempt from table friction in this tick
 
-    def near(self, at: complex, reach: float) -> Indices:
-        """Return the rows of the movable pieces whose bounding circles are within reach."""
-        return self.near_each(np.array([at]), np.array([reach]))[1]
+    @property
+    def shapes(self) -> tuple[Numbers, Indices]:
+        """All footprints' edges, and the index at which each row's begin, and then their count."""
+        if self._shapes is None:
+            edges = [np.empty((0, 6)), *(piece.footprint.edges for piece in self.rows)]
+            self._shapes = np.concatenate(edges), np.cumsum([len(part) for part in edges])
+        return self._shapes
 
-    def near_each(self, points: Ring, reaches: Numbers) -> tuple[Indices, Indices]:
-        """As `near` for many points. Return each pair's point index, in order, and its row."""
-        xs, ys = self.places.real - points.real[:, None], self.places.imag - points.imag[:, None]
-        close = xs * xs + ys * ys < (self.radii + reaches[:, None]) ** 2
-        indices, rows = np.nonzero(close & self._movable)
+    def near(self, points: Ring, reaches: Numbers) -> tuple[Indices, Indices]:
+        """Find the movable pieces whose bounding circles are within reach of points.
+
+        Return each pair's point index, in order, and its row.
+        """
+        indices, rows = _near(points, reaches, self.places, self.radii, self.movable)
         if self.masses[rows].all():
             return indices, rows
         for row in np.unique(rows[self.masses[rows] == 0]).tolist():
@@ -110,9 +121,15 @@ class Pieces:
         movable = self.masses[rows] > 0
         return indices[movable], rows[movable]
 
+    def distances(self, rows: Indices, at: complex, reach: float) -> dict[Piece, float]:
+        """Return the distance to those of these pieces that are within reach; inside, below 0."""
+        found = _distances(rows, at, reach, self.places, self.turns, self.radii, *self.shapes)
+        return {self.rows[int(row)]: distance for row, distance in found.tolist()}
+
     def update_mass(self, piece: Piece) -> None:
         piece.update_mass()
         self.masses[piece.row], self.gyrations[piece.row] = piece.mass, piece.gyration
+        self.can_turn[piece.row] = piece.can_turn
 
     def local(self, piece: Piece, point: complex) -> complex:
         """Transform a point from table coordinates to the piece's frame."""
@@ -120,11 +137,8 @@ class Pieces:
 
     def clamp_to_table(self, size: complex) -> None:
         """Move pieces that were squeezed into a wall back on to the table, and stop them."""
-        centres = self.places + self.centres * self.turns
-        inside = centres.real.clip(1, size.real - 1) + 1j * centres.imag.clip(1, size.imag - 1)
-        lost = (np.abs(inside - centres) > 1) & (self.masses > 0) & self._movable
+        lost = _clamp(self.places, self.centres, self.turns, self.masses, self.movable, size)
         if len(rows := np.flatnonzero(lost)):
-            self.places[rows] += (inside - centres)[rows]
             self.velocities[rows] = self.spins[rows] = 0
             states = np.zeros((len(rows), 6))
             states[:, :2], states[:, 2] = to_points(self.places[rows]), self.angles[rows]
@@ -135,23 +149,112 @@ class Pieces:
 
         It acts as a force in the first substep, so that a gripped piece does not lag.
         """
-        speeds = np.hypot(np.abs(self.velocities), self.spins * self.gyrations)
-        rubbing = (speeds > 0) & (self._frictions > 0) & (self.masses > 0) & ~self.carried
-        if not rubbing.any():
-            return
-        if len(rows := np.flatnonzero(rubbing & (speeds < _STOPPED))):
-            self.set_motion(rows, np.zeros(len(rows), complex), np.zeros(len(rows)))
-        rows = np.flatnonzero(rubbing & (speeds >= _STOPPED))
-        speeds = speeds[rows]
-        left = (speeds - self._frictions[rows] * GRAVITY / TICK_RATE).clip(0)
+        motion = self.velocities, self.spins, self.gyrations, self.masses
+        slowing = self._frictions * ~self.carried * (GRAVITY / TICK_RATE)
+        rows, forces, left = _friction(*motion, slowing, substep, top_speed)
+        if len(stopped := rows[left < 0]):
+            self.set_motion(stopped, np.zeros(len(stopped), complex), np.zeros(len(stopped)))
         for index in np.flatnonzero(left > top_speed).tolist():
-            if not self.rows[rows[index]].entity.gripped:
-                left[index] = top_speed
-        drag = (left / speeds - 1) * self.masses[rows] / substep
-        torques = drag * self.spins[rows] * self.gyrations[rows] ** 2
-        forces = np.column_stack([to_points(drag * self.velocities[rows]), torques])
-        self._bodies.add_forces(rows, forces)
+            if self.rows[rows[index]].entity.gripped:  # it is not held to the top speed
+                speed = left[index] + slowing[rows[index]]
+                forces[index] *= (speed - left[index]) / (speed - top_speed)
+        if len(rows) > len(stopped):
+            self._bodies.add_forces(rows[left >= 0], forces[left >= 0])
 
     def set_motion(self, rows: Indices, velocities: Ring, spins: Numbers) -> None:
         self.velocities[rows], self.spins[rows] = velocities, spins
         self._bodies.set_motion(rows, np.column_stack([to_points(velocities), spins]))
+
+
+@compiled("(float64[:, ::1],)")
+def _columns(states: Numbers) -> tuple[Ring, Numbers, Ring, Ring, Numbers]:
+    """Return the bodies' places, angles, turns, velocities and spins."""
+    pairs, numbers = np.empty((3, len(states)), np.complex128), np.empty((2, len(states)))
+    for row in range(len(states)):
+        angle = numbers[0, row] = states[row, 2]
+        pairs[0, row] = complex(states[row, 0], states[row, 1])
+        pairs[1, row] = complex(math.cos(angle), math.sin(angle)) if angle else 1
+        pairs[2, row], numbers[1, row] = complex(states[row, 3], states[row, 4]), states[row, 5]
+    return pairs[0], numbers[0], pairs[1], pairs[2], numbers[1]
+
+
+@compiled("(complex128[::1], float64[::1], complex128[::1], float64[::1], boolean[::1])")
+def _near(
+    points: Ring, reaches: Numbers, places: Ring, radii: Numbers, movable: Mask
+) -> tuple[Indices, Indices]:
+    pairs, count = np.empty((2, len(points) * len(places)), np.intp), 0
+    for index, point in enumerate(points):
+        for row, place in enumerate(places):
+            if square(place - point) < (radii[row] + reaches[index]) ** 2 and movable[row]:
+                pairs[0, count], pairs[1, count], count = index, row, count + 1
+    return pairs[0, :count], pairs[1, :count]
+
+
+@compiled(
+    "(intp[::1], complex128, float64, complex128[::1], complex128[::1], float64[::1],"
+    " float64[:, ::1], intp[::1])"
+)
+def _distances(
+    rows: Indices,
+    at: complex,
+    reach: float,
+    places: Ring,
+    turns: Ring,
+    radii: Numbers,
+    edges: Numbers,
+    firsts: Indices,
+) -> Numbers:
+    found, count = np.empty((len(rows), 2)), 0
+    for row in rows:
+        if square(at - places[row]) < (radii[row] + reach) ** 2:
+            local = (at - places[row]) * turns[row].conjugate()
+            distance = distance_to_shapes(edges[firsts[row] : firsts[row + 1]], local)
+            if distance < reach:
+                found[count, 0], found[count, 1], count = row, distance, count + 1
+    return found[:count]
+
+
+@compiled(
+    "(complex128[::1], complex128[::1], complex128[::1], float64[::1], boolean[::1], complex128)"
+)
+def _clamp(
+    places: Ring, centres: Ring, turns: Ring, masses: Numbers, movable: Mask, size: complex
+) -> Mask:
+    """Move the places of pieces whose centres are off the table on to it. Return which moved."""
+    lost = np.empty(len(places), np.bool_)
+    for row in range(len(places)):
+        at = places[row] + centres[row] * turns[row]
+        x, y = min(max(at.real, 1.0), size.real - 1), min(max(at.imag, 1.0), size.imag - 1)
+        lost[row] = square(complex(x, y) - at) > 1 and masses[row] > 0 and movable[row]
+        if lost[row]:
+            places[row] += complex(x, y) - at
+    return lost
+
+
+@compiled(
+    "(complex128[::1], float64[::1], float64[::1], float64[::1], float64[::1], float64, float64)"
+)
+def _friction(
+    velocities: Ring,
+    spins: Numbers,
+    gyrations: Numbers,
+    masses: Numbers,
+    slowing: Numbers,
+    substep: float,
+    top_speed: float,
+) -> tuple[Indices, Numbers, Numbers]:
+    """Return the rows that rub, the forces that slow them, and the speed that friction leaves.
+
+    That speed is -1 for a piece that has almost stopped. The forces also hold all to `top_speed`.
+    """
+    rows, count = np.empty(len(spins), np.intp), 0
+    forces, left = np.empty((len(spins), 3)), np.empty(len(spins))
+    for row, velocity in enumerate(velocities):
+        speed = math.sqrt(square(velocity) + (spins[row] * gyrations[row]) ** 2)
+        if speed > 0 and slowing[row] > 0 and masses[row] > 0:
+            rows[count] = row
+            left[count] = -1.0 if speed < _STOPPED else max(speed - slowing[row], 0.0)
+            drag = (min(left[count], top_speed) / speed - 1) * masses[row] / substep
+            forces[count, 0], forces[count, 1] = drag * velocity.real, drag * velocity.imag
+            forces[count, 2], count = drag * spins[row] * gyrations[row] ** 2, count + 1
+    return rows[:count], forces[:count], left[:count]

@@ -1,6 +1,7 @@
 """The hybrid technique's proxy for an outline: capsules along it, and grips under it."""
 
 import cmath
+import math
 
 import numpy as np
 import pymunk
@@ -8,7 +9,15 @@ import shapely
 
 from shieldwall._geometry.motion import Ring, edges_of, pair, to_complex, to_points
 from shieldwall._protocol.looks import Circle, Part, Stroke
+from shieldwall_server._compiled import compiled
 from shieldwall_server._manipulation.filtered_input import OutlineTrace
+from shieldwall_server._manipulation.geometry import (
+    are_inside,
+    distance_to_shapes,
+    is_inside,
+    offset_from_edge,
+    square,
+)
 from shieldwall_server._manipulation.grip import Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
 from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Proxy, make_solid
@@ -18,7 +27,9 @@ _THICKNESS = 5.0  # mm: the capsules' radius, which nothing should cross in one 
 _INSET = 3.5  # mm by which the capsules lie inside the outline
 _FINGER_AREA = 250.0  # mm²: a patch this large grips as one finger does
 _MAX_FINGERS = 6.0
-_MAX_NEW_GRIPS = 32  # in a tick; a palm on sand takes a few ticks to grip it all
+_MAX_NEW_GRIPS = 32  # in a tick; a palm on sweets takes a few ticks to grip them all
+_UNSEEN = 1e9  # in place of a pose, so that the piece is examined again
+_TOUCHING = _THICKNESS + 2.0  # mm; a capsule this near to a piece may be pushing it
 
 
 class OutlineProxy(Proxy):
@@ -26,16 +37,18 @@ class OutlineProxy(Proxy):
 
     def __init__(self, trace: OutlineTrace, pieces: Pieces) -> None:
         super().__init__(trace, pieces)
-        self._polygon: shapely.Polygon | None = None
+        self._sides: Ring | None = None  # of the template that the capsules were made for
         self._arched = trace.arched
         self._rings: list[Ring] = []
-        self._seen: dict[Piece, tuple[complex, float]] = {}  # relative poses at the last update
-        self._columns: tuple[int, Indices, Ring, Numbers] | None = None
+        self._capsules: Ring = np.empty((0, 2), complex)  # their ends
+        # By row: whether a piece is under it, and its relative x, y and angle when last examined.
+        self._is_under, self._seen = np.empty(0, bool), np.empty((0, 3))
+        self._rows: list[Piece] = []
 
     def release_piece(self, piece: Piece) -> None:
         super().release_piece(piece)
-        self._seen.pop(piece, None)
-        self._columns = None
+        if not piece.gone and self._rows is self.pieces.rows:
+            self._is_under[piece.row] = False
 
     def feedback(self) -> list[Part]:
         at, turn = complex(*self.body.position), cmath.rect(1, self.body.angle)
@@ -48,124 +61,100 @@ class OutlineProxy(Proxy):
             *(Circle(4, pair(grip.point), colour=FEEDBACK_COLOUR, glow=5) for grip in grips),
         ]
 
+    def _renumber(self) -> None:
+        super()._renumber()
+        seen = {self._rows[row]: self._seen[row] for row in np.flatnonzero(self._is_under).tolist()}
+        self._rows = self.pieces.rows
+        self._is_under, self._seen = np.zeros(len(self._rows), bool), np.empty((len(self._rows), 3))
+        for piece in self.under:
+            self._is_under[piece.row], self._seen[piece.row] = True, seen[piece]
+
     def _land(self) -> None:
         self._build_capsules()
-        self._update_grips(self.pieces.near(self.trace.before, self.trace.radius))
+        self._update_grips(everything=True)
 
     def _slide(self) -> None:
-        pieces, reshaped = self.pieces, self._polygon is not self.trace.polygon
         if self._arched != self.trace.arched:
-            self._arched, self._columns = self.trace.arched, None
-            self._seen.clear()
-        if not (self.near_pieces or self.under or reshaped):
-            return
-        near = pieces.near(self.at, self.trace.radius)
-        if reshaped:  # more of a hand may have come down
+            self._arched = self.trace.arched
+            self._seen.fill(_UNSEEN)
+        if reshaped := self._sides is not self.trace.sides:  # more of a hand may have come down
             self._build_capsules()
-            rows = near.tolist()
-        else:
-            cores = pieces.places[near] + pieces.cores[near] * pieces.turns[near]
-            inside = near[self._covers(cores)].tolist()
-            rows = [row for row in inside if pieces.rows[row] not in self.under]
-        rows += self._slipped()
-        if rows and self._update_grips(np.unique(rows)):
-            self._stop_pushing_what_is_under()
+        if (len(self.near) or self.under) and (new := self._update_grips(everything=reshaped)):
+            self._stop_pushing(new)
 
-    def _stop_pushing_what_is_under(self) -> None:
-        touching: list[tuple[pymunk.Shape, pymunk.Shape]] = []
-        self.body.each_arbiter(lambda arbiter: touching.append(arbiter.shapes))
-        pushing = {own for own, other in touching if self.pieces.by_shape.get(other) in self.under}
-        self.reset_contacts([shape for shape in self.shapes if shape in pushing])
+    def _stop_pushing(self, new: list[Piece]) -> None:
+        """Make the capsules that touch these pieces, which are now under it, let go of them."""
+        pieces, turn = self.pieces, cmath.rect(1, -self.angle)
+        rows = np.array([piece.row for piece in new])
+        places = (pieces.places[rows] - self.at) * turn
+        touching = _touching(self._capsules, places, pieces.radii[rows] + _TOUCHING)
+        self.reset_contacts([self.shapes[index] for index in np.flatnonzero(touching).tolist()])
 
-    def _covers(self, points: Ring) -> Mask:
-        local = (points - self.at) * cmath.rect(1, -self.angle)
-        return shapely.contains_xy(self.trace.polygon, local.real, local.imag)
-
-    def _poses(self, rows: Indices) -> tuple[Ring, Numbers]:
-        places = (self.pieces.places[rows] - self.target_at) * cmath.rect(1, -self.target_angle)
-        return places, self.pieces.angles[rows] - self.target_angle
-
-    def _slipped(self) -> list[int]:
-        """Return the rows of the covered pieces that have slipped since their last update."""
-        if not self.under:
-            return []
-        if self._columns is None or self._columns[0] != self.pieces.version:
-            seen = np.array([self._seen.get(piece, (1e9, 0)) for piece in self.under], complex)
-            rows = np.array([piece.row for piece in self.under])
-            self._columns = self.pieces.version, rows, seen[:, 0], seen[:, 1].real
-        _, rows, places_then, angles_then = self._columns
-        places, angles = self._poses(rows)
-        moved = abs(places - places_then) + abs(angles - angles_then) * self.pieces.radii[rows] / 2
-        return list(rows[moved > self._slack + 1].tolist())
-
-    def _update_grips(self, rows: Indices) -> bool:
-        """Grip the covered patch of each of these pieces. Return whether any is newly covered."""
-        if not len(rows):
-            return False
-        pieces = self.pieces
+    def _update_grips(self, everything: bool) -> list[Piece]:
+        """Update the pieces that came under it or slipped, or all. Return those newly covered."""
+        pieces, trace = self.pieces, self.trace
+        rows = _to_examine(
+            *(self.near, self._is_under, self._seen, pieces.grains),
+            *(pieces.places, pieces.angles, pieces.turns, pieces.cores, pieces.radii),
+            *(trace.sides, trace.radius, self.at, self.angle),
+            *(self.target_at, self.target_angle, self._slack + 1, everything),
+        )
         examined = [pieces.rows[row] for row in rows.tolist()]
-        counts = [len(piece.footprint.samples) for piece in examined]
-        owner = np.repeat(np.arange(len(rows)), counts)
-        samples = np.concatenate([piece.footprint.samples for piece in examined])
-        points = samples * pieces.turns[rows][owner] + pieces.places[rows][owner]
-        covered = self._covers(points)
-        hidden = self._hidden(examined, owner, points, covered)
-        over = np.bincount(owner, covered, len(rows)).tolist()
-        touched = covered & ~hidden
-        owner, samples = owner[touched], samples[touched]
-        sums = [
-            np.bincount(owner, weights, len(rows)).tolist()
-            for weights in (None, samples.real, samples.imag, samples.real**2 + samples.imag**2)
-        ]
-        places, angles = (column.tolist() for column in self._poses(rows))
-        new, budget, self._columns = False, _MAX_NEW_GRIPS, None
-        for index, (piece, count, x, y, square) in enumerate(zip(examined, *sums, strict=True)):
-            if not over[index]:
-                if piece in self.under:
-                    self.release_piece(piece)
-                continue
-            new |= piece not in self.under
-            grip = self.under.setdefault(piece, None)
-            if count and piece.entity.draggable and not self.trace.arched:
-                if grip is None:
-                    if (budget := budget - 1) < 0:
-                        continue
-                    grip = self.under[piece] = Grip(self.target, piece)
-                middle = complex(x, y) / count
-                spread = max(square / count - abs(middle) ** 2, 0) ** 0.5
-                patch = piece.footprint.area * count / counts[index]
-                fingers = min(max(patch / _FINGER_AREA, 1.5), _MAX_FINGERS)
-                hold = places[index] + middle * cmath.rect(1, angles[index])
-                grip.place(middle, hold, fingers, max(spread, min(piece.radius / 2, 4.0)))
-            elif grip:
-                grip.release()
-                self.under[piece] = None
-            self._seen[piece] = places[index], angles[index]
-        return new
+        new = [piece for piece in examined if piece not in self.under]
+        for piece in [piece for piece in examined if piece.is_grain]:
+            if piece in self.under:
+                self.release_piece(piece)
+            else:
+                self._cover(piece)
+        if large := [piece for piece in examined if not piece.is_grain]:
+            tops = [p for p in dict.fromkeys([*self.under, *large]) if p.entity.draggable]
+            highest, budget = max([top.entity.layer for top in tops], default=0), _MAX_NEW_GRIPS
+            for piece in large:
+                above = tops if piece.entity.layer < highest else []
+                budget -= self._grip_patch(piece, above, may_add=budget > 0)
+        return [piece for piece in new if piece in self.under]
 
-    def _hidden(self, examined: list[Piece], owner: Indices, points: Ring, covered: Mask) -> Mask:
-        """Return which points lie under a piece of a higher layer, as on a covered card."""
-        hidden = np.zeros(len(points), bool)
-        layers = np.array([piece.entity.layer for piece in examined])[owner]
-        if not covered.any():
-            return hidden
-        lowest, places, turns = layers[covered].min(), self.pieces.places, self.pieces.turns
-        for piece in dict.fromkeys([*self.under, *examined]):
-            if piece.entity.layer > lowest and piece.entity.draggable:
-                below = np.flatnonzero(covered & (layers < piece.entity.layer))
-                local = (points[below] - places[piece.row]) / turns[piece.row]
-                top = piece.footprint.polygon
-                hidden[below] |= shapely.contains_xy(top, local.real, local.imag)
-        return hidden
+    def _cover(self, piece: Piece) -> Grip | None:
+        self._is_under[piece.row], self._seen[piece.row] = True, _UNSEEN
+        return self.under.setdefault(piece, None)
+
+    def _grip_patch(self, piece: Piece, tops: list[Piece], may_add: bool) -> bool:
+        """Grip the part of a piece that it covers and `tops` do not. Return if the grip is new."""
+        pieces, samples, back = self.pieces, piece.footprint.samples, cmath.rect(1, -self.angle)
+        place, turn = pieces.places.item(piece.row), pieces.turns.item(piece.row)
+        touched = are_inside(self.trace.sides, samples, turn * back, (place - self.at) * back)
+        if not _patch(samples, touched)[0]:
+            if piece in self.under:
+                self.release_piece(piece)
+            return False
+        for top in (top for top in tops if top.entity.layer > piece.entity.layer):
+            relative = turn / pieces.turns.item(top.row), pieces.local(top, place)
+            _hide(touched, samples, top.footprint.edges, *relative)
+        before = grip = self._cover(piece)
+        count, middle, spread = _patch(samples, touched)
+        place = (place - self.target_at) * cmath.rect(1, -self.target_angle)
+        angle = pieces.angles.item(piece.row) - self.target_angle
+        if count and piece.entity.draggable and not self.trace.arched:
+            if not (grip or may_add):
+                return False
+            grip = self.under[piece] = grip or Grip(self.target, piece)
+            area = piece.footprint.area * count / len(samples)
+            fingers = min(max(area / _FINGER_AREA, 1.5), _MAX_FINGERS)
+            hold = place + middle * cmath.rect(1, angle)
+            grip.place(middle, hold, fingers, max(spread, min(piece.radius / 2, 4.0)))
+        elif grip:
+            grip.release()
+            self.under[piece] = None
+        self._seen[piece.row] = place.real, place.imag, angle
+        return grip is not before
 
     def _build_capsules(self) -> None:
         """Fit the capsules to the outline. They are reused, as new shapes cost ten times more."""
-        if self._polygon is self.trace.polygon:
+        if self._sides is self.trace.sides:
             return
-        self._polygon = self.trace.polygon
-        self._seen.clear()
-        self._columns = None
-        rings = shapely.get_rings(shapely.simplify(self._polygon, 1.5))
+        self._sides = self.trace.sides
+        polygon = shapely.Polygon(to_points(self.trace.ring), [*map(to_points, self.trace.holes)])
+        rings = shapely.get_rings(shapely.simplify(polygon, 1.5))
         self._rings = [  # holes run the other way round, so that the inside is always on one side
             to_complex(shapely.get_coordinates(ring))[1:][:: 1 if ring.is_ccw != bool(hole) else -1]
             for hole, ring in enumerate(rings)
@@ -175,7 +164,9 @@ class OutlineProxy(Proxy):
         lengths = np.abs(edges) + 1e-9
         along = edges / lengths
         inward, trim = 1j * along * _INSET, along * np.minimum(lengths * 0.45, _INSET)
-        ends = np.column_stack([starts + inward + trim, starts + edges + inward - trim])
+        self._capsules = ends = np.column_stack(
+            [starts + inward + trim, starts + edges + inward - trim]
+        )
         self.space.remove(*self.shapes[len(ends) :])
         del self.shapes[len(ends) :]
         for index, (a, b) in enumerate(ends.tolist()):
@@ -188,3 +179,78 @@ class OutlineProxy(Proxy):
                 make_solid(capsule)
                 self.shapes.append(capsule)
                 self.space.add(capsule)
+
+
+@compiled(
+    "(intp[::1], boolean[::1], float64[:, ::1], boolean[::1], complex128[::1], float64[::1],"
+    " complex128[::1], complex128[::1], float64[::1], complex128[:, ::1], float64, complex128,"
+    " float64, complex128, float64, float64, boolean)"
+)
+def _to_examine(
+    near: Indices,
+    is_under: Mask,
+    seen: Numbers,
+    grains: Mask,
+    places: Ring,
+    angles: Numbers,
+    turns: Ring,
+    cores: Ring,
+    radii: Numbers,
+    sides: Ring,
+    radius: float,
+    at: complex,
+    angle: float,
+    target_at: complex,
+    target_angle: float,
+    slack: float,
+    everything: bool,
+) -> Indices:
+    """Return the rows of grains that came or went, and of other pieces that came or slipped."""
+    back, target_back = cmath.rect(1.0, -angle), cmath.rect(1.0, -target_angle)
+    candidates, rows, count = is_under.copy(), np.empty(len(places), np.intp), 0
+    for row in near:
+        candidates[row] |= square(places[row] - at) < (radius + radii[row]) ** 2
+    for row in range(len(places)):
+        if not candidates[row]:
+            continue
+        if grains[row] or not (everything or is_under[row]):
+            core = (places[row] + cores[row] * turns[row] - at) * back
+            due = is_inside(sides, core) != is_under[row]
+        else:
+            slip = abs(
+                (places[row] - target_at) * target_back - complex(seen[row, 0], seen[row, 1])
+            )
+            slip += abs(angles[row] - target_angle - seen[row, 2]) * radii[row] / 2
+            due = everything or slip > slack
+        if due:
+            rows[count], count = row, count + 1
+    return rows[:count]
+
+
+@compiled("(complex128[::1], boolean[::1])")
+def _patch(samples: Ring, touched: Mask) -> tuple[int, complex, float]:
+    """Return the number of touched samples, their mean, and their standard distance from it."""
+    count, total, squares = 0, 0j, 0.0
+    for i, sample in enumerate(samples):
+        if touched[i]:
+            count, total, squares = count + 1, total + sample, squares + square(sample)
+    middle = total * (1 / max(count, 1))
+    return count, middle, math.sqrt(max(squares / max(count, 1) - square(middle), 0.0))
+
+
+@compiled("(boolean[::1], complex128[::1], float64[:, ::1], complex128, complex128)")
+def _hide(touched: Mask, samples: Ring, edges: Numbers, turn: complex, shift: complex) -> None:
+    """Clear the samples that lie under another piece's shapes, as on a covered card."""
+    for i, sample in enumerate(samples):
+        touched[i] = touched[i] and distance_to_shapes(edges, sample * turn + shift) >= 0
+
+
+@compiled("(complex128[:, ::1], complex128[::1], float64[::1])")
+def _touching(capsules: Ring, places: Ring, reaches: Numbers) -> Mask:
+    """Return which capsules have their axis within reach of one of the places."""
+    touching = np.zeros(len(capsules), np.bool_)
+    for i in range(len(capsules)):
+        for k, place in enumerate(places):
+            offset = offset_from_edge(place - capsules[i, 0], capsules[i, 1] - capsules[i, 0])
+            touching[i] |= square(offset) < reaches[k] ** 2
+    return touching

@@ -9,22 +9,27 @@ import math
 
 import numpy as np
 import pymunk
-import shapely
 
-from shieldwall._geometry.motion import Ring, edges_of, pair, sums_by, to_complex, to_points
+from shieldwall._geometry.motion import Ring, edges_of, pair, to_points
 from shieldwall._protocol.looks import Dots, Part
 from shieldwall._protocol.timing import TICK_RATE
+from shieldwall_server._compiled import compiled
 from shieldwall_server._manipulation.filtered_input import OutlineTrace, Trace
+from shieldwall_server._manipulation.geometry import distance_to_shapes, square
 from shieldwall_server._manipulation.grip import FINGER_GRIP
 from shieldwall_server._manipulation.movables import Piece, Pieces
 from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, make_solid
-from shieldwall_server._physics.bodies import Bodies, Indices, Mask
+from shieldwall_server._physics.bodies import Bodies, Indices, Mask, Numbers
 
 RADIUS = 4.0
 _GAP = 8.0  # mm between particles
 _MAX_PER_RING = 400  # particles
 _FINGER = np.append(11 * np.exp(1j * np.arange(9) * math.tau / 9), 0)
+_MAX_NEW_BODIES = 120  # in a tick
+_SPARE_BODIES = 80
+_FINGER_PARTICLES = len(_FINGER)
 _PARKING = -20_000 - 20_000j  # where spare bodies wait
+_MARGIN = 1.0  # mm; a particle gets a body if it may come this near to a piece in the tick
 _MIN_FLOW = 30.0  # mm/s; slower flow is noise
 
 
@@ -47,11 +52,9 @@ class Particles:
         self.places, velocities = (
             np.concatenate([np.empty(0, complex), *(both[n] for both in spread)]) for n in (0, 1)
         )
-        particles, rows, tops = self.cast(traces, [places for places, _ in spread], velocities)
-        beside = np.zeros(len(self.places), bool)
-        beside[particles[self._pieces.pushable[rows]]] = True
-        self.move(velocities, beside & (tops < 0), tops)
-        return float(np.abs(velocities[particles]).max(initial=0)) / TICK_RATE
+        colliding, tops, speed = self.cast(traces, [len(both[0]) for both in spread], velocities)
+        self.move(velocities, colliding, tops)
+        return speed / TICK_RATE
 
     def feedback(self) -> list[Part]:
         return (
@@ -64,91 +67,60 @@ class Particles:
         if isinstance(trace, OutlineTrace):
             if (flow := trace.motion.contour.flow) is not None:
                 return _by_flow(trace, flow)
-            if self._layouts.get(trace, (None,))[0] is not trace.polygon:
-                rings = [shapely.get_coordinates(r)[:-1] for r in shapely.get_rings(trace.polygon)]
-                spaced = [_resample(ring, ring) for ring in map(to_complex, rings)]
-                self._layouts[trace] = trace.polygon, np.concatenate(spaced)
+            if self._layouts.get(trace, (None,))[0] is not trace.sides:
+                spaced = [_resample(ring, ring) for ring in (trace.ring, *trace.holes)]
+                self._layouts[trace] = trace.sides, np.concatenate(spaced)
             local = self._layouts[trace][1]
-        before = local * cmath.rect(1, trace.angle_before) + trace.before
-        return before, (local * cmath.rect(1, trace.angle) + trace.at - before) * TICK_RATE
+        turn_before, turn = cmath.rect(1, trace.angle_before), cmath.rect(1, trace.angle)
+        return _carried(local, turn_before, trace.before, turn, trace.at)
 
     def cast(
-        self, traces: list[Trace], groups: list[Ring], velocities: Ring
-    ) -> tuple[Indices, Indices, Indices]:
-        """Return the particle and row of each close pair, and each particle's top piece or -1."""
-        pieces, first = self._pieces, 0
-        reach = RADIUS + 4 + np.abs(velocities) / TICK_RATE
-        pairs = [np.empty((2, 0), np.intp)]
-        furthest = float(reach.max(initial=0)) + 10
-        owners, nearby = pieces.near_each(
+        self, traces: list[Trace], counts: list[int], velocities: Ring
+    ) -> tuple[Mask, Indices, float]:
+        """Return which particles may collide, each one's top piece or -1, and their top speed."""
+        pieces = self._pieces
+        furthest = RADIUS + 14 + float(np.abs(velocities).max(initial=0)) / TICK_RATE
+        owners, near = pieces.near(
             np.array([trace.before for trace in traces], complex),
             np.array([trace.radius + furthest for trace in traces]),
         )
-        for owner, places in enumerate(groups):
-            near = nearby[owners == owner]
-            offsets = places[:, None] - pieces.places[near]
-            limits = reach[first : first + len(places), None] + pieces.radii[near]
-            particles, columns = np.nonzero(offsets.real**2 + offsets.imag**2 < limits**2)
-            pairs.append(np.array([particles + first, near[columns]]))
-            first += len(places)
-        particles, rows = np.concatenate(pairs, axis=1)
-        local = (self.places[particles] - pieces.places[rows]) / pieces.turns[rows]
-        maybe = np.flatnonzero(np.abs(local) < pieces.radii[rows])
-        distinct, which = np.unique(rows[maybe], return_inverse=True)
-        under = [pieces.rows[row] for row in distinct.tolist()]
-        polygons = np.fromiter((piece.footprint.polygon for piece in under), object, len(under))
-        inside = shapely.contains_xy(polygons[which], local[maybe].real, local[maybe].imag)
-        layers = np.array([piece.entity.layer for piece in under])[which[inside]]
-        on = maybe[inside][np.lexsort((rows[maybe[inside]], layers))]
-        tops = np.full(len(self.places), -1)
-        tops[particles[on]] = rows[on]  # the last write wins, which is the highest layer
-        return particles, rows, tops
+        layers = np.array([pieces.rows[row].entity.layer for row in near.tolist()], float)
+        return _cast(
+            *(self.places, velocities, np.cumsum([0, *counts]), owners, near, layers),
+            *(pieces.places, pieces.turns, pieces.velocities, pieces.spins, pieces.radii),
+            *(pieces.pushable, *pieces.shapes),
+        )
 
     def move(self, velocities: Ring, colliding: Mask, tops: Indices) -> None:
         self._collide(np.flatnonzero(colliding), velocities)
-        on = np.flatnonzero(tops >= 0)
-        on = on[self._pieces.draggable[tops[on]]]
-        self._drag(tops[on], self.places[on], velocities[on])
+        self._drag(tops, velocities)
 
-    def _drag(self, tops: Indices, places: Ring, velocities: Ring) -> None:
+    def _drag(self, tops: Indices, velocities: Ring) -> None:
         """Give each piece the least-squares motion of its particles, limited by their grip."""
         pieces = self._pieces
-        rows, owner, counts = np.unique(tops, return_inverse=True, return_counts=True)
+        centres = pieces.places + pieces.centres * pieces.turns
+        rows, new_velocities, spins = _dragged_motion(
+            *(tops, self.places, velocities, pieces.draggable, pieces.can_turn),
+            *(centres, pieces.velocities, pieces.spins, pieces.gyrations),
+        )
         dragged = [pieces.rows[row] for row in rows.tolist()]
         for group, change in ((self._dragged, -1), (dragged, 1)):
             for piece in group:
                 piece.state.grips += change
         self._dragged = dragged
         pieces.carried[rows] = True
-        if not dragged:
-            return
-
-        def mean(values: Ring) -> Ring:
-            return np.asarray(sums_by(owner, values) / counts, complex)
-
-        arms = places - (pieces.places[rows] + pieces.centres[rows] * pieces.turns[rows])[owner]
-        middles, drift = mean(arms), mean(velocities)
-        arms -= middles[owner]
-        # One particle does not determine a spin, so the piece then keeps its own.
-        twist = mean(arms.conj() * velocities).imag + pieces.spins[rows]
-        spins = twist / (mean(arms.conj() * arms).real + 1)
-        spins = np.where([piece.can_turn for piece in dragged], spins, pieces.spins[rows])
-        push = drift - 1j * spins * middles - pieces.velocities[rows]
-        turn = spins - pieces.spins[rows]
-        needed = np.hypot(np.abs(push), turn * pieces.gyrations[rows])
-        share = np.minimum(counts * FINGER_GRIP / len(_FINGER) / TICK_RATE / (needed + 1e-9), 1)
-        pieces.set_motion(
-            rows, pieces.velocities[rows] + push * share, pieces.spins[rows] + turn * share
-        )
+        pieces.set_motion(rows, new_velocities, spins)
 
     def _collide(self, chosen: Indices, velocities: Ring) -> None:
         """Lend a pooled body to each of these particles. Each keeps its body while it needs one."""
         if not len(self.places):
-            self._space.remove(*self._pool, *(shape.body for shape in self._pool))
-            self._pool, self._owners = [], np.empty(0, np.intp)
+            self._shrink(0)
             return
         if len(chosen) > len(self._pool):
-            self._grow(len(chosen) + 16)
+            self._grow(min(len(chosen), len(self._pool) + _MAX_NEW_BODIES) + 8)
+            chosen = chosen[: len(self._pool)]
+        elif len(self._pool) > len(chosen) + _SPARE_BODIES:
+            self._shrink(len(self._pool) - 4)
         wanted = np.zeros(max(len(self.places), self._owners.max(initial=0) + 1) + 1, bool)
         wanted[chosen] = True
         kept = wanted[self._owners]  # a spare body's -1 indexes the last element, which is False
@@ -162,6 +134,11 @@ class Particles:
         states[:, 3:5] = to_points(velocities[self._owners] * lent)
         self._bodies.set_state(slots, states)
 
+    def _shrink(self, count: int) -> None:
+        spare, self._pool, self._owners = self._pool[count:], self._pool[:count], self._owners[:count]
+        self._space.remove(*spare, *(shape.body for shape in spare))
+        self._bodies.select([shape.body for shape in self._pool])
+
     def _grow(self, count: int) -> None:
         self._owners = np.append(self._owners, np.full(count - len(self._pool), -1))
         while len(self._pool) < count:
@@ -171,6 +148,101 @@ class Particles:
             make_solid(self._pool[-1])
             self._space.add(body, self._pool[-1])
         self._bodies.select([shape.body for shape in self._pool])
+
+
+@compiled("(complex128[::1], complex128, complex128, complex128, complex128)")
+def _carried(
+    local: Ring, turn_before: complex, before: complex, turn: complex, at: complex
+) -> tuple[Ring, Ring]:
+    """Return the positions and velocities of points that go from one pose to another in a tick."""
+    both = np.empty((2, len(local)), np.complex128)
+    for i, point in enumerate(local):
+        both[0, i] = point * turn_before + before
+        both[1, i] = (point * turn + at - both[0, i]) * TICK_RATE
+    return both[0], both[1]
+
+
+@compiled(
+    "(complex128[::1], complex128[::1], intp[::1], intp[::1], intp[::1], float64[::1],"
+    " complex128[::1], complex128[::1], complex128[::1], float64[::1], float64[::1],"
+    " boolean[::1], float64[:, ::1], intp[::1])"
+)
+def _cast(
+    points: Ring,
+    flows: Ring,
+    bounds: Indices,
+    owners: Indices,
+    near: Indices,
+    layers: Numbers,
+    places: Ring,
+    turns: Ring,
+    velocities: Ring,
+    spins: Numbers,
+    radii: Numbers,
+    pushable: Mask,
+    edges: Numbers,
+    firsts: Indices,
+) -> tuple[Mask, Indices, float]:
+    """Test the particles of each trace, which `bounds` delimit, against the pieces near it."""
+    colliding, tops, fastest = np.zeros(len(points), np.bool_), np.full(len(points), -1), 0.0
+    top_layers = np.empty(len(points))
+    for k, row in enumerate(near):
+        shapes, back = edges[firsts[row] : firsts[row + 1]], turns[row].conjugate()
+        for i in range(bounds[owners[k]], bounds[owners[k] + 1]):
+            arm = points[i] - places[row]
+            step = (flows[i] - velocities[row] - 1j * spins[row] * arm) * (1 / TICK_RATE)
+            travel = math.sqrt(square(step))
+            if square(arm) < (radii[row] + RADIUS + _MARGIN + travel) ** 2:
+                distance = distance_to_shapes(shapes, arm * back)
+                if distance < 0 and (tops[i] < 0 or layers[k] >= top_layers[i]):
+                    tops[i], top_layers[i] = row, layers[k]
+                after = distance_to_shapes(shapes, (arm + step) * back)
+                # A short step is nearest to the piece at one of its ends.
+                least = min(distance, after) - max(travel - 2 * RADIUS, 0.0) / 2
+                meets = pushable[row] and least < RADIUS + _MARGIN
+                colliding[i] = tops[i] < 0 and (colliding[i] or meets)
+                fastest = max(fastest, math.sqrt(square(flows[i])))
+    return colliding, tops, fastest
+
+
+@compiled(
+    "(intp[::1], complex128[::1], complex128[::1], boolean[::1], boolean[::1], complex128[::1],"
+    " complex128[::1], float64[::1], float64[::1])"
+)
+def _dragged_motion(
+    tops: Indices,
+    points: Ring,
+    flows: Ring,
+    draggable: Mask,
+    can_turn: Mask,
+    centres: Ring,
+    velocities: Ring,
+    spins: Numbers,
+    gyrations: Numbers,
+) -> tuple[Indices, Ring, Numbers]:
+    """Return the rows of the pieces that particles lie on, and their new velocities and spins."""
+    arms, drifts = np.zeros(len(spins), np.complex128), np.zeros(len(spins), np.complex128)
+    counts, twists, inertias = np.zeros(len(spins)), np.zeros(len(spins)), np.zeros(len(spins))
+    for i, row in enumerate(tops):
+        if row >= 0 and draggable[row]:
+            arm = points[i] - centres[row]
+            counts[row], inertias[row] = counts[row] + 1, inertias[row] + square(arm)
+            arms[row], drifts[row] = arms[row] + arm, drifts[row] + flows[i]
+            twists[row] += (arm.conjugate() * flows[i]).imag
+    rows, found = np.empty(len(spins), np.intp), 0
+    new_velocities, new_spins = np.empty(len(spins), np.complex128), np.empty(len(spins))
+    for row, count in enumerate(counts):
+        if count:
+            middle, drift, spin = arms[row] * (1 / count), drifts[row] * (1 / count), spins[row]
+            if can_turn[row]:  # one particle does not determine a spin, so it then keeps its own
+                twist = twists[row] / count - (middle.conjugate() * drift).imag
+                spin = (twist + spin) / (inertias[row] / count - square(middle) + 1)
+            push, turn = drift - 1j * spin * middle - velocities[row], spin - spins[row]
+            needed = math.sqrt(square(push) + (turn * gyrations[row]) ** 2)
+            share = min(count * FINGER_GRIP / _FINGER_PARTICLES / TICK_RATE / (needed + 1e-9), 1.0)
+            rows[found], new_velocities[found] = row, velocities[row] + push * share
+            new_spins[found], found = spins[row] + turn * share, found + 1
+    return rows[:found], new_velocities[:found], new_spins[:found]
 
 
 def _by_flow(trace: OutlineTrace, flow: Ring) -> tuple[Ring, Ring]:

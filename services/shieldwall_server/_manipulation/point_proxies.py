@@ -8,13 +8,13 @@ from shieldwall._geometry.motion import pair
 from shieldwall._protocol.looks import Circle, Part, Stroke
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._manipulation.filtered_input import FingerTrace, Trace
+from shieldwall_server._manipulation.geometry import distance_to_shapes
 from shieldwall_server._manipulation.grip import Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
 from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Proxy, make_solid
 
 _PAD = 6.0  # mm: a finger that lands this near a piece is on it
 _RADIUS = 15.0
-_EVERYTHING = pymunk.ShapeFilter()
 _PAD_LEVER = 4.0  # mm, at which a finger whose direction is known resists a twist
 _FORCE_GAIN = 30.0  # mm/s² of the piece for each mm/s of the finger
 _FORCE_LIMIT = 1.1  # of the finger's speed, at most; the table's friction takes some back
@@ -47,18 +47,12 @@ class PointProxy(Proxy):
             return [Circle(5, at, colour=FEEDBACK_COLOUR, glow=6)]
         return [Circle(self._disc.radius - 1, self.body.position, 2, colour=FEEDBACK_COLOUR)]
 
-    def _distances(self, reach: float) -> dict[Piece, float]:
-        """Return the distance to each piece within reach, which is negative inside the piece."""
-        found: dict[Piece, float] = {}
-        if self.near_pieces:
-            for hit in self.space.point_query(pair(self.at), reach, _EVERYTHING):
-                piece = self.pieces.by_shape.get(hit.shape) if hit.shape else None
-                if piece and piece.mass:
-                    found[piece] = min(hit.distance, found.get(piece, reach))
-        return dict(sorted(found.items(), key=lambda item: item[0].row))
+    def _around(self) -> dict[Piece, float]:
+        """Return the distance to each piece that its disc would touch at full size."""
+        return self.pieces.distances(self.near, self.at, self._radius)
 
     def _land(self) -> None:
-        around = self._distances(self._radius)
+        around = self._around()
         self.under = {piece: None for piece, distance in around.items() if distance < _PAD}
         if tops := [piece for piece in self.under if piece.entity.draggable]:
             self.top = max(tops, key=lambda p: (-max(around[p], 0), p.entity.layer, p.entity.id))
@@ -75,7 +69,7 @@ class PointProxy(Proxy):
             if not self._drag(top):
                 self._land_again()
         elif self.under or self._disc.radius < self._radius:
-            around, radius = self._distances(self._radius), self._disc.radius
+            around, radius = self._around(), self._disc.radius
             for piece in [piece for piece in self.under if around.get(piece, _PAD + 1) > _PAD]:
                 self.release_piece(piece)
                 radius = _PAD
@@ -107,7 +101,7 @@ class PointProxy(Proxy):
         if slipped or self.trace.is_mouse:  # a mouse moves in jumps, and must not lose its piece
             fingers = 1 + self.trace.is_mouse * self._slack / 25
             grip.place(anchor, 0j, fingers, self._lever(piece, anchor))
-        return not slipped or _is_on(piece, grip.point)
+        return not slipped or _is_on(piece, anchor)
 
 
 class FingerProxy(PointProxy):
@@ -149,7 +143,7 @@ class ForceProxy(PointProxy):
 
     def _drag(self, piece: Piece) -> bool:
         at = self.trace.before
-        if not _is_on(piece, at):
+        if not _is_on(piece, self.pieces.local(piece, at)):
             return False
         if speed := abs(self.trace.velocity):
             direction = self.trace.velocity / speed
@@ -173,5 +167,5 @@ class ForceProxy(PointProxy):
         return parts
 
 
-def _is_on(piece: Piece, point: complex) -> bool:
-    return any(shape.point_query(pair(point)).distance <= _PAD for shape in piece.entity.shapes)
+def _is_on(piece: Piece, local: complex) -> bool:
+    return distance_to_shapes(piece.footprint.edges, local) <= _PAD

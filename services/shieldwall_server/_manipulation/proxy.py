@@ -8,6 +8,7 @@ Whether a piece is under it or beside it is decided when they meet, and kept unt
 test in every tick, it would climb on to whatever it pushes fast.
 """
 
+import numpy as np
 import pymunk
 
 from shieldwall._geometry.motion import pair
@@ -15,6 +16,7 @@ from shieldwall._protocol.looks import Part
 from shieldwall_server._manipulation.filtered_input import Trace
 from shieldwall_server._manipulation.grip import JOINT_ERROR_BIAS, Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
+from shieldwall_server._physics.bodies import Indices
 from shieldwall_server._physics.space import PROXY
 
 FEEDBACK_COLOUR = (255, 84, 84)
@@ -46,7 +48,8 @@ class Proxy:
         self.at, self.angle = trace.at, 0.0  # of the body, as this tick begins
         self.target_at, self.target_angle = trace.at, 0.0
         self.velocity = 0j  # of the target, in the last tick
-        self.near_pieces = False  # whether any piece is near
+        self.near: Indices = np.empty(0, np.intp)  # the rows of the pieces around it
+        self._version = -1  # of the pieces' rows
         self._landed = False
         self._mass = 0.0
         self._stalled = 0
@@ -59,8 +62,9 @@ class Proxy:
     def update_contacts(self) -> bool:
         """Update which pieces are under it, before the step. Return whether it landed anew."""
         trace = self.trace
-        for piece in [piece for piece in self.under if piece.gone]:
-            self.release_piece(piece)
+        if self._version != self.pieces.version:
+            self._version = self.pieces.version
+            self._renumber()
         # Fast motion adds slack, so that a piece that lags briefly does not count as slipping.
         self._slack = _SLACK + max((self._slack - _SLACK) * 0.85, trace.travel * 1.5)
         lag = abs(self.at - self.target_at) + abs(self.angle - self.target_angle) * trace.radius
@@ -75,6 +79,11 @@ class Proxy:
             self.pieces.update_mass(piece)
             self.release_piece(piece)
         return landed
+
+    def _renumber(self) -> None:
+        """Take note that pieces have come or gone, so that their rows have changed."""
+        for piece in [piece for piece in self.under if piece.gone]:
+            self.release_piece(piece)
 
     def _reset(self) -> None:
         for piece in list(self.under):

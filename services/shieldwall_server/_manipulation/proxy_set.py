@@ -7,12 +7,14 @@ import pymunk
 
 from shieldwall._geometry.motion import to_points
 from shieldwall._protocol.timing import TICK_RATE
+from shieldwall_server._compiled import compiled
 from shieldwall_server._manipulation.filtered_input import FingerTrace, Trace
 from shieldwall_server._manipulation.movables import Pieces
 from shieldwall_server._manipulation.proxy import Proxy
-from shieldwall_server._physics.bodies import Bodies
+from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
 
 _NEAR = 45.0  # mm
+_MANY_PIECES = 400  # among more, some piece is always fast, so only the hands' speed counts
 
 
 class Proxies:
@@ -28,7 +30,8 @@ class Proxies:
         if traces == list(self.by_trace):
             return
         before = self.by_trace
-        for trace in [trace for trace in before if trace not in traces]:
+        listed = set(traces)
+        for trace in [trace for trace in before if trace not in listed]:
             cancelled = isinstance(trace, FingerTrace) and trace.touch.cancelled
             before.pop(trace).lift(throw and not cancelled)
         self.by_trace = {trace: before.get(trace) or make(trace) for trace in traces}
@@ -44,23 +47,24 @@ class Proxies:
         rows = [
             (t.before, t.velocity, t.radius + t.travel + _NEAR, t.spin * t.radius) for t in traces
         ]
-        places, velocities, reaches, swings = np.array(rows, complex).T
-        owners, near = pieces.near_each(places, reaches.real)
-        heaviest = np.zeros(count)
-        np.maximum.at(heaviest, owners, pieces.masses[near])
-        masses = np.maximum(2 * heaviest, np.bincount(owners, pieces.masses[near], count) / 8)
-        for index, (proxy, mass, (target, body)) in enumerate(
-            zip(
-                self.by_trace.values(), masses.tolist(), self._states[..., :3].tolist(), strict=True
-            )
-        ):
+        places, velocities, reaches, swings = np.array(rows, complex).T.copy()
+        owners, near = pieces.near(places, reaches.real.copy())
+        firsts = owners.searchsorted(np.arange(count + 1))
+        masses = _masses(firsts, pieces.masses[near]).tolist()
+        poses, bounds = self._states[..., :3].tolist(), firsts.tolist()
+        for index, proxy in enumerate(self.by_trace.values()):
+            target, body = poses[index]
             proxy.target_at, proxy.target_angle = complex(target[0], target[1]), target[2]
-            proxy.at, proxy.angle, proxy.near_pieces = complex(body[0], body[1]), body[2], mass > 0
+            proxy.at, proxy.angle = complex(body[0], body[1]), body[2]
+            proxy.near = near[bounds[index] : bounds[index + 1]]
             if proxy.update_contacts():
                 self._states[index] = proxy.at.real, proxy.at.imag, proxy.angle, 0, 0, 0
-            proxy.update_mass(mass)
-        closing = np.abs(pieces.velocities[near] - velocities[owners]) + np.abs(swings)[owners]
-        return float((closing / pieces.max_steps[near]).max(initial=0)) / TICK_RATE
+            proxy.update_mass(masses[index])
+        closing = velocities[owners]
+        if len(pieces.rows) <= _MANY_PIECES:
+            closing -= pieces.velocities[near]
+        speeds = np.abs(closing) + np.abs(swings)[owners]
+        return float((speeds / pieces.max_steps[near]).max(initial=0)) / TICK_RATE
 
     def drive(self, substep: float) -> None:
         """Set the velocities that take the proxies to their traces. `substep` is in seconds.
@@ -83,3 +87,15 @@ class Proxies:
         targets[:, :3] = np.column_stack([to_points(places), angles.real]) - motion * substep
         targets[:, 3:] = motion
         self._bodies.set_state(np.arange(2 * len(rows)), self._states.reshape(-1, 6))
+
+
+@compiled("(intp[::1], float64[::1])")
+def _masses(firsts: Indices, near: Numbers) -> Numbers:
+    """Return for each proxy a mass with which it can push the masses near it."""
+    masses = np.empty(len(firsts) - 1)
+    for proxy in range(len(masses)):
+        heaviest = total = 0.0
+        for mass in near[firsts[proxy] : firsts[proxy + 1]]:
+            heaviest, total = max(heaviest, mass), total + mass
+        masses[proxy] = max(2 * heaviest, total / 8)
+    return masses

@@ -8,7 +8,6 @@ further apart than that.
 import cmath
 import math
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from shieldwall._protocol.looks import Colour, Look, Mesh, Point
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._manipulation.filtered_input import FingerTrace, OutlineTrace, Trace
 from shieldwall_server._manipulation.point_proxies import PointProxy
-from shieldwall_server._materials.cloth_solver import ClothMesh, ShortestPaths
+from shieldwall_server._materials.cloth_solver import ClothMesh, ShortestPaths, overstretch, tether
 from shieldwall_server._physics.bodies import Indices, Numbers
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine, Material
@@ -30,7 +29,6 @@ _STATIC_FRICTION = 0.35  # mm in a tick; the table holds a point that would move
 _INERTIA = 0.55  # the share of its speed that a point keeps for the next tick
 _STROKING = 40.0  # mm/s; a slower hand or object pins the cloth
 _FLAT_HAND = 3000.0  # mm² of cloth under a hand that lies on it
-_STRETCH, _SLACK = 1.12, 25.0  # it tears when pulled to so many times its length, plus so many mm
 
 
 @dataclass
@@ -40,7 +38,7 @@ class _Hold:
     reach: ShortestPaths
     hand: Shield | None
     slides: bool = False
-    shape: object = None  # the outline's polygon when the hold began
+    shape: object = None  # the outline's sides when the hold began
 
 
 class Cloth(Entity):
@@ -108,9 +106,7 @@ class _Sheet(Material):
         self._tear(points, engine)
         for _, hold in holds:
             if not (hold.slides and pinned):
-                spans = points - points[hold.reach.starts]
-                excess = 1 - hold.reach.lengths / (np.abs(spans) + 1e-9)
-                points -= spans * excess.clip(0) * free
+                tether(points, free, hold.reach.starts, hold.reach.lengths)
         self._mesh.relax(points, free)
         points = points.real.clip(0, engine.size.x) + 1j * points.imag.clip(0, engine.size.y)
         steps = points - before
@@ -129,14 +125,14 @@ class _Sheet(Material):
                 moving = abs(trace.mean_velocity) + abs(trace.spin) * trace.radius > _STROKING
                 if trace.arched:
                     continue
-                if not hold or hold.slides or moving or hold.shape is not trace.polygon:
+                if not hold or hold.slides or moving or hold.shape is not trace.sides:
                     hold = self._hold(trace, self._under(trace), hold)
                 if hold:
-                    hold.shape = trace.polygon
+                    hold.shape = trace.sides
                 if hold and moving:
                     hold.slides = True
                     flat = len(hold.points) * self._mesh.gap**2 > _FLAT_HAND
-                    if flat and not trace.polygon.interiors:
+                    if flat and not trace.holes:
                         strokes.append(trace)
             elif isinstance(trace, FingerTrace):
                 proxy = manipulator.proxies.by_trace.get(trace)
@@ -183,19 +179,19 @@ class _Sheet(Material):
         """Tear the cloth where two holds overstretch it. A tear goes on while they stay apart."""
         tearing, self._tearing = self._tearing, False
         pins, flat = [hold for hold in self._holds.values() if not hold.slides], self._mesh.flat
-        for one, other in combinations(pins, 2):
-            if one.hand is other.hand:
-                continue
-            starts, distances = one.reach.starts[other.points], one.reach.lengths[other.points]
-            lengths = np.abs(flat[other.points] - flat[starts]) if tearing else distances
-            excess = np.abs(points[other.points] - points[starts]) - lengths * _STRETCH - _SLACK
-            excess[
-                np.isinf(distances) | (distances < self._mesh.gap * 2)
-            ] = -1  # disconnected, or adjacent
-            if excess.max() > 0:
+        if len(pins) < 2:
+            return
+        held = np.concatenate([pin.points for pin in pins])
+        owners = np.arange(len(pins)).repeat([len(pin.points) for pin in pins])
+        first_of_hand: dict[Shield | None, int] = {}
+        hands = np.array([first_of_hand.setdefault(pin.hand, n) for n, pin in enumerate(pins)])
+        for number, one in enumerate(pins):
+            others = held[(owners > number) & (hands[owners] != hands[number])]
+            paths, gap = (one.reach.starts, one.reach.lengths), self._mesh.gap
+            if (end := overstretch(points, flat, others, *paths, gap, tearing)) >= 0:
                 self._tearing = True
                 if not tearing or engine.tick % 2:
-                    self._rip(one.reach, int(other.points[excess.argmax()]), engine)
+                    self._rip(one.reach, end, engine)
                 return
 
     def _rip(self, reach: ShortestPaths, end: int, engine: Engine) -> None:

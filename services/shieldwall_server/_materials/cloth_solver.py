@@ -1,14 +1,18 @@
 """A cloth's mesh: points (complex numbers) joined by distance constraints, called threads."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from shieldwall._geometry.motion import Ring, sums_by, to_complex
+from shieldwall._geometry.motion import Ring, to_complex
+from shieldwall_server._compiled import compiled
+from shieldwall_server._manipulation.geometry import square
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
 
 _ITERATIONS = 7
 _COMPRESSION_STIFFNESS = 0.22  # a stretched thread's stiffness is 1
+_STRETCH, _SLACK = 1.12, 25.0  # it tears when pulled to so many times its length, plus so many mm
 
 
 @dataclass(frozen=True)
@@ -22,9 +26,6 @@ class ShortestPaths:
 
 class ClothMesh:
     def __init__(self, size: complex, gap: float) -> None:
-        from scipy.sparse import csgraph  # slow to import, and most apps have no cloth
-
-        self._graphs = csgraph
         self.columns, rows = (max(round(side / gap), 1) + 1 for side in (size.real, size.imag))
         xs, ys = np.meshgrid(np.linspace(-0.5, 0.5, self.columns), np.linspace(-0.5, 0.5, rows))
         self.flat: Ring = to_complex(np.stack([xs, ys], -1), (size.real, size.imag))
@@ -43,23 +44,17 @@ class ClothMesh:
 
     def relax(self, points: Ring, free: Mask) -> None:
         """Move the free points towards every thread's rest length, by Jacobi iteration."""
-        count, ends = len(points), self._ends
-        shares = free * self._shares
-        for _ in range(_ITERATIONS):
-            threads = points[self._to] - points[self._from]
-            strain = 1 - self._lengths / (np.abs(threads) + 1e-9)
-            pulls = threads * np.maximum(strain, strain.clip(-2, 0) * _COMPRESSION_STIFFNESS)
-            points += sums_by(ends, np.concatenate([pulls, -pulls]), count) * shares
+        _relax(points, free * self._shares, self._from, self._to, self._lengths)
 
     def reach(self, points: Indices) -> ShortestPaths:
-        lengths, previous, starts = self._graphs.dijkstra(
-            self._graph, indices=points, return_predecessors=True, min_only=True
-        )
-        return ShortestPaths(lengths, starts.clip(0).astype(np.intp), previous.astype(np.intp))
+        return ShortestPaths(*_shortest_paths(points, *self._graph))
 
     def parts(self) -> Indices:
         """Return, for each point, the number of the connected part of the cloth that it is in."""
-        return self._graphs.connected_components(self._graph, directed=False)[1].astype(np.intp)
+        parts, number = np.full(len(self.flat), -1), 0
+        while len(left := np.flatnonzero(parts < 0)):
+            parts[np.isfinite(self.reach(left[:1]).lengths)], number = number, number + 1
+        return parts
 
     def rip(self, reach: ShortestPaths, end: int) -> int:
         """Cut a few threads half way along the path to `end`. Return a point beside the cut.
@@ -81,11 +76,83 @@ class ClothMesh:
         return point
 
     def _rebuild(self) -> None:
-        from scipy.sparse import csr_array
-
-        count = len(self.flat)
         self._lengths = np.abs(self.flat[self._to] - self.flat[self._from])
-        self._ends = np.concatenate([self._from, self._to])
-        self._shares = 1.5 / np.bincount(self._ends, minlength=count).clip(4)
-        others = np.concatenate([self._to, self._from])
-        self._graph = csr_array((np.tile(self._lengths, 2), (self._ends, others)), (count, count))
+        ends, others = np.append(self._from, self._to), np.append(self._to, self._from)
+        threads, order = np.bincount(ends, minlength=len(self.flat)), ends.argsort(kind="stable")
+        self._shares = 1.5 / threads.clip(4)
+        # Each point's first thread, and the threads' other ends and lengths (compressed rows).
+        self._graph = (
+            np.append(0, threads.cumsum()),
+            others[order],
+            np.tile(self._lengths, 2)[order],
+        )
+
+
+@compiled("(complex128[::1], float64[::1], intp[::1], intp[::1], float64[::1])")
+def _relax(points: Ring, shares: Numbers, starts: Indices, ends: Indices, lengths: Numbers) -> None:
+    for _ in range(_ITERATIONS):
+        pulls = np.zeros(len(points), np.complex128)
+        for i, length in enumerate(lengths):
+            thread = points[ends[i]] - points[starts[i]]
+            strain = 1 - length / (math.sqrt(square(thread)) + 1e-9)
+            pull = thread * (strain if strain > 0 else max(strain, -2.0) * _COMPRESSION_STIFFNESS)
+            pulls[starts[i]] += pull
+            pulls[ends[i]] -= pull
+        for i, share in enumerate(shares):
+            points[i] += pulls[i] * share
+
+
+@compiled("(intp[::1], intp[::1], intp[::1], float64[::1])")
+def _shortest_paths(
+    sources: Indices, firsts: Indices, neighbours: Indices, threads: Numbers
+) -> tuple[Numbers, Indices, Indices]:
+    """Return the fields of `ShortestPaths`, by the Bellman-Ford method with a queue."""
+    count = len(firsts) - 1
+    lengths, starts, previous = np.full(count, np.inf), np.full(count, 0), np.full(count, -1)
+    queue, queued, head, tail = np.full(count, 0), np.zeros(count, np.bool_), 0, 0
+    for point in sources:
+        lengths[point], starts[point] = 0, point
+        queue[tail], queued[point], tail = point, True, tail + 1
+    while head < tail:
+        point, head = queue[head % count], head + 1
+        queued[point] = False
+        for thread in range(firsts[point], firsts[point + 1]):
+            other, length = neighbours[thread], lengths[point] + threads[thread]
+            if length < lengths[other] - 1e-9:
+                lengths[other], starts[other], previous[other] = length, starts[point], point
+                if not queued[other]:
+                    queue[tail % count], queued[other], tail = other, True, tail + 1
+    return lengths, starts, previous
+
+
+@compiled("(complex128[::1], boolean[::1], intp[::1], float64[::1])")
+def tether(points: Ring, free: Mask, starts: Indices, lengths: Numbers) -> None:
+    """Pull each free point to within its length of cloth from the start of its path."""
+    before = points.copy()
+    for i, length in enumerate(lengths):
+        span = before[i] - before[starts[i]]
+        if free[i] and square(span) > length * length:
+            points[i] -= span * (1 - length / (math.sqrt(square(span)) + 1e-9))
+
+
+@compiled(
+    "(complex128[::1], complex128[::1], intp[::1], intp[::1], float64[::1], float64, boolean)"
+)
+def overstretch(
+    points: Ring,
+    flat: Ring,
+    held: Indices,
+    starts: Indices,
+    lengths: Numbers,
+    gap: float,
+    tearing: bool,
+) -> int:
+    """Return the held point that is pulled furthest beyond what its path bears, or else -1."""
+    worst, most = -1, 0.0
+    for point in held:
+        if 2 * gap <= lengths[point] < math.inf:  # neither adjacent nor disconnected
+            length = abs(flat[point] - flat[starts[point]]) if tearing else lengths[point]
+            excess = abs(points[point] - points[starts[point]]) - length * _STRETCH - _SLACK
+            if excess > most:
+                worst, most = point, excess
+    return worst
