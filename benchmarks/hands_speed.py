@@ -1,13 +1,22 @@
-"""What a tick costs with about 1,000 particles' worth of hands on a crowded table."""
+"""What a tick costs with about 1,000 particles' worth of hands on a crowded table.
+
+With the argument `release`, it only compares particles and sand with the last release.
+"""
 
 import gc
 import math
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pymunk
 
 from _report import report
+
+# isort: split
+from _crowds import hands
+from _release import RELEASE, tick_costs
 from shieldwall._protocol.frame import decode_frame, encode_frame
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_server._internals import internals
@@ -65,12 +74,12 @@ def measure(technique, objects, ticks, anew=False, **sensor):
     if anew:
         manipulator.particles = MadeAnew(manipulator.pieces)
     homes = [(105 + 168 * (n // 2) + 84 * (n % 2), (120, 378)[n % 2]) for n in range(HANDS)]
-    hands = [table.put_hand(*home, (1, -1)[n % 2] * math.pi / 2) for n, home in enumerate(homes)]
+    waving = [table.put_hand(*home, (1, -1)[n % 2] * math.pi / 2) for n, home in enumerate(homes)]
     costs, gripped, period = [], [], 60 // sensor.get("rate", 60)
     gc.collect()
     gc.freeze()  # as the server does
     for tick in range(WARM_UP + ticks):
-        for n, (hand, (x, y)) in enumerate(zip(hands, homes, strict=True)):
+        for n, (hand, (x, y)) in enumerate(zip(waving, homes, strict=True)):
             swing = min(tick / WARM_UP, 1)
             hand.x = x + 35 * swing * math.sin(tick / 12 + n)
             hand.y = y + 25 * swing * math.cos(tick / 10 + n)
@@ -87,7 +96,17 @@ def measure(technique, objects, ticks, anew=False, **sensor):
     return np.array(costs[WARM_UP:]), len(manipulator.particles.places), np.mean(gripped)
 
 
-if __name__ == "__main__":
+def against_release():
+    frames = [encode_frame(hands(tick)) for tick in range(WARM_UP + 240)]
+    particles = str(Path(__file__).with_name("_crowded_app.py"))
+    for name, app in (("1,000 particles on 200 objects", particles), ("sand", "sandbox:sand")):
+        old, new = (np.mean(costs[WARM_UP:]) for costs in tick_costs(app, frames))
+        report(f"{name}: a live tick at {RELEASE}, mean", old, "ms")
+        report(f"{name}: a live tick now, mean", new, "ms")
+        report(f"{name}: now, of that release", new / old, most=0.5)
+
+
+def techniques():
     for objects, ticks in ((200, 500), (2000, 60)):
         targets = objects == 200
         paper, particles, _ = measure("particles", objects, ticks // 6, anew=True)
@@ -104,3 +123,9 @@ if __name__ == "__main__":
             p99, share = np.percentile(costs, 99), np.median(costs) / np.median(paper)
             report(f"  {name}: tick, p99", p99, "ms", most=HALF_BUDGET_MS if targets else None)
             report(f"  {name}: median, of the paper's way", share, most=0.25 if targets else None)
+
+
+if __name__ == "__main__":
+    against_release()
+    if "release" not in sys.argv:
+        techniques()

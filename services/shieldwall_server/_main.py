@@ -65,6 +65,5 @@ def _compile(config: Config, base: int, stop: Event, send_busy: Callable[[], Non
 
     with closing(CompileScreen(base, config)) as screen, on_compiling(show_progress):
         compile_pending()
-        if screen.is_shown:  # do the other apps' too, so that no visitor waits for them
-            installed_apps()
-            compile_pending()
+        installed_apps()  # all of them, so that no tick waits for an import or a loop
+        compile_pending()

@@ -1,7 +1,8 @@
 """Scenes of many small things: sweets to gather, and sand."""
 
 import math
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import Any
 
 import pymunk
@@ -23,6 +24,7 @@ from . import _art as art
 from ._scene import FLOOR_LAYER, Block, Scene
 
 _SWEETS = 200
+_GRAINS_A_TICK = 40  # the heap grows from its middle, as all at once would stop the table
 _SAND = art.WHITE, art.GOLD, art.ORANGE, art.RED, art.PINK, art.VIOLET, art.BLUE, art.TEAL
 _GOLDEN_ANGLE = math.pi * (3 - 5**0.5)
 
@@ -134,10 +136,10 @@ class Sand(Scene):
         )
     )
     floor_tint = art.PINK, 0.05
-    substeps, iterations = 2, 5
+    substeps, iterations = 1, 6  # a fast hand raises the substeps
 
     def lay_out(self) -> None:
-        count, size, random = self.rules.grains, self.world.size, self.world.random
+        count, size = self.rules.grains, self.world.size
         half = Vec2d(size.x * 0.36, size.y * 0.39)
         gap = math.sqrt(math.pi * half.x * half.y / count / 0.866)
         self.world.space.use_spatial_hash(max(gap * 2.5, 24), 6000)  # three times as fast here
@@ -148,12 +150,23 @@ class Sand(Scene):
             for column in range(-columns, columns + 1)
         ]
         lattice.sort(key=lambda at: math.hypot(at.x / half.x, at.y / half.y))
+        self._to_pour = self._grains(lattice[:count], gap)
+        if self.world.is_first_run and not self.world.tick:  # no table is waiting for this tick
+            for grain in self._to_pour:
+                self.add(grain)
+
+    def update(self) -> None:
+        for grain in islice(self._to_pour, _GRAINS_A_TICK):
+            self.add(grain)
+
+    def _grains(self, places: list[Vec2d], gap: float) -> Iterator[Grain]:
+        count, size, random = len(places), self.world.size, self.world.random
         look, radius = Look(Circle(gap * 0.5)), gap * 0.42
-        for number, at in enumerate(lattice[:count]):
+        for number, at in enumerate(places):
             at += Vec2d(gap * 0.07, 0).rotated(random.uniform(0, math.tau))
             grain, body = Grain(look, size / 2 + at), pymunk.Body(0.1, math.inf)
             grain.attach(body, pymunk.Circle(body, radius))
             band, share = divmod(math.sqrt(number / count) * (len(_SAND) - 1), 1)
             colour = mixed(_SAND[int(band)], _SAND[int(band) + 1], share)
             grain.tint = mixed(colour, art.INK, random.uniform(0, 0.25))
-            self.add(grain)
+            yield grain

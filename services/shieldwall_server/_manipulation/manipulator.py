@@ -35,9 +35,8 @@ _POINT_PROXIES = {
 }
 _MAX_SUBSTEPS = 12
 _MAX_WORK = 5000  # substeps times pieces; beyond it, tunnelling is preferred to a late tick
-# The most new input in one tick: about ten hands. The rest is taken in later ticks, so that an
-# overloaded server finds out before it has stalled for long.
-_LANDING_VERTICES, _LANDING_FINGERS = 1000, 50
+# The most new input in one tick: about three hands. The rest is taken in the next ticks.
+_LANDING_VERTICES, _LANDING_FINGERS = 200, 16
 
 
 class Manipulator:

@@ -17,6 +17,7 @@ from shieldwall_server._physics.entity import Entity
 GRAVITY = 9810.0  # mm/s², into the table
 MAX_STEP_MM = 5.0  # how far a hand and a thin piece may approach each other in one substep
 _STOPPED = 0.01  # mm/s
+_FEW = 5  # pieces
 
 
 class Piece:
@@ -152,13 +153,16 @@ class Pieces:
         motion = self.velocities, self.spins, self.gyrations, self.masses
         slowing = self._frictions * ~self.carried * (GRAVITY / TICK_RATE)
         rows, forces, left = _friction(*motion, slowing, substep, top_speed)
-        if len(stopped := rows[left < 0]):
-            self.set_motion(stopped, np.zeros(len(stopped), complex), np.zeros(len(stopped)))
+        stopped = rows[left < 0]
         for index in np.flatnonzero(left > top_speed).tolist():
             if self.rows[rows[index]].entity.gripped:  # it is not held to the top speed
                 speed = left[index] + slowing[rows[index]]
                 forces[index] *= (speed - left[index]) / (speed - top_speed)
-        if len(rows) > len(stopped):
+        # The forces stop a piece to within rounding. Among many, exact zeros wait until all rest.
+        if _FEW <= len(stopped) < len(rows):
+            self._bodies.add_forces(rows, forces)
+        elif len(rows):
+            self.set_motion(stopped, np.zeros(len(stopped), complex), np.zeros(len(stopped)))
             self._bodies.add_forces(rows[left >= 0], forces[left >= 0])
 
     def set_motion(self, rows: Indices, velocities: Ring, spins: Numbers) -> None:
@@ -254,7 +258,7 @@ def _friction(
         if speed > 0 and slowing[row] > 0 and masses[row] > 0:
             rows[count] = row
             left[count] = -1.0 if speed < _STOPPED else max(speed - slowing[row], 0.0)
-            drag = (min(left[count], top_speed) / speed - 1) * masses[row] / substep
+            drag = (min(max(left[count], 0.0), top_speed) / speed - 1) * masses[row] / substep
             forces[count, 0], forces[count, 1] = drag * velocity.real, drag * velocity.imag
             forces[count, 2], count = drag * spins[row] * gyrations[row] ** 2, count + 1
     return rows[:count], forces[:count], left[:count]

@@ -94,7 +94,10 @@ class OutlineProxy(Proxy):
         """Update the pieces that came under it or slipped, or all. Return those newly covered."""
         pieces, trace = self.pieces, self.trace
         rows = _to_examine(
-            *(self.near, self._is_under, self._seen, pieces.grains),
+            self.near,
+            self._is_under,
+            self._seen,
+            pieces.grains,
             *(pieces.places, pieces.angles, pieces.turns, pieces.cores, pieces.radii),
             *(trace.sides, trace.radius, self.at, self.angle),
             *(self.target_at, self.target_angle, self._slack + 1, everything),

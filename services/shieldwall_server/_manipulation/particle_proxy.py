@@ -135,7 +135,11 @@ class Particles:
         self._bodies.set_state(slots, states)
 
     def _shrink(self, count: int) -> None:
-        spare, self._pool, self._owners = self._pool[count:], self._pool[:count], self._owners[:count]
+        spare, self._pool, self._owners = (
+            self._pool[count:],
+            self._pool[:count],
+            self._owners[:count],
+        )
         self._space.remove(*spare, *(shape.body for shape in spare))
         self._bodies.select([shape.body for shape in self._pool])
 

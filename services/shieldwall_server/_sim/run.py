@@ -1,6 +1,5 @@
 """One run: an app in its world, tick by tick."""
 
-import gc
 import hashlib
 from typing import Any
 
@@ -14,6 +13,7 @@ from shieldwall_server._internals import internals
 from shieldwall_server._physics.entity import Ball, Entity
 from shieldwall_server._physics.physics import Hit
 from shieldwall_server._sim.dispatcher import Dispatcher
+from shieldwall_server._sim.garbage import collect_unless_live
 from shieldwall_server._sim.menu_button import menu_buttons
 from shieldwall_server._widgets.shapes import box
 from shieldwall_server._world.app import App
@@ -94,10 +94,10 @@ class Run:
     def _collect_garbage(self) -> None:
         """Collect garbage one tick after many bodies are removed, when no snapshot needs them.
 
-        Each pymunk body is a reference cycle. Left to pile up, thousands would stall a later tick.
+        Each pymunk body is a reference cycle. Left to pile up, thousands would waste memory.
         """
         if self._collect_next:
-            gc.collect()
+            collect_unless_live()
         self._collect_next = self.engine.bodies_removed >= _MANY_BODIES
         self.engine.bodies_removed = 0
 

@@ -84,7 +84,7 @@ class Engine:
         self.render_table = RenderTable(self.physics.space, self.hierarchy)
         self.came_from, self.launcher_locked = "", False
         self.strict = False  # whether to raise for what a display would refuse
-        self.restarting = False
+        self.is_first_run, self.restarting = True, False
         self.next_app: str | None = None
         self._last_id = 0
 

@@ -112,6 +112,11 @@ class World(HasInternals[Engine]):
         return self._internals.came_from
 
     @property
+    def is_first_run(self) -> bool:
+        """Whether the server began with this run, so that a slow `start` stops nobody's play."""
+        return self._internals.is_first_run
+
+    @property
     def launcher_locked(self) -> bool:
         """Whether the operator has forbidden visitors to change the app."""
         return self._internals.launcher_locked

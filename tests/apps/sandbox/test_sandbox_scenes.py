@@ -116,3 +116,12 @@ def test_gathering_every_sweet_is_celebrated():
     assert any(event.effect == "fireworks" for event in table.events)
     table.wait(2)
     assert table.app.status()["gathered"] < 100
+
+
+def test_sand_is_poured_over_some_ticks_on_a_running_table():
+    table = Table("launcher")
+    table.command("app", "sandbox:sand")
+    table.step(2)
+    assert 0 < len(table.entities("grain")) < 100
+    table.wait(0.6)
+    assert len(table.entities("grain")) == 1200
