@@ -11,6 +11,7 @@ from pathlib import Path
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Entry, RunStart, StateHash, to_record
 from shieldwall_server._replay.rotating_recording import RotatingRecording
+from shieldwall_server._sim.catalogue import read_app_file
 from shieldwall_server._sim.simulation import Outcome, Simulation
 
 _FLUSH_TICKS = TICK_RATE // 2
@@ -19,7 +20,7 @@ _FLUSH_TICKS = TICK_RATE // 2
 def versions(app: str) -> dict[str, str]:
     if not (app.endswith(".py") and Path(app).is_file()):
         return _release()
-    return _release() | {"app": hashlib.blake2b(Path(app).read_bytes(), digest_size=8).hexdigest()}
+    return _release() | {"app": hashlib.blake2b(read_app_file(app), digest_size=8).hexdigest()}
 
 
 @cache

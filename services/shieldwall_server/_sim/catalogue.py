@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from shieldwall._base.errors import UserError
-from shieldwall._base.text import read_bytes
+from shieldwall._base.text import read_file
 from shieldwall._config.schema import Config
 from shieldwall._config.settings import Settings, check_settings, closest_match, suggest
 from shieldwall_server._assets.files import load_font
@@ -21,6 +21,7 @@ from shieldwall_server._world.app import App
 log = logging.getLogger("shieldwall")
 LAUNCHER = "launcher"
 BUILT_IN_LAUNCHER = "launcher@shieldwall"
+_MAX_APP_BYTES = 10_000_000
 
 
 @cache
@@ -43,7 +44,7 @@ def _names() -> list[str]:
 
 def find_app(name: str) -> type[App]:
     if name.endswith(".py"):
-        return _load_file(name, read_bytes(Path(name)))
+        return _load_file(name, read_app_file(name))
     if name not in _installed():
         raise UserError(f"there is no app named {name!r}; {suggest(name, _names())}")
     try:
@@ -53,6 +54,10 @@ def find_app(name: str) -> type[App]:
     if not (isinstance(app, type) and issubclass(app, App)):
         raise UserError(f"the entry point of the app {name} must name a subclass of App")
     return app
+
+
+def read_app_file(path: str) -> bytes:
+    return read_file(Path(path), _MAX_APP_BYTES)
 
 
 @lru_cache(8)

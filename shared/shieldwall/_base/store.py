@@ -1,17 +1,21 @@
 """The folders of apps' saved data, and atomic writes that a crash cannot leave half done."""
 
+import glob
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 import platformdirs
 
+from shieldwall._base.clock import wall_clock
 from shieldwall._base.errors import UserError
+
+_DRAFT_SECONDS = 60  # a draft that is unchanged for this long has lost its writer
 
 
 def data_folder(app: str) -> Path:
@@ -45,15 +49,42 @@ def set_aside(path: Path) -> Path:
 
 
 @contextmanager
-def _temporary_copy(path: Path, data: bytes, mode: int) -> Iterator[Path]:
-    """Yield a file beside `path` with `data` synced to disk. It is deleted unless it is renamed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield the path of a draft, which replaces `path` if the block ends without an error."""
+    if not path.parent.is_dir():
+        raise UserError(f"{path}: the folder {path.parent} does not exist")
+    path = path.resolve()
+    with _draft_of(path) as draft:
+        yield draft
+        draft.replace(path)
+
+
+def remove_drafts(folder: Path, pattern: str = "*") -> None:
+    """Delete the drafts that killed processes have left, of the files that match `pattern`."""
+    for draft in folder.glob(f".{pattern}.{'[0-9a-f]' * 8}"):
+        with suppress(OSError):
+            if wall_clock() - draft.stat().st_mtime > _DRAFT_SECONDS:
+                draft.unlink()
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Yield an unused path beside `path`. A file there is deleted unless it is renamed."""
+    remove_drafts(path.parent, glob.escape(path.name))
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _temporary_copy(path: Path, data: bytes, mode: int) -> Iterator[Path]:
+    """Yield a draft of `path` with `data` synced to disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _draft_of(path) as draft:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        yield temporary
-    finally:
-        temporary.unlink(missing_ok=True)
+        yield draft

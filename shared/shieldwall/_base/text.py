@@ -1,11 +1,13 @@
 """Reading text files in the encodings that editors save, and writing them back the same way."""
 
+import os
 from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
 
 from shieldwall._base.errors import UserError
 
+_MAX_TEXT_BYTES = 50_000_000
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
@@ -24,14 +26,25 @@ def check_file_size(path: Path, limit: int) -> None:
     """Refuse a file that cannot be read or has over `limit` bytes, without reading it."""
     read_bytes(path, 0)
     if path.stat().st_size > limit:
-        raise UserError(f"{path} is over the limit of {limit / 1e6:,g} MB for such a file")
+        raise over_limit(path, limit)
 
 
-def read_text(path: Path, limit: int | None = None) -> str:
-    """Return a file's text. A file of over `limit` bytes is refused."""
-    if limit is not None:
+def read_file(path: Path, limit: int) -> bytes:
+    """Return a whole file. One of over `limit` bytes is refused, and so is an endless device."""
+    if os.path.isfile(path):  # noqa: PTH113  (unlike Path.is_file, it never raises)
         check_file_size(path, limit)
-    return decode_text(read_bytes(path, -1 if limit is None else limit), path)
+    if len(data := read_bytes(path, limit + 1)) > limit:
+        raise over_limit(path, limit)
+    return data
+
+
+def over_limit(path: Path, limit: int) -> UserError:
+    return UserError(f"{path} is over the limit of {limit / 1e6:,g} MB for such a file")
+
+
+def read_text(path: Path, limit: int = _MAX_TEXT_BYTES) -> str:
+    """Return a file's text. A file of over `limit` bytes is refused."""
+    return decode_text(read_file(path, limit), path)
 
 
 def decode_text(data: bytes, name: Path | str = "the file") -> str:

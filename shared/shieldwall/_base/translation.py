@@ -11,6 +11,7 @@ from shieldwall._base.text import read_text
 
 SOURCE_LANGUAGE = "en"
 BUILT_IN = Path(__file__).parent.parent / "locale"
+_MAX_BYTES = 5_000_000
 
 
 def translatable(text: str) -> str:
@@ -58,7 +59,7 @@ def placeholders(text: str) -> set[str]:
 
 def read_catalogue(path: Path) -> dict[str, str]:
     """Return a catalogue's translations, without those that are empty or marked as fuzzy."""
-    return _parse(read_text(path), path)
+    return _parse(read_text(path, _MAX_BYTES), path)
 
 
 @lru_cache(32)

@@ -11,9 +11,10 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
-from shieldwall._base.errors import UserError
+from shieldwall._base.errors import UserError, printable
 from shieldwall._base.text import read_text
 
+_MAX_BYTES = 1_000_000
 _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
 _KINDS = {"int": "a whole number", "float": "a number", "finite": "a number", "string": "in quotes"}
 # Common mistakes in a line of TOML, each with its remedy. The first match is reported.
@@ -50,7 +51,7 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_text(path), path)
+    return parse_toml(read_text(path, _MAX_BYTES), path)
 
 
 def parse_toml(text: str, path: Path | str) -> dict[str, Any]:
@@ -85,7 +86,7 @@ def check_settings(model: type[S], values: Mapping[str, Any], where: str) -> S:
         table = (field and inner_table(field)) or table
         field, value = table.model_fields.get(part), value[part]
         keys.append(part)
-    key = ".".join(keys)
+    key = printable(".".join(keys))
     if error["type"] == "extra_forbidden":
         raise UserError(f"{where}: unknown key {key}; {_advice_for_key(keys[-1], table, model)}")
     if error["type"] == "missing" and isinstance(value, Mapping):

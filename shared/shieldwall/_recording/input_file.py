@@ -67,12 +67,12 @@ class InputFile:
             if entry is not None:
                 yield record.tick, entry
 
-    def outline(self) -> tuple[list[int], int]:
-        """Return the ticks at which recorded runs begin, and the last tick."""
+    def outline(self, until: float = math.inf) -> tuple[list[int], int]:
+        """Return the ticks at which recorded runs begin, and the last tick, up to `until`."""
         if self.recording is None:
-            return [], max(tick for tick, _ in self)
+            return [], max((tick for tick, _ in self if tick <= until), default=0)
         starts, last = [], 0
-        for _, record in self._records():
+        for _, record in takewhile(lambda item: item[1].tick <= until, self._records()):
             last = max(last, record.tick)
             if record.topic == "run":
                 starts.append(record.tick)

@@ -23,6 +23,8 @@ from shieldwall._protocol.frame import (
 from shieldwall._protocol.repeater import Repeater
 from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL
 
+_MAX_FILE_BYTES = 1_000_000_000
+_MAX_LINE = 10_000_000  # characters
 _MAX_SECONDS = 31 * 24 * 3600
 _MAX_NAME = 100  # characters in the name of a source
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -45,7 +47,7 @@ def frame_to_json(frame: Frame, with_source: bool = False) -> str:
 def read_lines(path: Path) -> list[Frame]:
     """Return a validated frame for each line of the file. Its `time` is the line's `t`."""
     frames: list[Frame] = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, _MAX_FILE_BYTES).split("\n"), 1):
         if not line.strip():
             continue
         try:
@@ -71,6 +73,8 @@ def hold_frames(frames: list[Frame]) -> Iterator[Frame]:
 
 
 def _read_line(line: str) -> Frame:
+    if len(line) > _MAX_LINE:
+        raise BadMessage(f"over the limit of {_MAX_LINE:,} characters for a line")
     try:
         fields = wire.mapping(json.loads(line), "a line")
     except json.JSONDecodeError as error:

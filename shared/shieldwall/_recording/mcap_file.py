@@ -1,14 +1,19 @@
 """Writing and reading MCAP files of msgpack messages: recordings, and raw images."""
 
+import io
 import struct
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+import lz4.frame
 import msgpack
 import zstandard
+from mcap.data_stream import ReadDataStream
 from mcap.exceptions import EndOfFile, McapError
-from mcap.records import Channel, Footer, Header, Message
+from mcap.opcode import Opcode
+from mcap.records import Channel, Chunk, Footer, Header, McapRecord, Message
 from mcap.stream_reader import StreamReader
 from mcap.writer import IndexType, Writer
 
@@ -16,10 +21,10 @@ from shieldwall._base.errors import UserError
 
 T = TypeVar("T")
 
-_MAX_RECORD_BYTES = 256 * 1024 * 1024
+_MAX_RECORD_BYTES = 140_000_000  # also of a chunk, once it is decompressed
 _READ_ERRORS = (
     *(McapError, struct.error, zstandard.ZstdError, msgpack.UnpackException),
-    *(ValueError, KeyError, TypeError, MemoryError, OverflowError),
+    *(ValueError, KeyError, TypeError, MemoryError, OverflowError, RuntimeError),
 )
 
 
@@ -75,9 +80,8 @@ class McapReader:
         """Yield `decode(topic, nanoseconds, data)` of each message. Raises `DamagedFile`."""
         topics: dict[int, str] = {}
         with self._path.open("rb") as file:
-            reader = StreamReader(file, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES)
             try:
-                for item in reader.records:
+                for item in _records(file):
                     if isinstance(item, Message):
                         yield decode(topics[item.channel_id], item.log_time, item.data)
                     elif isinstance(item, Channel):
@@ -94,6 +98,41 @@ class McapReader:
 
 def already_exists(path: Path) -> UserError:
     return UserError(f"{path} already exists; choose another name, or add --overwrite")
+
+
+def _records(file: BinaryIO) -> Iterator[McapRecord]:
+    """Yield a file's records. The library would unpack a chunk whole, whatever its size."""
+    reader = StreamReader(
+        file, emit_chunks=True, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES
+    )
+    for record in reader.records:
+        if not isinstance(record, Chunk):
+            yield record
+            continue
+        stream = ReadDataStream(io.BytesIO(data := _decompressed(record)))
+        while stream.count < len(data):
+            opcode, length = stream.read1(), stream.read8()
+            if not opcode or length > len(data) - stream.count:
+                raise ValueError("a chunk holds an invalid record")
+            if opcode == Opcode.MESSAGE:
+                yield Message.read(stream, length)
+            elif opcode == Opcode.CHANNEL:
+                yield Channel.read(stream)
+            else:
+                stream.read(length)
+
+
+def _decompressed(chunk: Chunk) -> bytes:
+    if (size := chunk.uncompressed_size) > _MAX_RECORD_BYTES:
+        raise DamagedFile(f"a chunk is over the limit of {_MAX_RECORD_BYTES / 1e6:g} MB")
+    data = chunk.data
+    if chunk.compression == "zstd":
+        data = zstandard.ZstdDecompressor().stream_reader(data).read(size)
+    elif chunk.compression == "lz4":
+        data = lz4.frame.LZ4FrameDecompressor().decompress(data, max_length=size)
+    if len(data) != size or chunk.uncompressed_crc not in (0, zlib.crc32(data)):
+        raise ValueError("a chunk has the wrong size or checksum")
+    return data
 
 
 def _only_zeros_left(file: BinaryIO) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 import tracemalloc
+import weakref
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -13,10 +14,12 @@ import pytest
 from shieldwall import Contact, Frame, Shield
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
+from shieldwall._recording import inputs
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.inputs import Command
 from shieldwall._recording.recording_file import Record, RecordingReader, RecordingWriter
 from shieldwall._recording.series import parts_of
+from shieldwall_cli._commands.recordings.export import export
 from shieldwall_server._replay import rotating_recording
 from shieldwall_server._replay.playback import Playback
 from shieldwall_server._replay.recorder import Recorder
@@ -241,3 +244,30 @@ def test_a_large_record_keeps_its_place_although_a_thread_writes_it(tmp_path):
         recording.write([record], flush=False)
     recording.close()
     assert list(RecordingReader(tmp_path / "large.mcap")) == records
+
+
+@pytest.mark.parametrize("name", ["out.mcap", "out.jsonl"])
+def test_an_export_holds_few_frames_at_a_time(day, tmp_path, monkeypatch, name):
+    alive, counts, decode = weakref.WeakValueDictionary(), [], inputs.decode_frame
+
+    def watched(data):
+        frame = decode(data)
+        alive[len(counts)] = frame.shields[0].outline
+        counts.append(len(alive))
+        return frame
+
+    monkeypatch.setattr(inputs, "decode_frame", watched)
+    export(day, tmp_path / name)
+    assert len(counts) >= 1200
+    assert max(counts) < 20
+
+
+def test_an_export_that_fails_leaves_the_old_file_and_no_draft(day, tmp_path):
+    with closing(RecordingWriter(bad := tmp_path / "bad.mcap")) as writer:
+        for good in RecordingReader(day):
+            writer.write(good)
+        writer.write(Record(600, "frame", b"no frame"))
+    (out := tmp_path / "out.jsonl").write_text("old")
+    with pytest.raises(UserError, match="damaged at tick 600"):
+        export(bad, out, overwrite=True)
+    assert (out.read_text(), set(tmp_path.iterdir())) == ("old", {bad, out})

@@ -11,6 +11,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shieldwall._base.errors import UserError
+from shieldwall._base.store import replacing
 from shieldwall._config.schema import load_config
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.timing import TICK_RATE
@@ -19,6 +20,8 @@ from shieldwall._recording.inputs import Entry, RunStart
 from shieldwall._recording.jsonl import frame_to_json
 from shieldwall._recording.mcap_file import already_exists
 from shieldwall_cli._common import options as o
+
+Entries = Iterable[tuple[int, Entry]]  # read once, and never held in memory
 
 
 def export(
@@ -41,28 +44,31 @@ def export(
     o.check_span(start, end)
     origin = recording.first_start().tick
     first = origin + round(start * TICK_RATE)
-    last = math.inf if end is None else origin + end * TICK_RATE
+    until = math.inf if end is None else origin + end * TICK_RATE
     as_lines = out.suffix.lower() == ".jsonl"
     _, run = next(recording.from_run_at(first))
     if isinstance(run, RunStart) and run.continues and not as_lines:
         recording = recording.with_those_before()  # replay is exact only from a run's true start
-    cut = list(takewhile(lambda item: item[0] <= last, recording.from_run_at(first)))
-    if cut[-1][0] <= first:
+    starts, last = recording.outline(until)
+    if last <= first:
         raise UserError(f"{file} ends before {start:g} s; `shieldwall info` shows its length")
-    if as_lines:
-        out.write_text("".join(_lines(cut, first)))
-    else:
-        if sum(isinstance(entry, RunStart) for _, entry in cut) == 1:
-            cut = list(_without_idle_demo(cut))  # a demo that returns later needs its frames
-        write_entries(out, cut, overwrite)
-        first = cut[0][0]
-    span = (first - origin) / TICK_RATE, (cut[-1][0] - origin) / TICK_RATE
+    cut: Entries = takewhile(lambda item: item[0] <= until, recording.from_run_at(first))
+    with replacing(out) as draft:
+        if as_lines:
+            with draft.open("w", encoding="utf-8") as lines:
+                lines.writelines(_lines(cut, first, last))
+        else:
+            if max(starts) <= first:  # a demo that returns in a later run needs its frames
+                cut = _without_idle_demo(cut)
+            write_entries(draft, cut, overwrite=True)
+            first = max(tick for tick in starts if tick <= first)
+    span = (first - origin) / TICK_RATE, (last - origin) / TICK_RATE
     logging.getLogger("shieldwall").info(
         "wrote %s: from %.1f s to %.1f s, %d bytes", out, *span, out.stat().st_size
     )
 
 
-def _without_idle_demo(entries: list[tuple[int, Entry]]) -> Iterator[tuple[int, Entry]]:
+def _without_idle_demo(entries: Entries) -> Iterator[tuple[int, Entry]]:
     """Drop the demo frames that the run ignores, which would otherwise be most of the file."""
     from shieldwall_server._facade import find_app
 
@@ -79,13 +85,13 @@ def _without_idle_demo(entries: list[tuple[int, Entry]]) -> Iterator[tuple[int, 
             yield tick, entry
 
 
-def _lines(entries: list[tuple[int, Entry]], first: int) -> Iterator[str]:
-    for tick, frame in _with_releases(_frames_after(entries, first), entries[-1][0]):
+def _lines(entries: Entries, first: int, last: int) -> Iterator[str]:
+    for tick, frame in _with_releases(_frames_after(entries, first), last):
         timed = replace(frame, time=(tick - first - 1) / TICK_RATE)
         yield frame_to_json(timed, with_source=True) + "\n"
 
 
-def _frames_after(entries: list[tuple[int, Entry]], first: int) -> Iterator[tuple[int, Frame]]:
+def _frames_after(entries: Entries, first: int) -> Iterator[tuple[int, Frame]]:
     for tick, entry in _without_idle_demo(entries):
         if isinstance(entry, Frame) and tick > first:
             yield tick, entry
