@@ -6,6 +6,7 @@ import os
 import sys
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
+from datetime import date
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
@@ -17,6 +18,7 @@ from shieldwall._base.text import read_text
 from shieldwall._media.typesetting import measure
 from shieldwall._recording.inputs import Answer, as_recorded
 from shieldwall_server._assets.files import load_font
+from shieldwall_server._records_file import update_records
 from shieldwall_server._sim.catalogue import find_app
 from shieldwall_server._worker import prepare_worker
 from shieldwall_server._world.requests import Request
@@ -117,6 +119,9 @@ def _do(request: Request, folder: Path | None) -> Any:
         case "append":
             header, data = request.data
             write_atomically(path, (path.read_bytes() if path.exists() else header) + data)
+        case "keep_records":
+            name, result, lowest = request.data
+            return update_records(path, name, result, lowest, date.today())
         case "set_aside":
             kept = set_aside(path)
             log.warning("%s is damaged; it has been kept as %s", path, kept)

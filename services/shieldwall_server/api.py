@@ -38,6 +38,7 @@ from shieldwall_server._sim.catalogue import installed_apps
 from shieldwall_server._widgets.button import Button
 from shieldwall_server._widgets.label import Label
 from shieldwall_server._widgets.photo_card import PhotoCard
+from shieldwall_server._widgets.records import Records
 from shieldwall_server._widgets.shapes import arc, box, ring
 from shieldwall_server._world.app import App
 from shieldwall_server._world.sounds import Playing
@@ -71,6 +72,7 @@ __all__ = [
     "Playing",
     "Point",
     "Polygon",
+    "Records",
     "Settings",
     "Shield",
     "SoftBody",

@@ -11,7 +11,7 @@ from shieldwall._media.typesetting import measure
 from shieldwall._protocol.looks import Colour, Look, Part, Polygon, Stroke, Text
 
 Size = tuple[float, float]
-SCORE_HEIGHT = 56.0
+SCORE_HEIGHT = 64.0
 _DIM: Colour = (175, 185, 205)
 _KEY: Colour = (150, 255, 235)
 
@@ -90,12 +90,16 @@ def _notice(x: float, y: float, headline: str, size: float, detail: str) -> list
 
 
 @lru_cache(4)
-def score(size: Size, pieces: tuple[tuple[str, Colour], ...]) -> Look:
+def score(size: Size, pieces: tuple[tuple[str, Colour], ...], records: str) -> Look:
+    y = SCORE_HEIGHT * (0.36 if records else 0.5)
     widths = [measure(Text(text, 34))[0] for text, _ in pieces]
     parts, x = [], (size[0] - sum(widths)) / 2
     for (text, colour), width in zip(pieces, widths, strict=True):
-        parts.append(Text(text, 34, (x, SCORE_HEIGHT / 2), align=0, colour=colour, glow=6))
+        parts.append(Text(text, 34, (x, y), align=0, colour=colour, glow=6))
         x += width
+    if records:
+        at = size[0] / 2, SCORE_HEIGHT * (0.83 if pieces else 0.5)
+        parts.append(Text(records, 16, at, colour=_DIM, width=size[0], lines=1))
     return Look(*parts)
 
 

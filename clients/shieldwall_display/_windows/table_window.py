@@ -12,7 +12,7 @@ from shieldwall._base.translation import BUILT_IN, Translator, catalogues_in
 from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
 from shieldwall._protocol.looks import Look
-from shieldwall._protocol.snapshot import Snapshot
+from shieldwall._protocol.snapshot import Snapshot, for_spectators
 from shieldwall_display._audio.speaker import Speaker
 from shieldwall_display._client.interpolation import LiveTimeline, Timeline
 from shieldwall_display._client.look_fallback import LookFallback
@@ -124,6 +124,7 @@ class TableWindow(TouchWindow, MonitorWindow):
         self.client.wait(seconds)
         now, wall_time = monotonic(), wall_clock()
         if snapshot := self.client.poll(now, wall_time):
+            snapshot = for_spectators(snapshot) if self._spectator else snapshot
             self._timeline.add(snapshot, now, wall_time)
             self._mouse.table = snapshot.size
         return snapshot is not None
@@ -167,7 +168,7 @@ class TableWindow(TouchWindow, MonitorWindow):
         view = View.of_window(self.size, self._layout, self.get_pixel_ratio())
         newest, looks, translate = self._timeline.newest, [], self._words.translate
         if newest and self._spectator:
-            looks.append(overlays.score(view.table, newest.score))
+            looks.append(overlays.score(view.table, newest.score, newest.records))
         if newest:
             self._meter.count_frame(now, newest, self.client)
         if reason := self.client.watch_rejection:

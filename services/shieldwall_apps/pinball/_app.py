@@ -10,6 +10,7 @@ from shieldwall_server.api import (
     Button,
     Entity,
     Look,
+    Records,
     Shield,
     Touch,
     UserError,
@@ -72,6 +73,7 @@ class Pinball(App):
         self._buttons = Buttons(world, playfield, viewport)
         self._autopilot = Autopilot(self.machine, world.random)
         self._high_score = HighScore(world, playfield.header.name)
+        self._records = world.add(Records(None, name=playfield.header.name))
         self._view = View(world, playfield, self.machine, viewport)
         for button in self._view.buttons:
             button.action = partial(self._on_button, button)
@@ -147,7 +149,7 @@ class Pinball(App):
             if not play.balls_left or self.world.idle_ticks >= _ABANDONED:
                 play.end()
                 self._view.game_over(record=play.scoring.score > self._high_score.best)
-                self._high_score.offer(play.scoring.score)
+                self._report(play.scoring.score)
                 self._enter("over")
         elif self.phase == "over" and age >= _RESULT_MAX_TICKS:
             self.world.restart()
@@ -161,10 +163,16 @@ class Pinball(App):
 
     def on_stop(self) -> None:
         if self.phase == "playing":
-            self._high_score.offer(self.play.scoring.score)
+            self._report(self.play.scoring.score)
+
+    def _report(self, score: int) -> None:
+        self._high_score.offer(score)
+        if score:
+            self._records.report(score)
 
     def _draw(self) -> None:
         play = self.play
+        self._records.all_time = self._high_score.best or None
         pull = self._buttons.pull if play.awaits_launch or self._buttons.pull else None
         self._view.update(self.phase, play.scoring, play.balls_left, self._best, pull)
 

@@ -14,6 +14,7 @@ from shieldwall_server._internals import HasInternals
 Change = Literal["drawing", "manipulation", "physics"]
 _CHANGES: dict[str, Change] = {
     **dict.fromkeys(("look", "live", "layer", "scale", "tint", "_position", "_angle"), "drawing"),
+    "players_only": "drawing",
     **dict.fromkeys(("pushable", "draggable", "table_friction"), "manipulation"),
     **dict.fromkeys(("body", "shapes", "reports_hits", "stops_at_balls"), "physics"),
     **dict.fromkeys(("_radius", "_bounce", "meets_shields"), "physics"),
@@ -59,6 +60,7 @@ class Entity(HasInternals[EntityState]):
     kind = "scenery"
     reports_hits = False  # whether `on_hit` is called when something touches it
     live = False  # set it if `look` changes often: the look is then sent in every snapshot
+    players_only = False  # whether spectators see neither it nor its children
     pushable = False  # whether hands and objects push its body from the side, and grasp it
     draggable = False  # whether what lands on top of it drags its body by friction
     table_friction = 0.0  # friction coefficient: about 0.3 for wood, 0.02 for what rolls

@@ -18,5 +18,5 @@ def menu_buttons(world: World) -> Iterator[Button]:
     for x in (_INSET, world.size.x - _INSET):
         at, action = (x, world.size.y / 2), partial(world.switch, LAUNCHER)
         button = Button(icon, at, action, radius=16, hold=1.5, name="menu", layer=120)
-        button.kind = "menu"
+        button.kind, button.players_only = "menu", True
         yield button

@@ -95,6 +95,7 @@ class Simulation:
         engine, self._requests = internals(world), internals(world.outside)
         engine.came_from, engine.strict = start.previous, self._strict
         engine.is_first_run = start.tick == 0
+        engine.requests = self._requests
         engine.launcher_locked = self.config.server.launcher_locked
         world.theme = engine.theme = theme_from(self.config.theme)
         engine.input.shield_colour = engine.theme.accent

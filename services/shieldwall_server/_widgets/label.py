@@ -41,14 +41,14 @@ class Label(Entity):
         self.text, self.size, self.glow = text, size, glow
         self.font, self.width, self.lines = font, width, lines  # as in `Text`
         self.colour = colour  # None for the theme's
-        self._internals = _Lettering(self, twin=Entity() if side == "both" else None)
+        self._internals = Lettering(self, side)
 
 
-class _Lettering(Widget):
+class Lettering(Widget):
     """Keeps a label's look, and its twin, up to date."""
 
-    def __init__(self, label: Label, twin: Entity | None) -> None:
-        self._label, self._twin = label, twin
+    def __init__(self, label: Label, side: Side) -> None:
+        self._label, self._twin = label, Entity() if side == "both" else None
         self._shown: object = None
 
     def added(self, engine: Engine) -> None:
@@ -77,7 +77,7 @@ class _Lettering(Widget):
         if not twin.alive:
             engine.add(twin, parent)
         twin.look = None if engine.at_laptop else label.look
-        twin.live, twin.layer = label.live, label.layer
+        twin.live, twin.layer, twin.players_only = label.live, label.layer, label.players_only
         twin.scale, twin.tint = label.scale, label.tint
         pose = -label.position if parent else engine.size - label.position, label.angle + math.pi
         if pose != (twin.position, twin.angle):

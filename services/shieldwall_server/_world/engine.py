@@ -15,6 +15,7 @@ from shieldwall_server._physics.physics import Hit, Physics
 from shieldwall_server._world.checks import require_drawable
 from shieldwall_server._world.hierarchy import Hierarchy
 from shieldwall_server._world.render_table import RenderTable
+from shieldwall_server._world.requests import RequestQueue
 from shieldwall_server._world.sounds import Playlist
 from shieldwall_server._world.theme import DEFAULT_THEME
 from shieldwall_server._world.timers import Timers
@@ -78,6 +79,8 @@ class Engine:
         self.bodies_removed = 0  # in this tick
         self.events: list[Event] = []
         self.playlist = Playlist()
+        self.requests = RequestQueue("", 0)  # those of `world.outside`
+        self.records = ""  # the line that spectators see under the score
         self.input = InputState(size, self.theme.accent)
         self.physics = Physics(size)
         self.manipulator = Manipulator(self.physics.space)

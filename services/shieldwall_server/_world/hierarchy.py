@@ -46,6 +46,10 @@ class Hierarchy:
         position = origin + Vec2d(x * wide, y * high).rotated(angle)
         return Placement(position, angle + entity.angle, (wide * own_wide, high * own_high), layer)
 
+    def is_players_only(self, entity: Entity) -> bool:
+        parent = self.parents.get(entity)
+        return entity.players_only or (parent is not None and self.is_players_only(parent))
+
     def to_local(self, entity: Entity, point: complex) -> complex | None:
         """Return a point of the table in an entity's own frame, or None if its scale is zero."""
         parent, (wide, high) = self.parents.get(entity), entity.scale

@@ -23,6 +23,7 @@ class RenderTable:
         self.upright = False  # whether the looks that are `upright` are drawn unrotated
         self.changed: dict[int, Entity] = {}  # by id, since the last `columns`
         self.looks: dict[int, Look] = {}  # by the id that displays fetch them by
+        self.players_only: set[int] = set()  # entity ids, as of the last `columns`
         self._look_ids: dict[Look, int] = {}
         self._next_look = count(_LIVE + 1)
         self._newest = 0  # the highest id that has had a row
@@ -74,11 +75,14 @@ class RenderTable:
         for number, entity in sorted(self.changed.items()):
             self._live.pop(number, None)
             self._fields.pop(number, None)
+            self.players_only.discard(number)
             look = entity.look
             if look is None or not entity.alive or entity.id != number:
                 numbers += number, _HIDDEN, 0, 0, 0
                 poses += 0, 0, 0, 0, 0
                 continue
+            if self._hierarchy.is_players_only(entity):
+                self.players_only.add(number)
             if fields := fields_in(look):
                 self._fields[number] = len(fields)
             if entity.live:

@@ -14,7 +14,9 @@ Then = Callable[[Answer], None]
 
 @dataclass(frozen=True)
 class Request:
-    action: Literal["load", "save", "append", "set_aside", "read", "compute", "measure"]
+    action: Literal[
+        "load", "save", "append", "set_aside", "read", "compute", "measure", "keep_records"
+    ]
     app: str
     run: int  # the tick at which its run began
     ticket: int

@@ -6,7 +6,7 @@ array a column, which compresses far better than rows. docs/formats.md has the l
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,18 @@ class Snapshot:
     sounds: tuple[PlayingSound, ...] = ()
     # By outline id: its source, and the mm (x + iy) to where that source's newest frame has it.
     reported: dict[int, tuple[str, complex]] = field(default_factory=dict)
+    records: str = ""  # the game's best results, as one line for spectators
+    players_only: tuple[int, ...] = ()  # the ids of the entities that spectators do not see
+
+
+def for_spectators(snapshot: Snapshot) -> Snapshot:
+    """Return the snapshot without the entities that only players see."""
+    if not snapshot.players_only:
+        return snapshot
+    kept = ~np.isin(snapshot.entities.ids, snapshot.players_only)
+    entities = Entities(*(column[kept] for column in vars(snapshot.entities).values()))
+    live = {n: look for n, look in snapshot.live.items() if n not in snapshot.players_only}
+    return replace(snapshot, entities=entities, live=live, players_only=())
 
 
 _compressor = zstandard.ZstdCompressor(level=1)
@@ -132,6 +144,10 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         body["hollow_regions"] = regions
     if snapshot.reported:
         body["reported"] = _reported_rows(snapshot)
+    if snapshot.records:
+        body["records"] = snapshot.records[:_MAX_SCORE_TEXT]
+    if snapshot.players_only:
+        body["players_only"] = np.array(snapshot.players_only, "<u4").tobytes()
     return wire.pack("snapshot", {"body": _compressor.compress(wire.pack("body", body))})
 
 
@@ -187,6 +203,8 @@ def decode_snapshot(data: bytes) -> Snapshot:
         demo=bool(body.get("demo")),
         sounds=tuple(map(read_playing_sound, _rows(body, "sounds", 5)[:MAX_SOUNDS])),
         reported=_read_reported(body, unit),
+        records=wire.text(body.get("records", ""), "records"),
+        players_only=tuple(wire.array(body.get("players_only", b""), "an id", "<u4").tolist()),
     )
 
 
