@@ -18,6 +18,7 @@ from shieldwall._net.web_address import publishing_url
 from shieldwall_web._access import limits
 from shieldwall_web._access.connections import LimitedProtocol
 from shieldwall_web._app import build_app
+from shieldwall_web._stream.audience import Audience
 
 log = logging.getLogger("shieldwall")
 _PING_SECONDS = 20.0  # a browser that does not answer a ping within as long again is closed
@@ -35,6 +36,14 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         yield
 
+    async def serve_with(self, listener: socket.socket, audience: Audience) -> None:
+        """Serve until the stop event is set. If the audience fails, stop and raise its error."""
+        streaming = asyncio.create_task(audience.run())
+        streaming.add_done_callback(lambda _: self._stop.set())
+        await self.serve([listener])
+        if streaming.done():
+            streaming.result()
+
     async def on_tick(self, counter: int) -> bool:
         self._heartbeat()
         return await super().on_tick(counter) or self._stop.is_set()
@@ -49,8 +58,9 @@ def main(
 ) -> None:
     """Serve `table` to browsers until `stop` is set."""
     with _bind(*listen) as listener:
+        app, audience = build_app(config, table, listen[0])
         settings = uvicorn.Config(
-            build_app(config, table, listen[0]),
+            app,
             http=LimitedProtocol,
             h11_max_incomplete_event_size=limits.MAX_HEADER_BYTES,
             ws="websockets-sansio",
@@ -67,7 +77,7 @@ def main(
         url = config.web.url or _url_of(listener)
         log.info("serving browsers at %s", url)
         with publishing_url(table, url):
-            asyncio.run(_Server(settings, stop, send_heartbeat).serve([listener]))
+            asyncio.run(_Server(settings, stop, send_heartbeat).serve_with(listener, audience))
 
 
 def _bind(host: str, port: int) -> socket.socket:

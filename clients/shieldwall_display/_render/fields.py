@@ -1,9 +1,8 @@
-"""Draws the `Field` parts of looks. Each is a few textures, combined by field.glsl."""
+"""Draws the `Field` parts of looks. Each is a few textures, combined by field.frag."""
 
 import math
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 from itertools import takewhile
 from typing import Any
 
@@ -13,22 +12,12 @@ from arcade import ArcadeContext
 from arcade.gl import BufferDescription, Program, Texture2D
 from numpy.lib.stride_tricks import sliding_window_view
 
+from shieldwall._media.shading import noise_tile
 from shieldwall._protocol.field import MAX_FIELDS, Field, field_message
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.looks import Look, fields_in
+from shieldwall_display._render.programs import shared_program
 
-_VERTEX = """
-#version 330
-uniform mat3 view, pose;
-uniform vec2 size;
-in vec2 corner;
-out vec2 v_uv, v_mm;
-void main() {
-    v_uv = corner;
-    v_mm = (corner - 0.5) * size;
-    gl_Position = vec4((view * pose * vec3(v_mm, 1)).xy, 0, 1);
-}
-"""
 _FEATURES = ("relief", "contours", "grain", "ripples")
 _SAMPLERS = ("cells", "palette", "flow", "noise")
 _FIRST_UNIT = 4  # of the textures; the meshes use the lower ones
@@ -123,10 +112,8 @@ class Fields:
 @cache
 def _program(context: ArcadeContext, features: tuple[bool, ...]) -> Program:
     """Return the shader without the unused features, which a software renderer would pay for."""
-    flags = [f"#define {name.upper()} {on:d}" for name, on in zip(_FEATURES, features, strict=True)]
-    source = files(__package__).joinpath("field.glsl").read_text("utf-8")
-    fragment = "\n".join(["#version 330", *flags, source])
-    return context.program(vertex_shader=_VERTEX, fragment_shader=fragment)
+    flags = {name.upper(): on for name, on in zip(_FEATURES, features, strict=True)}
+    return shared_program(context, "field", **flags)
 
 
 def _texture(context: ArcadeContext, texels: npt.NDArray[Any], wrap: int) -> Texture2D:
@@ -190,15 +177,4 @@ def _flow(field: Field) -> npt.NDArray[np.float32]:
 
 @cache
 def _noise(context: ArcadeContext) -> Texture2D:
-    """Return a tile with the x and y slope and the height of 32 sine waves, and white noise."""
-    y, x = np.mgrid[:256, :256] * (math.tau / 256)
-    texels = np.zeros((256, 256, 4))
-    for n in range(32):
-        angle, count = 2.4 * n, 5 + 0.4 * n
-        phase = round(count * math.cos(angle)) * x + round(count * math.sin(angle)) * y + n * n
-        slope = np.cos(phase) * 0.055
-        texels[..., 0] += slope * math.cos(angle)
-        texels[..., 1] += slope * math.sin(angle)
-        texels[..., 2] += np.sin(phase) * 0.36 / count
-    texels[..., 3] = np.random.default_rng(0).uniform(-0.5, 0.5, x.shape)
-    return _texture(context, np.rint((texels + 0.5).clip(0, 1) * 255).astype("u1"), context.REPEAT)
+    return _texture(context, noise_tile(), context.REPEAT)

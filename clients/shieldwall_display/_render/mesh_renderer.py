@@ -14,72 +14,17 @@ from shieldwall_display._render.fields import FieldBatch
 from shieldwall_display._render.glyphs import ATLAS_SIZE, MIP_LEVELS, GlyphAtlas
 from shieldwall_display._render.meshes import COLUMNS, PATTERN, SLOT, MeshData
 from shieldwall_display._render.pictures import Fetch, PictureTextures
+from shieldwall_display._render.programs import shared_program
 from shieldwall_display._render.textures import mipmapped_texture, mipmaps
 from shieldwall_display._view import View
 
-_POSES_PER_ROW = 512  # poses in a row of the texture
+_POSES_PER_ROW = 512  # of the texture, as in mesh.vert
 MAX_POSES = _POSES_PER_ROW * 128
 IDENTITY = np.array([[0, 0, 0, 1, 1, 1, 1, 1, 1]], float)  # x, y, angle, scale x and y, RGBA tint
 
 _GLYPH_RATE = 240  # new glyphs in a second: a page of Japanese fills in, and stalls no frame
 _MAX_GLYPH_QUOTA = 8  # in one frame
 _ATLAS_LIFETIME = 5.0  # seconds for which a full atlas is kept, so that it cannot thrash
-
-_VERTEX = """
-#version 330
-uniform mat3 view;
-uniform float pixel;
-uniform int first;
-uniform sampler2D poses;
-in vec2 xy; in vec2 uv; in vec4 shape; in vec4 rgba; in vec3 line; in float slot;
-out vec2 v_uv; out vec3 v_line; out vec4 v_colour; flat out vec4 v_shape; flat out float v_pixel;
-void main() {
-    int index = first + int(slot);
-    ivec2 cell = ivec2(index % ROW * 3, index / ROW);
-    vec4 pose = texelFetch(poses, cell, 0);
-    vec2 scale = texelFetch(poses, cell + ivec2(1, 0), 0).xy;
-    vec2 p = xy * scale;
-    p = pose.xy + vec2(p.x * pose.z - p.y * pose.w, p.x * pose.w + p.y * pose.z);
-    gl_Position = vec4((view * vec3(p, 1)).xy, 0, 1);
-    v_uv = shape.w > 0.0 ? p : uv;
-    v_shape = shape;
-    v_line = line;
-    v_colour = rgba * texelFetch(poses, cell + ivec2(2, 0), 0);
-    v_pixel = pixel / max(max(abs(scale.x), abs(scale.y)), 1e-3);
-}
-""".replace("ROW", str(_POSES_PER_ROW))
-
-# The output has premultiplied alpha, so glow, with an alpha of 0, adds light in the same call.
-_FRAGMENT = """
-#version 330
-in vec2 v_uv; in vec3 v_line; in vec4 v_colour; flat in vec4 v_shape; flat in float v_pixel;
-out vec4 colour;
-#if TEXTURED
-uniform sampler2D image;
-#endif
-void main() {
-    float distance = length(vec2(max(abs(v_uv.x) - v_line.x, 0.0), v_uv.y));
-    float outside = min(v_line.y, v_line.z) < 0.0 ? 1e4 : abs(distance - v_shape.x) - v_shape.y;
-    if (v_shape.w > 0.0)
-        outside = abs(mod((v_uv.x + v_uv.y) * 0.7071, 2.0 * v_shape.w) - v_shape.w) - v_shape.w / 2;
-    float cover = clamp(0.5 - outside / v_pixel, 0.0, 1.0);
-    float near = clamp(1.0 - max(outside, 0.0) / max(v_shape.z, 1e-4), 0.0, 1.0);
-    float light = v_shape.z > 0.0 ? near * near * (0.2 + 0.35 * near * near) : 0.0;
-#if TEXTURED
-    vec4 ink = texture(image, v_uv, -0.5);
-    if (v_shape.w < -1.5) {
-        vec2 inside = clamp(0.5 + (v_shape.xy - abs(v_line.yz)) / v_pixel, 0.0, 1.0);
-        colour = ink * vec4(v_colour.rgb, 1) * v_colour.a * inside.x * inside.y;
-        return;
-    }
-    if (v_shape.w < 0.0) {
-        cover = ink.r;
-        light = v_shape.z > 0.0 ? ink.g * 0.8 : 0.0;
-    }
-#endif
-    colour = vec4(v_colour.rgb * (cover + light * (1.0 - cover)), cover) * v_colour.a;
-}
-"""
 
 
 class Batch:
@@ -120,12 +65,7 @@ class MeshRenderer:
         self._reset_atlas(now=-math.inf)
         self._frame_began, self._glyph_quota = -math.inf, _MAX_GLYPH_QUOTA
         # A software renderer pays for a texture look-up even in a branch that is not taken.
-        self._programs = [
-            context.program(
-                vertex_shader=_VERTEX, fragment_shader=_FRAGMENT.replace("TEXTURED", flag)
-            )
-            for flag in "01"
-        ]
+        self._programs = [shared_program(context, "mesh", TEXTURED=on) for on in (False, True)]
         self._programs[1]["image"] = 1
         nearest = context.NEAREST, context.NEAREST
         self._poses = context.texture(

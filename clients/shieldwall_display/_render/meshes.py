@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-import mapbox_earcut
 import numpy as np
 import numpy.typing as npt
 
 from shieldwall._geometry.motion import Ring, edges_of, to_complex, to_points
+from shieldwall._geometry.shield_drawing import triangulate
 from shieldwall._media.typesetting import typeset
 from shieldwall._protocol import looks
 from shieldwall._protocol.field import Field
@@ -157,12 +157,8 @@ def ribbon(
 
 
 def fill(rings: list[Ring], colour: Colour, stripes: float = 0.0) -> MeshData:
-    """Triangulate a polygon by ear clipping. `rings` is its outline, then its holes."""
-    if len(rings[0]) < 3:
-        return EMPTY
-    points = np.concatenate(rings)
-    ends = np.cumsum([len(ring) for ring in rings], dtype=np.uint32)
-    indices = mapbox_earcut.triangulate_float64(to_points(points), ends)
+    """Return a filled polygon. `rings` is its outline, then its holes."""
+    points, indices = np.concatenate(rings), triangulate([to_points(ring) for ring in rings])
     return MeshData(_vertices(points, points * 0, (0, 1e4, 0, stripes), colour), indices)
 
 

@@ -10,56 +10,13 @@ from arcade.gl import BufferDescription
 
 from shieldwall._geometry.motion import Ring
 from shieldwall._protocol.events import Event
+from shieldwall_display._render.programs import shared_program
 from shieldwall_display._view import View
 
 _MAX_PARTICLES = 12000
 _DOT, _RING, _STREAK = 0.0, 1.0, 2.0
 _TRAIL_SECONDS = 0.17
 _Values = float | complex | npt.NDArray[np.float64] | Ring
-
-_VERTEX = """
-#version 330
-uniform mat3 view;
-uniform float now;
-in vec2 corner;
-in vec4 path;  // where it starts, and how far it goes
-in vec4 life;  // birth, duration, size, kind
-in vec4 rgb;   // its colour, and the time that a streak spans
-out vec2 v_corner; out vec3 v_light; flat out float v_kind;
-void main() {
-    float born = life.x + (life.w == 2.0 ? rgb.a * (corner.x - 1.0) * 0.5 : 0.0);
-    float age = clamp((now - born) / life.y, 0.0, 1.0), left = 1.0 - age;
-    float eased = 1.0 - left * left * left;
-    vec2 along = normalize(path.zw + vec2(1e-5, 0)), across = vec2(-along.y, along.x), p;
-    if (life.w == 2.0) {
-        float width = life.z * (0.3 + 0.7 * left);
-        p = path.xy + path.zw * (corner.x + 1.0) * 0.5 + across * corner.y * width;
-        v_light = rgb.rgb * left * left * 0.8;
-    } else if (life.w == 1.0) {
-        p = path.xy + corner * life.z * (0.2 + 0.8 * eased);
-        v_light = rgb.rgb * left * left;
-    } else {
-        float size = life.z * (0.35 + 0.65 * left);
-        float stretch = size + length(path.zw) * left * left * 0.03 / life.y;
-        p = path.xy + path.zw * eased + along * corner.x * stretch + across * corner.y * size;
-        float heat = pow(left, 6.0) * 0.5 * max(rgb.r, max(rgb.g, rgb.b));
-        v_light = (rgb.rgb + heat) * min(left * 1.8, 1.0);
-    }
-    gl_Position = now < life.x ? vec4(2, 2, 0, 1) : vec4((view * vec3(p, 1)).xy, 0, 1);
-    v_corner = life.w == 2.0 ? vec2(0, corner.y) : corner;
-    v_kind = life.w;
-}
-"""
-_FRAGMENT = """
-#version 330
-in vec2 v_corner; in vec3 v_light; flat in float v_kind;
-out vec4 colour;
-void main() {
-    float r = length(v_corner);
-    float shape = max(v_kind == 1.0 ? 1.0 - abs(r - 0.88) / 0.12 : 1.0 - r * r, 0.0);
-    colour = vec4(v_light * shape * shape, 0);
-}
-"""
 
 
 class Particles:
@@ -69,7 +26,7 @@ class Particles:
         self._new: list[npt.NDArray[np.float32]] = []
         self._epoch = 0.0  # times are kept relative to it, since a float32 has few digits
         self._now = 0.0
-        self._program = context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
+        self._program = shared_program(context, "particle")
         self._buffer = context.buffer(reserve=_MAX_PARTICLES * 48, usage="stream")
         corners = context.buffer(data=np.array([-1, -1, 1, -1, -1, 1, 1, 1], "f4").tobytes())
         layout = [

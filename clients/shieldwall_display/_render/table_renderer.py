@@ -4,8 +4,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from shieldwall._geometry.hollow import solid_parts
-from shieldwall._geometry.motion import Ring, to_complex
+from shieldwall._geometry.motion import to_complex
+from shieldwall._geometry.shield_drawing import drawn_parts
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.looks import WHITE, Look
@@ -142,13 +142,10 @@ class TableRenderer:
     def _shield_mesh(self, outlines: tuple[Outline, ...], now: float) -> MeshData:
         parts = []
         for outline in outlines:
-            solid: list[list[Points]] | None = [] if outline.hollow else None  # None: all of it
-            if outline.hollow_regions and not outline.hollow:
-                solid = solid_parts(outline.rings, outline.hollow_regions)
-            if solid is not None:
-                dots = [_resample(to_complex(ring), 7.0) for ring in outline.rings]
-                parts += [meshes.discs(each, 1.1, (*outline.colour[:3], 170)) for each in dots]
-            for points in [list(outline.rings)] if solid is None else solid:
+            dots, solids = drawn_parts(outline)
+            if len(dots):
+                parts.append(meshes.discs(to_complex(dots), 1.1, (*outline.colour[:3], 170)))
+            for points in solids:
                 rings = [to_complex(ring) for ring in points]
                 parts.append(meshes.fill(rings, (*outline.colour[:3], 52)))
                 for ring in rings:
@@ -164,11 +161,3 @@ class TableRenderer:
             distances = np.abs(to_complex(edge.vertices[:, meshes.XY])[:, None] - places)
             brightness = (1 - distances / _FLASH_MM) * (1 - (now - times.real) / _FLASH_SECONDS)
             edge.vertices[:, meshes.RGB] += brightness.max(axis=1).clip(0)[:, None] * 2.5
-
-
-def _resample(ring: Ring, gap: float) -> Ring:
-    """Return points at equal distances, about `gap` mm, around a ring."""
-    closed = np.concatenate([ring, ring[:1]])
-    distances = np.concatenate([[0], np.abs(np.diff(closed)).cumsum()])
-    steps = np.linspace(0, distances[-1], min(int(distances[-1] / gap), 1000) + 1, endpoint=False)
-    return np.asarray(np.interp(steps, distances, closed), complex)

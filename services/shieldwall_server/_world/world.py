@@ -101,8 +101,8 @@ class World(HasInternals[Engine]):
     def devices(self) -> Mapping[str, str]:
         """The kind of device of each live source, by the source's name.
 
-        It is "mouse", "remote_mouse" (on another machine), "touchscreen", "camera", "tuio",
-        "other", or "" if the source does not say.
+        It is "mouse", "remote_mouse" (on another machine), "touchscreen", "phone", "camera",
+        "tuio", "other", or "" if the source does not say.
         """
         return {name: source.frame.device for name, source in self._internals.input.sources.items()}
 

@@ -32,7 +32,8 @@ _MAX_RATE = 1e4  # the limit of any velocity or spin
 Origin = Literal["person", "demo", "replay"]
 _ORIGINS = get_args(Origin)
 # "" is an unspecified device. The server turns a mouse on another machine into "remote_mouse".
-Device = Literal["", "mouse", "remote_mouse", "touchscreen", "camera", "tuio", "other"]
+# A "phone" is a touchscreen that one person holds.
+Device = Literal["", "mouse", "remote_mouse", "touchscreen", "phone", "camera", "tuio", "other"]
 DEVICES: tuple[Device, ...] = get_args(Device)
 MICE: tuple[Device, ...] = ("mouse", "remote_mouse")
 Points = npt.NDArray[np.float64]  # one (x, y) a row

@@ -12,7 +12,7 @@ from .palette import Palette
 from .selection import Handles
 
 EDGES = 1, -1, 1j, -1j  # bottom, top, left, right
-_MICE = "mouse", "remote_mouse"
+_PERSONAL = "mouse", "remote_mouse", "phone"  # the devices that one person uses alone
 _ABSENT_TICKS = 10 * TICK_RATE  # a disconnected display keeps its seat this long
 
 
@@ -49,14 +49,14 @@ class Seats:
         return min(tables, key=lambda view: view.palette.distance(at))
 
     def of(self, source: str, at: complex) -> SeatView:
-        is_mouse = self._world.devices.get(source) in _MICE
-        return self._of_display(source) if is_mouse else self.nearest(at)
+        is_personal = self._world.devices.get(source) in _PERSONAL
+        return self._of_display(source) if is_personal else self.nearest(at)
 
     def _of_display(self, source: str) -> SeatView:
         """Return a display's seat. The table's own mouse uses the palette that it last clicked."""
         if own := next((view for view in self.views if view.seat.source == source), None):
             return own
-        if not (self._own_mouse or self._world.devices[source] == "remote_mouse"):
+        if not self._own_mouse and self._world.devices[source] == "mouse":
             self._own_mouse = source
         if source == self._own_mouse:
             return self._mouse_view
@@ -84,7 +84,7 @@ class Seats:
         sources = self._world.sources
         if self._own_mouse not in sources:
             self._own_mouse = ""
-        for source in (name for name, device in self._world.devices.items() if device in _MICE):
+        for source in (name for name, kind in self._world.devices.items() if kind in _PERSONAL):
             self._of_display(source)
         for view in [view for view in self.views if view.seat.source]:
             view.absent_ticks = 0 if view.seat.source in sources else view.absent_ticks + 1

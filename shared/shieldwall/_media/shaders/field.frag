@@ -1,4 +1,4 @@
-// The fragment shader of a Field. It is also valid GLSL ES 3.00; docs/formats.md names its inputs.
+// The fragment shader of a Field. docs/formats.md names its inputs.
 // RELIEF, CONTOURS, GRAIN and RIPPLES are each defined as 0 or 1.
 uniform sampler2D cells;    // the value as a share of the palette, the x and y slope, the sunlight
 uniform sampler2D palette;

@@ -1,0 +1,1 @@
+"""The stream between a table and its browsers: snapshots one way, touches the other."""
