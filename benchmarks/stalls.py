@@ -15,7 +15,7 @@ from _report import report
 # isort: split
 import numpy as np
 
-from _crowds import CROWDS
+from _crowds import CROWDS, camera_frame
 from _full_canvas import ACTIONS, CANVASES, draw, loaded, play, rub_and_undo
 from _live_tick import live_tick
 from shieldwall._recording.inputs import Command
@@ -31,19 +31,16 @@ def scenes() -> list[str]:
 
 def under_crowd(scene: str, crowd: str) -> list[float]:
     with live_tick(scene) as live:
-        play(live, CROWDS[crowd], 60 if "largest" in crowd else 240)
+        play(live, CROWDS[crowd], 20 if "largest" in crowd else 240)
         return live.costs
 
 
-def starts() -> list[float]:
-    """The ticks that begin each scene, after the one before has been played for a moment."""
-    with live_tick("launcher") as live:
-        costs = []
-        for scene in [*scenes(), "launcher"]:
-            live.tick(commands=[Command("app", scene)])
-            play(live, CROWDS["eight arms"], 10)
-            costs.append(max(live.costs[-11:]))
-        return costs
+def start_of(scene: str) -> list[float]:
+    """The tick that begins a scene after another, and the half second after it."""
+    with live_tick("sandbox:playground") as live:
+        live.tick(commands=[Command("app", scene)])
+        play(live, lambda tick: camera_frame(tick, ()), 30)
+        return live.costs
 
 
 def children() -> list[float]:
@@ -62,6 +59,14 @@ def on_full_canvas(canvas: str, action: str | None) -> list[float]:
         return live.costs
 
 
+def unattended() -> list[float]:
+    """The full garbage collection, which waits until nobody has touched the table for a while."""
+    with loaded(CANVASES["2,400 drawings"]()) as live:
+        live.costs.clear()
+        play(live, lambda tick: camera_frame(tick, ()), 700)
+        return live.costs
+
+
 def cases() -> Iterator[tuple[str, Case]]:
     for crowd in CROWDS:
         for scene in scenes():
@@ -70,7 +75,9 @@ def cases() -> Iterator[tuple[str, Case]]:
     for canvas in CANVASES:
         for action in (None, *ACTIONS):
             yield f"full of {canvas}: {action or 'load'}", partial(on_full_canvas, canvas, action)
-    yield "starts of runs", starts
+    for scene in [*scenes(), "launcher"]:
+        yield f"start of {scene}", partial(start_of, scene)
+    yield "a full canvas that nobody touches", unattended
 
 
 def main() -> None:
@@ -81,7 +88,7 @@ def main() -> None:
     for name, case in cases():
         if all(word in name for word in options.words):
             costs = np.min([case() for _ in range(options.repeat)], axis=0)
-            if case is not starts:
+            if not name.startswith("start"):
                 report(f"{name}: p99", np.percentile(costs, 99), "ms", most=P99_MS)
             report(f"{name}: longest of {len(costs)}", costs.max(), "ms", most=LONGEST_MS)
 

@@ -139,7 +139,8 @@ class Grip:
         """Return the nearby boxes, nearest first, each with its contact normal and its gap."""
         graph = self.arena.graph
         pairs = graph.pairs
-        mine = np.array([bool(b and b.carrier and b.carrier[0] is self.body) for b in graph.boxes])
+        mine = np.zeros(len(graph.boxes), bool)
+        mine[[graph.boxes.index(brick) for brick in self.bricks if brick in graph.boxes]] = True
         rows = np.flatnonzero(mine[pairs.first] != mine[pairs.second])
         rows = rows[np.argsort(pairs.gap[rows], kind="stable")[:24]]
         own = mine[pairs.first[rows]]

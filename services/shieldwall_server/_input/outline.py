@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 import shapely
@@ -43,6 +43,18 @@ def _simplified(ring: Ring) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
         tolerance *= 2
 
 
+def _relative_holes(
+    shields: Sequence[Reported], size: tuple[float, float], centres: list[complex]
+) -> list[Ring]:
+    """Return the holes of all shields in order, each relative to its shield's centre."""
+    holes = [hole for shield in shields for hole in shield.holes]
+    if not holes:
+        return []
+    points = to_complex(np.concatenate(holes), size)
+    points -= np.repeat(centres, [sum(map(len, shield.holes)) for shield in shields])
+    return [points[start:end] for start, end in pairwise([0, *accumulate(map(len, holes))])]
+
+
 def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[Contour]:
     """Convert all of a frame's shields together, since numpy's cost here is per call."""
     if not shields:
@@ -62,13 +74,14 @@ def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[
     all_moments = moments_of(points, edges, starts)
     points -= np.array([moments.centre for moments in all_moments]).repeat(counts)
     radii = np.maximum.reduceat(np.abs(points), starts).tolist()
+    holes = iter(_relative_holes(shields, size, [moments.centre for moments in all_moments]))
     return [
         Contour(
             moments,
             points[span],
             edges[span],
             radius,
-            tuple(to_complex(hole, size) - moments.centre for hole in shield.holes),
+            tuple(islice(holes, len(shield.holes))),
             None if flow is None else to_complex(flow, size),
         )
         for shield, flow, moments, span, radius in zip(

@@ -10,6 +10,7 @@ from shieldwall._geometry.motion import Ring, pair, to_complex, to_points
 from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.looks import Colour, Look, Point, Polygon
 from shieldwall._protocol.timing import TICK_RATE
+from shieldwall_server._physics.bodies import Numbers
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine, Material
 
@@ -19,6 +20,16 @@ _STIFFNESS = 420.0  # 1/s²
 _DAMPING = 5.0  # 1/s
 _PRESSURE = 1500.0  # 1/s²: keeps the area, so that it bulges when squeezed
 _GROUPS = 2**30  # a soft body's shapes are in the filter group of this plus its id
+_NEXT, _PREVIOUS = np.roll(np.arange(_BEADS), -1), np.roll(np.arange(_BEADS), 1)
+
+
+def _cut_corners(points: Numbers) -> Numbers:
+    """Return a closed line after one step of Chaikin's corner cutting. Each row is a point."""
+    ahead = np.roll(points, -1, axis=0)
+    return np.hstack([points * 3 + ahead, points + ahead * 3]).reshape(2 * len(points), -1) / 4
+
+
+_SMOOTHING = _cut_corners(_cut_corners(np.eye(_BEADS)))  # the beads' weights in each skin point
 
 
 class _Bead(Entity):
@@ -108,7 +119,7 @@ class _Springs(Material):
         arms, rest = places[1:] - places[0], self._rest * pieces.turns[rows[0]]
         if np.abs(arms - rest).max() < self._core.radius / 100 and not velocities.any():
             return
-        chords = np.roll(arms, -1) - np.roll(arms, 1)
+        chords = arms[_NEXT] - arms[_PREVIOUS]
         fullness = (arms.conj() * chords).imag.sum() / self._rest_area  # both are 4 × an area
         outward = -1j * chords / (np.abs(chords) + 1e-9)
         sliding = velocities[1:] - velocities[0] - 1j * spins[0] * arms
@@ -125,11 +136,9 @@ class _Springs(Material):
     def after_physics(self, engine: Engine) -> None:
         beads = to_complex([bead.position for bead in self._beads])
         ring = (beads - complex(*self._core.position)) * cmath.rect(1, -self._core.angle)
-        chords = np.roll(ring, -1) - np.roll(ring, 1)
+        chords = ring[_NEXT] - ring[_PREVIOUS]
         skin = ring - 1j * chords / (np.abs(chords) + 1e-9) * self._core.radius * _BEAD * 1.1
-        for _ in range(2):  # Chaikin's corner cutting
-            ahead = np.roll(skin, -1)
-            skin = np.column_stack([skin * 3 + ahead, skin + ahead * 3]).ravel() / 4
+        skin = (_SMOOTHING * skin).sum(axis=1)
         if len(self.skin) and np.abs(skin - self.skin).max() < 0.05:
             return
         self.skin, middle = skin, skin.mean()

@@ -141,7 +141,10 @@ class Engine:
         """Let hands act, run a tick of physics in at least `substeps`, and update the materials."""
         manipulator, needed = self.manipulator, bool(self.manipulator.pieces or self.materials)
         if needed or manipulator.traces:  # when the last piece goes, the traces are released
-            manipulator.follow(self.input.touches if needed else (), solid if needed else ())
+            touches = self.input.touches if needed else []
+            if manipulator.technique == "particles" and not self.materials:  # tips play no part
+                touches = [t for t in touches if t.shield is None or t.shield.is_finger]
+            manipulator.follow(touches, solid if needed else ())
             substeps = manipulator.act(substeps, top_speed, self._prepare_pieces)
         result = self.physics.step(solid, substeps, top_speed)
         for material in self.materials.values():
