@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 import pymunk
@@ -24,7 +24,6 @@ from . import _art as art
 from ._scene import FLOOR_LAYER, Block, Scene
 
 _SWEETS = 200
-_GRAINS_A_TICK = 40  # the heap grows from its middle, as all at once would stop the table
 _SAND = art.WHITE, art.GOLD, art.ORANGE, art.RED, art.PINK, art.VIOLET, art.BLUE, art.TEAL
 _GOLDEN_ANGLE = math.pi * (3 - 5**0.5)
 
@@ -61,16 +60,22 @@ class Gather(Scene):
         rows = range(int(size.y * 0.16 / gap), int(size.y * 0.9 / gap))
         grid = [Vec2d(column, row) * gap for column in columns for row in rows]
         free = [at for at in grid if at.get_distance(self._middle) > self._radius + gap]
-        forms = (6.5 * zoom, box(11.5 * zoom, 11.5 * zoom), art.regular(5, 7.5 * zoom))
-        self._sweets = []
-        for at in random.sample(free, min(_SWEETS, len(free))):
-            at += Vec2d(random.uniform(-4, 4), random.uniform(-4, 4)) * zoom
-            form, colour = random.choice(forms), random.choice(art.RAINBOW)
-            sweet = Block(at, form, colour, random.uniform(0, 6))
-            self._sweets.append(self.add(sweet))
+        self._sweets: list[Block] = []
+        self._total = min(_SWEETS, len(free))
+        self.pour(self._make_sweets(random.sample(free, self._total)))
         self._gathered = self._full_ticks = 0
 
+    def _make_sweets(self, places: list[Vec2d]) -> Iterator[Block]:
+        zoom, random = self.zoom, self.world.random
+        forms = (6.5 * zoom, box(11.5 * zoom, 11.5 * zoom), art.regular(5, 7.5 * zoom))
+        for at in places:
+            at += Vec2d(random.uniform(-4, 4), random.uniform(-4, 4)) * zoom
+            form, colour = random.choice(forms), random.choice(art.RAINBOW)
+            self._sweets.append(Block(at, form, colour, random.uniform(0, 6)))
+            yield self._sweets[-1]
+
     def update(self) -> None:
+        super().update()
         self._steer_scoop()
         if self.world.tick % 6:
             return
@@ -79,10 +84,10 @@ class Gather(Scene):
         if count > self._gathered:
             self.world.emit(Event("gathered", self._middle, sound="click"))
         if count != self._gathered:
-            self._gathered, share = count, count / len(self._sweets)
+            self._gathered, share = count, count / self._total
             progress = ring(self._radius, share, 6, colour=art.GOLD, glow=14)
             self._progress.look = Look(progress) if count else None
-        self._full_ticks = self._full_ticks + 6 if count == len(self._sweets) else 0
+        self._full_ticks = self._full_ticks + 6 if count == self._total else 0
         if self._full_ticks == TICK_RATE // 2:
             at, gold = self._middle, art.GOLD
             event = Event("done", at, effect="fireworks", sound="fanfare", size=240, colour=gold)
@@ -93,7 +98,7 @@ class Gather(Scene):
                 sweet.body.velocity = away * self.world.random.uniform(800, 1400) * self.zoom**0.5
 
     def status(self) -> dict[str, Any]:
-        return {"gathered": self._gathered, "pieces": len(self._sweets)}
+        return {"gathered": self._gathered, "pieces": self._total}
 
     def _add_scoop(self, at: Vec2d) -> None:
         """Add a scoop, so that one finger or a mouse can sweep. It turns to face its motion."""
@@ -150,14 +155,7 @@ class Sand(Scene):
             for column in range(-columns, columns + 1)
         ]
         lattice.sort(key=lambda at: math.hypot(at.x / half.x, at.y / half.y))
-        self._to_pour = self._grains(lattice[:count], gap)
-        if self.world.is_first_run and not self.world.tick:  # no table is waiting for this tick
-            for grain in self._to_pour:
-                self.add(grain)
-
-    def update(self) -> None:
-        for grain in islice(self._to_pour, _GRAINS_A_TICK):
-            self.add(grain)
+        self.pour(self._grains(lattice[:count], gap))
 
     def _grains(self, places: list[Vec2d], gap: float) -> Iterator[Grain]:
         count, size, random = len(places), self.world.size, self.world.random

@@ -1,5 +1,7 @@
 """The base class of the scenes, and the block that most of them use."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, ClassVar, TypeVar
 
 import pymunk
@@ -11,6 +13,7 @@ from ._rules import Rules
 E = TypeVar("E", bound=Entity)
 _DENSITY = 1 / 1200  # mass per mm²; a marble's mass is about 1
 FLOOR_LAYER = -120
+_POURED_A_TICK = 30  # entities
 
 
 class Block(Entity):
@@ -54,6 +57,7 @@ class Scene:
         self.zoom = min(world.scale, 1.4)  # the scale of all lengths
         self.floor = mixed(world.theme.background, *self.floor_tint)
         self._entities: list[Entity] = []
+        self._to_pour: Iterator[Entity] = iter(())
         world.substeps, world.space.iterations = self.substeps, self.iterations
         self.add(Entity(art.floor(*world.size, self.floor), layer=FLOOR_LAYER - 1))
         logo = world.theme.logo_within(240 * world.scale, 130 * world.scale, 0.2)
@@ -65,6 +69,15 @@ class Scene:
 
     def update(self) -> None:
         """Apply the scene's rules. It is called once a tick."""
+        for entity in islice(self._to_pour, _POURED_A_TICK):
+            self.add(entity)
+
+    def pour(self, entities: Iterator[Entity]) -> None:
+        """Add many entities over the next ticks, as all at once would stop a running table."""
+        self._to_pour = entities
+        if self.world.is_first_run and not self.world.tick:
+            for entity in entities:
+                self.add(entity)
 
     def status(self) -> dict[str, Any]:
         return {}

@@ -91,7 +91,7 @@ class OutlineProxy(Proxy):
         self.reset_contacts([self.shapes[index] for index in np.flatnonzero(touching).tolist()])
 
     def _update_grips(self, everything: bool) -> list[Piece]:
-        """Update the pieces that came under it or slipped, or all. Return those newly covered."""
+        """Update the pieces that came under it or slipped, or all. Return those to let go of."""
         pieces, trace = self.pieces, self.trace
         rows = _to_examine(
             self.near,
@@ -115,7 +115,8 @@ class OutlineProxy(Proxy):
             for piece in large:
                 above = tops if piece.entity.layer < highest else []
                 budget -= self._grip_patch(piece, above, may_add=budget > 0)
-        return [piece for piece in new if piece in self.under]
+        # A capsule that touches a grain may go on pushing it, out again or further under.
+        return [piece for piece in new if piece in self.under and not piece.is_grain]
 
     def _cover(self, piece: Piece) -> Grip | None:
         self._is_under[piece.row], self._seen[piece.row] = True, _UNSEEN

@@ -123,5 +123,5 @@ def test_sand_is_poured_over_some_ticks_on_a_running_table():
     table.command("app", "sandbox:sand")
     table.step(2)
     assert 0 < len(table.entities("grain")) < 100
-    table.wait(0.6)
+    table.wait(0.7)
     assert len(table.entities("grain")) == 1200
