@@ -33,6 +33,9 @@ class _JobsBetweenTicks:
         self._answers += [serve(request, data_folder(request.app)) for request in self._requests]
         self._requests.clear()
 
+    def begin_run(self, tick: int) -> None:
+        pass
+
     def answers(self) -> list:
         answers, self._answers = self._answers, []
         return answers

@@ -4,9 +4,10 @@ import socket
 from pathlib import Path
 from typing import Any
 
-from shieldwall._base.store import data_folder, set_aside, write_atomically
+from shieldwall._base.store import set_aside, write_atomically
 from shieldwall._config.schema import load_config
 from shieldwall._net.address import Address, Port
+from shieldwall_server._saved_data import check_no_other_table, folder_of
 
 _TIMEOUT = 15.0  # seconds
 
@@ -19,16 +20,18 @@ class AppClient:
 
     def __init__(self, app: str, *, port: int | None = None, config: Path | None = None) -> None:
         settings = load_config(config)
-        self.folder = data_folder(app)
         self.table_size: tuple[float, float] = settings.size  # mm
         self._app, self._address = app, Address(port=port or settings.network.port)
+        self.folder = folder_of(app, self._address.port)
 
     def save(self, name: str, data: bytes) -> None:
         """Write a file in the app's folder, atomically."""
+        check_no_other_table(self.folder, self._address.port)
         write_atomically(self.folder / name, data)
 
     def set_aside(self, name: str) -> Path:
         """Rename a damaged file in the app's folder, and return its new path."""
+        check_no_other_table(self.folder, self._address.port)
         return set_aside(self.folder / name)
 
     def status(self) -> dict[str, Any] | None:

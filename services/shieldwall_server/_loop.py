@@ -9,7 +9,7 @@ from functools import partial
 from threading import Event
 
 from shieldwall._base.clock import TickClock, monotonic
-from shieldwall._base.errors import BadMessage, Rejections
+from shieldwall._base.errors import BadMessage, Rejections, printable
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Port
 from shieldwall._protocol import wire
@@ -35,6 +35,7 @@ _CATCH_UP = 5  # ticks
 _MAX_COMMANDS = 16  # in one tick, from this machine, and as many from others
 _MAX_OVERRUN = 0.05  # seconds by which work may fall behind before crowds are dropped
 _UNATTENDED_TICKS = 10 * TICK_RATE
+_FAILURE_SECONDS = 600
 _LOOK_CACHE_BYTES = 2 * 1024 * 1024
 
 
@@ -70,13 +71,18 @@ class Server:
         self._recent = RecentFrames()
         self._metrics = Metrics()
         self._clock = TickClock(TICK_RATE, _CATCH_UP, monotonic())
-        self._jobs = JobRunner()
+        self._jobs = JobRunner(port)
         self._queued: list[Input] = []  # for the next tick
         self._commands = [0, 0]  # how many of them are local, and how many remote
         self._overrun = self._cpu_time = 0.0  # seconds of this thread's time
         self._packed_status: bytes | None = None  # this tick's status
         self._garbage = GarbageCollector()
+        self._failure = 0.0, ""  # until when the status shows it, and its text
         self.recorder: Recorder | None = None
+
+    def note_failure(self, text: str) -> None:
+        """Show in the status, for ten minutes, that an app has failed."""
+        self._failure = monotonic() + _FAILURE_SECONDS, text[:300]
 
     def close(self) -> None:
         self._tick([Command(STOP)])
@@ -98,6 +104,7 @@ class Server:
         began = monotonic()
         self._commands, self._packed_status = [0, 0], None
         queued, self._queued = self._queued, []
+        app = self._simulation.start.app
         outcome = self._simulation.advance([*inputs, *queued, *self._jobs.answers()])
         try:
             self._ports.publish(encode_snapshot(self._builder.snapshot(outcome.events)))
@@ -108,10 +115,13 @@ class Server:
                 self.recorder.add(outcome)
         except Exception as error:
             self._abandon_app(error)
+        if outcome.started:
+            self._jobs.begin_run(outcome.started.tick)
         for request in outcome.requests:
             self._jobs.submit(request)
         for failure in outcome.failures:
             log_failure(failure)
+            self.note_failure(f"an app failed while {app} was running: {failure!r}")
         for reason in outcome.rejected:
             self._rejections.add("frame", reason)
         frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
@@ -137,6 +147,7 @@ class Server:
     def _abandon_app(self, error: Exception) -> None:
         """Return to the launcher after an app fails outside its tick, as with an invalid look."""
         log_failure(error)
+        self.note_failure(f"{self._simulation.start.app} failed: {error!r}")
         self._queued = [Command(SWITCH, self._simulation.fallback[0])]
 
     def _command(self, request: ClientMessage, remote: bool) -> bytes:
@@ -190,6 +201,15 @@ class Server:
                 self._packed_status = wire.pack("status", {**fields, "status": {}})
         return self._packed_status
 
+    def _problems(self) -> list[dict[str, str]]:
+        until, failure = self._failure
+        texts = {
+            "app_failed": [failure] if monotonic() < until else [],
+            "recording_stopped": self.recorder.problems if self.recorder else [],
+            "not_saved": self._jobs.problems,
+        }
+        return [{"code": code, "text": printable(text)} for code in texts for text in texts[code]]
+
     def _server_status(self) -> wire.Fields:
         simulation, rates = self._simulation, self._metrics.source_rates()
         return {
@@ -215,6 +235,7 @@ class Server:
             "shields": len(simulation.run.world.shields),
             **traffic_status(self._ports.displays, self._rejections),
             "demo": simulation.demo_is_playing,
+            "problems": self._problems(),
             "pid": os.getpid(),
             "score": "".join(text for text, _ in simulation.run.world.score),
         }

@@ -4,6 +4,7 @@ import json as jsonlib
 import logging
 import secrets
 import time
+import unicodedata
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,7 @@ log = logging.getLogger("shieldwall")
 canvas = Typer(help="Save, open, list, clear and export Sketch's canvases.", no_args_is_help=True)
 
 _APP = "sketch"
+_MAX_BYTES = 100_000_000  # as for all saved data
 _TIMEOUT = 15.0  # seconds
 _Name = Annotated[str, Argument(metavar="NAME", help="The canvas's name.")]
 _Overwrite = Annotated[bool, Option("--overwrite", help="Replace one that exists.")]
@@ -39,8 +41,8 @@ def save(
         raise UserError(f"{CURRENT} is the canvas on the table, which saves itself; choose a name")
     if path.exists() and not overwrite:
         raise UserError(f"there is a canvas named {name}; choose another name, or add --overwrite")
-    if _request(client, "save", name) is None:
-        client.save(path.name, _read(client, CURRENT)[0])
+    _request(client, "save", CURRENT)  # the table itself never replaces a named canvas
+    client.save(path.name, _read(client, CURRENT)[0])
     log.info("saved as %s", path)
 
 
@@ -50,7 +52,7 @@ def open_(name: _Name, port: _Port = None, config: _Config = None) -> None:
     client = AppClient(_APP, port=port, config=config)
     data, _ = _read(client, name)
     if name != CURRENT:
-        reply = _request(client, "open", name)
+        reply = _request(client, "open", _path(client, name).stem)
         _report_archive(_replace(client, data) if reply is None else reply.get("archive"))
 
 
@@ -77,7 +79,7 @@ def list_(
         saved = datetime.fromtimestamp(path.stat().st_mtime).astimezone().isoformat("T", "seconds")
         rows.append({"name": path.stem, "saved": saved, "path": str(path), "drawings": None})
         try:
-            rows[-1]["drawings"] = len(file_format.decode(path.read_bytes()).figures)
+            rows[-1]["drawings"] = len(file_format.decode(_bytes(path)).figures)
         except (BadCanvas, OSError) as error:
             rows[-1]["problem"] = str(error)
     if json:
@@ -128,7 +130,15 @@ def _path(client: AppClient, name: str) -> Path:
         raise UserError(
             f"{name!r} cannot name a canvas; use up to 60 letters, digits, spaces, dots and dashes"
         )
-    return client.folder / (name + SUFFIX)
+    # An accent can be typed as part of its letter or after it. Both name the same canvas.
+    typed = client.folder / (name + SUFFIX)
+    return typed if typed.exists() else typed.with_stem(unicodedata.normalize("NFC", name))
+
+
+def _bytes(path: Path) -> bytes:
+    if path.stat().st_size > _MAX_BYTES:
+        raise BadCanvas(f"is over the limit of {_MAX_BYTES / 1e6:g} MB")
+    return path.read_bytes()
 
 
 def _read(client: AppClient, name: str) -> tuple[bytes, Document]:
@@ -138,8 +148,8 @@ def _read(client: AppClient, name: str) -> tuple[bytes, Document]:
         if name == CURRENT or not names:
             raise UserError("there is no canvas yet; draw one with `shieldwall run --app sketch`")
         raise UserError(f"there is no canvas named {name}; {suggest(name, names)}")
-    data = path.read_bytes()
     try:
+        data = _bytes(path)
         return data, file_format.decode(data)
     except BadCanvas as error:
         raise UserError(f"{path} {error}; `shieldwall canvas list` shows the others") from None
@@ -149,7 +159,7 @@ def _replace(client: AppClient, data: bytes) -> str | None:
     """Replace the current canvas file. Return the name of the old one's archive, if any."""
     path, archive = _path(client, CURRENT), None
     try:
-        if path.exists() and file_format.decode(old := path.read_bytes()).figures:
+        if path.exists() and file_format.decode(old := _bytes(path)).figures:
             client.save((archive := file_format.archive_name(old)) + SUFFIX, old)
     except BadCanvas as error:
         log.warning("%s %s; it has been kept as %s", path, error, client.set_aside(path.name))

@@ -26,17 +26,19 @@ class _State(Enum):
     INPUT_ONLY = auto()  # the world is not the recorded one, so requests are served anew
     FOLLOWING = auto()  # recorded answers are used, and each run is started as it was recorded
     VERIFYING = auto()  # recorded answers are used; runs must start by themselves, hashes match
+    EDITED = auto()  # FOLLOWING, in a run whose app's file has changed; the next may be VERIFYING
     # The file begins in mid-run, so it is played as INPUT_ONLY until its next run starts.
     WAITING_TO_FOLLOW = auto()
     WAITING_TO_VERIFY = auto()
 
 
-_USES_ANSWERS = (_State.FOLLOWING, _State.VERIFYING)
+_USES_ANSWERS = (_State.FOLLOWING, _State.VERIFYING, _State.EDITED)
 # The states in which a recorded start begins a run, each with the state that follows.
 _AFTER_START = {
     _State.FOLLOWING: _State.FOLLOWING,
     _State.WAITING_TO_FOLLOW: _State.FOLLOWING,
     _State.WAITING_TO_VERIFY: _State.VERIFYING,
+    _State.EDITED: _State.VERIFYING,
 }
 
 
@@ -58,7 +60,7 @@ class Playback:
 
         With `strict`, `verify` compares hashes whichever release recorded them.
         """
-        self._file, self._until = file, until
+        self._file, self._until, self._strict = file, until, strict
         self._entries: Iterator[tuple[int, Entry]] = file.from_run_at(at) if file else iter(())
         self.hashes_compared = 0
         if file and file.recording:
@@ -69,6 +71,7 @@ class Playback:
             assert isinstance(recorded, RunStart)
             altered = app is not None or seed is not None
             self._state = _first_state(file, recorded, altered, verify, strict)
+            self._skip_if_edited(recorded)
             name, scene = parse_app(app) if app else (recorded.app, recorded.scene)
             seed = recorded.seed if seed is None else seed
             start = replace(recorded, app=name, scene=scene, seed=seed)
@@ -96,17 +99,41 @@ class Playback:
             outcome = simulation.advance([*inputs, *served])
             for failure in outcome.failures:
                 log_failure(failure)
+            if self._state is _State.VERIFYING and self._starts_edited_app(entries, outcome):
+                self._state = _State.EDITED
             if self._state is _State.VERIFYING:
                 self._compare(entries, outcome)
             for entry in entries:
                 if isinstance(entry, RunStart) and self._state in _AFTER_START:
                     simulation.begin(entry, outcome)
                     outcome.started, self._state = entry, _AFTER_START[self._state]
+                    self._skip_if_edited(entry)
             if upcoming is None:  # the file has ended, and holds no more answers
                 self._state = _State.INPUT_ONLY
             requests = [] if self._state in _USES_ANSWERS else outcome.requests
             served = [serve(request, None) for request in requests]
             yield outcome
+
+    def _is_edited(self, start: RunStart) -> bool:
+        return not self._strict and start.versions.get("app") != versions(start.app).get("app")
+
+    def _starts_edited_app(self, entries: list[Entry], outcome: Outcome) -> bool:
+        """Return whether this tick began a run of a user's file that has changed since."""
+        recorded = next((entry for entry in entries if isinstance(entry, RunStart)), None)
+        if recorded is None or self._strict:
+            return False
+        # The file did not load at that time, so the launcher ran in its place.
+        here = outcome.started.app if outcome.started else ""
+        return self._is_edited(recorded) or (here.endswith(".py") and here != recorded.app)
+
+    def _skip_if_edited(self, start: RunStart) -> None:
+        if self._state is _State.VERIFYING and self._is_edited(start):
+            self._state = _State.EDITED
+            log.warning(
+                "%s has been edited since the run at tick %d, whose hashes were not compared",
+                start.app,
+                start.tick,
+            )
 
     def _repeated_frames(self) -> list[Entry]:
         """Return the frames that keep each source's last JSON line in force after the end."""
@@ -145,7 +172,7 @@ def _first_state(
     differences = [
         f"{name} {start.versions.get(name)}, here {ours}"
         for name, ours in versions(start.app).items()
-        if not strict and start.versions.get(name) != ours
+        if not strict and start.versions.get(name) != ours and not (verify and name == "app")
     ]
     if differences:
         log.warning(

@@ -59,6 +59,11 @@ class Recorder:
                         self._with_versions(outcome.started or simulation.continuation())
                     )
 
+    @property
+    def problems(self) -> list[str]:
+        """A sentence for each recording that has stopped."""
+        return [recording.problem for recording in self._recordings if recording.problem]
+
     def close(self) -> None:
         try:
             if self._simulation.tick % TICK_RATE:

@@ -2,23 +2,26 @@
 
 import logging
 import math
+import os
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Thread
 
-from shieldwall._base.clock import wall_clock
+from shieldwall._base.clock import monotonic, wall_clock
 from shieldwall._base.errors import UserError
 from shieldwall._base.state_folder import JOURNAL_SECONDS, journal_path
 from shieldwall._config.schema import MEGABYTE, StorageConfig
 from shieldwall._recording.inputs import RunStart, to_record
 from shieldwall._recording.mcap_file import already_exists
 from shieldwall._recording.recording_file import Record, RecordingWriter
-from shieldwall._recording.series import part_path, parts_of
+from shieldwall._recording.series import AFTER_GAP, part_path, parts_of, proven_parts_of
 
 log = logging.getLogger("shieldwall")
 _NEARLY_FULL = 0.75  # a file that is this full is closed when its current run ends
+_RETRY_SECONDS = 5.0
 _LARGE_BYTES = 512 * 1024  # a larger record, such as a loaded file, is compressed on a thread
 
 
@@ -32,7 +35,7 @@ class _File:
 
 
 class RotatingRecording:
-    """A series of files. After a write error it logs a warning and records no more."""
+    """A series of files. After a write error it logs a warning, and tries a new file at times."""
 
     def __init__(
         self,
@@ -43,55 +46,66 @@ class RotatingRecording:
         file_bytes: float = math.inf,
         total_bytes: float = math.inf,
         keep_seconds: float = math.inf,
+        find_parts: Callable[[Path], dict[int, Path]] = proven_parts_of,
     ) -> None:
         """Open the file `first` or, with `resume`, add a file to the existing series."""
+        self.problem = ""  # why nothing is being recorded
         self._background: Thread | None = None
         self._first, self._total_bytes, self._keep_seconds = first, total_bytes, keep_seconds
         self._file_bytes = min(file_bytes, total_bytes / 2)
-        existing = parts_of(first)
+        existing = find_parts(first)
         if existing and not (overwrite or resume):
             raise already_exists(next(iter(existing.values())))
         if not resume:
             for number in [number for number in existing if number > 1]:
                 existing[number].unlink()
             existing = {}
-        self._number = max(existing, default=0) + 1
+        self._number = max(existing, default=0) + 1  # of the open file, or else of the next
+        self._retry_at = 0.0
         self._parts = deque(
             _File(p, p.stat().st_size, p.stat().st_mtime) for p in existing.values()
         )
         self._continues, self._has_start, self._opened = False, True, wall_clock()
-        self._writer: RecordingWriter | None = RecordingWriter(
-            part_path(first, self._number), not resume and overwrite
-        )
-        self._prune()
+        self._writer = None if resume else RecordingWriter(first, overwrite)
+        self._is_empty = False  # whether the file is one that we made, and nothing has reached it
+        if resume:
+            self._open_next()
 
     def should_rotate(self, between_runs: bool) -> bool:
-        """Return whether the file is full, or older than a fifth of `keep_seconds`."""
+        """Return whether the file is full, or older than a fifth of `keep_seconds`.
+
+        After an error, return whether it is time to try a new file.
+        """
         self._wait()
         if self._writer is None:
-            return False
+            return not between_runs and monotonic() >= self._retry_at
         age = (wall_clock() - self._opened) / (self._keep_seconds / 5)
         fullness = max(self._writer.size / self._file_bytes, age)
         return fullness >= (_NEARLY_FULL if between_runs else 1)
 
     def rotate(self, start: RunStart) -> None:
         """Close the current file, and begin the next one with `start`."""
-        assert self._writer
-        path = self._writer.path
-        try:
-            self._writer.close()
-            self._parts.append(
-                _File(path, path.stat().st_size, wall_clock(), self._continues, self._has_start)
-            )
-            self._number += 1
-            self._continues, self._opened = bool(start.continues), wall_clock()
-            self._prune()
-            self._writer = RecordingWriter(part_path(self._first, self._number))
-        except Exception as error:  # a disk error, or the file exists already
-            self._stop(error)
-        start = replace(start, continues=path.name if start.continues else "")
-        self.write([to_record(start.tick, start)], flush=True)
+        previous = self._writer.path.name if self._writer else AFTER_GAP
+        self._close_file()
+        self._continues = bool(start.continues)
+        self._open_next()
+        start = replace(start, continues=previous if start.continues else "")
+        self._write([to_record(start.tick, start)], flush=True)
         self._has_start = not start.continues
+        if self._writer and self.problem:
+            self.problem = ""
+            log.info("recording goes on in %s", self._writer.path)
+
+    def _open_next(self) -> None:
+        """Open the first part from the current number on whose name no other file has."""
+        try:
+            self._prune()
+            while os.path.lexists(path := part_path(self._first, self._number)):
+                self._number += 1
+            self._writer = RecordingWriter(path, first=self._first)
+            self._is_empty, self._opened = True, wall_clock()
+        except (OSError, UserError) as error:
+            self._stop(error)
 
     def write(self, records: list[Record], flush: bool) -> None:
         if not (records or flush):
@@ -120,18 +134,32 @@ class RotatingRecording:
                     self._has_start |= record.topic == "run"
                 if flush:
                     self._writer.flush()
+                    self._is_empty = False
         except OSError as error:
             self._stop(error)
 
     def _close_file(self) -> None:
-        if writer := self._writer:
-            self._writer = None
-            with suppress(OSError, ValueError):  # all that could be saved was flushed before
-                writer.close()
+        if not (writer := self._writer):
+            return
+        self._writer, path = None, writer.path
+        with suppress(OSError, ValueError):  # all that could be saved was flushed before
+            writer.close()
+        with suppress(OSError):
+            if self._is_empty and self.problem:
+                path.unlink()
+            else:
+                self._number += 1
+                size = path.stat().st_size
+                self._parts.append(
+                    _File(path, size, wall_clock(), self._continues, self._has_start)
+                )
 
     def _stop(self, error: Exception) -> None:
         reason = error.strerror if isinstance(error, OSError) else error
-        log.warning("recording to %s has stopped: %s", self._first, reason)
+        if not self.problem:
+            self.problem = f"recording to {self._first} has stopped: {reason}"
+            log.warning("%s", self.problem)
+        self._retry_at = monotonic() + _RETRY_SECONDS
         self._close_file()
 
     def _prune(self) -> None:
@@ -177,6 +205,7 @@ def journal_recording(port: int, limits: StorageConfig) -> RotatingRecording | N
             file_bytes=total / 10,
             total_bytes=total,
             keep_seconds=JOURNAL_SECONDS,
+            find_parts=parts_of,  # the folder is ours, and files that a crash left empty go too
         )
     except (UserError, OSError) as error:
         log.warning("no input is kept for `shieldwall mark`: %s", error)

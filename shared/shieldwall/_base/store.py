@@ -59,11 +59,11 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
-def remove_drafts(folder: Path, pattern: str = "*") -> None:
-    """Delete the drafts that killed processes have left, of the files that match `pattern`."""
+def remove_drafts(folder: Path, pattern: str = "*", seconds: float = _DRAFT_SECONDS) -> None:
+    """Delete the drafts of files that match `pattern`, if unchanged for `seconds`."""
     for draft in folder.glob(f".{pattern}.{'[0-9a-f]' * 8}"):
         with suppress(OSError):
-            if wall_clock() - draft.stat().st_mtime > _DRAFT_SECONDS:
+            if wall_clock() - draft.stat().st_mtime >= seconds:
                 draft.unlink()
 
 

@@ -38,7 +38,7 @@ def read_file(path: Path, limit: int) -> bytes:
     return data
 
 
-def over_limit(path: Path, limit: int) -> UserError:
+def over_limit(path: Path | str, limit: int) -> UserError:
     return UserError(f"{path} is over the limit of {limit / 1e6:,g} MB for such a file")
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, fie
 from pydantic.fields import FieldInfo
 
 from shieldwall._base.errors import UserError, printable
-from shieldwall._base.text import read_text
+from shieldwall._base.text import over_limit, read_text
 
 _MAX_BYTES = 1_000_000
 _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
@@ -55,6 +55,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str, path: Path | str) -> dict[str, Any]:
+    if len(text) > _MAX_BYTES:
+        raise over_limit(path, _MAX_BYTES)
     try:
         return tomllib.loads(text)
     except RecursionError:

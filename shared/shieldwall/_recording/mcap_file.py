@@ -13,7 +13,7 @@ import zstandard
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import EndOfFile, McapError
 from mcap.opcode import Opcode
-from mcap.records import Channel, Chunk, Footer, Header, McapRecord, Message
+from mcap.records import Channel, Chunk, Footer, Header, McapRecord, Message, Metadata
 from mcap.stream_reader import StreamReader
 from mcap.writer import IndexType, Writer
 
@@ -53,6 +53,9 @@ class McapWriter:
             self._channels[topic] = self._writer.register_channel(topic, "msgpack", 0)
         self._writer.add_message(self._channels[topic], time_ns, data, time_ns)
 
+    def add_metadata(self, name: str, values: dict[str, str]) -> None:
+        self._writer.add_metadata(name, values)
+
     @property
     def size(self) -> int:
         """The bytes written so far, without those that wait to be compressed."""
@@ -75,6 +78,7 @@ class McapReader:
     def __init__(self, path: Path, check_profile: Callable[[str], None]) -> None:
         self._path, self._check_profile = path, check_profile
         self.complete = False  # whether the footer has been read, so the file was not cut short
+        self.metadata: dict[str, dict[str, str]] = {}  # by name, as far as it has been read
 
     def read(self, decode: Callable[[str, int, bytes], T]) -> Iterator[T]:
         """Yield `decode(topic, nanoseconds, data)` of each message. Raises `DamagedFile`."""
@@ -88,6 +92,8 @@ class McapReader:
                         topics[item.id] = item.topic
                     elif isinstance(item, Header):
                         self._check_profile(item.profile)
+                    elif isinstance(item, Metadata):
+                        self.metadata[item.name] = item.metadata
                     elif isinstance(item, Footer):
                         self.complete = True
             except _READ_ERRORS as error:

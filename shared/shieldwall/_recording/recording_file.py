@@ -22,15 +22,31 @@ class Record:
 
 
 class RecordingWriter(McapWriter):
-    def __init__(self, path: Path, overwrite: bool = False) -> None:
+    def __init__(self, path: Path, overwrite: bool = False, first: Path | None = None) -> None:
+        """Begin a file. `first` is the first file of its series, if that is another."""
         super().__init__(path, f"{_PROFILE}{FORMAT_VERSION}", overwrite)
+        self.add_metadata(
+            "series", {"first": _text((first or path).name), "name": _text(path.name)}
+        )
 
     def write(self, record: Record) -> None:
         self.add_message(record.topic, round(record.tick * 10**9 / TICK_RATE), record.data)
 
 
+def _text(name: str) -> str:
+    """Return a file's name as valid Unicode, which on Linux it need not be."""
+    return name.encode(errors="replace").decode()
+
+
 def _record(topic: str, time_ns: int, data: bytes) -> Record:
     return Record(round(time_ns * TICK_RATE / 10**9), topic, data)
+
+
+def ends_cleanly(path: Path) -> bool:
+    """Return whether an MCAP file was closed, which it is not if its process is killed."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - len(MCAP_MAGIC), 1))
+        return file.read() == MCAP_MAGIC
 
 
 def is_mcap(path: Path) -> bool:
@@ -48,11 +64,15 @@ class RecordingReader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.complete = False  # whether it was closed properly; known once it has been read
+        # The names of its series' first file and of itself; known from its first record on.
+        self.written_as: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[Record]:
         reader, tick = McapReader(self.path, self._check_profile), None
         try:
             for record in reader.read(_record):
+                if tick is None and (series := reader.metadata.get("series")):
+                    self.written_as = series.get("first", ""), series.get("name", "")
                 tick = record.tick
                 yield record
         except DamagedFile as error:

@@ -137,3 +137,10 @@ def test_simulate_and_replay_never_alter_the_saved_canvas(processes, current, tm
     assert replay.wait(90) == 0
     processes.interrupt(server)
     assert len(decode(current.read_bytes()).figures) == 4
+
+
+def test_a_name_may_be_in_any_script_and_an_accent_typed_either_way(run, current):
+    for name in ("चित्र", "ภาพที่หนึ่ง", "cafe\u0301"):
+        run("save", name)
+    run("open", "caf\u00e9")
+    assert {"चित्र", "ภาพที่หนึ่ง", "caf\u00e9"} < set(listed(run))

@@ -171,3 +171,14 @@ def test_a_snapshots_size_does_not_depend_on_the_points_of_resting_drawings(tmp_
         return len(encode_snapshot(new_table(tmp_path)._snapshots.snapshot([])))
 
     assert size(2001) == size(9)
+
+
+def test_a_request_saves_under_a_new_name_but_never_over_a_named_canvas(table, ann, tmp_path):
+    (tmp_path / "prize.canvas").write_bytes(b"precious")
+    ann.draw(line(200, 200, 200, 300))
+    for name in ("prize", "new"):
+        table.command("canvas", {"do": "save", "name": name, "ticket": name, "overwrite": True})
+        table.step(5)
+    assert (tmp_path / "prize.canvas").read_bytes() == b"precious"
+    assert "there is a canvas named" in table.app.status()["replies"]["prize"]["error"]
+    assert len(decode((tmp_path / "new.canvas").read_bytes()).figures) == 1

@@ -2,8 +2,11 @@
 
 import logging
 import time
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +18,8 @@ from shieldwall._base.state_folder import JOURNAL_SECONDS, image_order_path, jou
 from shieldwall._base.store import write_atomically
 from shieldwall._config.schema import load_config
 from shieldwall._recording.input_file import InputFile, write_entries
-from shieldwall._recording.series import parts_of
+from shieldwall._recording.recording_file import ends_cleanly
+from shieldwall._recording.series import AFTER_GAP, parts_of
 from shieldwall_cli._common import options as o
 
 log = logging.getLogger("shieldwall")
@@ -44,14 +48,27 @@ def mark(
     folder.mkdir(parents=True, exist_ok=True)
     request = _request_images(base, folder)
     time.sleep(_FLUSH_DELAY)
-    for restarts, parts in enumerate(reversed(_journals(base))):
-        path = folder / (f"input-before-restart-{restarts}.mcap" if restarts else "input.mcap")
-        _save(parts, path, is_newest=restarts == 0)
+    journals = _journals(base)[::-1]
+    for name, parts in zip(_names(journals), journals, strict=True):
+        _save(parts, path := folder / name, is_newest=parts is journals[0])
         print(path)
     if request:
         _wait_for_images(request)
     for path in sorted(folder.glob("images*.mcap")):
         print(path)
+
+
+def _names(journals: list[list[Path]]) -> Iterator[str]:
+    """Yield a file name for each journal, the newest first, that says how it ended."""
+    yield "input.mcap"
+    counts: Counter[str] = Counter()
+    for later, parts in pairwise(journals):
+        if InputFile(later[0]).first_start().continues == AFTER_GAP:
+            end = "full-disk"
+        else:
+            end = "stop" if ends_cleanly(parts[-1]) else "restart"
+        counts[end] += 1
+        yield f"input-before-{end}-{counts[end]}.mcap"
 
 
 def _save(parts: list[Path], path: Path, is_newest: bool) -> None:
@@ -94,11 +111,12 @@ def _wait_for_images(request: Path) -> None:
 
 
 def _journals(port: int) -> list[list[Path]]:
-    """Return the journal's files, grouped by server process, with those before a crash."""
+    """Return the journal's files, in groups of unbroken input, the oldest first."""
     journals: list[list[Path]] = []
     for path in parts_of(journal_path(port)).values():
         with suppress(UserError):  # a crash can leave an empty file
-            if InputFile(path).first_start().tick == 0 or not journals:
+            start = InputFile(path).first_start()
+            if start.tick == 0 or start.continues == AFTER_GAP or not journals:
                 journals.append([])
             journals[-1].append(path)
     oldest = wall_clock() - JOURNAL_SECONDS

@@ -84,8 +84,8 @@ def _rows(fields: Fields) -> Iterator[tuple[str, str]]:
         yield "latency", latency.format_map(fields)
     for line in [*map(_source, fields["sources"])] or ["none"]:
         yield "source", line
-    for source in fields["sources"]:
-        for problem in source.get("problems", []):  # an older release does not send them
+    for reporter in (fields, *fields["sources"]):
+        for problem in reporter.get("problems", []):  # an older release does not send them
             yield "problem", problem["text"]
     yield "displays", _displays(fields)
     yield "rejected", _rejected(fields)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 from shieldwall_server.api import Answer, World
 
 _FILE = "high-scores.json"
+_MAX_BYTES = 1_000_000  # a larger file is treated as damaged
 
 
 class _Saved(BaseModel, strict=True):
@@ -38,7 +39,7 @@ class HighScore:
             self._begin({})
             return
         try:
-            values = json.loads(answer.value)
+            values = json.loads(answer.value) if len(answer.value) <= _MAX_BYTES else None
         except (ValueError, RecursionError):
             values = None
         try:

@@ -83,10 +83,24 @@ class CanvasStore:
         elif action not in ("save", "open") or not file_format.is_name(name):
             done({"error": "the table does not know this order"})
         elif action == "save":
-            file = f"{name}{SUFFIX}"
-            self._outside.save(file, self._encode(), lambda a: done({"error": a.error or ""}))
+            self._save_as(str(name), done)
         else:
             self._outside.load(f"{name}{SUFFIX}", self._later(partial(self._opened, done=done)))
+
+    def _save_as(self, name: str, done: _Done) -> None:
+        """Save the canvas, but never over a named one: the request may be any player's."""
+        data = self._encode()
+
+        def save_unless_taken(answer: Answer | None) -> None:
+            if answer and (answer.error or answer.value is not None):
+                done({"error": f"there is a canvas named {name}; choose another name"})
+            else:
+                self._outside.save(name + SUFFIX, data, lambda a: done({"error": a.error or ""}))
+
+        if name == CURRENT:
+            save_unless_taken(None)
+        else:
+            self._outside.load(name + SUFFIX, save_unless_taken)
 
     def replace(self, document: Document | None, done: _Done) -> None:
         """Archive the canvas and replace it. If archiving fails, the canvas stays."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -53,7 +54,11 @@ class Document:
 
 
 def is_name(name: object) -> bool:
-    return isinstance(name, str) and bool(re.fullmatch(r"\w[\w .-]{0,59}", name))
+    """Return whether it is letters of any script, with their marks, digits and a few signs."""
+    if not (isinstance(name, str) and len(name) <= 60):
+        return False
+    bare = name[:1] + "".join(c for c in name[1:] if not unicodedata.category(c).startswith("M"))
+    return bool(re.fullmatch(r"\w[\w .\u200c\u200d-]*", bare))  # Persian and Sinhala use joiners
 
 
 def archive_name(data: bytes) -> str:

@@ -46,3 +46,12 @@ def test_a_damaged_journal_is_saved_as_far_as_it_goes(journal, tmp_path):
 def test_an_empty_journal_is_refused(journal, tmp_path):
     journal.touch()
     assert_refused(shieldwall("mark", tmp_path / "mark"), "nothing to mark")
+
+
+def test_a_clean_stop_is_not_named_like_a_crash(journal, tmp_path):
+    whole = RECORDING.read_bytes()
+    for number, data in enumerate((whole[: len(whole) // 2], whole, whole, whole), 1):
+        part_path(journal, number).write_bytes(data)
+    saved = shieldwall("mark", tmp_path / "mark").stdout.replace(f"{tmp_path}/mark/input", "")
+    ends = ["", "-before-stop-1", "-before-stop-2", "-before-restart-1"]
+    assert saved.split() == [f"{end}.mcap" for end in ends]
