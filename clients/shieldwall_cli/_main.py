@@ -5,14 +5,14 @@ import os
 import sys
 from collections.abc import Callable
 from importlib.metadata import entry_points, version
-from typing import Annotated
+from typing import Annotated, Any
 
 # Our arrays are small, and BLAS's idle threads would spin on the cores that the services share.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import typer
 
-from shieldwall._base.errors import UserError
+from shieldwall._base.errors import UserError, without_escapes
 from shieldwall._net.web_address import DEFAULT_LISTEN
 from shieldwall_cli._commands.control.app import app
 from shieldwall_cli._commands.control.invite import invite
@@ -79,15 +79,32 @@ def _add_app_commands(arguments: list[str]) -> None:
             cli.add_typer(entry_point.load(), name=entry_point.name, rich_help_panel="Apps")
 
 
+def _hide_types_of_flags(command: Any) -> None:
+    """Keep `--help` from showing <bool> beside a flag, as if it took a value."""
+    for parameter in command.get_params(typer.Context(command)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_types_of_flags(subcommand)
+
+
+class _SafeFormatter(logging.Formatter):
+    """Messages quote files and names, whose escape codes must not reach the terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return without_escapes(super().format(record))
+
+
 def main() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("shieldwall: %(message)s"))
+    handler.setFormatter(_SafeFormatter("shieldwall: %(message)s"))
     log = logging.getLogger("shieldwall")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         _add_app_commands(sys.argv[1:])
-        sys.exit(cli(_with_default_addresses(sys.argv[1:]), "shieldwall", standalone_mode=False))
+        _hide_types_of_flags(root := typer.main.get_command(cli))
+        sys.exit(root(_with_default_addresses(sys.argv[1:]), "shieldwall", standalone_mode=False))
     except UserError as error:
         log.error("%s", error)
     except typer.Abort:

@@ -34,6 +34,7 @@ def main(
     overwrite: bool,
     resume: bool,
     journal: bool,
+    failure: str = "",
 ) -> None:
     """Serve a table on the ports from `base` until `stop` is set."""
     start = first_start(config, app, secrets.randbits(62) if seed is None else seed)
@@ -47,6 +48,8 @@ def main(
             user_recording(record, overwrite, resume, config.storage) if record else None,
             journal_recording(base, config.storage) if journal else None,
         ]
+        if failure:
+            server.note_failure(failure)
         if any(recordings):
             server.recorder = Recorder(simulation, *filter(None, recordings))
         log.info("%s is running on ports %d to %d", simulation.start.app, base, base + max(Port))

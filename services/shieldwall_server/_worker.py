@@ -70,14 +70,14 @@ def _is_running(process: Any) -> bool:
 
 
 def _serve(function: Callable[[Any], Any], pipe: Any) -> None:
-    prepare_worker()
+    _prepare()
     multiprocessing.current_process().daemon = False  # so that it may start processes of its own
     with suppress(EOFError, BrokenPipeError):
         while True:
             pipe.send(function(pipe.recv()))
 
 
-def prepare_worker() -> None:
+def _prepare() -> None:
     """Lower this process's priority, and make it end with its parent and not on Ctrl-C."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":

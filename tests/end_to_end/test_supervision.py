@@ -75,3 +75,22 @@ def test_a_mistake_at_start_up_stops_the_table_with_one_line(processes):
     assert result.returncode == 1
     assert "nowhere.avi does not exist" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+ENDLESS = """from shieldwall_server.api import App
+class Endless(App):
+    def on_tick(self):
+        while self.world.tick > 60: pass
+"""
+
+
+def test_an_endless_loop_gives_way_although_the_config_has_got_a_typo(processes, tmp_path):
+    (app := tmp_path / "endless.py").write_text(ENDLESS)
+    (config := tmp_path / "table.toml").write_text("[apps.defense]\n[table]\nwidth_mm = 900")
+    table = processes.start("run", "--app", app, "--config", config)
+    wait_for(lambda: "endless.py is running" in processes.log(table), "the first start")
+    config.write_text("[apps.defense]\nbase_hitz = 3")
+    status = processes.wait_for_status(lambda status: status["app"] == "launcher")
+    assert [problem["code"] for problem in status["problems"]] == ["app_failed"]
+    assert f"stuck in on_tick ({app}, line 4)" in processes.log(table)
+    assert "unknown key base_hitz" in processes.log(table)

@@ -1,10 +1,12 @@
 """How a service learns that it must stop, and how it shows that it has not hung."""
 
+import logging
 import os
 import signal
 import sys
 import threading
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,8 +17,10 @@ SUPERVISED = "SHIELDWALL_SUPERVISED"  # if set, the service stops when its stand
 HEARTBEAT = "SHIELDWALL_HEARTBEAT"  # a file to touch, or "-" to write to standard output
 
 BEAT, BUSY = b".", b"~"  # what is written there
+HUNG = b"?"  # from the supervisor: log where the main thread is, and end
 
 _HEARTBEAT_PERIOD = 0.1  # seconds
+_CALLS_SHOWN = 6
 _STOP_TIMEOUT = 10  # seconds that a service gets to stop after its supervisor has gone
 
 
@@ -90,7 +94,17 @@ def _take_stdin() -> int:
 
 
 def _stop_when_closed(pipe: int, stop: threading.Event) -> None:
-    os.read(pipe, 1)  # the supervisor keeps the other end open while the service should run
-    stop.set()
-    time.sleep(_STOP_TIMEOUT)
+    # The supervisor keeps the other end open while the service should run.
+    if os.read(pipe, 1) == HUNG:
+        _log_main_thread()
+    else:
+        stop.set()
+        time.sleep(_STOP_TIMEOUT)
     os._exit(1)  # the service has hung, and the supervisor may no longer be there to kill it
+
+
+def _log_main_thread() -> None:
+    frame = sys._current_frames()[threading.main_thread().ident or 0]  # noqa: SLF001
+    calls = reversed(traceback.extract_stack(frame, _CALLS_SHOWN))
+    places = (f"{call.name} ({call.filename}, line {call.lineno})" for call in calls)
+    logging.getLogger("shieldwall").error("stuck in %s", ", called by ".join(places))

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import SOURCE_FORMS, Config
@@ -12,6 +12,13 @@ from shieldwall._net.address import LOOPBACK, Address
 
 EVERY_ADDRESS = "0.0.0.0"
 _MAX_SECONDS = 1e12  # seconds
+
+
+def _check_seed(seed: int | None) -> int | None:
+    if seed is not None and not 0 <= seed <= 2**62:  # as a range, it would fill a column of --help
+        raise BadParameter("it must be a whole number from 0 to 2^62")
+    return seed
+
 
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML config file.")]
 BasePort = Annotated[
@@ -36,7 +43,10 @@ Sources = Annotated[
 ]
 AppName = Annotated[str | None, Option("--app", metavar="NAME[:SCENE]", help="The app to run.")]
 Seed = Annotated[
-    int | None, Option("--seed", min=0, max=2**62, help="The seed of the app's random choices.")
+    int | None,
+    Option(
+        "--seed", metavar="N", callback=_check_seed, help="The seed of the app's random choices."
+    ),
 ]
 Record = Annotated[
     Path | None, Option("--record", metavar="FILE", help="Record all input to this file.")

@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from typing import IO
 
 from shieldwall._base.clock import monotonic
-from shieldwall_cli._common.lifetime import BEAT, BUSY, HEARTBEAT, SUPERVISED
+from shieldwall._base.errors import without_escapes
+from shieldwall_cli._common.lifetime import BEAT, BUSY, HEARTBEAT, HUNG, SUPERVISED
 
 log = logging.getLogger("shieldwall")
 
@@ -16,13 +18,13 @@ log = logging.getLogger("shieldwall")
 class Child:
     """A `shieldwall` process. It stops when its standard input closes, so it leaves no orphan."""
 
-    def __init__(self, arguments: list[str]) -> None:
+    def __init__(self, arguments: list[str], environment: dict[str, str] | None = None) -> None:
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", "shieldwall_cli", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**os.environ, SUPERVISED: "1", HEARTBEAT: "-"},
+            env={**os.environ, **(environment or {}), SUPERVISED: "1", HEARTBEAT: "-"},
             process_group=0,  # Ctrl-C reaches only the supervisor, which stops them in order
         )
         self.pid, self.started_at = process.pid, monotonic()
@@ -38,6 +40,12 @@ class Child:
     @property
     def exit_code(self) -> int | None:
         return self._process.poll()
+
+    def report_hang(self) -> None:
+        """Ask the process to log where it is stuck, and to end."""
+        assert self._process.stdin
+        with suppress(OSError):
+            os.write(self._process.stdin.fileno(), HUNG)
 
     def stop(self, timeout: float) -> int:
         """Ask the process to stop, kill it after `timeout` seconds, and return its exit code."""
@@ -64,4 +72,5 @@ def _forward_log(pipe: IO[bytes]) -> None:
     """Copy a service's standard error to the supervisor's terminal and log file."""
     with pipe:
         for line in pipe:
-            log.info("%s", line.decode(errors="replace").rstrip().removeprefix("shieldwall: "))
+            text = line.decode(errors="replace").rstrip().removeprefix("shieldwall: ")
+            log.info("%s", without_escapes(text))

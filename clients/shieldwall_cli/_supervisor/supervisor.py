@@ -12,6 +12,7 @@ from shieldwall._base.errors import BadMessage
 from shieldwall._net.sockets import RequestClient
 from shieldwall._protocol.wire import Fields
 from shieldwall_cli._common.lifetime import Heartbeat
+from shieldwall_cli._supervisor.app_choice import AppChoice
 from shieldwall_cli._supervisor.service import Service
 
 log = logging.getLogger("shieldwall")
@@ -22,17 +23,21 @@ _PROGRESS_PERIOD = 10.0  # seconds between progress lines while nothing changes
 class Supervisor(ExitStack):
     """Runs services. It stops them in reverse order, so that a screenshot shows a live table."""
 
-    def __init__(self, client: RequestClient, stop: Event) -> None:
+    def __init__(
+        self, client: RequestClient, stop: Event, choice: AppChoice, kept_config: str
+    ) -> None:
         super().__init__()
+        self._choice, self._kept_config = choice, kept_config
         self._client, self._stop, self._heartbeat = client, stop, Heartbeat()
         self._services: dict[str, Service] = {}
         self._requested_at = self._logged_at = -math.inf
         self._last_progress = ""
-        self.current_app: str | None = None  # as NAME:SCENE, from the server's latest status
-        self.logs_progress = self.failed = False
+        self.server_has_answered = self.logs_progress = self.failed = False
 
     def start(self, name: str, flags: Callable[[int], list[str]]) -> None:
-        service = self._services[name] = Service(name, flags)
+        service = self._services[name] = Service(name, flags, self._kept_config)
+        if name == "server":
+            service.on_hang = self._choice.on_hang
 
         def stop() -> None:
             self.failed |= not service.stop()
@@ -54,14 +59,16 @@ class Supervisor(ExitStack):
         return True
 
     def _poll_status(self, now: float) -> None:
-        if now - self._requested_at > (_STATUS_PERIOD if self.current_app else _POLL_PERIOD):
+        period = _STATUS_PERIOD if self.server_has_answered else _POLL_PERIOD
+        if now - self._requested_at > period:
             self._requested_at = now
             self._client.send("status", {})
         with suppress(BadMessage):  # another program has the port
             while (status := self._client.receive()) is not None:
                 # Another table may be answering on these ports. A venv on Windows hides the pid.
                 if status.get("pid") == self._services["server"].pid or sys.platform == "win32":
-                    self.current_app = f"{status['app']}:{status['scene']}"
+                    self.server_has_answered = True
+                    self._choice.on_status(status["app"], status["scene"])
                     if self.logs_progress:
                         self._log_progress(status, now)
 

@@ -1,15 +1,16 @@
 """Runs the functions that read assets: at once for tests, or in the background for a table."""
 
-import multiprocessing
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Lock
 from typing import Any
 
 from shieldwall._base.errors import UserError
 from shieldwall_server._assets.pictures import load_picture, render
-from shieldwall_server._worker import prepare_worker
+from shieldwall_server._worker import Worker, WorkerFailed
+
+_DECODE_SECONDS = 120.0
 
 
 class Loader:
@@ -35,8 +36,7 @@ class BackgroundLoader(Loader):
 
     def __init__(self) -> None:
         self._threads = defaultdict[object, ThreadPoolExecutor](lambda: ThreadPoolExecutor(1))
-        self._worker: ProcessPoolExecutor | None = None
-        self._lock = Lock()
+        self._worker, self._lock, self._closed = Worker(_result_or_error), Lock(), False
 
     def submit(self, function: Callable[..., Any], *arguments: object) -> Future[Any]:
         if function in (load_picture, render):
@@ -44,15 +44,31 @@ class BackgroundLoader(Loader):
         return self._threads[function].submit(function, *arguments)
 
     def close(self) -> None:
-        for pool in (*self._threads.values(), *filter(None, [self._worker])):
+        self._closed = True
+        for pool in self._threads.values():
             pool.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            self._worker.close()
 
     def _call_in_worker(self, function: Callable[..., Any], *arguments: object) -> Any:
-        with self._lock:
-            spawn = multiprocessing.get_context("spawn")
-            worker = self._worker = self._worker or ProcessPoolExecutor(1, spawn, prepare_worker)
+        def reason_to_give_up(waited: float) -> str | None:
+            if waited > _DECODE_SECONDS:
+                return f"it took over {_DECODE_SECONDS:g} s"
+            return "the server is stopping" if self._closed else None
+
         try:
-            return worker.submit(function, *arguments).result()
-        except BrokenExecutor:
-            self._worker = None
-            raise UserError(f"the process that was decoding {arguments[0]} has crashed") from None
+            with self._lock:
+                result = self._worker.call((function, arguments), reason_to_give_up)
+        except WorkerFailed as error:
+            raise UserError(f"{arguments[0]} was not decoded: {error}") from None
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+
+def _result_or_error(call: tuple[Callable[..., Any], tuple[object, ...]]) -> Any:
+    function, arguments = call
+    try:
+        return function(*arguments)
+    except Exception as error:
+        return error

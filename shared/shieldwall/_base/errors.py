@@ -1,6 +1,7 @@
 """The errors for bad input, and a counter of rejected messages with a rate-limited log."""
 
 import logging
+import re
 from collections import Counter
 
 from shieldwall._base.clock import monotonic
@@ -19,6 +20,11 @@ class BadMessage(ValueError):
 def printable(text: str) -> str:
     """Replace control characters, so that text from another machine cannot control a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+
+
+def without_escapes(text: str) -> str:
+    """Replace only what a terminal would obey. Line ends, tabs and every script's joiners stay."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
 class Rejections:

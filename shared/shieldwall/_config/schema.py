@@ -1,5 +1,6 @@
 """The schema of the TOML config: its tables, keys and defaults, and the function that loads it."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import platformdirs
 from pydantic import AfterValidator, Field, field_validator
 
 from shieldwall._base.errors import UserError
-from shieldwall._config.settings import Settings, check_settings, read_toml
+from shieldwall._config.settings import Settings, check_settings, parse_toml, read_toml
 from shieldwall._net.address import Address
 from shieldwall._net.keys import Key, read_key
 
@@ -29,6 +30,8 @@ Dictionary = Literal[
     "6x6_50", "6x6_100", "6x6_250", "6x6_1000",
 ]  # fmt: skip
 _OPTIONAL_FILES = "theme.catalogue", "theme.font", "theme.logo", "server.launcher"
+# An environment variable with TOML, which a supervisor gives in place of a file that has gone bad.
+KEPT_CONFIG = "SHIELDWALL_KEPT_CONFIG"
 MEGABYTE = 1_000_000
 _Mask = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=2)]
 
@@ -436,11 +439,10 @@ def default_config_path() -> Path:
 
 def load_config(path: Path | None) -> Config:
     """Read `path`, or else the user's own config if there is one."""
-    if path is None:
-        path = default_config_path()
-        if not path.exists():
-            return Config()
-    return check_config(read_toml(path), path)
+    file = path or default_config_path()
+    if kept := os.environ.get(KEPT_CONFIG):
+        return check_config(parse_toml(kept, file), file)
+    return check_config(read_toml(file), file) if path or file.exists() else Config()
 
 
 def check_config(values: dict[str, Any], path: Path) -> Config:

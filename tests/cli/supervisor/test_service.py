@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from shieldwall._config.schema import KEPT_CONFIG, ServerConfig
+from shieldwall_cli._supervisor import app_choice
 from shieldwall_cli._supervisor import service as service_module
 from shieldwall_cli._supervisor.child import Child
 from shieldwall_cli._supervisor.service import Service
@@ -24,12 +26,16 @@ def children(monkeypatch, clock):
     made = []
 
     class FakeChild:
-        def __init__(self, arguments):
+        def __init__(self, arguments, environment):
+            self.environment = environment
             assert not any(child.running for child in made)
             self.arguments, self.started_at, self.running = arguments, clock.now, True
             self.heartbeats, self.is_exiting, self.exit_code = 0, False, None
             self.signs, self.is_busy = 0, False
             made.append(self)
+
+        def report_hang(self):
+            pass
 
         def stop(self, _timeout):
             self.running = False
@@ -41,7 +47,7 @@ def children(monkeypatch, clock):
 
 @pytest.fixture
 def service(children):
-    return Service("server", lambda failures: [f"after {failures}"])
+    return Service("server", lambda failures: [f"after {failures}"], "version = 1")
 
 
 @pytest.fixture
@@ -132,3 +138,22 @@ def test_a_real_server_sends_heartbeats_and_stops_when_its_input_closes(processe
         wait_for(lambda: server.heartbeats > 2, "heartbeats")
     finally:
         assert server.stop(60) == 0
+
+
+def test_the_kept_config_is_used_only_after_a_restart_has_failed(run_for, children):
+    for seconds, code in ((1, -9), (0, 1), (2, -9)):
+        run_for(seconds, healthy=True)
+        children[-1].exit_code = code
+        run_for(1, healthy=False)
+    assert [child.environment for child in children] == [{}, {}, {KEPT_CONFIG: "version = 1"}, {}]
+
+
+def test_an_app_gives_way_at_its_second_hang_in_an_hour_and_so_does_a_launcher(monkeypatch, clock):
+    monkeypatch.setattr(app_choice, "monotonic", lambda: clock.now)
+    choice, chosen = app_choice.AppChoice("mine.py", ServerConfig(launcher="/menu.py")), []
+    for hour, app in ((0, "/a.py"), (2, "/a.py"), (2.5, "/a.py"), (3, "/menu.py"), (3, "/menu.py")):
+        clock.now = hour * 3600
+        choice.on_status(app, "x")
+        choice.on_hang(while_starting=False)
+        chosen.append(choice.flags(1)["app"])
+    assert chosen == ["/a.py:x", "/a.py:x", "launcher", "/menu.py:x", "launcher@shieldwall"]

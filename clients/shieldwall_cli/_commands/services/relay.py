@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from shieldwall._config.schema import load_config
 from shieldwall_cli._common import options as o
@@ -10,7 +10,9 @@ from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 
 
 def relay(
-    host: Annotated[str, Argument(metavar="HOST", help="The table, or another relay.")],
+    host: Annotated[
+        str | None, Argument(metavar="HOST", help="The table, or another relay.")
+    ] = None,
     share: o.Share = None,
     listen: Annotated[
         int | None,
@@ -22,6 +24,10 @@ def relay(
     config: o.ConfigFile = None,
 ) -> None:
     """Watch a table once, and pass its picture on to many spectators."""
+    if host is None:
+        if share in (None, o.EVERY_ADDRESS):
+            raise BadParameter("name the table, as in `shieldwall relay HOST --share`")
+        host, share = str(share), o.EVERY_ADDRESS  # in `--share HOST`, the flag has taken the host
     stop, heartbeat = stop_event(seconds), Heartbeat()
     from shieldwall_server._facade import run_relay
 

@@ -5,14 +5,17 @@ import math
 import os
 import sys
 from logging.handlers import MemoryHandler, RotatingFileHandler
+from pathlib import Path
 from typing import Annotated
 
+import tomlkit
 from typer import Exit, Option
 
 from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import UserError
 from shieldwall._base.state_folder import state_folder
-from shieldwall._config.schema import MEGABYTE, Config, load_config
+from shieldwall._config.schema import MEGABYTE, Config, default_config_path, load_config
+from shieldwall._config.settings import read_toml
 from shieldwall._net.address import LOOPBACK, Address
 from shieldwall._net.sockets import RequestClient
 from shieldwall._net.web_address import forget_url, parse_listen, published_url
@@ -20,11 +23,12 @@ from shieldwall_cli._commands.control.invite import DEFAULT_HOURS, print_invitat
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import stop_event
 from shieldwall_cli._common.qr_code import print_qr_code
+from shieldwall_cli._supervisor.app_choice import AppChoice
 from shieldwall_cli._supervisor.supervisor import Supervisor
 
 log = logging.getLogger("shieldwall")
 _LOG_FILES = 4
-_RESUME_TRIES = 3  # an app that makes the server fail this often in a row is not resumed
+_MAX_KEPT_CONFIG = 30_000  # characters; an environment variable cannot be much longer on Windows
 
 
 def run(
@@ -62,14 +66,14 @@ def run(
     common = _flags(port=address.port, config=config)
     # Log lines stay in memory until our server has the ports, since another table may have the log.
     log.addHandler(log_lines := MemoryHandler(0))
-    with RequestClient(address) as client, Supervisor(client, stop) as supervisor:
+    choice, kept = AppChoice(app, settings.server), _config_text(config)
+    with RequestClient(address) as client, Supervisor(client, stop, choice, kept) as supervisor:
 
         def server_flags(failures: int) -> list[str]:
             first = {"seed": seed, "overwrite": overwrite, "resume": resume}
             again = {"resume": True} if failures else first
-            resumed_app = supervisor.current_app if 0 < failures <= _RESUME_TRIES else None
             return common + _flags(
-                journal=True, app=resumed_app or app, record=record, share=share, **again
+                journal=True, record=record, share=share, **choice.flags(failures), **again
             )
 
         def display_flags(_failures: int) -> list[str]:
@@ -82,7 +86,7 @@ def run(
         # A window with no time limit opens early, to show that the server is compiling.
         early = windowed and seconds is None
         if supervisor.run_until(
-            lambda: supervisor.current_app is not None or (early and supervisor.server_is_compiling)
+            lambda: supervisor.server_has_answered or (early and supervisor.server_is_compiling)
         ):
             log_lines.setTarget(_log_handler(address, settings))
             log_lines.flush()
@@ -101,6 +105,13 @@ def run(
             supervisor.run_until(lambda: monotonic() >= end)
     if supervisor.failed:
         raise Exit(1)  # the service has logged the cause
+
+
+def _config_text(path: Path | None) -> str:
+    """Return the config's values as TOML, without its comments, or "" if they are too long."""
+    file = path or default_config_path()
+    text = tomlkit.dumps({"version": 1} | (read_toml(file) if file.is_file() else {}))
+    return text if len(text) <= _MAX_KEPT_CONFIG else ""
 
 
 def _flags(**values: object) -> list[str]:

@@ -1,5 +1,9 @@
 """`shieldwall server`: the world and its rules."""
 
+from typing import Annotated
+
+from typer import Option
+
 from shieldwall._config.schema import load_config
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
@@ -17,6 +21,7 @@ def server(
     seconds: o.Seconds = None,
     port: o.BasePort = None,
     config: o.ConfigFile = None,
+    failure: Annotated[str, Option(hidden=True, help="How the last server's app failed.")] = "",
 ) -> None:
     """Run the world and its rules at 60 Hz."""
     priority.as_server()
@@ -25,5 +30,5 @@ def server(
 
     settings = load_config(config)
     base = o.address_of(settings, port).port
-    options = app, seed, share, record, overwrite, resume, journal
+    options = app, seed, share, record, overwrite, resume, journal, failure
     main(settings, base, stop, heartbeat.send, heartbeat.send_busy, *options)

@@ -10,7 +10,9 @@ def config(config: o.ConfigFile = None) -> None:
     """Print a config with every setting and its meaning, and with the values of --config."""
     text = commented_config()
     if config:
-        check_config(values := read_toml(config), config)
+        from shieldwall_server._facade import first_start
+
+        first_start(check_config(values := read_toml(config), config), None, 0)  # as a server does
         apps = {f"apps.{name}": rules for name, rules in values.pop("apps", {}).items()}
         values.pop("version", None)
         text = with_changes(text, values | apps)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from typer import Exit
 
-from shieldwall._base.errors import UserError
+from shieldwall._base.errors import UserError, without_escapes
 from shieldwall._config.schema import Config, default_config_path, load_config
 from shieldwall._net.address import LOOPBACK, Address, Port
 from shieldwall._net.sockets import ask
@@ -44,7 +44,7 @@ def doctor(json: o.Json = False, port: o.BasePort = None, config: o.ConfigFile =
         for row, (level, text) in enumerate(_guarded(check)):
             findings.append({"topic": topic, "level": level, "text": text})
             if not json:
-                print(f"{'' if row else topic:<8} {level:<8} {text}", flush=True)
+                print(f"{'' if row else topic:<8} {level:<8} {without_escapes(text)}", flush=True)
     if json:
         print(jsonlib.dumps({"findings": findings}))
     if any(finding["level"] == "problem" for finding in findings):
