@@ -33,13 +33,20 @@ def rotation(angle: float) -> complex:
 
 
 @compiled()
-def boxes_overlap(a: complex, b: complex, c: complex, d: complex, margin: float) -> bool:
-    """Return whether the bounding boxes of the segments ab and cd are within `margin`."""
+def box_around(a: complex, b: complex, margin: float) -> tuple[complex, complex]:
+    """Return the low and the high corner of the segment's bounding box, with a margin."""
+    low = complex(min(a.real, b.real) - margin, min(a.imag, b.imag) - margin)
+    return low, complex(max(a.real, b.real) + margin, max(a.imag, b.imag) + margin)
+
+
+@compiled()
+def meets_box(a: complex, b: complex, low: complex, high: complex) -> bool:
+    """Return whether the bounding box of the segment ab overlaps a box."""
     return (
-        min(a.real, b.real) - margin <= max(c.real, d.real)
-        and min(c.real, d.real) - margin <= max(a.real, b.real)
-        and min(a.imag, b.imag) - margin <= max(c.imag, d.imag)
-        and min(c.imag, d.imag) - margin <= max(a.imag, b.imag)
+        ((a.real >= low.real) | (b.real >= low.real))
+        & ((a.real <= high.real) | (b.real <= high.real))
+        & ((a.imag >= low.imag) | (b.imag >= low.imag))
+        & ((a.imag <= high.imag) | (b.imag <= high.imag))
     )
 
 
@@ -54,9 +61,9 @@ def offset_from_edge(point: complex, a: complex, b: complex) -> complex:
 @compiled()
 def nearest_edge(ring: Ring, point: complex, limit: float) -> tuple[float, int]:
     """Return the distance to the nearest edge, or `limit` if that is less, and the edge's end."""
-    found = 0
+    found, (low, high) = 0, box_around(point, point, limit)
     for index in range(len(ring)):
-        if boxes_overlap(ring[index - 1], ring[index], point, point, limit):
+        if meets_box(ring[index - 1], ring[index], low, high):
             distance = length(offset_from_edge(point, ring[index - 1], ring[index]))
             if distance < limit:
                 limit, found = distance, index
@@ -110,9 +117,10 @@ def cast(ring: Ring, start: complex, move: complex, radius: float) -> tuple[floa
     if inside or distance <= radius:
         outwards = unit(offset_from_edge(start, ring[index - 1], ring[index]))
         return 0.0, -outwards if inside else outwards
+    low, high = box_around(start, start + move, radius)
     for index in range(len(ring)):
         a, b = ring[index - 1], ring[index]
-        if boxes_overlap(a, b, start, start + move, radius):
+        if meets_box(a, b, low, high):
             share = sweep_to_edge(start, move, a, b, radius + 1e-9)
             if share <= 1 and share < first:
                 offset = offset_from_edge(start + move * share, a, b)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import pymunk
 from pymunk import Vec2d
 
-from shieldwall._geometry.motion import pair
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._physics.balls.solver import BallSolver, Impact
@@ -108,7 +107,7 @@ class Physics:
 
     def _add_impacts(self, impacts: Iterable[Impact]) -> None:
         for ball, other, point, direction, speed in impacts:
-            at, normal = Vec2d(*pair(point)), Vec2d(*pair(direction))
+            at, normal = Vec2d(point.real, point.imag), Vec2d(direction.real, direction.imag)
             if isinstance(other, Shield):
                 self._hits.setdefault((ball, other), Hit(ball, other, at, normal, speed))
             elif owner := self._owners.get(other):

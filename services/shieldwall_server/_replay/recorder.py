@@ -31,7 +31,7 @@ def _release() -> dict[str, str]:
         for path in sorted(Path(import_module(package).__path__[0]).rglob("*.py")):
             code.update(path.read_bytes())
     return {
-        **{name: version(name) for name in ("shieldwall", "pymunk", "numpy", "shapely")},
+        **{name: version(name) for name in ("shieldwall", "pymunk", "numba", "numpy", "shapely")},
         "code": code.hexdigest(),
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",

@@ -1,6 +1,5 @@
 """What a contact does to a ball: an impulse changes its velocity, and a constraint its path."""
 
-import math
 
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
@@ -92,7 +91,8 @@ def shield_speed(ball: Record, collider: Record, points: Ring, flows: Ring) -> f
     # A wrist that comes into view shifts the centre, although the fingers have not moved.
     if abs(speed) * collider.interval > 2 * _SAME_EDGE_MM:
         previous = points[collider.previous[0] : collider.previous[1]]
-        if nearest_edge(previous, point + collider.previous_offset, math.inf)[0] < _SAME_EDGE_MM:
+        before = point + collider.previous_offset
+        if nearest_edge(previous, before, _SAME_EDGE_MM)[0] < _SAME_EDGE_MM:
             return 0.0
     return speed
 

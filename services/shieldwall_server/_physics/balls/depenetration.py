@@ -9,10 +9,11 @@ import math
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
 from shieldwall_server._input.rings import (
-    boxes_overlap,
+    box_around,
     contains,
     dot,
     length,
+    meets_box,
     nearest_edge,
     offset_from_edge,
     rotation,
@@ -76,7 +77,8 @@ def depenetrate(
 @compiled()
 def _gap(collider: Record, points: Ring, point: complex, limit: float) -> float:
     """Return a point's distance from a shield, up to `limit`; or -1 if it is inside."""
-    if not boxes_overlap(collider.low, collider.high, point, point, limit):
+    low, high = box_around(point, point, limit)
+    if not meets_box(collider.low, collider.high, low, high):
         return limit
     ring, local = points[collider.ring[0] : collider.ring[1]], in_frame(collider, point, 0.0)
     return -1.0 if contains(ring, local) else nearest_edge(ring, local, limit)[0]
@@ -96,7 +98,9 @@ def _way_out(
     may_move = from_above or depth + ball.radius < _MAX_STEP_OUT * ball.radius
     if may_move and _can_move(ball, place, colliders, points, step):
         return place
-    return _search(ball, colliders, points, step) if from_above else at
+    if not from_above or _is_cut_off(ball, place, colliders, points, step):
+        return at
+    return _search(ball, colliders, points, step)
 
 
 @compiled()
@@ -116,11 +120,20 @@ def _search(ball: Record, colliders: Records, points: Ring, step: Record) -> com
 def _can_move(ball: Record, place: complex, colliders: Records, points: Ring, step: Record) -> bool:
     """Return whether a place is on the table and free, and no wall or other shield is between."""
     margin = ball.radius * (1 + _SLIP_GAP) / 2
-    if not boxes_overlap(0j, step.size, place, place, -margin):
+    low, high = box_around(0j, step.size, -margin)
+    if not meets_box(place, place, low, high):
         return False
     for collider in colliders:
         if collider.shield and _gap(collider, points, place, margin) < margin:
             return False
+    return not _is_cut_off(ball, place, colliders, points, step)
+
+
+@compiled()
+def _is_cut_off(
+    ball: Record, place: complex, colliders: Records, points: Ring, step: Record
+) -> bool:
+    """Return whether the ball would meet a collider on its way to the place."""
     ball.path, ball.touched = (place - ball.at) * (1 / step.duration), True
     time_to_colliders(ball, colliders, points, step.duration, False)
-    return bool(ball.next_collider == NOTHING)
+    return bool(ball.next_collider != NOTHING)

@@ -34,6 +34,7 @@ BALL = np.dtype(
     [
         *_BALL_SETTINGS,
         ("under", "i8", 4),  # the ids of the shields that it has slipped under, or 0
+        ("bounced_off", "i8"),  # the id of the shield that it last bounced off in this tick, or 0
         ("placed", "?"),  # the app has put it here since the last substep
         ("changed", "?"),  # its body must be written
         # Its motion within a substep

@@ -9,10 +9,11 @@ import heapq
 import math
 
 import numba
+import numpy as np
 
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
-from shieldwall_server._input.rings import length, nearest_edge, rotation
+from shieldwall_server._input.rings import dot, length, nearest_edge, rotation
 from shieldwall_server._physics.balls import records
 from shieldwall_server._physics.balls.contacts import (
     MAX_PUSHES,
@@ -34,7 +35,7 @@ from shieldwall_server._physics.balls.time_of_impact import (
 )
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
 
-_MAX_BALL_HITS = 6  # of one ball in a substep; pymunk resolves the rest, as overlaps
+_MAX_BALL_HITS = 4  # of one ball in a substep; pymunk resolves the rest, as overlaps
 
 
 @compiled((records.BALLS, records.STATES, numba.boolean[::1], records.STEPS, numba.boolean))
@@ -52,6 +53,8 @@ def read_states(
         velocity = complex(state[3], state[4])
         moved = length(at - ball.at)
         ball.placed = moved > (1e-6 if first else ball.radius)
+        if first:
+            ball.bounced_off = 0
         if ball.placed:
             ball.stuck = False
         elif ball.touched and moved > 1e-6:
@@ -93,9 +96,9 @@ def advance(
     step.reach = step.largest = 0.0
     for collider in colliders:
         _prepare_collider(collider, points, states, step.duration)
-    ranks = order.copy()
+    ranks, starts = order.copy(), np.empty(len(order), np.complex128)
     for rank in range(len(order)):
-        ranks[order[rank]] = rank
+        ranks[order[rank]], starts[rank] = rank, balls[order[rank]].at
         _prepare_ball(order[rank], balls[order[rank]], colliders, points, step, impacts)
     # The first contacts are predicted as events too, which have no partner.
     queue = [(-1.0, index, 0) for index in range(len(balls))]
@@ -112,7 +115,7 @@ def advance(
             _meet_ball(index, ball, balls[partner], step, impacts)
         for moved in (index, partner):
             if moved != NOTHING:
-                time = _predict(ranks[moved], balls, order, colliders, points, step)
+                time = _predict(ranks[moved], balls, order, starts, colliders, points, step)
                 if time < step.duration:
                     heapq.heappush(queue, (time, moved, balls[moved].version))
     for index in range(len(balls)):
@@ -179,9 +182,18 @@ def _fly(ball: Record, time: float) -> None:
 
 @compiled()
 def _predict(
-    rank: int, balls: Records, order: Indices, colliders: Records, points: Ring, step: Record
+    rank: int,
+    balls: Records,
+    order: Indices,
+    starts: Ring,
+    colliders: Records,
+    points: Ring,
+    step: Record,
 ) -> float:
-    """Note the next contact of the ball `order[rank]` in it, and return its time."""
+    """Note the next contact of the ball `order[rank]` in it, and return its time.
+
+    `starts` are the positions of the balls at the start of the substep, in that order.
+    """
     ball = balls[order[rank]]
     ball.next_ball = NOTHING
     if ball.stuck:
@@ -194,11 +206,14 @@ def _predict(
     for way in (-1, 1):  # sweep and prune
         neighbour = rank + way
         while 0 <= neighbour < len(order):
-            other = balls[order[neighbour]]
-            apart = other.start - ball.start
+            apart, other = starts[neighbour] - ball.start, balls[order[neighbour]]
             if not abs(apart.real) < near:
                 break
-            if abs(apart.imag) < near and _meets_balls(other) and filters_pass(ball, other):
+            if (
+                dot(apart, apart) < near * near
+                and _meets_balls(other)
+                and filters_pass(ball, other)
+            ):
                 time = time_to_ball(ball, other)
                 if time < first:
                     first, ball.next_collider = time, NOTHING
@@ -242,6 +257,10 @@ def _meet_collider(
     if collider.shield:
         speed = shield_speed(ball, collider, points, flows)
         closing = bounce_off_shield(ball, normal, speed, step.top_speed)
+        if ball.bounced_off == collider.shield:
+            closing = 0.0  # an app hears of one bounce in a tick
+        elif closing > 1e-6:
+            ball.bounced_off = collider.shield
     elif not (ball.has_handler or collider.has_handler):  # else the ball waits here for pymunk
         closing = bounce_off_shape(ball, collider, step)
         if not ((ball.reports_hits or collider.reports_hits) and _is_new(ball, collider, points)):

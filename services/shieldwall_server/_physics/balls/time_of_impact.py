@@ -5,10 +5,11 @@ import math
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
 from shieldwall_server._input.rings import (
-    boxes_overlap,
+    box_around,
     contains,
     dot,
     length,
+    meets_box,
     offset_from_edge,
     rotation,
     sweep_to_edge,
@@ -79,10 +80,11 @@ def time_to_colliders(
     With `pushes`, an overlap that the ball is not leaving fast enough counts as a contact.
     """
     first, end = duration, ball.at + ball.path * (duration - ball.time)
+    low, high = box_around(ball.at, end, ball.radius)
     ball.next_collider = NOTHING
     for index in range(len(colliders)):
         collider = colliders[index]
-        if not boxes_overlap(collider.low, collider.high, ball.at, end, ball.radius):
+        if not meets_box(collider.low, collider.high, low, high):
             continue
         if collider.shield:
             if not ball.meets_shields or is_under(ball, collider.shield):
@@ -91,7 +93,9 @@ def time_to_colliders(
             continue
         ring = points[collider.ring[0] : collider.ring[1]]
         time, normal, depth = _time_to_collider(ball, collider, ring, duration, pushes)
-        if time < first and not contains(ring, in_frame(collider, ball.at, ball.time)):
+        if time >= first:
+            continue
+        if collider.shield or not contains(ring, in_frame(collider, ball.at, ball.time)):
             first, ball.next_collider = time, index
             ball.next_normal, ball.next_depth = normal, depth
     return first
@@ -113,9 +117,10 @@ def _time_to_collider(
         start, rate = in_frame(collider, at, time), rate_at(collider, at, time)
         path = (ball.path - rate) * turn.conjugate()
         first, worst, found, found_depth = 1.0, 1e-6, 0j, 0.0
+        low, high = box_around(start, start + path * span, reach)
         for index in range(len(ring)):
             a, b = ring[index - 1], ring[index]
-            if not boxes_overlap(a, b, start, start + path * span, reach):
+            if not meets_box(a, b, low, high):
                 continue
             offset = offset_from_edge(start, a, b)
             depth = reach - length(offset)
