@@ -4,16 +4,14 @@ import math
 
 import numpy as np
 
+from _endless_defense import ENDLESS
 from shieldwall import Contact, Frame
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import Silhouette, open_hand
 from shieldwall._protocol.frame import encode_frame
-from shieldwall_apps.defense._pieces import Projectile
 from shieldwall_server._sim.simulation import Simulation, first_start
-from shieldwall_server.api import Vec2d
 
 SIZE = (885.0, 498.0)
-ENDLESS = {"short_base_hits": 10**6, "long_base_hits": 10**6, "shield_hits": 10**6}
 
 
 def endless_match() -> Simulation:
@@ -38,14 +36,3 @@ def hands_frame(tick: int, hands: int, random: np.random.Generator) -> bytes:
             for k, (tip, angle) in enumerate(hand.tips)
         ]
     return encode_frame(Frame("camera", 0, tick, time, "person", tuple(contacts), tuple(shields)))
-
-
-def top_up(simulation: Simulation, shots: int, random: np.random.Generator) -> None:
-    game = simulation.run.app
-    for team in game.teams:
-        for _ in range(shots // 2 - sum(shot.alive for shot in team.projectiles)):
-            for _ in range(50):  # somewhere free, as a muzzle is
-                at = Vec2d(random.uniform(20, SIZE[0] - 20), random.uniform(60, SIZE[1] - 60))
-                if not any(shield.is_near(at, at, 13) for shield in game.world.shields):
-                    break
-            game.launch(Projectile(team, at, random.uniform(0, math.tau), random.random()))

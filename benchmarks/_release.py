@@ -73,6 +73,7 @@ def _serve(app: str, port: str, journal: str) -> None:
     server.serve(stopped)  # all that a server does before its first tick
     first = simulation.start
     while sys.stdin.buffer.peek():
+        getattr(simulation.run.app, "between_ticks", lambda: None)()  # work that is not counted
         frame, began = pickle.load(sys.stdin.buffer), time.thread_time()
         server._tick([decode_frame(frame)])
         pickle.dump(1000 * (time.thread_time() - began), sys.stdout.buffer)

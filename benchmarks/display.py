@@ -12,7 +12,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from _load import endless_match, hands_frame, top_up
+from _endless_defense import top_up
+from _load import endless_match, hands_frame
 from _report import report
 from _screen import a_screen
 from shieldwall._config.schema import Config
@@ -58,7 +59,7 @@ def under_hands(window, simulation: Simulation, hands: int, shots: int = 0) -> f
 
     def step(tick: int) -> Outcome:
         if shots:
-            top_up(simulation, shots, random)
+            top_up(simulation.run.app, shots, random)
         return simulation.advance([decode_frame(hands_frame(tick, hands, random))])
 
     return measure(window, simulation, step)

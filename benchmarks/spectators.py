@@ -19,7 +19,8 @@ from _report import report
 import numpy as np
 import zmq
 
-from _load import endless_match, hands_frame, top_up
+from _endless_defense import top_up
+from _load import endless_match, hands_frame
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Address, Port, connect, new_socket
 from shieldwall._net.keys import new_key, write_key
@@ -77,7 +78,7 @@ class Measured(Server):
 
     def _tick(self, inputs):
         frame = decode_frame(hands_frame(self._simulation.tick, 2, self.random))
-        top_up(self._simulation, 20, self.random)
+        top_up(self._simulation.run.app, 20, self.random)
         for team in self._simulation.run.app.teams:  # each new count of hits would cache a look
             for base in team.bases:
                 base.hits_left = base.full

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from _load import ENDLESS, endless_match, hands_frame, top_up
+from _endless_defense import ENDLESS, top_up
+from _load import endless_match, hands_frame
+from _release import RELEASE, tick_costs
 from _report import report
 from shieldwall import Contact
 from shieldwall._config.schema import Config
@@ -35,7 +37,7 @@ def measure(hands: int, shots: int, ticks: int) -> tuple[np.ndarray, np.ndarray]
     gc.freeze()  # as the server does
     for tick in range(WARM_UP + ticks):
         data = hands_frame(tick, hands, random)
-        top_up(simulation, shots, random)
+        top_up(simulation.run.app, shots, random)
         frame, began = decode_frame(data), time.thread_time()
         outcome = simulation.step([frame])
         snapshot = encode_snapshot(picture.snapshot(outcome.events))
@@ -83,7 +85,28 @@ def offline_speed(hands: int, shots: int, ticks: int) -> tuple[float, float]:
     return float(np.median(speeds)), float(np.mean(flying))
 
 
+def live_costs(app: str, ticks: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return what live ticks under ten hands cost the last release, and this version."""
+    random = np.random.default_rng(0)
+    frames = [hands_frame(tick, 10, random) for tick in range(WARM_UP + ticks)]
+    old, new = tick_costs(str(Path(__file__).with_name(app)), frames)
+    return np.array(old[WARM_UP:]), np.array(new[WARM_UP:])
+
+
+def against_release() -> None:
+    old, new = live_costs("_endless_defense.py", 900)
+    report(f"10 hands, 100 shots: live tick of {RELEASE}, mean", old.mean(), "ms")
+    report("10 hands, 100 shots: live tick, mean", new.mean(), "ms")
+    report("10 hands, 100 shots: their ratio", new.mean() / old.mean(), most=0.5)
+    old, new = live_costs("_many_balls.py", 180)
+    report(f"10 hands, 1,000 balls: live tick of {RELEASE}, mean", old.mean(), "ms")
+    report("10 hands, 1,000 balls: live tick, mean", new.mean(), "ms")
+    p99 = np.percentile(new, 99)
+    report("10 hands, 1,000 balls: live tick, p99", p99, "ms", most=round(BUDGET_MS, 2))
+
+
 if __name__ == "__main__":
+    against_release()
     costs, sizes = measure(hands=10, shots=100, ticks=3600)
     report("10 hands, 100 shots: tick, median", np.median(costs), "ms")
     report(

@@ -20,7 +20,6 @@ _MOTION = _Fields.VELOCITY | _Fields.ANGULAR_VELOCITY
 _STATE = _Fields.POSITION | _Fields.ANGLE | _MOTION
 _FORCES = _Fields.FORCE | _Fields.TORQUE
 _ID_AND_STATE = _Fields.BODY_ID | _STATE
-_ID_AND_MOTION = _Fields.BODY_ID | _Fields.POSITION | _Fields.VELOCITY
 _LAST_ID = (~np.uintp(0)).tobytes()  # greater than every real id
 _BATCH_SPEEDUP = 25  # bodies that a batch writes in the time that a loop takes for one
 
@@ -55,15 +54,13 @@ class Bodies:
         self._complete = True  # whether all were present
 
     def read(self) -> Points:
-        return self._selected(self.read_space())
+        self._last = self.read_space()
+        return self._selected(self._last)
 
-    def read_motion(self) -> Numbers:
-        """Return the rows x, y, vx, vy of the selected bodies."""
-        return self._selected(self.read_space(_ID_AND_MOTION, 4))
-
-    def set_state(self, indices: Indices, states: Points) -> None:
+    def set_state(self, indices: Indices, states: Points, just_read: bool = False) -> None:
+        """Set states. `just_read` promises that no body has changed since the last `read`."""
         if self._batch_is_faster(indices):
-            self._write(_STATE, self.read_space().copy(), indices, states)
+            self._write(_STATE, self._last if just_read else self.read_space(), indices, states)
             return
         for row, (x, y, angle, *velocity, spin) in zip(
             indices.tolist(), states.tolist(), strict=True

@@ -1,6 +1,5 @@
 """What a contact does to a ball: an impulse changes its velocity, and a constraint its path."""
 
-
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
 from shieldwall_server._input.rings import cross, dot, length, nearest_edge, rotation, unit

@@ -125,7 +125,7 @@ class BallSolver:
 
     def _write(self) -> None:
         if len(rows := self._changed.nonzero()[0]):
-            self._selection.set_state(rows, self._states[rows])
+            self._selection.set_state(rows, self._states[rows], just_read=True)
             self._changed[:] = False
 
     def _update_row(self, body: pymunk.Body) -> None:
