@@ -89,6 +89,12 @@ class Bodies:
                 body.force += x, y
                 body.torque += torque
 
+    def any_force(self) -> bool:
+        """Return whether a force or torque waits on any of the space's bodies."""
+        self._read.clear()
+        pymunk.batch.get_space_bodies(self._space, _FORCES, self._read)
+        return bool(np.count_nonzero(np.frombuffer(self._read.float_buf())))
+
     def _selected(self, everything: Numbers) -> Numbers:
         if self._complete:
             return everything.take(self._rows, 0)

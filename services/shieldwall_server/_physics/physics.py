@@ -98,6 +98,9 @@ class Physics:
         hits, self._hits = self._hits, {}
         return list(hits.values())
 
+    def substeps_needed(self, most: int) -> int:
+        return 1 if self._solver.works_alone() else most
+
     def state(self) -> bytes:
         """Return the exact state of every body, for the state hash."""
         return self._bodies.read_space().tobytes()

@@ -14,7 +14,7 @@ REPORTS_HITS, PROXY = 1, 2  # the collision types that the server uses
 
 Part = pymunk.Body | pymunk.Shape
 _POSE = frozenset(("position", "angle"))
-_WATCHED = _POSE | {"body_type", "mass", "moment", "density"}
+_WATCHED = _POSE | {"body_type", "mass", "moment", "density", "velocity_func", "position_func"}
 _WATCHED |= {"filter", "sensor", "elasticity", "friction", "collision_type"}
 
 
@@ -52,6 +52,11 @@ class WatchedSpace(pymunk.Space):
     def add_default_collision_handler(self) -> Any:
         self._note_handler(None)
         return super().add_default_collision_handler()
+
+    @property
+    def acts_on_bodies(self) -> bool:
+        """Whether it has gravity, joints or an app's collision handlers."""
+        return bool(self._constraints or self._handled or self.gravity != (0, 0))
 
     def has_handler(self, shape: pymunk.Shape) -> bool:
         """Return whether one of the app's own collision handlers may decide on this shape."""

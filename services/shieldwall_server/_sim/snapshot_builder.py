@@ -72,7 +72,9 @@ class SnapshotBuilder:
         entities, live = simulation.run.engine.render_table.columns()
         if tick % _LOOK_TICKS == 0:
             simulation.run.engine.render_table.drop_unused_looks()
-        contacts = [(*t.position, math.nan if t.angle is None else t.angle) for t in world.touches]
+        contacts = [
+            (internals(t).at, math.nan if t.angle is None else t.angle) for t in world.touches
+        ]
         return Snapshot(
             run=self.run_id,
             tick=tick,
@@ -80,7 +82,7 @@ class SnapshotBuilder:
             size=simulation.config.size,
             entities=self._without_loading_looks(entities),
             outlines=tuple(map(_outline, world.shields)),
-            contacts=np.array(contacts).reshape(-1, 3),
+            contacts=np.array(contacts, complex).reshape(-1, 2).view(float)[:, :3],
             live={n: assets.resolve(look) for n, look in live.items() if assets.is_ready(look)},
             events=tuple(self._events),
             score=tuple(world.score),

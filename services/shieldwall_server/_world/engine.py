@@ -146,6 +146,8 @@ class Engine:
                 touches = [t for t in touches if t.shield is None or t.shield.is_finger]
             manipulator.follow(touches, solid if needed else ())
             substeps = manipulator.act(substeps, top_speed, self._prepare_pieces)
+        else:
+            substeps = self.physics.substeps_needed(substeps)
         result = self.physics.step(solid, substeps, top_speed)
         for material in self.materials.values():
             material.after_physics(self)

@@ -1,5 +1,6 @@
 """The render table: a row for each drawn entity, rewritten only when that entity changes."""
 
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
@@ -15,6 +16,8 @@ from shieldwall_server._world.hierarchy import Hierarchy
 _LIVE = 0  # the look id of an entity whose look is in the snapshot itself
 _HIDDEN = -1  # the look id of an entity that has no look or was removed
 _ID, _LOOK, _LAYER, _TINT, _BODY = range(5)
+
+_packed_tint = lru_cache(512)(pack_colour)
 
 
 class RenderTable:
@@ -93,7 +96,7 @@ class RenderTable:
             self._used.add(look_id)
             body = 0 if entity.body is None else entity.body.id
             position, angle, scale, layer = self._hierarchy.placement(entity)
-            numbers += number, look_id, layer, pack_colour(entity.tint), body
+            numbers += number, look_id, layer, _packed_tint(tuple(entity.tint)), body
             poses += *position, 0.0 if self.upright and look.upright else angle, *scale
         if (total := sum(self._fields.values())) > MAX_FIELDS:
             raise ValueError(f"{total} fields on the table is over the limit of {MAX_FIELDS}")

@@ -172,6 +172,14 @@ def test_an_apps_own_collision_handler_decides(simulation, world, way):
     assert ball.position.x < MIDDLE.real - 80 and len(calls) == 1
 
 
+def test_a_force_acts_for_one_of_the_apps_substeps(simulation, world):
+    ball = shoot(simulation, MIDDLE, radius=10)
+    play(simulation, 1)
+    ball.body.force = 240, 0
+    play(simulation, 2)
+    assert ball.velocity.x == pytest.approx(1)
+
+
 def test_a_ball_on_a_joint_swings(simulation, world):
     world.space.gravity = 0, 2000
     ball = shoot(simulation, MIDDLE + 100)

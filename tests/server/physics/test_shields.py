@@ -184,8 +184,10 @@ def test_a_shield_that_lands_across_a_wall_leaves_a_shot_on_its_side():
     simulation = open_range()
     add_wall(simulation.run.world, 300 + 0j, 300 + 498j)
     ball = shoot(simulation, 308 + 250j)
-    play(simulation, 2, lambda t: [disc(50).placed(345 + 250j, 0)])
-    assert ball.position.x > 306 and not is_inside(simulation, ball)
+    for _ in range(60):
+        play(simulation, 1, lambda t: [disc(50).placed(345 + 250j, 0)])
+        assert ball.position.x > 306
+    assert not is_inside(simulation, ball)
 
 
 def test_a_shot_that_has_slipped_under_a_resting_object_rolls_out():

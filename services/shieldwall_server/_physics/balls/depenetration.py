@@ -26,7 +26,7 @@ from shieldwall_server._physics.balls.time_of_impact import in_frame, is_under, 
 _SLIP_GAP = 0.5  # in radii; a stuck ball whose centre is nearer to an outline slips under it
 _MAX_STEP_OUT = 3.0  # in radii; how far a ball is moved when an outline changes shape over it
 _CREEP_SPEED = 120.0  # mm/s, at which a ball that would come to rest under a shield rolls out
-_CREEP_PERIOD = 32  # substeps between two searches for one ball
+_CREEP_PERIOD = 16  # substeps between two searches for one ball
 _MAX_SEARCHES = 4  # in a substep
 _TRIES = 200
 _GOLDEN_ANGLE = math.pi * (3 - 5**0.5)

@@ -42,6 +42,7 @@ class BallSolver:
         self._impacts = np.zeros(0, IMPACT)
         self._step = np.zeros(1, STEP)
         self._selection, self._selection_stale = Bodies(space), True
+        self._left_to_pymunk: set[Part] = set()  # what needs its short steps
         self._solid: set[int] = set()  # the ids of the last tick's shields
 
     def add(self, ball: Ball) -> None:
@@ -62,8 +63,25 @@ class BallSolver:
         body = part if isinstance(part, pymunk.Body) else part.body
         if body in self._known:
             self._changed_balls[body] = None
+        if part.space and self._needs_pymunk(part):
+            self._left_to_pymunk.add(part)
+        else:
+            self._left_to_pymunk.discard(part)
         if body.body_type != body.DYNAMIC or body in self._colliders.bodies:
             self._colliders.stale = True
+
+    def works_alone(self) -> bool:
+        """Return whether pymunk has nothing to add but damping, so that one substep is enough."""
+        if self._left_to_pymunk or not self._known or self._space.acts_on_bodies:
+            return False
+        return not self._selection.any_force()
+
+    def _needs_pymunk(self, part: Part) -> bool:
+        if isinstance(part, pymunk.Shape):
+            ball = self._known.get(part.body)
+            return part.sensor or bool(ball and part not in ball.shapes[:1])
+        has_own_motion = vars(part).get("_velocity_func") or vars(part).get("_position_func")
+        return bool(has_own_motion) or (part.body_type == part.DYNAMIC and part not in self._known)
 
     def begin_tick(
         self,

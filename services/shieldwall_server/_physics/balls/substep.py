@@ -13,7 +13,7 @@ import numpy as np
 
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
-from shieldwall_server._input.rings import dot, length, nearest_edge, rotation
+from shieldwall_server._input.rings import box_around, length, nearest_edge, rotation
 from shieldwall_server._physics.balls import records
 from shieldwall_server._physics.balls.contacts import (
     MAX_PUSHES,
@@ -35,7 +35,7 @@ from shieldwall_server._physics.balls.time_of_impact import (
 )
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
 
-_MAX_BALL_HITS = 4  # of one ball in a substep; pymunk resolves the rest, as overlaps
+_MAX_BALL_HITS = 6  # of one ball in a substep; pymunk resolves the rest, as overlaps
 
 
 @compiled((records.BALLS, records.STATES, numba.boolean[::1], records.STEPS, numba.boolean))
@@ -202,18 +202,16 @@ def _predict(
     if not _meets_balls(ball):
         return first
     step.reach = max(step.reach, length(ball.path) * step.duration)
-    near = ball.radius + step.largest + 2 * step.reach
-    for way in (-1, 1):  # sweep and prune
+    end = ball.at + ball.path * (step.duration - ball.time)
+    low, high = box_around(ball.at, end, ball.radius + step.largest + step.reach)
+    for way in (-1, 1):  # sweep and prune: a ball that it can meet has started within that box
         neighbour = rank + way
         while 0 <= neighbour < len(order):
-            apart, other = starts[neighbour] - ball.start, balls[order[neighbour]]
-            if not abs(apart.real) < near:
+            start, other = starts[neighbour], balls[order[neighbour]]
+            if start.real < low.real if way < 0 else start.real > high.real:
                 break
-            if (
-                dot(apart, apart) < near * near
-                and _meets_balls(other)
-                and filters_pass(ball, other)
-            ):
+            near = low.imag <= start.imag <= high.imag
+            if near and _meets_balls(other) and filters_pass(ball, other):
                 time = time_to_ball(ball, other)
                 if time < first:
                     first, ball.next_collider = time, NOTHING
