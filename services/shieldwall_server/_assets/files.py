@@ -37,15 +37,23 @@ def find_file(name: str, folders: Folders) -> Path:
     with checking(paths[0], "an asset"):
         path = next((path for path in paths if path.is_file()), None)
         if path is None:
-            names = [each.name for each in paths[0].parent.glob("*")]
-            match = closest_match(paths[0].name, names, cutoff=0.8)
-            remedy = f"did you mean {match}?" if match else "a path starts from the app's folder"
-            raise UserError(f"there is no file {paths[0]}; {remedy}")
+            raise UserError(f"there is no file {paths[0]}; {_remedy_for_missing(paths[0])}")
         if path.stat().st_size > MAX_ASSET_BYTES:
             raise UserError(
                 f"{path} is over the limit of {MAX_ASSET_BYTES >> 20} MiB; save it smaller"
             )
     return path
+
+
+def _remedy_for_missing(path: Path) -> str:
+    if path.is_dir():
+        return "that is a folder"
+    names = {each.name.lower(): each.name for each in sorted(path.parent.glob("*"))}
+    if match := closest_match(path.name, names, cutoff=0.8):
+        return f"did you mean {names[match]}?"
+    if not path.suffix:
+        return "give a file's whole name, with its ending"
+    return "a path starts from the app's folder"
 
 
 def content_id(data: bytes) -> str:

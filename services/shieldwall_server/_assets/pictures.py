@@ -5,6 +5,7 @@ display, a browser too, shows the same pixels, and a small card costs only a sma
 """
 
 import io
+import warnings
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +23,9 @@ from shieldwall_server._assets.files import Folders, checking, content_id, find_
 _MAX_MEGAPIXELS = 80
 _SVG_PROBE_SIDE = 1024  # pixels; an SVG file is drawn this large to find its shape
 _TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+
+# Pillow warns only above our own limit, where `_open` gives a clearer message.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 class PictureFile(NamedTuple):

@@ -71,7 +71,11 @@ def _is_hook(app: type[App], name: str) -> bool:
         if inspect.isfunction(member) and key != name  # an override may call `super()`
     ]
     if any(name in _names_in(method.__code__) for method in methods):
-        log.warning("%s uses its own %s, so the server does not call that", app.__name__, name)
+        log.warning(
+            "%s uses its own %s, so the server does not call it; if the server should, "
+            "move the shared code to a method with another name",
+            *(app.__name__, name),
+        )
         return False
     return inspect.isfunction(inspect.getattr_static(app, name))
 

@@ -55,7 +55,7 @@ def oversized(path):
     [
         ("lgo.png", lambda path: None, "did you mean logo.png?"),
         ("x/y.ttf", lambda path: None, "from the app's folder"),
-        ("folder.wav", lambda path: path.mkdir(), "there is no file"),
+        ("folder.wav", lambda path: path.mkdir(), "that is a folder"),
         *((f"bad{end}", lambda path: path.write_text("rubbish"), "cannot be used") for end in USES),
         *((f"empty{end}", lambda path: path.touch(), "cannot be used") for end in USES),
         *((f"big{end}", oversized, "limit of 64 MiB") for end in (".png", ".ttf", ".wav")),
@@ -72,6 +72,19 @@ def test_a_bad_file_is_named_with_its_cause(table, tmp_path, name, make, cause):
         table.step()
     assert str(path) in str(error.value)
     assert cause in str(error.value)
+
+
+def test_a_file_whose_name_differs_only_in_case_is_suggested(table, tmp_path):
+    (tmp_path / "IMG_0042.JPG").touch()
+    USES[".jpg"](table.world, "IMG_0042.jpg")
+    with pytest.raises(UserError, match=r"did you mean IMG_0042\.JPG\?"):
+        table.step()
+
+
+def test_a_font_named_by_its_family_is_told_to_name_a_file(table):
+    USES[".ttf"](table.world, "Arial")
+    with pytest.raises(UserError, match="a file's whole name"):
+        table.step()
 
 
 def test_a_live_table_logs_each_bad_file_once_and_draws_the_rest(table, caplog):

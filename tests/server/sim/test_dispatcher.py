@@ -69,3 +69,8 @@ def test_an_older_app_keeps_the_names_that_it_already_used():
     table.keys = ["n"]
     table.step()
     assert (table.app.calls, table.world.scale) == (["n"], "mine")
+
+
+def test_an_app_that_calls_its_own_hook_is_told_the_remedy(caplog):
+    Table(OfTheFirstRelease)
+    assert any("on_key" in line and "another name" in line for line in caplog.messages)
