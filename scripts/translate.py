@@ -16,6 +16,7 @@ from babel.messages.extract import extract
 from babel.messages.pofile import write_po
 
 from shieldwall._base.translation import BUILT_IN, placeholders, read_catalogue
+from shieldwall_apps.launcher import Launcher
 from shieldwall_server.api import installed_apps
 
 ROOT = Path(__file__).parent.parent
@@ -37,15 +38,15 @@ msgstr ""
 
 
 def messages() -> list[str]:
-    """Return the marked strings, and the built-in apps' titles, scenes and controls."""
+    """Return the marked strings, and the words in the built-in apps' classes."""
     found: set[str] = set()
     for path in (p for top in _FOLDERS for p in (ROOT / top).rglob("*.py")):
         if b"translat" in (source := path.read_bytes()):
             found.update(str(row[1]) for row in extract("python", io.BytesIO(source), _KEYWORDS))
-    for name, app in installed_apps().items():
+    for name, app in (installed_apps() | {"launcher": Launcher}).items():
         if app.__module__.startswith("shieldwall_apps."):
             scenes = app.scenes if len(app.scenes) > 1 else ()
-            found.add(app.title or name.capitalize())
+            found.update((app.title or name.capitalize(), app.instruction))
             found.update(scene.replace("_", " ").capitalize() for scene in scenes)
             found.update(text for control in app.controls for text in control)
     return sorted(text for text in found if re.search("[A-Za-z]{2}", text))  # not "V" or "1, 2"

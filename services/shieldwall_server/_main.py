@@ -37,6 +37,9 @@ def main(
     failure: str = "",
 ) -> None:
     """Serve a table on the ports from `base` until `stop` is set."""
+    if config.server.attract is None:
+        attracting = config.server.model_copy(update={"attract": True})
+        config = config.model_copy(update={"server": attracting})
     start = first_start(config, app, secrets.randbits(62) if seed is None else seed)
     _compile(config, base, stop, send_busy)
     simulation = Simulation(start)

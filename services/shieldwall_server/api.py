@@ -41,6 +41,7 @@ from shieldwall_server._widgets.photo_card import PhotoCard
 from shieldwall_server._widgets.records import Records
 from shieldwall_server._widgets.shapes import arc, box, ring
 from shieldwall_server._world.app import App
+from shieldwall_server._world.ghost_move import GhostMove
 from shieldwall_server._world.sounds import Playing
 from shieldwall_server._world.theme import Theme
 from shieldwall_server._world.timers import Timer, ease
@@ -63,6 +64,7 @@ __all__ = [
     "Entity",
     "Event",
     "Field",
+    "GhostMove",
     "Image",
     "Label",
     "Look",

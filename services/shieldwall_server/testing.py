@@ -109,6 +109,7 @@ class Table(HasInternals[_Registry]):
     An exception in the app is raised, not logged. Saved data goes to `folder`, or nowhere.
     To stand in for a camera, give a lower `rate` of frames a second, and `jitter`: the standard
     deviation, in mm, of the noise on every position. With `laptop`, the input is a mouse's.
+    `server` is that table of the config; the attract loop plays only if it has `attract`.
     """
 
     __test__ = False
@@ -126,11 +127,12 @@ class Table(HasInternals[_Registry]):
         jitter: float = 0.0,
         theme: Mapping[str, Any] | None = None,
         laptop: bool = False,
+        server: Mapping[str, Any] | None = None,
     ) -> None:
         own = {} if isinstance(app, str) else {app.__name__: app}
         name, first = parse_app(app) if isinstance(app, str) else (app.__name__, app.scenes[0])
         tables = {"apps": {Path(name).stem: dict(rules or {})}, "theme": theme or {}}
-        config = check_settings(Config, tables, "config")
+        config = check_settings(Config, tables | {"server": server or {}}, "config")
         if size:
             config = config.model_copy(
                 update={"table": TableConfig(width_mm=size[0], height_mm=size[1])}

@@ -11,20 +11,21 @@ from shieldwall._media.typesetting import measure
 from shieldwall._protocol.looks import Colour, Look, Part, Polygon, Stroke, Text
 
 Size = tuple[float, float]
+Rows = tuple[tuple[str, str], ...]  # a control and its meaning
 SCORE_HEIGHT = 64.0
 _DIM: Colour = (175, 185, 205)
 _KEY: Colour = (150, 255, 235)
 
-PLAYER_CONTROLS = (
-    (translatable("Click"), translatable("a finger; held down, it is a small shield")),
-    (translatable("Ctrl+click"), translatable("leave a finger there")),
+_SECOND_FINGER = ((translatable("Ctrl+click"), translatable("leave a finger there")),)
+_HANDS = (
     (translatable("Right button, or hold S"), translatable("a whole hand")),
     (translatable("Wheel, or Q and E"), translatable("turn the hand or an object")),
     ("R, M", translatable("drop a ruler or a mug; hold the key to carry it")),
     ("C", translatable("clear objects and fingers away")),
 )
-WINDOW_CONTROLS = (
+_WINDOW = (
     ("F", translatable("fullscreen")),
+    ("F12", translatable("save a picture")),
     ("D", translatable("debug overlay")),
     ("H", translatable("this help")),
     (translatable("Esc"), translatable("quit")),
@@ -39,12 +40,15 @@ def _panel(x: float, y: float, width: float, height: float, alpha: int = 235) ->
     ]
 
 
+def mouse_controls(ignored: tuple[str, ...]) -> Rows:
+    """Return the help's rows for the mouse, without the kinds of input that the app ignores."""
+    return _SECOND_FINGER * ("second_finger" not in ignored) + _HANDS * ("hands" not in ignored)
+
+
 @lru_cache(4)
-def help_page(
-    size: Size, app: tuple[tuple[str, str], ...], with_hands: bool, words: Translator
-) -> Look:
+def help_page(size: Size, app: Rows, mouse: Rows, words: Translator) -> Look:
     """Return the help. The server has translated the rows of the `app`."""
-    own = PLAYER_CONTROLS * with_hands + WINDOW_CONTROLS
+    own = mouse + _WINDOW
     rows = app + tuple((words.translate(key), words.translate(meaning)) for key, meaning in own)
     row_height = min(36, (size[1] - 60) / len(rows))
     height = row_height * len(rows) + 36
@@ -74,8 +78,8 @@ def link_down(size: Size, headline: str, detail: str) -> Look:
 
 
 @lru_cache(4)
-def only_watching(size: Size, headline: str, reason: str) -> Look:
-    return Look(*_notice(size[0] / 2, size[1] - 170, headline, 22, reason))
+def notice(size: Size, headline: str, detail: str) -> Look:
+    return Look(*_notice(size[0] / 2, size[1] - 170, headline, 22, detail))
 
 
 def _notice(x: float, y: float, headline: str, size: float, detail: str) -> list[Part]:

@@ -94,7 +94,7 @@ class Mouse:
     def advance(self, seconds: float) -> None:
         self._rotate((("e" in self._keys) - ("q" in self._keys)) * _KEY_SPIN * seconds)
 
-    def frame(self) -> Frame:
+    def frame(self, pause: bool = False) -> Frame:
         fingers = self._pinned | ({} if self._finger is None else {self._finger: self.at})
         width, height = self.table
         contacts = tuple(Contact(n, at.real / width, at.imag / height) for n, at in fingers.items())
@@ -104,7 +104,9 @@ class Mouse:
             if held
         )
         header = self._name, self._start, next(self._seq), wall_clock()
-        return Frame(*header, "person", contacts, shields, tuple(self._keys), device="mouse")
+        return Frame(
+            *header, "person", contacts, shields, tuple(self._keys), device="mouse", pause=pause
+        )
 
     @property
     def _held_objects(self) -> list[_Object]:

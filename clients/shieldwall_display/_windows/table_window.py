@@ -29,6 +29,7 @@ from shieldwall_display._render.table_renderer import TableRenderer
 from shieldwall_display._view import DEFAULT_LAYOUT, View
 from shieldwall_display._windows.keepalive import Keepalive
 from shieldwall_display._windows.monitor_window import MonitorWindow
+from shieldwall_display._windows.pictures import save_picture
 from shieldwall_display._windows.swap import wait_for_swap
 
 _PLAYER_DELAY, _SPECTATOR_DELAY = 1.0, 4.0  # ticks, for a display that interpolates
@@ -84,6 +85,8 @@ class TableWindow(TouchWindow, MonitorWindow):
         self._debug_batch, self._overlay_batch = Batch(self.ctx), Batch(self.ctx)
         self._shown: tuple[Snapshot, dict[int, Look], float] | None = None  # and when it was shown
         self._shows_help = self._shows_debug = False
+        self._wants_picture = False
+        self._notice = "", "", -math.inf  # its headline, its detail, and when it was given
         self._pointer_moved = -math.inf
         self._has_seen_help = self._pointer_hidden = False
         self._fullscreen_key: int | None = None  # while it is held
@@ -161,8 +164,17 @@ class TableWindow(TouchWindow, MonitorWindow):
             self._speaker.update(snapshot.run, sounds, events, now)
         else:
             self.clear()
+        if self._wants_picture:
+            self._save_picture(now)
         self._draw_overlays(now)
         self.ctx.finish()
+
+    def _save_picture(self, now: float) -> None:
+        self._wants_picture, translate = False, self._words.translate
+        try:
+            self._notice = translate("Picture saved"), str(save_picture(arcade.get_image())), now
+        except OSError as error:
+            self._notice = translate("The picture was not saved"), str(error), now
 
     def _draw_overlays(self, now: float) -> None:
         view = View.of_window(self.size, self._layout, self.get_pixel_ratio())
@@ -177,14 +189,18 @@ class TableWindow(TouchWindow, MonitorWindow):
             down, waiting = translate("Link down: reconnecting"), translate("Waiting for the table")
             detail = self.client.receiver.rejections.last or str(self.client.address)
             looks.append(overlays.link_down(view.table, down if newest else waiting, detail))
+        elif now - self._notice[2] < _HINT_SECONDS:
+            looks.append(overlays.notice(view.table, *self._notice[:2]))
         elif self.client.play_rejection:
             headline = translate("Only watching")
-            looks.append(overlays.only_watching(view.table, headline, self.client.play_rejection))
+            looks.append(overlays.notice(view.table, headline, self.client.play_rejection))
         if self._shows_debug:
             looks.append(overlays.debug_panel(view.table, self._meter.lines))
         if self._shows_help:
-            controls = () if self._spectator else self.client.controls
-            looks.append(overlays.help_page(view.table, controls, self._with_hands, self._words))
+            plays = self._with_hands and not self.client.play_rejection
+            app = self.client.controls if plays else ()
+            mouse = overlays.mouse_controls(newest.ignores) if plays and newest else ()
+            looks.append(overlays.help_page(view.table, app, mouse, self._words))
         elif now - self._pointer_moved < _HINT_SECONDS and not self._has_seen_help:
             looks.append(overlays.hint(view.table, translate("H  help")))
         if self._overlay_batch.key != (key := (*looks, self._renderer.glyphs)):
@@ -198,7 +214,7 @@ class TableWindow(TouchWindow, MonitorWindow):
     def _send_mouse(self) -> None:
         """Send the mouse's frame. Each press and release calls it, so no short click is lost."""
         if not self._spectator:
-            self.client.send(self._mouse.frame())
+            self.client.send(self._mouse.frame(pause=self._shows_help))
 
     def _send_touches(self) -> None:
         if events := self._touch_events():
@@ -238,6 +254,8 @@ class TableWindow(TouchWindow, MonitorWindow):
     def on_key_press(self, symbol: int, modifiers: int) -> None:
         if symbol in (keys.H, keys.F1, keys.QUESTION):
             self._shows_help, self._has_seen_help = not self._shows_help, True
+        elif symbol == keys.F12:
+            self._wants_picture = True
         elif symbol == keys.D:
             self._shows_debug = not self._shows_debug
         elif symbol in (keys.F, keys.F11):

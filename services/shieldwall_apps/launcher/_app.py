@@ -40,6 +40,10 @@ class _Choice(NamedTuple):
 class Launcher(App):
     """The menu of apps, and of an app's scenes."""
 
+    title = "Menu"
+    ignored_inputs = ("hands", "second_finger")
+    controls = (("Click a picture", "open it"),)
+
     def start(self) -> None:
         world, theme = self.world, self.world.theme
         edge = box(*world.size, world.size / 2)
@@ -47,7 +51,8 @@ class Launcher(App):
         world.add(Entity(Look(Polygon(edge, colour=theme.background), stripes), layer=-1))
         world.add(Entity(theme.logo_within(190 * world.scale, 110 * world.scale), world.size / 2))
         apps = {} if world.launcher_locked else installed_apps()
-        self._apps = {name: app for name, app in apps.items() if app is not type(self)}
+        offered = [name for name in world.offered_apps or apps if name in apps]
+        self._apps = {name: apps[name] for name in offered if apps[name] is not type(self)}
         self._tiles: list[Button] = []
         self._show_apps()
 

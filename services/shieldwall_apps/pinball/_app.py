@@ -1,5 +1,6 @@
 """The Pinball app: its phases, from the demo through a game to the result."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from shieldwall_server.api import (
     Ball,
     Button,
     Entity,
+    GhostMove,
     Look,
     Records,
     Shield,
@@ -40,6 +42,8 @@ class Pinball(App):
     """A pinball machine that plays a demo until someone starts a game."""
 
     title = "Pinball"
+    instruction = "Tap left and right to keep the ball in play"
+    ignored_inputs = ("second_finger",)
     Rules = PinballRules
     rules: PinballRules
     play: Game
@@ -179,6 +183,23 @@ class Pinball(App):
     @property
     def _best(self) -> int:
         return max(self._high_score.best, self.play.scoring.score * (self.phase == "playing"))
+
+    def ghost_hands(self) -> list[Iterator[GhostMove | None]]:
+        return [self._ghost_at(side) for side in SIDES]
+
+    def _ghost_at(self, side: str) -> Iterator[GhostMove | None]:
+        """Keep a finger over a flipper's button, and press it when the autopilot would."""
+        while self.phase == "loading":
+            yield None
+        presses = [GhostMove([b.position], rest=0.15) for b in self._view.buttons if b.name == side]
+        yield from presses[:1]
+        while presses:
+            if self.play.awaits_launch:
+                self.play.launch(self.world.random.random())
+            yield presses[0] if self._autopilot.holds(side, self.world.tick) else None
+
+    def has_work_in_progress(self) -> bool:
+        return self.phase == "playing"
 
     def status(self) -> dict[str, Any]:
         if self.phase == "loading":

@@ -1,12 +1,13 @@
 """The river's rules, in the order of a tick."""
 
+from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 
-from shieldwall_server.api import App, Entity, Event, Look, Touch, Vec2d, faded, ticks
-from . import _art
+from shieldwall_server.api import App, Entity, Event, GhostMove, Look, Touch, Vec2d, faded, ticks
+from . import _art, _ghosts
 from ._dams import Dams
 from ._floaters import Boat, RollingBall
 from ._grid import Grid
@@ -30,6 +31,8 @@ class River(App):
     """A spring, a landscape of sand, and whatever people do to them."""
 
     title = "River"
+    instruction = "Dig the sand with a finger, and dam the water with a hand"
+    ignored_inputs = ("second_finger",)
     rules: Rules
     Rules = Rules
     controls = (
@@ -96,6 +99,9 @@ class River(App):
         self._move_ball()
         self._show_bubbles()
         self._scenery.draw(world.tick)
+
+    def ghost_hands(self) -> list[Iterator[GhostMove]]:
+        return [_ghosts.play(self.world, self._depth)]
 
     def status(self) -> dict[str, Any]:
         ml = self._grid.cell_mm**3 / 1000

@@ -1,9 +1,21 @@
 """The Sandbox app: it runs one scene at a time, and keeps the technique between scenes."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Technique, Touch, Vec2d
+from shieldwall_server.api import (
+    TICK_RATE,
+    App,
+    Entity,
+    Event,
+    GhostMove,
+    Look,
+    Technique,
+    Touch,
+    Vec2d,
+)
+from . import _ghosts
 from ._cloth_and_cards import Cards, Cloths
 from ._granular import Gather, Sand
 from ._menu import EYE, TECHNIQUE_ICONS, Choice, Menu
@@ -30,6 +42,7 @@ class Sandbox(App):
     """Scenes of things to push, gather, fold and throw, and three timed tasks."""
 
     title = "Sandbox"
+    instruction = "Push, gather and throw things with your hands"
     rules: Rules
     scenes = tuple(_SCENES)
     Rules = Rules
@@ -87,6 +100,9 @@ class Sandbox(App):
         if (entity.body.velocity - other.body.velocity).length > _AUDIBLE:
             self._knocked_at = self.world.tick
             self.world.emit(Event("knock", at, sound="click" if other.kind == "ball" else "knock"))
+
+    def ghost_hands(self) -> list[Iterator[GhostMove]]:
+        return [_ghosts.play(self.world, top) for top in (False, True)]
 
     def status(self) -> dict[str, Any]:
         world = self.world

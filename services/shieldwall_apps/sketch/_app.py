@@ -1,8 +1,9 @@
 """The Sketch app: it starts a gesture for each press, and runs the parts of a round in order."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from shieldwall_server.api import TICK_RATE, App, Entity, Event, Look, Shield, Touch
+from shieldwall_server.api import TICK_RATE, App, Entity, Event, GhostMove, Look, Shield, Touch
 from ._editor import Editor
 from ._model.history import UndoStep
 from ._model.ink import Mark
@@ -19,6 +20,7 @@ from ._tools.move import Move
 from ._tools.palette_drag import PaletteDrag
 from ._tools.pen import Pen
 from ._ui import icons
+from ._ui.ghosts import draw_flowers
 from ._ui.seats import Seats, SeatView
 from ._ui.selection import is_within_border
 
@@ -44,6 +46,7 @@ class Sketch(App):
     """A shared canvas on which people draw, erase and move drawings that push each other."""
 
     title = "Sketch"
+    instruction = "Draw with a finger, then push your drawings around"
     Rules = SketchRules
     rules: SketchRules
     keeps_work = True
@@ -118,6 +121,12 @@ class Sketch(App):
     def on_stop(self) -> None:
         self._rounds.finish()
         self._store.save()
+
+    def ghost_hands(self) -> list[Iterator[GhostMove]]:
+        return [draw_flowers(self.world, self.seats)]
+
+    def has_work_in_progress(self) -> bool:
+        return not self._store.is_saved or bool(self.rules.archive_minutes and len(self.canvas))
 
     def status(self) -> dict[str, Any]:
         return {

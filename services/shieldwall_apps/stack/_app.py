@@ -1,9 +1,11 @@
 """The Stack app: it turns presses into new or held bricks, and runs the parts of a tick."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from shieldwall_server.api import TICK_RATE, App, Button, Entity, Event, Look, Touch
+from shieldwall_server.api import TICK_RATE, App, Button, Entity, Event, GhostMove, Look, Touch
 from . import _art as art
+from . import _ghosts
 from ._arena import Arena
 from ._brick import Brick, Weight
 from ._grip import Grip, Selection
@@ -27,6 +29,7 @@ class Stack(App):
     """A side view of bricks that people stack, carry and knock down."""
 
     title = "Stacking"
+    instruction = "Pile up bricks to reach the star"
     scenes = tuple(SCENES)
     Rules = StackRules
     rules: StackRules
@@ -102,6 +105,12 @@ class Stack(App):
         self._shield_contacts.update()
         arena.prepare()
         self._show()
+
+    def ghost_hands(self) -> list[Iterator[GhostMove]]:
+        return [_ghosts.build(self.world, self.arena)]
+
+    def has_work_in_progress(self) -> bool:
+        return self._used
 
     def status(self) -> dict[str, Any]:
         bricks = self.arena.bricks

@@ -127,6 +127,17 @@ def check_app_settings(config: Config, running: str) -> None:
     """Check every app's config table now, so that a mistake does not wait for a switch."""
     for name in filter(None, (running, config.server.launcher)):
         rules_for(name, find_app(name), config)
+    for name in config.server.apps:
+        if name not in _names() or name == LAUNCHER:
+            known = [name for name in _names() if name != LAUNCHER]
+            raise UserError(f"config: server.apps has no app {name!r}; {suggest(name, known)}")
+    for choice in config.server.rotation:
+        if choice.partition(":")[0] not in _names():
+            raise UserError(
+                f"config: server.rotation has no installed app {choice!r}; "
+                f"{suggest(choice, _names())}"
+            )
+        parse_app(choice)
     check_language(find_app(running), config.theme)
     for file, load in ((config.theme.font, load_font), (config.theme.logo, load_picture)):
         if file:

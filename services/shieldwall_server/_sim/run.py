@@ -14,12 +14,15 @@ from shieldwall_server._physics.entity import Ball, Entity
 from shieldwall_server._physics.physics import Hit
 from shieldwall_server._sim.dispatcher import Dispatcher
 from shieldwall_server._sim.garbage import collect_unless_live
-from shieldwall_server._sim.menu_button import menu_buttons
+from shieldwall_server._sim.ghosts import Ghosts
+from shieldwall_server._sim.menu_button import MENU_CONTROL, menu_buttons
+from shieldwall_server._sim.title_card import TitleCard
 from shieldwall_server._widgets.shapes import box
 from shieldwall_server._world.app import App
 from shieldwall_server._world.theme import DEFAULT_THEME
 from shieldwall_server._world.world import World
 
+_MAX_CONTROLS = 32  # as many as a display takes
 _MANY_BODIES = 200  # removed in one tick
 
 
@@ -37,6 +40,13 @@ class Run:
         self.engine = internals(self.world)
         self._dispatcher = Dispatcher(app, self.engine)
         self._menu: list[Entity] = []
+        self._ghosts: Ghosts | None = None
+        self._title_card: TitleCard | None = None
+        # An app of the first release may use these names for anything.
+        title, instruction, ignored = app.title, app.instruction, app.ignored_inputs
+        self._title = title if isinstance(title, str) and title else type(app).__name__
+        self._instruction = instruction if isinstance(instruction, str) else ""
+        self.ignored_inputs = tuple(map(str, ignored)) if isinstance(ignored, tuple) else ()
         self._feedback = _Feedback(layer=100)
         self._collect_next = False  # whether many bodies were removed in the last tick
 
@@ -52,10 +62,22 @@ class Run:
             self._menu = list(menu_buttons(self.world))
         self._show()
 
+    def show_title(self, repeats: bool) -> None:
+        """Show the title card: once if the app has an instruction, or else only if it `repeats`."""
+        if repeats or self._instruction:
+            self._title_card = TitleCard(self.world, self._title, self._instruction, repeats)
+
+    def add_ghosts(self) -> None:
+        self._ghosts = Ghosts(self.engine, self.app.ghost_hands())
+
     def step(self, active: bool) -> list[Event]:
         """Run one tick on the frames that were taken since the last, and return its events."""
         app, world, engine = self.app, self.world, self.engine
         world.tick = engine.tick = world.tick + 1
+        if self._title_card:
+            self._title_card.update(active)
+        if self._ghosts:
+            active |= engine.input.take(self._ghosts.frame())
         world.idle_ticks = 0 if active else world.idle_ticks + 1
         self._dispatcher.dispatch()
         engine.timers.run(world.tick)
@@ -104,7 +126,9 @@ class Run:
     def controls(self) -> list[list[str]]:
         """Return the app's rows of the help, in the table's language."""
         translate = self.engine.translator.translate
-        return [[translate(str(text)) for text in pair] for pair in self.app.controls]
+        goal = [(self._title, self._instruction)] if self._instruction else []
+        rows = [*goal, *self.app.controls, *[MENU_CONTROL] * bool(self._menu)]
+        return [[translate(str(text)) for text in pair] for pair in rows[:_MAX_CONTROLS]]
 
     def digest(self) -> str:
         """Return a hash of the state, exact to the last bit of every body."""

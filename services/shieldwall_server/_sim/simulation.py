@@ -14,8 +14,8 @@ from shieldwall._base.translation import Translator
 from shieldwall._config.schema import Config
 from shieldwall._config.settings import check_settings
 from shieldwall._protocol.events import Event
-from shieldwall._protocol.frame import Frame
-from shieldwall._protocol.timing import TICK_RATE
+from shieldwall._protocol.frame import MICE, Frame
+from shieldwall._protocol.timing import TICK_RATE, ticks
 from shieldwall._recording.inputs import Answer, Command, Input, RunStart
 from shieldwall_server._assets.files import app_folders
 from shieldwall_server._compiled import compile_pending
@@ -32,6 +32,7 @@ from shieldwall_server._sim.catalogue import (
 )
 from shieldwall_server._sim.demo_policy import DemoPolicy
 from shieldwall_server._sim.garbage import collect_unless_live
+from shieldwall_server._sim.rotation import Choice, rotation
 from shieldwall_server._sim.run import Run
 from shieldwall_server._sim.words import launcher_translator, translator_for
 from shieldwall_server._world.app import App
@@ -41,6 +42,7 @@ from shieldwall_server._world.world import World
 
 SWITCH = "app"  # the command that changes the app
 STOP = "stop"  # the command with which a server ends, so that the app can save
+_LOADING_TICKS = ticks(0.5)  # for an app to load its files, before it gets a postponed command
 
 
 @dataclass
@@ -61,6 +63,7 @@ class _NextRun(NamedTuple):
     app: str | tuple[str, str]  # an unchecked NAME or NAME:SCENE, or a known name and scene
     held: tuple[Frame, ...]
     pending: tuple[Frame, ...] = ()
+    attract: bool = False
 
 
 def first_start(config: Config, app: str | None, seed: int) -> RunStart:
@@ -75,6 +78,7 @@ class Simulation:
     ) -> None:
         self._find, self._strict = find, strict
         self._first = Outcome()  # the first tick reports what the first `begin` did
+        self._postponed: dict[int, list[Command]] = {}  # by the tick that takes them
         find(start.app)  # a missing app is the user's mistake, not the app's failure
         self.begin(start, self._first)
 
@@ -89,13 +93,15 @@ class Simulation:
         self.sources = SourceTable(start.held, start.tick)
         self._pending = start.pending
         self._next_run: _NextRun | None = None
+        self._rotation: list[Choice] = []
         self._policy = DemoPolicy(App, start.demo, start.unattended)  # if the app fails to load
         world = World(self.config.size, start.seed)
         world.outside = Outside(start.app, start.tick)
         engine, self._requests = internals(world), internals(world.outside)
         engine.came_from, engine.strict = start.previous, self._strict
         engine.is_first_run = start.tick == 0
-        engine.requests = self._requests
+        engine.requests, self._requests.read_only = self._requests, start.attract
+        world.offered_apps, world.demo = self.config.server.apps, start.attract
         engine.launcher_locked = self.config.server.launcher_locked
         world.theme = engine.theme = theme_from(self.config.theme)
         engine.input.shield_colour = engine.theme.accent
@@ -108,11 +114,24 @@ class Simulation:
             self._policy = DemoPolicy(self.run.app, start.demo, start.unattended)
             held = [frame for frame in start.held if self._policy.accepts(frame)]
             self.run.start(held, with_menu=not (self._in_launcher or world.launcher_locked))
+            if self.config.server.attract:
+                self._begin_attracting(kind)
         except Exception as error:
             if start.app == BUILT_IN_LAUNCHER:
                 raise
             outcome.failures.append(error)
+            self._policy.unattended = 0  # or the attract loop would try this app again at once
             self.begin(self._next_start(*self.fallback, start.held), outcome)
+
+    def _begin_attracting(self, app: type[App]) -> None:
+        start = self.start
+        self._rotation = rotation(
+            self.config.server, (start.app, start.scene), app, self._in_launcher
+        )
+        if start.attract or start.previous.rpartition(":")[0] != start.app:
+            self.run.show_title(repeats=start.attract)
+        if start.attract and not self._sensor_demo_is_playing:
+            self.run.add_ghosts()
 
     @property
     def fallback(self) -> tuple[str, str]:
@@ -130,6 +149,10 @@ class Simulation:
 
     @property
     def demo_is_playing(self) -> bool:
+        return self.start.attract or self._sensor_demo_is_playing
+
+    @property
+    def _sensor_demo_is_playing(self) -> bool:
         return self._policy.accepts_automated and self.run.app.plays_demo and self.sources.has_demo
 
     def advance(self, inputs: Sequence[Input]) -> Outcome:
@@ -146,21 +169,32 @@ class Simulation:
         outcome, self._first = self._first, Outcome()
         held = tuple(self.sources.frames.values())
         active = self._take_frames(inputs, outcome)
-        interrupted = self._policy.observe(active, self.demo_is_playing)
-        messages = [message for message in inputs if not isinstance(message, Frame)]
+        messages = self._take_messages(inputs)
         outcome.accepted += messages
+        if self._is_paused and not (active or messages):
+            return outcome
+        interrupted = self._policy.observe(active, self.demo_is_playing)
+        interrupted |= self.start.attract and any(frame.origin != "demo" for frame in active)
+        attract = None
         try:
+            had_demo = self.run.world.demo
             following = self._play(active, messages, outcome, interrupted)
+            if any(isinstance(message, Command) for message in messages):
+                self._policy.unattended = 0
+            elif not interrupted:
+                attract = self._next_in_rotation(had_demo, ended=bool(following))
         except Exception as error:
             outcome.failures.append(error)
-            following = self.fallback
+            following, self._policy.unattended = self.fallback, 0
+        following = attract or following
         if following:
             self._stop_app(outcome)
             if interrupted:  # the touch that ends an automated run counts in the person's new run
                 frames = tuple(frame for frame in outcome.accepted if isinstance(frame, Frame))
                 self._next_run = _NextRun(following, held, frames)
             else:
-                self._next_run = _NextRun(following, tuple(self.sources.frames.values()))
+                held = tuple(self.sources.frames.values())
+                self._next_run = _NextRun(following, held, attract=attract is not None)
         outcome.requests += self._requests.collect()
         return outcome
 
@@ -168,13 +202,13 @@ class Simulation:
         """If the last step ended the run, begin the next one and add that to the step's outcome."""
         if self._next_run is None:
             return
-        app, held, pending = self._next_run
+        app, held, pending, attract = self._next_run
         try:
             name, scene = parse_app(app) if isinstance(app, str) else app
         except Exception as error:
             outcome.failures.append(error)
             name, scene = LAUNCHER, "default"
-        start = self._next_start(name, scene, held, pending)
+        start = replace(self._next_start(name, scene, held, pending), attract=attract)
         del self.run, self._policy, self._requests
         collect_unless_live()  # a world is full of reference cycles; free it before the next
         self.begin(start, outcome)
@@ -211,11 +245,56 @@ class Simulation:
             interrupted = self.demo_is_playing
         return engine.next_app or (again if interrupted or engine.restarting else None)
 
+    def _next_in_rotation(self, had_demo: bool, ended: bool) -> Choice | None:
+        """Return what the attract loop shows next, if it is time for it to begin or to move on."""
+        config, choices = self.config.server, self._rotation
+        if not choices or (len(choices) == 1 and self._sensor_demo_is_playing):
+            return None
+        following = choices[1 % len(choices)] if choices[0][0] == self.start.app else choices[0]
+        if self.start.attract:
+            return (
+                following
+                if ended or self.run.world.tick >= ticks(config.rotation_seconds)
+                else None
+            )
+        if (
+            self._policy.unattended < config.demo_returns_seconds * TICK_RATE
+            or any(frame.origin == "replay" for frame in self.sources.frames.values())
+            or self.run.app.has_work_in_progress()
+        ):
+            return None
+        return following if had_demo else choices[0]
+
+    @property
+    def _is_paused(self) -> bool:
+        """Whether the only player is at a laptop, and has the help open."""
+        frames = [frame for frame in self.sources.frames.values() if frame.origin != "demo"]
+        alone = len(frames) == 1 and frames[0].device in MICE
+        return alone and frames[0].pause and not self.demo_is_playing
+
+    def _take_messages(self, inputs: Sequence[Input]) -> list[Command | Answer]:
+        """Return this tick's commands and answers.
+
+        A run of the attract loop saves nothing. So a command for its app starts that app afresh,
+        and is taken, and recorded, a little later.
+        """
+        messages: list[Command | Answer] = [*self._postponed.pop(self.tick, ())]
+        for message in inputs:
+            for_app = isinstance(message, Command) and message.name not in (SWITCH, STOP)
+            if isinstance(message, Command) and for_app and self.start.attract:
+                self._postponed.setdefault(self.tick + _LOADING_TICKS, []).append(message)
+                messages.insert(0, Command(SWITCH, f"{self.start.app}:{self.scene}"))
+            elif not isinstance(message, Frame):
+                messages.append(message)
+        return messages
+
     def continuation(self) -> RunStart:
         """Return a start that lets a recording cut at this tick play alone, though not exactly."""
         held = tuple(self.sources.frames.values())
         start = self._next_start(self.start.app, self.scene, held)
-        return replace(start, previous=self.start.previous, continues="?")
+        return replace(
+            start, previous=self.start.previous, continues="?", attract=self.start.attract
+        )
 
     def _stop_app(self, outcome: Outcome) -> None:
         """Let the app save, unless it has failed: its state may then be half changed."""
@@ -261,6 +340,7 @@ class Simulation:
             held=held,
             pending=pending,
             continues="",
+            attract=False,
             demo=self._policy.accepts_automated,
             unattended=self._policy.unattended,
             previous=old.previous if self._in_launcher else f"{old.app}:{self.scene}",

@@ -90,6 +90,7 @@ class SnapshotBuilder:
             demo=simulation.demo_is_playing,
             sounds=assets.playing(simulation.run.engine.playlist.playbacks, world.tick),
             reported={s.id: (s.source, _still_to_move(s)) for s in world.shields},
+            ignores=simulation.run.ignored_inputs,
             records=simulation.run.engine.records,
             players_only=tuple(sorted(simulation.run.engine.render_table.players_only)),
         )

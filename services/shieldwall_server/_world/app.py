@@ -1,6 +1,7 @@
 """The base class of apps."""
 
-from typing import Any, ClassVar
+from collections.abc import Iterable
+from typing import Any, ClassVar, Literal
 
 from pymunk import Vec2d
 
@@ -9,6 +10,7 @@ from shieldwall._protocol.looks import Look, Text
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._physics.entity import Ball, Entity
+from shieldwall_server._world.ghost_move import GhostMove
 from shieldwall_server._world.world import World
 
 
@@ -20,9 +22,11 @@ class App:
     """
 
     title: ClassVar[str] = ""  # in English, for the launcher; if empty, the app's name is shown
+    instruction: ClassVar[str] = ""  # in English: its goal in one line, shown under the title
     scenes: ClassVar[tuple[str, ...]] = ("default",)
     Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
     controls: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the help overlay: control, meaning
+    ignored_inputs: ClassVar[tuple[Literal["hands", "second_finger"], ...]] = ()  # for the help
     plays_demo: ClassVar[bool] = False  # whether the demo's scripted hands reach it
     keeps_work: ClassVar[bool] = False  # whether a replay plays in a separate run from people
 
@@ -68,6 +72,14 @@ class App:
 
     def on_stop(self) -> None:
         """Save now: the run or the server is ending, or a replay is about to touch this world."""
+
+    def ghost_hands(self) -> Iterable[Iterable[GhostMove | None]]:
+        """Return the moves of each hand that plays in the attract loop. None waits for a tick."""
+        return ()
+
+    def has_work_in_progress(self) -> bool:
+        """Return whether someone's work would be lost if the attract loop began now."""
+        return False
 
     def status(self) -> dict[str, Any]:
         """Return plain data for `simulate --json` and `status`."""

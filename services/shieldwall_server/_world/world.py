@@ -48,6 +48,7 @@ class World(HasInternals[Engine]):
         # Plain attributes that the server never reads, since older apps may assign to these names.
         self.scale = min(size[0] / _DEFAULT_SIZE[0], size[1] / _DEFAULT_SIZE[1])
         self.theme = self._internals.theme
+        self.offered_apps: tuple[str, ...] = ()  # the config's choice for visitors; if empty, all
 
     @property
     def space(self) -> pymunk.Space:

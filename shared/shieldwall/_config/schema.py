@@ -336,7 +336,27 @@ class ServerConfig(Settings):
         default="defense", description="The app at start-up: NAME, NAME:SCENE or a .py file."
     )
     demo_returns_seconds: float = Field(
-        default=60.0, gt=0, description="How long without people before the demo plays again."
+        default=60.0,
+        gt=0,
+        description="How long without people before the demo or the attract loop plays.",
+    )
+    apps: tuple[str, ...] = Field(
+        default=(),
+        description="The apps that visitors get, in the launcher's order; if empty, all.",
+        examples=[["hockey", "sketch"]],
+    )
+    attract: bool | None = Field(
+        default=None,
+        description="The attract loop and title cards; if unset, on, except under `simulate`.",
+        examples=[False],
+    )
+    rotation: tuple[str, ...] = Field(
+        default=(),
+        description="What the attract loop shows, as NAME or NAME:SCENE; if empty, visitors' apps.",
+        examples=[["river", "sandbox:cloth"]],
+    )
+    rotation_seconds: float = Field(
+        default=30.0, ge=1, description="How long the attract loop shows each app."
     )
     launcher: str | None = Field(
         default=None,

@@ -90,6 +90,7 @@ class Frame:
     dropped: int = 0  # bad packets that the source has met since its start; only for `status`
     device: Device = ""  # the kind of device that the source is
     problems: tuple[Problem, ...] = ()  # only for `status`
+    pause: bool = False  # whether its player reads the help, and would like the game to wait
 
     def __post_init__(self) -> None:
         if not self.device:
@@ -114,6 +115,8 @@ def encode_frame(frame: Frame) -> bytes:
         state["dropped"] = frame.dropped
     if frame.device:
         state["device"] = frame.device
+    if frame.pause:
+        state["pause"] = True
     if frame.problems:
         state["problems"] = [
             {"code": code[:_CODE_LENGTH], "text": printable(text[:_TEXT_LENGTH])}
@@ -133,6 +136,7 @@ def decode_frame(data: bytes) -> Frame:
         *read_state(fields, _unpack_ring),
         dropped=wire.integer(fields.get("dropped", 0), "dropped"),
         device=read_device(fields),
+        pause=fields.get("pause") is True,
         problems=tuple(
             map(_read_problem, wire.items(fields.get("problems", []), "problems", MAX_PROBLEMS))
         ),

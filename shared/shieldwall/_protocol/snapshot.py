@@ -83,6 +83,7 @@ class Snapshot:
     reported: dict[int, tuple[str, complex]] = field(default_factory=dict)
     records: str = ""  # the game's best results, as one line for spectators
     players_only: tuple[int, ...] = ()  # the ids of the entities that spectators do not see
+    ignores: tuple[str, ...] = ()  # the kinds of input that the help leaves out for this app
 
 
 def for_spectators(snapshot: Snapshot) -> Snapshot:
@@ -144,6 +145,8 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         body["hollow_regions"] = regions
     if snapshot.reported:
         body["reported"] = _reported_rows(snapshot)
+    if snapshot.ignores:
+        body["ignores"] = snapshot.ignores
     if snapshot.records:
         body["records"] = snapshot.records[:_MAX_SCORE_TEXT]
     if snapshot.players_only:
@@ -203,6 +206,10 @@ def decode_snapshot(data: bytes) -> Snapshot:
         demo=bool(body.get("demo")),
         sounds=tuple(map(read_playing_sound, _rows(body, "sounds", 5)[:MAX_SOUNDS])),
         reported=_read_reported(body, unit),
+        ignores=tuple(
+            wire.text(kind, "an input")
+            for kind in wire.items(body.get("ignores", []), "ignores", 16)
+        ),
         records=wire.text(body.get("records", ""), "records"),
         players_only=tuple(wire.array(body.get("players_only", b""), "an id", "<u4").tolist()),
     )

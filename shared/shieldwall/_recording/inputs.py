@@ -26,6 +26,7 @@ class RunStart:
     previous: str = ""  # the app and scene before, to which the launcher returns
     continues: str = ""  # the previous file, if this one begins in the middle of a run
     versions: wire.Fields = field(default_factory=dict)
+    attract: bool = False  # whether the run is a part of the attract loop
 
 
 @dataclass(frozen=True)
@@ -118,4 +119,5 @@ def from_record(record: Record) -> Entry | None:
         previous=wire.text(fields.get("previous"), "previous", 4096),
         continues=wire.text(fields.get("continues", ""), "continues", 4096),
         versions=wire.mapping(fields.get("versions"), "versions"),
+        attract=bool(fields.get("attract")),
     )

@@ -64,7 +64,7 @@ def test_the_launcher_and_the_help_speak_the_language(language, word):
     table = Table("launcher", theme={"language": language})
     assert word in [text for text, *_ in texts(table)]
     table.command("app", "defense")
-    assert (table._simulation.run.controls()[0][0] == "Hold a cannon") == (language == "en")
+    assert ("Hold a cannon" in dict(table._simulation.run.controls())) == (language == "en")
 
 
 @pytest.mark.parametrize("app", ["launcher", "defense", "sandbox", "stack", "pinball", "sketch"])
