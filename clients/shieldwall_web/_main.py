@@ -4,6 +4,7 @@ import asyncio
 import errno
 import logging
 import socket
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
@@ -16,7 +17,7 @@ from shieldwall._config.schema import Config
 from shieldwall._net.address import LOOPBACK, Address
 from shieldwall._net.web_address import publishing_url
 from shieldwall_web._access import limits
-from shieldwall_web._access.connections import LimitedProtocol
+from shieldwall_web._access.connections import LimitedHttp, LimitedWebSocket
 from shieldwall_web._app import build_app
 from shieldwall_web._stream.audience import Audience
 
@@ -61,9 +62,9 @@ def main(
         app, audience = build_app(config, table, listen[0])
         settings = uvicorn.Config(
             app,
-            http=LimitedProtocol,
+            http=LimitedHttp,
             h11_max_incomplete_event_size=limits.MAX_HEADER_BYTES,
-            ws="websockets-sansio",
+            ws=LimitedWebSocket,
             ws_max_size=limits.MAX_MESSAGE_BYTES,
             ws_per_message_deflate=False,  # each message is compressed once, for all browsers
             ws_ping_interval=_PING_SECONDS,
@@ -91,7 +92,9 @@ def _bind(host: str, port: int) -> socket.socket:
             ) from None
         reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise UserError(f"cannot listen on {host}, port {port}: {reason}") from None
-    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # connections inherit it
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # connections inherit these
+    if sys.platform == "linux":  # close one that reads nothing, which would keep its buffers
+        bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, round(2000 * _PING_SECONDS))
     return bound
 
 

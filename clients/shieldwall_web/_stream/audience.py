@@ -1,10 +1,8 @@
 """All the browsers of a gateway: who is let in, who may play, and how often they get a snapshot."""
 
 import asyncio
-import hashlib
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -62,12 +60,15 @@ class Audience:
         offered = socket.scope["subprotocols"]
         await socket.accept(PROTOCOL if PROTOCOL in offered else None)
         session = Session(socket, next((p for p in offered if p != PROTOCOL), ""), self._feed)
+        for earlier in self.sessions:
+            if earlier.name == session.name:  # the same tab, whose last connection was lost
+                earlier.end(_NORMAL)
         self.sessions.append(session)
         self._review(session)
         staying = [each for each in self.sessions if not each.ended.done()]
         if len(staying) > limits.MAX_BROWSERS:
             limits.newest_of_busiest(staying, lambda each: each.address).end(_FULL)
-        jobs = () if session.ended.done() else (session.receive(), session.send())
+        jobs = () if session.ended.done() else (session.receive, session.send)
         tasks = [asyncio.create_task(self._until_done(session, job)) for job in jobs]
         try:
             code = await session.ended
@@ -79,9 +80,9 @@ class Audience:
         with suppress(WebSocketDisconnect, RuntimeError):  # the browser has closed it already
             await socket.close(code)
 
-    async def _until_done(self, session: Session, job: Coroutine[Any, Any, None]) -> None:
+    async def _until_done(self, session: Session, job: Callable[[], Awaitable[None]]) -> None:
         try:
-            await job
+            await job()
         except BadMessage as error:
             self._rejections.add("browser", f"at {session.address}: {error}")
             session.end(_BROKE_A_RULE)
@@ -99,10 +100,10 @@ class Audience:
         if role < Role.PLAY:
             session.stop_playing()
             notice = "expired" if role is Role.WATCH and self._is_void(session.token) else ""
-        elif not session.player and self.players >= limits.MAX_PLAYERS:
+        elif not (session.player or self._make_room_for(session)):
             notice = "crowded"
         elif not session.player:
-            session.player = Player(self._table, _source_name(session))
+            session.player = Player(self._table, session.name)
         elif session.player.is_refused(is_up):
             notice = "refused"
         state = pack_message(
@@ -110,11 +111,12 @@ class Audience:
         )
         session.set_state(state, repeat=not is_up)  # so the page knows that the gateway is there
 
+    def _make_room_for(self, session: Session) -> bool:
+        """Return whether one more can play. A hidden page gives its place to one that is shown."""
+        if self.players >= limits.MAX_PLAYERS and not session.is_silent:
+            for absent in [each for each in self.sessions if each.player and each.is_silent][:1]:
+                absent.stop_playing()
+        return self.players < limits.MAX_PLAYERS
+
     def _is_void(self, token: str) -> bool:
         return bool(token) and self._roles.invitations.role_of(token) is Role.NONE
-
-
-def _source_name(session: Session) -> str:
-    """Return a name that is the same when a tab reconnects, so that it keeps its seat."""
-    secret = f"{session.token} {session.socket.query_params.get('tab', id(session))}"
-    return f"browser-{hashlib.blake2b(secret.encode(errors='replace'), digest_size=4).hexdigest()}"

@@ -14,7 +14,7 @@ from shieldwall._client.spectator import Spectator
 from shieldwall._net.address import Address
 from shieldwall._net.handshake import Rejected
 from shieldwall._protocol.looks import Look, Picture
-from shieldwall._protocol.snapshot import Snapshot
+from shieldwall._protocol.snapshot import Snapshot, for_spectators
 from shieldwall_web._stream.messages import drawable, pack_message, snapshot_message
 
 # Seconds
@@ -26,7 +26,7 @@ _CACHE_BYTES = 32 * 1024 * 1024
 
 
 class Edition:
-    """A snapshot, with what browsers need of it. Its message is made when the first asks for it."""
+    """A snapshot, with what browsers need of it. Each message is made when it is first needed."""
 
     def __init__(self, snapshot: Snapshot, looks: dict[int, Look], last: "Edition | None") -> None:
         self.snapshot, self.looks = snapshot, looks
@@ -35,8 +35,12 @@ class Edition:
         self.named: frozenset[int] = last.named if last and last.named == named else named
 
     @cached_property
-    def message(self) -> bytes:
+    def for_players(self) -> bytes:
         return snapshot_message(self.snapshot)
+
+    @cached_property
+    def for_watchers(self) -> bytes:
+        return snapshot_message(for_spectators(self.snapshot))
 
 
 class Feed:

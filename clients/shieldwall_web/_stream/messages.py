@@ -89,6 +89,7 @@ def snapshot_message(snapshot: Snapshot) -> bytes:
         ],
         sounds=snapshot.sounds,
         score=[[text, pack_colour(colour)] for text, colour in snapshot.score],
+        records=snapshot.records,
     )
 
 

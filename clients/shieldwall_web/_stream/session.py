@@ -1,8 +1,9 @@
 """One browser's WebSocket: what is sent to it, and what is taken from it."""
 
 import asyncio
+import hashlib
 
-from starlette.websockets import WebSocket
+from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage
@@ -14,21 +15,30 @@ from shieldwall_web._stream.player import Player
 from shieldwall_web._stream.window import SendWindow
 
 _LOOKS_FIRST = 0.25  # seconds for which snapshots give way to the looks that a browser lacks
+_SILENT_AFTER = 10.0  # seconds
 _SPARE_LOOKS = 256  # that a browser keeps although no snapshot names them
 
 
 class Session:
     def __init__(self, socket: WebSocket, token: str, feed: Feed) -> None:
         self.socket, self.token, self.address = socket, token, address_of(socket.scope)
+        # The same when a tab reconnects, so that it keeps its seat, and no help to guess the token
+        tab = f"{token} {socket.query_params.get('tab', id(self))}".encode(errors="replace")
+        self.name = f"browser-{hashlib.blake2b(tab, digest_size=6).hexdigest()}"
         self.player: Player | None = None  # without one, no touch leaves the gateway
         self.ended: asyncio.Future[int] = asyncio.Future()  # the code to close the socket with
         self._feed, self._window, self._wake = feed, SendWindow(), asyncio.Event()
         self._state = self._unsent_state = b""
         self._shown: Edition | None = None
-        self._shown_at = monotonic()
+        self._shown_at = self._heard_at = monotonic()
         self._run: int | None = None
         self._looks: set[int] = set()  # that the browser has
         self._complete: frozenset[int] | None = None  # a set of which it has every look
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether the page is hidden or frozen."""
+        return monotonic() - self._heard_at > _SILENT_AFTER
 
     def end(self, code: int) -> None:
         if not self.ended.done():
@@ -57,10 +67,10 @@ class Session:
         while (event := await self.socket.receive())["type"] == "websocket.receive":
             if not bucket.take():
                 raise BadMessage(f"over the limit of {MESSAGES.per_second} messages a second")
-            message = read_message(event.get("text"))
+            message, self._heard_at = read_message(event.get("text")), monotonic()
             if isinstance(message, Ack):
                 was_full = not self._window.has_room
-                self._window.on_ack(message.count, monotonic())
+                self._window.on_ack(message.count, self._heard_at)
                 if was_full:
                     self.wake()
             elif self.player and self._shown:
@@ -77,7 +87,7 @@ class Session:
                 has_more = await self._send_looks(edition)
                 if not has_more or monotonic() > self._shown_at + _LOOKS_FIRST:
                     self._shown, self._shown_at = edition, monotonic()
-                    await self._send(edition.message)
+                    await self._send(edition.for_players if self.player else edition.for_watchers)
                 if has_more:
                     self.wake()
 
@@ -98,9 +108,13 @@ class Session:
             sent, message = self._feed.looks_message(edition, ready)
             self._looks.update(sent)
             await self._send(message)
-        self._complete = edition.named if missing <= self._looks else None
+        is_complete = needed == edition.named and missing <= self._looks
+        self._complete = edition.named if is_complete else None
         return not ready <= self._looks
 
     async def _send(self, message: bytes) -> None:
         self._window.on_send(monotonic())
-        await self.socket.send_bytes(message)
+        try:
+            await self.socket.send_bytes(message)
+        except RuntimeError:  # uvicorn has just closed the socket by itself
+            raise WebSocketDisconnect from None

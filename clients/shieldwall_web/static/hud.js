@@ -1,4 +1,4 @@
-/** All of the page that is not the table: the score, the state of the link, and the buttons. */
+/** All of the page that is not the table: the score, the records, the state of the link, and the buttons. */
 
 import { element } from "./dom.js";
 
@@ -78,13 +78,13 @@ export class Hud {
   }
 
   /** @param {Snapshot} snapshot */
-  showScore({ score, tick }) {
+  showScore({ score, records, tick }) {
     document.body.dataset.tick = String(tick);
     const last = this.#score;
-    this.#score = JSON.stringify(score);
+    this.#score = JSON.stringify([score, records]);
     if (this.#score === last) return;
-    const header = element("score", HTMLElement);
-    header.replaceChildren(
+    const pieces = element("score", HTMLElement);
+    pieces.replaceChildren(
       ...score.map(([text, colour]) => {
         const piece = document.createElement("span");
         piece.textContent = text;
@@ -92,7 +92,10 @@ export class Hud {
         return piece;
       }),
     );
-    header.style.setProperty("--letters", String(header.textContent.length || 1));
+    element("records", HTMLElement).textContent = records;
+    for (const line of [pieces, element("records", HTMLElement)]) {
+      line.style.setProperty("--letters", String(line.textContent.length || 1));
+    }
   }
 
   #showButtons() {

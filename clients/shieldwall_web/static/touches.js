@@ -84,7 +84,7 @@ export class Touches {
     const box = this.#canvas.getBoundingClientRect();
     const [across, down] = [(clientX - box.x) / box.width, (clientY - box.y) / box.height];
     const place = this.#canvas.classList.contains("turned") ? [down, 1 - across] : [across, down];
-    [finger[1], finger[2]] = place.map((share) => Math.min(Math.max(share, 0), 1));
+    [finger[1], finger[2]] = place.map((share) => +Math.min(Math.max(share, 0), 1).toFixed(5));
     return true;
   }
 

@@ -62,7 +62,7 @@ def test_a_large_or_slow_request_is_cut_off(port, monkeypatch):
 
 
 def test_one_address_cannot_take_every_connection(port, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_HTTP_CONNECTIONS", 4)
+    monkeypatch.setattr(limits, "MAX_CONNECTIONS", 4)
     with gateway(port) as web, ExitStack() as stack:
         hogs = [stack.enter_context(connect(web, "127.0.0.2")) for _ in range(5)]
         assert read_all(hogs[-1]) == b""

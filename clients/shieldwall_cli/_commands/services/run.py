@@ -126,7 +126,8 @@ def _flags(**values: object) -> list[str]:
 def _print_links(settings: Config, table: Address) -> None:
     """Print the gateway's address. Only a terminal gets an invitation, as all else may be a log."""
     if url := published_url(table):
-        print(f"To watch in a browser: {url}")
+        condition = ", with an invitation" * settings.network.watching_needs_key
+        print(f"To watch in a browser{condition}: {url}")
         if sys.stdout.isatty():
             print_invitation(settings, table, "play", DEFAULT_HOURS)
         else:

@@ -8,6 +8,7 @@ import { readMessage } from "./messages.js";
 /** @type {Record<number, string>} */
 const CLOSE_REASONS = { 4401: "uninvited", 4503: "full" };
 const MAX_UNSENT_BYTES = 4096; // past it, touches would arrive too late to mean anything
+const SETTLED_AFTER = 60; // messages; a connection that worked so long is tried again at once
 // Seconds
 const SILENCE = 1.5; // after which the link is shown as down
 const FIRST_PATIENCE = 4; // of silence before reconnecting; it doubles, for a very slow link
@@ -50,7 +51,7 @@ export class Link {
    */
   problem(now) {
     // While the page was hidden or frozen, it was not the gateway that was silent.
-    if (now - this.#checkedAt > SILENCE / 2) this.#heardAt = now;
+    if (document.hidden || now - this.#checkedAt > SILENCE / 2) this.#heardAt = now;
     this.#checkedAt = now;
     if (this.#socket && now - this.#heardAt > this.#patience) {
       this.#patience = Math.min(2 * this.#patience, MAX_PATIENCE);
@@ -99,8 +100,8 @@ export class Link {
     this.#socket = undefined;
     this.#refusal = refusal;
     this.#isTableUp = false;
-    const seconds = (refusal ? REFUSED_RETRY : RETRY) * (0.5 + Math.random());
-    setTimeout(() => this.#connect(), 1000 * seconds);
+    const seconds = refusal ? REFUSED_RETRY : this.#read > SETTLED_AFTER ? 0 : RETRY;
+    setTimeout(() => this.#connect(), 1000 * seconds * (0.5 + Math.random()));
   }
 
   /**

@@ -53,6 +53,7 @@
  * @property {TableEvent[]} events
  * @property {PlayingSound[]} sounds
  * @property {[text: string, colour: number][]} score
+ * @property {string} records
  */
 
 /**
@@ -83,7 +84,7 @@ export async function readMessage(compressed) {
  * @param {PackedSnapshot} packed
  * @returns {Snapshot}
  *
- * @typedef {Pick<Snapshot, "run" | "tick" | "size" | "sounds" | "score">
+ * @typedef {Pick<Snapshot, "run" | "tick" | "size" | "sounds" | "score" | "records">
  *   & Record<"ids" | "looks" | "layers" | "tints" | "positions" | "angles" | "scales", ArrayBuffer>
  *   & {step: number, live: [number, Look][], shields: PackedShield[], events: PackedEvent[]}
  * } PackedSnapshot
