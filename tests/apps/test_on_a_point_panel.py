@@ -45,7 +45,7 @@ def test_a_finger_fires_its_cannon_with_another_beside_it():
     table.wait(0.5)
     assert spans(table)
     finger.lift()
-    table.wait(0.3)
+    table.wait(0.5)
     (shot,) = table.entities("projectile")
     assert shot.position.y > 100
 
@@ -59,7 +59,7 @@ def test_a_shot_that_would_pass_between_two_fingers_bounces():
     finger.lift()
     (shot,) = table.entities("projectile")
     furthest = 0
-    for _ in range(16):
+    for _ in range(32):
         table.step()
         furthest = max(furthest, shot.position.x)
     assert 250 < furthest < 300

@@ -1,9 +1,11 @@
 """The rules of Defense: the phases of a match, and what shots and touches do."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 from shieldwall_server.api import (
+    TICK_RATE,
     App,
     Ball,
     Colour,
@@ -18,12 +20,26 @@ from shieldwall_server.api import (
 from . import _art as art
 from ._computer import Computer
 from ._fair_play import FairPlay
-from ._overlays import DemoSign, GameOverOverlay, StartOverlay
+from ._overlays import (
+    RESULT_TICKS,
+    DemoSign,
+    FastestWins,
+    GameOverOverlay,
+    LevelButtons,
+    StartOverlay,
+    announce,
+)
 from ._pieces import Base, BasePlan, Cannon, Projectile, Team
 from ._powerups import KINDS, PowerUp
+from ._rules import Level
 from ._rules import Rules as DefenseRules
+from ._seats import Seats
 
-_RESULT_TICKS = ticks(3)
+_PAUSE_TICKS = ticks(1)  # without a press, after which a press is no longer part of the match
+_LONG_RESULT_TICKS = ticks(10)
+_CRUMBLE_TICKS = ticks(0.5)  # for each hit that a team loses in sudden death
+_BAT_SPEED = 300.0  # mm/s of a shield towards the enemy
+_CANNON_KEYS = {"z": 0, "left": 0, "x": 1, "right": 1}
 _MAX_POWERUPS = 2
 
 
@@ -34,7 +50,11 @@ class Defense(App):
     Rules = DefenseRules
     rules: DefenseRules
     plays_demo = True
-    controls = (("Hold a cannon", "charge it; drag to aim, let go to fire"),)
+    controls = (
+        ("Hold a cannon", "charge it; drag to aim, let go to fire"),
+        ("Hold Z or X, or an arrow key", "charge a cannon; let go when it points at a base"),
+        ("Push a hand at a shot", "bat it back, for four hits"),
+    )
     powerup_kinds: ClassVar[Sequence[type[PowerUp]]] = KINDS  # each is as likely as the next
 
     @classmethod
@@ -58,15 +78,16 @@ class Defense(App):
         world.add(Entity(logo, world.size / 2, layer=-1))
         self.phase = "waiting"
         self.winner: Team | None = None
-        self.computer: Computer | None = None
-        self._phase_began = 0
-        self._last_touch: dict[Team, tuple[Touch, int]] = {}  # of each team that a person plays
-        self._first_touch = 0
-        self._has_fired: list[Team] = []
+        self._seats = Seats(world, self.teams, self.rules)
+        self._phase_began = self._last_press = 0
+        self._keys: dict[Team, tuple[str, str]] = {}  # the source and key that hold a cannon
+        self._last_hit = self.teams[0]
         self._powerups: list[PowerUp] = []
         self._next_powerup = 0
         self._fair_play = FairPlay(world, self.teams, self.rules.shield_hits)
         self._start_overlay = StartOverlay(world, self.teams)
+        self._level_buttons = LevelButtons(world, self._choose_level)
+        self._fastest = FastestWins(world, self._seats.level)
         self._demo_sign = DemoSign(world, self.teams)
         self._show()
         self._show_score()
@@ -79,8 +100,16 @@ class Defense(App):
         half = Entity(look, team.place(width / 2, height / 4), layer=-1)
         world.add(half).scale = (1, forward)
         team.cannons = [Cannon(team, x, rules) for x in (45 * k, width - 45 * k)]
-        team.bases = [world.add(Base(team, plan)) for plan in plans]
+        team.bases = [Base(team, plan) for plan in plans]
         return team
+
+    @property
+    def computer(self) -> Computer | None:
+        return self._seats.computer
+
+    @computer.setter
+    def computer(self, computer: Computer | None) -> None:
+        self._seats.computer = computer
 
     def enemy_of(self, team: Team) -> Team:
         return self.teams[team is self.teams[0]]
@@ -94,43 +123,59 @@ class Defense(App):
         return shot
 
     def on_press(self, touch: Touch) -> None:
+        team = self._seats.team_of(touch)
+        cannon = next((cannon for cannon in team.cannons if cannon.covers(touch)), None)
         if self.phase == "over":
-            if self._phase_age >= _RESULT_TICKS:
+            if self._ends_result(at_cannon=cannon is not None):
                 self.world.restart()
             return
-        team = self._side_of(touch)
-        self._join(team, touch)
-        for cannon in team.cannons:
-            if cannon.covers(touch) and not cannon.held:
-                cannon.hold(touch)
+        self._join(team, touch.source, touch.pressed_at, at_cannon=cannon is not None)
+        if cannon and not cannon.held:
+            cannon.hold(touch)
 
     def on_lift(self, touch: Touch) -> None:
         for team in self.teams:
             for cannon in team.cannons:
-                if cannon.touch is not touch:
-                    continue
-                cannon.aim(self.enemy_of(team))
-                if touch.cancelled or self.phase != "playing":
-                    cannon.let_go()
-                elif shot := cannon.release():
-                    self.launch(shot)
-                    if team not in self._has_fired:
-                        self._has_fired.append(team)
+                if cannon.touch is touch:
+                    cannon.aim(self.enemy_of(team))
+                    self._release(cannon, cancelled=touch.cancelled)
+
+    def on_key(self, key: str) -> None:
+        if self.phase == "over":
+            if key in ("space", "enter") and self._phase_age >= RESULT_TICKS:
+                self._rematch()
+            return
+        for source, keys in self.world.sources.items():
+            if key in _CANNON_KEYS and key in keys:
+                team = self._seats.team_of_keys(source)
+                cannon = team.cannons[_CANNON_KEYS[key]]
+                self._join(team, source, cannon.position, at_cannon=True)
+                if team not in self._keys and not cannon.held:
+                    self._keys[team] = source, key
+                    cannon.hold(None)
 
     def on_tick(self) -> None:
-        untouched = self.phase == "waiting" and not self._last_touch
-        if self.world.idle_ticks >= ticks(self.rules.abandon_seconds) and not untouched:
-            self.world.restart()
+        world = self.world
+        untouched = self.phase == "waiting" and not self._seats.people
+        if world.idle_ticks >= ticks(self.rules.abandon_seconds) and not untouched:
+            world.restart()
         if self.phase != "over":
-            self._find_opponent()
-        if self.phase == "playing":
+            self._seats.update()
+            self._begin_if_seated()
+            self._follow_keys()
+        elif world.demo and self._phase_age >= _LONG_RESULT_TICKS:
+            world.restart()
+        if self.phase == "playing" and not self._countdown:
             self._offer_powerup()
             if self.computer and (shot := self.computer.play()):
                 self.launch(shot)
+            self._sudden_death()
         for team in self.teams:
             for cannon in team.cannons:
                 if cannon.touch:
                     cannon.aim(self.enemy_of(team))
+                if shot := cannon.fire():
+                    self._launch_from(cannon, shot)
             for shot in team.projectiles:
                 shot.age()
             team.projectiles = [shot for shot in team.projectiles if shot.alive]
@@ -143,12 +188,14 @@ class Defense(App):
         if not isinstance(other, Projectile):
             return
         if isinstance(entity, Base) and entity.hits_left:
-            if other.team is not entity.team or other.turned:
+            if other.hurts(entity.team):
                 self.world.remove(other)
-                entity.take(other.damage, at, other.team.colour)
-                self._show_score()
-                if not entity.team.standing:
-                    self._end(loser=entity.team)
+                if self._countdown:
+                    self.world.emit(Event("absorbed", at, effect="ring", sound="blip", size=40))
+                    return
+                self._last_hit = entity.team
+                entity.take(other.damage, at, self.enemy_of(entity.team).colour)
+                self._count_bases(entity.team)
         elif isinstance(entity, PowerUp):
             self.world.remove(other)
             self.world.remove(entity)
@@ -157,13 +204,18 @@ class Defense(App):
             self.world.emit(event)
             entity.apply(other.team, self.launch)
         elif isinstance(entity, Computer):
-            self._deflect(other, at)
+            batted = other.hurts(entity.team) and entity.bats()
+            other.deflect(entity.team, batted)
+            other.velocity *= 1.5 if batted else 1
+            self._flash(at, entity.team, batted)
 
     def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:
         assert isinstance(ball, Projectile)
+        team = self._seats.half_at(shield.position)
+        batted = shield.velocity.y * team.forward > _BAT_SPEED
+        ball.deflect(team, batted)
         if self._fair_play.count_hit(shield):
-            self._deflect(ball, at)
-        ball.turn()
+            self._flash(at, team, batted)
 
     def status(self) -> dict[str, Any]:
         return {
@@ -177,66 +229,123 @@ class Defense(App):
     def _phase_age(self) -> int:
         return self.world.tick - self._phase_began
 
+    @property
+    def _play_ticks(self) -> int:
+        """The ticks since the end of the countdown."""
+        return self._phase_age - ticks(self.rules.countdown_seconds)
+
+    @property
+    def _countdown(self) -> bool:
+        return self.phase == "playing" and self._play_ticks < 0
+
     def _enter(self, phase: str) -> None:
         self.phase, self._phase_began = phase, self.world.tick
 
-    def _side_of(self, touch: Touch) -> Team:
-        """Return the team of a touch. Near the centre line, the position of its hand decides."""
-        y, middle = touch.pressed_at.y, self.world.size.y / 2
-        if touch.shield and not touch.shield.is_finger and abs(y - middle) < middle / 2:
-            y = touch.shield.position.y
-        return self.teams[y >= middle]
+    def _join(self, team: Team, source: str, at: Vec2d, at_cannon: bool) -> None:
+        self._last_press = self.world.tick
+        self._seats.join(team, source, at, at_cannon)
+        self._begin_if_seated()
 
-    def _join(self, team: Team, touch: Touch) -> None:
-        if not self._last_touch:
-            self._first_touch = self.world.tick
-        if team not in self._last_touch:
-            at, colour = touch.pressed_at, team.colour
-            event = Event("joined", at, effect="ring", sound="chime", colour=colour, size=110)
-            self.world.emit(event)
-        self._last_touch[team] = touch, self.world.tick
-        if self.computer and self.computer.team is team:
-            self.computer.leave()
-            self.computer = None
-        if self.phase == "waiting" and len(self._last_touch) == 2:
+    def _choose_level(self, level: Level) -> None:
+        self._seats.choose_level(level)
+        if self.phase == "waiting":
+            self._seats.call_computer()
+
+    def _ends_result(self, at_cannon: bool) -> bool:
+        """Return whether a press is meant to leave the result, and is not more of the same play."""
+        paused = self.world.tick - self._last_press >= _PAUSE_TICKS
+        self._last_press = self.world.tick
+        return paused and self._phase_age >= (_LONG_RESULT_TICKS if at_cannon else RESULT_TICKS)
+
+    def _follow_keys(self) -> None:
+        for team, (source, key) in list(self._keys.items()):
+            cannon, held = team.cannons[_CANNON_KEYS[key]], self.world.sources.get(source)
+            cannon.sweep(self.enemy_of(team))
+            if key not in (held or ()):
+                del self._keys[team]
+                self._release(cannon, cancelled=held is None)
+
+    def _release(self, cannon: Cannon, cancelled: bool) -> None:
+        cannon.by_key = cannon.touch is None
+        if cancelled or self.phase != "playing":
+            cannon.let_go()
+        elif shot := cannon.release():
+            self._launch_from(cannon, shot)
+
+    def _launch_from(self, cannon: Cannon, shot: Projectile) -> None:
+        self.launch(shot)
+        if cannon.by_key:  # a keyboard fires no faster than one finger can
+            for each in cannon.team.cannons:
+                each.reload()
+        if cannon.team in self._seats.people and cannon.team not in self._seats.has_fired:
+            self._seats.has_fired.append(cannon.team)
+
+    def _begin_if_seated(self) -> None:
+        if self.phase == "waiting" and (self.computer or len(self._seats.people) == 2):
+            self.world.remove(self._start_overlay.veil)
             self._begin()
 
-    def _find_opponent(self) -> None:
-        if self.computer or not self.rules.computer:
-            return
-        tick, delay = self.world.tick, ticks(self.rules.computer_seconds)
-        if len(self._last_touch) == 2:
-            # One mouse is one person, even if it has clicked on both halves.
-            by_age = sorted(self._last_touch.items(), key=lambda item: item[1][1])
-            (left, (old, then)), (_, (new, _)) = by_age
-            if old.is_mouse and old.source == new.source and not old.down and tick - then >= delay:
-                del self._last_touch[left]
-        if len(self._last_touch) == 1 and tick - self._first_touch >= delay:
-            (person,) = self._last_touch
-            self.computer = self.world.add(Computer(self.enemy_of(person), person))
-            if self.phase == "waiting":
-                self._begin()
+    def _rematch(self) -> None:
+        self.world.remove(self._game_over.veil)
+        self.winner = None
+        for team in self.teams:
+            team.overdrive_until = 0
+            for base in team.bases:
+                base.rebuild()
+        self._seats.renew()
+        self._fair_play.forget_wear()
+        self._show_score()
+        self._begin()
 
     def _begin(self) -> None:
         self._enter("playing")
-        self.world.remove(self._start_overlay.veil)
+        self._count_down(self.rules.countdown_seconds)
+
+    def _count_down(self, seconds: int) -> None:
+        if seconds:
+            announce(self.world, str(seconds), 120, 1)
+            self.world.play("blip")
+            self.world.after(ticks(1), partial(self._count_down, seconds - 1))
+            return
         self._schedule_powerup()
         middle = self.world.size / 2
-        self.world.emit(Event("start", middle, effect="ring", size=middle.x))
+        self.world.emit(Event("start", middle, effect="ring", sound="bell", size=middle.x))
+
+    def _sudden_death(self) -> None:
+        """Take hits from both teams at the same rate, so that the one that is ahead wins."""
+        overtime = self._play_ticks - ticks(self.rules.sudden_death_seconds)
+        if not self.rules.sudden_death_seconds or overtime < 0 or overtime % _CRUMBLE_TICKS:
+            return
+        if overtime == 0:
+            announce(self.world, self.world.translate("Sudden death"), 56, 3)
+            self.world.play("bell")
+        for team in self._last_hit, self.enemy_of(self._last_hit):  # the order breaks a tie
+            if self.phase == "playing":
+                max(team.standing, key=lambda base: base.hits_left).crumble()
+                self._count_bases(team)
+
+    def _count_bases(self, team: Team) -> None:
+        self._show_score()
+        if not team.standing:
+            self._end(loser=team)
 
     def _end(self, loser: Team) -> None:
+        began, seconds = self._phase_began, self._play_ticks / TICK_RATE
         self._enter("over")
         self.winner = self.enemy_of(loser)
         if self.computer:
             self.computer.leave()
+            if self.computer.team is loser and self._seats.seated_at <= began:
+                self._fastest.records.report(round(seconds, 1))
         for team in self.teams:
             for cannon in team.cannons:
-                cannon.let_go()
+                cannon.unload()
+        self._keys.clear()
         for entity in self.world.entities:
             if isinstance(entity, Projectile | PowerUp):
                 self.world.remove(entity)
-        self._game_over = GameOverOverlay(self.world, self.winner, loser)
-        self._game_over.update(may_restart=False)
+        self._game_over = GameOverOverlay(self.world, self.winner, loser, self._rematch)
+        self._game_over.update()
 
     def _schedule_powerup(self) -> None:
         wait = self.rules.powerup_seconds * self.world.random.uniform(0.5, 1.5)
@@ -253,24 +362,29 @@ class Defense(App):
             at = Vec2d(x * world.size.x, y * world.size.y)
             self._powerups.append(world.add(random.choice(self.powerup_kinds)(world, at)))
 
-    def _deflect(self, shot: Projectile, at: Vec2d) -> None:
-        colour = shot.team.colour
-        self.world.emit(Event("bounce", at, effect="flash", sound="bounce", colour=colour))
+    def _flash(self, at: Vec2d, team: Team, batted: bool) -> None:
+        self.world.emit(Event("bounce", at, effect="flash", sound="bounce", colour=team.colour))
+        if batted:
+            self.world.emit(
+                Event("bat", at, effect="ring", sound="thump", colour=art.GOLD, size=70)
+            )
 
     def _show(self) -> None:
+        seats, countdown = self._seats, self._countdown
         for team in self.teams:
             for base in team.bases:
-                base.show()
-            new_player = team in self._last_touch and team not in self._has_fired
+                base.show(protected=countdown)
+            new_player = team in seats.people and team not in seats.has_fired
             for cannon in team.cannons:
                 cannon.update(highlight=self.phase == "playing" and new_player)
+        alone = len(seats.people) == 1 and self.rules.computer
         if self.phase == "waiting":
-            delay = max(ticks(self.rules.computer_seconds), 1)
-            waited = (self.world.tick - self._first_touch) / delay
-            coming = self._last_touch and self.rules.computer
-            self._start_overlay.update(list(self._last_touch), waited if coming else None)
+            self._start_overlay.update(list(seats.people), seats.waited if alone else None)
         elif self.phase == "over":
-            self._game_over.update(may_restart=self._phase_age >= _RESULT_TICKS)
+            self._game_over.update()
+        may_choose = alone and (self.phase != "playing" or countdown)
+        self._level_buttons.update(next(iter(seats.people)) if may_choose else None, seats.level)
+        self._fastest.update(seats.level, shown=self.phase != "playing")
         self._demo_sign.update(shown=self.world.demo and self.phase == "playing")
 
     def _show_score(self) -> None:

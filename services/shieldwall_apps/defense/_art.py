@@ -32,7 +32,7 @@ BARREL = 40.0
 BASE_DEPTH = 20.0
 POWERUP_RADIUS = 21.0
 BAR_LENGTH = 130.0
-GUARD_LENGTH = 64.0
+GUARD_LENGTH = 84.0
 GUARD_RADIUS = 9.0
 
 _Part = Circle | Polygon | Stroke | Text
@@ -62,7 +62,7 @@ def cannon(colour: Colour) -> Look:
 
 @cache
 def shot(colour: Colour, turned: bool = False) -> Look:
-    """Return a shot of radius 10. A deflected shot can hurt either side, and has a gold ring."""
+    """Return a shot of radius 10. One that has been deflected has a gold ring."""
     ring = [Circle(10, width=3, colour=GOLD)] if turned else []
     core = Circle(5.5, colour=mixed(colour, WHITE, 0.85))
     return Look(Circle(10, colour=colour, glow=18), core, *ring, trail=17)
@@ -77,13 +77,20 @@ def base(length: float, hits: int, full: int) -> Look:
 @cache
 def _base(length: float, lit: int, cells: int) -> Look:
     pitch = (length - 8) / cells
-    outline = box(length, BASE_DEPTH)
-    parts: list[_Part] = [Stroke(outline, 4, True, glow=16), Polygon(outline, colour=(30, 30, 30))]
+    parts: list[_Part] = [Polygon(box(length, BASE_DEPTH), colour=(30, 30, 30))]
     for cell in range(cells):
         middle = (cell - (cells - 1) / 2) * pitch
         points = box(pitch - 3, BASE_DEPTH - 9, (middle, 0))
         parts.append(Polygon(points, colour=faded(WHITE, 0.99 if cell < lit else 0.16)))
     return Look(*parts)
+
+
+@cache
+def base_frame(colour: Colour, length: float, protected: bool) -> Look:
+    """Return the frame that shows whose a base is, with a second line during the countdown."""
+    frame = Stroke(box(length + 2, BASE_DEPTH + 2, radius=3), 5, True, colour=colour, glow=16)
+    cover = Stroke(box(length + 20, BASE_DEPTH + 20, radius=14), 2, True, glow=8)
+    return Look(frame, cover) if protected else Look(frame)
 
 
 @cache
@@ -144,6 +151,13 @@ def _robot(colour: Colour, k: float) -> list[_Part]:
 @cache
 def robot(colour: Colour) -> Look:
     return Look(*_robot(colour, 1.7), upright=True)
+
+
+@cache
+def level_icon(colour: Colour, rank: int) -> Look:
+    """Return a robot over one, two or three dots."""
+    dots = [Circle(2.6, (8 * n - 4 * (rank - 1), 16), colour=GOLD) for n in range(rank)]
+    return Look(*_robot(colour, 0.9), *dots, upright=True)
 
 
 @cache

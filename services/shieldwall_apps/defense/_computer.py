@@ -1,14 +1,30 @@
-"""The computer opponent. It follows the same rules as people, and a newcomer can beat it."""
+"""The computer opponent. It follows the same rules as people."""
+
+from typing import NamedTuple
 
 import pymunk
 
 from shieldwall_server.api import Entity, Vec2d, ticks
 from . import _art as art
-from ._pieces import Cannon, Projectile, Team
+from ._pieces import Cannon, Projectile, Team, pace
+from ._rules import Level
 
-_GUARD_SPEED = 190.0  # mm/s
-_AIM_ERROR = 0.07  # radians, one standard deviation
 _TURN = 0.15  # the share of the remaining angle that a cannon turns in a tick
+_LOOK_TICKS = 6  # between two looks at the shots
+
+
+class _Skill(NamedTuple):
+    guard_speed: float  # mm/s on the default table
+    aim_error: float  # radians, one standard deviation
+    pause: float  # mean seconds between a shot and the next charge
+    bat_chance: float  # that a shot which it stops counts as batted
+
+
+SKILLS: dict[Level, _Skill] = {
+    "easy": _Skill(110, 0.10, 2.2, 0.0),
+    "normal": _Skill(380, 0.05, 0.8, 0.4),
+    "hard": _Skill(560, 0.03, 0.5, 0.7),
+}
 
 
 class Computer(Entity):
@@ -18,10 +34,10 @@ class Computer(Entity):
     reports_hits = True
     body: pymunk.Body
 
-    def __init__(self, team: Team, enemy: Team) -> None:
+    def __init__(self, team: Team, enemy: Team, level: Level) -> None:
         world, k = team.world, team.world.scale
         super().__init__(art.guard(team.colour), team.place(world.size.x / 2, 105 * k), layer=9)
-        self.team, self._enemy = team, enemy
+        self.team, self._enemy, self.level = team, enemy, level
         self.scale = (k, k)
         body, half = pymunk.Body(body_type=pymunk.Body.KINEMATIC), art.GUARD_LENGTH / 2 * k
         self.attach(body, pymunk.Segment(body, (-half, 0), (half, 0), art.GUARD_RADIUS * k))
@@ -30,25 +46,35 @@ class Computer(Entity):
         self._aim = 0.0
         self._next_move = world.tick + ticks(0.8)
 
+    @property
+    def _effort(self) -> float:
+        """A factor for its guard's skill: over 1 while it is behind, and under 1 while ahead."""
+        behind = self._enemy.hits_left - self.team.hits_left
+        return min(max(1 + 2.5 * behind / sum(base.full for base in self.team.bases), 0.6), 1.8)
+
     def play(self) -> Projectile | None:
-        self._guard()
-        world, random = self.team.world, self.team.world.random
+        world, random, skill = self.team.world, self.team.world.random, SKILLS[self.level]
+        if world.tick % _LOOK_TICKS == 0:
+            self._guard()
         if cannon := self._cannon:
             cannon.angle += (self._aim - cannon.angle) * _TURN
         if world.tick < self._next_move or not self._enemy.standing:
             return None
         if cannon:
             self._cannon = None
-            # It fires less often while it is ahead.
-            lead = max(len(self.team.standing) - len(self._enemy.standing), 0)
-            self._next_move = world.tick + ticks(random.uniform(0.3, 0.9) + 0.6 * lead)
+            self._next_move = world.tick + ticks(skill.pause * random.uniform(0.5, 1.5))
             return cannon.release()
         self._cannon = cannon = random.choice(self.team.cannons)
         cannon.hold(None)
+        cannon.by_key = False
         target = random.choice(self._enemy.standing).position
-        self._aim = (target - cannon.position).angle + random.gauss(0, _AIM_ERROR)
-        self._next_move = world.tick + ticks(random.triangular(0.3, 1.2, 0.3))
+        self._aim = (target - cannon.position).angle + random.gauss(0, skill.aim_error)
+        self._next_move = world.tick + ticks(random.triangular(0.5, 1.4, 1.3))
         return None
+
+    def bats(self) -> bool:
+        """Decide whether the shot that it has just stopped counts as batted."""
+        return self.team.world.random.random() < SKILLS[self.level].bat_chance * self._effort
 
     def leave(self) -> None:
         if self._cannon:
@@ -59,10 +85,11 @@ class Computer(Entity):
         """Move the shield towards the point where the next shot will cross its line."""
         here, width, k = self.position, self.team.world.size.x, self.scale[0]
         crossings = []
-        for shot in self._enemy.projectiles:
+        for shot in (*self._enemy.projectiles, *self.team.projectiles):
             position, velocity = shot.position, shot.velocity
-            incoming = velocity.y * self.team.forward < -1
+            incoming = velocity.y * self.team.forward < -1 and shot.hurts(self.team)
             if incoming and (when := (here.y - position.y) / velocity.y) > 0:
                 crossings.append((when, position.x + velocity.x * when))
         goal = min(max(min(crossings)[1] if crossings else width / 2, 140 * k), width - 140 * k)
-        self.body.velocity = Vec2d(min(max((goal - here.x) * 6, -_GUARD_SPEED), _GUARD_SPEED), 0)
+        top = SKILLS[self.level].guard_speed * self._effort * width / 885 / pace(self.team.world)
+        self.body.velocity = Vec2d(min(max((goal - here.x) * 6, -top), top), 0)

@@ -1,15 +1,19 @@
 """The rules that limit shields."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from shieldwall_server.api import Colour, Shield, World, mixed, ticks
+from shieldwall_server.api import Colour, Point, Shield, Vec2d, World, arc, box, mixed, ticks
 from . import _art as art
-from ._pieces import Team
+from ._pieces import Base, Team
 
 _MUZZLE = 68.0  # from a cannon's centre
-_HOLLOW_TICKS = ticks(0.3)  # a delay, so that a shield does not flicker or block its shot
+_HOLLOW_TICKS = ticks(0.5)  # after a shot, so that the hand that fired does not block it
 _FLASH_GAP = ticks(0.08)
 _CHECK_TICKS = 3  # ticks
+_MARGIN = 25.0  # mm; a shield is given the zones that are this near
+_MAX_ZONES = 16  # the most that a shield accepts
 _WORN: Colour = (255, 140, 50)
 
 
@@ -21,17 +25,37 @@ class _ShieldState:
     hits: int = 0  # since it was last moved
     hollow_until: int = 0
     next_flash: int = 0
+    zones: tuple["_Zone", ...] = ()
+
+
+class _Zone(NamedTuple):
+    """A region in which shields are hollow. It lies within `reach` of the segment `ends`."""
+
+    outline: list[Point]
+    ends: tuple[Vec2d, Vec2d]
+    reach: float
+    base: Base | None = None
 
 
 class FairPlay:
-    """Makes a shield hollow if it is over a base, at a muzzle, or hit too often without moving."""
+    """Makes shields hollow over bases and muzzles, while they fire, and when they are worn out."""
 
     def __init__(self, world: World, teams: tuple[Team, Team], shield_hits: int) -> None:
         self._world, self._teams, self._shield_hits = world, teams, shield_hits
         self._states: dict[Shield, _ShieldState] = {}
-        self._muzzle, self._base_depth = _MUZZLE * world.scale, art.BASE_DEPTH / 2 * world.scale
-        self._cannons = [cannon.position for team in teams for cannon in team.cannons]
-        self._bases = {base: base.ends for team in teams for base in team.bases}
+        muzzle, depth = _MUZZLE * world.scale, art.BASE_DEPTH * world.scale
+        self._muzzle = muzzle
+        self._zones: list[_Zone] = []
+        for team in teams:
+            for at in (cannon.position for cannon in team.cannons):
+                self._zones.append(_Zone(list(arc(muzzle, 0, math.tau, at))[:-1], (at, at), muzzle))
+            for base in team.bases:
+                outline = list(box(base.length, depth, base.position))
+                self._zones.append(_Zone(outline, base.ends, depth / 2, base))
+
+    def forget_wear(self) -> None:
+        for state in self._states.values():
+            state.hits = 0
 
     def count_hit(self, shield: Shield) -> bool:
         """Count a hit, and return whether to show a flash. Flashes are rate-limited."""
@@ -44,7 +68,7 @@ class FairPlay:
     def update(self) -> None:
         world = self._world
         cannons = [cannon for team in self._teams for cannon in team.cannons]
-        firing = [cannon.touch.shield for cannon in cannons if cannon.touch]
+        held = [(cannon.touch.shield, cannon.position) for cannon in cannons if cannon.touch]
         known = self._states
         self._states = {s: known.get(s) or _ShieldState(s.stirs) for s in world.shields}
         for shield, state in self._states.items():
@@ -52,14 +76,14 @@ class FairPlay:
                 state.stirs, state.hits = shield.stirs, 0
             # A shield's position is checked when it appears, and then every few ticks.
             due = shield not in known or (world.tick + shield.id) % _CHECK_TICKS == 0
-            if shield in firing or (due and self._is_out_of_bounds(shield)):
+            if due and (zones := self._zones_near(shield)) != state.zones:
+                state.zones, shield.hollow_regions = zones, [zone.outline for zone in zones]
+            if any(shield is hand or shield.is_near(at, at, self._muzzle) for hand, at in held):
                 state.hollow_until = world.tick + _HOLLOW_TICKS
             wear = min(state.hits / self._shield_hits, 1.0)
             shield.solid = wear < 1 and world.tick >= state.hollow_until
             shield.colour = mixed(world.theme.accent, _WORN, wear)
 
-    def _is_out_of_bounds(self, shield: Shield) -> bool:
-        return any(shield.is_near(at, at, self._muzzle) for at in self._cannons) or any(
-            base.hits_left and shield.is_near(*ends, self._base_depth)
-            for base, ends in self._bases.items()
-        )
+    def _zones_near(self, shield: Shield) -> tuple[_Zone, ...]:
+        active = (zone for zone in self._zones if not zone.base or zone.base.hits_left)
+        return tuple(z for z in active if shield.is_near(*z.ends, z.reach + _MARGIN))[:_MAX_ZONES]

@@ -1,12 +1,17 @@
-"""The overlays that are shown before, after and during a demo of a match."""
+"""The overlays that are shown before, during and after a match."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 from shieldwall_server.api import (
+    Button,
     Entity,
     Event,
+    Label,
     Look,
     Polygon,
+    Records,
     Vec2d,
     World,
     box,
@@ -15,8 +20,11 @@ from shieldwall_server.api import (
     ticks,
 )
 from . import _art as art
+from ._computer import SKILLS
 from ._pieces import Team
+from ._rules import Level
 
+RESULT_TICKS = ticks(3)  # for which nothing can dismiss the result
 _LAYER = 20
 
 
@@ -43,6 +51,7 @@ class StartOverlay(_Overlay):
     def __init__(self, world: World, teams: tuple[Team, Team]) -> None:
         super().__init__(world)
         self._parts = {t: [self._add(None, t, aside) for aside in (0, 0, 135, 135)] for t in teams}
+        self.veil.players_only = True
 
     def update(self, joined: list[Team], waited: float | None) -> None:
         """Animate it. `waited` is the elapsed share of the countdown, or None if there is none."""
@@ -61,6 +70,67 @@ class StartOverlay(_Overlay):
                 clock.look = Look(ring(42, waited, 4, colour=team.colour, glow=6), upright=True)
 
 
+class LevelButtons:
+    """A button for each level of the computer, on the centre line."""
+
+    def __init__(self, world: World, choose: Callable[[Level], None]) -> None:
+        self._world, self._choose = world, choose
+        self._team: Team | None = None
+        self._buttons: list[Button] = []
+
+    def update(self, team: Team | None, chosen: Level) -> None:
+        """Show them to a team, or to nobody."""
+        if team is not self._team:
+            for button in self._buttons:
+                self._world.remove(button)
+            self._team, self._buttons = team, self._add(team) if team else []
+        for button in self._buttons:
+            button.on = button.name == chosen
+
+    def _add(self, team: Team) -> list[Button]:
+        world, k, buttons = self._world, max(self._world.scale, 0.75), []
+        for rank, level in enumerate(SKILLS, 1):
+            at = team.place(world.size.x / 2 - team.forward * 58 * k * (rank - 2), world.size.y / 2)
+            face, action = art.level_icon(world.theme.text, rank), partial(self._choose, level)
+            button = world.add(Button(face, at, action, radius=25, name=level, angle=team.facing))
+            button.scale, button.players_only = (k, k), True
+            buttons.append(button)
+        return buttons
+
+
+class FastestWins:
+    """The records against the computer's chosen level. The table shows them between matches."""
+
+    def __init__(self, world: World, level: Level) -> None:
+        self._world = world
+        self.records = self._add(level)
+
+    def update(self, level: Level, shown: bool) -> None:
+        if level != self.records.name:
+            self._world.remove(self.records)
+            self.records = self._add(level)
+        self.records.scale = (float(shown),) * 2
+
+    def _add(self, level: Level) -> Records:
+        world, k = self._world, max(self._world.scale, 0.75)
+        at, title = world.size / 2 + (0, 38 * k), world.translate("Fastest win")
+        records = Records(
+            at, 13 * k, name=level, title=title, lowest=True, show="{:.0f} s".format, side="both"
+        )
+        return world.add(records)
+
+
+def announce(world: World, text: str, size: float, seconds: float) -> None:
+    """Show a word to both teams. It fades out over that time."""
+    (width, height), k = world.size, world.scale
+    at, colour = (width / 2, height * 0.69), art.GOLD
+    label = Label(
+        text, at, size * k, side="both", colour=colour, glow=8, width=width * 0.8, lines=1
+    )
+    world.animate(world.add(label), ticks(seconds), "in", tint=faded(art.WHITE, 0))
+    world.after(ticks(seconds), partial(world.remove, label))
+
+
 class DemoSign:
     """Hand icons that show, during the demo, that a touch starts a real match."""
 
@@ -71,6 +141,7 @@ class DemoSign:
         for team in teams:
             at = team.place(world.size.x * (0.5 - 0.36 * team.forward), world.size.y * 0.37)
             self._hands[team] = world.add(Entity(None, at, angle=team.facing, layer=_LAYER + 1))
+            self._hands[team].players_only = True
 
     def update(self, shown: bool) -> None:
         if not (shown or self._shown):
@@ -82,9 +153,11 @@ class DemoSign:
 
 
 class GameOverOverlay(_Overlay):
-    """The result for each side, fireworks, and buttons to play again."""
+    """The result for each side, fireworks, and after a pause the buttons for a rematch."""
 
-    def __init__(self, world: World, winner: Team, loser: Team) -> None:
+    def __init__(
+        self, world: World, winner: Team, loser: Team, rematch: Callable[[], None]
+    ) -> None:
         super().__init__(world)
         self._winner, self._began = winner, world.tick
         words = world.translate("VICTORY"), world.translate("DEFEAT")
@@ -92,14 +165,22 @@ class GameOverOverlay(_Overlay):
             result = self._add(art.result(team is winner, word, team.colour), team)
             result.scale = 0, 0
             world.animate(result, ticks(0.7), "spring", scale=world.scale)
-        self._again = [(self._add(None, t, -290 * t.forward), t) for t in (winner, loser)]
+        self._teams, self._rematch = (winner, loser), rematch
 
-    def update(self, may_restart: bool) -> None:
+    def _offer_rematch(self) -> None:
+        world, k = self._world, max(self._world.scale, 0.75)
+        for team in self._teams:
+            at = team.place(world.size.x / 2, 42 * k)
+            word = world.translate("Rematch")
+            button = Button(word, at, self._rematch, radius=21, width=150, name="rematch")
+            button.angle, button.scale, button.players_only = team.facing, (k, k), True
+            world.add(button, self.veil)
+
+    def update(self) -> None:
         world, k = self._world, self._world.scale
         age = world.tick - self._began
-        for button, team in self._again:
-            button.look = art.touch_icon(team.colour) if may_restart else None
-            button.scale = (k * (0.55 + 0.03 * math.cos(age / 12)),) * 2
+        if age == RESULT_TICKS:
+            self._offer_rematch()
         if age % (14 if age < 360 else 70) == 0:  # frequent fireworks for six seconds, then rare
             random = world.random
             x, y = random.uniform(0.1, 0.9), random.uniform(0.15, 0.85)

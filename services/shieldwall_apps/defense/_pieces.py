@@ -21,12 +21,19 @@ from shieldwall_server.api import (
 from . import _art as art
 from ._rules import Rules
 
-_SLOWEST, _FASTEST = 520.0, 1500.0  # mm/s
+_SLOWEST, _FASTEST = 300.0, 660.0  # mm/s on the default table; slow enough to react to
 _SMALLEST, _LARGEST = 6.5, 12.5  # mm of radius
-_LIFETIME = ticks(6)
+_LIFETIME = 3.5  # seconds on the default table, from the launch or the last return
+_BLOCKED_DAMAGE, _BATTED_DAMAGE = 1, 4
 _FADE = ticks(0.4)
 _REACH = 52.0  # a press this close to a cannon's centre holds it
 _DRAG = 14.0  # how far a finger without a direction must move to be aiming
+_SWEEP = ticks(2.4)  # in which a cannon that a key holds turns to the furthest base and back
+
+
+def pace(world: World) -> float:
+    """Return the factor for a shot's speed and lifetime. It is 1 on the default table."""
+    return math.sqrt(world.size.y / 498)
 
 
 @dataclass(eq=False)
@@ -51,6 +58,10 @@ class Team:
     def standing(self) -> list["Base"]:
         return [base for base in self.bases if base.hits_left]
 
+    @property
+    def hits_left(self) -> int:
+        return sum(base.hits_left for base in self.bases)
+
     def place(self, x: float, depth: float) -> Vec2d:
         """Return the point that is `depth` in from this team's edge."""
         return Vec2d(x, depth if self.forward > 0 else self.world.size.y - depth)
@@ -64,16 +75,37 @@ class Projectile(Ball):
     def __init__(self, team: Team, at: Vec2d, angle: float, power: float) -> None:
         """`power` runs from 0 to 1."""
         radius = (_SMALLEST + (_LARGEST - _SMALLEST) * power) * team.world.scale
-        velocity = Vec2d(_SLOWEST + (_FASTEST - _SLOWEST) * power, 0).rotated(angle)
+        speed = (_SLOWEST + (_FASTEST - _SLOWEST) * power) * pace(team.world)
+        velocity = Vec2d(speed, 0).rotated(angle)
         super().__init__(art.shot(team.colour), at, radius, velocity=velocity, layer=12)
         self.team = team
         self.damage = 1 + int(power * 2.05)
-        self.turned = False  # once deflected by a shield, it also hurts its own team
+        self.turned = False  # whether it has been deflected
         self.scale = (radius / 10, radius / 10)
-        self._expires = team.world.tick + _LIFETIME
+        self._side: Team | None = team  # whose bases it spares
+        self._renew()
 
     def turn(self) -> None:
-        self.turned, self.look = True, art.shot(self.team.colour, turned=True)
+        """Make it hurt the bases of both teams."""
+        self.turned, self._side, self.look = True, None, art.shot(art.GOLD, turned=True)
+
+    def hurts(self, team: Team) -> bool:
+        return team is not self._side
+
+    def deflect(self, team: Team, batted: bool) -> None:
+        """Make it a shot of the team whose shield it has met."""
+        if batted:
+            self.damage = _BATTED_DAMAGE
+        elif self.hurts(team):
+            self.damage = _BLOCKED_DAMAGE
+        if self.hurts(team):
+            self._renew()
+        self.turned, self._side = True, team
+        self.look = art.shot(team.colour, turned=True)
+
+    def _renew(self) -> None:
+        world = self.team.world
+        self._expires, self.tint = world.tick + ticks(_LIFETIME * pace(world)), art.WHITE
 
     def age(self) -> None:
         left = self._expires - self.team.world.tick
@@ -117,7 +149,8 @@ class Base(Entity):
         self.hits_left = self.full = plan.hits
         self.scale = (k, k)
         self._struck = -math.inf
-        self._shown = (-1, False)
+        self._shown: object = None
+        self._frame = Entity()
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
         # At the edge it reaches back to the wall, so that no shot can lodge behind it.
         front = -art.BASE_DEPTH / 2 * k
@@ -125,6 +158,8 @@ class Base(Entity):
         corners = [(side * length / 2, y) for side in (-1, 1) for y in (front, back)]
         self.attach(body, pymunk.Poly(body, corners))
         self.shapes[0].elasticity = 1.0
+        team.world.add(self)
+        team.world.add(self._frame, self)
         self.show()
 
     @property
@@ -133,22 +168,36 @@ class Base(Entity):
 
     def take(self, damage: int, at: Vec2d, colour: Colour) -> None:
         world = self.team.world
-        self.hits_left = max(self.hits_left - damage, 0)
         self._struck = world.tick
         size = 30 + 14 * damage
         world.emit(Event("hit", at, effect="sparks", sound="hit", colour=colour, size=size))
+        self._lose(damage)
+
+    def crumble(self) -> None:
+        self.team.world.emit(Event("crumble", self.position, effect="sparks", colour=art.GOLD))
+        self._lose(1)
+
+    def rebuild(self) -> None:
+        self.hits_left, self.shapes[0].filter = self.full, pymunk.ShapeFilter()
+
+    def _lose(self, hits: int) -> None:
+        self.hits_left = max(self.hits_left - hits, 0)
         if not self.hits_left:
             self.shapes[0].filter = pymunk.ShapeFilter(mask=0)
-            at = self.position
-            world.emit(Event("destroyed", at, effect="fire", sound="destruction", size=self.length))
+            at, size = self.position, self.length
+            self.team.world.emit(
+                Event("destroyed", at, effect="fire", sound="destruction", size=size)
+            )
 
-    def show(self) -> None:
+    def show(self, protected: bool = False) -> None:
         tick = self.team.world.tick
         # Under three flashes a second, the limit for people with photosensitive epilepsy.
         white = (self.hits_left <= 2 and tick % 24 < 10) or tick - self._struck < 3
-        if self._shown == (self.hits_left, white):
+        if self._shown == (self.hits_left, white, protected):
             return
-        self._shown, length = (self.hits_left, white), self.length / self.scale[0]
+        self._shown, length = (self.hits_left, white, protected), self.length / self.scale[0]
+        frame = art.base_frame(self.team.colour, length, protected)
+        self._frame.look = frame if self.hits_left else None
         if not self.hits_left:
             self.look, self.tint = art.ruin(length), art.WHITE
             return
@@ -166,7 +215,7 @@ class Base(Entity):
 
 
 class Cannon(Entity):
-    """A cannon, which a finger or the computer holds, aims, charges and fires."""
+    """A cannon, which a finger, a key or the computer holds, aims, charges and fires."""
 
     kind = "cannon"
 
@@ -176,11 +225,14 @@ class Cannon(Entity):
         super().__init__(art.cannon(team.colour), at, angle=(world.size / 2 - at).angle, layer=14)
         self.team = team
         self.touch: Touch | None = None  # the one finger that holds it
-        self.held = False  # by that finger, or by the computer
+        self.held = False  # by that finger, a key or the computer
+        self.by_key = False  # whether a key last released it
         self.charge = 0.0  # 0 to 1
         self.scale = (k, k)
         self._charging, self._reloading = ticks(rules.charge_seconds), ticks(rules.reload_seconds)
         self._loaded_at = 0
+        self._queued: tuple[float, float] | None = None  # the angle and power of the next shot
+        self._held_at = 0
         self._dragged = False
         self._shown = (False, False, False)  # held, highlighted, overdriven
         body = pymunk.Body(body_type=pymunk.Body.STATIC)
@@ -200,6 +252,7 @@ class Cannon(Entity):
 
     def hold(self, touch: Touch | None) -> None:
         self.touch, self.held, self.charge, self._dragged = touch, True, 0.0, False
+        self._held_at = self.team.world.tick
 
     def let_go(self) -> None:
         self.touch, self.held, self.charge = None, False, 0.0
@@ -218,18 +271,35 @@ class Cannon(Entity):
             ways = [base.position - self.position for base in enemy.standing]
             self.angle = min(ways, key=lambda way: way.length).angle
 
-    def release(self) -> Projectile | None:
-        """Release the cannon, and return the shot if it was loaded."""
-        world, power = self.team.world, 1.0 if self._overdriven else self.charge
+    def sweep(self, enemy: Team) -> None:
+        """Turn from the nearest enemy base to the furthest and back, while a key holds it."""
+        ways = sorted((base.position - self.position for base in enemy.standing), key=abs)
+        share = (1 - math.cos(math.tau * (self.team.world.tick - self._held_at) / _SWEEP)) / 2
+        self.angle = ways[0].interpolate_to(ways[-1], share).angle
+
+    def reload(self) -> None:
+        self._loaded_at = self.team.world.tick + self._reloading
+
+    def unload(self) -> None:
+        """Let go, and drop a shot that waits for the reload."""
         self.let_go()
-        if not self.loaded:
+        self._queued = None
+
+    def release(self) -> Projectile | None:
+        """Release the cannon, and return its shot. While it reloads, the shot waits for `fire`."""
+        self._queued = self.angle, 1.0 if self._overdriven else self.charge
+        self.let_go()
+        return self.fire()
+
+    def fire(self) -> Projectile | None:
+        """Return the shot that was released, once the cannon is loaded."""
+        if not (self._queued and self.loaded):
             return None
-        self._loaded_at = world.tick + self._reloading
-        shot = Projectile(self.team, self.position, self.angle, power)
+        world, (angle, power), self._queued = self.team.world, self._queued, None
+        self.reload()
+        shot = Projectile(self.team, self.position, angle, power)
         r = shot.radius
-        x, y = self.position + Vec2d(art.CANNON_RADIUS * self.scale[0] + r + 1, 0).rotated(
-            self.angle
-        )
+        x, y = self.position + Vec2d(art.CANNON_RADIUS * self.scale[0] + r + 1, 0).rotated(angle)
         shot.position = min(max(x, r), world.size.x - r), min(max(y, r), world.size.y - r)
         colour, size = self.team.colour, 22 + 30 * power
         at = shot.position
@@ -248,7 +318,7 @@ class Cannon(Entity):
         size = 0.75
         if tick < self._loaded_at:
             size *= 1 - (self._loaded_at - tick) / self._reloading
-        elif self.held:
+        if self.held:
             step = 1.0 if overdriven else 1 / max(self._charging, 1)
             self.charge = min(self.charge + step, 1.0)
             size *= 1 + self.charge

@@ -11,7 +11,9 @@ from support.paths import DOCS
 def test_the_manuals_file_adds_a_power_up_and_a_layout_of_bases(tmp_path):
     (source,) = re.findall(r"```python\n(.*?)```", (DOCS / "defense.md").read_text(), re.DOTALL)
     (tmp_path / "fortress.py").write_text(source)
-    table = Table(str(tmp_path / "fortress.py"), rules={"powerup_seconds": 0.1})
+    table = Table(
+        str(tmp_path / "fortress.py"), rules={"powerup_seconds": 0.1, "countdown_seconds": 0}
+    )
     red, blue = table.app.teams
     assert [(base.full, base.position.y > 100) for base in red.bases] == [(20, 0), (4, 1), (4, 1)]
     assert [base.position.y for base in blue.bases] == [498 - b.position.y for b in red.bases]
@@ -26,7 +28,7 @@ def test_the_manuals_file_adds_a_power_up_and_a_layout_of_bases(tmp_path):
     assert [shot.damage for shot in table.entities("projectile")] == [3] * 5
     behind = red.bases[1].position - (0, 40)
     table.app.launch(Projectile(blue, Vec2d(*behind), 1.57, power=0))
-    table.wait(0.1)
+    table.wait(0.15)
     assert red.bases[1].hits_left == 3
 
 

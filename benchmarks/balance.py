@@ -1,0 +1,101 @@
+"""The balance of base defence and hockey, in matches between scripted players with human limits.
+
+A player reacts after 250 ms, moves at 1 m/s at most, aims unsteadily, and has one finger and one
+hand. Every match has the default settings, and the figures do not depend on the machine's speed.
+"""
+
+import argparse
+import statistics
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+from _report import report
+from support.matches import defense
+from support.matches.limits import DEVICES, SIZE, play
+
+PLAYERS: dict[str, dict[str, Any]] = {
+    "tapper": {"taps": 1},  # it goes from one cannon to the other
+    "masher": {"taps": 8},
+    "aimer": {},
+    "blocker": {"blocks": True},
+    "batter": {"bats": True},
+    "aimer with a mug": {"parks": defense.a_mug},
+    "mug alone": {"fires": False, "parks": defense.a_mug},
+    "wall alone": {"fires": False, "parks": defense.a_wall},
+}
+ROUND_ROBIN = "tapper", "masher", "aimer", "blocker", "batter"
+LEVELS = "easy", "normal", "hard"
+# The least and most wins, in per cent, of the first of a pair.
+TARGETS = {
+    ("tapper", "normal"): (None, 10),
+    ("masher", "normal"): (None, 10),
+    ("aimer", "normal"): (None, 25),
+    ("blocker", "normal"): (60, 85),
+    ("blocker", "tapper"): (90, None),
+    ("blocker", "masher"): (90, None),
+    ("blocker", "aimer"): (90, None),
+    ("batter", "blocker"): (50, None),
+    ("aimer with a mug", "aimer"): (50, None),
+    ("mug alone", "normal"): (None, 0),
+    ("wall alone", "normal"): (None, 0),
+}
+
+
+class Result(NamedTuple):
+    won: bool
+    seconds: float
+    lead: int  # in hits at the end
+
+
+def pairs() -> list[tuple[str, str]]:
+    among = [(b, a) for a, b in combinations_with_replacement(ROUND_ROBIN, 2)]
+    levels = [("aimer", "easy"), ("blocker", "easy"), ("blocker", "hard"), ("batter", "hard")]
+    return list(dict.fromkeys([*TARGETS, ("batter", "normal"), *levels, *among]))
+
+
+def match(first: str, second: str, device: str, size: tuple[float, float], seed: int) -> Result:
+    """Play one match. Two players change sides with each seed."""
+    rules = {"computer_level": second} if second in LEVELS else {}
+    one = defense.Player(device, **PLAYERS[first])
+    other = None if rules else defense.Player(device, **PLAYERS[second])
+    side = 1 if rules else seed % 2
+    game, seconds = play("defense", *((other, one) if side else (one, other)), seed, rules, size)
+    own, enemy = game.teams[side], game.teams[1 - side]
+    return Result(game.winner is own, seconds, own.hits_left - enemy.hits_left)
+
+
+def show(device: str, pair: tuple[str, str], results: list[Result]) -> None:
+    name, (least, most) = f"{device}: {pair[0]} v {pair[1]}", TARGETS.get(pair, (None, None))
+    wins, times = 100 * statistics.mean(r.won for r in results), [r.seconds for r in results]
+    if least is not None and most is not None:
+        report(f"{name}, wins", wins, "%", least=least)
+    report(f"{name}, wins", wins, "%", most=most, least=least if most is None else None)
+    report(f"{name}, mean lead", statistics.mean(r.lead for r in results), "hits")
+    even = pair[0] == pair[1] or pair == ("blocker", "normal")
+    report(f"{name}, median", statistics.median(times), "s", least=60 if even else None)
+    report(f"{name}, shortest", min(times), "s", least=30)
+    report(f"{name}, longest", max(times), "s", most=150)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=50, help="matches for each pair")
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--devices", nargs="+", choices=DEVICES, default=list(DEVICES))
+    parser.add_argument("--pairs", nargs="+", metavar="A:B", help="such as blocker:normal")
+    parser.add_argument("--size", nargs=2, type=float, default=SIZE, metavar="MM")
+    parser.add_argument("--jobs", type=int, help="processes; by default one for each core")
+    options = parser.parse_args()
+    chosen = [tuple(pair.split(":")) for pair in options.pairs] if options.pairs else pairs()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for device in options.devices:
+            for first, second in chosen:
+                one = partial(match, first, second, device, tuple(options.size))
+                show(device, (first, second), list(pool.map(one, seeds)))
+
+
+if __name__ == "__main__":
+    main()
