@@ -1,6 +1,6 @@
 """The rules of Defense: the phases of a match, and what shots and touches do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -11,6 +11,7 @@ from shieldwall_server.api import (
     Colour,
     Entity,
     Event,
+    GhostMove,
     Look,
     Shield,
     Touch,
@@ -20,6 +21,7 @@ from shieldwall_server.api import (
 from . import _art as art
 from ._computer import Computer
 from ._fair_play import FairPlay
+from ._ghosts import blocker, gunner
 from ._overlays import (
     RESULT_TICKS,
     DemoSign,
@@ -47,6 +49,7 @@ class Defense(App):
     """Two teams fire cannons at each other's bases, and block shots with their hands."""
 
     title = "Base defence"
+    instruction = "Fire at the other side's bases, and block shots with your hand"
     Rules = DefenseRules
     rules: DefenseRules
     plays_demo = True
@@ -216,6 +219,9 @@ class Defense(App):
         ball.deflect(team, batted)
         if self._fair_play.count_hit(shield):
             self._flash(at, team, batted)
+
+    def ghost_hands(self) -> Iterable[Iterable[GhostMove | None]]:
+        return [hand(t, self.enemy_of(t)) for t in self.teams for hand in (gunner, blocker)]
 
     def status(self) -> dict[str, Any]:
         return {
