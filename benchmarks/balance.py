@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 from _report import report
-from support.matches import defense
+from support.matches import defense, hockey
 from support.matches.limits import DEVICES, SIZE, play
 
 PLAYERS: dict[str, dict[str, Any]] = {
@@ -26,6 +26,7 @@ PLAYERS: dict[str, dict[str, Any]] = {
     "wall alone": {"fires": False, "parks": defense.a_wall},
 }
 ROUND_ROBIN = "tapper", "masher", "aimer", "blocker", "batter"
+GAMES = "defense", "hockey"
 LEVELS = "easy", "normal", "hard"
 # The least and most wins, in per cent, of the first of a pair.
 TARGETS = {
@@ -41,12 +42,21 @@ TARGETS = {
     ("mug alone", "normal"): (None, 0),
     ("wall alone", "normal"): (None, 0),
 }
+HOCKEY = [
+    ("finger", "plays", "easy"),
+    ("finger", "plays", "normal"),
+    ("finger", "plays", "hard"),
+    ("hand", "plays", "normal"),
+    ("mug", "plays", "normal"),
+    ("hand", "waves", "normal"),
+    ("mug", "parks", "normal"),
+]
 
 
 class Result(NamedTuple):
     won: bool
     seconds: float
-    lead: int  # in hits at the end
+    lead: int  # in hits or goals, at the end
 
 
 def pairs() -> list[tuple[str, str]]:
@@ -66,6 +76,23 @@ def match(first: str, second: str, device: str, size: tuple[float, float], seed:
     return Result(game.winner is own, seconds, own.hits_left - enemy.hits_left)
 
 
+def hockey_match(
+    holds: str, style: str, level: str, size: tuple[float, float], seed: int
+) -> Result:
+    rules = {"computer_level": level}
+    game, seconds = play("hockey", None, hockey.Player(holds, style), seed, rules, size)
+    status = game.status()
+    return Result(
+        status["winner"] == "blue", seconds, status["goals"]["blue"] - status["goals"]["red"]
+    )
+
+
+def show_hockey(name: str, results: list[Result]) -> None:
+    report(f"{name}, wins", 100 * statistics.mean(r.won for r in results), "%")
+    report(f"{name}, mean lead", statistics.mean(r.lead for r in results), "goals")
+    report(f"{name}, median", statistics.median(r.seconds for r in results), "s")
+
+
 def show(device: str, pair: tuple[str, str], results: list[Result]) -> None:
     name, (least, most) = f"{device}: {pair[0]} v {pair[1]}", TARGETS.get(pair, (None, None))
     wins, times = 100 * statistics.mean(r.won for r in results), [r.seconds for r in results]
@@ -82,6 +109,7 @@ def show(device: str, pair: tuple[str, str], results: list[Result]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=50, help="matches for each pair")
+    parser.add_argument("--games", nargs="+", choices=GAMES, default=GAMES)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--devices", nargs="+", choices=DEVICES, default=list(DEVICES))
     parser.add_argument("--pairs", nargs="+", metavar="A:B", help="such as blocker:normal")
@@ -91,10 +119,13 @@ def main() -> None:
     chosen = [tuple(pair.split(":")) for pair in options.pairs] if options.pairs else pairs()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     with ProcessPoolExecutor(options.jobs) as pool:
-        for device in options.devices:
+        for device in options.devices if "defense" in options.games else ():
             for first, second in chosen:
                 one = partial(match, first, second, device, tuple(options.size))
                 show(device, (first, second), list(pool.map(one, seeds)))
+        for holds, style, level in HOCKEY if "hockey" in options.games else ():
+            one = partial(hockey_match, holds, style, level, tuple(options.size))
+            show_hockey(f"hockey: a {holds} that {style} v {level}", list(pool.map(one, seeds)))
 
 
 if __name__ == "__main__":

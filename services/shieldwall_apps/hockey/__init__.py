@@ -1,0 +1,5 @@
+"""Air hockey, with hands and mugs as mallets."""
+
+from ._app import Hockey
+
+__all__ = ["Hockey"]

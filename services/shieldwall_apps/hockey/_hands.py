@@ -1,0 +1,84 @@
+"""People's hands: mallets for lone fingers, the limits on shields, and who is playing."""
+
+from shieldwall_server.api import Shield, Touch, World, ticks
+from ._pieces import Mallet
+from ._rink import Rink
+
+_MALLET_SPEED = 3000.0  # mm/s
+_PARKED_HITS = 3  # after which a shield that has not moved is hollow
+_ARRIVAL_TICKS = ticks(0.7)  # of play at the computer's end, after which it yields
+_ABSENCE_TICKS = ticks(10)
+
+
+class Hands:
+    """Follows the fingers, hands and objects on the rink."""
+
+    def __init__(self, world: World, rink: Rink) -> None:
+        self._world, self._rink = world, rink
+        self._mallets: dict[Touch, Mallet] = {}
+        self._wear: dict[Shield, tuple[int, int]] = {}  # its stirs, and its hits since the last
+        self._regions = {
+            closed: [
+                rink.crease(0),
+                rink.crease(1),
+                *([] if closed is None else [rink.half(closed)]),
+            ]
+            for closed in (None, 0, 1)
+        }
+        self._closed: int | None = None
+        self._seen = [-_ABSENCE_TICKS] * 2  # the tick at which someone last played on each half
+        self._arriving = 0
+
+    def is_playing(self, side: int) -> bool:
+        return self._world.tick - self._seen[side] < _ABSENCE_TICKS
+
+    def count_hit(self, shield: Shield) -> None:
+        stirs, hits = self._wear[shield]
+        self._wear[shield] = stirs, hits + 1
+
+    def update(self, computer_side: int | None) -> None:
+        self._move_mallets(computer_side)
+        self._limit_shields(computer_side)
+        self._notice_people(computer_side)
+
+    def _move_mallets(self, computer_side: int | None) -> None:
+        world, rink = self._world, self._rink
+        fingers = [touch for touch in world.touches if touch.shield and touch.shield.is_finger]
+        for touch, mallet in list(self._mallets.items()):
+            if touch not in fingers or mallet.side == computer_side:
+                world.remove(self._mallets.pop(touch))
+        for touch in fingers:
+            if (
+                touch not in self._mallets
+                and (side := rink.side_at(touch.position)) != computer_side
+            ):
+                at = rink.to_side(side, touch.position)
+                self._mallets[touch] = world.add(Mallet(rink, side, world.theme.teams[side], at))
+        for touch, mallet in self._mallets.items():
+            mallet.move_towards(rink.to_side(mallet.side, touch.position), _MALLET_SPEED)
+
+    def _limit_shields(self, computer_side: int | None) -> None:
+        known, self._wear = self._wear, {}
+        for shield in self._world.shields:
+            stirs, hits = known.get(shield, (shield.stirs, 0))
+            hits *= stirs == shield.stirs
+            self._wear[shield] = shield.stirs, hits
+            shield.solid = hits < _PARKED_HITS and not shield.is_finger
+            if shield not in known or computer_side != self._closed:
+                shield.hollow_regions = self._regions[computer_side]
+        self._closed = computer_side
+
+    def _notice_people(self, computer_side: int | None) -> None:
+        """Note each half with a touch or a moving shield. A brief reach across does not count."""
+        world, rink, arriving = self._world, self._rink, False
+        places = [s.position for s in world.shields if s.velocity.length]
+        places += [touch.position for touch in world.touches if touch not in self._mallets]
+        places += [rink.to_table(mallet.side, (0, 0)) for mallet in self._mallets.values()]
+        for at in places:
+            if (side := rink.side_at(at)) != computer_side:
+                self._seen[side] = world.tick
+            elif rink.to_side(side, at).x < 0.35 * rink.length:
+                arriving = True
+        self._arriving = self._arriving + 1 if arriving else max(self._arriving - 1, 0)
+        if computer_side is not None and self._arriving >= _ARRIVAL_TICKS:
+            self._seen[computer_side], self._arriving = world.tick, 0
