@@ -177,6 +177,7 @@ class Pinball(App):
     def _draw(self) -> None:
         play = self.play
         self._records.all_time = self._high_score.best or None
+        self._view.show_today(self._records.today)
         pull = self._buttons.pull if play.awaits_launch or self._buttons.pull else None
         self._view.update(self.phase, play.scoring, play.balls_left, self._best, pull)
 

@@ -103,6 +103,7 @@ class Menu:
 
         button = Button(None, at, press, instant=True, name=name, angle=self._angle)
         button.scale = self._zoom, self._zoom
+        button.players_only = True
         return self._world.add(button)
 
     def _show(self, button: Button, icon: Look, size: float) -> None:

@@ -68,7 +68,7 @@ class Sketch(App):
         logo = world.theme.logo_within(120 * world.scale, 50 * world.scale, 0.3)
         world.add(Entity(logo, (world.size.x / 2, world.size.y * 0.75), layer=-1))
         self._hint = world.add(Entity(icons.empty_hint(), world.size / 2))
-        self._hint_opacity = 0.0
+        self._hint_opacity, self._hint.players_only = 0.0, True
         self.editor = self.studio = Editor(world, self.rules.ink_points)  # `studio` is public
         self.editor.physics.switch(self.rules.physics)
         self.canvas = self.editor.canvas

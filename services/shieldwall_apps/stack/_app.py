@@ -250,6 +250,6 @@ class Stack(App):
         self.tray.update(holding=bool(self._grips))
         self._overlay.update(self.overlay)
         self.stars.update()
-        idle = world.idle_ticks > _HINT_TICKS or not self._used
+        idle = (world.idle_ticks > _HINT_TICKS or not self._used) and not world.demo
         star = self.stars.star
         self._hint.update(world.tick, star.position + (0, 14) if idle and star.look else None)

@@ -133,5 +133,5 @@ class Hint:
         at = self._start + (goal - self._start) * way - (0, 70 * math.sin(math.pi * way))
         brick.look, finger.look = art.piece(art.PALE, Brick.half), _FINGER
         for part in self._parts:
-            part.position = at
+            part.position, part.players_only = at, True
             part.tint = faded((255, 255, 255), min(phase * 6, (1.15 - phase) * 6, 0.7))

@@ -86,6 +86,8 @@ class Tray:
         arrow = _turn_arrow()
         xs = {-1: 48, 1: world.size.x - 48}
         self._pads = {way: world.add(Entity(arrow, (x, 48), layer=-2)) for way, x in xs.items()}
+        for control in (*self.buttons.values(), *self._pads.values()):
+            control.players_only = True
         self._shown = 0
 
     def turn_at(self, at: Vec2d) -> int:

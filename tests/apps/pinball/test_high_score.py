@@ -4,6 +4,7 @@ import pytest
 
 from apps.pinball.placing import drain
 from shieldwall_server.testing import Table
+from support.drawn import texts
 
 
 def play(folder, score):
@@ -25,6 +26,16 @@ def test_the_golden_file_is_read_and_written_with_other_playfields_scores(tmp_pa
     assert play(tmp_path, 10) == 123450
     play(tmp_path, 200000)
     assert saved.read_bytes() == original.replace(b"123450", b"200000")
+
+
+def test_a_released_high_score_is_the_record_and_todays_best_is_shown_too(tmp_path, golden):
+    (tmp_path / "high-scores.json").write_bytes((golden / "high-scores-v1.json").read_bytes())
+    play(tmp_path, 500)
+    table = Table("pinball", folder=tmp_path)
+    table.step(2)
+    (records,) = table.entities("records")
+    assert (records.today, records.all_time) == (500, 123450)
+    assert "Today 500" in [text for text, *_ in texts(table)]
 
 
 def test_leaving_in_the_middle_of_a_game_saves(tmp_path):

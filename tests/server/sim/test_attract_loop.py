@@ -117,6 +117,18 @@ def test_the_help_pauses_only_the_game_of_a_laptop_that_plays_alone(other, ticks
     assert simulation.run.world.tick == ticks
 
 
+@pytest.mark.parametrize("name", ["launcher", "pinball"])
+def test_the_help_mentions_the_menu_only_where_there_is_one(name):
+    assert ("Menu button" in dict(Table(name)._simulation.run.controls())) == (name == "pinball")
+
+
+@pytest.mark.parametrize("name", ["launcher", *installed_apps()])
+def test_all_text_is_upright_at_a_laptop(name):
+    table = Table(name, laptop=True, server={"attract": True})
+    table.step(2)
+    assert {angle for *_, angle in texts(table)} == {0}
+
+
 def test_the_launcher_offers_the_configs_apps_in_its_order():
     table = Table("launcher", server={"apps": ["sketch", "pinball"]})
     assert [tile.name for tile in table.entities("tile")] == ["sketch", "pinball"]

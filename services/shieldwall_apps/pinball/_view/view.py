@@ -49,6 +49,7 @@ class View:
         self._score = _Number(sprites.add(None, self._middle, LAMPS, kind="score"), 30, 112)
         self._best = _Number(sprites.add(None, best + 22j, LAMPS), 18, 130)
         sprites.add(art.CROWN, best, LAMPS).tint = self._best.entity.tint = GOLD
+        self._today = sprites.add(None, best + 42j, LAMPS)
         self._line = sprites.add(None, self._middle + 29j, LAMPS)
         self._spares = sprites.add(None, self._middle + 58j, LAMPS)
         self._banner = sprites.add(None, self._middle - 48j, WORDS)
@@ -159,6 +160,10 @@ class View:
             ball.look, ball.layer = art.BALL, RAMP_BALLS if ball.ramp else BALLS
             self._sprites.resize(ball, 1 + 0.25 * ball.ramp.height(ball.along) if ball.ramp else 1)
 
+    def show_today(self, best: float | None) -> None:
+        words = self._world.translate("Today {result}", result=format(best or 0, ","))
+        self._today.look = art.words(words, 11, width=130) if best else None
+
     def update(
         self, phase: str, scoring: Scoring, balls_left: int, best: int, pull: float | None
     ) -> None:
@@ -170,6 +175,7 @@ class View:
         record = self._world.translate("best {score}", score=format(best, ","))
         self._world.score = ((f"{scoring.score:,}", WHITE), (f"   {record}", GOLD))
         self._spares.look = art.spare_balls(balls_left)
+        self._line.players_only = attract
         if attract:
             self._line.look = art.words(self._world.translate("TOUCH TO PLAY"), 12, width=120)
             self._line.tint = faded(art.CYAN, 0.4 + abs(tick % 80 - 40) / 50)

@@ -15,6 +15,7 @@ class Notice:
         self._world, self._timer = world, Timer()
         at = world.size.x / 2, world.size.y * 0.8
         self._label = world.add(Label("", at, side="both", layer=_LAYER))
+        self._label.players_only = True
 
     def show(self, text: str, seconds: float = 4.0, **values: str) -> None:
         """Show a translatable message, with `values` in its placeholders."""

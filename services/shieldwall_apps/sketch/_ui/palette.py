@@ -73,6 +73,7 @@ class Palette(Entity):
     """The buttons of one seat."""
 
     kind = "palette"
+    players_only = True
 
     def __init__(self, world: World, seat: Seat, on_press: Callable[[Touch], None]) -> None:
         super().__init__(_plate(seat.accent), layer=_LAYER)

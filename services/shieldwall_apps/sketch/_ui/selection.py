@@ -55,7 +55,7 @@ class Badge:
         self._parts = [Entity(look, angle=angle, layer=_HANDLE_LAYER) for look in looks]
         self._parts[0].tint, self._parts[1].kind = seat.accent, kind
         for part, share in zip(self._parts, (1.0, 0.9), strict=True):
-            part.scale = (size * share,) * 2
+            part.scale, part.players_only = (size * share,) * 2, True
             world.add(part)
 
     def put(self, at: complex) -> None:
