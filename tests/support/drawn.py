@@ -23,10 +23,11 @@ def drawn(table):
 
 
 def texts(table):
-    """Return each text that is drawn, with its x, y and angle."""
+    """Return each text that is drawn, with its x, y and angle, except the menu buttons'."""
+    menus = [button.icon.id for button in table.entities("menu")]
     return [
         (part.text, *(round(value, 2) for value in row.pose[:3]))
-        for row in drawn(table).values()
+        for number, row in drawn(table).items()
         for part in row.look.parts
-        if isinstance(part, Text)
+        if isinstance(part, Text) and number not in menus
     ]

@@ -17,11 +17,11 @@ _INSET = 22.0  # mm from the edge
 
 
 def menu_buttons(world: World) -> Iterator[Button]:
-    theme = internals(world).theme
+    theme, translate = internals(world).theme, internals(world).translator.translate
     tiles = [
         Polygon(box(5.6, 5.6, at, radius=1.2), colour=theme.accent) for at in box(7.2, 7.2, (0, -4))
     ]
-    word = Text(world.translate("Menu"), 7.5, (0, 7.5), colour=theme.text, width=23, lines=1)
+    word = Text(translate("Menu"), 7.5, (0, 7.5), colour=theme.text, width=23, lines=1)
     icon = Look(*tiles, word, upright=True)
     for x, angle in (_INSET, 0), (world.size.x - _INSET, math.pi):
         at, action = (x, world.size.y / 2), partial(world.switch, LAUNCHER)

@@ -43,8 +43,9 @@ class Run:
         self._ghosts: Ghosts | None = None
         self._title_card: TitleCard | None = None
         # An app of the first release may use these names for anything.
-        title, instruction, ignored = app.title, app.instruction, app.ignored_inputs
-        self._title = title if isinstance(title, str) and title else type(app).__name__
+        kind = type(app)
+        title, instruction, ignored = kind.title, kind.instruction, kind.ignored_inputs
+        self._title = title if isinstance(title, str) and title else kind.__name__
         self._instruction = instruction if isinstance(instruction, str) else ""
         self.ignored_inputs = tuple(map(str, ignored)) if isinstance(ignored, tuple) else ()
         self._feedback = _Feedback(layer=100)

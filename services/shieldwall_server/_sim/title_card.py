@@ -17,7 +17,7 @@ class TitleCard:
     """It fades after some seconds, or when a person acts. For passers-by it comes back."""
 
     def __init__(self, world: World, title: str, instruction: str, repeats: bool) -> None:
-        theme, translate = internals(world).theme, world.translate
+        theme, translate = internals(world).theme, internals(world).translator.translate
         self._world, self._repeats, self._opacity = world, repeats, 1.0
         self._dismissed = False
         invitation = translate("Touch to play") if repeats else ""
