@@ -12,7 +12,7 @@ FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        libgl1 libglu1-mesa libgl1-mesa-dri libglx-mesa0 fontconfig \
+        libgl1 libegl1 libglu1-mesa libgl1-mesa-dri libglx-mesa0 fontconfig \
         fonts-noto-core fonts-noto-cjk \
         libxi6 libxinerama1 libxrandr2 libpulse0 \
     && rm -rf /var/lib/apt/lists/*

@@ -2,7 +2,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
-opengl_packages=(libgl1 libglu1-mesa libgl1-mesa-dri libglx-mesa0 fontconfig)
+opengl_packages=(libgl1 libegl1 libglu1-mesa libgl1-mesa-dri libglx-mesa0 fontconfig)
 font_packages=(fonts-noto-core fonts-noto-cjk) # for text in other scripts
 
 say() { echo "shieldwall: $*" >&2; }

@@ -12,6 +12,7 @@ from shieldwall_display._hardware import (
     opengl,
 )
 from shieldwall_display._main import main
+from shieldwall_display._windows.offscreen import render_images
 from shieldwall_display._windows.page import Page
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ __all__ = [
     "monitors",
     "open_page_window",
     "opengl",
+    "render_images",
 ]
 
 

@@ -29,7 +29,8 @@ def explain_screen_errors() -> Iterator[None]:
     except Exception as error:  # pyglet has no common base class for these
         raise UserError(
             f"cannot open a window ({str(error).strip() or type(error).__name__}); a display needs "
-            "a screen and OpenGL 3.3 (on Debian: libgl1 libglu1-mesa libgl1-mesa-dri fontconfig)"
+            "a screen and OpenGL 3.3 "
+            "(on Debian: libgl1 libegl1 libglu1-mesa libgl1-mesa-dri fontconfig)"
         ) from error
 
 

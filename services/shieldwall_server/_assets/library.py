@@ -106,9 +106,10 @@ class AssetLibrary:
     def answer(self, request: wire.Fields) -> bytes:
         """Answer an `asset` request. Only what this run has named is ever sent."""
         asset, offset = read_request(request)
-        return chunk_answer(asset, offset, self._sounds.get(asset) or self._rendition(asset))
+        return chunk_answer(asset, offset, self._sounds.get(asset) or self.rendition(asset))
 
-    def _rendition(self, asset: str) -> bytes | None:
+    def rendition(self, asset: str) -> bytes | None:
+        """Return a picture at the size that its id names, or None if it is not ready."""
         name, _, side = asset.partition("@")
         picture = self._pictures.get(name)
         if picture is None or side not in map(str, RENDITION_SIDES):

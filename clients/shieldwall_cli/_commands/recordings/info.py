@@ -3,6 +3,7 @@
 import json as jsonlib
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,8 +52,16 @@ def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for source in summary["sources"]:
         yield "source", "{name} ({origin}), {frames} frames".format_map(source)
     for run in summary["runs"]:
-        yield "run", "{app}:{scene} from tick {tick}, seed {seed}".format_map(run)
+        line = "{app}:{scene} from tick {tick}, seed {seed}, {seconds:.1f} s".format_map(run)
+        yield "run", line + (f", on {run['date'].replace('T', ' at ')}" if run["date"] else "")
     yield "made with", ", ".join(f"{name} {v}" for name, v in summary["versions"].items())
+
+
+def _date(capture_time: float) -> str | None:
+    """Return the local date and time, or None if the source did not count Unix seconds."""
+    if not 1e9 < capture_time < 1e10:
+        return None
+    return datetime.fromtimestamp(capture_time).astimezone().isoformat(timespec="seconds")
 
 
 def _summarise(file: InputFile) -> dict[str, Any]:
@@ -64,12 +73,17 @@ def _summarise(file: InputFile) -> dict[str, Any]:
         last = tick
         if isinstance(entry, RunStart):
             runs.append({"tick": tick, "app": entry.app, "scene": entry.scene, "seed": entry.seed})
+            runs[-1]["date"] = None
             versions = {str(name): str(value) for name, value in entry.versions.items()}
         elif isinstance(entry, Frame):
             frames[entry.source, entry.origin] += 1
+            if runs and not runs[-1]["date"]:
+                runs[-1]["date"] = _date(entry.time - (tick - runs[-1]["tick"]) / TICK_RATE)
         hashes += isinstance(entry, StateHash)
     if file.lines:  # count each line once, however often it is repeated
         frames = Counter((frame.source, frame.origin) for frame in file.lines)
+    for run, end in zip(runs, [*(run["tick"] for run in runs[1:]), last], strict=False):
+        run["seconds"] = round((end - run["tick"]) / TICK_RATE, 3)
     ticks = last - (runs[0]["tick"] if runs else 0)
     return {
         "format": "recording" if file.recording else "JSON lines",
