@@ -17,6 +17,7 @@ from shieldwall._net.web_address import DEFAULT_LISTEN
 from shieldwall_cli._commands.control.app import app
 from shieldwall_cli._commands.control.invite import invite
 from shieldwall_cli._commands.control.mark import mark
+from shieldwall_cli._commands.control.stats import stats
 from shieldwall_cli._commands.control.status import status
 from shieldwall_cli._commands.recordings.export import export
 from shieldwall_cli._commands.recordings.info import info
@@ -39,7 +40,7 @@ from shieldwall_cli._common.options import EVERY_ADDRESS
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _COMMANDS_BY_PANEL: dict[str | None, tuple[Callable[..., None], ...]] = {
-    None: (run, sensor, server, display, status, app),
+    None: (run, sensor, server, display, status, stats, app),
     "Recordings": (track, replay, simulate, info, mark, export),
     "Setting up a table": (setup, calibrate, doctor, config, tags),
     "On a network": (web, invite, key, relay),

@@ -14,6 +14,8 @@ from shieldwall_web._access.guard import Guard
 from shieldwall_web._access.limits import MAX_BODY_BYTES
 from shieldwall_web._access.roles import Roles
 from shieldwall_web._access.sign_in import STATIC, session_routes
+from shieldwall_web._operator.monitoring import TableStatus, monitoring_routes
+from shieldwall_web._operator.routes import operator_routes
 from shieldwall_web._page import page_routes
 from shieldwall_web._stream.audience import Audience
 from shieldwall_web._stream.feed import Feed
@@ -33,6 +35,8 @@ def build_app(config: Config, table: Address, host: str) -> tuple[Starlette, Aud
         *page_routes(config.theme, feed, roles),
         WebSocketRoute("/page/socket", audience.serve),
         *session_routes(roles),
+        *monitoring_routes(status := TableStatus(table), roles),
+        *operator_routes(table, status, roles),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]
     guard = Middleware(Guard, config.web.url or "", [host, *config.web.hosts], rejections)

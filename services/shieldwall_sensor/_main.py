@@ -3,13 +3,15 @@
 import gc
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from shieldwall._base.state_folder import image_order_path
+from shieldwall._base.state_folder import image_order_path, preview_folder
 from shieldwall._config.schema import Config
 from shieldwall._net.address import Address
 from shieldwall._net.sockets import FrameSender
+from shieldwall_sensor._output.preview_files import PreviewFiles
 from shieldwall_sensor._output.recent_images import RecentImages
 from shieldwall_sensor._output.recordings import recording_to
 from shieldwall_sensor._output.tuio_sender import TuioSender
@@ -32,6 +34,7 @@ def main(
     """Run until `stop` is set. With `journal`, keep the latest images for `shieldwall mark`."""
     runner, seconds = Runner(feeds, config), config.storage.mark_seconds
     recent = RecentImages(image_order_path(address.port), seconds) if journal and seconds else None
+    previews = PreviewFiles(preview_folder(address.port))
     with ExitStack() as stack:
         tuio = stack.enter_context(closing(TuioSender(config, feeds))) if config.tuio.out else None
         writers = stack.enter_context(recording_to(record, overwrite, feeds))
@@ -40,12 +43,13 @@ def main(
 
         def send(result: FeedResult) -> None:
             if result.frame:
-                senders[result.frame.source].send(result.frame)
+                senders[result.frame.source].send(replace(result.frame, required=True))
             if tuio and result.measured:
                 tuio.send(result.measured)
             if on_result:
                 on_result(result)
             if result.tracked and isinstance(feed := feeds[result.feed], ImageFeed):
+                previews.add(result.feed, result.tracked)
                 if recent:
                     recent.add(runner.names[result.feed], feed.calibration, result.tracked.image)
                 if writers and result.loop == 0:

@@ -13,7 +13,7 @@ from shieldwall._base.errors import BadMessage, Rejections, printable
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Port
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame import Frame, Problem
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, read_command
@@ -25,17 +25,18 @@ from shieldwall_server._net.metrics import Metrics, traffic_status
 from shieldwall_server._net.ports import Ports
 from shieldwall_server._net.recent_frames import RecentFrames
 from shieldwall_server._net.request_router import ClientMessage, Handlers
+from shieldwall_server._operation.operation import Operation
 from shieldwall_server._replay.recorder import Recorder
-from shieldwall_server._sim.catalogue import find_app, parse_app, rules_for
+from shieldwall_server._sim.catalogue import find_app, installed_apps, parse_app, rules_for
 from shieldwall_server._sim.garbage import GarbageCollector
-from shieldwall_server._sim.simulation import STOP, SWITCH, Simulation
+from shieldwall_server._sim.simulation import LOCK, STOP, SWITCH, Simulation
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 
+_RESTART, _VOLUME = "table.restart", "table.volume"  # commands of the operator
 _CATCH_UP = 5  # ticks
 _MAX_COMMANDS = 16  # in one tick, from this machine, and as many from others
 _MAX_OVERRUN = 0.05  # seconds by which work may fall behind before crowds are dropped
 _UNATTENDED_TICKS = 10 * TICK_RATE
-_FAILURE_SECONDS = 600
 _LOOK_CACHE_BYTES = 2 * 1024 * 1024
 
 
@@ -62,6 +63,7 @@ class Server:
             handlers[Port.CONTROL, remote] = {
                 "hello": lambda _: wire.pack("hello", {}),
                 "command": partial(self._command, remote=remote),
+                "report": self._report,
             }
         handlers[Port.QUERIES, False] = {**handlers[Port.QUERIES, False], "shift": self._shift}
         self._ports = Ports(port, share, network or NetworkConfig(), handlers, self._rejections)
@@ -77,12 +79,12 @@ class Server:
         self._overrun = self._cpu_time = 0.0  # seconds of this thread's time
         self._packed_status: bytes | None = None  # this tick's status
         self._garbage = GarbageCollector()
-        self._failure = 0.0, ""  # until when the status shows it, and its text
+        self._operation = Operation(simulation, port)
         self.recorder: Recorder | None = None
 
     def note_failure(self, text: str) -> None:
         """Show in the status, for ten minutes, that an app has failed."""
-        self._failure = monotonic() + _FAILURE_SECONDS, text[:300]
+        self._operation.add_failure(text)
 
     def close(self) -> None:
         self._tick([Command(STOP)])
@@ -90,6 +92,7 @@ class Server:
         self._assets.close()
         self._jobs.close()
         self._garbage.close()
+        self._operation.close()
         if self.recorder:
             self.recorder.close()
 
@@ -104,10 +107,13 @@ class Server:
         began = monotonic()
         self._commands, self._packed_status = [0, 0], None
         queued, self._queued = self._queued, []
-        app = self._simulation.start.app
+        app, inputs = self._simulation.start.app, self._operation.admitted(inputs)
         outcome = self._simulation.advance([*inputs, *queued, *self._jobs.answers()])
+        frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
         try:
-            self._ports.publish(encode_snapshot(self._builder.snapshot(outcome.events)))
+            snapshot = self._builder.snapshot(outcome.events)
+            self._ports.publish(encode_snapshot(self._operation.presented(snapshot)))
+            self._operation.add_tick(outcome, frames)
         except Exception as error:
             self._abandon_app(error)
         try:
@@ -124,7 +130,6 @@ class Server:
             self.note_failure(f"an app failed while {app} was running: {failure!r}")
         for reason in outcome.rejected:
             self._rejections.add("frame", reason)
-        frames = [entry for entry in outcome.accepted if isinstance(entry, Frame)]
         self._recent.add(self._simulation.tick, frames)
         self._metrics.add_tick(self._clock.deadline, began, frames)
         collected = self._garbage.tick(self._simulation.tick, self._is_unattended)
@@ -156,7 +161,14 @@ class Server:
             raise BadMessage("too many commands in one tick")
         if command.name == STOP and remote:
             raise BadMessage("only the table's own machine may stop it")
-        if command.name == SWITCH:
+        if command.name == LOCK and not isinstance(command.value, bool):
+            raise BadMessage(f"{LOCK} needs true or false")
+        if command.name == _VOLUME:
+            self._operation.volume = wire.number(command.value, "the volume", 0, 1)
+            return wire.pack("command", {"app": self._simulation.start.app})
+        if command.name == _RESTART:
+            command = Command(SWITCH, f"{self._simulation.start.app}:{self._simulation.scene}")
+        elif command.name == SWITCH:
             choice = wire.text(command.value, "the app", 4096)
             if remote and ".py" in choice:  # before `parse_app`, which runs the file
                 raise BadMessage(
@@ -201,22 +213,29 @@ class Server:
                 self._packed_status = wire.pack("status", {**fields, "status": {}})
         return self._packed_status
 
-    def _problems(self) -> list[dict[str, str]]:
-        until, failure = self._failure
-        texts = {
-            "app_failed": [failure] if monotonic() < until else [],
-            "recording_stopped": self.recorder.problems if self.recorder else [],
-            "not_saved": self._jobs.problems,
-        }
-        return [{"code": code, "text": printable(text)} for code in texts for text in texts[code]]
+    def _report(self, _request: ClientMessage) -> bytes:
+        """Answer with what only an operator may see."""
+        apps = installed_apps().items()
+        scenes = [f"{n}:{s}" if s != app.scenes[0] else n for n, app in apps for s in app.scenes]
+        return wire.pack("report", {"apps": scenes, "errors": list(self._operation.errors.entries)})
+
+    def _problems(self, tick_rate: float) -> list[dict[str, str]]:
+        stopped = self.recorder.problems if self.recorder else []
+        problems = [
+            *self._operation.problems(tick_rate),
+            *(Problem("recording_stopped", text) for text in stopped),
+            *(Problem("not_saved", text) for text in self._jobs.problems),
+        ]
+        return [{"code": code, "text": printable(text)} for code, text in problems]
 
     def _server_status(self) -> wire.Fields:
         simulation, rates = self._simulation, self._metrics.source_rates()
+        timing = self._metrics.status()
         return {
             "tick": simulation.tick,
             "app": simulation.start.app,
             "scene": simulation.scene,
-            **self._metrics.status(),
+            **timing,
             "skipped_ticks": self._clock.skipped,
             "sources": [
                 {
@@ -235,7 +254,10 @@ class Server:
             "shields": len(simulation.run.world.shields),
             **traffic_status(self._ports.displays, self._rejections),
             "demo": simulation.demo_is_playing,
-            "problems": self._problems(),
+            "problems": self._problems(timing["tick_rate"]),
+            "open": self._operation.is_open,
+            "volume": self._operation.volume,
+            "launcher_locked": simulation.run.world.launcher_locked,
             "pid": os.getpid(),
             "score": "".join(text for text, _ in simulation.run.world.score),
         }

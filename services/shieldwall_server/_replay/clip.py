@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from shieldwall._config.schema import Config
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.looks import Look, read_look
-from shieldwall._protocol.snapshot import Snapshot
+from shieldwall._protocol.snapshot import Snapshot, for_spectators
 from shieldwall._recording.input_file import InputFile
 from shieldwall_server._assets.library import AssetLibrary
 from shieldwall_server._replay.playback import Playback
@@ -21,7 +21,7 @@ class Clip:
         self.assets = AssetLibrary()
 
     def __iter__(self) -> Iterator[tuple[Snapshot, dict[int, Look], list[Event]]]:
-        """Yield each snapshot with its looks, and with the events since the one before."""
+        """Yield each snapshot as spectators see it, its looks, and the events since the last."""
         simulation = self._playback.simulation
         builder = SnapshotBuilder(simulation, assets=self.assets)
         run, looks = -1, dict[int, Look]()
@@ -35,5 +35,5 @@ class Clip:
                 used = set(snapshot.entities.looks.tolist())
                 looks = {n: looks[n] for n in used & looks.keys()} if snapshot.run == run else {}
                 looks |= {n: read_look(look) for n, look in builder.looks(used - looks.keys())}
-                yield snapshot, looks, events
+                yield for_spectators(snapshot), looks, events
                 run, events = snapshot.run, []

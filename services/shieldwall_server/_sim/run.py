@@ -59,9 +59,14 @@ class Run:
             edge = box(*self.engine.size, self.engine.size / 2)
             self.engine.add(Entity(Look(Polygon(edge, colour=colour)), layer=-128))
         self.app.start()
-        if with_menu:
-            self._menu = list(menu_buttons(self.world))
+        self.set_menu(with_menu)
         self._show()
+
+    def set_menu(self, shown: bool) -> None:
+        """Add or remove the buttons that open the launcher."""
+        for button in self._menu:
+            self.engine.remove(button)
+        self._menu = list(menu_buttons(self.world)) if shown else []
 
     def show_title(self, repeats: bool) -> None:
         """Show the title card: once if the app has an instruction, or else only if it `repeats`."""

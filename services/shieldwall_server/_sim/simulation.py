@@ -41,6 +41,7 @@ from shieldwall_server._world.theme import theme_from
 from shieldwall_server._world.world import World
 
 SWITCH = "app"  # the command that changes the app
+LOCK = "table.lock"  # the command that sets `launcher_locked`, for this run and the later ones
 STOP = "stop"  # the command with which a server ends, so that the app can save
 _LOADING_TICKS = ticks(0.5)  # for an app to load its files, before it gets a postponed command
 
@@ -55,6 +56,7 @@ class Outcome:
     requests: list[Request] = field(default_factory=list)
     failures: list[Exception] = field(default_factory=list)  # the app's; the launcher follows
     started: RunStart | None = None  # the run that began after the tick
+    person_acted: bool = False
 
 
 class _NextRun(NamedTuple):
@@ -98,6 +100,7 @@ class Simulation:
         world = World(self.config.size, start.seed)
         world.outside = Outside(start.app, start.tick)
         engine, self._requests = internals(world), internals(world.outside)
+        self._engine = engine
         engine.came_from, engine.strict = start.previous, self._strict
         engine.is_first_run = start.tick == 0
         engine.requests, self._requests.read_only = self._requests, start.attract
@@ -169,6 +172,7 @@ class Simulation:
         outcome, self._first = self._first, Outcome()
         held = tuple(self.sources.frames.values())
         active = self._take_frames(inputs, outcome)
+        outcome.person_acted = any(frame.origin == "person" for frame in active)
         messages = self._take_messages(inputs)
         outcome.accepted += messages
         if self._is_paused and not (active or messages):
@@ -209,7 +213,7 @@ class Simulation:
             outcome.failures.append(error)
             name, scene = LAUNCHER, "default"
         start = replace(self._next_start(name, scene, held, pending), attract=attract)
-        del self.run, self._policy, self._requests
+        del self.run, self._policy, self._requests, self._engine
         collect_unless_live()  # a world is full of reference cycles; free it before the next
         self.begin(start, outcome)
         outcome.started = self.start
@@ -232,6 +236,9 @@ class Simulation:
                 self._requests.deliver(message)
             elif message.name == SWITCH:
                 world.switch(str(message.value))
+            elif message.name == LOCK:
+                engine.launcher_locked = message.value is True
+                self.run.set_menu(not (self._in_launcher or engine.launcher_locked))
             elif message.name == STOP:
                 self.run.app.on_stop()
             else:
@@ -280,7 +287,7 @@ class Simulation:
         """
         messages: list[Command | Answer] = [*self._postponed.pop(self.tick, ())]
         for message in inputs:
-            for_app = isinstance(message, Command) and message.name not in (SWITCH, STOP)
+            for_app = isinstance(message, Command) and message.name not in (SWITCH, STOP, LOCK)
             if isinstance(message, Command) and for_app and self.start.attract:
                 self._postponed.setdefault(self.tick + _LOADING_TICKS, []).append(message)
                 messages.insert(0, Command(SWITCH, f"{self.start.app}:{self.scene}"))
@@ -331,11 +338,13 @@ class Simulation:
         self, app: str, scene: str, held: tuple[Frame, ...], pending: tuple[Frame, ...] = ()
     ) -> RunStart:
         old = self.start
+        server = {**old.config.get("server", {}), "launcher_locked": self._engine.launcher_locked}
         return replace(
             old,
             app=app,
             scene=scene,
             seed=random.Random(old.seed).getrandbits(62),
+            config={**old.config, "server": server},
             tick=self.tick,
             held=held,
             pending=pending,

@@ -10,6 +10,7 @@ import platformdirs
 from pydantic import AfterValidator, Field, field_validator
 
 from shieldwall._base.errors import UserError
+from shieldwall._config.opening_hours import parse_period
 from shieldwall._config.settings import Settings, check_settings, parse_toml, read_toml
 from shieldwall._net.address import Address
 from shieldwall._net.keys import Key, read_key
@@ -368,6 +369,19 @@ class ServerConfig(Settings):
         default=False,
         description="Hide the launcher's button, so that visitors cannot change the app.",
     )
+    opening_hours: list[str] = Field(
+        default=[],
+        max_length=32,
+        description="Outside these, the table is dark and silent. With none, it is always open.",
+        examples=[["Mon-Fri 09:00-17:30", "Sat 10:00-16:00"]],
+    )
+
+    @field_validator("opening_hours")
+    @classmethod
+    def _check_periods(cls, periods: list[str]) -> list[str]:
+        for period in periods:
+            parse_period(period)
+        return periods
 
 
 def _margin(edge: str) -> Any:

@@ -169,6 +169,14 @@ def ask(
     return {key: value for key, value in answer.items() if key not in ("v", "type")}
 
 
+def status_or_problem(address: Address) -> wire.Fields:
+    """Return the table's status. If the table does not answer, that is its one problem."""
+    try:
+        return {"problems": [], **ask(address, "status")}  # the first release lists none
+    except UserError as error:
+        return {"problems": [{"code": "server_down", "text": str(error)}]}
+
+
 def no_server(address: Address) -> UserError:
     if address.is_local:
         remedy = "start one with `shieldwall run`, or check --port"

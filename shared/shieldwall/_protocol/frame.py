@@ -90,6 +90,7 @@ class Frame:
     dropped: int = 0  # bad packets that the source has met since its start; only for `status`
     device: Device = ""  # the kind of device that the source is
     problems: tuple[Problem, ...] = ()  # only for `status`
+    required: bool = False  # whether the table is unhealthy once this source has gone
     pause: bool = False  # whether its player reads the help, and would like the game to wait
 
     def __post_init__(self) -> None:
@@ -117,6 +118,8 @@ def encode_frame(frame: Frame) -> bytes:
         state["device"] = frame.device
     if frame.pause:
         state["pause"] = True
+    if frame.required:
+        state["required"] = True
     if frame.problems:
         state["problems"] = [
             {"code": code[:_CODE_LENGTH], "text": printable(text[:_TEXT_LENGTH])}
@@ -136,6 +139,7 @@ def decode_frame(data: bytes) -> Frame:
         *read_state(fields, _unpack_ring),
         dropped=wire.integer(fields.get("dropped", 0), "dropped"),
         device=read_device(fields),
+        required=fields.get("required") is True,
         pause=fields.get("pause") is True,
         problems=tuple(
             map(_read_problem, wire.items(fields.get("problems", []), "problems", MAX_PROBLEMS))

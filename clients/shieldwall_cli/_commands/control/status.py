@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import load_config
 from shieldwall._net.address import LOOPBACK, Address
-from shieldwall._net.sockets import ask
+from shieldwall._net.sockets import ask, status_or_problem
 from shieldwall._protocol.wire import Fields
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common.lifetime import stop_event
@@ -24,6 +24,9 @@ _HOSTS_SHOWN = 4
 def status(
     host: o.Host = LOOPBACK,
     live: Annotated[bool, Option("--live", help="Report again every second.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Exit 1, with the reasons, unless the table is healthy.")
+    ] = False,
     json: o.Json = False,
     key: o.KeyFile = None,
     seconds: o.Seconds = None,
@@ -32,6 +35,10 @@ def status(
 ) -> None:
     """Tell how a running table is doing."""
     address = o.table_at(load_config(config), port, host, key)
+    if check and live:
+        raise UserError("--check answers once; leave out --live")
+    if check:
+        raise Exit(_check(address, json))
     report = _report(address, json)
     if not live:
         print(report)
@@ -45,6 +52,16 @@ def status(
         with Live(auto_refresh=False) as screen:
             for text in _reports(report, address, json, seconds):
                 screen.update(Text(text), refresh=True)
+
+
+def _check(address: Address, json: bool) -> bool:
+    """Print the verdict, and return whether the table has a problem."""
+    problems = status_or_problem(address)["problems"]
+    if json:
+        print(jsonlib.dumps({"healthy": not problems, "problems": problems}))
+    else:
+        print(rows_text((p["code"], p["text"]) for p in problems) if problems else "healthy")
+    return bool(problems)
 
 
 def _reports(first: str, address: Address, json: bool, seconds: float | None) -> Iterator[str]:
@@ -84,9 +101,9 @@ def _rows(fields: Fields) -> Iterator[tuple[str, str]]:
         yield "latency", latency.format_map(fields)
     for line in [*map(_source, fields["sources"])] or ["none"]:
         yield "source", line
-    for reporter in (fields, *fields["sources"]):
-        for problem in reporter.get("problems", []):  # an older release does not send them
-            yield "problem", problem["text"]
+    reporters = fields, *fields["sources"]  # an older release sends no problems
+    for text in dict.fromkeys(p["text"] for each in reporters for p in each.get("problems", [])):
+        yield "problem", text
     yield "displays", _displays(fields)
     yield "rejected", _rejected(fields)
     for number, relay in enumerate(fields.get("relays", []), 1):

@@ -136,6 +136,7 @@ class _Player:
             seq=next(self._seq),
             time=epoch + (frame.time - first) / self._rate,
             origin="demo" if frame.origin == "demo" else "replay",
+            required=False,
         )
         if self._backlog:
             self._backlog.wait_for_room(copy)
