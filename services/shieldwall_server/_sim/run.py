@@ -68,10 +68,10 @@ class Run:
             self.engine.remove(button)
         self._menu = list(menu_buttons(self.world)) if shown else []
 
-    def show_title(self, repeats: bool) -> None:
-        """Show the title card: once if the app has an instruction, or else only if it `repeats`."""
-        if repeats or self._instruction:
-            self._title_card = TitleCard(self.world, self._title, self._instruction, repeats)
+    def add_title_card(self, opening: bool) -> None:
+        """An app without an instruction gets its card only in a demo."""
+        opening = opening and bool(self._instruction)
+        self._title_card = TitleCard(self.engine, self._title, self._instruction, opening)
 
     def add_ghosts(self) -> None:
         self._ghosts = Ghosts(self.engine, self.app.ghost_hands())
@@ -81,7 +81,7 @@ class Run:
         app, world, engine = self.app, self.world, self.engine
         world.tick = engine.tick = world.tick + 1
         if self._title_card:
-            self._title_card.update(active)
+            self._title_card.update(active, world.demo)
         if self._ghosts:
             active |= engine.input.take(self._ghosts.frame())
         world.idle_ticks = 0 if active else world.idle_ticks + 1

@@ -131,8 +131,7 @@ class Simulation:
         self._rotation = rotation(
             self.config.server, (start.app, start.scene), app, self._in_launcher
         )
-        if start.attract or start.previous.rpartition(":")[0] != start.app:
-            self.run.show_title(repeats=start.attract)
+        self.run.add_title_card(opening=start.previous.rpartition(":")[0] != start.app)
         if start.attract and not self._sensor_demo_is_playing:
             self.run.add_ghosts()
 

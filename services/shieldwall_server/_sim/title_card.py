@@ -1,53 +1,53 @@
-"""An app's title and instruction, shown over the first seconds of a run."""
+"""An app's title and instruction, shown when it opens and while a demo plays."""
 
 from shieldwall._protocol.colours import faded
 from shieldwall._protocol.looks import WHITE, Look, Polygon, Text
 from shieldwall._protocol.timing import ticks
-from shieldwall_server._internals import internals
 from shieldwall_server._widgets.label import Label
 from shieldwall_server._widgets.shapes import box
-from shieldwall_server._world.world import World
+from shieldwall_server._world.engine import Engine
 
 _SHOWN_TICKS, _FADE_TICKS = ticks(4), ticks(0.4)
-_REPEAT_TICKS = ticks(10)  # in the attract loop
-_WIDTH, _HEIGHT = 420.0, 84.0
+_REPEAT_TICKS = ticks(10)  # while a demo plays
+_WIDTH = 420.0
+_MARGIN = 55.0  # mm on each side, which keeps it off the menu buttons
 
 
 class TitleCard:
-    """It fades after some seconds, or when a person acts. For passers-by it comes back."""
+    """When the app is `opening`, it stays for some seconds or until a person acts."""
 
-    def __init__(self, world: World, title: str, instruction: str, repeats: bool) -> None:
-        theme, translate = internals(world).theme, internals(world).translator.translate
-        self._world, self._repeats, self._opacity = world, repeats, 1.0
-        self._dismissed = False
-        invitation = translate("Touch to play") if repeats else ""
-        rows = (
-            (translate(title), 34, theme.text),
-            (translate(instruction), 15, theme.text),
-            (invitation, 13, theme.accent),
-        )
-        parts, y = [], -_HEIGHT / 2 + 4
-        for text, size, colour in (row for row in rows if row[0]):
-            parts.append(
-                Text(text, size, (0, y + 0.65 * size), colour=colour, width=_WIDTH - 30, lines=1)
+    def __init__(self, engine: Engine, title: str, instruction: str, opening: bool) -> None:
+        self._engine, self._opening, self._opacity = engine, opening, 0.0
+        theme, translate = engine.theme, engine.translator.translate
+        rows = [
+            Text(translate(title), 34, (0, 34), colour=theme.text, width=_WIDTH - 30, lines=1),
+            Text(
+                translate(instruction), 15, (0, 64), colour=theme.text, width=_WIDTH - 30, lines=1
+            ),
+            Text(translate("Touch to play"), 15, (0, 86), colour=theme.accent),
+        ]
+        self._for_players, self._for_passers_by = (
+            Look(
+                Polygon(
+                    box(_WIDTH, height, (0, 6 + height / 2), radius=14),
+                    colour=faded(theme.background, 0.85),
+                ),
+                *(row for row in shown if row.text),
             )
-            y += 1.2 * size + 2
-        height = y + 8 + _HEIGHT / 2
-        plate = box(_WIDTH, height, (0, (height - _HEIGHT) / 2), radius=14)
-        look = Look(Polygon(plate, colour=faded(theme.background, 0.85)), *parts)
-        scale = min(world.size.x / (_WIDTH + 110), 1.3 * world.size.y / 498)
-        at = world.size / 2 + (0, scale * (_HEIGHT / 2 + 6))
-        self._label = world.add(Label(look, at, side="both", layer=124))
+            for height, shown in ((78, rows[:2]), (98, rows))
+        )
+        self._label = Label("", engine.size / 2, side="both", layer=124)
+        scale = min(engine.size.x / (_WIDTH + 2 * _MARGIN), engine.size.y / 470)
         self._label.scale, self._label.players_only = (scale, scale), True
 
-    def update(self, active: bool) -> None:
-        world = self._world
-        self._dismissed |= active and not world.demo
-        age = world.tick % _REPEAT_TICKS if self._repeats else world.tick
-        shown = age < _SHOWN_TICKS and not self._dismissed
+    def update(self, active: bool, demo: bool) -> None:
+        engine, label = self._engine, self._label
+        self._opening &= engine.tick < _SHOWN_TICKS and not active
+        shown = engine.tick % _REPEAT_TICKS < _SHOWN_TICKS if demo else self._opening
         self._opacity = min(max(self._opacity + (1 if shown else -1) / _FADE_TICKS, 0), 1)
-        self._label.tint = faded(WHITE, self._opacity)
+        label.text = self._for_passers_by if demo else self._for_players
+        label.tint = faded(WHITE, self._opacity)
         if not self._opacity:
-            world.remove(self._label)
-        elif not self._label.alive:
-            world.add(self._label)
+            engine.remove(label)
+        elif not label.alive:
+            engine.add(label)

@@ -76,6 +76,15 @@ def test_the_loop_waits_until_an_app_has_given_up_someones_work():
     assert showing(table) == ("stack", True)
 
 
+def test_the_title_card_leaves_when_a_person_begins_to_play():
+    table = Table("pinball", server={"attract": True})
+    table.wait(1)
+    assert table.app.instruction in [text for text, *_ in texts(table)]
+    table.tap(176, 424)
+    table.wait(0.5)
+    assert table.app.instruction not in [text for text, *_ in texts(table)]
+
+
 def test_a_locked_table_keeps_its_app_and_scene():
     table = Table("stack:tee", server=QUICK | {"launcher_locked": True, "rotation": ["pinball"]})
     table.wait(2)
