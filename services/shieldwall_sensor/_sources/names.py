@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import SOURCE_FORMS, Config, SourceConfig
-from shieldwall._config.settings import suggest
+from shieldwall._config.settings import closest_match
 from shieldwall._net.address import LOOPBACK
 from shieldwall_sensor._sources.devices import CameraDevice, find_device
 from shieldwall_sensor._sources.evdev.evemu import is_evemu_log
@@ -107,10 +107,9 @@ def existing_path(source: str) -> Path:
     if not path.exists():
         address = source.partition(":")[2] or (source if source.isdecimal() else "0")
         word = f"camera:{source}" if source.isdecimal() else source
-        remedy = suggest(
-            word, ["demo", *(f"{k}:{address}" for k in ("camera", "tuio", "evdev", "evemu"))]
-        )
-        if not remedy.endswith("?") or path.suffix or ("/" in source and ":" not in source):
-            remedy = f"a source is {SOURCE_FORMS}"
+        forms = ["demo", *(f"{k}:{address}" for k in ("camera", "tuio", "evdev", "evemu"))]
+        is_path = path.suffix or ("/" in source and ":" not in source)
+        close = None if is_path else closest_match(word, forms)
+        remedy = f"did you mean {close}?" if close else f"a source is {SOURCE_FORMS}"
         raise UserError(f"{source} does not exist; {remedy}")
     return path

@@ -129,6 +129,8 @@ class World(HasInternals[Engine]):
 
     def add(self, entity: E, parent: Entity | None = None) -> E:
         """Add an entity. A child has its parent's layer, and a pose and scale relative to it."""
+        if not isinstance(entity, Entity):
+            raise TypeError(f"add takes an Entity, not a {type(entity).__name__}")
         self._internals.add(entity, parent)
         return entity
 
@@ -160,6 +162,8 @@ class World(HasInternals[Engine]):
 
     def after(self, ticks: int, call: Callable[[], object]) -> Timer:
         """Call a function in that many ticks, before that tick's `on_tick`."""
+        if not callable(call):
+            raise TypeError(f"after takes a function to call later, not {call!r}")
         return self._internals.timers.after(ticks, call)
 
     def animate(
