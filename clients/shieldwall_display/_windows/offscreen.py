@@ -42,7 +42,7 @@ def render_images(
             for _ in range(_MAX_REDRAWS):
                 table.draw(view, snapshot, looks, events, snapshot.tick / TICK_RATE)
                 renderer.begin(overlay)
-                look = overlays.score(overlay.table, snapshot.score)
+                look = overlays.score(overlay.table, snapshot.score, snapshot.records)
                 renderer.draw(score.load(look_mesh(look, renderer.glyphs)))
                 renderer.pictures.update(snapshot.tick / TICK_RATE)
                 if not (renderer.pictures.is_loading or renderer.glyphs.pending):

@@ -118,7 +118,7 @@ class Simulation:
             held = [frame for frame in start.held if self._policy.accepts(frame)]
             self.run.start(held, with_menu=not (self._in_launcher or world.launcher_locked))
             if self.config.server.attract:
-                self._begin_attracting(kind)
+                self._begin_attracting()
         except Exception as error:
             if start.app == BUILT_IN_LAUNCHER:
                 raise
@@ -126,11 +126,15 @@ class Simulation:
             self._policy.unattended = 0  # or the attract loop would try this app again at once
             self.begin(self._next_start(*self.fallback, start.held), outcome)
 
-    def _begin_attracting(self, app: type[App]) -> None:
+    def _plan_rotation(self) -> None:
+        locked = {"launcher_locked": self._engine.launcher_locked}  # a command may have changed it
+        config, now = self.config.server.model_copy(update=locked), (self.start.app, self.scene)
+        if config.attract:
+            self._rotation = rotation(config, now, type(self.run.app), self._in_launcher)
+
+    def _begin_attracting(self) -> None:
         start = self.start
-        self._rotation = rotation(
-            self.config.server, (start.app, start.scene), app, self._in_launcher
-        )
+        self._plan_rotation()
         self.run.add_title_card(opening=start.previous.rpartition(":")[0] != start.app)
         if start.attract and not self._sensor_demo_is_playing:
             self.run.add_ghosts()
@@ -238,6 +242,7 @@ class Simulation:
             elif message.name == LOCK:
                 engine.launcher_locked = message.value is True
                 self.run.set_menu(not (self._in_launcher or engine.launcher_locked))
+                self._plan_rotation()
             elif message.name == STOP:
                 self.run.app.on_stop()
             else:

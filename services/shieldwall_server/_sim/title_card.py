@@ -8,7 +8,7 @@ from shieldwall_server._widgets.shapes import box
 from shieldwall_server._world.engine import Engine
 
 _SHOWN_TICKS, _FADE_TICKS = ticks(4), ticks(0.4)
-_REPEAT_TICKS = ticks(10)  # while a demo plays
+_REPEAT_TICKS = ticks(15)  # while a demo plays
 _WIDTH = 420.0
 _MARGIN = 55.0  # mm on each side, which keeps it off the menu buttons
 

@@ -9,7 +9,7 @@ from shieldwall._recording.input_file import InputFile
 from shieldwall_server._replay.playback import Playback
 from shieldwall_server._replay.recorder import Recorder
 from shieldwall_server._replay.rotating_recording import RotatingRecording
-from shieldwall_server._sim.simulation import Simulation, first_start
+from shieldwall_server._sim.simulation import LOCK, Simulation, first_start
 from shieldwall_server.api import App, box, installed_apps
 from shieldwall_server.testing import Table
 from support.drawn import texts
@@ -33,9 +33,7 @@ def test_an_idle_table_moves_through_the_rotation_though_a_mug_stays():
     ]
 
 
-@pytest.mark.parametrize(
-    "name", [name for name, app in installed_apps().items() if app.instruction]
-)
+@pytest.mark.parametrize("name", installed_apps())
 def test_each_app_shows_its_title_its_goal_and_a_ghost_that_touches_the_table(name):
     server = QUICK | {"rotation_seconds": 30, "launcher_locked": True}
     table, app = Table(name, server=server), installed_apps()[name]
@@ -83,6 +81,14 @@ def test_the_title_card_leaves_when_a_person_begins_to_play():
     table.tap(176, 424)
     table.wait(0.5)
     assert table.app.instruction not in [text for text, *_ in texts(table)]
+
+
+def test_a_table_that_the_operator_locks_during_the_loop_keeps_the_app_on_show():
+    table = Table("pinball", server=QUICK)
+    table.wait(0.7)
+    table.command(LOCK, True)
+    table.wait(2)
+    assert showing(table) == ("pinball", True)
 
 
 def test_a_locked_table_keeps_its_app_and_scene():
