@@ -209,6 +209,7 @@ class Defense(App):
         elif isinstance(entity, Computer):
             batted = other.hurts(entity.team) and entity.bats()
             other.deflect(entity.team, batted)
+            other.limit_speed()
             other.velocity *= 1.5 if batted else 1
             self._flash(at, entity.team, batted)
 

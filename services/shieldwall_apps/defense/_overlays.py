@@ -113,10 +113,11 @@ class FastestWins:
 
     def _add(self, level: Level) -> Records:
         world, k = self._world, max(self._world.scale, 0.75)
-        at, title = world.size / 2 + (0, 38 * k), world.translate("Fastest win")
+        at, title = (0.19 * world.size.x, world.size.y / 2 + 30 * k), world.translate("Fastest win")
         records = Records(
             at, 13 * k, name=level, title=title, lowest=True, show="{:.0f} s".format, side="both"
         )
+        records.width = 0.32 * world.size.x
         return world.add(records)
 
 
@@ -170,7 +171,7 @@ class GameOverOverlay(_Overlay):
     def _offer_rematch(self) -> None:
         world, k = self._world, max(self._world.scale, 0.75)
         for team in self._teams:
-            at = team.place(world.size.x / 2, 42 * k)
+            at = team.place(world.size.x * (0.5 - 0.34 * team.forward), world.size.y * 0.26)
             word = world.translate("Rematch")
             button = Button(word, at, self._rematch, radius=21, width=150, name="rematch")
             button.angle, button.scale, button.players_only = team.facing, (k, k), True

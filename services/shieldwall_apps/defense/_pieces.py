@@ -98,10 +98,16 @@ class Projectile(Ball):
             self.damage = _BATTED_DAMAGE
         elif self.hurts(team):
             self.damage = _BLOCKED_DAMAGE
+            self.limit_speed()
         if self.hurts(team):
             self._renew()
         self.turned, self._side = True, team
         self.look = art.shot(team.colour, turned=True)
+
+    def limit_speed(self) -> None:
+        """Slow it to the speed of a full charge, if it is faster."""
+        speed = min(self.velocity.length, _FASTEST * pace(self.team.world))
+        self.velocity = self.velocity.normalized() * speed
 
     def _renew(self) -> None:
         world = self.team.world

@@ -103,7 +103,7 @@ class Rink:
     def _board(self, side: int, flank: int, out: float) -> list[Vec2d]:
         """Return a line from a goal post to the centre line, `out` mm outside the ice."""
         centre = Vec2d(self.corner, self.width / 2 - self.corner)
-        bend = [centre + Vec2d(-self.corner - out, 0).rotated(-n * math.pi / 10) for n in range(6)]
+        bend = [centre + Vec2d(-self.corner - out, 0).rotated(-n * math.pi / 18) for n in range(10)]
         # A thick board ends in a round post, which must not narrow the goal by much.
         points = [(-out, self.goal + 0.6 * out), *bend, (self.length / 2, self.width / 2 + out)]
         return [self.to_table(side, (x, y * flank)) for x, y in points]
