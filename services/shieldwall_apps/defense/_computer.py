@@ -22,8 +22,8 @@ class _Skill(NamedTuple):
 
 SKILLS: dict[Level, _Skill] = {
     "easy": _Skill(110, 0.10, 2.2, 0.0),
-    "normal": _Skill(380, 0.05, 0.8, 0.4),
-    "hard": _Skill(560, 0.03, 0.5, 0.7),
+    "normal": _Skill(400, 0.05, 0.7, 0.48),
+    "hard": _Skill(580, 0.03, 0.4, 0.8),
 }
 
 
