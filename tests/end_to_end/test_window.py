@@ -53,10 +53,10 @@ def test_a_person_plays_with_the_mouse(processes, screen):
     assert shots[0].at[0] > 80
     assert abs(shots[0].at[1] - 453) < 3
 
-    screen.point(0.5, 0.7)
-    bare = screen.around(0.5, 0.7)
+    screen.point(0.65, 0.7)  # clear of the countdown
+    bare = screen.around(0.65, 0.7)
     screen.do("mousedown", 3)
-    wait_for(lambda: screen.around(0.5, 0.7)[1] > bare[1] + 25, "a hand")
+    wait_for(lambda: screen.around(0.65, 0.7)[1] > bare[1] + 25, "a hand")
     screen.do("mouseup", 3, "key", "r", "key", "m")
     processes.wait_for_status(lambda s: (s["shields"], s["contacts"]) == (2, 0), "two objects")
     screen.do("key", "c", "keydown", "ctrl", "click", 1, "keyup", "ctrl")
