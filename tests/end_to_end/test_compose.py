@@ -130,5 +130,6 @@ def test_each_services_own_command_runs_and_one_that_hangs_is_found_unhealthy(
 
         extras = [bring_up("replay"), bring_up("spectator"), server]
         sees({"replay"}, displays=1)
+        take_down(bring_up("web"))
         for process in extras:
             take_down(process)

@@ -20,6 +20,7 @@ from shieldwall_display._client.prediction import Predictor
 from shieldwall_display._client.table_client import TableClient
 from shieldwall_display._client.tick_shifter import TickShifter
 from shieldwall_display._hud import debug, overlays
+from shieldwall_display._hud.web_code import WebCode
 from shieldwall_display._input.mouse import Mouse
 from shieldwall_display._input.touch_window import TouchWindow
 from shieldwall_display._render.mesh_renderer import Batch, MeshRenderer
@@ -76,6 +77,8 @@ class TableWindow(TouchWindow, MonitorWindow):
         self._look_fallback = LookFallback()
         catalogues = catalogues_in([BUILT_IN], config.theme.language)
         self._words = Translator(catalogues + config.theme.own_catalogues)
+        shows_code = config.web.show_code and not config.network.watching_needs_key
+        self._web_code = WebCode(address) if shows_code else None
         self._mouse = Mouse()
         self._mouse.table = config.size
         self._renderer = MeshRenderer(self.ctx, self.client.assets.get)
@@ -181,6 +184,8 @@ class TableWindow(TouchWindow, MonitorWindow):
         newest, looks, translate = self._timeline.newest, [], self._words.translate
         if newest and self._spectator:
             looks.append(overlays.score(view.table, newest.score, newest.records))
+        if newest and self._web_code:
+            looks += self._web_code.looks(view.table, newest, now)
         if newest:
             self._meter.count_frame(now, newest, self.client)
         if reason := self.client.watch_rejection:

@@ -29,7 +29,10 @@ _KeyName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9_]{1,32}\Z")]
 
 
 class Ack(msgspec.Struct, tag="ack", forbid_unknown_fields=True):
+    """Sent at most ten times a second, since reading one costs as much as sending a snapshot."""
+
     count: _Number  # of the messages that the page has read so far
+    held: _Share = 0.0  # seconds since it read the last of them
 
 
 class Touches(msgspec.Struct, tag="touches", forbid_unknown_fields=True):

@@ -70,7 +70,7 @@ class Session:
             message, self._heard_at = read_message(event.get("text")), monotonic()
             if isinstance(message, Ack):
                 was_full = not self._window.has_room
-                self._window.on_ack(message.count, self._heard_at)
+                self._window.on_ack(message.count, self._heard_at - message.held)
                 if was_full:
                     self.wake()
             elif self.player and self._shown:

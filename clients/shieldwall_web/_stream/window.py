@@ -5,7 +5,7 @@ from collections import deque
 
 from shieldwall._base.errors import BadMessage
 
-_MAX_WINDOW = 12  # messages: 60 a second over a round trip of 200 ms
+_MAX_WINDOW = 20  # messages: 60 a second over a round trip of 200 ms, with delayed acks
 _MAX_QUEUEING = 0.04  # seconds that a message may wait behind others
 
 
@@ -28,13 +28,13 @@ class SendWindow:
     def on_send(self, now: float) -> None:
         self._sent.append((now, len(self._sent)))
 
-    def on_ack(self, count: int, now: float) -> None:
-        """Note that the browser has read `count` messages since it connected."""
+    def on_ack(self, count: int, time: float) -> None:
+        """Note that the browser has read `count` messages. `time` leaves out its own delay."""
         if not 0 < count - self._acknowledged <= len(self._sent):
             raise BadMessage("it acknowledges a message that was not sent")
         for _ in range(count - self._acknowledged):
             sent_at, ahead = self._sent.popleft()
-        self._acknowledged, trip = count, now - sent_at
+        self._acknowledged, trip = count, time - sent_at
         # A message that was alone shows the link's own delay, which may have grown.
         self._least_trip = min(self._least_trip, trip) if ahead else trip
         if trip > self._least_trip + _MAX_QUEUEING:

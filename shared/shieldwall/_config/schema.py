@@ -87,6 +87,9 @@ class WebConfig(Settings):
         description="More host names under which the gateway answers.",
         examples=[["table.lan"]],
     )
+    show_code: bool = Field(
+        default=False, description="Show a QR code for watching while nobody touches the table."
+    )
 
     @field_validator("url")
     @classmethod

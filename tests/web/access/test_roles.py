@@ -1,6 +1,7 @@
 """Invitations, the table's key, and the roles that they give."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from shieldwall_web._access import invitations
 from shieldwall_web._access.invitations import Role
 from shieldwall_web._access.roles import Roles
 from support.gateway import gateway
+from support.paths import GOLDEN
 from support.processes import assert_refused, shieldwall
 
 CLOSED = NetworkConfig(watching_needs_key=True)
@@ -73,3 +75,8 @@ def test_the_command_makes_lists_and_revokes_invitations():
     assert shieldwall("invite", "--list").stdout.split()[:2] == [link[1][:6], "play"]
     assert shieldwall("invite", "--revoke", link[0]).returncode == 0
     assert_refused(shieldwall("invite", "--revoke", link[1][:6]), "no open invitation")
+
+
+def test_an_invitation_of_version_1_still_gives_its_role(tmp_path):
+    shutil.copy(GOLDEN / "invitation-v1.json", tmp_path / "c0ffee.json")
+    assert invitations.Invitations(tmp_path).role_of("c0ffee" + "A" * 22) is Role.PLAY

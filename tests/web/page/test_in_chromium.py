@@ -7,7 +7,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from shieldwall_server.api import App, Circle, Entity, Event, Image, Look, installed_apps
+from shieldwall_server.api import App, Circle, Entity, Event, Image, Look, Records, installed_apps
 from support.browser import PHONE, TV, chromium, open_page
 from support.gateway import gateway
 from support.hosted import Witness, status_when, table
@@ -49,6 +49,9 @@ def exhibit(folder, colour):
             self.world.add(Entity(Look(Circle(30, colour=colour)), (width / 4, height / 4)))
             self.world.add(Entity(Look(Image(folder / "blue.png", 60)), (width * 0.75, height / 4)))
             self.world.score = [("7 ", colour), (MARKUP, (255, 255, 255))]
+            secret = self.world.add(Entity(Look(Circle(40)), (width / 4, height / 4)))
+            secret.players_only = True
+            self.world.add(Records(None, title="Best", show="{} points".format)).all_time = 12
             self.world.play(folder / "tone.wav", loop=True)
 
         def on_tick(self):
@@ -85,6 +88,7 @@ def test_a_watcher_sees_and_hears_the_table_and_outlives_the_server(
         with table(port, app=exhibit(tmp_path, red)):
             wait_for_colours(page, red, blue)
             assert page.text_content("#score") == f"7 {MARKUP}"
+            wait_for(lambda: "12 points" in page.text_content("#records"))
             box, window = page.locator("#table").bounding_box(), screen["viewport"]
             assert box["width"] / box["height"] == pytest.approx(885 / 498, abs=0.01)
             assert 0.85 * window["width"] < box["width"] <= window["width"]
@@ -176,6 +180,11 @@ def test_a_phone_takes_a_seat_in_sketch_and_keeps_it_when_the_gateway_restarts(b
             page = stack.enter_context(open_page(browser, f"{web.url}#{web.invite()}", PHONE))
             wait_for(lambda: len(seats()) == before + 1)
             name = source()
+            hold = open_player(page)
+            for step in range(6):
+                hold([0.3 + step / 20, 0.4 + step % 2 / 8])
+            hold()
+            status_when(port, lambda status: status["status"]["drawings"])
         link_is(page, "down")
         with gateway(port):
             link_is(page, "up")

@@ -43,7 +43,7 @@ def test_a_browser_gets_each_look_once_and_after_a_freeze_the_newest_snapshot(po
         assert "looks" not in [page.read()["type"] for _ in range(20)]
         frozen_at = page.until("snapshot")["tick"]
         thawed_at = status_when(port, lambda status: status["tick"] > frozen_at + 60)["tick"]
-        ticks = [page.until("snapshot")["tick"] for _ in range(14)]
+        ticks = [page.until("snapshot")["tick"] for _ in range(22)]
         assert ticks == sorted(ticks) and ticks[-1] >= thawed_at
 
 

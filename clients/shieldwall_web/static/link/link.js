@@ -13,6 +13,7 @@ const SETTLED_AFTER = 60; // messages; a connection that worked so long is tried
 const SILENCE = 1.5; // after which the link is shown as down
 const FIRST_PATIENCE = 4; // of silence before reconnecting; it doubles, for a very slow link
 const MAX_PATIENCE = 32;
+const ACK_INTERVAL = 0.1;
 const RETRY = 0.5;
 const REFUSED_RETRY = 5;
 
@@ -30,7 +31,10 @@ export class Link {
   #checkedAt = 0;
   #patience = FIRST_PATIENCE;
   #read = 0;
+  #readAt = 0;
   #acknowledged = 0;
+  #acknowledgedAt = 0;
+  #ackTimer = 0;
   #token;
   #timeline;
 
@@ -76,19 +80,22 @@ export class Link {
     this.#socket = socket;
     this.#heardAt = performance.now() / 1000;
     this.#read = this.#acknowledged = 0;
+    let received = 0;
     let reading = Promise.resolve();
     socket.binaryType = "arraybuffer";
     socket.onclose = ({ code }) => this.#reconnect(CLOSE_REASONS[code] ?? "");
     socket.onmessage = ({ data }) => {
       const arrival = performance.now() / 1000;
       const decoded = readMessage(data);
+      const count = ++received;
       this.#heardAt = arrival;
       reading = reading.then(async () => {
         const message = await decoded;
         if (socket !== this.#socket) return;
         this.#take(message, arrival);
-        this.#read++;
-        this.#acknowledge();
+        this.#read = count;
+        this.#readAt = performance.now() / 1000;
+        if (count === received) this.#acknowledge(); // after a freeze, the whole backlog at once
       });
     };
   }
@@ -121,9 +128,17 @@ export class Link {
 
   /** The gateway sends only a few messages ahead of this, so a hidden page gets none. */
   #acknowledge() {
+    const now = performance.now() / 1000;
+    const wait = this.#acknowledgedAt + ACK_INTERVAL - now;
+    clearTimeout(this.#ackTimer);
     if (document.hidden || this.#read === this.#acknowledged) return;
-    this.#acknowledged = this.#read;
-    this.#socket?.send(JSON.stringify({ type: "ack", count: this.#read }));
+    if (wait > 0) {
+      this.#ackTimer = setTimeout(() => this.#acknowledge(), 1000 * wait);
+      return;
+    }
+    [this.#acknowledged, this.#acknowledgedAt] = [this.#read, now];
+    const held = Math.min(now - this.#readAt, 1);
+    this.#socket?.send(JSON.stringify({ type: "ack", count: this.#read, held }));
   }
 }
 
