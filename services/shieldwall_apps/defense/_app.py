@@ -210,7 +210,7 @@ class Defense(App):
             batted = other.hurts(entity.team) and entity.bats()
             other.deflect(entity.team, batted)
             other.limit_speed()
-            other.velocity *= 1.5 if batted else 1
+            other.velocity *= 1.7 if batted else 1
             self._flash(at, entity.team, batted)
 
     def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:

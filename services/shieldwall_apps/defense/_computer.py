@@ -22,8 +22,8 @@ class _Skill(NamedTuple):
 
 SKILLS: dict[Level, _Skill] = {
     "easy": _Skill(110, 0.10, 2.2, 0.0),
-    "normal": _Skill(400, 0.05, 0.7, 0.48),
-    "hard": _Skill(580, 0.03, 0.4, 0.8),
+    "normal": _Skill(400, 0.05, 0.7, 0.56),
+    "hard": _Skill(580, 0.03, 0.4, 0.9),
 }
 
 
