@@ -37,7 +37,11 @@ class CompileScreen:
             return
         handlers: dict[tuple[Port, bool], Handlers] = {
             (Port.QUERIES, False): {"status": _refuse, "looks": _no_looks},
-            (Port.CONTROL, False): {"hello": lambda _: wire.pack("hello", {}), "command": _refuse},
+            (Port.CONTROL, False): {
+                "hello": lambda _: wire.pack("hello", {}),
+                "command": _refuse,
+                "report": _refuse,
+            },
         }
         self._pool.submit(
             self._serve, Ports(self._base, None, NetworkConfig(), handlers, Rejections())

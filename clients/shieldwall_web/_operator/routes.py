@@ -116,7 +116,12 @@ class _Operator:
                 return await run_in_threadpool(answer, request, await request.body())
             except ValidationError:
                 return PlainTextResponse("this is not one of the operator's commands", 400)
-            except (UserError, OSError, subprocess.TimeoutExpired) as error:
+            except subprocess.TimeoutExpired as error:
+                reason = (
+                    f"this took over {error.timeout:g} s; try again when the table is less busy"
+                )
+                return PlainTextResponse(reason, 409)
+            except (UserError, OSError) as error:
                 return PlainTextResponse(str(error), 409)
 
         return _guarded(path, method, self._roles, endpoint)

@@ -55,6 +55,13 @@ def test_only_an_operator_may_use_the_operators_routes_and_not_to_run_a_file(pro
         assert "installed app" in post(key.secret.hex(), name="app", value="/tmp/a.py").text
 
 
+def test_a_download_that_takes_too_long_is_given_up_in_plain_words(processes, key, monkeypatch):
+    monkeypatch.setattr("shieldwall_web._operator.routes._PROGRAM_SECONDS", 0.001)
+    with gateway(processes.port) as web:
+        headers = {"authorization": f"Bearer {key.secret.hex()}"}
+        assert web.http.post("/operator/mark", headers=headers).text.startswith("this took over")
+
+
 def test_an_operator_sees_and_controls_the_table_from_a_phone(processes, key, tmp_path):
     processes.start("server", "--journal", "--app", "sketch")
     processes.start("sensor", "--journal")
