@@ -127,7 +127,10 @@ class Server:
             self._jobs.submit(request)
         for failure in outcome.failures:
             log_failure(failure)
-            self.note_failure(f"an app failed while {app} was running: {failure!r}")
+            if outcome.failed_to_start:
+                self.note_failure(f"{outcome.failed_to_start} could not start: {failure!r}")
+            else:
+                self.note_failure(f"an app failed while {app} was running: {failure!r}")
         for reason in outcome.rejected:
             self._rejections.add("frame", reason)
         self._recent.add(self._simulation.tick, frames)

@@ -101,3 +101,16 @@ def test_the_status_names_an_app_that_failed(port):
         (problem,) = status_when(port, lambda status: status["problems"])["problems"]
     assert problem["code"] == "app_failed"
     assert "KeyError('ball')" in problem["text"]
+
+
+def test_the_status_blames_an_app_that_cannot_start_and_not_the_one_before_it(port, tmp_path):
+    class Switching(App):
+        def on_tick(self):
+            if not app.exists():
+                app.write_text("raise KeyError('ball')")
+                self.world.switch(str(app))
+
+    app = tmp_path / "broken.py"
+    with table(port, app=Switching):
+        (problem,) = status_when(port, lambda status: status["problems"])["problems"]
+    assert problem["text"].startswith(f"{app} could not start")

@@ -56,6 +56,7 @@ class Outcome:
     requests: list[Request] = field(default_factory=list)
     failures: list[Exception] = field(default_factory=list)  # the app's; the launcher follows
     started: RunStart | None = None  # the run that began after the tick
+    failed_to_start: str | None = None  # the app that raised as it was loaded or started
     person_acted: bool = False
 
 
@@ -123,6 +124,7 @@ class Simulation:
             if start.app == BUILT_IN_LAUNCHER:
                 raise
             outcome.failures.append(error)
+            outcome.failed_to_start = start.app
             self._policy.unattended = 0  # or the attract loop would try this app again at once
             self.begin(self._next_start(*self.fallback, start.held), outcome)
 
