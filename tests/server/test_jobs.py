@@ -92,25 +92,33 @@ def test_no_computation_disables_the_later_ones(runner, monkeypatch):
     assert set(multiprocessing.active_children()) <= others
 
 
+def failure(port):
+    """Wait for an app's failure and return its text. A busy machine may report other problems."""
+
+    def texts(status):
+        return [each["text"] for each in status["problems"] if each["code"] == "app_failed"]
+
+    (text,) = texts(status_when(port, texts))
+    return text
+
+
 def test_the_status_names_an_app_that_failed(port):
     class Faulty(App):
         def on_tick(self):
             raise KeyError("ball")
 
     with table(port, app=Faulty):
-        (problem,) = status_when(port, lambda status: status["problems"])["problems"]
-    assert problem["code"] == "app_failed"
-    assert "KeyError('ball')" in problem["text"]
+        assert "KeyError('ball')" in failure(port)
 
 
-def test_the_status_blames_an_app_that_cannot_start_and_not_the_one_before_it(port, tmp_path):
+@pytest.mark.parametrize("fault", ["raise KeyError", "def start(self): raise KeyError"])
+def test_the_status_blames_an_app_that_cannot_start_and_not_the_one_before(port, tmp_path, fault):
     class Switching(App):
         def on_tick(self):
             if not app.exists():
-                app.write_text("raise KeyError('ball')")
+                app.write_text(f"from shieldwall_server.api import App\nclass A(App):\n {fault}")
                 self.world.switch(str(app))
 
     app = tmp_path / "broken.py"
     with table(port, app=Switching):
-        (problem,) = status_when(port, lambda status: status["problems"])["problems"]
-    assert problem["text"].startswith(f"{app} could not start")
+        assert failure(port).startswith(f"{app} could not start")

@@ -216,6 +216,7 @@ class Simulation:
             name, scene = parse_app(app) if isinstance(app, str) else app
         except Exception as error:
             outcome.failures.append(error)
+            outcome.failed_to_start = str(app)
             name, scene = LAUNCHER, "default"
         start = replace(self._next_start(name, scene, held, pending), attract=attract)
         del self.run, self._policy, self._requests, self._engine

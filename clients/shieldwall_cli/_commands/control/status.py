@@ -89,6 +89,8 @@ def _report(address: Address, json: bool) -> str:
 def _rows(fields: Fields) -> Iterator[tuple[str, str]]:
     demo = " (the demo is playing)" if fields["demo"] else ""
     yield "app", f"{fields['app']}:{fields['scene']}{demo}"
+    if not fields.get("open", True):  # an older release does not send it
+        yield "closed", "outside server.opening_hours: the table is dark and ignores touches"
     shown = {k: v for k, v in fields["status"].items() if v not in (None, "", {}, [])}
     yield "state", ", ".join(f"{k} {v}" for k, v in shown.items())
     uptime = timedelta(seconds=round(fields["uptime"]))
