@@ -1,14 +1,22 @@
-"""The tracker's cost on one thread, from image to encoded frame, against the plain chain.
+"""The tracker's cost on one thread and default settings, from image to encoded frame.
 
-The footage is camera/video_test2.avi under SHIELDWALL_TEST_DATA, by default ../shared/data.
+    python benchmarks/tracker_speed.py [CHECKOUT]
+
+CHECKOUT is a copy of release 0.1.0, to compare with in the same run. The footage is
+camera/video_test2.avi under SHIELDWALL_TEST_DATA, by default ../shared/data.
 """
 
-import statistics
+import cmath
+import os
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable
+from pathlib import Path
 
 from _report import report  # isort: skip
 import cv2
+import numpy as np
 
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import open_hand
@@ -17,75 +25,82 @@ from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._sources.files import Video
 from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera
 from shieldwall_sensor._vision.tracker import Tracker
-from support.footage import NO_FLOW, default_folder
+from support.footage import default_folder
 
-RUNS = 5
-Chain = Callable[[Image], object]
-
-
-def plain_chain(first: Image) -> Chain:
-    """Subtract, blur and high-pass; threshold both images and outline what is left."""
-
-    def step(image: Image) -> None:
-        smooth = cv2.blur(cv2.subtract(image.pixels, first.pixels), (3, 3))
-        for pixels in (smooth, cv2.subtract(smooth, cv2.blur(smooth, (29, 29)))):
-            mask = cv2.threshold(pixels, 7, 255, cv2.THRESH_BINARY)[1]
-            for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-                cv2.approxPolyDP(contour, 1.5, True)
-
-    return step
-
-
-def our_chain(config: Config) -> Chain:
-    tracker = Tracker(config)
-    return lambda image: encode_frame(Frame("b", 0, 0, 0.0, "replay", *tracker.process(image)))
+RUNS, TURN = 3, 50  # the two trackers take turns of so many images, so that both meet the same load
+RELEASE = """
+import sys, time, cv2, numpy
+from shieldwall_sensor._tracker import Config, Image, Tracker
+from shieldwall._frame import Frame, encode_frame
+cv2.setNumThreads(1)
+film, rate = numpy.load(sys.argv[1]), float(sys.argv[2])
+for line in sys.stdin:
+    first, last = map(int, line.split())
+    tracker = tracker if first else Tracker(Config())
+    began = time.thread_time()
+    for n, pixels in enumerate(film[first:last], first):
+        encode_frame(Frame("b", 0, 0, 0.0, "replay", *tracker.process(Image(pixels, n / rate))))
+    print(time.thread_time() - began, flush=True)
+"""
 
 
-def milliseconds(images: list[Image], *chains: Chain) -> list[float]:
-    costs = []
-    for chain in chains:
-        began = time.thread_time()
-        for image in images:
-            chain(image)
-        costs.append(1000 * (time.thread_time() - began) / len(images))
-    return costs
+def seconds(tracker: Tracker, images: list[Image]) -> float:
+    began = time.thread_time()
+    for image in images:
+        encode_frame(Frame("b", 0, 0, 0.0, "replay", *tracker.process(image)))
+    return time.thread_time() - began
+
+
+def against_release(images: list[Image], checkout: Path) -> tuple[float, float]:
+    """Return the seconds an image of this tracker, and of the release's."""
+    path = os.pathsep.join(str(checkout / part) for part in ("shared", "services"))
+    ours = theirs = 0.0
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(film := Path(folder, "film.npy"), [image.pixels for image in images])
+        command = [sys.executable, "-c", RELEASE, film, str(1 / images[1].time)]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": path}, **pipes) as release:
+            for _ in range(RUNS):
+                tracker = Tracker(Config())
+                for first in range(0, len(images), TURN):
+                    ours += seconds(tracker, images[first : first + TURN])
+                    print(first, first + TURN, file=release.stdin, flush=True)
+                    theirs += float(release.stdout.readline())
+    return ours / RUNS / len(images), theirs / RUNS / len(images)
 
 
 def ten_hands(resolution: tuple[int, int]) -> list[Image]:
-    camera = SimulatedCamera(NO_FLOW.size, resolution)
-    places = [complex(95 + 172 * (n % 5), 110 + 250 * (n // 5)) for n in range(10)]
+    """Each hand circles at 60 mm/s in its own phase, and turns."""
+    camera = SimulatedCamera(Config().size, resolution)
+    homes = [complex(95 + 172 * (n % 5), 110 + 250 * (n // 5)) for n in range(10)]
     scenes = [[]] * 10 + [
-        [SceneObject(open_hand().placed(at + step * 0.4j, 1.57 + step * 0.002)) for at in places]
-        for step in range(90)
+        [
+            SceneObject(open_hand().placed(home + cmath.rect(8, step / 8 + n), 1.57 + step / 500))
+            for n, home in enumerate(homes)
+        ]
+        for step in range(140)
     ]
     return [Image(camera.photograph(things), n / 60) for n, things in enumerate(scenes)]
 
 
 def main() -> None:
     cv2.setNumThreads(1)
-    if (clip := default_folder() / "video_test2.avi").exists():
-        images = list(Video(clip).images())
-        runs = [
-            milliseconds(images, plain_chain(images[0]), our_chain(NO_FLOW)) for _ in range(RUNS)
-        ]
-        plain, ours = (statistics.median(column) for column in zip(*runs, strict=True))
-        ratio = statistics.median(b / a for a, b in runs)
-        report(f"{clip.name}: the plain chain", plain, "ms")
-        report(f"{clip.name}: the tracker", ours, "ms")
-        report(f"{clip.name}: the tracker over the plain chain", ratio, "times", most=1.7)
-        report(f"{clip.name}: with optical flow", *milliseconds(images, our_chain(Config())), "ms")
-    else:
+    if not (clip := default_folder() / "video_test2.avi").exists():
         print(f"no footage at {clip}; set SHIELDWALL_TEST_DATA")
-    costs = []
+    elif len(sys.argv) > 1:
+        ours, theirs = against_release(list(Video(clip).images()), Path(sys.argv[1]))
+        report(f"{clip.name}: an image", 1000 * ours, "ms")
+        report(f"{clip.name}: over the release's", ours / theirs, "times", most=1)
+    else:
+        images = list(Video(clip).images())
+        report(
+            f"{clip.name}: an image", 1000 * seconds(Tracker(Config()), images) / len(images), "ms"
+        )
     for width, height in ((960, 540), (1920, 1080)):
-        images = ten_hands((width, height))
-        chains = our_chain(NO_FLOW), our_chain(Config())
-        milliseconds(images[:30], *chains)
-        cost, flowing = milliseconds(images[30:], *chains)
-        costs.append(cost)
-        report(f"ten hands at {width}×{height}", cost, "ms")
-        report(f"ten hands at {width}×{height}, with optical flow", flowing, "ms")
-    report("cost of four times the pixels", costs[1] / costs[0], "times", most=4)
+        images, tracker = ten_hands((width, height)), Tracker(Config())
+        seconds(tracker, images[:30])
+        cost = 1000 * seconds(tracker, images[30:]) / len(images[30:])
+        report(f"ten hands at {width}×{height}", cost, "ms", most=8.33 if width == 960 else None)
 
 
 if __name__ == "__main__":

@@ -121,10 +121,10 @@ class Footage:
             number: {c.id: variant.restore(c.x, c.y, size) for c in contacts}
             for number, (contacts, _) in states.items()
         }
-        hits, total, errors = 0, 0, []
+        hits, total, errors, tolerance = 0, 0, [], clip.get("tolerance", 7)
         for number, tips in clip["tips"].items():
             found = list(places[int(number)].values())
-            pairs = match_nearest(found, [complex(*tip[:2]) for tip in tips], 7)
+            pairs = match_nearest(found, [complex(*tip[:2]) for tip in tips], tolerance)
             hits, total = hits + len(pairs), total + len(found) + len(tips)
             errors += [
                 _direction_error(states[int(number)][0][contact], tips[tip][2], variant, size)
@@ -150,7 +150,11 @@ class Footage:
 
     def score_object(self, item, variant):
         images = self.still(item["file"], item["empty"])
-        contacts, shields = variant.track(images)[-1]
+        table = dict(zip(("width_mm", "height_mm"), item.get("surface_mm", ()), strict=False))
+        if table:
+            table["width_mm"] *= 1 + 2 * variant.bars
+        config = Config.model_validate({"table": table, "tracker": {"flow": False}})
+        contacts, shields = variant.track(images, config)[-1]
         shape = images[0].pixels.shape
 
         def mask(rings):
@@ -170,7 +174,13 @@ class Footage:
             for kind in ("solid", "free")
             for x, y in item.get(kind, [])
         )
-        yield f"wrong points {wrong}", wrong == 0
+        if "solid" in item or "free" in item:
+            yield f"wrong points {wrong}", wrong == 0
+        if tips := item.get("tips"):
+            found = [variant.restore(c.x, c.y, shape[::-1]) for c in contacts]
+            true = [complex(*tip) for tip in tips]
+            right = len(match_nearest(found, true, item.get("tolerance", 7)))
+            yield f"{right} of {len(tips)} tips in {len(found)}", right == len(tips) == len(found)
         if "most" in item:
             yield f"contacts {len(contacts)}", len(contacts) <= item["most"]
 

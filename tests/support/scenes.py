@@ -18,13 +18,21 @@ PIXEL = SIZE[0] / 640  # mm
 
 class Scene:
     def __init__(
-        self, first=(), noise=1.5, rate=30, ignored=None, resolution=(640, 360), **settings
+        self,
+        first=(),
+        noise=1.5,
+        rate=30,
+        ignored=None,
+        resolution=(640, 360),
+        images=10,
+        **settings,
     ):
-        """It starts with ten images of the `first` things."""
+        """It starts with `images` of the `first` things."""
         self.camera = SimulatedCamera(SIZE, resolution, noise)
         self.tracker = Tracker(Config.model_validate({"tracker": {"flow": False, **settings}}))
         self.rate, self.time, self._ignored = rate, 0.0, ignored
-        self.hold(first, 10)
+        self.contacts = self.shields = ()
+        self.hold(first, images)
 
     def show(self, things, **light):
         return self.feed(self.camera.photograph(things, **light))

@@ -19,6 +19,7 @@ from shieldwall._geometry.motion import stretched, to_points
 from shieldwall._protocol.frame import Points
 from shieldwall_sensor._calibration.fitting import PointPairs
 from shieldwall_sensor._calibration.mapping import Mapping, Number, Pair, Stored
+from shieldwall_sensor._core.fingertips import Fingertips
 
 _FORMAT, _VERSION = "shieldwall.calibration", 1
 _MAX_BYTES = 16_000_000
@@ -50,6 +51,7 @@ class Calibration(Stored):
     layout: Layout
     mapping: Mapping
     points: tuple[CalibrationPoint, ...] = ()
+    fingertips: Fingertips | None = None
 
     @staticmethod
     def of(pairs: PointPairs, mapping: Mapping, errors: Points, config: Config) -> "Calibration":
@@ -115,7 +117,7 @@ def save_calibration(path: Path, names: list[str], calibration: Calibration) -> 
         entries = {name: v for name, v in _read_entries(path).items() if name not in names}
     except _Damaged:
         entries = {}  # calibrating again is the remedy, and the old file is kept beside the new
-    entries[names[0]] = calibration.model_dump()
+    entries[names[0]] = calibration.model_dump(exclude_none=True)
     text = json.dumps({"format": _FORMAT, "version": _VERSION, "sources": entries}, indent=2)
     # A list of numbers goes on one line.
     text = re.sub(r"\[\n[-+\d\s.,e]+\]", lambda found: json.dumps(json.loads(found[0])), text)

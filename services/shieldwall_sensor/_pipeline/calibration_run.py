@@ -40,6 +40,9 @@ class CalibrationRun:
             with self.lock:
                 self.camera_missing = image.missing
                 self.session.update(image.time, image.size, frame.contacts, frame.shields)
+                if self.session.phase == "saved" and (calibration := self.session.calibration):
+                    seen = {"fingertips": tracked.fingertips}
+                    self.session.calibration = calibration.model_copy(update=seen)
             if self.session.is_over:
                 return
         with self.lock:

@@ -9,14 +9,20 @@ import shapely
 from shieldwall._base.clock import wall_clock
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import WHOLE_TABLE, Config, SourceConfig, TableConfig
-from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame import Frame, Problem
 from shieldwall_sensor._calibration.calibration import Calibration
 from shieldwall_sensor._calibration.surface import Surface, region_mapping
+from shieldwall_sensor._core.fingertips import Fingertips
 from shieldwall_sensor._core.images import Image, ImageSource
 from shieldwall_sensor._core.pacing import Pacer, Wait
 from shieldwall_sensor._core.readings import lost
 from shieldwall_sensor._vision.tag_tracker import TagTracker
 from shieldwall_sensor._vision.tracker import Tracker
+
+_FAULTS = {
+    "dark": "is dark; check the lamps, and that nothing covers the lens",
+    "blocked": "shows a blank picture; check that nothing covers the lens, and the lamps",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +32,7 @@ class TrackedImage:
     image_mm: tuple[float, float]
     frame: Frame  # on the table
     blind: shapely.Geometry  # the part of the table that is not in the image, in millimetres
+    fingertips: Fingertips | None = None  # what the tracker has learnt of them
 
 
 @dataclass
@@ -62,10 +69,15 @@ class ImageFeed:
                 tracker = tracker or self._tracker(surface)
                 image = replace(image, ignored=surface.ignored)
                 raw = Frame(*header, raw.origin, *tracker.process(image))
-            problems = (image.problem or lost(self.source.name),) if image.missing else ()
+            problems: tuple[Problem, ...] = (
+                (image.problem or lost(self.source.name),) if image.missing else ()
+            )
+            if tracker and (fault := tracker.fault):
+                problems += (Problem(fault, f"{self.source.name} {_FAULTS[fault]}"),)
             placed = surface.place(raw.contacts, raw.shields)
             frame = Frame(*header, raw.origin, *placed, device="camera", problems=problems)
-            yield TrackedImage(image, raw, surface.image_mm, frame, surface.blind)
+            fingertips = tracker.fingertips if tracker else None
+            yield TrackedImage(image, raw, surface.image_mm, frame, surface.blind, fingertips)
 
     def _surface(self, image: Image) -> Surface:
         misfit = self.calibration and self.calibration.misfit(self.source.name, image.size)
@@ -78,6 +90,8 @@ class ImageFeed:
 
     def _tracker(self, surface: Surface) -> Tracker:
         width, height = surface.image_mm
-        table = TableConfig.model_construct(width_mm=width, height_mm=height)
+        given = self.config.table.model_fields_set  # the tracker trusts only a size that was given
+        table = TableConfig.model_construct(given, width_mm=width, height_mm=height)
         kind = TagTracker if self.config.tags.enabled else Tracker
-        return kind(self.config.model_copy(update={"table": table}))
+        fingertips = self.calibration.fingertips if self.calibration else None
+        return kind(self.config.model_copy(update={"table": table}), fingertips)

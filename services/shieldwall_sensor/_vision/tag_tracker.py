@@ -11,6 +11,7 @@ import shapely
 from shieldwall._config.schema import Config
 from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall._protocol.frame import Contact, Points, Shield
+from shieldwall_sensor._core.fingertips import Fingertips
 from shieldwall_sensor._core.frame_limits import State, within_limits
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._vision.markers import MarkerDetector
@@ -37,8 +38,8 @@ class _Card:
 
 
 class TagTracker(Tracker):
-    def __init__(self, config: Config) -> None:
-        super().__init__(config)
+    def __init__(self, config: Config, fingertips: Fingertips | None = None) -> None:
+        super().__init__(config, fingertips)
         self._size = config.size
         self._markers = MarkerDetector(config.tags)
         self._card_ids = count(_FIRST_ID)

@@ -76,6 +76,8 @@ def test_after_setup_a_finger_lands_where_the_picture_is(screen, tmp_path):
     assert path.read_text().startswith("# The projector hangs upside down.")
     calibration = load_calibration(config.calibration_path, [config.sensor.source])
     assert LENS.worst_error(calibration.mapping) < 2
+    assert calibration.fingertips.sign == 1
+    assert 8 < calibration.fingertips.width * calibration.image[0] < 16
 
 
 def test_escape_keeps_the_old_calibration(screen, tmp_path):

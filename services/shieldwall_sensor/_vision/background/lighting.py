@@ -1,10 +1,41 @@
-"""Fits a change of the whole image as a change of exposure and of the light in the room."""
+"""Fits a change of the whole image as a change of exposure, of room light, or as a fault."""
 
+from typing import Literal
+
+import cv2
 import numpy as np
 
-from shieldwall_sensor._vision.stages.arrays import Array, quantile
+from shieldwall_sensor._vision.arrays import Array, quantile
+
+Fault = Literal["dark", "blocked"]  # why a camera cannot see the table
 
 _DEGREE = 3  # of the polynomial in x and y that stands for light from outside
+
+_DARK = 0.28  # of the expected brightness
+_BLANK = 0.25  # of the expected detail
+
+
+def find_fault(image: Array, expected: Array, watched: Array) -> Fault | None:
+    """Whether nearly all of the table has gone dark, or lost its detail. A cover leaves some."""
+    now, then = image[::3, ::3][watched[::3, ::3]], expected[::3, ::3][watched[::3, ::3]]
+    lit = then > 8
+    if 4 * np.count_nonzero(lit) > len(lit) and quantile(now[lit] / then[lit], 0.92) < _DARK:
+        return "dark"
+    if quantile(np.abs(now - then), 0.2) > 4:
+        detail = _detail(expected, watched)
+        if detail > 0.4 and _detail(image, watched) < _BLANK * detail:
+            return "blocked"
+    return None
+
+
+def _detail(pixels: Array, watched: Array) -> float:
+    """The mean slope between cells that are large enough to have little noise."""
+    cells = cv2.resize(pixels, (16, 12), interpolation=cv2.INTER_AREA)
+    cells[cv2.resize(watched.astype(np.float32), (16, 12), interpolation=cv2.INTER_AREA) < 1] = (
+        np.nan
+    )
+    slopes = np.abs(np.diff(cells, axis=0)[:, 1:]) + np.abs(np.diff(cells, axis=1)[1:])
+    return float(np.nansum(slopes)) / slopes.size
 
 
 class LightFit:

@@ -8,14 +8,14 @@ import numpy as np
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
-Window = tuple[slice, slice]  # rows, columns
+Size = tuple[int, int]  # width, height
+Box = tuple[int, int, int, int]  # left, top, right, bottom
 
-_BINOMIAL = np.array([0.25, 0.5, 0.25], np.float32)
 _NO_MAP: Any = None  # OpenCV's stubs do not know that a map of pairs needs no second map
 
 
 def quantile(values: Array, share: float) -> float:
-    """Return a quantile, or 0 for an empty array. On small arrays it is ten times numpy's speed."""
+    """Return a quantile, or 0 for an empty array. On small ones it is far faster than numpy's."""
     ranked = values.flatten()
     ranked.sort()
     return float(ranked[int(share * (ranked.size - 1))]) if ranked.size else 0.0
@@ -27,22 +27,32 @@ def sample(pixels: Array, points: Array) -> Array:
     return cv2.remap(pixels, pairs, _NO_MAP, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
 
 
+def size_of(pixels: Array) -> Size:
+    return pixels.shape[1], pixels.shape[0]
+
+
+def resize(pixels: Array, size: Size) -> Array:
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
+
+
 def halve(pixels: Array) -> Array:
     height, width = pixels.shape
-    return cv2.resize(pixels, (width // 2, height // 2), interpolation=cv2.INTER_LINEAR)
+    return resize(pixels, (width // 2, height // 2))
 
 
-def double(mask: Array, like: Array) -> Array:
-    return cv2.resize(mask, like.shape[::-1], interpolation=cv2.INTER_NEAREST)
+def crop(pixels: Array, box: Box, step: int = 1) -> Array:
+    """Return a view of the box, in an array that has one element for each `step` pixels."""
+    left, top, right, bottom = box
+    return pixels[..., top // step : bottom // step, left // step : right // step]
 
 
-def smooth(pixels: Array) -> Array:
-    return cv2.sepFilter2D(pixels, -1, _BINOMIAL, _BINOMIAL)
-
-
-def dilate(mask: Array, reach: int) -> Array:
-    """Give each pixel the highest value within `reach` pixels (a square kernel)."""
+def grow(mask: Array, reach: int) -> Array:
+    """Dilate with a square."""
     return cv2.dilate(mask, _square(reach))
+
+
+def shrink(mask: Array, reach: int) -> Array:
+    return cv2.erode(mask, _square(reach))
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Draws random tables with what is on them, and says what is true of each picture."""

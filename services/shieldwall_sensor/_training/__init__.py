@@ -1,0 +1,1 @@
+"""Trains the tracker's network on simulated images. Only `train` and `unet` need PyTorch."""

@@ -1,0 +1,1 @@
+"""Finds fingertips and outlines in the difference from the empty table."""

@@ -1,0 +1,1 @@
+"""Tracks fingertips and outlines from image to image."""

@@ -1,0 +1,79 @@
+"""An image at several sizes, and the size at which fingertips suit the network."""
+
+import math
+
+import numpy as np
+
+from shieldwall_sensor._vision.arrays import Array, Size, halve, resize, size_of
+
+_RADIUS = 2.8  # of a fingertip, in the pixels that the network is given
+_AMPLE_RADIUS, _CHEAP = 3.4, 30_000  # it may be this large while the image has so few pixels
+_SNAP = 0.25  # octaves within which a reduction is rounded to plain halving, which is quicker
+
+
+class Pyramid:
+    """An image and its halves, each made when it is first asked for."""
+
+    def __init__(self, pixels: Array) -> None:
+        self._levels = [pixels]
+        self._made: dict[Size, Array] = {}
+
+    def at(self, size: Size) -> Array:
+        """Return it at a size. Plain halving keeps its type; any other size is float32."""
+        if size not in self._made:
+            levels, depth = self._levels, halvings(size_of(self._levels[0]), size)
+            while len(levels) <= depth:
+                levels.append(halve(levels[-1]))
+            pixels = levels[depth]
+            if size_of(pixels) != size:
+                pixels = resize(pixels.astype(np.float32, copy=False), size)
+            self._made[size] = pixels
+        return self._made[size]
+
+
+def halvings(size: Size, least: Size) -> int:
+    return max(min(size[0] // least[0], size[1] // least[1]).bit_length() - 1, 0)
+
+
+class Grid:
+    """The pixels of a reduced image.
+
+    A pixel's middle has whole coordinates here. In the camera's image, its corner has.
+    """
+
+    def __init__(self, camera: Size, reduction: float) -> None:
+        self.size = max(int(camera[0] / reduction), 8), max(int(camera[1] / reduction), 8)
+        self.steps = camera[0] / self.size[0], camera[1] / self.size[1]
+        self.step = sum(self.steps) / 2  # camera pixels to one of these
+
+    @staticmethod
+    def for_radius(camera: Size, radius: float) -> "Grid":
+        """`radius` is a fingertip's, in the camera's pixels."""
+        if camera[0] * camera[1] * (_AMPLE_RADIUS / radius) ** 2 < _CHEAP:
+            return Grid(camera, max(radius / _AMPLE_RADIUS, 1))
+        octaves = max(math.log2(radius / _RADIUS), 0)
+        whole = abs(octaves - round(octaves)) < _SNAP
+        return Grid(camera, 2 ** (round(octaves) if whole else octaves))
+
+    def holds(self, point: complex) -> bool:
+        return -0.5 < point.real < self.size[0] - 0.5 and -0.5 < point.imag < self.size[1] - 0.5
+
+    def to_camera(self, point: complex) -> complex:
+        return complex((point.real + 0.5) * self.steps[0], (point.imag + 0.5) * self.steps[1])
+
+    def from_camera(self, point: complex) -> complex:
+        return complex(point.real / self.steps[0] - 0.5, point.imag / self.steps[1] - 0.5)
+
+
+def hidden_pixels(first: Array, ignored: Array | None) -> Array:
+    """Return a mask of the ignored pixels, and the blank bars around a letterboxed picture."""
+    hidden = np.zeros(first.shape, bool)
+    for turns in range(4):
+        rows = np.rot90(first, turns)
+        depth = int((np.ptp(rows[: len(rows) // 2], axis=1) > 3).argmax())
+        if depth > 1:
+            step = np.abs(rows[depth + 1].astype(int) - rows[0])
+            np.rot90(hidden, turns)[: depth + 1] |= (step > 4).mean() > 0.6
+    if ignored is not None and ignored.shape == first.shape:
+        hidden |= ignored > 0
+    return hidden
