@@ -37,11 +37,13 @@ class ShapeTracker:
         self._bodies: list[ShapeTrack] = []
 
     def held(self, shape: Shape) -> bool:
-        """Return whether it is where a thing was a moment ago."""
+        """Return whether it is where a thing was a moment ago, and is more than a trace of that."""
         x, y, width, height = shape.box
         middle, side = shape.grid.to_camera(complex(x + width / 2, y + height / 2)), _side(shape)
         return any(
-            abs(body.centre - middle) < side and 0.5 < _side(body.shape) / side < 2
+            abs(body.centre - middle) < side
+            and abs(shape.contrast) > 0.35 * abs(body.shape.contrast)
+            and 0.5 < _side(body.shape) / side < 2
             for body in self._bodies
         )
 
