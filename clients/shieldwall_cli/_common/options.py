@@ -62,7 +62,7 @@ Share = Annotated[
     Option(
         "--share",
         metavar="[ADDRESS]",
-        help="Let other machines watch, and with the key play; on every address or on one.",
+        help="Let other machines connect, on every address or on one. Playing needs the key.",
     ),
 ]
 Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill the screen.")]

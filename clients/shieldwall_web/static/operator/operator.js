@@ -85,7 +85,7 @@ async function showUsage() {
   const minutes = days.map((day) =>
     rows.reduce((sum, row) => sum + (row.day === day ? row.minutes : 0), 0),
   );
-  fillChart(element("days", SVGSVGElement), minutes, "minutes", [days[0] ?? "", "today"]);
+  fillChart(element("days", SVGSVGElement), minutes, "min a day", [days[0] ?? "", "today"]);
   const cells = rows.map((row) => [row.day, row.app, row.visits, row.minutes, row.matches]);
   const header = ["Day", "App", "Visits", "Minutes", "Matches"];
   fillTable(table("usage"), header, cells.reverse(), "Nobody has played yet");
@@ -105,7 +105,9 @@ async function showCameras() {
 async function listCanvases() {
   /** @type {{name: string}[]} */
   const saved = await get("canvases");
-  canvases.append(...saved.filter(({ name }) => name !== "current").map((c) => new Option(c.name)));
+  const listed = [...canvases.options].map((option) => option.value);
+  const added = saved.filter(({ name }) => !listed.includes(name));
+  canvases.append(...added.map(({ name }) => new Option(name)));
 }
 
 /**
@@ -173,4 +175,4 @@ poll(
 poll(5, showReport, (reason) => fillTable(table("errors"), [], [], reason));
 poll(60, showUsage, (reason) => fillTable(table("usage"), [], [], reason));
 poll(0.25, showCameras, (reason) => say("cameras", reason));
-listCanvases().catch(() => {}); // an export gives the reason
+poll(60, listCanvases, () => {}); // an export gives the reason
