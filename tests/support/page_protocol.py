@@ -46,8 +46,8 @@ class ScriptedPage:
 
 
 @contextmanager
-def scripted_page(web, token="", **options):
+def scripted_page(web, token="", tab="", **options):
     protocols = ["shieldwall", token] if token else ["shieldwall"]
-    url = socket_url(web.url)
+    url = socket_url(web.url) + (f"?tab={tab}" if tab else "")
     with connect(url, subprotocols=protocols, proxy=None, max_queue=None, **options) as socket:
         yield ScriptedPage(socket)

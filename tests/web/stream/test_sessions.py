@@ -179,7 +179,8 @@ def test_nothing_that_a_browser_sends_harms_the_gateway_or_reaches_the_table_bro
         @settings(max_examples=40, suppress_health_check=list(HealthCheck))
         @given(st.lists(MESSAGES, min_size=1, max_size=4))
         def send_messages(messages):
-            with scripted_page(web, token) as page, suppress(ConnectionClosed):
+            # One tab is one source. So many new ones in a moment would pass the table's limit.
+            with scripted_page(web, token, tab="one") as page, suppress(ConnectionClosed):
                 page.until("snapshot")
                 for message in messages:
                     page.socket.send(message)
