@@ -57,7 +57,7 @@ class Computer(Entity):
         if world.tick % _LOOK_TICKS == 0:
             self._guard()
         if cannon := self._cannon:
-            cannon.angle += (self._aim - cannon.angle) * _TURN
+            cannon.turn_to(cannon.angle + (self._aim - cannon.angle) * _TURN)
         if world.tick < self._next_move or not self._enemy.standing:
             return None
         if cannon:
@@ -86,8 +86,10 @@ class Computer(Entity):
         here, width, k = self.position, self.team.world.size.x, self.scale[0]
         crossings = []
         for shot in (*self._enemy.projectiles, *self.team.projectiles):
+            if not shot.hurts(self.team):
+                continue
             position, velocity = shot.position, shot.velocity
-            incoming = velocity.y * self.team.forward < -1 and shot.hurts(self.team)
+            incoming = velocity.y * self.team.forward < -1
             if incoming and (when := (here.y - position.y) / velocity.y) > 0:
                 crossings.append((when, position.x + velocity.x * when))
         goal = min(max(min(crossings)[1] if crossings else width / 2, 140 * k), width - 140 * k)

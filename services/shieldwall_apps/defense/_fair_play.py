@@ -23,6 +23,7 @@ class _ShieldState:
 
     stirs: int
     hits: int = 0  # since it was last moved
+    wear: float = 0.0  # 0 to 1, as its colour shows
     hollow_until: int = 0
     next_flash: int = 0
     zones: tuple["_Zone", ...] = ()
@@ -41,7 +42,8 @@ class FairPlay:
     """Makes shields hollow over bases and muzzles, while they fire, and when they are worn out."""
 
     def __init__(self, world: World, teams: tuple[Team, Team], shield_hits: int) -> None:
-        self._world, self._teams, self._shield_hits = world, teams, shield_hits
+        self._world, self._shield_hits = world, shield_hits
+        self._cannons = [(cannon, cannon.position) for team in teams for cannon in team.cannons]
         self._states: dict[Shield, _ShieldState] = {}
         muzzle, depth = _MUZZLE * world.scale, art.BASE_DEPTH * world.scale
         self._muzzle = muzzle
@@ -67,8 +69,7 @@ class FairPlay:
 
     def update(self) -> None:
         world = self._world
-        cannons = [cannon for team in self._teams for cannon in team.cannons]
-        held = [(cannon.touch.shield, cannon.position) for cannon in cannons if cannon.touch]
+        held = [(cannon.touch.shield, at) for cannon, at in self._cannons if cannon.touch]
         known = self._states
         self._states = {s: known.get(s) or _ShieldState(s.stirs) for s in world.shields}
         for shield, state in self._states.items():
@@ -82,7 +83,8 @@ class FairPlay:
                 state.hollow_until = world.tick + _HOLLOW_TICKS
             wear = min(state.hits / self._shield_hits, 1.0)
             shield.solid = wear < 1 and world.tick >= state.hollow_until
-            shield.colour = mixed(world.theme.accent, _WORN, wear)
+            if wear != state.wear:
+                state.wear, shield.colour = wear, mixed(world.theme.accent, _WORN, wear)
 
     def _zones_near(self, shield: Shield) -> tuple[_Zone, ...]:
         active = (zone for zone in self._zones if not zone.base or zone.base.hits_left)

@@ -109,7 +109,8 @@ class FastestWins:
         if level != self.records.name:
             self._world.remove(self.records)
             self.records = self._add(level)
-        self.records.scale = (float(shown),) * 2
+        if self.records.scale[0] != shown:
+            self.records.scale = (float(shown),) * 2
 
     def _add(self, level: Level) -> Records:
         world, k = self._world, max(self._world.scale, 0.75)

@@ -28,6 +28,7 @@ _BLOCKED_DAMAGE, _BATTED_DAMAGE = 1, 4
 _FADE = ticks(0.4)
 _REACH = 52.0  # a press this close to a cannon's centre holds it
 _DRAG = 14.0  # how far a finger without a direction must move to be aiming
+_LEAST_TURN = 1e-4  # radians
 _SWEEP = ticks(2.4)  # in which a cannon that a key holds turns to the furthest base and back
 
 
@@ -268,20 +269,28 @@ class Cannon(Entity):
         if (touch := self.touch) is None:
             return
         self._dragged |= touch.position.get_distance(touch.pressed_at) > _DRAG * self.scale[0]
-        if touch.angles:
-            sines, cosines = sum(map(math.sin, touch.angles)), sum(map(math.cos, touch.angles))
-            self.angle = math.atan2(sines, cosines)
+        if angles := touch.angles:
+            self.turn_to(math.atan2(sum(map(math.sin, angles)), sum(map(math.cos, angles))))
         elif self._dragged:
-            self.angle = (touch.position - self.position).angle
-        elif enemy.standing:
-            ways = [base.position - self.position for base in enemy.standing]
-            self.angle = min(ways, key=lambda way: way.length).angle
+            self.turn_to((touch.position - self.position).angle)
+        elif ways := self._ways_to(enemy):
+            self.turn_to(ways[0].angle)
 
     def sweep(self, enemy: Team) -> None:
         """Turn from the nearest enemy base to the furthest and back, while a key holds it."""
-        ways = sorted((base.position - self.position for base in enemy.standing), key=abs)
+        ways = self._ways_to(enemy)
         share = (1 - math.cos(math.tau * (self.team.world.tick - self._held_at) / _SWEEP)) / 2
-        self.angle = ways[0].interpolate_to(ways[-1], share).angle
+        self.turn_to(ways[0].interpolate_to(ways[-1], share).angle)
+
+    def turn_to(self, angle: float) -> None:
+        """Set the angle, unless the change is too small to matter: turning a body is slow."""
+        if abs(angle - self.angle) > _LEAST_TURN:
+            self.angle = angle
+
+    def _ways_to(self, enemy: Team) -> list[Vec2d]:
+        """Return the vector to each standing base of the enemy, the shortest first."""
+        here = self.position
+        return sorted((base.position - here for base in enemy.standing), key=abs)
 
     def reload(self) -> None:
         self._loaded_at = self.team.world.tick + self._reloading
@@ -328,10 +337,10 @@ class Cannon(Entity):
             step = 1.0 if overdriven else 1 / max(self._charging, 1)
             self.charge = min(self.charge + step, 1.0)
             size *= 1 + self.charge
-        self._core.scale = (size, size)
-        if self.held:
-            self._fill.scale = (max(self.charge, 0.03), 1)
-            self._fill.tint = mixed(art.WHITE, art.GOLD, self.charge)
+        if size != self._core.scale[0]:
+            self._core.scale = (size, size)
+        if self.held and (filled := (max(self.charge, 0.03), 1)) != self._fill.scale:
+            self._fill.scale, self._fill.tint = filled, mixed(art.WHITE, art.GOLD, self.charge)
         if self._ripple.look:
             phase = tick % 60 / 60
             self._ripple.scale = (0.55 + 0.8 * phase,) * 2

@@ -126,3 +126,15 @@ def cast(ring: Ring, start: complex, move: complex, radius: float) -> tuple[floa
                 offset = offset_from_edge(start + move * share, a, b)
                 first, normal = share, unit(offset)
     return first, normal
+
+
+@compiled("(complex128[::1], complex128, complex128, complex128[::1])")
+def bounds_overlap(ring: Ring, centre: complex, turn: complex, other: Ring) -> bool:
+    """Return whether the bounding boxes of a turned and moved ring, and of another, overlap."""
+    placed = ring * turn + centre
+    return bool(
+        placed.real.min() <= other.real.max()
+        and other.real.min() <= placed.real.max()
+        and placed.imag.min() <= other.imag.max()
+        and other.imag.min() <= placed.imag.max()
+    )

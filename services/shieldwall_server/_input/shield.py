@@ -69,15 +69,17 @@ class ShieldMotion:
         If `moving`, what was hollow at the start of the tick is left out too. The border of a
         hollow region moves with the shield for one tick, and must not strike a ball there.
         """
-        ring, regions = self.contour.ring, self.regions_nearby()
+        outline, regions = self.contour.ring, self.hollow_regions
         if not regions:
-            return [ring]
+            return [outline]
         poses = [(self.centre, cmath.rect(1, self.angle))]
         turned = abs(self.angle - self.angle_before) * self.contour.radius
         if moving and abs(self.centre - self.centre_before) + turned > _STILL_MM:
             poses.append((self.centre_before, cmath.rect(1, self.angle_before)))
-        solid = [ring]
+        solid, borders = [outline], [region.view(complex).ravel() for region in regions]
         for centre, turn in poses:
+            if not any(rings.bounds_overlap(outline, centre, turn, ring) for ring in borders):
+                continue
             whole, solid = solid, []
             for ring in whole:
                 parts = solid_parts([to_points(ring * turn + centre)], regions)

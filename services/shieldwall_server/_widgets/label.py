@@ -76,9 +76,10 @@ class Lettering(Widget):
         twin, parent = self._twin, engine.hierarchy.parents.get(label)
         if not twin.alive:
             engine.add(twin, parent)
-        twin.look = None if engine.at_laptop else label.look
-        twin.live, twin.layer, twin.players_only = label.live, label.layer, label.players_only
-        twin.scale, twin.tint = label.scale, label.tint
+        look = None if engine.at_laptop else label.look
+        style = look, label.live, label.layer, label.players_only, label.scale, label.tint
+        if style != (twin.look, twin.live, twin.layer, twin.players_only, twin.scale, twin.tint):
+            twin.look, twin.live, twin.layer, twin.players_only, twin.scale, twin.tint = style
         pose = -label.position if parent else engine.size - label.position, label.angle + math.pi
         if pose != (twin.position, twin.angle):
             twin.position, twin.angle = pose

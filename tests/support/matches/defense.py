@@ -24,6 +24,7 @@ class Player(Person):
         super().sit(app, side, seed)
         self._team, self._enemy = app.teams[side], app.teams[1 - side]
         self._line = 0.21 * self.size.y  # the depth at which the hand waits
+        self._spans = {base: (base.position.x, base.length) for base in self._team.bases}
         self._ids, self._errors = count(10), {}
         self._firing = self._fire()
         if self._parks:
@@ -102,20 +103,21 @@ class Player(Person):
     def _block(self):
         """Go to the first shot that is on its way to a base, and that the hand can reach."""
         front = self._line + (15 if self.device == "panel" else 70)
-        threats = []
-        for shot, at, velocity in self.see([*self._team.projectiles, *self._enemy.projectiles]):
+        shots = (*self._team.projectiles, *self._enemy.projectiles)
+        bases, threats = [self._spans[base] for base in self._team.standing], []
+        for shot, at, velocity in self.see([shot for shot in shots if shot.hurts(self._team)]):
             closing, depth = -velocity.imag * self.forward, self.depth(at)
             if closing < 40 or depth < self._line - 20 or not shot.hurts(self._team):
                 continue
             lands = self._x_after(at, velocity, (depth - 30) / closing)
-            if all(abs(lands - b.position.x) > b.length / 2 + 40 for b in self._team.standing):
+            if all(abs(lands - x) > length / 2 + 40 for x, length in bases):
                 continue
             if shot not in self._errors:
                 self._errors[shot] = self.dice.gauss(0, _REACH_ERROR)
             x = self._x_after(at, velocity, (depth - self._line - 20) / closing)
             threats.append(((depth - front) / closing, x + self._errors[shot]))
         if not threats:
-            standing = [base.position.x for base in self._team.standing] or [self.size.x / 2]
+            standing = [x for x, _ in bases] or [self.size.x / 2]
             self.reach(self.place(sum(standing) / len(standing), self._line), HAND_SPEED / 2)
             return
         when, x = min(threats)

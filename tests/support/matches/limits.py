@@ -7,7 +7,7 @@ import cmath
 import math
 import random
 from collections import deque
-from functools import cache
+from functools import cache, lru_cache
 
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import Silhouette, open_hand
@@ -29,6 +29,16 @@ def _four_fingers():
     contacts = [Contact(n, tip.real / 100, tip.imag / 100) for n, tip in enumerate(_FINGERS)]
     _, (shield,) = with_spanning_shields(contacts, (100, 100))
     return Silhouette(shield.outline @ (100, 100j))
+
+
+@cache
+def _open_hand():
+    return Silhouette(open_hand().outline)
+
+
+@lru_cache(16)
+def _shield(shape, number, size, at=0j, angle=0.0):
+    return shape.placed(at, angle).shield(number, size)
 
 
 def fold(value, low, high):
@@ -75,14 +85,14 @@ class Person:
 
     def frame(self, number):
         (width, height), contacts = self.size, []
-        shields = [shape.shield(n, self.size) for n, shape in enumerate(self.objects, 2)]
+        shields = [_shield(shape, n, self.size) for n, shape in enumerate(self.objects, 2)]
         if self.finger:
             identity, at, angle = self.finger
             contacts.append(Contact(identity, at.real / width, at.imag / height, angle=angle))
         if self.hand is not None:
             facing, panel = self.forward * math.pi / 2, self.device == "panel"
-            shape = _four_fingers() if panel else Silhouette(open_hand().outline)
-            shields.append(shape.placed(self.hand, facing).shield(1, self.size))
+            shape = _four_fingers() if panel else _open_hand()
+            shields.append(_shield(shape, 1, self.size, self.hand, facing))
             for n, tip in enumerate(_FINGERS if panel else ()):
                 at = self.hand + tip * cmath.rect(1, facing)
                 contacts.append(Contact(n, at.real / width, at.imag / height, hand=1))
