@@ -1,5 +1,6 @@
 """Reading text files in the encodings that editors save, and writing them back the same way."""
 
+import math
 import os
 from pathlib import Path
 
@@ -67,9 +68,12 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 
 def _detect(data: bytes, name: Path | str) -> CharsetMatch:
-    # The defaults are for prose. They reject short files with much punctuation, and the language
-    # guess prefers cp1252 for an English file with one Korean name.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, language_threshold=2).best()
-    if match is None:
+    # The library's own ranking is for prose, and misreads short files with a symbol in them. So it
+    # lists every reading that is valid. UTF-16 that is read by single bytes is full of NULs.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, language_threshold=2)
+    if not readings:
         raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return match
+    return min(
+        readings,
+        key=lambda each: ("\0" in str(each), "16" in each.encoding, each.encoding != "utf_8"),
+    )
