@@ -110,6 +110,4 @@ def test_margins_count_the_monitors_own_pixels_at_twice_the_scale(processes, scr
     processes.start("server")
     config = config_with(tmp_path, margin_left=100, margin_right=60)
     processes.start("display", "--fullscreen", "--config", config)
-    assert wait_for(lambda: lit_columns(screen, 470), "the table") == pytest.approx(
-        (100, 739), abs=2
-    )
+    wait_for(lambda: lit_columns(screen, 470) == pytest.approx((100, 739), abs=2), "the table")

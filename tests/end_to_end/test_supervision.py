@@ -23,6 +23,7 @@ def test_a_crashed_server_resumes_its_app_in_a_new_file_and_a_hung_sensor_is_rep
     processes.wait_for_status(lambda s: s["sources"] and s["sources"][0]["frames"] > 30)
     shieldwall("app", "stack:tee", "--port", processes.port)
     wait_for(lambda: "stack" in processes.log(table), "the switch")
+    processes.wait_for_status(lambda s: s["tick"] > 120)  # a hash is written once a second
     first = services_of(table)
 
     os.kill(first["server"], signal.SIGKILL)

@@ -73,9 +73,8 @@ def test_a_spectator_joins_in_mid_match_cannot_play_and_outlives_the_server(proc
     processes.wait_for_status(lambda s: s["status"]["phase"] == "playing")
     processes.start("display", "127.0.0.2", "--spectator", screen.size_flag)
     wait_for(lambda: shows_the_table(screen), "the table")
-    pixels = screen.pixels()
-    assert pixels[:32, 300:380, 0].max() > 200  # the score, above the table
-    assert pixels[:, :20].max() == 0  # bars at the sides keep the table's shape
+    wait_for(lambda: screen.pixels()[:32, 300:380, 0].max() > 200, "the score, above the table")
+    assert screen.pixels()[:, :20].max() == 0  # bars at the sides keep the table's shape
 
     screen.point(0.5, 0.75)
     screen.do("mousedown", 1, "key", "m")
@@ -135,7 +134,7 @@ def test_a_screen_of_high_density_shows_the_whole_table(processes, screen):
         lit = np.flatnonzero(screen.pixels()[60].max(axis=1))
         return len(lit) > 300 and (lit[0], lit[-1])
 
-    assert wait_for(lit_columns, "the table") == pytest.approx((98, 701), abs=2)
+    wait_for(lambda: lit_columns() == pytest.approx((98, 701), abs=2), "the table")
 
 
 def test_one_key_fills_the_screen_and_the_same_key_gives_it_back(processes, screen):
