@@ -19,32 +19,59 @@ HEARTBEAT = "SHIELDWALL_HEARTBEAT"  # a file to touch, or "-" to write to standa
 BEAT, BUSY = b".", b"~"  # what is written there
 HUNG = b"?"  # from the supervisor: log where the main thread is, and end
 
+BUILT_IN_LAUNCHER = "launcher@shieldwall"  # the app of last resort after a hang
+
 _HEARTBEAT_PERIOD = 0.1  # seconds
 _CALLS_SHOWN = 6
+_WATCHDOG_POLLS, _WATCHDOG_PERIOD = 20, 1.0  # without a heartbeat; seconds between them
 _STOP_TIMEOUT = 10  # seconds that a service gets to stop after its supervisor has gone
 
 
 class Heartbeat:
-    """Tells the supervisor or a container's health check that a service's main loop is running."""
+    """Tells the supervisor or a container's health check that a service's main loop is running.
+
+    Docker restarts a container that ends, but not one that is unhealthy. So a service that
+    touches a file has a watchdog of its own, which ends it if its loop hangs.
+    """
 
     def __init__(self) -> None:
         self._target = os.environ.pop(HEARTBEAT, None)
         self._due = 0.0
+        self._silent_polls: int | None = None  # None while the loop is not expected to run
+        self.follows_hang = False  # whether the watchdog ended the process before this one
         if self._target == "-":
             # Standard output is kept for heartbeats. What an app prints goes to the log.
             self._pipe = os.dup(1)
             os.dup2(2, 1)
             sys.stdout = sys.stderr
+        elif self._target:
+            mark = Path(f"{self._target}.hung")
+            with suppress(OSError):
+                mark.unlink()
+                self.follows_hang = True
+            threading.Thread(target=self._watch, args=[mark], daemon=True).start()
 
     def send(self) -> None:
         """Send a heartbeat, unless one was sent just now. Call it in every pass of the loop."""
         if self._target and (now := monotonic()) >= self._due:
-            self._due = now + _HEARTBEAT_PERIOD
+            self._due, self._silent_polls = now + _HEARTBEAT_PERIOD, 0
             self._write(BEAT)
 
     def send_busy(self) -> None:
         """Say that slow work is making progress outside the loop, so that it is not a hang."""
+        self._silent_polls = None
         self._write(BUSY)
+
+    def _watch(self, mark: Path) -> None:
+        # Polls are counted, and not seconds, so that a suspended machine is not taken for a hang.
+        while (self._silent_polls or 0) < _WATCHDOG_POLLS:
+            time.sleep(_WATCHDOG_PERIOD)
+            if (polls := self._silent_polls) is not None:
+                self._silent_polls = polls + 1
+        _log_main_thread()
+        with suppress(OSError):
+            mark.touch()
+        os._exit(1)
 
     def _write(self, sign: bytes) -> None:
         with suppress(OSError):
@@ -57,7 +84,7 @@ class Heartbeat:
         """Tell the supervisor that the loop has ended, so that a slow exit is not a hang."""
         if self._target == "-":
             os.close(self._pipe)
-        self._target = None
+        self._target = self._silent_polls = None
 
 
 def stop_event(seconds: float | None = None) -> threading.Event:

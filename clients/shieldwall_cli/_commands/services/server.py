@@ -7,7 +7,7 @@ from typer import Option
 from shieldwall._config.schema import load_config
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
-from shieldwall_cli._common.lifetime import Heartbeat, stop_event
+from shieldwall_cli._common.lifetime import BUILT_IN_LAUNCHER, Heartbeat, stop_event
 
 
 def server(
@@ -30,5 +30,7 @@ def server(
 
     settings = load_config(config)
     base = o.address_of(settings, port).port
+    if heartbeat.follows_hang:
+        app, failure = BUILT_IN_LAUNCHER, "the server hung, so the table is back at the launcher"
     options = app, seed, share, record, overwrite, resume, journal, failure
     main(settings, base, stop, heartbeat.send, heartbeat.send_busy, *options)
