@@ -61,6 +61,11 @@ class ImageFeed:
         for number, image in enumerate(images):
             header = self.source.name, 0, number, clock() if clock else image.time
             raw = Frame(*header, self.source.origin)
+            if tracker is None and not image.missing and (misfit := self._misfit(image)):
+                if surface is None:
+                    raise UserError(misfit)
+                # A camera that comes later with another shape must not stop the other sources.
+                image = replace(image, missing=True, problem=Problem("absent", misfit))
             if surface is None or (tracker is None and not image.missing):
                 surface = self._surface(image)
             if image.missing:  # every touch lifts, and the camera may be aimed anew when it is back
@@ -79,10 +84,10 @@ class ImageFeed:
             fingertips = tracker.fingertips if tracker else None
             yield TrackedImage(image, raw, surface.image_mm, frame, surface.blind, fingertips)
 
+    def _misfit(self, image: Image) -> str | None:
+        return self.calibration.misfit(self.source.name, image.size) if self.calibration else None
+
     def _surface(self, image: Image) -> Surface:
-        misfit = self.calibration and self.calibration.misfit(self.source.name, image.size)
-        if misfit and not image.missing:
-            raise UserError(misfit)
         mapping = self.calibration.mapping if self.calibration else region_mapping(self.place)
         return Surface(
             self.config, mapping, image.size, self.place.region if self.place else WHOLE_TABLE
