@@ -13,10 +13,22 @@ def relay(
     host: Annotated[
         str | None, Argument(metavar="HOST", help="The table, or another relay.")
     ] = None,
-    share: o.Share = None,
+    share: Annotated[
+        str | None,
+        Option(
+            "--share",
+            metavar="[ADDRESS]",
+            help="Let other machines watch, on every address or on one.",
+        ),
+    ] = None,
     listen: Annotated[
         int | None,
-        Option(metavar="BASE", min=1024, max=65532, help="The relay's own --port, if it differs."),
+        Option(
+            metavar="BASE",
+            min=1024,
+            max=65532,
+            help="The relay's first port. By default, the table's.",
+        ),
     ] = None,
     key: o.KeyFile = None,
     seconds: o.Seconds = None,
