@@ -54,7 +54,7 @@ def main(
         if failure:
             server.note_failure(failure)
         if any(recordings):
-            server.recorder = Recorder(simulation, *filter(None, recordings))
+            server.recorder = Recorder(simulation, *filter(None, recordings), live=True)
         log.info("%s is running on ports %d to %d", simulation.start.app, base, base + max(Port))
         log_how_to_join(server.endpoints)
         server.serve(stop, send_heartbeat)

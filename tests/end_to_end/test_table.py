@@ -130,4 +130,5 @@ def test_a_switch_from_the_terminal_to_an_app_that_raises_ends_at_the_launcher_a
     assert 'faulty.py", line 4, in on_tick' in processes.log(server)
     runs = json.loads(shieldwall("info", recording, "--json").stdout)["runs"]
     assert [run["app"] for run in runs] == ["defense", str(app), "launcher"]
+    assert all(run["date"] for run in runs)  # although no source has sent a frame
     assert "hashes match" in shieldwall("simulate", recording, "--verify").stdout

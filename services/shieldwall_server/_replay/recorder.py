@@ -8,6 +8,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
+from shieldwall._base.clock import wall_clock
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Entry, RunStart, StateHash, to_record
 from shieldwall_server._replay.rotating_recording import RotatingRecording
@@ -39,25 +40,26 @@ def _release() -> dict[str, str]:
 
 
 class Recorder:
-    def __init__(self, simulation: Simulation, *recordings: RotatingRecording) -> None:
-        self._simulation, self._recordings = simulation, recordings
-        self._write([self._with_versions(simulation.start)], flush=True)
+    def __init__(
+        self, simulation: Simulation, *recordings: RotatingRecording, live: bool = False
+    ) -> None:
+        """The runs of a `live` simulation are recorded with their date."""
+        self._simulation, self._recordings, self._live = simulation, recordings, live
+        self._write([self._stamped(simulation.start)], flush=True)
 
     def add(self, outcome: Outcome) -> None:
         """Record the tick that the simulation has just finished."""
         simulation = self._simulation
         entries: list[Entry] = [*outcome.accepted]
         if outcome.started:
-            entries.append(self._with_versions(outcome.started))
+            entries.append(self._stamped(outcome.started))
         self._write(entries, flush=simulation.tick % TICK_RATE == _FLUSH_TICKS)
         if simulation.tick % TICK_RATE == 0:
             self._write([StateHash(simulation.run.digest())], flush=True)
         if outcome.started or simulation.tick % _FLUSH_TICKS == 0:
             for recording in self._recordings:
                 if recording.should_rotate(between_runs=outcome.started is not None):
-                    recording.rotate(
-                        self._with_versions(outcome.started or simulation.continuation())
-                    )
+                    recording.rotate(self._stamped(outcome.started or simulation.continuation()))
 
     @property
     def problems(self) -> list[str]:
@@ -72,8 +74,10 @@ class Recorder:
             for recording in self._recordings:
                 recording.close()
 
-    def _with_versions(self, start: RunStart) -> RunStart:
-        return replace(start, versions=versions(start.app))
+    def _stamped(self, start: RunStart) -> RunStart:
+        return replace(
+            start, versions=versions(start.app), time=wall_clock() if self._live else 0.0
+        )
 
     def _write(self, entries: list[Entry], flush: bool) -> None:
         records = [to_record(self._simulation.tick, entry) for entry in entries]

@@ -27,6 +27,7 @@ class RunStart:
     continues: str = ""  # the previous file, if this one begins in the middle of a run
     versions: wire.Fields = field(default_factory=dict)
     attract: bool = False  # whether the run is a part of the attract loop
+    time: float = 0.0  # when a live server recorded this, in Unix seconds
 
 
 @dataclass(frozen=True)
@@ -120,4 +121,5 @@ def from_record(record: Record) -> Entry | None:
         continues=wire.text(fields.get("continues", ""), "continues", 4096),
         versions=wire.mapping(fields.get("versions"), "versions"),
         attract=bool(fields.get("attract")),
+        time=wire.number(fields.get("time", 0), "time", 0, 1e10),
     )

@@ -73,11 +73,11 @@ def _summarise(file: InputFile) -> dict[str, Any]:
         last = tick
         if isinstance(entry, RunStart):
             runs.append({"tick": tick, "app": entry.app, "scene": entry.scene, "seed": entry.seed})
-            runs[-1]["date"] = None
+            runs[-1]["date"] = _date(entry.time)
             versions = {str(name): str(value) for name, value in entry.versions.items()}
         elif isinstance(entry, Frame):
             frames[entry.source, entry.origin] += 1
-            if runs and not runs[-1]["date"]:
+            if runs and not runs[-1]["date"]:  # release 0.1.0 gives a run no date
                 runs[-1]["date"] = _date(entry.time - (tick - runs[-1]["tick"]) / TICK_RATE)
         hashes += isinstance(entry, StateHash)
     if file.lines:  # count each line once, however often it is repeated

@@ -81,9 +81,12 @@ def simulate(
         name, run = result.simulation.start.app, result.simulation.run
         print(f"{result.ticks} ticks of {name} at {result.speed:.0f} times real time")
         print(f"hash {run.digest()}, status {jsonlib.dumps(run.app.status())}")
-    if result.hashes_compared:
-        report = logging.getLogger("shieldwall").info if json else print
-        report(f"verified: all {result.hashes_compared} hashes match")
+    if verify:
+        report, count = (
+            logging.getLogger("shieldwall").info if json else print,
+            result.hashes_compared,
+        )
+        report(f"verified: all {count} hashes match" if count else "no hash was compared")
     raise Exit(result.app_failed and not verify)  # with --verify, a recorded failure is expected
 
 
