@@ -3,7 +3,6 @@
 import configparser
 import shlex
 from contextlib import closing
-from dataclasses import replace
 
 from shieldwall._config.schema import Config
 from shieldwall_sensor._calibration.calibration import load_calibration, save_calibration
@@ -82,7 +81,9 @@ def test_a_late_camera_gets_the_calibration_of_its_stable_name(driver, tmp_path)
 
 def test_a_late_camera_of_another_shape_is_reported_and_stops_nothing(driver, tmp_path):
     calibration = load_calibration(GOLDEN / "calibration-1.json", ["camera:0"])
-    save_calibration(tmp_path / "c.json", ["camera:0"], replace(calibration, image=(640, 360)))
+    save_calibration(
+        tmp_path / "c.json", ["camera:0"], calibration.model_copy(update={"image": (640, 360)})
+    )
     config, driver.plugged = Config(sensor={"calibration": str(tmp_path / "c.json")}), False
     feed, _ = open_feeds(places_of(config, ["camera:0", "demo"]), config)
     with closing(feed.track()) as images:

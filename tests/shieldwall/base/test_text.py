@@ -10,7 +10,7 @@ FORMS = [(e, bom) for e in ("utf-8", "utf-16-le", "utf-16-be") for bom in ("", "
 @pytest.mark.parametrize(("encoding", "bom"), [*FORMS, ("cp1252", "")])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_short_file_with_one_accent_is_read_and_written_back(tmp_path, encoding, bom, line_end):
-    forms = '[sensor]\nsource = "caf{}.avi"\n', "# {}\n", 'a="{}"\n', "# 88 {} 49\n[table]\n"
+    forms = '[sensor]\nsource = "caf{}.avi"\n', "# {}\n", 'title = "{}"\n', "# 88 {} 49\n[table]\n"
     for text in (form.format(letter) for form in forms for letter in "éüßñÅçøÉ×°–€µ™½"):
         data = (bom + text.replace("\n", line_end)).encode(encoding)
         (tmp_path / "config.toml").write_bytes(data)
