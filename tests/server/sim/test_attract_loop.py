@@ -83,6 +83,14 @@ def test_the_title_card_leaves_when_a_person_begins_to_play():
     assert table.app.instruction not in [text for text, *_ in texts(table)]
 
 
+def test_after_three_seconds_the_title_leaves_the_middle_of_the_table_to_the_demo():
+    table = Table("hockey", server=QUICK | {"rotation_seconds": 30, "launcher_locked": True})
+    table.wait(4.2)
+    labels = [entity for entity in table.world.entities if entity.layer == 124]
+    assert "Air hockey  ·  Touch to play" in [text for text, *_ in texts(table)]
+    assert [abs(label.position.y - 249) > 180 for label in labels] == [True, True]
+
+
 def test_a_table_that_the_operator_locks_during_the_loop_keeps_the_app_on_show():
     table = Table("pinball", server=QUICK)
     table.wait(0.7)
