@@ -12,12 +12,12 @@ from shieldwall._config.opening_hours import is_open
 from shieldwall._protocol.frame import Frame, Problem
 from shieldwall._protocol.snapshot import Snapshot
 from shieldwall._protocol.timing import TICK_RATE
-from shieldwall._recording.inputs import Input
+from shieldwall._recording.inputs import Command, Input
 from shieldwall._recording.usage import Increment, append_usage, usage_folder
 from shieldwall_server._operation.health import Health, RecentErrors
 from shieldwall_server._operation.presentation import closed, with_volume
 from shieldwall_server._operation.usage_counter import UsageCounter
-from shieldwall_server._sim.simulation import Outcome, Simulation
+from shieldwall_server._sim.simulation import FREEZE, Outcome, Simulation
 
 log = logging.getLogger("shieldwall")
 _CHECK_TICKS = TICK_RATE // 4  # between two looks at the date and at the app's phase
@@ -42,7 +42,13 @@ class Operation:
         self._writer.shutdown()
 
     def admitted(self, inputs: Sequence[Input]) -> Sequence[Input]:
-        """Return the tick's inputs. Outside the opening hours, frames are emptied."""
+        """Return the tick's inputs. While the table is closed, frames are emptied.
+
+        A command is added that freezes the attract loop meanwhile, and one that lets it go on.
+        """
+        freeze = self._simulation.start.attract and not self.is_open
+        if freeze != self._simulation.frozen:
+            inputs = [*inputs, Command(FREEZE, freeze)]
         if self.is_open:
             return inputs
         return [

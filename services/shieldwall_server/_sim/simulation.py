@@ -42,7 +42,9 @@ from shieldwall_server._world.world import World
 
 SWITCH = "app"  # the command that changes the app
 LOCK = "table.lock"  # the command that sets `launcher_locked`, for this run and the later ones
+FREEZE = "table.freeze"  # the command that halts a run of the attract loop, or lets it go on
 STOP = "stop"  # the command with which a server ends, so that the app can save
+_OWN_COMMANDS = SWITCH, LOCK, FREEZE, STOP
 _LOADING_TICKS = ticks(0.5)  # for an app to load its files, before it gets a postponed command
 
 
@@ -97,6 +99,7 @@ class Simulation:
         self._pending = start.pending
         self._next_run: _NextRun | None = None
         self._rotation: list[Choice] = []
+        self.frozen = False
         self._policy = DemoPolicy(App, start.demo, start.unattended)  # if the app fails to load
         world = World(self.config.size, start.seed)
         world.outside = Outside(start.app, start.tick)
@@ -180,7 +183,7 @@ class Simulation:
         outcome.person_acted = any(frame.origin == "person" for frame in active)
         messages = self._take_messages(inputs)
         outcome.accepted += messages
-        if self._is_paused and not (active or messages):
+        if (self.frozen or self._is_paused) and not (active or messages):
             return outcome
         interrupted = self._policy.observe(active, self.demo_is_playing)
         interrupted |= self.start.attract and any(frame.origin != "demo" for frame in active)
@@ -246,6 +249,8 @@ class Simulation:
                 engine.launcher_locked = message.value is True
                 self.run.set_menu(not (self._in_launcher or engine.launcher_locked))
                 self._plan_rotation()
+            elif message.name == FREEZE:
+                self.frozen = self.start.attract and message.value is True
             elif message.name == STOP:
                 self.run.app.on_stop()
             else:
@@ -294,7 +299,7 @@ class Simulation:
         """
         messages: list[Command | Answer] = [*self._postponed.pop(self.tick, ())]
         for message in inputs:
-            for_app = isinstance(message, Command) and message.name not in (SWITCH, STOP, LOCK)
+            for_app = isinstance(message, Command) and message.name not in _OWN_COMMANDS
             if isinstance(message, Command) and for_app and self.start.attract:
                 self._postponed.setdefault(self.tick + _LOADING_TICKS, []).append(message)
                 messages.insert(0, Command(SWITCH, f"{self.start.app}:{self.scene}"))

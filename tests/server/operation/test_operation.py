@@ -58,6 +58,19 @@ def test_outside_opening_hours_nothing_is_seen_heard_or_touched():
     assert not simulation.run.world.touches
 
 
+def test_the_attract_loop_halts_while_the_table_is_closed():
+    simulation = simulation_with(attract=True, demo_returns_seconds=0.1, launcher_locked=True)
+
+    def ticks_played(is_open):
+        operation.is_open = is_open
+        for _ in range(20):
+            simulation.advance(operation.admitted([]))
+        return simulation.start.attract and simulation.run.world.tick
+
+    with closing(Operation(simulation, 0)) as operation:
+        assert [ticks_played(is_open) for is_open in (False, False, True)] == [1, 1, 21]
+
+
 def test_the_volume_scales_every_sound():
     with closing(Operation(simulation := simulation_with(), 0)) as operation:
         operation.volume = 0.5
