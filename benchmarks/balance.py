@@ -5,10 +5,13 @@ hand. Every match has the default settings, and the figures do not depend on the
 """
 
 import argparse
+import json
 import statistics
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import combinations_with_replacement
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from _report import report
@@ -57,6 +60,26 @@ class Result(NamedTuple):
     won: bool
     seconds: float
     lead: int  # in hits or goals, at the end
+
+
+class Matches:
+    """Plays matches in a pool of processes. With a file, each match is played only once."""
+
+    def __init__(self, pool: ProcessPoolExecutor, seeds: Sequence[int], file: Path | None) -> None:
+        self._pool, self._seeds, self._file = pool, seeds, file
+        lines = file.read_text().splitlines() if file and file.exists() else []
+        self._known = {(name, seed): Result(*rest) for name, seed, *rest in map(json.loads, lines)}
+
+    def results(self, game: Callable[..., Result], *settings: object) -> list[Result]:
+        name = repr(settings)
+        missing = [seed for seed in self._seeds if (name, seed) not in self._known]
+        played = self._pool.map(partial(game, *settings), missing)
+        for seed, result in zip(missing, played, strict=True):
+            self._known[name, seed] = result
+            if self._file:
+                with self._file.open("a") as file:
+                    print(json.dumps([name, seed, *result]), file=file)
+        return [self._known[name, seed] for seed in self._seeds]
 
 
 def pairs() -> list[tuple[str, str]]:
@@ -115,17 +138,18 @@ def main() -> None:
     parser.add_argument("--pairs", nargs="+", metavar="A:B", help="such as blocker:normal")
     parser.add_argument("--size", nargs=2, type=float, default=SIZE, metavar="MM")
     parser.add_argument("--jobs", type=int, help="processes; by default one for each core")
+    parser.add_argument("--keep", type=Path, metavar="FILE", help="results, to continue a run")
     options = parser.parse_args()
     chosen = [tuple(pair.split(":")) for pair in options.pairs] if options.pairs else pairs()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     with ProcessPoolExecutor(options.jobs) as pool:
+        matches, size = Matches(pool, seeds, options.keep), tuple(options.size)
         for device in options.devices if "defense" in options.games else ():
             for first, second in chosen:
-                one = partial(match, first, second, device, tuple(options.size))
-                show(device, (first, second), list(pool.map(one, seeds)))
+                show(device, (first, second), matches.results(match, first, second, device, size))
         for holds, style, level in HOCKEY if "hockey" in options.games else ():
-            one = partial(hockey_match, holds, style, level, tuple(options.size))
-            show_hockey(f"hockey: a {holds} that {style} v {level}", list(pool.map(one, seeds)))
+            results = matches.results(hockey_match, holds, style, level, size)
+            show_hockey(f"hockey: a {holds} that {style} v {level}", results)
 
 
 if __name__ == "__main__":
