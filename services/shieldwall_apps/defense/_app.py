@@ -24,6 +24,7 @@ from ._fair_play import FairPlay
 from ._ghosts import blocker, gunner
 from ._overlays import (
     RESULT_TICKS,
+    BlockingHint,
     DemoSign,
     FastestWins,
     GameOverOverlay,
@@ -39,7 +40,7 @@ from ._seats import Seats
 
 _PAUSE_TICKS = ticks(1)  # without a press, after which a press is no longer part of the match
 _LONG_RESULT_TICKS = ticks(10)
-_CRUMBLE_TICKS = ticks(0.5)  # for each hit that a team loses in sudden death
+_CRUMBLE_TICKS = ticks(1 / 3)  # for each hit that a team loses in sudden death
 _BAT_SPEED = 300.0  # mm/s of a shield towards the enemy
 _CANNON_KEYS = {"z": 0, "left": 0, "x": 1, "right": 1}
 _MAX_POWERUPS = 2
@@ -56,7 +57,7 @@ class Defense(App):
     controls = (
         ("Hold a cannon", "charge it; drag to aim, let go to fire"),
         ("Hold Z or X, or an arrow key", "charge a cannon; let go when it points at a base"),
-        ("Push a hand at a shot", "bat it back, for four hits"),
+        ("Push a hand at a shot", "bat it back, for more damage"),
     )
     powerup_kinds: ClassVar[Sequence[type[PowerUp]]] = KINDS  # each is as likely as the next
 
@@ -91,6 +92,7 @@ class Defense(App):
         self._start_overlay = StartOverlay(world, self.teams)
         self._level_buttons = LevelButtons(world, self._choose_level)
         self._fastest = FastestWins(world, self._seats.level)
+        self._hint = BlockingHint(world)
         self._demo_sign = DemoSign(world, self.teams)
         self._show()
         self._show_score()
@@ -310,7 +312,8 @@ class Defense(App):
 
     def _count_down(self, seconds: int) -> None:
         if seconds:
-            announce(self.world, str(seconds), 120, 1)
+            if not self.world.demo:  # the title card lies there
+                announce(self.world, str(seconds), 120, 1)
             self.world.play("blip")
             self.world.after(ticks(1), partial(self._count_down, seconds - 1))
             return
@@ -351,7 +354,8 @@ class Defense(App):
         for entity in self.world.entities:
             if isinstance(entity, Projectile | PowerUp):
                 self.world.remove(entity)
-        self._game_over = GameOverOverlay(self.world, self.winner, loser, self._rematch)
+        people = [team for team in self.teams if not (self.computer and self.computer.team is team)]
+        self._game_over = GameOverOverlay(self.world, self.winner, people, self._rematch)
         self._game_over.update()
 
     def _schedule_powerup(self) -> None:
@@ -392,6 +396,7 @@ class Defense(App):
         may_choose = alone and (self.phase != "playing" or countdown)
         self._level_buttons.update(next(iter(seats.people)) if may_choose else None, seats.level)
         self._fastest.update(seats.level, shown=self.phase != "playing")
+        self._hint.update(shown=self.phase == "playing" and not self.world.demo)
         self._demo_sign.update(shown=self.world.demo and self.phase == "playing")
 
     def _show_score(self) -> None:

@@ -1,29 +1,36 @@
 """The computer opponent. It follows the same rules as people."""
 
+import math
 from typing import NamedTuple
 
+import numpy as np
 import pymunk
 
 from shieldwall_server.api import Entity, Vec2d, ticks
 from . import _art as art
-from ._pieces import Cannon, Projectile, Team, pace
+from ._pieces import Cannon, Projectile, Team
 from ._rules import Level
 
 _TURN = 0.15  # the share of the remaining angle that a cannon turns in a tick
+_GROWTH = 0.3  # on a large table, the guard's size and speed grow with this power of the scale
+_GAIN = 6.0  # the effort doubles when it falls behind by about a ninth of all its hits
+_LEAST_EFFORT, _MOST_EFFORT = 0.5, 2.0
+_FINGERS_WIDTH, _HAND_WIDTH = 100.0, 145.0  # mm
 _LOOK_TICKS = 6  # between two looks at the shots
 
 
 class _Skill(NamedTuple):
     guard_speed: float  # mm/s on the default table
+    guard_error: float  # mm, one standard deviation
     aim_error: float  # radians, one standard deviation
     pause: float  # mean seconds between a shot and the next charge
     bat_chance: float  # that a shot which it stops counts as batted
 
 
 SKILLS: dict[Level, _Skill] = {
-    "easy": _Skill(110, 0.10, 2.2, 0.0),
-    "normal": _Skill(400, 0.05, 0.7, 0.56),
-    "hard": _Skill(580, 0.03, 0.4, 0.9),
+    "easy": _Skill(160, 90, 0.10, 2.7, 0.0),
+    "normal": _Skill(400, 22, 0.05, 0.7, 0.56),
+    "hard": _Skill(800, 6, 0.025, 0.15, 0.9),
 }
 
 
@@ -38,23 +45,31 @@ class Computer(Entity):
         world, k = team.world, team.world.scale
         super().__init__(art.guard(team.colour), team.place(world.size.x / 2, 105 * k), layer=9)
         self.team, self._enemy, self.level = team, enemy, level
-        self.scale = (k, k)
-        body, half = pymunk.Body(body_type=pymunk.Body.KINEMATIC), art.GUARD_LENGTH / 2 * k
-        self.attach(body, pymunk.Segment(body, (-half, 0), (half, 0), art.GUARD_RADIUS * k))
+        # A person's hand is as large and as fast on any table, so the guard changes little.
+        self._size = size = max(k, 1) ** _GROWTH
+        self.scale = (size, size)
+        body, half = pymunk.Body(body_type=pymunk.Body.KINEMATIC), art.GUARD_LENGTH / 2 * size
+        self.attach(body, pymunk.Segment(body, (-half, 0), (half, 0), art.GUARD_RADIUS * size))
+        self._margin = 98 * k + half  # between its middle and a side of the table
+        self._errors: dict[Projectile, float] = {}  # in standard deviations, for each threat
         self.shapes[0].elasticity = 1.0
+        self._widest = _FINGERS_WIDTH  # of the shields that the enemy has used
         self._cannon: Cannon | None = None
         self._aim = 0.0
         self._next_move = world.tick + ticks(0.8)
 
     @property
     def _effort(self) -> float:
-        """A factor for its guard's skill: over 1 while it is behind, and under 1 while ahead."""
+        """A factor for its skill. It rises as it falls behind, and with the enemy's shield."""
         behind = self._enemy.hits_left - self.team.hits_left
-        return min(max(1 + 2.5 * behind / sum(base.full for base in self.team.bases), 0.6), 1.8)
+        effort = math.exp(_GAIN * behind / sum(base.full for base in self.team.bases))
+        effort *= min(self._widest / _HAND_WIDTH, 1)
+        return min(max(effort, _LEAST_EFFORT), _MOST_EFFORT)
 
     def play(self) -> Projectile | None:
         world, random, skill = self.team.world, self.team.world.random, SKILLS[self.level]
         if world.tick % _LOOK_TICKS == 0:
+            self._measure_shields()
             self._guard()
         if cannon := self._cannon:
             cannon.turn_to(cannon.angle + (self._aim - cannon.angle) * _TURN)
@@ -62,7 +77,9 @@ class Computer(Entity):
             return None
         if cannon:
             self._cannon = None
-            self._next_move = world.tick + ticks(skill.pause * random.uniform(0.5, 1.5))
+            self._next_move = world.tick + ticks(
+                skill.pause / self._effort * random.uniform(0.5, 1.5)
+            )
             return cannon.release()
         self._cannon = cannon = random.choice(self.team.cannons)
         cannon.hold(None)
@@ -81,17 +98,31 @@ class Computer(Entity):
             self._cannon.let_go()
         self.team.world.remove(self)
 
+    def _measure_shields(self) -> None:
+        world = self.team.world
+        for shield in world.shields if self._widest < _HAND_WIDTH else ():
+            if (shield.position.y - world.size.y / 2) * self.team.forward > 0:
+                self._widest = max(self._widest, float(np.ptp(shield.outline[:, 0])))
+
     def _guard(self) -> None:
         """Move the shield towards the point where the next shot will cross its line."""
-        here, width, k = self.position, self.team.world.size.x, self.scale[0]
-        crossings = []
+        world, here, skill, effort = (
+            self.team.world,
+            self.position,
+            SKILLS[self.level],
+            self._effort,
+        )
+        crossings, known, self._errors = [], self._errors, {}
         for shot in (*self._enemy.projectiles, *self.team.projectiles):
             if not shot.hurts(self.team):
                 continue
             position, velocity = shot.position, shot.velocity
             incoming = velocity.y * self.team.forward < -1
             if incoming and (when := (here.y - position.y) / velocity.y) > 0:
-                crossings.append((when, position.x + velocity.x * when))
-        goal = min(max(min(crossings)[1] if crossings else width / 2, 140 * k), width - 140 * k)
-        top = SKILLS[self.level].guard_speed * self._effort * width / 885 / pace(self.team.world)
+                self._errors[shot] = known.get(shot) or world.random.gauss(0, 1)
+                error = self._errors[shot] * skill.guard_error * self._size / effort
+                crossings.append((when, position.x + velocity.x * when + error))
+        goal = min(crossings)[1] if crossings else world.size.x / 2
+        goal = min(max(goal, self._margin), world.size.x - self._margin)
+        top = skill.guard_speed * self._size * effort
         self.body.velocity = Vec2d(min(max((goal - here.x) * 6, -top), top), 0)

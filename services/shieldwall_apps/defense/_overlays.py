@@ -154,20 +154,48 @@ class DemoSign:
             hand.scale = (self._world.scale * (0.5 + 0.04 * math.cos(self._world.tick / 12)),) * 2
 
 
+class BlockingHint:
+    """Tells a player at a laptop or a touchscreen how to block, until the first shield appears."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._needed, k = world, True, max(world.scale, 0.75)
+        at, width = (world.size.x / 2, world.size.y - 62 * world.scale), 0.7 * world.size.x
+        self._label = Label("", at, 15 * k, side="both", width=width, lines=1)
+        self._label.players_only = True
+
+    def update(self, shown: bool) -> None:
+        world, label = self._world, self._label
+        self._needed = self._needed and all(shield.is_finger for shield in world.shields)
+        if not (shown and self._needed):
+            world.remove(label)
+        elif not label.alive and (text := self._text()):
+            label.text = text
+            world.add(label)
+
+    def _text(self) -> str:
+        world = self._world
+        if world.at_laptop:
+            return world.translate("Hold Z or X to fire, and the right mouse button to block")
+        on_panel = "touchscreen" in world.devices.values()
+        return world.translate("Put down four fingers to block") if on_panel else ""
+
+
 class GameOverOverlay(_Overlay):
-    """The result for each side, fireworks, and after a pause the buttons for a rematch."""
+    """The result for each side that people play, fireworks, and later the rematch buttons."""
 
     def __init__(
-        self, world: World, winner: Team, loser: Team, rematch: Callable[[], None]
+        self, world: World, winner: Team, people: list[Team], rematch: Callable[[], None]
     ) -> None:
         super().__init__(world)
         self._winner, self._began = winner, world.tick
         words = world.translate("VICTORY"), world.translate("DEFEAT")
-        for team, word in zip((winner, loser), words, strict=True):
-            result = self._add(art.result(team is winner, word, team.colour), team)
+        for team in people:
+            result = self._add(
+                art.result(team is winner, words[team is not winner], team.colour), team
+            )
             result.scale = 0, 0
             world.animate(result, ticks(0.7), "spring", scale=world.scale)
-        self._teams, self._rematch = (winner, loser), rematch
+        self._teams, self._rematch = people, rematch
 
     def _offer_rematch(self) -> None:
         world, k = self._world, max(self._world.scale, 0.75)

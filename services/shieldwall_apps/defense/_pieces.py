@@ -24,7 +24,7 @@ from ._rules import Rules
 _SLOWEST, _FASTEST = 300.0, 660.0  # mm/s on the default table; slow enough to react to
 _SMALLEST, _LARGEST = 6.5, 12.5  # mm of radius
 _LIFETIME = 3.5  # seconds on the default table, from the launch or the last return
-_BLOCKED_DAMAGE, _BATTED_DAMAGE = 1, 4
+_BLOCKED_DAMAGE, _MOST_DAMAGE = 1, 4
 _FADE = ticks(0.4)
 _REACH = 52.0  # a press this close to a cannon's centre holds it
 _DRAG = 14.0  # how far a finger without a direction must move to be aiming
@@ -81,6 +81,7 @@ class Projectile(Ball):
         super().__init__(art.shot(team.colour), at, radius, velocity=velocity, layer=12)
         self.team = team
         self.damage = 1 + int(power * 2.05)
+        self._batted_damage = min(2 * self.damage, _MOST_DAMAGE)
         self.turned = False  # whether it has been deflected
         self.scale = (radius / 10, radius / 10)
         self._side: Team | None = team  # whose bases it spares
@@ -96,7 +97,7 @@ class Projectile(Ball):
     def deflect(self, team: Team, batted: bool) -> None:
         """Make it a shot of the team whose shield it has met."""
         if batted:
-            self.damage = _BATTED_DAMAGE
+            self.damage = self._batted_damage
         elif self.hurts(team):
             self.damage = _BLOCKED_DAMAGE
             self.limit_speed()

@@ -10,8 +10,8 @@ Level = Literal["easy", "normal", "hard"]
 
 
 class Rules(Settings):
-    short_base_hits: int = Field(default=20, ge=1, description="Hits that a short base takes.")
-    long_base_hits: int = Field(default=32, ge=1, description="Hits that a long base takes.")
+    short_base_hits: int = Field(default=28, ge=1, description="Hits that a short base takes.")
+    long_base_hits: int = Field(default=48, ge=1, description="Hits that a long base takes.")
     shield_hits: int = Field(
         default=12, ge=1, description="Hits that a parked shield takes before it wears out."
     )

@@ -150,7 +150,7 @@ class Hockey(App):
                     round((world.tick - self._phase_began) / TICK_RATE, 1)
                 )
             self.phase, self._phase_began = "over", world.tick
-            self._scoreboard.show_result(scorer)
+            self._scoreboard.show_result(scorer, self._computer.side if self._computer else None)
 
     def _take_out(self, puck: Puck, serve_to: int) -> None:
         self.world.remove(puck)

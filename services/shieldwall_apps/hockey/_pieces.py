@@ -11,6 +11,7 @@ from shieldwall_server.api import (
     Colour,
     Entity,
     Look,
+    Point,
     Stroke,
     Vec2d,
     mixed,
@@ -18,9 +19,6 @@ from shieldwall_server.api import (
 from ._rink import Rink
 
 GOLD: Colour = (255, 208, 80)
-_INK: Colour = (10, 12, 22)
-_RED: Colour = (255, 70, 84)
-_BLUE: Colour = (56, 160, 255)
 
 
 @cache
@@ -29,26 +27,29 @@ def _puck_look(radius: float) -> Look:
     return Look(rim, Circle(0.6 * radius), trail=1.5 * radius)
 
 
-@cache
-def _mallet_look(colour: Colour, r: float, robot: bool = False) -> Look:
-    parts: list[Circle | Stroke] = [
-        Circle(r, colour=colour, glow=0.6 * r),
-        Circle(0.82 * r, colour=mixed(_INK, colour, 0.3)),
+def _mallet_circles(colour: Colour, r: float, at: Point) -> list[Circle]:
+    return [
+        Circle(r, at, colour=colour, glow=0.6 * r),
+        Circle(0.82 * r, at, colour=mixed(colour, (0, 0, 0), 0.67)),
+        Circle(0.42 * r, at, colour=colour),
     ]
+
+
+@cache
+def _mallet_look(colour: Colour, r: float, robot: bool) -> Look:
+    *parts, knob = _mallet_circles(colour, r, (0, 0))
     if not robot:
-        return Look(*parts, Circle(0.42 * r, colour=colour))
+        return Look(*parts, knob)
     eyes = [Circle(0.13 * r, (x * r, -0.15 * r)) for x in (-0.3, 0.3)]
     mouth = Stroke([(-0.28 * r, 0.3 * r), (0.28 * r, 0.3 * r)], 0.09 * r)
     return Look(*parts, *eyes, mouth, upright=True)
 
 
 PICTURE = Look(
-    Stroke([(-26, -42), (26, -42)], 7, colour=_RED, glow=8),
+    Stroke([(-26, -42), (26, -42)], 7, colour=(255, 70, 84), glow=8),
     Circle(10, (10, -12), colour=GOLD, glow=12),
     Circle(6, (10, -12)),
-    Circle(21, (-10, 22), colour=_BLUE, glow=10),
-    Circle(17, (-10, 22), colour=mixed(_INK, _BLUE, 0.3)),
-    Circle(9, (-10, 22), colour=_BLUE),
+    *_mallet_circles((56, 160, 255), 21, (-10, 22)),
 )
 
 

@@ -34,7 +34,7 @@ class Scoreboard:
             for side in (0, 1)
         ]
         hint = translate("First to {goals} wins", goals=rules.goals)
-        at = Vec2d(width / 2, height / 2 + 0.36 * rink.width)
+        at = Vec2d(width / 2, height / 2 + 0.28 * rink.width)
         self._hint = world.add(Label(hint, at, 20 * k, side="both", width=0.75 * width, lines=1))
         self._hint.players_only = True
         self.records = Records(
@@ -67,10 +67,13 @@ class Scoreboard:
         for label in (self._hint, self.records):
             self._world.animate(label, ticks(4), "in", tint=(255, 255, 255, 0))
 
-    def show_result(self, winner: int) -> None:
+    def show_result(self, winner: int, computer: int | None) -> None:
+        """Show the result on each half that people play."""
         world, k = self._world, self._k
         self.records.tint = 255, 255, 255
         for side, colour in enumerate(world.theme.teams):
+            if side == computer:
+                continue
             word = world.translate("VICTORY") if side == winner else world.translate("DEFEAT")
             text = Text(
                 word, 52 * k, colour=colour, glow=10 * (side == winner), width=280 * k, lines=1

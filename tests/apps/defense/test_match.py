@@ -7,7 +7,7 @@ from shieldwall_apps.defense._pieces import Projectile
 from shieldwall_apps.defense._powerups import KINDS, Overdrive, Repair, ScatterBomb
 from shieldwall_server.api import Records, Vec2d
 from shieldwall_server.testing import Table
-from support.drawn import drawn
+from support.drawn import drawn, texts
 from support.matches.defense import Player
 from support.matches.limits import play
 
@@ -227,6 +227,14 @@ def test_a_returned_shot_changes_sides_and_counts_more_if_it_was_batted(speed, d
     assert (shot.hurts(red), shot.hurts(blue)) == (True, False)
     table.wait(1)
     assert blue.hits_left - red.hits_left == damage
+
+
+def test_a_batted_tap_counts_twice_however_often_it_is_batted():
+    table = match()
+    shot = throw(table, 0, (442, 300), math.pi / 2)
+    for team in table.app.teams:
+        shot.deflect(team, batted=True)
+    assert shot.damage == 2
 
 
 def test_an_arm_over_a_base_is_hollow_only_there():
@@ -481,6 +489,25 @@ def test_a_key_charges_and_turns_a_cannon_while_the_pointer_blocks():
     (shot,), far = shots(table), table.app.teams[0].bases[0]
     assert (shot.damage, table.world.shields[0].solid) == (3, True)
     assert shot.velocity.angle == pytest.approx((far.position - (840, 453)).angle, abs=0.02)
+
+
+def test_a_laptop_player_is_told_how_to_block_until_a_hand_is_put_down():
+    table = alone(laptop=True)
+    assert sum("right mouse button" in text for text, *_ in texts(table)) == 1
+    table.put_hand(442, 380, fingertips=False)
+    table.step(2)
+    assert not any("right mouse button" in text for text, *_ in texts(table))
+
+
+def test_against_the_computer_only_the_person_gets_a_result_and_a_rematch_button():
+    table = alone()
+    table.wait(3.1)
+    for base in table.app.teams[1].bases:
+        base.hits_left = 1
+    finish(table)
+    table.wait(3.1)
+    words = [text for text, *_ in texts(table)]
+    assert [words.count(word) for word in ("VICTORY", "DEFEAT", "Rematch")] == [0, 1, 1]
 
 
 def test_two_keys_fire_no_faster_than_one():
