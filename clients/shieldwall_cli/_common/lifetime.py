@@ -19,8 +19,6 @@ HEARTBEAT = "SHIELDWALL_HEARTBEAT"  # a file to touch, or "-" to write to standa
 BEAT, BUSY = b".", b"~"  # what is written there
 HUNG = b"?"  # from the supervisor: log where the main thread is, and end
 
-BUILT_IN_LAUNCHER = "launcher@shieldwall"  # the app of last resort after a hang
-
 _HEARTBEAT_PERIOD = 0.1  # seconds
 _CALLS_SHOWN = 6
 _WATCHDOG_POLLS, _WATCHDOG_PERIOD = 20, 1.0  # without a heartbeat; seconds between them

@@ -4,13 +4,12 @@ import logging
 import math
 
 from shieldwall._base.clock import monotonic
+from shieldwall._config.app_names import BUILT_IN_LAUNCHER, LAUNCHER
 from shieldwall._config.schema import ServerConfig
-from shieldwall_cli._common.lifetime import BUILT_IN_LAUNCHER
 
 log = logging.getLogger("shieldwall")
 _RESUME_TRIES = 3  # an app that makes the server fail this often in a row is not resumed
 _HANG_MEMORY = 3600.0  # seconds; one hang may be the machine's fault, and two in this time are not
-_LAUNCHER = "launcher"
 
 
 class AppChoice:
@@ -29,8 +28,8 @@ class AppChoice:
         app = self._running.rpartition(":")[0] if self._running else self._first or self._config.app
         before, self._hung_at[app] = self._hung_at.get(app, -math.inf), monotonic()
         if while_starting or monotonic() - before < _HANG_MEMORY:
-            is_launcher = app in (_LAUNCHER, BUILT_IN_LAUNCHER, self._config.launcher)
-            self._running, self._first = None, BUILT_IN_LAUNCHER if is_launcher else _LAUNCHER
+            is_launcher = app in (LAUNCHER, BUILT_IN_LAUNCHER, self._config.launcher)
+            self._running, self._first = None, BUILT_IN_LAUNCHER if is_launcher else LAUNCHER
             self._failure = f"{app} hung, so the table is back at the launcher"
             log.error("%s", self._failure)
 

@@ -15,9 +15,7 @@ from shieldwall_web._access.roles import Roles
 Endpoint = Callable[[Request], Awaitable[Response]]
 STATIC = Path(__file__).parent.parent / "static"
 _SESSION_HOURS = 12.0  # after signing in with the key
-_COOKIE_SECONDS = (
-    400 * 86400
-)  # the longest that browsers allow; the invitation's end is what counts
+_COOKIE_SECONDS = 400 * 86400  # the longest that browsers allow; the invitation ends sooner
 _CHALLENGE = {"www-authenticate": "Bearer"}
 
 

@@ -11,6 +11,7 @@ from types import ModuleType
 
 from shieldwall._base.errors import UserError
 from shieldwall._base.text import read_file
+from shieldwall._config.app_names import LAUNCHER
 from shieldwall._config.schema import Config
 from shieldwall._config.settings import Settings, check_settings, closest_match, suggest
 from shieldwall_server._assets.files import load_font
@@ -19,8 +20,6 @@ from shieldwall_server._sim.words import check_language
 from shieldwall_server._world.app import App
 
 log = logging.getLogger("shieldwall")
-LAUNCHER = "launcher"
-BUILT_IN_LAUNCHER = "launcher@shieldwall"
 _MAX_APP_BYTES = 10_000_000
 
 

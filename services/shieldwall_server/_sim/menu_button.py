@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from shieldwall._base.translation import translatable
+from shieldwall._config.app_names import LAUNCHER
 from shieldwall._protocol.looks import Look, Polygon, Text
 from shieldwall_server._internals import internals
-from shieldwall_server._sim.catalogue import LAUNCHER
 from shieldwall_server._widgets.button import Button
 from shieldwall_server._widgets.shapes import box
 from shieldwall_server._world.world import World

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from shieldwall._base.errors import BadMessage
 from shieldwall._base.translation import Translator
+from shieldwall._config.app_names import BUILT_IN_LAUNCHER, LAUNCHER
 from shieldwall._config.schema import Config
 from shieldwall._config.settings import check_settings
 from shieldwall._protocol.events import Event
@@ -22,8 +23,6 @@ from shieldwall_server._compiled import compile_pending
 from shieldwall_server._input.source_table import SourceTable
 from shieldwall_server._internals import internals
 from shieldwall_server._sim.catalogue import (
-    BUILT_IN_LAUNCHER,
-    LAUNCHER,
     check_app_settings,
     find_app,
     installed_apps,

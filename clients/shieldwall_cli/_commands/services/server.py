@@ -4,10 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
+from shieldwall._config.app_names import BUILT_IN_LAUNCHER
 from shieldwall._config.schema import load_config
 from shieldwall_cli._common import options as o
 from shieldwall_cli._common import priority
-from shieldwall_cli._common.lifetime import BUILT_IN_LAUNCHER, Heartbeat, stop_event
+from shieldwall_cli._common.lifetime import Heartbeat, stop_event
 
 
 def server(
