@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from shieldwall._config.schema import DisplayConfig
+from shieldwall_display._audio.device import audio_driver
 from shieldwall_display._hardware import (
     Monitor,
-    audio_driver,
     explain_screen_errors,
     find_monitor,
     monitors,

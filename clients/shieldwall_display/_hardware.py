@@ -1,4 +1,4 @@
-"""Queries the monitors, OpenGL and audio. pyglet is imported late, since the import can fail."""
+"""Queries the monitors and OpenGL. pyglet is imported late, since the import can fail."""
 
 import logging
 from collections.abc import Iterator
@@ -75,17 +75,6 @@ def opengl() -> tuple[str, str]:
             return f"{info.MAJOR_VERSION}.{info.MINOR_VERSION}", str(info.RENDERER)
         finally:
             window.close()
-
-
-def audio_driver() -> str | None:
-    try:
-        import pyglet
-
-        pyglet.options.shadow_window = False
-        name = type(pyglet.media.get_audio_driver()).__name__  # type: ignore[no-untyped-call]
-    except Exception:  # each audio driver has exceptions of its own
-        return None
-    return None if "Silent" in name or name == "NoneType" else name.removesuffix("Driver")
 
 
 def _screens() -> list[Any]:

@@ -45,9 +45,7 @@ class AudioDevice:
 
     def _play(self) -> None:
         """Open the device, and return when it has failed or `close` is called."""
-        with miniaudio.PlaybackDevice(
-            sample_rate=RATE, buffersize_msec=_PERIOD, backends=_backends(), app_name="Shieldwall"
-        ) as device:
+        with _open() as device:
             next(stream := self._stream())
             device.start(stream)
             self.is_open, seen, patience = True, self._blocks, _START_CHECKS
@@ -60,6 +58,21 @@ class AudioDevice:
         while True:
             self._blocks += 1
             count = yield self._mix(count).tobytes()
+
+
+def audio_driver() -> str | None:
+    """Return the name of the system that would play the sounds, or None if there is no device."""
+    try:
+        with _open() as device:
+            return str(device.backend)
+    except miniaudio.MiniaudioError:
+        return None
+
+
+def _open() -> miniaudio.PlaybackDevice:
+    return miniaudio.PlaybackDevice(
+        sample_rate=RATE, buffersize_msec=_PERIOD, backends=_backends(), app_name="Shieldwall"
+    )
 
 
 def _backends() -> list[Backend]:

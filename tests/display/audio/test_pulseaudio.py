@@ -14,6 +14,7 @@ import pytest
 
 from shieldwall._media.decoding import RATE
 from shieldwall._protocol.events import Event, PlayingSound
+from shieldwall_display._audio.device import audio_driver
 from shieldwall_display._audio.speaker import Speaker
 from support.media import level, tone
 from support.processes import wait_for
@@ -93,3 +94,20 @@ def test_without_a_device_nothing_is_printed(socket):
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
+
+
+def test_doctor_names_the_system_that_plays(socket):
+    with pulseaudio(socket):
+        assert audio_driver() == "PulseAudio"
+
+
+def test_importing_arcade_opens_no_second_audio_driver(socket, monkeypatch):
+    """With OpenAL installed and no sound card, that driver prints nine lines of errors."""
+    monkeypatch.delenv("PYGLET_AUDIO")
+    program = (
+        "import shieldwall_display, arcade, pyglet\n"
+        "print(type(pyglet.media.get_audio_driver()).__name__)"
+    )
+    with pulseaudio(socket):
+        result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("SilentDriver\n", "")
