@@ -17,6 +17,7 @@ _PIN_KEYS = {"lctrl", "rctrl", "lalt", "ralt", "loption", "roption"}
 _PICK_MM, _UNPIN_MM = 45.0, 15.0
 _KEY_SPIN = 3.0  # radians per second
 _WHEEL_STEP = math.radians(12)
+_MAX_CLICKS = 3  # of the wheel that wait to be sent
 _OBJECTS: dict[str, Callable[[], Silhouette]] = {"r": ruler, "m": mug}
 
 
@@ -41,6 +42,8 @@ class Mouse:
         self._hand: _Object | None = None
         self._objects: list[_Object] = []
         self._keys: list[str] = []
+        self._clicks = 0.0  # of the wheel, during a drag; a touchpad gives fractions
+        self._wheel_key: tuple[str, ...] = ()  # in the last frame
         self._carried: tuple[str, _Object] | None = None  # an object follows while its key is held
 
     def move(self, at: complex) -> None:
@@ -66,7 +69,11 @@ class Mouse:
         self._hand = _Object(next(self._ids), open_hand(), self.at, facing) if down else None
 
     def scroll(self, clicks: float) -> None:
-        self._rotate(-clicks * _WHEEL_STEP)
+        """Turn a hand or an object. During a drag, send the clicks to the app as keys instead."""
+        if self._finger is None or self._held_objects:
+            self._rotate(-clicks * _WHEEL_STEP)
+        else:
+            self._clicks = min(max(self._clicks + clicks, -_MAX_CLICKS), _MAX_CLICKS)
 
     def press(self, key: str) -> None:
         if key in self._keys:
@@ -104,9 +111,17 @@ class Mouse:
             if held
         )
         header = self._name, self._start, next(self._seq), wall_clock()
-        return Frame(
-            *header, "person", contacts, shields, tuple(self._keys), device="mouse", pause=pause
-        )
+        keys = (*self._keys, *self._next_wheel_key())[-MAX_KEYS:]
+        return Frame(*header, "person", contacts, shields, keys, device="mouse", pause=pause)
+
+    def _next_wheel_key(self) -> tuple[str, ...]:
+        """Hold a key for one frame for each click, and release it for one frame in between."""
+        if self._wheel_key or abs(self._clicks) < 1:
+            self._wheel_key = ()
+        else:
+            self._wheel_key = ("wheel_up" if self._clicks > 0 else "wheel_down",)
+            self._clicks -= math.copysign(1, self._clicks)
+        return self._wheel_key
 
     @property
     def _held_objects(self) -> list[_Object]:

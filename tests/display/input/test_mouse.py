@@ -31,6 +31,15 @@ def test_keys_alone_hold_and_turn_a_hand_as_the_wheel_does():
     assert outline(by_wheel) == pytest.approx(turned)
 
 
+def test_during_a_drag_each_whole_click_of_the_wheel_is_one_press_of_a_key():
+    mouse = Mouse()
+    mouse.scroll(1)
+    mouse.set_finger(True)
+    for clicks in (-1, -0.6, -0.6):
+        mouse.scroll(clicks)
+    assert [mouse.frame().keys for _ in range(5)] == [("wheel_down",), (), ("wheel_down",), (), ()]
+
+
 def test_an_object_follows_while_its_key_is_held_and_stays_when_the_focus_goes():
     mouse = Mouse()
     mouse.table = (885, 498)
