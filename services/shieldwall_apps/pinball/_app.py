@@ -24,7 +24,8 @@ from ._game.autopilot import Autopilot
 from ._game.buttons import SIDES, Buttons
 from ._game.game import Game
 from ._game.high_score import HighScore
-from ._loader import read_playfield
+from ._game.power import FULL, Power
+from ._loader import LANDSCAPE, PORTRAIT, read_playfield
 from ._physics.ball import SteelBall
 from ._physics.machine import Machine
 from ._playfield.entries import Playfield
@@ -42,7 +43,7 @@ class Pinball(App):
     """A pinball machine that plays a demo until someone starts a game."""
 
     title = "Pinball"
-    instruction = "Tap left and right to keep the ball in play"
+    instruction = "Tap left or right just as the ball arrives"
     ignored_inputs = ("second_finger",)
     Rules = PinballRules
     rules: PinballRules
@@ -63,12 +64,16 @@ class Pinball(App):
         if self.rules.playfield:
             self.world.outside.read(self.rules.playfield, self._on_read)
         else:
-            self._build(read_playfield())
+            self._build(PORTRAIT if self.world.size.y > self.world.size.x else LANDSCAPE)
 
     def _on_read(self, answer: Answer) -> None:
         if answer.error:
             raise UserError(f"config [apps.pinball]: playfield: {answer.error}")
-        self._build(read_playfield(answer.value, self.rules.playfield))
+        build = partial(self._build, read_playfield(answer.value, self.rules.playfield))
+        if self.world.is_first_run:
+            build()
+        else:  # reading and building in one tick would stall the table
+            self.world.after(1, build)
 
     def _build(self, playfield: Playfield) -> None:
         world, viewport = self.world, Viewport(playfield, self.world.size)
@@ -76,6 +81,7 @@ class Pinball(App):
         self.machine = Machine(world, playfield, viewport)
         self._buttons = Buttons(world, playfield, viewport)
         self._autopilot = Autopilot(self.machine, world.random)
+        self._power = Power(self.machine)
         self._high_score = HighScore(world, playfield.header.name)
         self._records = world.add(Records(None, name=playfield.header.name))
         self._view = View(world, playfield, self.machine, viewport)
@@ -117,25 +123,24 @@ class Pinball(App):
             return
         if self._buttons.update():
             self._on_input()
-        for side in SIDES:
-            self._flip(side)
+        self._flip()
         if pull := self._buttons.update_plunger():
             self.play.launch(pull)
         self.play.tick(may_launch=self.phase != "waiting" and not self._buttons.pull)
         self._update_phase()
         self._draw()
 
-    def _flip(self, side: str) -> None:
+    def _flip(self) -> None:
         if self.phase == "demo":
-            held = self._autopilot.holds(side, self.world.tick)
+            held = [side for side in SIDES if self._autopilot.holds(side, self.world.tick)]
         else:
-            held = self._buttons.holds(side)
-        changed = [f for f in self.machine.flippers if f.piece.side == side and f.pressed != held]
-        for flipper in changed:
-            flipper.pressed = held
-        if changed and held:
-            self._view.flipped(changed[0])
-            self.play.scoring.shift_lanes(-1 if side == "left" else 1)
+            held = [side for side in SIDES if self._buttons.holds(side)]
+        free = self.play.awaits_launch or not self.machine.balls
+        for side, rises in self._power.update(held, free):
+            for flipper in [f for f in self.machine.flippers if f.piece.side == side][:1]:
+                (self._view.flipped if rises else self._view.out_of_power)(flipper)
+            if rises:
+                self.play.scoring.shift_lanes(-1 if side == "left" else 1)
 
     def _update_phase(self) -> None:
         age, play = self.world.tick - self._phase_began, self.play
@@ -178,6 +183,7 @@ class Pinball(App):
         play = self.play
         self._records.all_time = self._high_score.best or None
         self._view.show_today(self._records.today)
+        self._view.show_power(self._power.level / FULL)
         pull = self._buttons.pull if play.awaits_launch or self._buttons.pull else None
         self._view.update(self.phase, play.scoring, play.balls_left, self._best, pull)
 
@@ -213,4 +219,5 @@ class Pinball(App):
             "balls_left": self.play.balls_left,
             "multiplier": scoring.multiplier,
             "multiball": scoring.multiball,
+            "power": round(self._power.level / FULL, 2),
         }

@@ -4,22 +4,25 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 from shieldwall_server.api import UserError, read_text
-from ._loader import STANDARD_TEXT, read_playfield
+from ._loader import PORTRAIT_TEXT, STANDARD_TEXT, read_playfield
 
 playfield = Typer(help="Make a pinball playfield of your own.", no_args_is_help=True)
 _File = Annotated[Path, Argument(metavar="FILE")]
 
 
 @playfield.command()
-def copy(file: _File) -> None:
+def copy(
+    file: _File,
+    portrait: Annotated[bool, Option("--portrait", help="The one for a portrait table.")] = False,
+) -> None:
     """Write the standard playfield to a new file."""
     file = file.expanduser()
     try:
         with file.open("x", encoding="utf-8") as new:
-            new.write(STANDARD_TEXT)
+            new.write(PORTRAIT_TEXT if portrait else STANDARD_TEXT)
     except FileExistsError:
         raise UserError(f"{file} exists already; choose another name") from None
     except OSError as error:

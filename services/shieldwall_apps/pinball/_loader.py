@@ -28,6 +28,7 @@ _PIECES: dict[str, type[Piece]] = {
 }
 _MAX_OF_A_KIND = 100
 STANDARD_TEXT = files(__package__).joinpath("playfield.toml").read_text("utf-8")
+PORTRAIT_TEXT = files(__package__).joinpath("portrait.toml").read_text("utf-8")
 
 S = TypeVar("S", bound=Settings)
 
@@ -154,3 +155,7 @@ def _covers(piece: Piece, at: complex) -> bool:
 
 def _xy(at: complex) -> str:
     return f"[{round(at.real, 1):g}, {round(at.imag, 1):g}]"
+
+
+# Read on import, so that the tick that begins a run need not.
+LANDSCAPE, PORTRAIT = read_playfield(), read_playfield(PORTRAIT_TEXT, "portrait.toml")

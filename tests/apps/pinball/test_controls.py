@@ -2,6 +2,7 @@ import pytest
 
 from apps.pinball.placing import count, place
 from shieldwall_server.testing import Table
+from support.drawn import texts
 
 
 def angles(table):
@@ -45,6 +46,36 @@ def test_the_briefest_tap_is_a_whole_stroke(table):
     table.tap(176, 424)
     table.step(4)
     assert rest - angles(table)[0] == pytest.approx(0.942, abs=0.001)
+
+
+def test_blind_presses_use_up_the_power_and_a_pause_brings_it_back(table):
+    place(table, 204 + 100j)
+    for _ in range(12):
+        table.tap(176, 424)
+        table.step(6)
+    assert count(table, "flip") < 12 and count(table, "no_power") > 1
+    assert "WAIT FOR THE BALL" in [text for text, *_ in texts(table)]
+    place(table, 204 + 100j)
+    table.wait(1.6)
+    table.press(176, 424)
+    assert table.entities("flipper")[0].pressed
+
+
+def test_flippers_that_are_held_up_drop(table):
+    place(table, 287 + 322j, 130j)
+    rest, table.keys = angles(table), ["z", "slash"]
+    table.wait(2.5)
+    assert moved(table, rest) == [True, True]
+    table.wait(1)
+    assert angles(table) == rest
+
+
+def test_a_click_that_strikes_the_ball_costs_no_power(table):
+    flipper = table.entities("flipper")[0]
+    place(table, flipper.pivot + flipper.heading * (40 - 19j))
+    table.tap(442, 100, source="mouse")
+    table.step(8)
+    assert table.app.status()["power"] > 0.95
 
 
 def test_the_plunger_is_stronger_when_held_or_dragged():

@@ -117,7 +117,7 @@ def test_a_game_on_a_playfield_of_ones_own_replays_exactly_without_the_file(tmp_
         {
             "t": n / 4,
             "contacts": [{"id": n, "x": (0.2, 0.8)[n % 2], "y": 0.8}],
-            "shields": [{"id": 1, "outline": [[0.3, 0.45], [0.7, 0.5 + n % 2 / 50], [0.3, 0.5]]}],
+            "shields": [{"id": 1, "outline": [[0.1, 0.45], [0.7, 0.5 + n % 2 / 50], [0.1, 0.5]]}],
         }
         for n in range(60)
     )

@@ -61,6 +61,23 @@ def test_a_mistake_is_named_in_one_line(tmp_path, right, wrong, message):
     assert "own.toml" in str(failure.value) and "\n" not in str(failure.value)
 
 
+@pytest.mark.parametrize("pull", [0, 1])
+def test_a_portrait_table_is_filled_and_each_launch_reaches_the_field(pull):
+    table = Table("pinball", size=(498, 885))
+    (ball,) = table.entities("ball")
+    assert all(flipper.position.y > 800 for flipper in table.entities("flipper"))
+    table.app.play.launch(pull)
+    run_until(table, lambda: ball.position.x < 400 and ball.position.y < 200, 2)
+
+
+def test_a_later_run_adds_its_scenery_over_the_first_ticks():
+    first, later = Table("pinball"), Table("launcher")
+    later.command("app", "pinball")
+    assert not later.entities("ramp")
+    later.step(8)
+    assert len(later.world.entities) == len(first.world.entities)
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(UserError, match=r"apps\.pinball.*gone\.toml does not exist"):
         Table("pinball", rules={"playfield": str(tmp_path / "gone.toml")}).step()

@@ -14,7 +14,7 @@ from .._scoring import Scoring
 from .._view.view import View
 from .ball_search import BallSearch
 
-_AUTO_LAUNCH = ticks(7)  # after which a waiting ball launches itself
+_AUTO_LAUNCH = ticks(4)  # after which a waiting ball launches itself
 _RELAUNCH = ticks(0.6)
 _BETWEEN_BALLS = ticks(1.3)
 _MAGNET_HOLD = ticks(1.6)

@@ -66,6 +66,7 @@ class Machine:
         self.ramps = [Ramp(piece) for piece in playfield.every(entries.Ramp)]
         self.magnets = [Magnet(piece) for piece in playfield.every(entries.Magnet)]
         self.balls: list[SteelBall] = []
+        self._struck = False
         world.add(_Rails([rail for rail in self.rails if rail.kind == "wall"], viewport))
         others = [world.add(_Rails([r], viewport)) for r in self.rails if r.kind != "wall"]
         self._drop_targets = [each for each in others if each.rail.kind == "drop"]
@@ -90,6 +91,11 @@ class Machine:
     def remove_ball(self, ball: SteelBall) -> None:
         self.balls.remove(ball)
         self._world.remove(ball)
+
+    def take_strike(self) -> bool:
+        """Return whether a flipper has struck a ball since the last call."""
+        struck, self._struck = self._struck, False
+        return struck
 
     def drive(self) -> list[Hit]:
         """Set flippers, targets and ramps in motion for the coming tick. Return the ramps' hits."""
@@ -118,7 +124,7 @@ class Machine:
         at, normal = self._viewport.to_field(place), point(self._world.hit_normal)
         speed = self._world.hit_speed / self._viewport.zoom
         if isinstance(other, Flipper) and (thrown := other.throw(at, normal, ball.motion)):
-            ball.motion = thrown
+            ball.motion, self._struck = thrown, True
         elif isinstance(other, Flipper) and speed > _SOFT:
             ball.motion = other.grip(at, normal, ball.motion, speed)
             return Hit(ball, other, at, speed)
@@ -147,7 +153,7 @@ class Machine:
             if gap < BALL_RADIUS + _RESTING and (
                 thrown := flipper.throw(touch, normal, ball.motion)
             ):
-                ball.motion = thrown
+                ball.motion, self._struck = thrown, True
 
     def _enter_ramp(self, ball: SteelBall) -> list[Hit]:
         """Put a ball on a ramp if it will reach the mouth in the coming tick."""

@@ -2,17 +2,19 @@
 
 import cmath
 import math
+from functools import partial
 
 from shieldwall_server.api import Colour, Entity, Look, Stroke, faded, mixed
 from .._physics.machine import Machine
-from .._physics.parts import PULL_LENGTH, Rail
+from .._physics.parts import PULL_LENGTH, Rail, Ramp
 from .._playfield import entries
 from .._playfield.entries import BALL_RADIUS
 from .._playfield.geometry import pairs, path, point
 from .._scoring import Scoring
 from . import art, scenery
 from .art import INK, WHITE
-from .sprites import CABINET, FLOOR, LAMPS, PARTS, RAMPS, Sprites
+from .power_gauge import PowerGauge
+from .sprites import CABINET, FLOOR, LAMPS, PARTS, RAMPS, WALLS, Sprites
 
 _FLASH_TICKS = 14
 _UNUSED_TICKS = 1200  # a button that is unused for this long is highlighted
@@ -27,12 +29,9 @@ class Lights:
         self._sprites, self._machine, add = sprites, machine, sprites.add
         self._flashes: dict[object, int] = {}  # when each part was last hit
         self.celebrate_until = 0
-        theme = sprites.world.theme
-        corners = map(sprites.viewport.to_field, ((0, 0), sprites.world.size))
-        add(scenery.cabinet(theme, playfield, *corners), 0j, CABINET)
-        add(scenery.floor(theme, playfield), 0j, FLOOR)
-        add(scenery.walls(playfield), 0j, PARTS)
-        self._bulbs = [add(look, 0j, LAMPS) for look in scenery.bulbs(playfield)]
+        self._bulbs: list[Entity] = []
+        self._ramps: list[tuple[Ramp, list[Entity], list[Entity]]] = []
+        self._add_scenery(playfield)
         self._rails = [(rail, *pair) for rail in machine.rails if (pair := self._build(rail))]
         self._buttons = []
         for flipper in machine.flippers:
@@ -42,28 +41,47 @@ class Lights:
             if piece.button:
                 at = point(piece.button)
                 button = sprites.add_button(art.button(piece.rgb, piece.side), at, piece.side)
-                self._buttons.append((flipper, button, add(art.HALO, at, PARTS)))
+                self._buttons.append((flipper, button, self._add_halo(at)))
         self.buttons = [button for _, button, _ in self._buttons]
         self._magnets = []
         for magnet in machine.magnets:
             icon = add(art.MAGNET, magnet.at, LAMPS, kind="magnet")
             self._magnets.append((icon, add(art.field_lines(magnet.piece.reach), magnet.at, LAMPS)))
-        self._ramps = []
-        for ramp in machine.ramps:
-            add(scenery.ramp(ramp), 0j, RAMPS).kind = "ramp"
-            way, phases = ramp.inward, range(scenery.BULB_PHASES)
-            places = [ramp.mouth - way * distance for distance in (46, 31, 16)]
-            arrows = [add(art.CHEVRON, at, LAMPS, cmath.phase(way)) for at in places]
-            lights = [add(scenery.ramp_lights(ramp, n), 0j, RAMPS) for n in phases]
-            self._ramps.append((arrows, lights))
         drain = path(playfield.every(entries.Drain)[0].points)
-        self._saver = add(art.SAVER, (drain[0] + drain[-1]) / 2 - 62j, LAMPS)
+        middle = (drain[0] + drain[-1]) / 2
+        self._saver = add(art.SAVER, middle - 62j, LAMPS)
+        self.power = PowerGauge(sprites, middle - 13j, machine.flippers)
         self._plunger = point(playfield.plunger.at) + (BALL_RADIUS + 3) * 1j
         self._spring = add(art.SPRING, self._plunger, LAMPS)
         self._knob = add(art.KNOB, self._plunger, PARTS, kind="plunger")
-        self._beacon = add(art.HALO, self._plunger + 24j, PARTS)
+        self._beacon = self._add_halo(self._plunger + 24j)
         places = [self._plunger - (44 + 20 * n) * 1j for n in range(6)]
         self._gauge = [add(art.CHEVRON, at, LAMPS, -math.pi / 2) for at in places]
+
+    def _add_scenery(self, playfield: entries.Playfield) -> None:
+        sprites, add, theme = self._sprites, self._sprites.add, self._sprites.world.theme
+        corners = map(sprites.viewport.to_field, ((0, 0), sprites.world.size))
+        sprites.defer(lambda: add(scenery.floor(theme, playfield), 0j, FLOOR))
+        sprites.defer(lambda: add(scenery.walls(playfield), 0j, WALLS))
+        sprites.defer(lambda: add(scenery.cabinet(theme, playfield, *corners), 0j, CABINET))
+        for ramp in self._machine.ramps:
+            sprites.defer(partial(self._add_ramp, ramp))
+        sprites.defer(
+            lambda: self._bulbs.extend(add(look, 0j, LAMPS) for look in scenery.bulbs(playfield))
+        )
+
+    def _add_halo(self, at: complex) -> Entity:
+        halo = self._sprites.add(art.HALO, at, PARTS)
+        halo.players_only = True
+        return halo
+
+    def _add_ramp(self, ramp: Ramp) -> None:
+        add, way = self._sprites.add, ramp.inward
+        add(scenery.ramp(ramp), 0j, RAMPS, kind="ramp")
+        places = [ramp.mouth - way * distance for distance in (46, 31, 16)]
+        arrows = [add(art.CHEVRON, at, LAMPS, cmath.phase(way)) for at in places]
+        lights = [add(scenery.ramp_lights(ramp, n), 0j, RAMPS) for n in range(scenery.BULB_PHASES)]
+        self._ramps.append((ramp, arrows, lights))
 
     def _build(self, rail: Rail) -> tuple[Entity, Entity] | None:
         """Add and return the entities of a part and its light, or None if it has none."""
@@ -130,7 +148,7 @@ class Lights:
 
     def _light_ramps(self, scoring: Scoring, tick: int) -> None:
         urgent = scoring.multiball or tick < scoring.combo_until
-        for ramp, (arrows, lights) in zip(self._machine.ramps, self._ramps, strict=True):
+        for ramp, arrows, lights in self._ramps:
             colour = art.GOLD if scoring.multiball else ramp.piece.rgb
             for phase, arrow in enumerate(arrows):
                 arrow.tint = faded(colour, _chase(tick / (5 if urgent else 14), phase, 4))

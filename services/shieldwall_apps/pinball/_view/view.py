@@ -44,7 +44,7 @@ class View:
         self._size = playfield.header.size
         self._sprites = sprites = Sprites(world, viewport)
         self._lights = Lights(sprites, playfield, machine)
-        self.buttons = self._lights.buttons
+        self.buttons, self.show_power = self._lights.buttons, self._lights.power.show
         self._middle, best = point(playfield.display.score), point(playfield.display.best)
         self._score = _Number(sprites.add(None, self._middle, LAMPS, kind="score"), 30, 112)
         self._best = _Number(sprites.add(None, best + 22j, LAMPS), 18, 130)
@@ -64,6 +64,12 @@ class View:
     def flipped(self, flipper: Flipper) -> None:
         self._lights.flash(flipper)
         self._emit("flip", flipper.pivot, "thump")
+
+    def out_of_power(self, flipper: Flipper) -> None:
+        self._emit("no_power", flipper.pivot, "click", "sparks", art.RED, 12)
+        message, since = self._message
+        if not message or self._world.tick - since >= _MESSAGE_TICKS:
+            self._show_message(translatable("WAIT FOR THE BALL"))
 
     def launched(self, at: complex) -> None:
         self._emit("launch", at, "spring", "sparks", GOLD, 14)
