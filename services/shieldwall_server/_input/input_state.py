@@ -11,7 +11,7 @@ from shieldwall._protocol.looks import WHITE, Colour
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.outline import contours_of
 from shieldwall_server._input.shield import Shield
-from shieldwall_server._input.touch import Touch, update_touch
+from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals
 
 (_FINGER,) = contours_of([disc(15.0, 16).shield(0, (20, 20))], (20, 20))
@@ -100,17 +100,17 @@ class InputState:
         return active
 
     def _take_contacts(self, source: _Source, interval: float, ticks: int) -> bool:
-        present = {contact.id for contact in source.frame.contacts}
-        for number in [number for number in source.touches if number not in present]:
-            self._lift(source.touches.pop(number), cancelled=False)
+        frame, touches, size = source.frame, source.touches, complex(*self._size)
+        if gone := touches.keys() - [contact.id for contact in frame.contacts]:
+            for number in [number for number in touches if number in gone]:
+                self._lift(touches.pop(number), cancelled=False)
         active, fingers, source.fingers = False, source.fingers, {}
-        for contact in source.frame.contacts:
-            if touch := source.touches.get(contact.id):
-                active |= update_touch(touch, contact, self._size, ticks)
+        for contact in frame.contacts:
+            if touch := touches.get(contact.id):
+                active |= internals(touch).report(touch, contact, size, ticks)
             else:
-                name, device = source.frame.source, source.frame.device
-                touch = Touch(next(self._ids), name, contact, self._size, device)
-                active, source.touches[contact.id] = True, touch
+                touch = Touch(next(self._ids), frame.source, contact, self._size, frame.device)
+                active, touches[contact.id] = True, touch
                 self._changes.append((touch, True))
             if contact.hand in source.shields:
                 touch.shield = source.shields[contact.hand]

@@ -129,12 +129,20 @@ def cast(ring: Ring, start: complex, move: complex, radius: float) -> tuple[floa
 
 
 @compiled("(complex128[::1], complex128, complex128, complex128[::1])")
-def bounds_overlap(ring: Ring, centre: complex, turn: complex, other: Ring) -> bool:
-    """Return whether the bounding boxes of a turned and moved ring, and of another, overlap."""
-    placed = ring * turn + centre
-    return bool(
-        placed.real.min() <= other.real.max()
-        and other.real.min() <= placed.real.max()
-        and placed.imag.min() <= other.imag.max()
-        and other.imag.min() <= placed.imag.max()
-    )
+def overlaps(ring: Ring, turn: complex, shift: complex, other: Ring) -> bool:
+    """Return whether a solid ring, once it is turned and shifted, overlaps another."""
+    back = turn.conjugate()
+    for k in range(len(other)):
+        c, d = (other[k - 1] - shift) * back, (other[k] - shift) * back
+        low, high = box_around(c, d, 0.0)
+        for i in range(len(ring)):
+            a, b = ring[i - 1], ring[i]
+            if meets_box(a, b, low, high) and _straddles(a, b, c, d) and _straddles(c, d, a, b):
+                return True
+    return contains(other, ring[0] * turn + shift) or contains(ring, (other[0] - shift) * back)
+
+
+@compiled()
+def _straddles(a: complex, b: complex, c: complex, d: complex) -> bool:
+    """Return whether the line through a and b meets the segment cd."""
+    return cross(b - a, c - a) * cross(b - a, d - a) <= 0

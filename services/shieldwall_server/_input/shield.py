@@ -3,18 +3,20 @@
 import cmath
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from pymunk import Vec2d
 
 from shieldwall._geometry.hollow import solid_parts
-from shieldwall._geometry.motion import Ring, pair, to_complex, to_points
+from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.looks import Colour, Path, Point, pack_colour
 from shieldwall._protocol.snapshot import MAX_REGION_POINTS, MAX_REGIONS
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input import rings
 from shieldwall_server._input.outline import Contour
+from shieldwall_server._input.vectors import vector
 from shieldwall_server._internals import HasInternals
 
 _MAX_SPEED = 6000.0  # mm/s; a faster move is a jump, which hits nothing on its way
@@ -23,6 +25,15 @@ _MOVING_WINDOW = 0.15  # seconds
 JITTER_SPEED = _MOVING_MM / _MOVING_WINDOW  # mm/s; a slower motion is taken for jitter
 _ACTIVE_MM = 20.0
 _STILL_MM = 1.0  # in a tick
+
+
+class Region(NamedTuple):
+    """A polygon on the table, with a circle around it."""
+
+    points: Points
+    ring: Ring
+    centre: complex
+    radius: float
 
 
 class ShieldMotion:
@@ -42,26 +53,20 @@ class ShieldMotion:
         self._recent = deque([(0.0, self.centre, 0.0)], maxlen=32)
         self._anchor = self._recent[0]
         self.moves = 0
-        self.hollow_regions: tuple[Points, ...] = ()
+        self.hollow_regions: tuple[Region, ...] = ()
 
     def is_near(self, start: Point, end: Point, distance: float) -> bool:
-        a, b = complex(start[0], start[1]), complex(end[0], end[1])
+        a = complex(start[0], start[1]) - self.centre
+        move = complex(end[0], end[1]) - self.centre - a
+        if abs(a + move / 2) > abs(move) / 2 + self.contour.radius + distance:
+            return False
         turn = cmath.rect(1, -self.angle)
-        return (
-            rings.cast(self.contour.ring, (a - self.centre) * turn, (b - a) * turn, distance)[0]
-            <= 1
-        )
+        return rings.cast(self.contour.ring, a * turn, move * turn, distance)[0] <= 1
 
-    def regions_nearby(self) -> tuple[Points, ...]:
+    def regions_nearby(self) -> list[Region]:
         """Return the hollow regions that it may overlap, in this tick or the next few."""
-        if not self.hollow_regions:
-            return ()
         reach = self.contour.radius + _MAX_SPEED / TICK_RATE
-        return tuple(
-            region
-            for region in self.hollow_regions
-            if rings.cast(region.view(complex).ravel(), self.centre, 0j, reach)[0] == 0
-        )
+        return [r for r in self.hollow_regions if abs(r.centre - self.centre) <= r.radius + reach]
 
     def solid_rings(self, moving: bool) -> list[Ring]:
         """Return the outlines of the parts that are not hollow, in the contour's frame.
@@ -69,28 +74,29 @@ class ShieldMotion:
         If `moving`, what was hollow at the start of the tick is left out too. The border of a
         hollow region moves with the shield for one tick, and must not strike a ball there.
         """
-        outline, regions = self.contour.ring, self.hollow_regions
-        if not regions:
-            return [outline]
+        ring = self.contour.ring
+        if not (self.hollow_regions and (nearby := self.regions_nearby())):
+            return [ring]
         poses = [(self.centre, cmath.rect(1, self.angle))]
         turned = abs(self.angle - self.angle_before) * self.contour.radius
         if moving and abs(self.centre - self.centre_before) + turned > _STILL_MM:
             poses.append((self.centre_before, cmath.rect(1, self.angle_before)))
-        solid, borders = [outline], [region.view(complex).ravel() for region in regions]
+        solid = [ring]
         for centre, turn in poses:
-            if not any(rings.bounds_overlap(outline, centre, turn, ring) for ring in borders):
-                continue
-            whole, solid = solid, []
-            for ring in whole:
-                parts = solid_parts([to_points(ring * turn + centre)], regions)
-                solid += (
-                    [ring] if parts is None else [(to_complex(p[0]) - centre) / turn for p in parts]
-                )
+            if regions := [r.points for r in nearby if rings.overlaps(ring, turn, centre, r.ring)]:
+                solid = [part for whole in solid for part in _outside(whole, turn, centre, regions)]
         return solid
 
     def placed(self, ring: Ring) -> Points:
         turned = ring * cmath.rect(1, self.angle) if self.angle else ring
         return to_points(turned + self.centre)
+
+    def drawn_rings(self) -> tuple[Points, ...]:
+        """Return its outline and its holes on the table. They must not be changed."""
+        contour, outline = self.contour, self.contour.on_table
+        if outline is None or self.angle or self.centre != contour.moments.centre:
+            outline = self.placed(contour.ring)
+        return outline, *map(self.placed, contour.holes)
 
     def report(self, contour: Contour, interval: float, ticks: int) -> bool:
         """Set the contour to reach in `ticks`. Return whether it has moved by more than jitter."""
@@ -112,27 +118,27 @@ class ShieldMotion:
         recent.append((self._time, centre, self._turned))
         while len(recent) > 2 and recent[0][0] < self._time - _MOVING_WINDOW:
             recent.popleft()
+        # A distance here is the most that its edge can have moved since an earlier pose.
+        turned, radius = self._turned, contour.radius
+        (_, old, old_turn), (_, last, last_turn) = recent[0], recent[max(len(recent) - 2, 0)]
         self.moving = (
-            self._distance_from(recent[0]) > _MOVING_MM
-            or self._distance_from(recent[max(len(recent) - 2, 0)]) > _MOVING_MM
+            abs(centre - old) + abs(turned - old_turn) * radius > _MOVING_MM
+            or abs(centre - last) + abs(turned - last_turn) * radius > _MOVING_MM
         )
-        if active := self._distance_from(self._anchor) > _ACTIVE_MM:
+        _, anchor, anchor_turn = self._anchor
+        if active := abs(centre - anchor) + abs(turned - anchor_turn) * radius > _ACTIVE_MM:
             self._anchor = recent[-1]
             self.moves += 1
         return active
 
-    def _distance_from(self, earlier: tuple[float, complex, float]) -> float:
-        """Return the most that its edge can have moved since an earlier (time, centre, turn)."""
-        _, centre, turned = earlier
-        contour = self.contour
-        return abs(contour.moments.centre - centre) + abs(self._turned - turned) * contour.radius
-
     def advance(self) -> None:
         self.centre_before, self.angle_before = self.centre, self.angle
-        share = 1 / max(self._ticks_left, 1)
-        self.centre += (self.contour.moments.centre - self.centre) * share
-        self.angle -= self.angle * share
-        self._ticks_left = max(self._ticks_left - 1, 0)
+        if self._ticks_left > 1:
+            self.centre += (self.contour.moments.centre - self.centre) / self._ticks_left
+            self.angle -= self.angle / self._ticks_left
+            self._ticks_left -= 1
+        else:
+            self.centre, self.angle = self.contour.moments.centre, 0.0
 
 
 class Shield(HasInternals[ShieldMotion]):
@@ -160,12 +166,12 @@ class Shield(HasInternals[ShieldMotion]):
 
     @property
     def position(self) -> Vec2d:
-        return Vec2d(*pair(self._internals.centre))
+        return vector(self._internals.centre)
 
     @property
     def velocity(self) -> Vec2d:
         """In mm/s. It is exactly zero while the outline only jitters."""
-        return Vec2d(*pair(self._internals.velocity)) * self._internals.moving
+        return vector(self._internals.velocity if self._internals.moving else 0j)
 
     @property
     def outline(self) -> Points:
@@ -178,7 +184,7 @@ class Shield(HasInternals[ShieldMotion]):
     @property
     def hollow_regions(self) -> Sequence[Path]:
         """Polygons on the table. The part of it within them is drawn hollow, and balls pass it."""
-        return self._internals.hollow_regions
+        return tuple(region.points for region in self._internals.hollow_regions)
 
     @hollow_regions.setter
     def hollow_regions(self, regions: Sequence[Path]) -> None:
@@ -188,7 +194,7 @@ class Shield(HasInternals[ShieldMotion]):
                 f"hollow_regions must be a list of at most {MAX_REGIONS} polygons, "
                 f"each a list of 3 to {MAX_REGION_POINTS} points (x, y)"
             )
-        self._internals.hollow_regions = polygons
+        self._internals.hollow_regions = tuple(map(_region, polygons))
 
     @property
     def stirs(self) -> int:
@@ -203,3 +209,15 @@ class Shield(HasInternals[ShieldMotion]):
 def _is_region(points: Points) -> bool:
     is_polygon = points.shape[1:] == (2,) and 3 <= len(points) <= MAX_REGION_POINTS
     return is_polygon and bool(np.isfinite(points).all())
+
+
+def _region(points: Points) -> Region:
+    ring = points.view(complex).ravel()
+    centre = complex(ring.sum()) / len(ring)
+    return Region(points, ring, centre, max(np.abs(ring - centre).tolist()))
+
+
+def _outside(ring: Ring, turn: complex, centre: complex, regions: list[Points]) -> list[Ring]:
+    """Return the parts of a ring in that pose that lie outside the regions, in its own frame."""
+    parts = solid_parts([to_points(ring * turn + centre)], regions)
+    return [ring] if parts is None else [(to_complex(part[0]) - centre) / turn for part in parts]

@@ -4,11 +4,11 @@ from collections import deque
 
 from pymunk import Vec2d
 
-from shieldwall._geometry.motion import pair
 from shieldwall._protocol.frame import MICE, Contact, Device, implied_device
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
-from shieldwall_server._internals import HasInternals, internals
+from shieldwall_server._input.vectors import vector
+from shieldwall_server._internals import HasInternals
 
 _DIRECTIONS_KEPT = 20
 _ACTIVE_MM = 12.0
@@ -22,8 +22,12 @@ class TouchMotion:
         self.step = 0j  # in this tick
         self._ticks_left = 0
 
-    def report(self, target: complex, ticks: int) -> bool:
-        """Set the position to reach in `ticks`. Return whether it has moved by more than jitter."""
+    def report(self, touch: "Touch", contact: Contact, size: complex, ticks: int) -> bool:
+        """Apply a contact to reach in `ticks`. Return whether it moved by more than jitter."""
+        touch.size, touch.angle = contact.size * size.real, contact.angle
+        if contact.angle is not None:
+            touch.angles.append(contact.angle)
+        target = complex(contact.x * size.real, contact.y * size.imag)
         if target != self.target:
             self.target, self._ticks_left = target, ticks
         if active := abs(target - self._anchor) > _ACTIVE_MM:
@@ -56,21 +60,13 @@ class Touch(HasInternals[TouchMotion]):
         self.down = True
         self.cancelled = False  # whether it ended because its source timed out or restarted
         self._internals = TouchMotion(complex(*self.pressed_at))
-        update_touch(self, contact, size, 1)
+        self._internals.report(self, contact, complex(*size), 1)
 
     @property
     def position(self) -> Vec2d:
-        return Vec2d(*pair(self._internals.at))
+        return vector(self._internals.at)
 
     @property
     def velocity(self) -> Vec2d:
         """In mm/s, over this tick."""
-        return Vec2d(*pair(self._internals.step)) * TICK_RATE
-
-
-def update_touch(touch: Touch, contact: Contact, size: Vec2d, ticks: int) -> bool:
-    """Apply a contact on a table of that size. Return whether it moved by more than jitter."""
-    touch.size, touch.angle = contact.size * size.x, contact.angle
-    if contact.angle is not None:
-        touch.angles.append(contact.angle)
-    return internals(touch).report(complex(contact.x * size.x, contact.y * size.y), ticks)
+        return vector(self._internals.step * TICK_RATE)

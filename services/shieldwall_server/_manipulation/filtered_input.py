@@ -188,7 +188,7 @@ class OutlineTrace(Trace):
     def _fit_by_edges(self, ring: Ring, contour: Contour) -> tuple[complex, float, float]:
         """Return position, angle and error by ICP. Outliers, such as a new wrist, weigh little."""
         if len(ring) <= _FIT_POINTS // 2:
-            ring = np.concatenate([ring, ring + contour.edges / 2])
+            ring = np.concatenate([ring, ring + edges_of(ring) / 2])
         points = ring[:: -(-len(ring) // _FIT_POINTS)]
         motion = self._contour.moments.motion_to(contour.moments)
         shift, turn = motion or (0j, 0.0)

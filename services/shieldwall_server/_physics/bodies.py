@@ -10,6 +10,7 @@ import pymunk
 import pymunk.batch
 
 from shieldwall._protocol.frame import Points
+from shieldwall_server._compiled import compiled
 
 Indices = npt.NDArray[np.intp]
 Mask = npt.NDArray[np.bool_]
@@ -20,7 +21,6 @@ _MOTION = _Fields.VELOCITY | _Fields.ANGULAR_VELOCITY
 _STATE = _Fields.POSITION | _Fields.ANGLE | _MOTION
 _FORCES = _Fields.FORCE | _Fields.TORQUE
 _ID_AND_STATE = _Fields.BODY_ID | _STATE
-_LAST_ID = (~np.uintp(0)).tobytes()  # greater than every real id
 _BATCH_SPEEDUP = 25  # bodies that a batch writes in the time that a loop takes for one
 
 
@@ -48,14 +48,18 @@ class Bodies:
         """Select bodies. Passing `ids` saves looking them up; for reading, `ids` alone will do."""
         self._bodies = bodies
         self._ids = np.asarray([body.id for body in bodies] if ids is None else ids, np.uintp)
-        self._order: bytes | None = None  # the space's body ids, which change order as bodies sleep
-        self._rows: Indices = np.empty(0, np.intp)
-        self.present = np.empty(0, bool)  # which were in the space at the last read
-        self._complete = True  # whether all were present
+        self.rows: Indices = np.empty(len(self._ids), np.intp)  # in the space's order; -1 if absent
+
+    @property
+    def present(self) -> Mask:
+        """Which were in the space at the last read."""
+        return self.rows >= 0
 
     def read(self) -> Points:
-        self._last = self.read_space()
-        return self._selected(self._last)
+        """Return their states. That of a body that is not in the space is zero."""
+        self._last, states = self.read_space(), np.empty((len(self._ids), 6))
+        _gather(self._last, self.rows, states)
+        return states
 
     def set_state(self, indices: Indices, states: Points, just_read: bool = False) -> None:
         """Set states. `just_read` promises that no body has changed since the last `read`."""
@@ -82,7 +86,7 @@ class Bodies:
         """Add forces from the rows fx, fy, torque. A sleeping body is left asleep."""
         if self._batch_is_faster(indices):
             everything = self.read_space(_Fields.BODY_ID | _FORCES, 3).copy()
-            self._write(_FORCES, everything, indices, everything[self._rows[indices]] + forces)
+            self._write(_FORCES, everything, indices, everything[self.rows[indices]] + forces)
             return
         for row, (x, y, torque) in zip(indices.tolist(), forces.tolist(), strict=True):
             if not (body := self._bodies[row]).is_sleeping:
@@ -95,20 +99,13 @@ class Bodies:
         pymunk.batch.get_space_bodies(self._space, _FORCES, self._read)
         return bool(np.count_nonzero(np.frombuffer(self._read.float_buf())))
 
-    def _selected(self, everything: Numbers) -> Numbers:
-        if self._complete:
-            return everything.take(self._rows, 0)
-        rows = np.zeros((len(self._ids), everything.shape[1]))
-        rows[self.present] = everything[self._rows[self.present]]
-        return rows
-
     def _batch_is_faster(self, indices: Indices) -> bool:
         """Return whether to write in a batch. Never where bodies may sleep: it wakes them all."""
         many = (len(indices) - 4) * _BATCH_SPEEDUP > self._count
         return many and math.isinf(self._space.sleep_time_threshold)
 
     def _write(self, fields: _Fields, everything: Points, indices: Indices, values: Points) -> None:
-        everything[self._rows[indices]] = values
+        everything[self.rows[indices]] = values
         _written.set_float_buf(everything.ravel())
         pymunk.batch.set_space_bodies(self._space, fields, _written)
 
@@ -116,10 +113,39 @@ class Bodies:
         """Return rows for all the space's bodies. They are valid until the next read."""
         self._read.clear()
         pymunk.batch.get_space_bodies(self._space, fields, self._read)
-        if (order := bytes(self._read.int_buf())) != self._order:
-            ids = np.frombuffer(order + _LAST_ID, np.uintp)
-            ranks = ids.argsort()
-            self._order, self._rows = order, ranks[ids[ranks].searchsorted(self._ids)]
-            self.present, self._count = ids[self._rows] == self._ids, len(ids)
-            self._complete = bool(np.count_nonzero(self.present) == len(self._ids))
-        return np.frombuffer(self._read.float_buf()).reshape(-1, width)
+        ids = np.frombuffer(self._read.int_buf(), np.uintp)
+        self._count = len(ids)
+        _find_rows(ids, self._ids, self.rows)
+        return np.ndarray((len(ids), width), float, self._read.float_buf())
+
+
+@compiled("(uintp[::1], uintp[::1], intp[::1])")
+def _find_rows(ids: npt.NDArray[np.uintp], wanted: npt.NDArray[np.uintp], rows: Indices) -> None:
+    """Write the index of each wanted id to `rows`, or -1, by hashing with linear probing."""
+    size = 2 * len(ids) + 1
+    slots = np.empty(size + len(ids), np.intp)
+    for slot in range(len(slots)):
+        slots[slot] = -1
+    for row in range(len(ids)):
+        slot = _first_slot(ids[row], size)
+        while slots[slot] >= 0:
+            slot += 1
+        slots[slot] = row
+    for index in range(len(wanted)):
+        slot = _first_slot(wanted[index], size)
+        while slots[slot] >= 0 and ids[slots[slot]] != wanted[index]:
+            slot += 1
+        rows[index] = slots[slot]
+
+
+@compiled()
+def _first_slot(key: int, size: int) -> int:
+    """Return a number from 0 to `size` - 1, by Fibonacci hashing."""
+    return int((np.intp(key) * 2654435769 & 0xFFFFFFFF) * size >> 32)
+
+
+@compiled("(float64[:, ::1], intp[::1], float64[:, ::1])")
+def _gather(everything: Points, rows: Indices, states: Points) -> None:
+    for index in range(len(rows)):
+        for column in range(6):
+            states[index, column] = everything[rows[index], column] if rows[index] >= 0 else 0.0

@@ -86,14 +86,14 @@ class Entity(HasInternals[EntityState]):
 
         def __setattr__(self, name, value):
             """Report changes to the engine, so that it need not check every entity every tick."""
+            if name not in _CHANGES:
+                return object.__setattr__(self, name, value)
             if name in _CHECKS:
                 _CHECKS[name](value)
-            on_change = self._internals.on_change
-            if on_change is None or name not in _CHANGES:
+            if (on_change := self._internals.on_change) is None:
                 return object.__setattr__(self, name, value)
-            old = getattr(self, name)
+            old, change = getattr(self, name), _CHANGES[name]
             object.__setattr__(self, name, value)
-            change = _CHANGES[name]
             same = old is value or (type(old) is type(value) is tuple and old == value)
             if change == "manipulation" or not same:
                 on_change(self, change)

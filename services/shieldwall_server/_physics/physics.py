@@ -8,6 +8,7 @@ from pymunk import Vec2d
 
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.vectors import vector
 from shieldwall_server._physics.balls.solver import BallSolver, Impact
 from shieldwall_server._physics.bodies import Bodies
 from shieldwall_server._physics.entity import Ball, Entity
@@ -110,7 +111,7 @@ class Physics:
 
     def _add_impacts(self, impacts: Iterable[Impact]) -> None:
         for ball, other, point, direction, speed in impacts:
-            at, normal = Vec2d(point.real, point.imag), Vec2d(direction.real, direction.imag)
+            at, normal = vector(point), vector(direction)
             if isinstance(other, Shield):
                 self._hits.setdefault((ball, other), Hit(ball, other, at, normal, speed))
             elif owner := self._owners.get(other):

@@ -69,12 +69,13 @@ class SnapshotBuilder:
         self._events.extend((next(self._event_ids), tick, event) for event in events)
         while self._events and self._events[0][1] <= tick - _EVENT_TICKS:
             self._events.popleft()
-        entities, live = simulation.run.engine.render_table.columns()
+        render_table = simulation.run.engine.render_table
+        entities, live = render_table.columns()
         if tick % _LOOK_TICKS == 0:
-            simulation.run.engine.render_table.drop_unused_looks()
-        contacts = [
-            (internals(t).at, math.nan if t.angle is None else t.angle) for t in world.touches
-        ]
+            render_table.drop_unused_looks()
+        contacts = np.empty((len(world.touches), 2), complex)
+        contacts[:, 0] = [internals(touch).at for touch in world.touches]
+        contacts[:, 1] = [math.nan if t.angle is None else t.angle for t in world.touches]
         return Snapshot(
             run=self.run_id,
             tick=tick,
@@ -82,7 +83,7 @@ class SnapshotBuilder:
             size=simulation.config.size,
             entities=self._without_loading_looks(entities),
             outlines=tuple(map(_outline, world.shields)),
-            contacts=np.array(contacts, complex).reshape(-1, 2).view(float)[:, :3],
+            contacts=contacts.view(float)[:, :3],
             live={n: assets.resolve(look) for n, look in live.items() if assets.is_ready(look)},
             events=tuple(self._events),
             score=tuple(world.score),
@@ -92,13 +93,14 @@ class SnapshotBuilder:
             reported={s.id: (s.source, _still_to_move(s)) for s in world.shields},
             ignores=simulation.run.ignored_inputs,
             records=simulation.run.engine.records,
-            players_only=tuple(sorted(simulation.run.engine.render_table.players_only)),
+            players_only=render_table.players_only,
         )
 
 
 def _outline(shield: Shield) -> Outline:
-    rings, regions = (shield.outline, *shield.holes), internals(shield).regions_nearby()
-    return Outline(shield.id, rings, shield.colour, not shield.solid, regions)
+    motion = internals(shield)
+    regions = tuple([r.points for r in motion.regions_nearby()]) if motion.hollow_regions else ()
+    return Outline(shield.id, motion.drawn_rings(), shield.colour, not shield.solid, regions)
 
 
 def _still_to_move(shield: Shield) -> complex:

@@ -84,7 +84,7 @@ class Engine:
         self.input = InputState(size, self.theme.accent)
         self.physics = Physics(size)
         self.manipulator = Manipulator(self.physics.space)
-        self.render_table = RenderTable(self.physics.space, self.hierarchy)
+        self.render_table = RenderTable(self.physics.space, self.hierarchy, self.entities)
         self.came_from, self.launcher_locked = "", False
         self.strict = False  # whether to raise for what a display would refuse
         self.is_first_run, self.restarting = True, False
@@ -157,9 +157,7 @@ class Engine:
         """Bring the widgets and the upright looks up to date for a snapshot."""
         for widget in list(self.widgets.values()):
             widget.show(self)
-        if self.render_table.upright != self.at_laptop:
-            self.render_table.upright = self.at_laptop
-            self.render_table.changed |= self.entities
+        self.render_table.upright = self.at_laptop
 
     def _prepare_pieces(self) -> None:
         if self.physics.walled:

@@ -1,7 +1,6 @@
 """Parents and children: entities whose pose is relative to another's."""
 
 import cmath
-from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from pymunk import Vec2d
@@ -46,10 +45,6 @@ class Hierarchy:
         position = origin + Vec2d(x * wide, y * high).rotated(angle)
         return Placement(position, angle + entity.angle, (wide * own_wide, high * own_high), layer)
 
-    def is_players_only(self, entity: Entity) -> bool:
-        parent = self.parents.get(entity)
-        return entity.players_only or (parent is not None and self.is_players_only(parent))
-
     def to_local(self, entity: Entity, point: complex) -> complex | None:
         """Return a point of the table in an entity's own frame, or None if its scale is zero."""
         parent, (wide, high) = self.parents.get(entity), entity.scale
@@ -59,14 +54,3 @@ class Hierarchy:
         x, y = entity.position
         turned = (outer - complex(x, y)) * cmath.rect(1, -entity.angle)
         return complex(turned.real / wide, turned.imag / high)
-
-    def followers(self, changed: Container[int]) -> Iterator[Entity]:
-        """Yield the descendants of the entities with those ids, and of those that have a body."""
-        for parent in self._children:
-            if parent.id in changed or parent.body is not None:
-                yield from self._descendants(parent)
-
-    def _descendants(self, parent: Entity) -> Iterator[Entity]:
-        for child in self._children.get(parent, ()):
-            yield child
-            yield from self._descendants(child)

@@ -1,114 +1,174 @@
-"""The render table: a row for each drawn entity, rewritten only when that entity changes."""
+"""The render table: a row for each entity, rewritten only when that entity changes."""
 
+import math
+import struct
 from functools import lru_cache
 from itertools import count
 
 import numpy as np
+import numpy.typing as npt
 import pymunk
 
 from shieldwall._protocol.field import MAX_FIELDS
 from shieldwall._protocol.looks import Look, fields_in, pack_colour
 from shieldwall._protocol.snapshot import Entities
-from shieldwall_server._physics.bodies import Bodies
+from shieldwall_server._compiled import compiled
+from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.hierarchy import Hierarchy
 
 _LIVE = 0  # the look id of an entity whose look is in the snapshot itself
-_HIDDEN = -1  # the look id of an entity that has no look or was removed
-_ID, _LOOK, _LAYER, _TINT, _BODY = range(5)
+_HIDDEN = -1  # the look id of an entity that has no look
+# The columns. A child's pose and scale are relative to its parent's.
+_ID, _LOOK, _TINT, _LAYER, _PARENT, _BODY, _UPRIGHT, _PLAYERS_ONLY = range(8)
+_X, _Y, _ANGLE, _WIDE, _HIGH, _COLUMNS = range(8, 14)
+_pack_row = struct.Struct(f"{_COLUMNS}d").pack
 
 _packed_tint = lru_cache(512)(pack_colour)
 
 
 class RenderTable:
-    def __init__(self, space: pymunk.Space, hierarchy: Hierarchy) -> None:
-        self._hierarchy = hierarchy
+    def __init__(self, space: pymunk.Space, hierarchy: Hierarchy, entities: dict[int, Entity]):
+        self._hierarchy, self._entities = hierarchy, entities
         self.upright = False  # whether the looks that are `upright` are drawn unrotated
         self.changed: dict[int, Entity] = {}  # by id, since the last `columns`
         self.looks: dict[int, Look] = {}  # by the id that displays fetch them by
-        self.players_only: set[int] = set()  # entity ids, as of the last `columns`
+        self.players_only: tuple[int, ...] = ()  # entity ids, as of the last `columns`
         self._look_ids: dict[Look, int] = {}
         self._next_look = count(_LIVE + 1)
-        self._newest = 0  # the highest id that has had a row
         self._used: set[int] = set()
         self._live: dict[int, Look] = {}
         self._fields: dict[int, int] = {}  # how many each entity has, if any
-        self._numbers = np.empty((0, 5), np.int64)  # in the order of the ids
-        self._poses = np.empty((0, 5))
+        self._rows: dict[int, bytes] = {}  # by entity id, in the order of the ids
         self._bodies = Bodies(space)
-        self._with_bodies = np.empty(0, np.intp)
 
     def columns(self) -> tuple[Entities, dict[int, Look]]:
         """Return the columns of the entities that have looks, and the live looks by entity id."""
-        self.changed |= {child.id: child for child in self._hierarchy.followers(self.changed)}
-        if self.changed:
-            self._take_changes()
-        poses = self._poses.copy()
-        if len(self._with_bodies):
-            state, present = self._bodies.read(), self._bodies.present
-            poses[self._with_bodies[present], :3] = state[present, :3]
-        if not np.isfinite(poses).all():
-            poses = np.nan_to_num(poses)
-        ids, looks, layers, tints = self._numbers.T[:_BODY]
-        return Entities(
-            ids.astype(np.uint32),
-            looks.astype(np.uint32),
-            layers.clip(-128, 127).astype(np.int8),
-            tints.astype(np.uint32),
-            poses,
-        ), dict(self._live)
+        self._take_changes()
+        table = self._table()
+        self._bodies.select((), table[:, _BODY])
+        if _take_poses(table, self._bodies.read(), self._bodies.rows):
+            for row in np.flatnonzero(table[:, _BODY]).tolist():  # its body is not in the space
+                entity = self._entities[int(table[row, _ID])]
+                table[row, _X : _ANGLE + 1] = *entity.position, entity.angle
+        numbers = np.empty((4, len(table)), np.uint32)
+        layers, poses = np.empty(len(table), np.int8), np.empty((len(table), 5))
+        shown, private = _select_shown(table, self.upright, numbers, layers, poses)
+        self.players_only = tuple(numbers[3, :private].tolist())
+        ids, looks, tints = numbers[0, :shown], numbers[1, :shown], numbers[2, :shown]
+        return Entities(ids, looks, layers[:shown], tints, poses[:shown]), dict(self._live)
 
     def forget(self, entity: Entity) -> None:
-        """Drop a removed entity; at once if never drawn, or a run with no display would grow."""
-        if entity.id > self._newest:
-            self.changed.pop(entity.id, None)
-        else:
-            self.changed[entity.id] = entity
+        for by_id in (self.changed, self._rows, self._live, self._fields):
+            by_id.pop(entity.id, None)
 
     def drop_unused_looks(self) -> None:
         """Drop the looks that no entity has had since the last call."""
-        shown = set(self._numbers[:, _LOOK].tolist())
+        shown = set(self._table()[:, _LOOK].astype(int).tolist())
         used, self._used = self._used | shown, shown
         self.looks = {n: look for n, look in self.looks.items() if n in used}
         self._look_ids = {look: n for n, look in self.looks.items()}
 
+    def _table(self) -> Numbers:
+        return np.ndarray((len(self._rows), _COLUMNS), float, bytearray().join(self._rows.values()))
+
     def _take_changes(self) -> None:
-        numbers: list[int] = []
-        poses: list[float] = []
-        for number, entity in sorted(self.changed.items()):
-            self._live.pop(number, None)
-            self._fields.pop(number, None)
-            self.players_only.discard(number)
-            look = entity.look
-            if look is None or not entity.alive or entity.id != number:
-                numbers += number, _HIDDEN, 0, 0, 0
-                poses += 0, 0, 0, 0, 0
-                continue
-            if self._hierarchy.is_players_only(entity):
-                self.players_only.add(number)
-            if fields := fields_in(look):
-                self._fields[number] = len(fields)
-            if entity.live:
-                self._live[number], look_id = look, _LIVE
-            elif not (look_id := self._look_ids.get(look, 0)):
-                look_id = self._look_ids[look] = next(self._next_look)
-                self.looks[look_id] = look
-            self._used.add(look_id)
-            body = 0 if entity.body is None else entity.body.id
-            position, angle, scale, layer = self._hierarchy.placement(entity)
-            numbers += number, look_id, layer, _packed_tint(tuple(entity.tint)), body
-            poses += *position, 0.0 if self.upright and look.upright else angle, *scale
+        parents = self._hierarchy.parents
+        for number, entity in self.changed.items():
+            look, body, parent = entity.look, entity.body, parents.get(entity)
+            self._rows[number] = _pack_row(
+                number,
+                self._look_id(number, look, entity.live),
+                _packed_tint(tuple(entity.tint)),
+                entity.layer,
+                0 if parent is None else parent.id,
+                0 if body is None else body.id,
+                look is not None and bool(look.upright),
+                bool(entity.players_only),
+                *((*entity.position, entity.angle) if body is None else (0, 0, 0)),
+                *entity.scale,
+            )
         if (total := sum(self._fields.values())) > MAX_FIELDS:
             raise ValueError(f"{total} fields on the table is over the limit of {MAX_FIELDS}")
-        self._newest = max(self._newest, *self.changed)
         self.changed.clear()
-        # Of an entity's new row and its old one, `unique` keeps the first.
-        merged = np.concatenate([np.array(numbers, np.int64).reshape(-1, 5), self._numbers])
-        kept = np.unique(merged[:, _ID], return_index=True)[1]
-        kept = kept[merged[kept, _LOOK] != _HIDDEN]
-        bodies = self._numbers[:, _BODY]
-        self._numbers = merged[kept]
-        self._poses = np.concatenate([np.array(poses, float).reshape(-1, 5), self._poses])[kept]
-        if not np.array_equal(bodies, self._numbers[:, _BODY]):
-            self._with_bodies = np.flatnonzero(self._numbers[:, _BODY])
-            self._bodies.select((), self._numbers[self._with_bodies, _BODY])
+
+    def _look_id(self, number: int, look: Look | None, live: bool) -> int:
+        """Take note of an entity's look, and return the id by which displays get it."""
+        self._live.pop(number, None)
+        self._fields.pop(number, None)
+        if look is None:
+            return _HIDDEN
+        if fields := fields_in(look):
+            self._fields[number] = len(fields)
+        if live:
+            self._live[number] = look
+            return _LIVE
+        if not (look_id := self._look_ids.get(look, 0)):
+            look_id = self._look_ids[look] = next(self._next_look)
+            self.looks[look_id] = look
+        self._used.add(look_id)
+        return look_id
+
+
+@compiled("(float64[:, ::1], float64[:, ::1], intp[::1])")
+def _take_poses(table: Numbers, states: Numbers, found: Indices) -> bool:
+    """Replace each body that was found by its pose. Return whether any body is left."""
+    left = False
+    for row in range(len(table)):
+        if found[row] >= 0 and table[row, _BODY]:
+            table[row, _BODY] = 0
+            for column in range(3):
+                table[row, _X + column] = states[row, column]
+        left |= table[row, _BODY] != 0
+    return left
+
+
+@compiled("(float64[:, ::1], boolean, uint32[:, ::1], int8[::1], float64[:, ::1])")
+def _select_shown(
+    table: Numbers,
+    upright: bool,
+    numbers: npt.NDArray[np.uint32],
+    layers: npt.NDArray[np.int8],
+    poses: Numbers,
+) -> tuple[int, int]:
+    """Write the columns of the entities that have looks. Return how many, and how many private.
+
+    `numbers` gets their ids, looks and tints, and then the ids of those that only players see.
+    """
+    shown = private = 0
+    for index in range(len(table)):
+        row = table[index]
+        if row[_PARENT]:
+            _follow_parent(row, table, index)
+        if row[_LOOK] == _HIDDEN:
+            continue
+        for column in range(_TINT + 1):
+            numbers[column, shown] = row[column]
+        for column in range(5):
+            poses[shown, column] = row[_X + column] if math.isfinite(row[_X + column]) else 0.0
+        if upright and row[_UPRIGHT]:
+            poses[shown, 2] = 0.0
+        layers[shown] = min(max(row[_LAYER], -128.0), 127.0)
+        shown += 1
+        if row[_PLAYERS_ONLY]:
+            numbers[3, private] = row[_ID]
+            private += 1
+    return shown, private
+
+
+@compiled()
+def _follow_parent(row: Numbers, table: Numbers, end: int) -> None:
+    """Put a child on the table. Its parent's row, before `end`, is found by bisection."""
+    start = 0
+    while end - start > 1:
+        middle = (start + end) // 2
+        start, end = (middle, end) if table[middle, _ID] <= row[_PARENT] else (start, middle)
+    parent = table[start]
+    x, y = row[_X] * parent[_WIDE], row[_Y] * parent[_HIGH]
+    cos, sin = math.cos(parent[_ANGLE]), math.sin(parent[_ANGLE])
+    row[_X], row[_Y] = parent[_X] + x * cos - y * sin, parent[_Y] + x * sin + y * cos
+    row[_ANGLE] += parent[_ANGLE]
+    row[_WIDE] *= parent[_WIDE]
+    row[_HIGH] *= parent[_HIGH]
+    row[_LAYER] = parent[_LAYER]
+    row[_PLAYERS_ONLY] += parent[_PLAYERS_ONLY]

@@ -1,7 +1,6 @@
 """How an outline moved between two frames. Points are complex numbers, x + iy."""
 
 import cmath
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +59,15 @@ class Moments(NamedTuple):
 
     @staticmethod
     def of(ring: Ring) -> "Moments":
-        return moments_of(ring, edges_of(ring), [0])[0]
+        edges = edges_of(ring)
+        middles, lengths = ring + edges * 0.5, np.abs(edges)
+        if (perimeter := float(lengths.sum())) < 1e-9:
+            return Moments(complex(ring[0]), 0.0, 0j)
+        centre = complex(middles @ lengths) / perimeter
+        middles -= centre
+        anisotropy = complex((middles**2 + edges**2 / 12) @ lengths)
+        spread = float((np.abs(middles) ** 2 + lengths**2 / 12) @ lengths)
+        return Moments(centre, perimeter, anisotropy / max(spread, 1e-6))
 
     def motion_to(self, new: "Moments") -> tuple[complex, float] | None:
         """Return the translation and rotation to `new`, or None if outlines merged or split."""
@@ -68,22 +75,3 @@ class Moments(NamedTuple):
             return None
         long = min(abs(self.axis), abs(new.axis)) >= _MIN_ELONGATION
         return new.centre - self.centre, cmath.phase(new.axis / self.axis) / 2 if long else 0.0
-
-
-def moments_of(points: Ring, edges: Ring, starts: Sequence[int]) -> list[Moments]:
-    """Return the moments of rings that are concatenated in `points` and begin at `starts`."""
-    middles, lengths = points + edges * 0.5, np.abs(edges).astype(complex)
-    placed, along = middles * lengths, edges * lengths
-    terms = [lengths, placed, placed * middles, along * edges]
-    terms += placed * middles.conj(), along * edges.conj()
-    moments, sums = [], np.add.reduceat(np.array(terms), starts, axis=1).T.tolist()
-    for (length, first, *seconds), start in zip(sums, starts, strict=True):
-        if (perimeter := length.real) < 1e-9:
-            moments.append(Moments(complex(points[start]), 0.0, 0j))
-            continue
-        centre = first / perimeter
-        # The second moments about the centre, by the parallel axis theorem.
-        anisotropy = seconds[0] + seconds[1] / 12 - centre**2 * perimeter
-        spread = (seconds[2] + seconds[3] / 12).real - abs(centre) ** 2 * perimeter
-        moments.append(Moments(centre, perimeter, anisotropy / max(spread, 1e-6)))
-    return moments

@@ -5,12 +5,16 @@ as measured on the real table. docs/formats.md has the layout on the wire.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from itertools import islice, pairwise
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
+import msgspec
 import numpy as np
 import numpy.typing as npt
+from msgspec import Meta
 
 from shieldwall._base.errors import BadMessage, printable
 from shieldwall._protocol import wire
@@ -26,8 +30,10 @@ MAX_KEYS = 32
 MAX_PROBLEMS = 32
 _CODE_LENGTH, _TEXT_LENGTH = 32, 400  # characters of a problem
 _LOW, _HIGH = -1.0, 2.0  # a hand may hang over the table's edge
-_PACKED = np.dtype("<f4")
+_PACKED, _POINT_BYTES = np.dtype("<f4"), 8
 _MAX_RATE = 1e4  # the limit of any velocity or spin
+_OFF_TABLE = "lies far off the table, where x and y run from 0 to 1"
+_BAD_FLOW = "must have one plausible velocity for each point of the outline"
 
 Origin = Literal["person", "demo", "replay"]
 _ORIGINS = get_args(Origin)
@@ -38,19 +44,29 @@ DEVICES: tuple[Device, ...] = get_args(Device)
 MICE: tuple[Device, ...] = ("mouse", "remote_mouse")
 Points = npt.NDArray[np.float64]  # one (x, y) a row
 
+# The limits that decoding applies
+_Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+_Place = Annotated[float, Meta(ge=_LOW, le=_HIGH)]
+_Share = Annotated[float, Meta(ge=0.0, le=1.0)]
+_Rate = Annotated[float, Meta(ge=-_MAX_RATE, le=_MAX_RATE)]
+_Angle = Annotated[float, Meta(ge=-1e6, le=1e6)]
+_Key = Annotated[str, Meta(max_length=32)]
+# For a key whose unknown values are ignored. Any type would allow a flood of nested lists.
+_Loose = str | float | bool | Annotated[tuple[str | float, ...], Meta(max_length=8)] | None
+
 
 @dataclass(frozen=True, slots=True)
 class Contact:
     """A fingertip on the table."""
 
-    id: int
-    x: float
-    y: float
-    size: float = 0.0  # diameter, in table widths; 0 if unknown
-    vx: float = 0.0  # table widths a second
-    vy: float = 0.0  # table heights a second
-    angle: float | None = None  # where the finger points
-    hand: int | None = None  # the id of the shield that it belongs to
+    id: _Id
+    x: _Place
+    y: _Place
+    size: _Share = 0.0  # diameter, in table widths; 0 if unknown
+    vx: _Rate = 0.0  # table widths a second
+    vy: _Rate = 0.0  # table heights a second
+    angle: _Angle | None = None  # where the finger points
+    hand: _Id | None = None  # the id of the shield that it belongs to
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -75,8 +91,14 @@ class Problem(NamedTuple):
     text: str  # for people: the cause, then the remedy
 
 
+class _Received:
+    """Keeps the message that a frame was decoded from. A copy of the frame does not have it."""
+
+    __slots__ = ("_message",)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
-class Frame:
+class Frame(_Received):
     """The whole state of one source at one moment."""
 
     source: str
@@ -106,7 +128,47 @@ def implied_device(source: str) -> Device:
 
 
 RingWriter = Callable[[Points], Any]
-RingReader = Callable[[object, str], npt.NDArray[np.floating[Any]]]
+
+
+class _PackedShield(msgspec.Struct, gc=False):
+    id: _Id
+    outline: bytes
+    holes: Annotated[tuple[bytes, ...], Meta(max_length=MAX_HOLES)] = ()
+    vx: _Rate = 0.0
+    vy: _Rate = 0.0
+    spin: _Rate = 0.0
+    flow: bytes | None = None
+    tag: _Id | None = None
+    angle: _Angle | None = None
+
+
+class _PackedProblem(msgspec.Struct):
+    code: Annotated[str, Meta(max_length=_CODE_LENGTH)]
+    text: Annotated[str, Meta(max_length=_TEXT_LENGTH)]
+
+
+class _PackedState(msgspec.Struct, kw_only=True):
+    contacts: Annotated[tuple[Contact, ...], Meta(max_length=MAX_CONTACTS)] = ()
+    shields: Annotated[tuple[_PackedShield, ...], Meta(max_length=MAX_SHIELDS)] = ()
+    keys: Annotated[tuple[_Key, ...], Meta(max_length=MAX_KEYS)] = ()
+
+
+class _PackedFrame(_PackedState):
+    v: Literal[1]
+    type: Literal["frame"]
+    source: Annotated[str, Meta(max_length=128)]
+    start: _Id
+    seq: _Id
+    time: Annotated[float, Meta(ge=-1e12, le=1e12)]
+    origin: Annotated[str, Meta(max_length=128)] = "person"
+    dropped: _Id = 0
+    device: _Loose = None
+    required: _Loose = None
+    pause: _Loose = None
+    problems: Annotated[tuple[_PackedProblem, ...], Meta(max_length=MAX_PROBLEMS)] = ()
+
+
+_decoder = msgspec.msgpack.Decoder(_PackedFrame)
 
 
 def encode_frame(frame: Frame) -> bytes:
@@ -129,37 +191,33 @@ def encode_frame(frame: Frame) -> bytes:
 
 
 def decode_frame(data: bytes) -> Frame:
-    fields = wire.unpack(data, "frame", MAX_FRAME_BYTES, max_nested=4096)
-    return Frame(
-        wire.text(fields.get("source"), "source"),
-        wire.integer(fields.get("start"), "start"),
-        wire.integer(fields.get("seq"), "seq"),
-        wire.number(fields.get("time"), "time"),
-        read_origin(fields.get("origin", "person")),
-        *read_state(fields, _unpack_ring),
-        dropped=wire.integer(fields.get("dropped", 0), "dropped"),
-        device=read_device(fields),
-        required=fields.get("required") is True,
-        pause=fields.get("pause") is True,
-        problems=tuple(
-            map(_read_problem, wire.items(fields.get("problems", []), "problems", MAX_PROBLEMS))
-        ),
+    packed = _unpack(data)
+    frame = Frame(
+        *(packed.source, packed.start, packed.seq, packed.time, read_origin(packed.origin)),
+        *_checked_state(packed),
+        dropped=packed.dropped,
+        device=read_device(packed.device),
+        required=packed.required is True,
+        pause=packed.pause is True,
+        problems=tuple([Problem(printable(p.code), printable(p.text)) for p in packed.problems]),
     )
+    rings = sum([len(shield.outline) for shield in packed.shields])
+    if len(data) < 1024 + 128 * (len(frame.contacts) + len(frame.shields)) + 3 * rings:
+        object.__setattr__(frame, "_message", data)  # a longer one may be padded with unknown keys
+    return frame
 
 
-def _read_problem(item: object) -> Problem:
-    fields = wire.mapping(item, "a problem")
-    return Problem(
-        printable(wire.text(fields.get("code"), "a problem's code", _CODE_LENGTH)),
-        printable(wire.text(fields.get("text"), "a problem's text", _TEXT_LENGTH)),
-    )
+def message_of(frame: Frame) -> bytes:
+    """Return the message that a frame was decoded from, or else encode it."""
+    return getattr(frame, "_message", None) or encode_frame(frame)
 
 
-def _unpack_ring(value: object, name: str) -> npt.NDArray[np.float32]:
-    data = wire.blob(value, name)
-    if len(data) % 8:
-        raise BadMessage(f"{name} is not a whole number of rows")
-    return np.ndarray((len(data) // 8, 2), _PACKED, data)
+def _unpack(data: bytes) -> _PackedFrame:
+    if len(data) <= MAX_FRAME_BYTES:
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            return _decoder.decode(data)
+    # The way in two steps is slower, but names the cause of a failure.
+    return wire.convert(wire.unpack(data, "frame", MAX_FRAME_BYTES, max_nested=4096), _PackedFrame)
 
 
 def state_fields(frame: Frame, write_ring: RingWriter) -> dict[str, Any]:
@@ -203,88 +261,68 @@ def read_origin(value: Any) -> Origin:
     return origin
 
 
-def read_device(fields: wire.Fields) -> Device:
+def read_device(device: Any) -> Device:
     """Return the device that a frame states. An unknown one is ignored, like an unknown key."""
-    device: Any = fields.get("device")
     return device if device in DEVICES else ""
 
 
-def read_state(
-    fields: wire.Fields, read_ring: RingReader
-) -> tuple[tuple[Contact, ...], tuple[Shield, ...], tuple[str, ...]]:
-    contacts = tuple(
-        map(_read_contact, wire.items(fields.get("contacts", []), "contacts", MAX_CONTACTS))
-    )
-    rows = wire.items(fields.get("shields", []), "shields", MAX_SHIELDS)
-    shields, holes, vertices = [], 0, 0
-    for row in rows:
-        shields.append(shield := _read_shield(wire.mapping(row, "a shield"), read_ring))
-        holes += len(shield.holes)
-        vertices += len(shield.outline) + sum(map(len, shield.holes))
-        if holes > MAX_ALL_HOLES:
-            raise BadMessage(f"{holes} holes is over the limit of {MAX_ALL_HOLES}")
-    for name, things in (("contacts", contacts), ("shields", shields)):
+_State = tuple[tuple[Contact, ...], tuple[Shield, ...], tuple[str, ...]]
+
+
+def read_state(fields: wire.Fields) -> _State:
+    """Return the contacts, shields and keys of plain data whose rings are packed as bytes."""
+    return _checked_state(wire.convert(fields, _PackedState))
+
+
+def _checked_state(state: _PackedState) -> _State:
+    for name, things in (("contacts", state.contacts), ("shields", state.shields)):
         if len({thing.id for thing in things}) < len(things):
             raise BadMessage(f"two {name} have the same id")
-    if vertices > MAX_VERTICES:
-        raise BadMessage(f"{vertices} vertices is over the limit of {MAX_VERTICES}")
-    keys = wire.items(fields.get("keys", []), "keys", MAX_KEYS)
-    return contacts, tuple(shields), tuple(wire.text(key, "a key", 32) for key in keys)
+    return state.contacts, _read_shields(state.shields) if state.shields else (), state.keys
 
 
-def _rate(fields: wire.Fields, name: str) -> float:
-    return wire.number(fields.get(name, 0.0), name, -_MAX_RATE, _MAX_RATE)
+def _read_shields(shields: tuple[_PackedShield, ...]) -> tuple[Shield, ...]:
+    packed = [ring for shield in shields for ring in (shield.outline, *shield.holes)]
+    if (holes := len(packed) - len(shields)) > MAX_ALL_HOLES:
+        raise BadMessage(f"{holes} holes is over the limit of {MAX_ALL_HOLES}")
+    rings = _read_rings(packed, "a shield's outline or hole", _LOW, _HIGH, _OFF_TABLE)
+    flowing = [shield for shield in shields if shield.flow is not None]
+    if any(len(shield.flow or b"") != len(shield.outline) for shield in flowing):
+        raise BadMessage(f"flow {_BAD_FLOW}")
+    flows = _read_rings([s.flow or b"" for s in flowing], "flow", -_MAX_RATE, _MAX_RATE, _BAD_FLOW)
+    return tuple(
+        [
+            Shield(
+                *(s.id, next(rings), tuple(islice(rings, len(s.holes))), s.vx, s.vy, s.spin),
+                *(None if s.flow is None else next(flows), s.tag, s.angle),
+            )
+            for s in shields
+        ]
+    )
 
 
-def _within(points: npt.NDArray[np.floating[Any]], low: float, high: float, name: str) -> bool:
-    """Return whether all numbers are from `low` to `high`. Raise BadMessage for NaN or infinity."""
+def _read_rings(
+    packed: list[bytes], name: str, low: float, high: float, complaint: str
+) -> Iterator[Points]:
+    """Check and convert all rings together, since numpy's cost here is per call."""
+    bounds = [0]
+    for ring in packed:
+        count, rest = divmod(len(ring), _POINT_BYTES)
+        if rest:
+            raise BadMessage(f"{name} is not a whole number of rows")
+        if not 3 <= count <= MAX_RING_VERTICES:
+            raise BadMessage(f"{name} has {count} points, not from 3 to {MAX_RING_VERTICES}")
+        bounds.append(bounds[-1] + count)
+    if not packed:
+        return iter(())
+    if bounds[-1] > MAX_VERTICES:
+        raise BadMessage(f"{bounds[-1]} vertices is over the limit of {MAX_VERTICES}")
+    points: Points = np.ndarray((bounds[-1], 2), _PACKED, b"".join(packed))
     # `argmin` and `argmax` are much faster than `min` and `max`, and also find a NaN.
     least, most = points.item(points.argmin()), points.item(points.argmax())
     if not math.isfinite(least + most):
         raise BadMessage(f"{name} must hold finite numbers")
-    return bool(low <= least and most <= high)
-
-
-def _read_contact(item: object) -> Contact:
-    fields = wire.mapping(item, "a contact")
-    angle, hand = fields.get("angle"), fields.get("hand")
-    return Contact(
-        wire.integer(fields.get("id"), "a contact's id"),
-        wire.number(fields.get("x"), "a contact's x", _LOW, _HIGH),
-        wire.number(fields.get("y"), "a contact's y", _LOW, _HIGH),
-        wire.number(fields.get("size", 0.0), "a contact's size", 0, 1),
-        wire.number(fields.get("vx", 0.0), "vx", -_MAX_RATE, _MAX_RATE),
-        wire.number(fields.get("vy", 0.0), "vy", -_MAX_RATE, _MAX_RATE),
-        None if angle is None else wire.number(angle, "a contact's angle", -1e6, 1e6),
-        None if hand is None else wire.integer(hand, "a contact's hand"),
-    )
-
-
-def _read_shield(fields: wire.Fields, read_ring: RingReader) -> Shield:
-    def ring(value: object, name: str) -> Points:
-        points = read_ring(value, name)
-        if not 3 <= len(points) <= MAX_RING_VERTICES:
-            raise BadMessage(f"{name} has {len(points)} points, not from 3 to {MAX_RING_VERTICES}")
-        if not _within(points, _LOW, _HIGH, name):
-            raise BadMessage(f"{name} lies far off the table, where x and y run from 0 to 1")
-        return points.astype(float)
-
-    outline = ring(fields.get("outline"), "a shield's outline")
-    holes = wire.items(fields.get("holes", []), "holes", MAX_HOLES)
-    flow = None if fields.get("flow") is None else read_ring(fields["flow"], "flow")
-    if flow is not None and not (
-        len(flow) == len(outline) and _within(flow, -_MAX_RATE, _MAX_RATE, "flow")
-    ):
-        raise BadMessage("flow must have one plausible velocity for each point of the outline")
-    tag, angle = fields.get("tag"), fields.get("angle")
-    return Shield(
-        wire.integer(fields.get("id"), "a shield's id"),
-        outline,
-        tuple(ring(hole, "a hole") for hole in holes),
-        _rate(fields, "vx"),
-        _rate(fields, "vy"),
-        _rate(fields, "spin"),
-        None if flow is None else flow.astype(float),
-        None if tag is None else wire.integer(tag, "a shield's tag"),
-        None if angle is None else wire.number(angle, "a shield's angle", -1e6, 1e6),
-    )
+    if least < low or most > high:
+        raise BadMessage(f"{name} {complaint}")
+    points = points.astype(float)
+    return iter([points[start:stop] for start, stop in pairwise(bounds)])

@@ -53,7 +53,7 @@ class Entities:
     poses: Points  # x, y, angle, x scale, y scale
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Outline:
     """A shield as it is drawn."""
 
@@ -103,8 +103,9 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
     unit = max(snapshot.size)
     entities, poses = snapshot.entities, snapshot.entities.poses
     rings = [ring for outline in snapshot.outlines for ring in outline.rings]
-    vertices = _quantise(np.concatenate([np.empty((0, 2)), *rings]), _RING_STEPS / unit)
-    vertices[1:] -= vertices[:-1].copy()
+    vertices = _quantise(np.concatenate(rings or [np.empty((0, 2))]), _RING_STEPS / unit)
+    vertices[1:] -= vertices[:-1]
+    places = _quantise(np.concatenate([poses[:, :2], snapshot.contacts[:, :2]]), _POSE_STEPS / unit)
     ids = entities.ids.astype("<u4")
     ids[1:] -= entities.ids[:-1]
     body = {
@@ -116,15 +117,14 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         "looks": entities.looks.astype("<u4").tobytes(),
         "layers": entities.layers.tobytes(),
         "tints": entities.tints.astype("<u4").tobytes(),
-        "positions": _quantise(poses[:, :2], _POSE_STEPS / unit).tobytes(),
+        "positions": places[: len(poses)].tobytes(),
         "angles": np.rint(poses[:, 2] % math.tau * _TURN).astype(int).astype("<u2").tobytes(),
         "scales": _clamp(poses[:, 3:], 6e4).astype("<f2").tobytes(),
         "outlines": [
-            [o.id, pack_colour(o.colour), o.hollow, [len(ring) for ring in o.rings]]
-            for o in snapshot.outlines
+            [o.id, pack_colour(o.colour), o.hollow, [*map(len, o.rings)]] for o in snapshot.outlines
         ],
         "vertices": vertices.tobytes(),
-        "contacts": _quantise(snapshot.contacts[:, :2], _POSE_STEPS / unit).tobytes(),
+        "contacts": places[len(poses) :].tobytes(),
         "directions": [
             None if math.isnan(angle) else round(math.degrees(angle)) % 360
             for angle in snapshot.contacts[:, 2].tolist()
@@ -151,7 +151,8 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         body["records"] = snapshot.records[:_MAX_SCORE_TEXT]
     if snapshot.players_only:
         body["players_only"] = np.array(snapshot.players_only, "<u4").tobytes()
-    return wire.pack("snapshot", {"body": _compressor.compress(wire.pack("body", body))})
+    packed = _compressor.compress(wire.pack_checked("body", body))
+    return wire.pack_checked("snapshot", {"body": packed})
 
 
 def score_rows(score: Iterable[tuple[str, Colour]]) -> list[tuple[str, int]]:

@@ -7,22 +7,33 @@ that they do not know, so adding a key needs no new version.
 import math
 import reprlib
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import msgpack
+import msgspec
 import numpy as np
 import numpy.typing as npt
+from msgspec import inspect
 
 from shieldwall._base.errors import BadMessage
 
 VERSION = 1
 
 Fields = Mapping[str, Any]
+T = TypeVar("T")
+
+# msgspec is the faster encoder. What it refuses, such as a subclass of float, msgpack encodes.
+_encoder = msgspec.msgpack.Encoder(enc_hook=lambda value: msgspec.Raw(msgpack.packb(value)))
 
 
 def pack(kind: str, fields: Fields) -> bytes:
     packed: bytes = msgpack.packb({"v": VERSION, "type": kind, **fields})
     return packed
+
+
+def pack_checked(kind: str, fields: Fields) -> bytes:
+    """As `pack`, but faster. It does not refuse what is not plain data, such as a set."""
+    return _encoder.encode({"v": VERSION, "type": kind, **fields})
 
 
 def unpack(
@@ -70,6 +81,35 @@ def _counter(most: int) -> Callable[[Any], Any]:
         return value
 
     return count
+
+
+def convert(fields: Fields, schema: type[T]) -> T:
+    """Turn plain data into a msgspec type. Raise BadMessage with the field that is wrong."""
+    try:
+        return msgspec.convert(fields, schema, builtin_types=[bytes])
+    except (msgspec.ValidationError, UnicodeError, OverflowError) as error:
+        _check(fields, inspect.type_info(schema), "")  # its message gives the value and the range
+        raise BadMessage(str(error)) from None
+
+
+def _check(value: Any, kind: inspect.Type, name: str) -> None:
+    match kind:
+        case inspect.FloatType(ge=float(low), le=float(high)):
+            number(value, name, low, high)
+        case inspect.IntType():
+            integer(value, name)
+        case inspect.StrType(max_length=int(longest)):
+            text(value, name, longest)
+        case inspect.UnionType(types=(first, inspect.NoneType())) if value is not None:
+            _check(value, first, name)
+        case inspect.VarTupleType(max_length=int(most)):
+            for index, item in enumerate(items(value, name, most)):
+                _check(item, kind.item_type, f"{name}[{index}]")
+        case inspect.StructType() | inspect.DataclassType():
+            mapping(value, name)
+            for field in kind.fields:
+                if field.required or field.name in value:
+                    _check(value.get(field.name), field.type, f"{name}.{field.name}".lstrip("."))
 
 
 def invalid(name: str, expected: str, value: object) -> BadMessage:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import Frame, decode_frame, encode_frame
+from shieldwall._protocol.frame import Frame, decode_frame, encode_frame, message_of
 from shieldwall._recording.recording_file import Record
 
 _MAX_BYTES = 128 * 1024 * 1024
@@ -59,7 +59,7 @@ Entry = Input | RunStart | StateHash
 
 def to_record(tick: int, entry: Entry) -> Record:
     if isinstance(entry, Frame):
-        return Record(tick, "frame", encode_frame(entry))
+        return Record(tick, "frame", message_of(entry))
     fields: dict[str, Any] = dict(vars(entry))
     if isinstance(entry, RunStart):
         fields["held"] = [encode_frame(frame) for frame in entry.held]

@@ -13,9 +13,10 @@ from shieldwall._base.errors import BadMessage, UserError
 from shieldwall._base.text import read_text
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import (
+    MAX_HOLES,
     MAX_RING_VERTICES,
+    MAX_SHIELDS,
     Frame,
-    Points,
     read_device,
     read_state,
     state_fields,
@@ -85,14 +86,25 @@ def _read_line(line: str) -> Frame:
         raise BadMessage('"t", the time in seconds, is missing')
     time = wire.number(fields["t"], "t (seconds from the start)", 0, _MAX_SECONDS)
     source = wire.text(fields.get("source", "file"), "source", _MAX_NAME)
-    state = read_state(fields, _read_ring)
-    frame = Frame(source, 0, 0, time, "replay", *state, device=read_device(fields))
+    shields = wire.items(fields.get("shields", []), "shields", MAX_SHIELDS)
+    state = read_state({**fields, "shields": list(map(_with_packed_rings, shields))})
+    frame = Frame(source, 0, 0, time, "replay", *state, device=read_device(fields.get("device")))
     if _SURROGATE.search("".join([source, *frame.keys])):  # JSON allows it, and the wire does not
         raise BadMessage("source and keys must be valid Unicode")
     return frame
 
 
-def _read_ring(value: object, name: str) -> Points:
+def _with_packed_rings(item: object) -> wire.Fields:
+    shield = dict(wire.mapping(item, "a shield"))
+    shield["outline"] = _packed_ring(shield.get("outline"), "a shield's outline")
+    holes = wire.items(shield.get("holes", []), "holes", MAX_HOLES)
+    shield["holes"] = [_packed_ring(hole, "a hole") for hole in holes]
+    if shield.get("flow") is not None:
+        shield["flow"] = _packed_ring(shield["flow"], "flow")
+    return shield
+
+
+def _packed_ring(value: object, name: str) -> bytes:
     what = f"a point of {name}"
     points = [  # points are most of a file, so those that are clearly valid skip the calls
         v if type(v) is float and 0 <= v <= 1 else wire.number(v, what)
@@ -100,4 +112,4 @@ def _read_ring(value: object, name: str) -> Points:
         for v in (p if type(p) is list and len(p) == 2 else wire.items(p, what, 2, 2))
     ]
     # Rounded as the wire rounds, so that a file plays the same offline and through a socket.
-    return np.array(points, np.float32).reshape(-1, 2).astype(float)
+    return np.array(points, "<f4").tobytes()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from shieldwall import Contact, Frame, Shield
 from shieldwall._base.errors import BadMessage, UserError
-from shieldwall._protocol.frame import Problem, decode_frame, encode_frame
+from shieldwall._protocol.frame import Problem, decode_frame, encode_frame, message_of
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.jsonl import frame_to_json
 from support.garbage import damaged, with_a_field_replaced
@@ -51,6 +51,13 @@ def test_unknown_fields_are_ignored():
     assert decode_frame(changed(temperature=21)).contacts == FRAME.contacts
 
 
+def test_a_frame_is_recorded_as_it_arrived_unless_it_was_changed_or_padded():
+    frame = decode_frame(data := changed(temperature=21))
+    assert message_of(frame) is data
+    assert decode_frame(message_of(replace(frame, source="other"))).source == "other"
+    assert message_of(decode_frame(changed(padding=bytes(5000)))) == encode_frame(FRAME)
+
+
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [
@@ -65,7 +72,7 @@ def test_unknown_fields_are_ignored():
         ({"shields": [{"id": n, "outline": bytes(16000)} for n in range(5)]}, "10000 vertices"),
         ({"origin": "ghost"}, "origin"),
         ({"dropped": -1}, "dropped"),
-        ({"problems": [{"code": "lost"}]}, "a problem's text"),
+        ({"problems": [{"code": "lost"}]}, r"problems\[0\].text must be text"),
         ({"padding": bytes(600_000)}, "over the limit"),
     ],
 )

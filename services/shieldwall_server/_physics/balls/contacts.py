@@ -18,7 +18,8 @@ _SAME_EDGE_MM = 2.5
 
 @compiled()
 def clamp_speed(velocity: complex, top_speed: float) -> complex:
-    return unit(velocity) * top_speed if length(velocity) > top_speed else velocity
+    too_fast = length(velocity) > top_speed * (1 + 1e-12)  # so that a second call changes nothing
+    return unit(velocity) * top_speed if too_fast else velocity
 
 
 @compiled()

@@ -99,13 +99,17 @@ COLLIDER = np.dtype(
     align=True,
 )
 
+_STEP_SETTINGS = [
+    ("duration", "f8"),  # of a substep, in seconds
+    ("top_speed", "f8"),
+    ("resting_speed", "f8"),  # a slower contact with a shape does not bounce
+    ("size", "c16"),  # of the table
+    ("walled", "?"),
+]
+STEP_SETTINGS = [name for name, _ in _STEP_SETTINGS]
 STEP = np.dtype(
     [
-        ("duration", "f8"),  # of a substep, in seconds
-        ("top_speed", "f8"),
-        ("resting_speed", "f8"),  # a slower contact with a shape does not bounce
-        ("size", "c16"),  # of the table
-        ("walled", "?"),
+        *_STEP_SETTINGS,
         ("number", "i8"),  # of substeps so far
         ("searches", "i8"),  # for a free place, in this substep
         ("reach", "f8"),  # the furthest that any ball moves in this substep

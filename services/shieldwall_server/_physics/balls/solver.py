@@ -1,14 +1,20 @@
 """Keeps the balls' records in step with pymunk's bodies, and runs the compiled substep on them."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 import pymunk
 
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._physics.balls.colliders import Colliders, surface_of
-from shieldwall_server._physics.balls.records import BALL, BALL_SETTINGS, IMPACT, NOTHING, STEP
+from shieldwall_server._physics.balls.records import (
+    BALL,
+    BALL_SETTINGS,
+    IMPACT,
+    NOTHING,
+    STEP,
+    STEP_SETTINGS,
+)
 from shieldwall_server._physics.balls.substep import advance, read_states
 from shieldwall_server._physics.bodies import Bodies
 from shieldwall_server._physics.entity import Ball, Entity
@@ -17,12 +23,8 @@ from shieldwall_server._physics.space import Part, WatchedSpace
 _IMPACTS_PER_BALL = 8  # room for so many in a substep, on average
 
 
-class Impact(NamedTuple):
-    ball: Ball
-    other: pymunk.Shape | Shield
-    at: complex
-    normal: complex  # towards the ball
-    speed: float
+# The ball, what it met, the point, the normal towards the ball, and the closing speed
+Impact = tuple[Ball, pymunk.Shape | Shield, complex, complex, float]
 
 
 class BallSolver:
@@ -41,6 +43,7 @@ class BallSolver:
         self._records = np.zeros(0, BALL)
         self._impacts = np.zeros(0, IMPACT)
         self._step = np.zeros(1, STEP)
+        self._settings: tuple[object, ...] = ()  # what the step's record holds
         self._selection, self._selection_stale = Bodies(space), True
         self._left_to_pymunk: set[Part] = set()  # what needs its short steps
         self._solid: set[int] = set()  # the ids of the last tick's shields
@@ -107,15 +110,14 @@ class BallSolver:
             self._selection.select(self._bodies + colliders.bodies, ids)
             self._selection_stale, self._changed = False, np.zeros(len(ids), bool)
         self._scene = colliders.pack(shields, self._solid - before, len(self._balls))
-        step = self._step[0]
-        step["duration"], step["top_speed"] = duration, top_speed
-        step["resting_speed"] = 2 * self._space.gravity.length * duration
-        step["size"], step["walled"] = size, walled
+        resting_speed = 2 * self._space.gravity.length * duration
+        if (settings := (duration, top_speed, resting_speed, size, walled)) != self._settings:
+            self._step[STEP_SETTINGS] = self._settings = settings
         self._active = self._records[: len(self._balls)]
         self._read(first=True)
         return True
 
-    def before_step(self) -> Iterator[Impact]:
+    def before_step(self) -> list[Impact]:
         """Move the balls through the next substep, and return their impacts in order."""
         balls, states = self._active, self._states
         order = states[: len(balls), 0].argsort(kind="stable")
@@ -123,19 +125,17 @@ class BallSolver:
             balls, order, *self._scene, states, self._changed, self._step, self._impacts
         )
         self._write()
-        return map(self._impact, self._impacts[:count].tolist())
+        known, sources = self._balls, self._colliders.sources
+        return [
+            (known[ball], known[other].shapes[0] if hit == NOTHING else sources[hit], *contact)
+            for ball, hit, other, *contact in self._impacts[:count].tolist()
+        ]
 
     def after_step(self) -> None:
         self._read(first=False)
 
     def end_tick(self) -> None:
         self._write()
-
-    def _impact(self, row: tuple[int, int, int, complex, complex, float]) -> Impact:
-        ball, collider, other, at, normal, speed = row
-        sources = self._colliders.sources
-        source = self._balls[other].shapes[0] if collider == NOTHING else sources[collider]
-        return Impact(self._balls[ball], source, at, normal, speed)
 
     def _read(self, first: bool) -> None:
         self._states = self._selection.read()
