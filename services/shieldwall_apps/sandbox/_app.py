@@ -14,6 +14,7 @@ from shieldwall_server.api import (
     Technique,
     Touch,
     Vec2d,
+    translatable,
 )
 from . import _ghosts
 from ._cloth_and_cards import Cards, Cloths
@@ -35,6 +36,10 @@ _SCENES: dict[str, type[Scene]] = {
     "sort": Sort,
     "steer": Steer,
 }
+_TECHNIQUE_CONTROLS = (
+    (translatable("1 to 5"), translatable("hybrid, force, joints, proxy, particles")),
+    (translatable("V"), translatable("show where the technique acts")),
+)
 _AUDIBLE = 120.0  # mm/s
 
 
@@ -46,12 +51,7 @@ class Sandbox(App):
     rules: Rules
     scenes = tuple(_SCENES)
     Rules = Rules
-    controls = (
-        ("1 to 5", "hybrid, force, joints, proxy, particles"),
-        ("V", "show where the technique acts"),
-        ("Space", "lay the scene out afresh"),
-        ("N", "next scene"),
-    )
+    controls = (("Space", "lay the scene out afresh"), ("N", "next scene"))
 
     @classmethod
     def picture(cls, scene: str) -> Look:
@@ -73,10 +73,14 @@ class Sandbox(App):
             Choice(name, scene.picture, 0.28, partial(self._open, name), partial(self._shows, name))
             for name, scene in _SCENES.items()
         ]
+        menus = [(scenes, 1)]
+        if self.rules.offer_techniques:
+            menus.insert(0, (techniques, -1))
+            self.controls = (*self.controls, *_TECHNIQUE_CONTROLS)  # type: ignore[misc, assignment]
         self._menus = [
-            Menu(world, choices, side, way)
+            Menu(world, choices, side, way, alone=len(menus) == 1)
             for side in ((1, -1) if self.rules.buttons else ())
-            for choices, way in ((techniques, -1), (scenes, 1))
+            for choices, way in menus
         ]
 
     def on_press(self, touch: Touch) -> None:
@@ -90,6 +94,8 @@ class Sandbox(App):
             self._open(self.scene)
         for menu in self._menus:
             menu.update()
+        if isinstance(self._scene, Task):
+            self._scene.show_times(not any(menu.is_open for menu in self._menus))
         self._used |= world.idle_ticks == 0
         if self._used and 0 < self.rules.tidy_seconds * TICK_RATE <= world.idle_ticks:
             world.restart()

@@ -3,7 +3,18 @@
 import math
 from functools import cache
 
-from shieldwall_server.api import Card, Circle, Cloth, Look, Polygon, Stroke, Text, Vec2d, box
+from shieldwall_server.api import (
+    Card,
+    Circle,
+    Cloth,
+    Look,
+    Polygon,
+    Stroke,
+    Text,
+    Vec2d,
+    box,
+    translatable,
+)
 from . import _art as art
 from ._scene import Scene
 
@@ -13,6 +24,7 @@ _CRIMSON = (214, 40, 62)
 
 
 class Cloths(Scene):
+    goal = translatable("Fold the cloth, or pull it apart with two fingers")
     picture = Look(
         Polygon([(-40, -36), (14, -36), (40, -10), (40, 36), (-40, 36)], colour=art.RED, glow=5),
         Polygon([(-40, -36), (14, -36), (40, -10), (40, 36), (-40, 36)], 9, colour=(255, 200, 205)),
@@ -21,7 +33,14 @@ class Cloths(Scene):
 
     def lay_out(self) -> None:
         zoom = self.zoom
-        self.add(Cloth(self.spot(0.35, 0.5), (336 * zoom, 280 * zoom), (226, 56, 78), angle=-0.08))
+        self.add(
+            Cloth(
+                self.spot(0.35, 0.5),
+                (336 * zoom, 280 * zoom),
+                (226, 56, 78),
+                angle=self.turn - 0.08,
+            )
+        )
         self.add(Cloth(self.spot(0.76, 0.5), (168 * zoom, 168 * zoom), (50, 120, 235), angle=0.3))
 
 
@@ -60,6 +79,7 @@ def _face(rank: str, suit: int) -> Look:
 
 
 class Cards(Scene):
+    goal = translatable("Press a card's edge, and slide another under it")
     picture = Look(
         *art.rounded(box(48, 68, (-14, -7)), 5, art.GREY),
         *art.rounded(box(48, 68, (12, 7)), 5, art.WHITE),
@@ -72,13 +92,23 @@ class Cards(Scene):
         deck = [(rank, suit) for suit in range(4) for rank in _RANKS]
         random.shuffle(deck)
         self._cards = []
+        (width, height), rows = self.world.size, 2 if self.turn else 1  # the cards stay upright
         for number, face in enumerate(deck):
-            if number < 18:  # a fan, and the rest dealt below it
-                angle = (number - 8.5) * 0.062
-                at = self.spot(0.5, 0.29) + (Vec2d(0, -560).rotated(angle) + (0, 560)) * zoom
+            if number < 18:  # fans, and the rest dealt in rows below them
+                row, column = divmod(number, 18 // rows)
+                angle = (column - (18 / rows - 1) / 2) * 0.062
+                offset, y = (
+                    Vec2d(0, -560).rotated(angle) + (0, 560),
+                    0.3 if rows == 1 else 0.21 + 0.19 * row,
+                )
             else:
+                row, column = divmod(number - 18, 6 // rows)
                 angle = random.uniform(-0.15, 0.15)
-                at = self.spot(0.5, 0.7) + ((number - 20.5) * 98 * zoom, 0)
+                offset, y = (
+                    Vec2d((column - (6 / rows - 1) / 2) * 98, 0),
+                    0.7 if rows == 1 else 0.62 + 0.15 * row,
+                )
+            at = Vec2d(width / 2, height * y) + offset * zoom
             self._cards.append(self.add(Card(_face(*face), at, _CARD * zoom, angle=angle)))
             self._cards[-1].scale = zoom, zoom
 

@@ -19,6 +19,7 @@ from shieldwall_server.api import (
     box,
     mixed,
     ring,
+    translatable,
 )
 from . import _art as art
 from ._scene import FLOOR_LAYER, Block, Scene
@@ -37,6 +38,7 @@ def _vogel_spiral(count: int, gap: float) -> list[Vec2d]:
 class Gather(Scene):
     """Sweets to sweep into a ring. When all are inside, the ring throws them out again."""
 
+    goal = translatable("Sweep all the sweets into the ring")
     picture = Look(
         Circle(30, (16, 0), 3, colour=art.WHITE, glow=5),
         *(
@@ -47,8 +49,8 @@ class Gather(Scene):
     )
 
     def lay_out(self) -> None:
-        zoom, random, size = self.zoom, self.world.random, self.world.size
-        self._middle, self._radius = size / 2, 135 * zoom
+        zoom, random, size = self.zoom, self.world.random, self.size
+        self._middle, self._radius = self.world.size / 2, 135 * zoom
         rim = Circle(self._radius, width=2, colour=art.GREY)
         bowl = Look(Circle(self._radius, colour=mixed(self.floor, art.BLUE, 0.14)), rim)
         self.add(Entity(bowl, self._middle, layer=FLOOR_LAYER))
@@ -57,8 +59,10 @@ class Gather(Scene):
         self._add_scoop(self.spot(0.085, 0.5))
         gap = 23 * zoom
         columns = range(int(size.x * 0.17 / gap), int(size.x * 0.92 / gap))
-        rows = range(int(size.y * 0.16 / gap), int(size.y * 0.9 / gap))
-        grid = [Vec2d(column, row) * gap for column in columns for row in rows]
+        rows = range(int(size.y * 0.19 / gap), int(size.y * 0.9 / gap))
+        grid = [
+            self.spot(0, 0) + self.along(column, row) * gap for column in columns for row in rows
+        ]
         free = [at for at in grid if at.get_distance(self._middle) > self._radius + gap]
         self._sweets: list[Block] = []
         self._total = min(_SWEETS, len(free))
@@ -107,7 +111,7 @@ class Gather(Scene):
             Stroke(curve, 22 * self.zoom, colour=art.ORANGE, glow=6),
             Stroke(curve, 13 * self.zoom, colour=(205, 120, 48)),
         )
-        scoop, body = Entity(look, at, layer=1), pymunk.Body()
+        scoop, body = Entity(look, at, angle=self.turn, layer=1), pymunk.Body()
         shapes = [pymunk.Segment(body, a, b, 11 * self.zoom) for a, b in pairwise(curve)]
         for shape in shapes:
             shape.mass, shape.friction = 0.8, 0.3
@@ -134,6 +138,7 @@ class Grain(Entity):
 class Sand(Scene):
     """A heap of small grains."""
 
+    goal = translatable("Plough the sand with your hands")
     picture = Look(
         *(
             Dots(_vogel_spiral(130, 7)[band * 26 : band * 26 + 26], 2.9, colour=colour)

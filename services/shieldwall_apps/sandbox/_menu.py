@@ -1,4 +1,4 @@
-"""Two buttons at the middle of each long side, which open menus of techniques and scenes."""
+"""The buttons at the bottom and top edges, which open menus of scenes and techniques."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -45,6 +45,11 @@ _EYELID = [(12 * math.cos(a), 7 * math.sin(a) * abs(math.sin(a)) ** 0.6) for a i
 EYE = Look(Stroke(_EYELID, 1.6, True), Circle(4, colour=art.RED))
 
 
+def button_zoom(world: World) -> float:
+    """Return the scale at which a row of all scenes fits the table."""
+    return min(world.size.x / 400, max(min(world.size) / 498, 0.85), 2)
+
+
 @dataclass(frozen=True)
 class Choice:
     """One item of a menu."""
@@ -59,16 +64,26 @@ class Choice:
 class Menu:
     """A button that shows the current choice, and opens a row of all choices."""
 
-    def __init__(self, world: World, choices: Sequence[Choice], side: int, way: int) -> None:
-        """`side` is 1 at the bottom edge and -1 at the top; `way` is 1 to open rightwards."""
-        self._world, self._choices = world, choices
-        self._zoom = zoom = min(world.size.x / 885, 1)
+    def __init__(
+        self, world: World, choices: Sequence[Choice], side: int, way: int, alone: bool
+    ) -> None:
+        """`side` is 1 at the bottom edge and -1 at the top; `way` is 1 to open rightwards.
+
+        A menu that is `alone` at its edge opens to both sides, and so has larger buttons.
+        """
+        self._world, self._choices, self._alone = world, choices, alone
+        self._zoom = zoom = min(button_zoom(world), math.inf if alone else world.size.x / 760)
         self._step, self._angle = Vec2d(way * side * _PITCH * zoom, 0), math.pi * (side < 0)
-        at = world.size / 2 + (0, side * (world.size.y / 2 - 23 * zoom)) + self._step * 0.55
+        at = world.size / 2 + (0, side * (world.size.y / 2 - 23 * zoom))
+        at += self._step * (0 if alone else 0.55)
         self._handle = self._add("more", at, self._toggle)
         self._row: dict[Button, Choice] = {}
         self._used_at = 0
         self.update()
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._row)
 
     def update(self) -> None:
         if self._world.tick > self._used_at + _OPEN_TICKS:
@@ -86,12 +101,13 @@ class Menu:
         if self._row:
             self.close()
             return
-        start = self._handle.position
-        for number, choice in enumerate(self._choices, 1):
+        start, before = self._handle.position, len(self._choices) // 2 if self._alone else 0
+        for number, choice in enumerate(self._choices, -before):
             button = self._add(choice.name, start, choice.choose)
             self._row[button] = choice
             self._show(button, choice.icon, choice.size)
-            self._world.animate(button, 10, "out", position=start + self._step * (number + 0.15))
+            steps = number + (1.15 if number >= 0 else -0.15)
+            self._world.animate(button, 10, "out", position=start + self._step * steps)
 
     def _add(self, name: str, at: Vec2d, choose: Callable[[], None]) -> Button:
         def press() -> None:

@@ -4,7 +4,17 @@ import math
 
 import pymunk
 
-from shieldwall_server.api import Circle, Entity, Look, Polygon, SoftBody, Stroke, Vec2d, box
+from shieldwall_server.api import (
+    Circle,
+    Entity,
+    Look,
+    Polygon,
+    SoftBody,
+    Stroke,
+    Vec2d,
+    box,
+    translatable,
+)
 from . import _art as art
 from ._scene import Block, Scene
 
@@ -13,6 +23,7 @@ _PUPILS = Look(*(Circle(4, (x, 0), colour=art.INK) for x in (-11, 11)))
 
 
 class Playground(Scene):
+    goal = translatable("Push, drag and throw anything")
     picture = Look(
         *art.rounded(box(46, 46, (-22, 18)), 5, art.BLUE, 5),
         Polygon(art.regular(3, 27, -4, -22), colour=art.GOLD, glow=5),
@@ -25,7 +36,7 @@ class Playground(Scene):
         for n in range(6):  # a pyramid, to knock about
             row = (0, 1, 1, 2, 2, 2)[n]
             across = n - row * (row + 1) / 2 - row / 2
-            at = self.spot(0.74, 0.33) + Vec2d(row * 44, across * 46) * zoom
+            at = self.spot(0.74, 0.33) + self.along(row * 44, across * 46) * zoom
             self.box(at, 42, 42, art.RAINBOW[n])
         self.box(self.spot(0.2, 0.8), 170, 30, art.ORANGE, -0.15)
         self.box(self.spot(0.19, 0.24), 110, 76, art.BLUE, 0.25)

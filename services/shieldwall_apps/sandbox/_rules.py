@@ -13,8 +13,9 @@ class Rules(Settings):
         description="How hands move things: hybrid, force, joints, proxy or particles.",
     )
     feedback: bool = Field(default=False, description="Whether to draw where the technique acts.")
-    buttons: bool = Field(
-        default=True, description="Whether people can change the technique and scene by touch."
+    buttons: bool = Field(default=True, description="Whether people can change the scene by touch.")
+    offer_techniques: bool = Field(
+        default=False, description="Whether the buttons and the help also offer the techniques."
     )
     grains: int = Field(default=1200, ge=10, le=4000, description="The grains of sand.")
     tidy_seconds: float = Field(

@@ -18,6 +18,7 @@ from shieldwall_server.api import (
     box,
     faded,
     mixed,
+    translatable,
 )
 from . import _art as art
 from ._scene import FLOOR_LAYER, Block
@@ -47,6 +48,7 @@ class Place(Task):
     """Put each piece on its target. It is a mistake if one arrives and then moves 20 mm off."""
 
     name = "place"
+    goal = translatable("Put each piece on the outline of its colour")
     picture = Look(
         Stroke(box(40, 40, (24, -20)), 3, True, colour=art.BLUE, glow=5),
         *art.rounded(box(40, 40, (-24, -20)), 4, art.BLUE),
@@ -64,7 +66,7 @@ class Place(Task):
             ball = self.ball(self.spot(0.36, y), _BALL, colours[0])
             block = self.box(self.spot(0.16, y), *_BOX, colours[1], (0.3, 0, 0, -0.4)[row])
             for piece, look, x, angle in ((ball, hole, 0.85, 0), (block, slot, 0.64, turn)):
-                target = Target(look, self.spot(x, y), angle=angle, layer=FLOOR_LAYER)
+                target = Target(look, self.spot(x, y), angle=angle + self.turn, layer=FLOOR_LAYER)
                 target.tint = piece.tint
                 self._placements.append(_Placement(piece, self.add(target)))
 
@@ -99,6 +101,7 @@ class Sort(Task):
     """Sort the pieces by colour. It is a mistake if one enters the other colour's side."""
 
     name = "sort"
+    goal = translatable("Move each piece to the side of its colour")
     picture = Look(
         *art.rounded(box(20, 80, (-38, 0)), 4, mixed(art.INK, art.ORANGE, 0.6)),
         *art.rounded(box(20, 80, (38, 0)), 4, mixed(art.INK, art.BLUE, 0.6)),
@@ -107,10 +110,10 @@ class Sort(Task):
         Polygon(box(19, 19, (-10, 26)), colour=art.ORANGE),
     )
     _COLOURS = art.ORANGE, art.BLUE
-    _DEPTH = 0.22  # of each side, as a share of the table's width
+    _DEPTH = 0.22  # of each side, as a share of the table's long side
 
     def set_up(self) -> None:
-        zoom, random, (width, height) = self.zoom, self.world.random, self.world.size
+        zoom, random, (width, height) = self.zoom, self.world.random, self.size
         for colour, way in zip(self._COLOURS, (-1, 1), strict=True):
             half = width * self._DEPTH / 2
             ys = -height / 4, height / 4
@@ -121,8 +124,8 @@ class Sort(Task):
                 Stroke(border, 2, colour=colour, glow=9),
                 *(Stroke(arrow, 9, colour=faded(colour, 0.25)) for arrow in arrows),
             )
-            x = width / 2 + way * (width / 2 - half)
-            self.add(Entity(zone, (x, height / 2), layer=FLOOR_LAYER))
+            at = self.spot(0.5 + way * (1 - self._DEPTH) / 2, 0.5)
+            self.add(Entity(zone, at, angle=self.turn, layer=FLOOR_LAYER))
         sides = [0, 1] * 10
         random.shuffle(sides)
         self._pieces: list[tuple[Entity, int]] = []
@@ -149,7 +152,7 @@ class Sort(Task):
     def check(self) -> bool:
         self._left = 0
         for number, (piece, side) in enumerate(self._pieces):
-            share = piece.position.x / self.world.size.x
+            share = (piece.position.y if self.turn else piece.position.x) / self.size.x
             from_home = 1 - share if side else share
             strayed = from_home > 1 - self._DEPTH
             self.mistakes += strayed and not self._strayed[number]
@@ -174,6 +177,7 @@ class Steer(Task):
     """Steer a ball along a path. A fall is a mistake; the error is its mean distance off centre."""
 
     name = "steer"
+    goal = translatable("Take the ball along the path to the red ring")
     _ZIGZAG = (34, -30), (-30, -30), (-30, 0), (30, 0), (30, 30), (-34, 30)
     picture = Look(
         Stroke(_ZIGZAG, 17, colour=(74, 88, 136)),

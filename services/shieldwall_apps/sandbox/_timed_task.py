@@ -2,18 +2,20 @@
 
 from typing import Any, ClassVar
 
-from shieldwall_server.api import TICK_RATE, Event, Label
+from shieldwall_server.api import TICK_RATE, Event, Label, Records, translatable
 from . import _art as art
+from ._menu import button_zoom
 from ._scene import FLOOR_LAYER, Scene
 
 RESULTS = "results.csv"
 _HEADER = b"format,task,technique,feedback,seconds,error_mm,mistakes\n"
 _FORMAT = 1
+_BEATEN = {"today": translatable("Best today!"), "all_time": translatable("New record!")}
 _RESULT_TICKS = 4 * TICK_RATE
 
 
 class Task(Scene):
-    """A scene with a clock that the first touch starts. Its result is added to a CSV file."""
+    """A scene with a clock that the first touch starts. It keeps its results and best times."""
 
     name: ClassVar[str]
 
@@ -23,10 +25,22 @@ class Task(Scene):
         self._total_error, self._measurements = 0.0, 0
         self._done_at = 0
         self._stirs = {shield.id: shield.stirs for shield in self.world.shields}
-        clock = Label(
-            "", self.spot(0.93, 0.945), 30 * self.zoom, side="both", layer=FLOOR_LAYER + 3
+        (width, height), size = self.world.size, self.text_size
+        y, layer = height - 23 * button_zoom(self.world), FLOOR_LAYER + 3
+        self._clock = self.add(Label("", (width * 0.8, y), size * 1.8, side="both", layer=layer))
+        self._records = self.add(
+            Records(
+                (width * 0.22, y),
+                size * 0.9,
+                name=self.name,
+                lowest=True,
+                show="{:.1f} s".format,
+                side="both",
+                colour=art.GOLD,
+                width=width * 0.38,
+                layer=layer,
+            )
         )
-        self._clock = self.add(clock)
         self.set_up()
         self._show_time()
 
@@ -66,6 +80,12 @@ class Task(Scene):
         measures = {"seconds": seconds, "error_mm": error, "mistakes": self.mistakes}
         return {"phase": self.phase, **measures}
 
+    def show_times(self, shown: bool) -> None:
+        """Show or hide the clock and the records, which lie where a menu opens."""
+        tint = 255, 255, 255, 255 * shown
+        if tint != self._clock.tint:
+            self._clock.tint = self._records.tint = tint
+
     def _show_time(self) -> None:
         self._clock.text = f"{self.ticks / TICK_RATE:.1f}"
         self._clock.colour = art.GOLD if self.phase == "done" else self.world.theme.shade(0.62)
@@ -74,8 +94,12 @@ class Task(Scene):
         world, seconds = self.world, self.ticks / TICK_RATE
         self.phase, self._done_at = "done", world.tick
         self._show_time()
-        at, size = self.spot(0.5, 0.68), 110 * self.zoom
+        size = 90 * self.zoom
+        at = world.size / 2 + (0, 0.6 * size)
         self.add(Label(self._clock.text, at, size, side="both", colour=art.GOLD, glow=8))
+        if beaten := self._records.report(round(seconds, 3)):
+            words = world.translate(_BEATEN[beaten])
+            self.add(Label(words, at + (0, 0.75 * size), size / 3, side="both", glow=4))
         for x, colour in ((0.25, art.PINK), (0.75, art.TEAL)):
             at = self.spot(x, 0.5)
             world.emit(Event("done", at, effect="fireworks", colour=colour, size=200))

@@ -6,6 +6,7 @@ from shieldwall._base.errors import UserError
 from shieldwall_apps.sandbox import Sandbox
 from shieldwall_server._manipulation.manipulator import TECHNIQUES
 from shieldwall_server.testing import Table
+from support.drawn import texts
 from support.pieces import put_mug
 
 LIGHT = {"grains": 150}
@@ -43,13 +44,14 @@ def test_rough_play_loses_nothing_and_repeats_exactly(scene):
         assert not entity.body or (0 < entity.position.x < 885 and 0 < entity.position.y < 498)
 
 
-@pytest.mark.parametrize("size", [(885, 498), (1200, 900), (400, 300)])
+@pytest.mark.parametrize("size", [(885, 498), (1200, 900), (400, 300), (350, 560), (3000, 1700)])
 @pytest.mark.parametrize("scene", Sandbox.scenes)
 def test_a_scene_begins_at_rest_on_any_table(scene, size):
     table = Table("sandbox", scene=scene, size=size, rules=LIGHT)
     placed = {entity: entity.position for entity in table.world.entities if entity.body}
     table.wait(0.3)
     assert all(entity.position.get_distance(at) < 1 for entity, at in placed.items())
+    assert all(0 < x < size[0] and 0 < y < size[1] for x, y in placed.values())
 
 
 def test_the_playground_has_boxes_and_balls():
@@ -65,7 +67,7 @@ def test_the_config_chooses_the_technique_and_a_mistake_is_named():
 
 
 def test_buttons_choose_technique_feedback_and_scene():
-    table = Table("sandbox")
+    table = Table("sandbox", rules={"offer_techniques": True})
     techniques, scenes = table.entities("button")[:2]
     table.tap(*techniques.position)
     table.wait(0.3)
@@ -83,7 +85,39 @@ def test_a_hand_laid_on_a_button_does_not_push_it():
     table = Table("sandbox")
     x, y = table.entities("button")[0].position
     table.put_hand(x + 10, y + 106)  # its middle fingertip
-    assert len(table.entities("button")) == 4
+    assert len(table.entities("button")) == 2
+
+
+@pytest.mark.parametrize("offered", [False, True])
+def test_visitors_are_offered_the_techniques_only_if_the_config_asks(offered):
+    table = Table("sandbox", rules={"offer_techniques": True} if offered else {})
+    for handle in table.entities("button"):
+        table.tap(*handle.position)
+        names = {button.details()["name"] for button in table.entities("button")}
+        assert offered or names == {"more", *Sandbox.scenes}
+    assert ("joints" in names) == offered
+    assert any("joints" in meaning for _, meaning in table.app.controls) == offered
+
+
+@pytest.mark.parametrize("size", [(560, 350), (350, 560), (1700, 3000)])
+@pytest.mark.parametrize("offered", [False, True])
+def test_open_menus_fit_the_table(size, offered):
+    table = Table("sandbox", size=size, rules={"offer_techniques": offered})
+    for handle in table.entities("button"):
+        table.tap(*handle.position)
+    table.wait(0.3)
+    for button in table.entities("button"):
+        radius = 18 * button.scale[0]
+        assert all(radius <= button.position[n] <= size[n] - radius for n in (0, 1))
+        assert button.players_only
+
+
+@pytest.mark.parametrize("scene", Sandbox.scenes)
+def test_a_scene_says_what_to_do_to_both_sides_or_upright_at_a_laptop(scene):
+    for laptop, angles in ((False, [0, 3.14]), (True, [0])):
+        table = Table("sandbox", scene=scene, rules=LIGHT, laptop=laptop)
+        (goal,) = (label for label in table.entities("label") if label.players_only)
+        assert [angle for text, *_, angle in texts(table) if text == goal.text] == angles
 
 
 def test_keys_do_the_same():

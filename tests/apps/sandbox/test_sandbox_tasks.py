@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from shieldwall_server.testing import Table
+from support.drawn import texts
 from support.paths import GOLDEN
 from support.pieces import put_mug
 from support.players import Player
@@ -34,6 +35,26 @@ def test_new_results_have_the_golden_columns(tmp_path):
     player = Player("steer", folder=tmp_path)
     player.play(player.steer())
     assert rows(tmp_path / "results.csv")[0].keys() == rows(GOLDEN_FILE)[0].keys()
+
+
+def test_each_task_keeps_its_best_time_for_the_next_run(tmp_path):
+    def words_after(seconds_to_the_end):
+        table = Table("sandbox", scene="steer", folder=tmp_path)
+        table.press(20, 20)
+        table.wait(seconds_to_the_end - 0.1)
+        for waypoint in table.entities("waypoint"):
+            table.entities("ball")[0].position = waypoint.position
+            table.step()
+        table.step(3)
+        return {text for text, *_ in texts(table)}
+
+    assert {"New record!", "Today 1.0 s  ·  Record 1.0 s"} <= words_after(1.0)
+    slower = words_after(1.5)
+    assert "New record!" not in slower and "Today 1.0 s  ·  Record 1.0 s" in slower
+    assert {"New record!", "Today 0.5 s  ·  Record 0.5 s"} <= words_after(0.5)
+    other = Table("sandbox", scene="sort", folder=tmp_path)
+    other.step(3)
+    assert other.entities("records")[0].all_time is None
 
 
 def test_a_box_vanishes_only_on_its_own_target_and_the_right_way_round():
