@@ -5,10 +5,13 @@ tuned pymunk     16 substeps of 20 iterations, as much as the app gives to tumbl
 centre of mass   the test of Thomsen (2014): a stack is held still if, at each contact area, the
                  centre of mass of all that is above lies over it; otherwise pymunk has it
 ours             the app itself, with every brick let go at once
+
+Arguments choose among the parts: outcomes, towers, drift, ticks, levels.
 """
 
 import gc
 import random
+import sys
 import time
 from collections import Counter
 from itertools import takewhile
@@ -23,10 +26,10 @@ from shapely import affinity
 from shieldwall_apps.stack import _scenes as scenes
 from shieldwall_server import testing
 from support.random_stacks import MU, L, T, random_stacks
-from support.stacking import FALLEN, Builder, romp, try_in_app, watch
+from support.stacking import FALLEN, Builder, play_level, romp, try_in_app, watch
 
 HALF_TICK_MS = 1000 / 60 / 2
-TABLE = Builder(stars=False)
+TABLE = Builder()
 
 
 def plain(poses, ticks=120, substeps=4, iterations=10):
@@ -119,7 +122,7 @@ def towers():
         counts = (*range(2, 20, 2), *range(20, 101, 5))
         standing = takewhile(lambda n, m=method: m(upright(scenes.tower(n)), 300) <= FALLEN, counts)
         report(f"{name}: tallest tower, trying up to 100", max(standing), "bricks")
-    table, chance = Builder(stars=False), random.Random(0)
+    table, chance = Builder(), random.Random(0)
     for level in range(100):
         table.lay(chance.uniform(-2, 2), T / 2 + T * level + 0.5)
         table.settle()
@@ -171,8 +174,21 @@ def ticks():
         report(f"{name}, p99", float(np.percentile(costs, 99)), "ms", most=round(HALF_TICK_MS, 2))
 
 
+def levels():
+    """A player whose pieces land up to 2 mm to the side tries each level, with ten seeds."""
+    for size in (885, 498), (560, 350), (350, 560):
+        table = Builder("levels", delay=3, size=size)
+        for number in range(1, len(table.app.stars.levels) + 1):
+            attempts = []
+            for seed in range(10):
+                table.choose(f"level {number}")
+                attempts.append(play_level(table, random.Random(seed), 2, attempts=3))
+            name = f"{size[0]} x {size[1]} mm, level {number}: won"
+            report(f"{name} at once", attempts.count(1), "of 10")
+            report(f"{name} within three attempts", 10 - attempts.count(None), "of 10", least=10)
+
+
 if __name__ == "__main__":
-    outcomes()
-    towers()
-    drift()
-    ticks()
+    for part in outcomes, towers, drift, ticks, levels:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -4,13 +4,13 @@ import os
 import signal
 
 from shieldwall import Source
-from shieldwall_server.testing import Table
 from support.processes import wait_for
+from support.stacking import Builder
 
 
 def test_the_launcher_returns_to_the_scene_that_was_on_the_table():
-    table = Table("stack")
-    table.tap(*table.app.tray.buttons["tee"].position, source="mouse")
+    table = Builder("levels")
+    table.choose("tee")
     table.command("app", "launcher")
     assert table.world.came_from == "stack:tee"
 

@@ -9,11 +9,14 @@ FALLEN = 3.0  # mm
 
 
 class Builder(Table):
-    """A table with the stack app. `delay` adds that many ticks to each stability verdict."""
+    """A table with the stack app. `delay` adds that many ticks to each stability verdict.
 
-    def __init__(self, scene=None, delay=0, **rules):
+    Without a scene, the ground is empty and there is no budget.
+    """
+
+    def __init__(self, scene=None, delay=0, size=None, folder=None, **rules):
         self.delay, self._late = delay, []
-        super().__init__("stack", scene=scene, rules=rules)
+        super().__init__("stack", scene=scene or "vee", rules=rules, size=size, folder=folder)
         self.arena = self.app.arena
         self.floor, self.middle = (
             self.arena.floor,
@@ -52,6 +55,14 @@ class Builder(Table):
     def click(self, name):
         self.tap(*self.button(name), source="mouse")
 
+    def choose(self, name):
+        """Click a level, such as "level 2", or open the menu of scenes and click one."""
+        if not name.startswith("level "):
+            self.click("scenes")
+        (button,) = (b for b in self.entities("button") if b.name == name)
+        at = self._simulation.run.engine.hierarchy.placement(button).position
+        self.tap(*at, source="mouse")
+
     def lay(self, x, height, angle=0.0, kind=Brick):
         """Create a loose brick, `x` from the middle, with its centre at this height."""
         return self.app._make(kind, self.middle + x, self.floor - height, angle, False)
@@ -72,6 +83,27 @@ class Builder(Table):
             if self.arena.settled:
                 return
         raise AssertionError(f"still moving: {self.app.status()}")
+
+
+def play_level(table, chance, error, attempts=1):
+    """Build the level's solution by hand, and after a failure undo it all and try again.
+
+    Each piece is let go up to `error` mm to the side and 6 mm too high. Returns the number of the
+    attempt that won, or None.
+    """
+    stars = table.app.stars
+    level, won = stars.level, stars.won
+    for attempt in range(1, attempts + 1):
+        for piece, at in level.solution:
+            x = at.real - table.middle + chance.uniform(-error, error)
+            table.place(x, table.floor - at.imag + chance.uniform(0, 6), piece)
+            table.settle()
+        table.wait(0.7)
+        if stars.won > won:
+            return attempt
+        for _ in level.solution:
+            table.click("undo")
+    return None
 
 
 def watch(step, bodies, ticks=120, done=lambda: False):

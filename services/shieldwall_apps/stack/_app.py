@@ -1,5 +1,6 @@
 """The Stack app: it turns presses into new or held bricks, and runs the parts of a tick."""
 
+import cmath
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,35 +9,41 @@ from . import _art as art
 from . import _ghosts
 from ._arena import Arena
 from ._brick import Brick, Weight
+from ._controls.history import History
+from ._controls.scene_menu import SceneMenu
+from ._controls.tray import Tray
 from ._grip import Grip, Selection
+from ._levels.stars import Stars
 from ._overlay import Overlay
 from ._rules import Rules as StackRules
-from ._scenes import SCENES, fitted, overhang
+from ._scenes import LEVELS, PIECES, SCENES, fitted, fitted_overhang
 from ._shield_contacts import ShieldContacts, is_pointing
-from ._stars import Hint, Stars
-from ._tray import PIECES, Tray
 
 _GROUND_HEIGHT = 48.0  # mm high
 _WATER = 0.11, 0.165  # the shares of the width that are water, left and right of the ground
+_OVERHANG_ROOM, _MOST_WATER = 140.0, 0.3  # mm on the right, but no more than this share
+_MAX_ZOOM = 2.5  # of the buttons and words on a large table; the bricks keep their size
 _FINGER_REACH, _MOUSE_REACH = 10.0, 4.0  # mm from a brick
 _TWIST_REACH = 75.0  # mm from a finger that holds one
 _HAND_LANDS = 20  # ticks from a flat hand's first fingertip to its last
-_HINT_TICKS = 20 * TICK_RATE
 _TURN_KEYS = {"q": -1, "left": -1, "e": 1, "right": 1}
+_WHEEL = {"wheel_up": -1, "wheel_down": 1}
+_UNDO_KEYS = "z", "backspace"
 
 
 class Stack(App):
     """A side view of bricks that people stack, carry and knock down."""
 
     title = "Stacking"
-    instruction = "Pile up bricks to reach the star"
-    scenes = tuple(SCENES)
+    instruction = "Press the sky for bricks, and build to the stars"
+    scenes = (LEVELS, *SCENES)
     Rules = StackRules
     rules: StackRules
     controls = (
         ("Press on the sky", "a new brick; let go to drop or throw it"),
         ("Drag a brick", "carry it and its load; rest first to take all"),
-        ("Q, E, arrows, corner pads", "turn what you hold; so does a second finger"),
+        ("Wheel, Q, E, corner pads", "turn what you hold; so does a second finger"),
+        ("Z, Backspace", "undo"),
     )
 
     @classmethod
@@ -45,20 +52,25 @@ class Stack(App):
 
     def start(self) -> None:
         world, (width, height) = self.world, self.world.size
-        left, right, floor = _WATER[0] * width, (1 - _WATER[1]) * width, height - _GROUND_HEIGHT
+        zoom = min(max(world.scale, 1), _MAX_ZOOM)
+        water = max(_WATER[1] * width, min(_OVERHANG_ROOM, _MOST_WATER * width))
+        left, right, floor = _WATER[0] * width, width - water, height - _GROUND_HEIGHT * zoom
         world.add(Entity(art.sky(world.theme, width, floor, height), layer=-3))
         logo = world.theme.logo_within(200 * world.scale, 90 * world.scale, 0.35)
-        world.add(Entity(logo, (width / 2, 85 * world.scale), layer=-3))
+        world.add(Entity(logo, (width / 2, 90 * zoom + 45 * world.scale), layer=-3))
         world.add(Entity(art.ground(world.theme, left, right, floor, width, height), layer=20))
         for look in art.all_pieces(world.theme.accent):  # fetched now, so that no brick flickers
             world.add(Entity(look, (width / 2, height - 20), layer=-4)).scale = 0, 0
         self.arena = self.site = Arena(world, left, right, floor)  # `site` is public
-        self.tray = Tray(world, (left, right), height - _GROUND_HEIGHT / 2 + 2, self._choose)
-        self.stars = Stars(self.arena, self.rules.stars)
+        self.tray = Tray(world, (left, right), (floor + height) / 2 + 2, self._choose, zoom)
+        self._places = {name: self.tray.buttons[name].position for name in PIECES}
+        self.stars = Stars(self.arena, self._places, self._reset, zoom)
+        offered = self.scenes if self.rules.stars else tuple(SCENES)
+        self._menu = SceneMenu(world, self.tray.buttons["scenes"], offered, self._build)
+        self._history = History(self.arena)
         self.snap, self.overlay, self.piece = self.rules.snap, self.rules.overlay, "flat"
         self._overlay = Overlay(self.arena)
         self._shield_contacts = ShieldContacts(self.arena)
-        self._hint = Hint(world, self.tray.buttons["flat"].position)
         self._grips: list[Grip] = []
         self._selections: list[Selection] = []
         self._lit: dict[Brick, None] = {}
@@ -69,6 +81,9 @@ class Stack(App):
 
     def on_press(self, touch: Touch) -> None:
         if not is_pointing(touch, self.world):
+            return
+        if self._menu.is_open:
+            self._menu.close()
             return
         at, reach = complex(*touch.pressed_at), _MOUSE_REACH if touch.is_mouse else _FINGER_REACH
         brick = min(self.arena.bricks, key=lambda brick: brick.distance_to(at), default=None)
@@ -83,6 +98,16 @@ class Stack(App):
                 self._take(self._selections[-1])
         elif brick is None and at.imag < self.arena.floor:
             self._add_piece(touch)
+
+    def on_key(self, key: str) -> None:
+        if key in _UNDO_KEYS:
+            self._undo()
+        elif key in _WHEEL:
+            for selection in [s for s in self._selections if s.touch.is_mouse and not s.lost]:
+                self._take(selection)
+            for grip in self._grips:
+                if grip.touch.is_mouse:
+                    grip.click(self.snap, _WHEEL[key])
 
     def on_tick(self) -> None:
         world, arena = self.world, self.arena
@@ -104,10 +129,13 @@ class Stack(App):
             self._steer(grip, keys)
         self._shield_contacts.update()
         arena.prepare()
+        self._history.update()
         self._show()
 
-    def ghost_hands(self) -> list[Iterator[GhostMove]]:
-        return [_ghosts.build(self.world, self.arena)]
+    def ghost_hands(self) -> list[Iterator[GhostMove | None]]:
+        if self.stars.level:
+            return [_ghosts.solve(self.stars, self._places)]
+        return [_ghosts.pile_up(self.arena)]
 
     def has_work_in_progress(self) -> bool:
         return self._used
@@ -121,6 +149,8 @@ class Stack(App):
             "held": sum(brick.carrier is not None for brick in bricks),
             "height_mm": round(self.stars.height, 1),
             "stars": self.stars.won,
+            "level": self.stars.number,
+            "bricks_left": self.stars.bricks_left,
             "snap": self.snap,
             "overlay": self.overlay,
         }
@@ -128,6 +158,8 @@ class Stack(App):
     def _choose(self, button: Button) -> None:
         name, touch = button.name, button.touch
         assert touch is not None
+        if name != "scenes":
+            self._menu.close()
         if name in PIECES:
             self.piece = name
             self._add_piece(touch)
@@ -138,27 +170,52 @@ class Stack(App):
             self.overlay = not self.overlay
             for brick in self.arena.bricks:
                 self._update_look(brick)
+        elif name == "undo":
+            self._undo()
+        elif name == "clear":
+            self._history.mark()
+            self._release_all()
+            self.arena.remove(self.arena.bricks)
+        elif self._menu.is_open:
+            self._menu.close()
         else:
-            self._build(name)
+            self._menu.open(self.scene)
         self.world.emit(Event(name, touch.position, effect="ring", sound="blip", size=40))
 
     def _build(self, scene: str) -> None:
         """Replace all bricks with a scene's. They start still, and statics checks them later."""
         arena = self.arena
-        for grip in list(self._grips):
-            self._release(grip)
-        arena.remove(arena.bricks)
-        middle, poses = (arena.left + arena.right) / 2, []
+        self.scene = "yard" if scene == LEVELS and not self.rules.stars else scene
+        if self.scene == LEVELS:
+            self.stars.resume()
+            return
+        self.stars.begin(0)
+        middle = (arena.left + arena.right) / 2
+        poses = fitted(self.scene, arena.right - arena.left, arena.floor)
         if scene == "overhang":
-            middle, poses = arena.right, overhang(self.rules.overhang)
-        elif scene in SCENES:
-            poses = fitted(scene, arena.right - arena.left, arena.floor)
-        if scene in SCENES:  # `scene` can also be "clear"
-            self.scene = scene
-        self._made = 0
+            middle = arena.right
+            poses = fitted_overhang(self.rules.overhang, self.world.size.x - arena.right)
         for x, y, angle in poses:
             self._make(Brick, middle + x, arena.floor + y, angle, still=True)
-        self.stars.hide_star()
+
+    def _reset(self) -> None:
+        self._release_all()
+        self.arena.remove(self.arena.bricks)
+        self._history.clear()
+        self._made = 0
+
+    def _undo(self) -> None:
+        """Put the bricks back as they were before the last move. Statics then checks them."""
+        self._release_all()
+        if (state := self._history.pop()) is None:
+            return
+        unmoved = {(b.at, b.turn): b for b in self.arena.bricks if b.still}
+        kept = {saved: unmoved.get((saved.at, saved.turn)) for saved in state}
+        self.arena.remove([brick for brick in self.arena.bricks if brick not in kept.values()])
+        for kind, at, turn, paint in (saved for saved, brick in kept.items() if brick is None):
+            brick = self._make(kind, at.real, at.imag, cmath.phase(turn), still=True)
+            brick.paint = paint
+            self._update_look(brick)
 
     def _make(self, kind: type[Brick], x: float, y: float, angle: float, still: bool) -> Brick:
         brick = self.arena.add(kind(None, (x, y), angle), still)
@@ -169,9 +226,10 @@ class Stack(App):
 
     def _add_piece(self, touch: Touch) -> None:
         poses, (x, y) = PIECES[self.piece], touch.position
-        if not self._make_room(len(poses)):
+        if not (self.stars.allow(len(poses)) and self._make_room(len(poses))):
             self.world.emit(Event("full", (x, y), effect="ring", sound="thump", size=30))
             return
+        self._history.mark()
         kind = Weight if self.piece == "weight" else Brick
         bricks = [self._make(kind, x + dx, y + dy, angle, False) for dx, dy, angle in poses]
         self._grips.append(Grip(self.arena, touch, bricks, new=True))
@@ -205,6 +263,7 @@ class Stack(App):
 
     def _take(self, selection: Selection) -> Grip:
         self._deselect(selection)
+        self._history.mark()
         bricks = [brick for brick in selection.bricks if brick.alive and brick.carrier is None]
         self._grips.append(Grip(self.arena, selection.touch, bricks))
         return self._grips[-1]
@@ -216,6 +275,10 @@ class Stack(App):
     def _release(self, grip: Grip) -> None:
         self._grips.remove(grip)
         grip.release(may_throw=not grip.touch.cancelled)
+
+    def _release_all(self) -> None:
+        for grip in list(self._grips):
+            self._release(grip)
 
     def _discard(self, grip: Grip) -> None:
         self._release(grip)
@@ -240,16 +303,14 @@ class Stack(App):
         brick.layer, brick.tint = 23 if lit else 0, (255, 255, 255, 120 if brick.ghost else 255)
 
     def _show(self) -> None:
-        world = self.world
         holders: list[Grip | Selection] = [*self._grips, *self._selections]
         before, self._lit = self._lit, dict.fromkeys(b for holder in holders for b in holder.bricks)
         for brick in before | self._lit:
             self._update_look(brick)
+        self._menu.update()
+        switches = {"snap": self.snap, "overlay": self.overlay, "scenes": self._menu.is_open}
         for name, button in self.tray.buttons.items():
-            button.on = {"snap": self.snap, "overlay": self.overlay}.get(name, name == self.piece)
+            button.on = switches.get(name, name == self.piece)
         self.tray.update(holding=bool(self._grips))
         self._overlay.update(self.overlay)
         self.stars.update()
-        idle = (world.idle_ticks > _HINT_TICKS or not self._used) and not world.demo
-        star = self.stars.star
-        self._hint.update(world.tick, star.position + (0, 14) if idle and star.look else None)

@@ -41,7 +41,7 @@ class Arena:
         self.bricks: list[Brick] = []
         self.stability = StabilityChecker(world)
         self._graph: Graph | None = None
-        self._checked = True
+        self.checked = True  # whether statics has seen every resting brick in its current pose
         self._careful_until = 0
         self._ground = complex(left + right, 2 * floor + _FLOOR_DEPTH) / 2
         self._ground_half = complex(right - left, _FLOOR_DEPTH) / 2
@@ -67,7 +67,7 @@ class Arena:
     @property
     def settled(self) -> bool:
         """Whether every brick is still, and statics has checked them in their current poses."""
-        return self._checked and all(brick.still for brick in self.bricks)
+        return self.checked and all(brick.still for brick in self.bricks)
 
     def add(self, brick: Brick, still: bool = False) -> Brick:
         self.bricks.append(self.world.add(brick))
@@ -84,7 +84,7 @@ class Arena:
         self.changed()
 
     def changed(self) -> None:
-        self._graph, self._checked = None, False
+        self._graph, self.checked = None, False
 
     def disturb(self, bricks: list[Brick], below: int = 0) -> None:
         """Wake these bricks, all that depend on them, and `below` bricks under them."""
@@ -92,7 +92,7 @@ class Arena:
             if brick.still and brick.alive:
                 brick.wake()
                 self.damp(brick)
-                self._checked = False
+                self.checked = False
 
     def damp(self, brick: Brick) -> None:
         brick.damped_until = self._careful_until = self.world.tick + _DAMPING_TICKS
@@ -136,9 +136,9 @@ class Arena:
 
     def prepare(self) -> None:
         """Wake what is about to be hit, and set the solver's effort. Call it last in a tick."""
-        if not self._checked:
+        if not self.checked:
             self._predict_impacts()
-            self._checked = self.stability.check(self.graph)
+            self.checked = self.stability.check(self.graph)
         moving = [bool(brick and not brick.still) for brick in self.graph.boxes]
         self.world.substeps = 1
         if any(moving):

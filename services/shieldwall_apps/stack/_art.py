@@ -19,7 +19,7 @@ from shieldwall_server.api import (
 )
 from ._arena import WATERLINE
 from ._brick import Brick, Weight
-from ._scenes import SCENES, Pose, extent
+from ._scenes import LEVELS, SCENES, Pose, extent, yard
 
 PAINTS: tuple[Colour, ...] = (
     (240, 98, 88),
@@ -104,10 +104,12 @@ def paint_for(number: int) -> Colour:
 
 @cache
 def picture(scene: str, size: float) -> Look:
-    if scene == "yard":  # the whole scene is too wide to recognise in a small picture
+    if scene == LEVELS:
         steps = [(x, 38.0 - 9 * level, 0.0) for level, x in enumerate((-6.0, 4, -4, 8, 0, -7))]
         prize = star(size * 0.22, size * -0.3j)
         return Look(*miniature(steps, size * 0.85, size * 0.19j), Polygon(prize, colour=GOLD))
+    if scene == "yard":  # the whole scene is too wide to recognise in a small picture
+        return Look(*miniature(yard(250), size))
     poses = SCENES[scene]()
     return Look(*miniature(poses[:22] if scene == "tower" else poses, size))
 

@@ -22,6 +22,7 @@ _THROW = 300.0  # mm/s; a slower release is not a throw
 _LOWER_MM = 10.0  # a brick released this close above a support is set down, not dropped
 _SET_DOWN_TICKS = 5  # for this long, tipping onto that support is not an impact
 _STEP_TICKS, _FREE_SPIN = 20, 1.4
+_FREE_CLICK = math.radians(5)  # for a click of the wheel, without snapping
 _DRAG_MM = 3.0
 _SELECT_TICKS = 6  # between updates of the selection
 _RING_BEGINS, _RING_CLOSES = 24, 66  # ticks; after the second, the whole structure is selected
@@ -76,6 +77,11 @@ class Grip:
 
     def twist_with(self, touch: Touch) -> None:
         self.second_touch, self._bearing = touch, complex(*(touch.position - self.touch.position))
+
+    def click(self, snap: bool, way: int) -> None:
+        """Turn by one click of the wheel: clockwise for 1, and the other way for -1."""
+        self._angle = snapped(self._angle, way) if snap else self._angle + way * _FREE_CLICK
+        self._turned = True
 
     def update(self, snap: bool, turn: int) -> None:
         """Follow the finger for one tick. `turn` is 1 or -1 while a key or a pad turns it."""

@@ -29,7 +29,7 @@ class Rules(Settings):
     overlay: bool = Field(
         default=False, description="Whether the stability overlay starts switched on."
     )
-    stars: bool = Field(default=True, description="Whether there are stars to build towards.")
+    stars: bool = Field(default=True, description="Whether there are levels with stars to reach.")
     abandon_seconds: float = Field(
         default=180.0, ge=0, description="A table left this long is set up again; 0 for never."
     )

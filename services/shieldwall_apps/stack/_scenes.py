@@ -9,6 +9,9 @@ Pose = tuple[float, float, float]  # x, y (down), angle (clockwise)
 LEAN = math.radians(80)
 _JOINT = 1.0  # mm between the ends of neighbours
 _PITCH = LENGTH + _JOINT
+_HEADROOM = 10.0  # mm
+_YARD_WIDTH, _PLOT = 560.0, 130.0  # mm of ground for the whole yard, and for one of its structures
+LEVELS = "levels"  # the scene that is a game; the others are for study
 
 
 def extent(angle: float) -> tuple[float, float]:
@@ -36,16 +39,16 @@ def tower(count: int = 50) -> list[Pose]:
     return [_on(0, level * THICKNESS) for level in range(count)]
 
 
-def lean() -> list[Pose]:
+def lean(count: int = 30) -> list[Pose]:
     """Return a tower in even steps, whose top is nearly a brick's length from its foot."""
-    return [_on((level - 15) * 2.2, level * THICKNESS) for level in range(30)]
+    return [_on((level - 15) * 2.2, level * THICKNESS) for level in range(count)]
 
 
-def overhang(share: float = 0.95) -> list[Pose]:
-    """Return a harmonic stack of twenty bricks that reaches out from an edge at x = 0."""
+def overhang(share: float = 0.95, count: int = 20) -> list[Pose]:
+    """Return a harmonic stack that reaches out from an edge at x = 0."""
     poses, end = [], 0.0
-    for level in range(20):
-        end += share * LENGTH / (2 * (20 - level))
+    for level in range(count):
+        end += share * LENGTH / (2 * (count - level))
         poses.append(_on(end - LENGTH / 2, level * THICKNESS))
     return poses
 
@@ -59,8 +62,9 @@ def tee() -> list[Pose]:
     return poses + [_on(0, bar + level * THICKNESS) for level in (2, 3, 4)]
 
 
-def wall() -> list[Pose]:
-    return [_on(x, level * THICKNESS) for level in range(14) for x in _row(4 - level % 2)]
+def wall(columns: int = 4) -> list[Pose]:
+    counts = columns, max(columns - 1, 1)
+    return [_on(x, level * THICKNESS) for level in range(14) for x in _row(counts[level % 2])]
 
 
 def vee() -> list[Pose]:
@@ -76,24 +80,51 @@ def cards(storeys: int = 5) -> list[Pose]:
     return poses
 
 
-def yard() -> list[Pose]:
-    """Return several small structures, with room to build in the middle."""
-    poses = [(x - 215, y, angle) for x, y, angle in cards(2)]
-    poses += [_on(x, level * THICKNESS) for level, x in enumerate((-40, -34, -42, -37))]
+def yard(width: float = _YARD_WIDTH) -> list[Pose]:
+    """Return several small structures, or on narrow ground as many of them as fit whole."""
+    pile = [_on(x, level * THICKNESS) for level, x in enumerate((-2, 4, -4, 1))]
+    gates: list[Pose] = []
     for height in (0, LENGTH + THICKNESS):
-        poses += [_on(x, height, math.pi / 2) for x in (210, 270)] + [_on(240, height + LENGTH)]
-    return poses + [_on(x, 0, math.pi / 2) for x in (90, 130, 170)]
+        gates += [_on(x, height, math.pi / 2) for x in (-30, 30)] + [_on(0, height + LENGTH)]
+    structures = [cards(2), pile, gates, [_on(x, 0, math.pi / 2) for x in (-40, 0, 40)]]
+    places: list[float] = [-215, -38, 240, 130]
+    if width < _YARD_WIDTH:
+        count = min(int((width + 40) / _PLOT), len(structures))
+        places = [(n + 0.5) * (width - 20) / count - (width - 20) / 2 for n in range(count)]
+    return [
+        (place + x, y, angle)
+        for place, poses in zip(places, structures, strict=False)
+        for x, y, angle in poses
+    ]
 
 
 SCENES: dict[str, Callable[[], list[Pose]]] = {
     scene.__name__: scene for scene in (yard, tower, lean, overhang, tee, wall, vee, cards)
 }
+PIECES: dict[str, list[Pose]] = {
+    "flat": [(0, 0, 0)],
+    "upright": [(0, 0, math.pi / 2)],
+    "leaning": [(0, 0, -LEAN)],
+    "pair": [(x, 0, angle) for x, _, angle in vee()],
+    "weight": [(0, 0, 0)],
+}
 
 
 def fitted(scene: str, width: float, height: float) -> list[Pose]:
     """Return a scene's poses, with fewer bricks or storeys if there is no room for all."""
+    courses = int((height - _HEADROOM) / THICKNESS)
     if scene == "tower":
-        return tower(min(int(height / THICKNESS), 50))
+        return tower(min(courses, 50))
+    if scene == "lean":
+        return lean(min(courses, 30))
     if scene == "cards":
         return cards(min(int(height / 82), int((width + 30) / _PITCH), 5))
-    return [pose for pose in SCENES[scene]() if abs(pose[0]) < width / 2 - 4]
+    if scene == "wall":
+        return wall(min(max(int(width / _PITCH), 1), 4))
+    return yard(width) if scene == "yard" else SCENES[scene]()
+
+
+def fitted_overhang(share: float, water: float) -> list[Pose]:
+    """Return the overhang, with fewer bricks if at the usual share it would leave the table."""
+    counts = (n for n in range(20, 1, -1) if overhang(count=n)[-1][0] + LENGTH / 2 < water - 5)
+    return overhang(share, next(counts, 1))

@@ -4,6 +4,7 @@ import random
 import pytest
 
 from shieldwall._geometry.silhouettes import pointing_hand
+from shieldwall_apps.stack import Stack
 from shieldwall_apps.stack._grip import snapped
 from shieldwall_apps.stack._scenes import LEAN, extent
 from shieldwall_server.testing import Thing
@@ -81,6 +82,17 @@ def test_keys_and_pads_turn_a_brick_for_a_mouse():
     finger.move(400, 200)
     table.step(15)
     assert degrees(table.bricks[0]) == pytest.approx(45, abs=0.5)
+
+
+@pytest.mark.parametrize(("snap", "turned"), [(True, 80), (False, 10)])
+def test_the_wheel_turns_the_brick_of_the_mouse_alone(snap, turned):
+    table = Builder(snap=snap)
+    table.press(200, 200), table.press(400, 200, source="mouse")
+    for key in ("wheel_down", "wheel_down", "wheel_up", "wheel_down"):
+        for table.keys in [key], []:
+            table.step()
+    table.step(15)
+    assert [degrees(brick) for brick in table.bricks] == pytest.approx([0, turned], abs=0.5)
 
 
 def test_several_people_build_at_once():
@@ -204,17 +216,49 @@ def test_a_hand_that_is_only_put_down_on_a_structure_leaves_it_be():
     assert (max(table.shifts()), len(table.bricks)) == (0, 40)
 
 
-def test_a_star_is_won_by_what_stands_and_not_by_what_passes():
-    table = Builder()
-    x, y = table.app.stars.star.position
-    table.tap(x, y - 60)
-    table.settle()
-    assert table.app.status()["stars"] == 0
-    table.place(x - table.middle, 45, "upright")
-    table.settle()
-    table.wait(1.1)
-    assert table.app.status()["stars"] == 1
-    assert table.app.stars.star.position.y < y
+def test_undo_takes_back_a_brick_a_move_a_blow_and_a_clearing():
+    def layout():
+        table.settle()
+        return sorted((round(b.at.real), round(b.at.imag), b.paint) for b in table.bricks)
+
+    table = Builder("vee")
+    layouts = [layout()]
+    brick = table.place(150, 4)
+    layouts.append(layout())
+    finger = table.press(*brick.position)
+    finger.move(finger.x + 60, finger.y - 5)
+    finger.lift()
+    layouts.append(layout())
+    hand = table.put_hand(table.middle - 130, table.floor - 90, fingertips=False)
+    hand.move(table.middle - 20, hand.y, 0.3)
+    hand.lift()
+    layouts.append(layout())
+    table.click("weight")  # only a choice, and no move
+    table.click("clear")
+    assert len(set(map(tuple, layouts))) == 4
+    for expected in [*reversed(layouts), layouts[0]]:
+        table.click("undo")
+        assert layout() == expected
+
+
+def test_a_key_undoes_the_brick_in_the_hand():
+    table = Builder("vee")
+    table.press(200, 200, source="mouse")
+    table.keys = ["z"]
+    table.step(2)
+    assert (len(table.bricks), table.app.status()["held"]) == (2, 0)
+
+
+def test_one_button_opens_the_scenes_and_a_press_on_the_sky_only_closes_them():
+    def offered():
+        return [button.name for button in table.entities("button") if button.name in Stack.scenes]
+
+    table = Builder("levels")
+    assert not offered()
+    table.click("scenes")
+    assert offered() == list(Stack.scenes)
+    table.tap(150, 200)
+    assert not offered() and not table.bricks
 
 
 def test_a_finger_must_stay_to_clear_the_table():

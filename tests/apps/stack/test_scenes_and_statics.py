@@ -2,16 +2,15 @@ import math
 
 import pytest
 
-from shieldwall_apps.stack import Stack
 from shieldwall_apps.stack._brick import Weight
 from shieldwall_apps.stack._overlay import margin
-from shieldwall_apps.stack._scenes import LEAN, extent
+from shieldwall_apps.stack._scenes import LEAN, SCENES, extent
 from support.stacking import Builder
 
 COUNTS = {"tower": 50, "overhang": 20, "vee": 2, "cards": 40}
 
 
-@pytest.mark.parametrize("scene", Stack.scenes)
+@pytest.mark.parametrize("scene", SCENES)
 def test_a_scene_stands_untouched_for_a_minute(scene):
     table = Builder(scene)
     table.wait(60)
@@ -19,6 +18,18 @@ def test_a_scene_stands_untouched_for_a_minute(scene):
     assert table.arena.settled
     assert len(table.entities("brick")) == COUNTS.get(scene, len(table.shifts()))
     assert all(b.position.y > 10 for b in table.bricks)
+
+
+@pytest.mark.parametrize(
+    "size", [(700, 394), (610, 457), (498, 885), (560, 350), (350, 560), (420, 600), (3000, 1700)]
+)
+def test_every_scene_stands_on_other_tables(size):
+    table = Builder(size=size)
+    for scene in SCENES:
+        table.choose(scene)
+        table.remember()
+        table.settle()
+        assert max(table.shifts()) == 0, scene
 
 
 @pytest.mark.parametrize("delay", [0, 70])
@@ -123,6 +134,6 @@ def test_the_overlay_shows_the_margin_that_the_harmonic_series_leaves():
 
 def test_the_app_names_the_scene_that_was_last_set_up():
     table = Builder("tower")
-    table.click("tee")
+    table.choose("tee")
     table.click("clear")
     assert table.app.scene == "tee"

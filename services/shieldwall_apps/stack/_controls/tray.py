@@ -17,19 +17,12 @@ from shieldwall_server.api import (
     arc,
     faded,
 )
-from . import _art as art
-from ._art import PALE, pairs
-from ._brick import Weight
-from ._scenes import LEAN, SCENES, Pose, vee
+from .. import _art as art
+from .._art import PALE, pairs
+from .._brick import Weight
+from .._scenes import PIECES
 
-PIECES: dict[str, list[Pose]] = {
-    "flat": [(0, 0, 0)],
-    "upright": [(0, 0, math.pi / 2)],
-    "leaning": [(0, 0, -LEAN)],
-    "pair": [(x, 0, angle) for x, _, angle in vee()],
-    "weight": [(0, 0, 0)],
-}
-_HOLD = 0.5  # seconds, for the buttons that destroy work
+_HOLD = 0.5  # seconds, to clear the table
 _SNAP = Look(
     Stroke(arc(6.5, 0, math.pi), 4.6, colour=art.PAINTS[0]),
     *(
@@ -44,7 +37,12 @@ _CLEAR = Look(
     Stroke([(-2.5, -9), (2.5, -9)], 1.7),
     *(Stroke([(x, -2), (x, 5.5)], 1.2) for x in (-2, 2)),
 )
+_UNDO = Look(
+    Stroke([(-5, -4), *arc(5.5, -math.pi / 2, math.pi / 2, (2.5, 1.5)), (-3, 7)], 1.9),
+    Polygon([(-10, -4), (-4, -8.5), (-4, 0.5)]),
+)
 _PAD_RADIUS = 30.0
+_PITCH, _LEAST_PITCH = 46.0, 36.0  # mm; on narrow ground, the row reaches out over the water
 
 
 def _turn_arrow() -> Look:
@@ -58,34 +56,44 @@ class Tray:
     """The row of buttons, and the two pads."""
 
     def __init__(
-        self, world: World, span: tuple[float, float], y: float, act: Callable[[Button], None]
+        self,
+        world: World,
+        span: tuple[float, float],
+        y: float,
+        act: Callable[[Button], None],
+        zoom: float,
     ) -> None:
         icons = {name: Look(*art.miniature(poses, 24)) for name, poses in PIECES.items()}
         icons["weight"] = art.piece(art.IRON, Weight.half)
         groups = (
             icons,
+            {"undo": _UNDO, "clear": _CLEAR},
             {"snap": _SNAP, "overlay": Look(*art.centre_of_mass(9))},
-            {scene: art.picture(scene, 22) for scene in SCENES} | {"clear": _CLEAR},
+            {"scenes": art.picture("cards", 22)},
         )
-        slots = sum(map(len, groups)) + len(groups) / 2
-        pitch = min((span[1] - span[0]) / slots, 46)
-        x, size = (sum(span) - pitch * (slots - 1.5)) / 2, min(pitch / 37, 1.08)
+        slots = sum(map(len, groups)) + (len(groups) - 1) / 3
+        if span[1] - span[0] < slots * _LEAST_PITCH:
+            span = 2, world.size.x - 2
+        pitch = min((span[1] - span[0]) / slots, _PITCH * zoom)
+        x, size = (sum(span) - pitch * (slots - 1)) / 2, min(pitch / 37, 1.08 * zoom)
         self.buttons: dict[str, Button] = {}
         for group in groups:
             for name, icon in group.items():
-                hold = _HOLD if group is groups[-1] else 0
+                hold = _HOLD if name == "clear" else 0
                 button = Button(
                     icon, (x, y), radius=17, hold=hold, instant=True, name=name, layer=21
                 )
                 button.action, button.scale = partial(act, button), (size, size)
                 self.buttons[name] = world.add(button)
                 x += pitch
-            x += pitch / 2
+            x += pitch / 3
         self.buttons["weight"].icon.scale = 0.62, 0.62
-        self.buttons["clear"].icon.tint = self._colour = world.theme.shade(0.85)
+        self._colour = world.theme.shade(0.85)
+        self.buttons["clear"].icon.tint = self.buttons["undo"].icon.tint = self._colour
         arrow = _turn_arrow()
         xs = {-1: 48, 1: world.size.x - 48}
-        self._pads = {way: world.add(Entity(arrow, (x, 48), layer=-2)) for way, x in xs.items()}
+        top = 48 if world.size.x > 500 else 120  # on a narrow table, below the scoreboard
+        self._pads = {way: world.add(Entity(arrow, (x, top), layer=-2)) for way, x in xs.items()}
         for control in (*self.buttons.values(), *self._pads.values()):
             control.players_only = True
         self._shown = 0

@@ -1,0 +1,1 @@
+"""The buttons, and the history that the undo button steps through."""

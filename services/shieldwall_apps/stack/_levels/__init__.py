@@ -1,0 +1,1 @@
+"""The game: levels in which bricks must reach stars."""
