@@ -396,7 +396,7 @@ class Defense(App):
         may_choose = alone and (self.phase != "playing" or countdown)
         self._level_buttons.update(next(iter(seats.people)) if may_choose else None, seats.level)
         self._fastest.update(seats.level, shown=self.phase != "playing")
-        self._hint.update(shown=self.phase == "playing" and not self.world.demo)
+        self._hint.update(shown=bool(seats.people) and self.phase != "over" and not self.world.demo)
         self._demo_sign.update(shown=self.world.demo and self.phase == "playing")
 
     def _show_score(self) -> None:

@@ -193,6 +193,7 @@ class GameOverOverlay(_Overlay):
             result = self._add(
                 art.result(team is winner, words[team is not winner], team.colour), team
             )
+            result.position -= (0, 16 * world.scale * team.forward)  # clear of the level buttons
             result.scale = 0, 0
             world.animate(result, ticks(0.7), "spring", scale=world.scale)
         self._teams, self._rematch = people, rematch

@@ -36,7 +36,7 @@ def _mallet_circles(colour: Colour, r: float, at: Point) -> list[Circle]:
 
 
 @cache
-def _mallet_look(colour: Colour, r: float, robot: bool) -> Look:
+def mallet_look(colour: Colour, r: float, robot: bool) -> Look:
     *parts, knob = _mallet_circles(colour, r, (0, 0))
     if not robot:
         return Look(*parts, knob)
@@ -73,7 +73,7 @@ class Mallet(Entity):
         """`at` is in the side's coordinates."""
         radius = rink.mallet_radius
         at = rink.to_table(side, rink.within_half(at, radius))
-        super().__init__(_mallet_look(colour, radius, robot), at, layer=11)
+        super().__init__(mallet_look(colour, radius, robot), at, layer=11)
         self.rink, self.side = rink, side
         body = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
         self.attach(body, pymunk.Circle(body, radius))

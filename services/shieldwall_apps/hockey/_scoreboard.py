@@ -16,6 +16,7 @@ from shieldwall_server.api import (
     faded,
     ticks,
 )
+from ._pieces import mallet_look
 from ._rink import Rink
 from ._rules import Rules
 
@@ -47,6 +48,18 @@ class Scoreboard:
             side="both",
         )
         world.add(self.records)
+        self._invitations = [self._add_invitation(side) for side in (0, 1)]
+
+    def _add_invitation(self, side: int) -> Entity:
+        """Add a picture of a mallet, since the real one exists only under a finger."""
+        world, rink, angle = self._world, self._rink, self._angles[side]
+        look = mallet_look(world.theme.teams[side], rink.mallet_radius, robot=False)
+        at = rink.to_table(side, (0.13 * rink.length, 0))
+        mallet = world.add(Entity(look, at, angle=angle, layer=11))
+        below, words = (0, rink.mallet_radius + 20 * self._k), world.translate("Drag to play")
+        world.add(Label(words, below, 14 * self._k, width=105 * self._k, lines=1), mallet)
+        mallet.players_only = True
+        return mallet
 
     def show_score(self, goals: Sequence[int]) -> None:
         world, teams = self._world, self._world.theme.teams
@@ -64,6 +77,8 @@ class Scoreboard:
         self._world.animate(self._numbers[scorer], ticks(0.8), "out", scale=1)
 
     def clear_for_play(self) -> None:
+        for mallet in self._invitations:
+            self._world.remove(mallet)
         for label in (self._hint, self.records):
             self._world.animate(label, ticks(4), "in", tint=(255, 255, 255, 0))
 

@@ -103,7 +103,7 @@ class Launcher(App):
             tile = self._add_tile(choice, at, min(1.15 * world.scale, gap / (2.2 * _RADIUS)))
             tile.icon.scale = 0.72, 0.72
             title = world.translate(choice.title)
-            world.add(Label(title, (0, 50), 14, side="both", width=86, lines=1), tile)
+            world.add(Label(title, (0, 47), 14, side="both", width=82, lines=1), tile)
         if back:
             colour = world.theme.shade(0.8)
             cross = Look(*(Stroke([(-26, y), (26, -y)], 9, colour=colour) for y in (-26, 26)))

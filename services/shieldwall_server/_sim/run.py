@@ -15,7 +15,7 @@ from shieldwall_server._physics.physics import Hit
 from shieldwall_server._sim.dispatcher import Dispatcher
 from shieldwall_server._sim.garbage import collect_unless_live
 from shieldwall_server._sim.ghosts import Ghosts
-from shieldwall_server._sim.menu_button import MENU_CONTROL, menu_buttons
+from shieldwall_server._sim.menu_button import MENU_CONTROL, MenuButton
 from shieldwall_server._sim.title_card import TitleCard
 from shieldwall_server._widgets.shapes import box
 from shieldwall_server._world.app import App
@@ -39,7 +39,7 @@ class Run:
         self.world: World = app.world
         self.engine = internals(self.world)
         self._dispatcher = Dispatcher(app, self.engine)
-        self._menu: list[Entity] = []
+        self._menu: list[MenuButton] = []
         self._ghosts: Ghosts | None = None
         self._title_card: TitleCard | None = None
         # An app of the first release may use these names for anything.
@@ -66,7 +66,8 @@ class Run:
         """Add or remove the buttons that open the launcher."""
         for button in self._menu:
             self.engine.remove(button)
-        self._menu = list(menu_buttons(self.world)) if shown else []
+            self.engine.remove(button.hint)
+        self._menu = [MenuButton(self.world, right) for right in (False, True)] if shown else []
 
     def add_title_card(self, opening: bool) -> None:
         """An app without an instruction gets its card only in a demo."""
@@ -101,6 +102,7 @@ class Run:
         for button in self._menu:
             if not button.alive:  # also after an app has removed all of the world's entities
                 self.engine.add(button)
+            button.update_hint()
         self.engine.show()
 
     def _report(self, hit: Hit) -> None:

@@ -9,6 +9,7 @@ from shieldwall_server._world.engine import Engine
 
 _CARD_TICKS, _FADE_TICKS = ticks(3), ticks(0.4)
 _WIDTH = 420.0
+_PLATE_OPACITY = 0.85
 _MARGIN = 55.0  # mm on each side, which keeps it off the menu buttons
 _STRIP_INSET = 54.0  # mm from the table's edge
 
@@ -21,29 +22,10 @@ class TitleCard:
 
     def __init__(self, engine: Engine, title: str, instruction: str, opening: bool) -> None:
         self._engine, self._opening, self._age = engine, opening, 0
-        theme, translate = engine.theme, engine.translator.translate
-        title, instruction = translate(title), translate(instruction)
-        invitation, plate = translate("Touch to play"), faded(theme.background, 0.85)
-        rows = [
-            Text(title, 34, (0, 34), colour=theme.text, width=_WIDTH - 30, lines=1),
-            Text(instruction, 15, (0, 64), colour=theme.text, width=_WIDTH - 30, lines=1),
-            Text(invitation, 15, (0, 86), colour=theme.accent),
-        ]
-        # Each pair has the look for players, and then the one for a demo.
-        self._cards = [
-            Look(
-                Polygon(box(_WIDTH, height, (0, 6 + height / 2), radius=14), colour=plate),
-                *(row for row in shown if row.text),
-            )
-            for height, shown in ((78, rows[:2]), (98, rows))
-        ]
-        self._strips = [
-            Look(
-                Polygon(box(width, 22, radius=11), colour=plate),
-                Text(text, 12, colour=theme.accent, width=width - 20, lines=1),
-            )
-            for text, width in ((instruction or title, 380), (f"{title}  ·  {invitation}", 220))
-        ]
+        translate = engine.translator.translate
+        self._title, self._instruction = translate(title), translate(instruction)
+        self._invitations = translate("Touch to play"), translate("Click to play")
+        self._looks: dict[str, tuple[Look, Look]] = {}  # by invitation
         scale = min(engine.size.x / (_WIDTH + 2 * _MARGIN), engine.size.y / 470)
         near_edge = engine.size.x / 2, engine.size.y - _STRIP_INSET * scale
         self._card, self._strip = (
@@ -56,8 +38,34 @@ class TitleCard:
     def update(self, active: bool, demo: bool) -> None:
         self._opening &= not active
         self._age = self._age + 1 if demo or self._opening else 0
-        self._fade(self._card, self._cards[demo], shown=0 < self._age <= _CARD_TICKS)
-        self._fade(self._strip, self._strips[demo], shown=self._age > _CARD_TICKS)
+        if not (self._age or any(self._opacities.values())):
+            return
+        invitation = self._invitations[self._engine.at_laptop] if demo else ""
+        if invitation not in self._looks:
+            self._looks[invitation] = self._card_look(invitation), self._strip_look(invitation)
+        card, strip = self._looks[invitation]
+        self._fade(self._card, card, shown=0 < self._age <= _CARD_TICKS)
+        self._fade(self._strip, strip, shown=self._age > _CARD_TICKS)
+
+    def _card_look(self, invitation: str) -> Look:
+        theme, height = self._engine.theme, 98 if invitation else 78
+        plate = box(_WIDTH, height, (0, 6 + height / 2), radius=14)
+        rows = [
+            Text(self._title, 34, (0, 34), colour=theme.text, width=_WIDTH - 30, lines=1),
+            Text(self._instruction, 15, (0, 64), colour=theme.text, width=_WIDTH - 30, lines=1),
+            Text(invitation, 15, (0, 86), colour=theme.accent),
+        ]
+        colour = faded(theme.background, _PLATE_OPACITY)
+        return Look(Polygon(plate, colour=colour), *(row for row in rows if row.text))
+
+    def _strip_look(self, invitation: str) -> Look:
+        theme, text, width = self._engine.theme, self._instruction or self._title, 380
+        if invitation:
+            text, width = f"{self._title}  ·  {invitation}", 220
+        return Look(
+            Polygon(box(width, 22, radius=11), colour=faded(theme.background, _PLATE_OPACITY)),
+            Text(text, 12, colour=theme.accent, width=width - 20, lines=1),
+        )
 
     def _fade(self, label: Label, look: Look, shown: bool) -> None:
         before = self._opacities[label]

@@ -499,6 +499,13 @@ def test_a_laptop_player_is_told_how_to_block_until_a_hand_is_put_down():
     assert not any("right mouse button" in text for text, *_ in texts(table))
 
 
+def test_a_laptop_player_can_read_the_controls_while_waiting_for_the_computer():
+    table = Table("defense", laptop=True)
+    table.tap(*BLUE_HALF)
+    assert phase(table) == "waiting"
+    assert any("right mouse button" in text for text, *_ in texts(table))
+
+
 def test_against_the_computer_only_the_person_gets_a_result_and_a_rematch_button():
     table = alone()
     table.wait(3.1)

@@ -4,6 +4,7 @@ import random
 import pytest
 
 from shieldwall_server.testing import Table
+from support.drawn import texts
 from support.matches.hockey import Player
 from support.matches.limits import play
 
@@ -37,6 +38,14 @@ def test_a_finger_is_a_mallet_that_hits_the_puck_and_stays_on_its_half():
     assert goals(table) == [1, 0]
     finger.lift()
     assert table.entities("mallet") == []
+
+
+def test_an_empty_rink_shows_each_side_a_mallet_to_drag():
+    table = Table("hockey")
+    assert [text for text, *_ in texts(table)].count("Drag to play") == 2
+    table.press(740, 249)
+    table.step(2)
+    assert "Drag to play" not in [text for text, *_ in texts(table)]
 
 
 def test_the_side_that_concedes_gets_the_puck():

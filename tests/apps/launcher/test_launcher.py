@@ -6,6 +6,7 @@ from shieldwall._recording.inputs import Command
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.api import installed_apps
 from shieldwall_server.testing import Table
+from support.drawn import texts
 
 LEFT, RIGHT = (22, 249), (863, 249)
 
@@ -29,6 +30,16 @@ def test_holding_a_button_opens_the_menu_and_lifting_chooses_nothing(button):
     assert running(table)[0] == "launcher"
     choose(table, "back")
     assert running(table)[0] == "defense"
+
+
+@pytest.mark.parametrize("button", [LEFT, RIGHT])
+def test_a_tap_on_a_button_tells_both_sides_to_hold_it(button):
+    table = Table("defense")
+    table.tap(*button)
+    table.wait(1.5)
+    assert [text for text, *_ in texts(table)].count("Hold for more games") == 2
+    table.wait(0.6)
+    assert "Hold for more games" not in [text for text, *_ in texts(table)]
 
 
 def test_a_stray_hand_a_tap_or_a_passing_finger_does_not_open_it():

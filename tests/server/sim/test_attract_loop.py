@@ -74,6 +74,12 @@ def test_the_loop_waits_until_an_app_has_given_up_someones_work():
     assert showing(table) == ("stack", True)
 
 
+def test_the_demo_asks_for_a_click_at_a_laptop():
+    table = Table("hockey", laptop=True, server=QUICK | {"launcher_locked": True})
+    table.wait(0.8)
+    assert {"Click to play", "Touch to play"} & {t for t, *_ in texts(table)} == {"Click to play"}
+
+
 def test_the_title_card_leaves_when_a_person_begins_to_play():
     table = Table("pinball", server={"attract": True})
     table.wait(1)
