@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from shieldwall_server.api import TICK_RATE, App, Entity, Event, GhostMove, Look, Shield, Touch
+from shieldwall_server.api import (
+    TICK_RATE,
+    App,
+    Entity,
+    Event,
+    GhostMove,
+    Look,
+    Shield,
+    Touch,
+    translatable,
+)
 from ._editor import Editor
 from ._model.history import UndoStep
 from ._model.ink import Mark
@@ -12,6 +22,7 @@ from ._model.seat import Seat, Tool
 from ._motion.pushing import push
 from ._rules import Rules as SketchRules
 from ._storage.canvas_store import CanvasStore
+from ._storage.pages import Pages
 from ._tools.edits import EDITS
 from ._tools.eraser import Eraser
 from ._tools.gesture import Gesture
@@ -20,12 +31,20 @@ from ._tools.move import Move
 from ._tools.palette_drag import PaletteDrag
 from ._tools.pen import Pen
 from ._ui import icons
-from ._ui.ghosts import draw_flowers
+from ._ui.ghosts import demonstrate
 from ._ui.seats import Seats, SeatView
 from ._ui.selection import is_within_border
+from ._ui.slope import Slope
 
 _TOOLS: dict[str, Tool] = {"pen": "pen", "eraser": "eraser", "move": "move"}
-_KEYS = {"1": "pen", "2": "eraser", "3": "move", "delete": "delete", "backspace": "delete"}
+_KEYS = {
+    "1": "pen",
+    "2": "eraser",
+    "3": "move",
+    "t": "tilt",
+    "delete": "delete",
+    "backspace": "delete",
+}
 _CTRL_KEYS = {
     "z": "undo",
     "y": "redo",
@@ -37,8 +56,11 @@ _CTRL_KEYS = {
 }
 _CTRL_SHIFT_KEYS = {"z": "redo", "g": "ungroup"}
 _CTRL, _SHIFT = {"lctrl", "rctrl", "lcommand", "rcommand"}, {"lshift", "rshift"}
+_HOLD_HINT = translatable("Hold for a new page")
+_IN_USE_HINT = translatable("Someone is still drawing")
 _TOOL_RESET_TICKS = 120 * TICK_RATE
 _MAX_WAITING = 600  # actions; beyond this, edits are refused until Sketch has caught up
+_STILL = 20.0  # mm/s; a slower finger may be a smudge, and does not prevent a new page
 _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no tool
 
 
@@ -46,13 +68,14 @@ class Sketch(App):
     """A shared canvas on which people draw, erase and move drawings that push each other."""
 
     title = "Sketch"
-    instruction = "Draw with a finger, then push your drawings around"
+    instruction = "Draw a ball above a ramp, then tilt the page"
     Rules = SketchRules
     rules: SketchRules
     keeps_work = True
     controls = (
         ("Drag", "draw, erase or move: pick the tool on the palette"),
         ("1, 2, 3", "pen, eraser, move"),
+        ("T", "tilt the page, or level it"),
         ("Shift and click", "select several, or loop them with the move tool"),
         ("Ctrl Z, Y", "undo, redo"),
         ("Ctrl C, X, V, G", "copy, cut, paste, group"),
@@ -69,28 +92,34 @@ class Sketch(App):
         world.add(Entity(logo, (world.size.x / 2, world.size.y * 0.75), layer=-1))
         self._hint = world.add(Entity(icons.empty_hint(), world.size / 2))
         self._hint_opacity, self._hint.players_only = 0.0, True
+        self._hint.scale = (max(world.scale, 1),) * 2
+        self._slope = world.add(Slope(world))
         self.editor = self.studio = Editor(world, self.rules.ink_points)  # `studio` is public
         self.editor.physics.switch(self.rules.physics)
         self.canvas = self.editor.canvas
         self.seats = Seats(self.canvas, self.rules.palettes, self._on_palette)
+        self.canvas.set_covers(self.seats.covers())
         self._on_palettes: list[Touch] = []  # the server reports no lift for these
         self._gestures: list[Gesture] = []
         self._rounds = self.editor.rounds
         self._keys = dict(world.sources)
         self._store = CanvasStore(self.editor, self._unfinished, self._reset)
+        self._pages = Pages(self.editor, self._store)
+        self._used_at = 0  # the last tick in which a tool was moved
 
     def on_press(self, touch: Touch) -> None:
         view, button = self.seats.claim(touch)
         seat = view.seat
         if self._is_sweeping(touch):
             return
+        view.palette.note_press(button)
         if button is None and seat.tool != "move":
             self._gestures.append((Pen if seat.tool == "pen" else Eraser)(self.editor, seat, touch))
         elif button == "grip":
             self._gestures.append(PaletteDrag(self.editor, self.seats, view, touch))
         elif button in (None, "rotate", "scale"):
             self._rounds.defer(self._grab, seat, touch, button)
-        elif button:
+        elif button and button != "open":
             self._press(view, button, touch.pressed_at)
 
     def on_lift(self, touch: Touch) -> None:
@@ -109,10 +138,11 @@ class Sketch(App):
         self._update_shields()
         for gesture in self._gestures:
             gesture.sample()
+        if any(gesture.touch.velocity.length > _STILL for gesture in self._gestures):
+            self._used_at = self.world.tick
         self._reset_if_idle()
         self._rounds.tick(self._update_canvas)
-        self.seats.show_palettes(self.editor.physics.on)
-        self._fade_hint()
+        self._show()
 
     def on_command(self, name: str, value: Any) -> None:
         if name == "canvas":
@@ -123,7 +153,7 @@ class Sketch(App):
         self._store.save()
 
     def ghost_hands(self) -> list[Iterator[GhostMove]]:
-        return [draw_flowers(self.world, self.seats)]
+        return [demonstrate(self.world, self.seats)]
 
     def has_work_in_progress(self) -> bool:
         return not self._store.is_saved or bool(self.rules.archive_minutes and len(self.canvas))
@@ -134,6 +164,7 @@ class Sketch(App):
             "ink": self.canvas.cost,
             "ink_limit": self.canvas.limit,
             "physics": self.editor.physics.on,
+            "tilt": bool(self.editor.tilt.down),
             "seats": {seat.name: seat.tool for seat in self.seats},
             "saved": self._store.is_saved and not self._rounds.is_busy,
             "notice": self.editor.notice.text,
@@ -145,13 +176,23 @@ class Sketch(App):
     def _moves(self) -> list[Move]:
         return [gesture for gesture in self._gestures if isinstance(gesture, Move)]
 
+    def _show(self) -> None:
+        editor = self.editor
+        switches = {"physics": editor.physics.on, "tilt": bool(editor.tilt.down)}
+        self.seats.show_palettes(switches, self._pages.can_turn_back)
+        self._slope.update(editor.tilt.down)
+        self._fade_hint()
+        if any(view.palette.is_page_held for view in self.seats.views):
+            editor.notice.hint(_HOLD_HINT)
+
     def _update_canvas(self) -> None:
         """The part of a round that follows the presses, lifts and commands."""
+        self.canvas.set_covers(self.seats.covers())
         for gesture in paced(list(self._gestures), 3):
             gesture.update()
         moves = self._moves
         push(self.canvas, [move.drag for move in moves if move.drag])
-        self.editor.physics.tick(self._begin_sweep)
+        self.editor.tilt.tick(self._begin_sweep)
         for move in paced(moves, 20):
             move.follow()
         self.canvas.tick()
@@ -175,7 +216,7 @@ class Sketch(App):
 
     def _select(self, seat: Seat, touch: Touch) -> Gesture | None:
         at = complex(*touch.pressed_at)
-        drawing = self.editor.pick(at, inside=False)
+        drawing = self.editor.pick(at, inside=False, zoom=seat.zoom)
         for move in self._moves:
             on_drawings = drawing is None or drawing in move.drawings
             if move.seat is seat and on_drawings and move.join(touch):
@@ -185,7 +226,7 @@ class Sketch(App):
         free = selection and not (adding or any(chosen.holder for chosen in selection))
         if free and (drawing in selection if drawing else is_within_border(selection, at)):
             return self._start_move(seat, touch)
-        drawing = drawing or self.editor.pick(at)
+        drawing = drawing or self.editor.pick(at, zoom=seat.zoom)
         members = self.canvas.with_groups([drawing] if drawing else [])
         if any(member.holder for member in members):
             self._refuse(touch.pressed_at)
@@ -218,14 +259,21 @@ class Sketch(App):
             self._refuse(at)
         else:
             self._rounds.defer(self._edit, view, button, at)
-        if button not in EDITS:
+        if button not in (*EDITS, "page"):
             self._confirm(view, kind, at)
 
     def _edit(self, view: SeatView, button: str, at: tuple[float, float]) -> None:
-        if EDITS[button](self.editor, view.seat):
+        done = self._turn_page() if button == "page" else EDITS[button](self.editor, view.seat)
+        if done or (button == "undo" and self._pages.turn_back()):
             self._confirm(view, button, at)
         else:
             self._refuse(at)
+
+    def _turn_page(self) -> bool:
+        if self._gestures and self.world.tick < self._used_at + TICK_RATE:
+            self.editor.notice.hint(_IN_USE_HINT)
+            return False
+        return self._pages.turn()
 
     def _confirm(self, view: SeatView, kind: str, at: tuple[float, float]) -> None:
         seat = view.seat
@@ -254,7 +302,7 @@ class Sketch(App):
         return self.seats.of(shield.source, complex(*shield.position)).seat.history.begin()
 
     def _is_sweeping(self, touch: Touch) -> bool:
-        if not self.editor.physics.on or touch.shield is None or touch.shield.is_finger:
+        if not self.editor.physics.is_active or touch.shield is None or touch.shield.is_finger:
             return False
         return sum(other.shield is touch.shield for other in self.world.touches) >= _FLAT_HAND
 
@@ -268,7 +316,9 @@ class Sketch(App):
                 working += [touch.shield for touch in gesture.touches]
         paper, idle, sweeping = icons.hand_colours(self.world.theme)
         for shield in self.world.shields:
-            shield.solid = self.editor.physics.on and not (shield.is_finger or shield in working)
+            shield.solid = self.editor.physics.is_active and not (
+                shield.is_finger or shield in working
+            )
             shield.colour = paper if shield.is_finger else sweeping if shield.solid else idle
 
     def _fade_hint(self) -> None:
@@ -280,6 +330,7 @@ class Sketch(App):
         if self.world.idle_ticks == _TOOL_RESET_TICKS:  # the next person expects the pen
             for seat in (seat for seat in self.seats if not seat.source):
                 seat.tool, seat.selection = "pen", []
+            self._rounds.defer(self.editor.tilt.set, 0)
         timeout = max(round(self.rules.archive_minutes * 60 * TICK_RATE), 1)
         if self.rules.archive_minutes and self._store.idle_ticks == timeout and len(self.canvas):
             self._rounds.defer(self._store.replace, None, lambda reply: None)
@@ -292,6 +343,7 @@ class Sketch(App):
         gestures, self._gestures = self._gestures, []
         for gesture in gestures:
             gesture.finish()
+        self.editor.tilt.set(0)
         for seat in self.seats:
             seat.history.done.clear()
             seat.history.undone.clear()

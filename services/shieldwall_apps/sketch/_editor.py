@@ -8,6 +8,7 @@ from ._model.drawing import Drawing
 from ._model.pacing import Rounds, paced
 from ._motion.depenetration import Depenetration
 from ._motion.rigid_bodies import RigidBodies
+from ._motion.tilt import Tilt
 from ._ui.notice import Notice
 
 _FULL = translatable("The canvas is full. Erase something to draw more.")
@@ -24,6 +25,7 @@ class Editor:
         self.canvas = Canvas(world, limit)
         self.depenetration = Depenetration(self.canvas)
         self.physics = RigidBodies(self.canvas, self.depenetration)
+        self.tilt = Tilt(self.canvas, self.physics)
         self.notice = Notice(world)
 
     def stop_motion(self, box: Box | None = None) -> None:
@@ -37,9 +39,9 @@ class Editor:
             return False
         return True
 
-    def pick(self, at: complex, inside: bool = True) -> Drawing | None:
+    def pick(self, at: complex, inside: bool = True, zoom: float = 1.0) -> Drawing | None:
         """Return the drawing with the nearest ink, or else the smallest one around `at`."""
-        box = aabb.around(at, margin=_REACH)
+        box = aabb.around(at, margin=_REACH * zoom)
         self.stop_motion(box)
         near = self.canvas.near(box)
         inked = [
@@ -47,7 +49,7 @@ class Editor:
             for drawing in paced(near, 10)
             if (strands := drawing.strands_in(box))
             and (distance := max(min(s.distance(at - drawing.at) for s in paced(strands, 3)), 0))
-            <= _REACH
+            <= _REACH * zoom
         ]
         hit = [drawing for drawing in near if inside and aabb.contains(drawing.box, at)]
         around = [(size, -d.id, d) for d in hit if (size := aabb.size_of(d.box)) < _SMALL]

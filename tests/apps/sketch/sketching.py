@@ -123,3 +123,26 @@ def gap(one, other):
 
 def smallest_gap(table):
     return min(gap(*pair) for pair in itertools.combinations(drawings(table), 2))
+
+
+def settle(table):
+    """Step until nothing has changed for a while."""
+    for _ in range(60):
+        revision = table.app.canvas.revision
+        table.step(35)
+        if revision == table.app.canvas.revision:
+            return
+    raise AssertionError("the canvas does not come to rest")
+
+
+def is_in_reach(table):
+    """Whether all ink is on the table, and clear of the palettes and the menu's buttons."""
+    ink = ink_of(table)
+    for palette in table.entities("palette"):
+        names = ("open", "open") if "open" in palette.details()["buttons"] else ("grip", "page")
+        ends = [(at.real, at.imag) for at in map(palette.position_of, names)]
+        if ink.distance(shapely.LineString(ends)) < 15.5 * palette.scale[0]:
+            return False
+    menus = [shapely.Point(button.position) for button in table.entities("menu")]
+    on_table = shapely.box(0, 0, *table.world.size).contains(ink)
+    return on_table and all(ink.distance(menu) > 16 for menu in menus)

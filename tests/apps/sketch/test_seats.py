@@ -3,6 +3,8 @@ import itertools
 import pytest
 
 from apps.sketch.sketching import Person, arc, drawings, line, new_table
+from shieldwall_apps.sketch._model.seat import INKS, WIDTHS
+from shieldwall_server.testing import Table
 
 
 def colour_at(table, x, y, source="test"):
@@ -68,6 +70,32 @@ def test_ten_displays_get_palettes_that_do_not_cover_each_other():
         Person(table, f"mouse-remote-{number}")
     for one, other in itertools.permutations(table.entities("palette"), 2):
         assert all(other.distance(one.position_of(b)) > 15 for b in ("grip", "ink 3", "physics"))
+
+
+@pytest.mark.parametrize("size", [(885, 498), (560, 350), (3000, 1700), (498, 885)])
+def test_a_phone_opens_buttons_of_a_fingers_size_and_they_close_after_a_choice(size):
+    table = Table("sketch", size=size)
+    table._device = "phone"
+    phone, pixels_a_mm = Person(table, "web-1"), min(720 / max(size), 390 / min(size))
+    names = phone.palette.details()["buttons"]
+    places = [phone.palette.position_of(name) for name in names]
+    assert min(abs(a - b) for a, b in itertools.combinations(places, 2)) * pixels_a_mm > 43.9
+    assert all(0 < share < 1 for at in names.values() for share in at)
+    phone.click("open", "size 2", "ink 0")
+    assert not drawings(table)
+    phone.click("eraser")  # it has closed, so this draws a dot
+    ((dot,),) = (drawing.strands for drawing in drawings(table))
+    assert (dot.width, dot.line.colour) == (WIDTHS[2], INKS[0])
+
+
+def test_palettes_handles_and_hints_are_for_players_only(table):
+    person = Person(table, "test", "palette-1")
+    person.draw(arc(400, 350, 20))
+    person.select(350, 300, 450, 400)
+    person.click("physics")
+    kinds = "palette", "frame", "rotate", "delete", "label"
+    assert all({e.players_only for e in table.entities(kind)} == {True} for kind in kinds)
+    assert not drawings(table)[0].players_only
 
 
 def test_a_palette_left_on_the_eraser_returns_to_the_pen_for_the_next_person(table):

@@ -49,7 +49,7 @@ def test_a_touch_begins_a_fresh_run_of_the_app_on_show_and_the_ghosts_ink_is_not
     finger.move(260, 200)
     finger.lift()
     table.wait(7)
-    assert (showing(table), len(table.app.canvas)) == (("sketch", True), 2)
+    assert (showing(table), len(table.app.canvas)) == (("sketch", True), 3)  # the ghost's own page
     table.press(600, 200)
     table.step(10)
     assert (showing(table), len(table.app.canvas)) == (("sketch", False), 1)

@@ -44,6 +44,16 @@ def contains(box: Box, point: complex) -> bool:
     return box[0] <= point.real <= box[2] and box[1] <= point.imag <= box[3]
 
 
+def encloses(outer: Box, inner: Box) -> bool:
+    return contains(outer, complex(*inner[:2])) and contains(outer, complex(*inner[2:]))
+
+
+def into(box: Box, room: Box) -> complex:
+    """Return the shortest move that brings `box` into `room`, if that is large enough."""
+    x, y = (min(max(0, room[n] - box[n]), room[n + 2] - box[n + 2]) for n in (0, 1))
+    return complex(x, y)
+
+
 def intersecting(boxes: Floats, box: Box) -> list[int]:
     """Return the indices of the rows of `boxes` that intersect `box`."""
     left, top, right, bottom = boxes.T

@@ -14,6 +14,7 @@ from .chunk import CHUNK_LINES
 from .drawing import AllWetInk, Drawing, bounds
 from .ink import UNMOVED, Line, Pose, Strand
 from .pacing import paced, spend
+from .page import Cover, Page
 from .points import Polyline
 
 _SOLID, _FLOATING = (255, 255, 255), (255, 255, 255, 185)
@@ -25,6 +26,7 @@ class Canvas:
 
     def __init__(self, world: World, limit: int) -> None:
         self.world = world
+        self.page = Page(*world.size)
         self.limit = limit
         self.cost = 0  # the points of all its ink
         self.revision = 0  # grows with any change
@@ -96,12 +98,7 @@ class Canvas:
         """Return the drawings whose ink these strands touch."""
         rows = run_length.union(strand.rows for strand in strands)
         box = aabb.grown(aabb.union(strand.box for strand in strands), 2)
-
-        def is_crossed(drawing: Drawing) -> bool:
-            local, near = run_length.moved(rows, -drawing.at), paced(drawing.strands_in(box), 3)
-            return any(run_length.overlap(local, strand.rows) for strand in near)
-
-        return list(filter(is_crossed, paced(self.near(box), 12)))
+        return [drawing for drawing in paced(self.near(box), 12) if drawing.touches(rows, box)]
 
     def contours(self, axis: int) -> tuple[run_length.Runs, run_length.Runs]:
         """Return the runs of all slots, relative to their origins, and the count for each slot."""
@@ -172,7 +169,7 @@ class Canvas:
                     whole.changed_at[seat] = max(whole.changed_at.get(seat, 0), tick)
                 self.remove(part)
             self._reshaped(whole)
-        if unsettled:
+        if unsettled or self.page.hides(whole):
             self.mark_unsettled([whole])
         return whole
 
@@ -247,6 +244,15 @@ class Canvas:
         """Mark drawings that may overlap others, so that depenetration moves them clear."""
         self.set_floating(drawings, True)
         self.unsettled += drawings
+
+    def set_covers(self, covers: Sequence[Cover]) -> None:
+        """Change the page's covers, and let resting drawings move out from under the new ones."""
+        new = [cover for cover in covers if cover not in self.page.covers]
+        if new or len(covers) != len(self.page.covers):
+            self.page.covers = covers
+        for cover in new:
+            resting = [d for d in self.near(cover.box) if not (d.holder or d.pose)]
+            self.mark_unsettled([d for d in paced(resting, 12) if d.touches(cover.rows, cover.box)])
 
     def _fill(self, drawing: Drawing, strands: Sequence[Strand], wet: bool = True) -> None:
         """Replace a drawing's strands. The new ones are relative to its origin."""

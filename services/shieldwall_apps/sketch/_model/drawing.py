@@ -139,8 +139,16 @@ class Drawing(Entity):
         return runs
 
     def strands_in(self, box: Box) -> list[Strand]:
-        rows = aabb.intersecting(self._strand_boxes, aabb.shifted(box, -self.at))
+        local = aabb.shifted(box, -self.at)
+        if len(self.strands) <= CHUNK_LINES:
+            return [strand for strand in self.strands if aabb.intersects(strand.box, local)]
+        rows = aabb.intersecting(self._strand_boxes, local)
         return [self.strands[row] for row in rows]
+
+    def touches(self, rows: run_length.Runs, box: Box) -> bool:
+        """Return whether its ink shares a cell with runs on the table, which lie in `box`."""
+        local, near = run_length.moved(rows, -self.at), paced(self.strands_in(box), 3)
+        return any(run_length.overlap(local, strand.rows) for strand in near)
 
     def fill(self, strands: Sequence[Strand], wet: bool = True) -> None:
         """Replace all strands."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgpack
 
 from shieldwall_server.api import Colour, Stroke
-from . import curves, run_length
+from . import capsule, curves, run_length
 from .aabb import Box
 from .pacing import cached, paced, spend
 from .points import Polyline, to_points
@@ -150,6 +150,13 @@ class Strand:
         if reached < self.end:
             kept.append(self.between(reached, self.end) if removed else self)
         return kept, removed
+
+    def spans_within(self, a: complex, b: complex, radius: float) -> list[tuple[float, float]]:
+        """Return the sorted intervals of its line whose ink is within `radius` of a segment."""
+        spans = capsule.spans_within(
+            self.points, self.start, self.end, a, b, radius + self.width / 2
+        )
+        return [(start, end) for start, end in spans.tolist()]
 
     def distance(self, point: complex) -> float:
         """Return the distance from the edge of its ink to `point`."""

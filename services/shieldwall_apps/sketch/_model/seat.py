@@ -32,6 +32,7 @@ class Seat:
         self.accent = INKS[self.ink]
         self.size = 1
         self.facing: complex = 1  # its right-hand direction on the table
+        self.zoom = 1.0  # the scale of its handles, and of how near a finger must be to ink
         self.history = History(canvas, name)
         self.selection: list[Drawing] = []
         self.clipboard: list[Fragment] = []

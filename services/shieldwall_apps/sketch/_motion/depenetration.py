@@ -1,4 +1,4 @@
-"""Depenetration: a drawing that overlaps others slides to the nearest free place."""
+"""Depenetration: a drawing that overlaps others, or is off the page, slides to a free place."""
 
 import math
 from collections import deque
@@ -48,7 +48,8 @@ class Depenetration:
         canvas = self._canvas
         under = canvas.with_groups(canvas.under(drawings))
         room = sum(drawing.length for drawing in drawings)
-        if not under or (stay and all(not d.holder and d.length < room for d in under)):
+        stays = not under or (stay and all(not d.holder and d.length < room for d in under))
+        if stays and not canvas.page.hides_any(drawings):
             canvas.set_floating(drawings, False)
             for drawing in under:
                 self._start(canvas.with_groups([drawing]), step)
@@ -96,7 +97,7 @@ class Depenetration:
         under = self._canvas.under(job.drawings)
         if any(drawing.holder for drawing in under):
             self._to_check.append(job)  # wait, since a held drawing may move away
-        elif under:
+        elif under or self._canvas.page.hides_any(job.drawings):
             self._to_search.append(job)
         else:
             self._canvas.set_floating(job.drawings, False)
@@ -112,9 +113,23 @@ class Depenetration:
         elif job.searches + 1 < len(_SEARCH_RADII):
             job.searches += 1
             self._to_search.appendleft(job)
+        elif self._canvas.page.hides_any(job.drawings):
+            self._force_on_to_page(job)
         else:
             self._stuck.append(job)
         return True
+
+    def _force_on_to_page(self, job: _Job) -> None:
+        """Move drawings on to the page, over others. Shrink them if they are too large for it."""
+        pose = self._canvas.page.fitting(bounds(job.drawings))
+        self._moving.append(job)
+        if pose.turn == 1:
+            job.offset = ink.rounded(pose.shift)
+            return
+        if job.step:
+            job.step.record_state(job.drawings)
+        for drawing in job.drawings:
+            self._canvas.apply_pose(drawing, pose)
 
     def _advance(self, job: _Job) -> bool:
         if not self._prune(job):
@@ -151,7 +166,9 @@ def _nearest_free_offset(
     origins = canvas.origins - corner
     offsets = (origins.imag * run_length.SPAN + origins.real).astype(np.int64)
     runs = runs + (offsets << 32).repeat(counts)
-    others = run_length.to_grid(runs[~canvas.floating.repeat(counts)], shape, cell)
+    covers = [run_length.moved(cover.rows, -corner) for cover in canvas.page.covers]
+    taken = np.concatenate([runs[~canvas.floating.repeat(counts)], *covers])
+    others = run_length.to_grid(taken, shape, cell)
     rows = np.concatenate(
         [run_length.moved(drawing.rows, -own_corner) for drawing in paced(drawings, 4)]
     )

@@ -44,10 +44,15 @@ class Drag:
 
 
 def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
-    """Perform each drag as far as the table's edges and held drawings allow."""
+    """Perform each drag as far as the table's edges, the palettes and held drawings allow."""
     colliding: list[Drag] = []
     for drag in drags:
-        if colliding or len(canvas.near(drag.swept)) > len(drag.drawings):
+        swept = drag.swept
+        if (
+            colliding
+            or canvas.page.covers_in(swept)
+            or len(canvas.near(swept)) > len(drag.drawings)
+        ):
             colliding.append(drag)
         else:
             drag.step.record_state(drag.drawings)
@@ -59,10 +64,10 @@ def push(canvas: Canvas, drags: Sequence[Drag]) -> None:
     affordable = _RUNS_A_TICK // len(canvas.contours(0)[0])
     substeps = max(min(math.ceil(sideways / _SUBSTEP_MM), _MAX_SUBSTEPS, affordable), 1)
     bodies = _bodies(canvas, colliding)
-    held = np.zeros(len(bodies), bool)
+    held = np.append(np.zeros(len(bodies), bool), True)  # the last body is the page's covers
     held[bodies[[d.slot for d in canvas.held if not canvas.floating[d.slot]]]] = True
-    shifts = np.zeros(len(bodies), complex)  # by body
-    pushers = np.zeros(len(bodies), np.int64)  # by body, the last drag that moved it
+    shifts = np.zeros(len(held), complex)  # by body
+    pushers = np.zeros(len(held), np.int64)  # by body, the last drag that moved it
     dragged = bodies[[drag.drawings[0].slot for drag in colliding]]
     for substep in range(substeps):
         after = [ink.rounded(drag.wanted * (substep + 1) / substeps) for drag in colliding]
@@ -94,7 +99,7 @@ def _bodies(canvas: Canvas, drags: Sequence[Drag]) -> _Integers:
 
 
 def _placed_runs(canvas: Canvas, axis: int, bodies: _Integers, shifts: Polyline) -> Runs:
-    """Return the sorted runs of all solid drawings where they are now, labelled by body."""
+    """Return the sorted runs of the covers and the shifted solid drawings, labelled by body."""
     runs, counts = canvas.contours(axis)
     spend(60 + RUN_COST * len(runs) + 0.03 * len(counts))
     origins = canvas.origins + shifts
@@ -102,6 +107,8 @@ def _placed_runs(canvas: Canvas, axis: int, bodies: _Integers, shifts: Polyline)
     runs = runs + ((across * SPAN + along).astype(np.int64) << 32 | bodies).repeat(counts)
     if canvas.floating.any():
         runs = runs[~canvas.floating.repeat(counts)]
+    covers = [(c.columns if axis else c.rows) | len(bodies) for c in canvas.page.covers]
+    runs = np.concatenate([runs, *covers])
     runs.sort()
     return runs
 
@@ -116,7 +123,8 @@ def _room(
     shifts: Polyline,
 ) -> _Integers:
     """Return how far each body can go backwards (row 0) and forwards (row 1) on the table."""
-    room = np.full((2, len(bodies)), SPAN)
+    room = np.full((2, len(held)), SPAN)
+    room[0, -1] = room[1, -1] = -SPAN
     for slot, body in enumerate(bodies):
         shift = shifts[body].imag if axis else shifts[body].real
         if held[body]:

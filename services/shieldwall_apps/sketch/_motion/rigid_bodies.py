@@ -18,8 +18,9 @@ from .._model.aabb import Box
 from .._model.canvas import Canvas
 from .._model.drawing import Drawing, bounds
 from .._model.history import UndoStep
-from .._model.ink import Pose
+from .._model.ink import Pose, Strand
 from .._model.pacing import paced, spend
+from .._model.page import CLEARANCE, Cover
 from .._model.points import to_points
 from .depenetration import Depenetration
 
@@ -34,6 +35,21 @@ _BODY_COST = 12  # the cost of a body, in shapes
 _SHAPE_COST = 15.0  # microseconds, to create a shape or to add it to the world
 _CLEARANCE = run_length.MARGIN + 0.5
 _REST_TICKS = 10
+_ROLLING_FRICTION = 0.006  # against the table, while that is tilted
+Area = tuple[Box, UndoStep | None]  # where bodies are needed, and the step that records their moves
+Ball = tuple[complex, float]  # the centre and the radius of a circle that stands for drawings
+
+
+def segments(strand: Strand, body: pymunk.Body, at: complex) -> list[pymunk.Shape]:
+    """Return a chain of collision shapes along a strand, which is moved by `at`."""
+    radius, ends = max(strand.width / 2 + _CLEARANCE, 2.0), to_points(strand.coarse + at).tolist()
+    pairs = paced(pairwise(ends), _SHAPE_COST)
+    return [_rough(pymunk.Segment(body, tuple(a), tuple(b), radius)) for a, b in pairs]
+
+
+def _rough(shape: pymunk.Shape) -> pymunk.Shape:
+    shape.friction, shape.elasticity = 0.6, 0.35
+    return shape
 
 
 def _shapes(drawing: Drawing, body: pymunk.Body, at: complex) -> list[pymunk.Shape]:
@@ -41,12 +57,8 @@ def _shapes(drawing: Drawing, body: pymunk.Body, at: complex) -> list[pymunk.Sha
     widest = max(strand.width for strand in drawing.strands)
     if (solid_hull := drawing.solid_hull) is not None:
         corners = to_points(solid_hull + at).tolist()
-        return [pymunk.Poly(body, corners, radius=widest / 2 + _CLEARANCE)]
-    return [
-        pymunk.Segment(body, tuple(a), tuple(b), max(strand.width / 2 + _CLEARANCE, 2.0))
-        for strand in drawing.strands
-        for a, b in paced(pairwise(to_points(strand.coarse + at).tolist()), _SHAPE_COST)
-    ]
+        return [_rough(pymunk.Poly(body, corners, radius=widest / 2 + _CLEARANCE))]
+    return [shape for strand in drawing.strands for shape in segments(strand, body, at)]
 
 
 def _shape_count(drawing: Drawing) -> int:
@@ -63,23 +75,27 @@ class Hull(Entity):
     pushable = True
     table_friction = 0.16
 
-    def __init__(self, drawings: Sequence[Drawing], step: UndoStep | None) -> None:
+    def __init__(
+        self, drawings: Sequence[Drawing], step: UndoStep | None, ball: Ball | None
+    ) -> None:
         self.drawings, self.step = list(drawings), step
         self.box = bounds(drawings)
-        self.centre = aabb.centre_of(self.box)
+        self.centre = ball[0] if ball else aabb.centre_of(self.box)
         self.made_of = self.present_parts()
         self.joint: pymunk.PivotJoint | None = None
         self.moved = False
         self.still = self.unneeded = 0  # ticks
+        self.travel = 0.0  # mm, in the last tick
         self.last = self.centre, 0.0
         super().__init__(at=(self.centre.real, self.centre.imag))
         # The square root limits mass ratios, so that heavy drawings do not crush light ones.
         mass = math.sqrt(sum(drawing.length for drawing in drawings) + 10)
-        self.radius = abs(complex(self.box[2], self.box[3]) - self.centre)
+        self.radius = ball[1] if ball else abs(complex(self.box[2], self.box[3]) - self.centre)
         body = pymunk.Body(mass, mass * (self.radius**2 / 2 + 10))
-        shapes = [shape for d in drawings for shape in _shapes(d, body, d.at - self.centre)]
-        for shape in shapes:
-            shape.friction, shape.elasticity = 0.6, 0.35
+        if ball:
+            shapes = [_rough(pymunk.Circle(body, self.radius + _CLEARANCE))]
+        else:
+            shapes = [shape for d in drawings for shape in _shapes(d, body, d.at - self.centre)]
         self.attach(body, *shapes)
 
     @property
@@ -95,6 +111,12 @@ class Hull(Entity):
     def present_parts(self) -> list[object]:
         return [(d.alive, d.at, d.group, d.strands) for d in self.drawings]
 
+    @property
+    def ahead(self) -> Box:
+        """The area that it may reach in the next few ticks."""
+        travel = max(self.travel, _TOP_SPEED / TICK_RATE / 2) if self.joint else self.travel
+        return self.reach(_MARGIN + travel * TICK_RATE * _LOOKAHEAD)
+
     def reach(self, margin: float = 0.0) -> Box:
         if not self.moved:
             return aabb.grown(self.box, margin)
@@ -106,14 +128,26 @@ class RigidBodies:
 
     def __init__(self, canvas: Canvas, depenetration: Depenetration) -> None:
         self.on = False
+        self.tilted = False  # then `Tilt` decides which drawings get bodies
         self._canvas, self._depenetration, self._world = canvas, depenetration, canvas.world
-        self._hulls: dict[Hull, None] = {}
-        self._hull_of: dict[Drawing, Hull] = {}
+        self.hulls: dict[Hull, None] = {}
+        self.hull_of: dict[Drawing, Hull] = {}
+        self._covers: Sequence[Cover] = ()
+        self._cover_shapes: list[pymunk.Shape] = []
         self._sweeps: dict[Shield, UndoStep] = {}
         self._shapes = self._spent = 0
         self._world.add_walls(bounce=0.8, friction=0.4)
-        self._world.top_speed = _TOP_SPEED
+        self._world.top_speed, self._world.substeps = _TOP_SPEED, 1
         self._world.space.use_spatial_hash(20, 6000)  # a tree is slow on chains of short segments
+
+    @property
+    def is_active(self) -> bool:
+        return self.on or self.tilted
+
+    @property
+    def has_room(self) -> bool:
+        """Whether more bodies may be created in this tick."""
+        return self._spent < _BUDGET and self._shapes < _MAX_SHAPES
 
     def switch(self, on: bool) -> None:
         self.on = on
@@ -121,18 +155,18 @@ class RigidBodies:
 
     def stop_motion(self, box: Box | None) -> None:
         """Remove the bodies in `box`, or all bodies, except those that a finger holds."""
-        for hull in [hull for hull in self._hulls if not hull.joint]:
+        for hull in [hull for hull in self.hulls if not hull.joint]:
             if box is None or aabb.intersects(box, aabb.union([hull.box, hull.reach()])):
                 self._remove_hull(hull)
 
     def release(self, drawings: Sequence[Drawing]) -> None:
         for drawing in drawings:
-            if hull := self._hull_of.get(drawing):
+            if hull := self.hull_of.get(drawing):
                 self._remove_hull(hull)
 
     def grab(self, drawings: Sequence[Drawing], at: complex, step: UndoStep) -> Hull | None:
         """Attach drawings to a finger at `at`. Return None if they are too large for a body."""
-        if not (hull := self._create_hull(drawings, step, _MAX_SHAPES + self._shapes)):
+        if not (hull := self.create_hull(drawings, step, _MAX_SHAPES + self._shapes)):
             return None
         local, space = at - hull.centre, self._world.space
         anchors = (at.real, at.imag), (local.real, local.imag)
@@ -153,13 +187,18 @@ class RigidBodies:
         if not flies:
             hull.body.velocity, hull.body.angular_velocity = (0, 0), 0
 
-    def tick(self, begin: Callable[[Shield], UndoStep]) -> None:
-        """Update the bodies. `begin` returns a new undo step for the seat that owns a shield."""
+    def tick(self, begin: Callable[[Shield], UndoStep]) -> list[Area]:
+        """Update the bodies, and return the areas that hands, objects and moving bodies may reach.
+
+        `begin` returns a new undo step for the seat that owns a shield.
+        """
+        self._update_covers()
         self._spent = _BUDGET // 2
-        areas = [area for hull in paced(list(self._hulls), 10) if (area := self._follow(hull))]
+        moving = [hull for hull in paced(list(self.hulls), 10) if self._follow(hull)]
+        areas: list[Area] = [(hull.ahead, hull.step) for hull in moving]
         self._spent = 0
         before, self._sweeps = self._sweeps, {}
-        for shield in paced(self._world.shields if self.on else (), 10):
+        for shield in paced(self._world.shields if self.is_active else (), 10):
             if shield.solid:
                 step = before.get(shield)
                 if step is None or not step.is_latest:
@@ -168,17 +207,31 @@ class RigidBodies:
                 (left, top), (right, bottom) = shield.outline.min(0), shield.outline.max(0)
                 margin = 3 * _MARGIN + shield.velocity.length * _LOOKAHEAD
                 areas.insert(0, (aabb.grown((left, top, right, bottom), margin), step))
-        self._activate(deque(areas))
-        self._world.substeps = _SUBSTEPS if self._hulls else 1
+        if not self.tilted:
+            self._activate(deque(areas))
+        return areas
 
-    def _follow(self, hull: Hull) -> tuple[Box, UndoStep | None] | None:
-        """Copy a body's pose to its drawings. If it moves, return the area that it may reach."""
+    def _update_covers(self) -> None:
+        """Keep a static shape for each of the page's covers."""
+        if (covers := self._canvas.page.covers) is self._covers:
+            return
+        space = self._world.space
+        space.remove(*self._cover_shapes)
+        self._covers, self._cover_shapes = covers, []
+        for cover in covers:
+            start, end = ((at.real, at.imag) for at in (cover.start, cover.end))
+            shape = pymunk.Segment(space.static_body, start, end, cover.radius + CLEARANCE / 2)
+            self._cover_shapes.append(_rough(shape))
+        space.add(*self._cover_shapes)
+
+    def _follow(self, hull: Hull) -> bool:
+        """Copy a body's pose to its drawings, and return whether it moves."""
         floating = any(self._canvas.floating[drawing.slot] for drawing in hull.drawings)
         if not hull.joint and (floating or hull.made_of != hull.present_parts()):
             self._remove_hull(hull)
-            return None
+            return False
         at, angle = complex(*hull.body.position), hull.body.angle
-        travel = abs(at - hull.last[0]) + abs(angle - hull.last[1]) * hull.radius
+        hull.travel = travel = abs(at - hull.last[0]) + abs(angle - hull.last[1]) * hull.radius
         # Bodies that are caught in each other tremble for ever, but have no speed.
         speed = hull.body.velocity.length + abs(hull.body.angular_velocity) * hull.radius
         hull.still = hull.still + 1 if min(travel, speed / TICK_RATE) < 0.1 else 0
@@ -190,16 +243,12 @@ class RigidBodies:
             pose = Pose(shift=-hull.centre).then(Pose(cmath.rect(1, angle), at))
             for drawing in hull.drawings:
                 self._canvas.pose(drawing, pose)
-        if hull.joint:
-            travel = max(travel, _TOP_SPEED / TICK_RATE / 2)
-        elif self._spent < _BUDGET and hull.is_removable:
+        if not hull.joint and self._spent < _BUDGET and hull.is_removable:
             self._spent += hull.cost
             self._remove_hull(hull)
-        if hull.joint or not hull.still:
-            return hull.reach(_MARGIN + travel * TICK_RATE * _LOOKAHEAD), hull.step
-        return None
+        return bool(hull.joint or not hull.still)
 
-    def _activate(self, areas: deque[tuple[Box, UndoStep | None]]) -> None:
+    def _activate(self, areas: deque[Area]) -> None:
         """Create bodies for drawings in these areas, nearest first, and for their neighbours."""
         canvas = self._canvas
         while areas:
@@ -207,36 +256,44 @@ class RigidBodies:
             centre, asleep, near = aabb.centre_of(box), [], canvas.near(box)
             spend(0.5 * len(near))
             for drawing in near:
-                if hull := self._hull_of.get(drawing):
+                if hull := self.hull_of.get(drawing):
                     hull.unneeded = 0
                     if not (hull.moved or hull.joint):
                         hull.step = step
                 elif not (drawing.holder or canvas.floating[drawing.slot]):
                     asleep.append(drawing)
             for drawing in sorted(asleep, key=lambda drawing: abs(drawing.at - centre)):
-                if self._spent >= _BUDGET or self._shapes >= _MAX_SHAPES:
+                if not self.has_room:
                     break
                 members = canvas.with_groups([drawing])
-                if any(member in self._hull_of or member.holder for member in members):
+                if any(member in self.hull_of or member.holder for member in members):
                     continue
-                hull = self._create_hull(members, step, _MAX_SHAPES)
-                if hull and len(self._hulls) < 24:
+                hull = self.create_hull(members, step)
+                if hull and len(self.hulls) < 24:
                     areas.append((hull.reach(_MARGIN), step))
 
-    def _create_hull(
-        self, drawings: Sequence[Drawing], step: UndoStep | None, max_shapes: int
+    def create_hull(
+        self,
+        drawings: Sequence[Drawing],
+        step: UndoStep | None,
+        max_shapes: int = _MAX_SHAPES,
+        ball: Ball | None = None,
     ) -> Hull | None:
+        """Give drawings one body. Return None if it would be too large, or exceed `max_shapes`."""
         box, (width, height) = bounds(drawings), self._world.size
         strands = sum(len(drawing.strands) for drawing in drawings)
         if strands > max_shapes or box[2] - box[0] > width - 6 or box[3] - box[1] > height - 6:
             return None
-        if self._shapes + sum(map(_shape_count, drawings)) > max_shapes:
+        if self._shapes + (1 if ball else sum(map(_shape_count, drawings))) > max_shapes:
             return None
-        hull = Hull(drawings, step)
+        hull = Hull(drawings, step, ball)
+        if self.tilted:
+            hull.table_friction = _ROLLING_FRICTION
         spend(_SHAPE_COST * hull.cost)
         self._world.add(hull)
-        self._hulls[hull] = None
-        self._hull_of |= dict.fromkeys(drawings, hull)
+        self._world.substeps = _SUBSTEPS
+        self.hulls[hull] = None
+        self.hull_of |= dict.fromkeys(drawings, hull)
         self._shapes += hull.cost
         self._spent += hull.cost
         return hull
@@ -246,9 +303,10 @@ class RigidBodies:
         self.throw(hull, False)
         self._world.remove(hull)
         self._shapes -= hull.cost
-        del self._hulls[hull]
+        del self.hulls[hull]
+        self._world.substeps = _SUBSTEPS if self.hulls else 1
         for drawing in hull.drawings:
-            del self._hull_of[drawing]
+            del self.hull_of[drawing]
         moved = [drawing for drawing in hull.drawings if drawing.alive and drawing.pose]
         for drawing in moved:
             self._canvas.apply_pose(drawing)

@@ -42,7 +42,8 @@ class CanvasStore:
         self._installed_at = 0
         self._due = 0  # the tick before which there is no further save
         self._ink = -1, b"", 0, np.empty(0, np.intp)  # its revision, bytes, checksum and slots
-        self._outside.load(CURRENT + SUFFIX, self._later(self._loaded))
+        if not editor.world.demo:  # ghost hands get an empty page, and their run saves nothing
+            self._outside.load(CURRENT + SUFFIX, self._later(self._loaded))
 
     @property
     def is_saved(self) -> bool:
@@ -85,7 +86,11 @@ class CanvasStore:
         elif action == "save":
             self._save_as(str(name), done)
         else:
-            self._outside.load(f"{name}{SUFFIX}", self._later(partial(self._opened, done=done)))
+            self.open(str(name), done)
+
+    def open(self, name: str, done: _Done) -> None:
+        """Archive the canvas, and replace it with a saved one."""
+        self._outside.load(name + SUFFIX, self._later(partial(self._opened, done=done)))
 
     def _save_as(self, name: str, done: _Done) -> None:
         """Save the canvas, but never over a named one: the request may be any player's."""
@@ -181,13 +186,14 @@ class CanvasStore:
             self.problem = ""
 
     def _add_drawings(self, document: Document) -> None:
-        """Add a document's drawings to the canvas. One from a larger table is scaled to fit."""
+        """Add a document's drawings to the canvas. One from a larger table is shrunk to fit."""
         canvas, (width, height) = self._canvas, self._editor.world.size
         scale = min(width / document.size[0], height / document.size[1], 1)
+        shift = (complex(width, height) - complex(*document.size) * scale) / 2 if scale < 1 else 0
         groups = {0: 0}
         for figure in sorted(document.figures, key=lambda f: f.state == State.UNFINISHED):
             lines = [
-                canvas.line(m.points * scale, m.width * scale, m.colour)
+                canvas.line(m.points * scale + shift, m.width * scale, m.colour)
                 for m in paced(figure.marks, 3)
             ]
             strands = [line.whole() for line in lines]
@@ -197,9 +203,9 @@ class CanvasStore:
             if figure.group not in groups:
                 groups[figure.group] = next(canvas.numbers)
             drawing = canvas.add(strands, groups[figure.group], loaded=True)
-            if figure.state == State.FLOATING:
+            if figure.state == State.FLOATING or canvas.page.hides_any([drawing]):
                 canvas.mark_unsettled([drawing])
-            elif figure.state == State.PARTLY_ERASED:
+            if figure.state == State.PARTLY_ERASED:
                 canvas.to_split[drawing] = None
         self._ink_of_drawings()  # now, so that the save at a change of app is quick
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from shieldwall_server.api import translatable
 from .._editor import Editor
 from .._model import aabb
 from .._model.drawing import Drawing, bounds
@@ -11,6 +12,8 @@ from .._model.pacing import paced
 from .._model.seat import Seat
 from .._ui.selection import is_one_group
 
+_PHYSICS_HINT = translatable("Sweep drawings with a flat hand, or flick them")
+_TILT_HINT = translatable("Draw a ball above a ramp: closed shapes fall, lines stay")
 _PASTE_STEP = 12 + 12j  # mm from the original, as the seat sees it
 
 
@@ -98,6 +101,8 @@ def select_all(editor: Editor, seat: Seat) -> bool:
 
 
 def undo(editor: Editor, seat: Seat) -> bool:
+    if editor.tilt.down and any(step.states for step in list(seat.history.done)[-1:]):
+        editor.tilt.set(0)  # or what is put back would fall again
     editor.stop_motion()
     return seat.history.undo()
 
@@ -110,10 +115,24 @@ def redo(editor: Editor, seat: Seat) -> bool:
 
 def physics(editor: Editor, _seat: Seat) -> bool:
     editor.physics.switch(not editor.physics.on)
+    if editor.physics.on:
+        editor.notice.hint(_PHYSICS_HINT)
+    return True
+
+
+def tilt(editor: Editor, seat: Seat) -> bool:
+    """Tilt the table towards the seat, or level it."""
+    if editor.tilt.down:
+        editor.tilt.set(0)
+    else:
+        on_screen = seat.source or editor.world.at_laptop
+        editor.tilt.set(1j if on_screen else 1j * seat.facing, seat.history.begin())
+        if all(editor.tilt.holds_in_place([drawing]) for drawing in editor.canvas):
+            editor.notice.hint(_TILT_HINT)
     return True
 
 
 EDITS: dict[str, Callable[[Editor, Seat], bool]] = {
     edit.__name__: edit
-    for edit in (flip, group, ungroup, copy, cut, paste, delete, select_all, undo, redo, physics)
-}
+    for edit in (flip, group, ungroup, copy, cut, paste, delete, select_all, undo, redo)
+} | {"physics": physics, "tilt": tilt}

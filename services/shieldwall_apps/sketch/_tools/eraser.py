@@ -1,23 +1,21 @@
 """The eraser: it cuts strands along its path, and the drawings are split when it lifts."""
 
-import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from shieldwall_server.api import Circle, Entity, Look, Touch, compiled
+from shieldwall_server.api import Circle, Entity, Look, Touch
 from .._editor import Editor
 from .._model import aabb, curves, ink, run_length
 from .._model.canvas import Canvas
 from .._model.drawing import INK_LAYER, Drawing
 from .._model.ink import Line, Strand
 from .._model.pacing import paced, spend
-from .._model.points import Floats, Polyline
+from .._model.points import Polyline
 from .._model.seat import Seat
 from .gesture import Gesture, position_of
 
-_MIN_CUT = 1e-3  # mm; less than this is not cut off
 _MAX_ENDS = 400  # with more cut ends than this, crossings are not linked
 _SHORTCUT = 1.0  # mm by which an eraser that has fallen behind may leave its path
 _Erased = dict[tuple[Line, float], Strand]  # by the line and index of one of their ends
@@ -72,72 +70,12 @@ class Eraser(Gesture):
             a, b, parts = start - drawing.at, end - drawing.at, {}
             for strand in drawing.strands_in(box):
                 spend(2 + 0.01 * strand.cost)
-                reach = self._radius + strand.width / 2
-                if len(
-                    spans := _spans_within(strand.points, strand.start, strand.end, a, b, reach)
-                ):
-                    parts[strand] = strand.without(spans.tolist())
+                if spans := strand.spans_within(a, b, self._radius):
+                    parts[strand] = strand.without(spans)
             if removed := [piece for _, lost in parts.values() for piece in lost]:
                 self._lines |= dict.fromkeys(strand.line for strand in parts)
                 self.step.record_removal(removed, drawing)
                 canvas.cut(drawing, parts, [piece for kept, _ in parts.values() for piece in kept])
-
-
-@compiled()
-def _in_band(start: float, step: float, half: float) -> tuple[float, float]:
-    """Return the shares of a step at which it enters and leaves the band from -half to half."""
-    step = 1e-12 if abs(step) < 1e-12 else step
-    one, other = (-half - start) / step, (half - start) / step
-    return min(one, other), max(one, other)
-
-
-@compiled()
-def _in_disc(start: complex, step: complex, radius: float) -> tuple[float, float]:
-    step = 1e-9 + 0j if abs(step) < 1e-9 else step
-    nearest = -start / step
-    half = math.sqrt(max((radius / abs(step)) ** 2 - nearest.imag**2, 0.0))
-    return nearest.real - half, nearest.real + half
-
-
-@compiled()
-def _in_capsule(start: complex, step: complex, length: float, radius: float) -> tuple[float, float]:
-    """Return the shares of a step between which it is within `radius` of the x axis, 0 to `length`.
-
-    That area is two discs and a rectangle. It is convex, so a step crosses it once.
-    """
-    along = _in_band(start.real - length / 2, step.real, length / 2)
-    across = _in_band(start.imag, step.imag, radius)
-    middle = max(along[0], across[0]), min(along[1], across[1])
-    low, high = math.inf, -math.inf
-    for enter, leave in (
-        middle,
-        _in_disc(start, step, radius),
-        _in_disc(start - length, step, radius),
-    ):
-        if enter < leave:
-            low, high = min(low, enter), max(high, leave)
-    return max(low, 0.0), min(high, 1.0)
-
-
-@compiled("(complex128[::1], float64, float64, complex128, complex128, float64)")
-def _spans_within(
-    points: Polyline, start: float, end: float, a: complex, b: complex, reach: float
-) -> Floats:
-    """Return the sorted intervals of a strand that are within `reach` of the segment a to b."""
-    length = abs(b - a)
-    turn = ((b - a) / length).conjugate() if length else 1 + 0j
-    spans, count = np.empty((len(points), 2)), 0
-    for i in range(len(points) - 1):
-        one, other = (points[i] - a) * turn, (points[i + 1] - a) * turn
-        if min(one.imag, other.imag) > reach or max(one.imag, other.imag) < -reach:
-            continue
-        low, high = _in_capsule(one, other - one, length, reach)
-        if high - low == 1 or (high - low) * abs(other - one) > _MIN_CUT:
-            first, last = max(math.floor(start) + i, start), min(math.floor(start) + i + 1, end)
-            if not (count and spans[count - 1, 1] == first + (last - first) * low):
-                spans[count, 0], count = first + (last - first) * low, count + 1
-            spans[count - 1, 1] = last if high == 1 else first + (last - first) * high
-    return spans[:count]
 
 
 @dataclass(frozen=True)

@@ -96,26 +96,33 @@ class Move(Gesture):
         else:
             self._apply_pose()
         editor.canvas.hold(self.drawings, "")
-        if self._floating:
+        if self._floating or (not self._hull and editor.canvas.page.hides_any(self.drawings)):
             editor.depenetration.drop(self.drawings, self.step, stay=self._reshaped)
         self.step.open = False
         editor.world.remove(self._border)
         self._lock.remove_entities()
 
+    @property
+    def _has_body(self) -> bool:
+        """Whether the drawings should move as a rigid body. A ramp on a tilted table does not."""
+        return self.editor.physics.is_active and not self.editor.tilt.holds_in_place(self.drawings)
+
     def _pull(self) -> None:
         canvas, physics, at = self.editor.canvas, self.editor.physics, position_of(self.touch)
-        if self._hull and not physics.on:
+        if self._hull and not self._has_body:
             self._release_hull()
-        if physics.on and not (self._hull or self._floating):
+        if not (self._hull or self._floating) and self._has_body:
             self._hull = physics.grab(self.drawings, self._grip, self.step)
         if self._hull:
             physics.pull(self._hull, at)
             return
         offset = at - self._grip
         wanted = ink.rounded(offset) if abs(offset) >= _DEAD_ZONE or not self.touch.down else 0
+        if wanted:
+            wanted = canvas.page.limited(bounds(self.drawings), wanted)
         if wanted and not self._floating:
             self.drag = Drag(self.drawings, wanted, self.step)
-            if physics.on:
+            if physics.is_active:
                 physics.stop_motion(self.drag.swept)
         elif wanted:
             if self._blocked_ticks and self.touch.down:  # it catches up with the finger gently
@@ -123,7 +130,10 @@ class Move(Gesture):
             self.step.record_state(self.drawings)
             canvas.slide(self.drawings, [wanted] * len(self.drawings))
             self._grip += wanted
-            if abs(at - self._grip) < 2 and not canvas.under(self.drawings):
+            caught_up = abs(at - self._grip) < 2
+            if caught_up and not (
+                canvas.under(self.drawings) or canvas.page.hides_any(self.drawings)
+            ):
                 self._set_floating(False)
 
     def _twist(self, second: Touch) -> None:

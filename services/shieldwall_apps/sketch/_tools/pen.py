@@ -83,11 +83,13 @@ class Pen(Gesture):
         self.editor.canvas.revision += 1
 
     def _commit(self, section: ActiveStroke) -> None:
-        canvas = self.editor.canvas
-        strand = canvas.line(section.points, self.width, self.colour).whole()
-        self.editor.stop_motion(strand.box)
-        crossed = [drawing for drawing in canvas.crossed([strand]) if not drawing.holder]
-        if len(crossed) > 1 and any(drawing.group for drawing in crossed):
-            self.step.record_state(canvas.with_groups(crossed))  # so that undo separates the groups
-        self.step.record_addition([strand], canvas.merge([strand]))
+        """Add to the canvas those parts of a section that are under no palette."""
+        canvas, page = self.editor.canvas, self.editor.canvas.page
+        line = canvas.line(page.clamped(section.points, self.width), self.width, self.colour)
+        for strand in page.uncovered(line.whole()):
+            self.editor.stop_motion(strand.box)
+            crossed = [drawing for drawing in canvas.crossed([strand]) if not drawing.holder]
+            if len(crossed) > 1 and any(drawing.group for drawing in crossed):
+                self.step.record_state(canvas.with_groups(crossed))  # undo separates the groups
+            self.step.record_addition([strand], canvas.merge([strand]))
         self.editor.world.remove(section)

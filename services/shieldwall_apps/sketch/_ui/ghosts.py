@@ -4,23 +4,30 @@ import math
 from collections.abc import Iterator
 
 from shieldwall_server.api import GhostMove, Vec2d, World
+from .palette import Palette
 from .seats import Seats
 
 
-def draw_flowers(world: World, seats: Seats) -> Iterator[GhostMove]:
-    """Draw a flower in a new colour, then take the move tool and carry it aside."""
-    palette, size = seats.views[0].palette, 55 * world.scale
+def demonstrate(world: World, seats: Seats) -> Iterator[GhostMove]:
+    """Draw two ramps and a ball, and tilt the page. Then draw flowers, which roll too."""
+    top, radius = Vec2d(world.size.x * 0.24, world.size.y * 0.2), min(world.size) / 20
 
-    def tap(button: str) -> GhostMove:
+    def tap(palette: Palette, button: str, rest: float = 0.1) -> GhostMove:
         at = palette.position_of(button)
-        return GhostMove([(at.real, at.imag)])
+        return GhostMove([(at.real, at.imag)], rest=rest)
 
-    for ink, x in enumerate((0.25, 0.75, 0.38, 0.62), 1):
-        centre, petals = Vec2d(world.size.x / 2, world.size.y * 0.58), world.random.randint(5, 7)
-        angles = [math.tau * n / 120 for n in range(121)]
-        radii = [size * (0.45 + 0.55 * abs(math.sin(petals * angle / 2))) for angle in angles]
-        outline = [centre + Vec2d(r, 0).rotated(a) for r, a in zip(radii, angles, strict=True)]
-        yield tap(f"ink {ink}")
-        yield GhostMove(outline, 2.5)
-        yield tap("move")
-        yield GhostMove([outline[0], (world.size.x * x, outline[0].y)], 1.2)
+    def ramp(*ends: tuple[float, float]) -> GhostMove:
+        return GhostMove([(x * world.size.x, y * world.size.y) for x, y in ends], 0.7, rest=0.1)
+
+    def flower(petals: int, rest: float) -> GhostMove:
+        angles = [math.tau * n / 90 for n in range(91)]
+        spokes = [Vec2d(1 + 0.3 * abs(math.sin(petals * a / 2)), 0).rotated(a) for a in angles]
+        return GhostMove([top + spoke * radius for spoke in spokes], 1.2, rest=rest)
+
+    yield ramp((0.95, 0.56), (0.32, 0.72))
+    yield ramp((0.14, 0.31), (0.6, 0.46))
+    yield flower(0, 0.1)
+    yield tap(seats.views[0].palette, "tilt", 2.5)
+    for ink in (1, 3, 5, 4) * 2:
+        yield tap(seats.nearest(complex(*top)).palette, f"ink {ink}")
+        yield flower(world.random.randint(5, 7), 1.5)

@@ -81,6 +81,11 @@ PHYSICS = Look(
     _line(rounded_box(4 + 4j, 1) * cmath.rect(1, 0.45) + 3, True),
     *(_line([complex(x, y), complex(x + 3.2, y)]) for x, y in ((-6.5, -3.6), (-8, 0), (-6.5, 3.6))),
 )
+TILT = Look(_solid([-7.5 - 0.5j, 7.5 + 6.5j, -7.5 + 6.5j]), Circle(3.3, (0.6, -2.6), 1.4))
+NEW_PAGE = Look(
+    _line([-5.2 - 6.8j, 1.6 - 6.8j, 5.2 - 3.2j, 5.2 + 6.8j, -5.2 + 6.8j], True),
+    *(_line([1.2j - arm, 1.2j + arm], width=1.2) for arm in (2.5, 2.5j)),
+)
 GRIP = Look(*(Circle(0.95, (x, y)) for x in (-1.9, 1.9) for y in (-4.2, 0, 4.2)))
 SCREEN = Look(_line(rounded_box(5.4 + 3.8j, 1, -1j), True), _line([-7 + 5.2j, 7 + 5.2j]))
 FLIP = Look(
@@ -159,6 +164,13 @@ def paper(theme: Theme, width: float, height: float) -> Look:
     return Look(
         Polygon(box(width, height, (width / 2, height / 2)), colour=theme.shade(_PAPER_SHADE))
     )
+
+
+def chevrons(width: float, height: float, gap: float) -> Look:
+    """Return rows of marks that point down, `gap` apart, and fill a box around the origin."""
+    xs, ys = (np.arange(-side / 2 + gap / 2, side / 2, gap) for side in (width, height))
+    mark = np.array([-1 - 0.4j, 0.4j, 1 - 0.4j]) * gap / 9
+    return Look(*(_line(mark + complex(x, y), width=gap / 30) for x in xs - xs.mean() for y in ys))
 
 
 def dots(width: float, height: float, colour_at: Callable[[complex], Colour]) -> Look:

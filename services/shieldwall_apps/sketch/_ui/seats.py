@@ -1,14 +1,16 @@
 """Creates seats for the table's palettes and for displays, and assigns touches to them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
 from shieldwall_server.api import TICK_RATE, Entity, Event, Touch
 from .._model.canvas import Canvas
+from .._model.page import Cover
 from .._model.seat import Seat
 from .icons import dots
-from .palette import Palette
+from .palette import MENU, Palette
+from .phone_palette import PhonePalette
 from .selection import Handles
 
 EDGES = 1, -1, 1j, -1j  # bottom, top, left, right
@@ -38,6 +40,9 @@ class Seats:
         for number, edge in enumerate(EDGES[:palettes], 1):
             self._add(f"palette-{number}", "", complex(*self._world.size) / 2, edge)
         self._mouse_view = self.views[0]
+        middle = complex(*self._world.size) / 2
+        places = (middle + side * (middle.real - MENU / 2) for side in (-1, 1))
+        self._menu_covers = [Cover(at, at, MENU / 2) for at in places]
         self._dots = self._world.add(Entity())
         self._dock_positions: list[complex] = []
 
@@ -93,15 +98,21 @@ class Seats:
                 view.handles.remove_entities()
                 self.views.remove(view)
 
+    def covers(self) -> list[Cover]:
+        """Return the places of the palettes, and of the server's buttons for the menu."""
+        return [view.palette.cover for view in self.views] + (
+            [] if self._world.launcher_locked else self._menu_covers
+        )
+
     def show_handles(self) -> None:
         for view in list(self.views):
             view.handles.update()
             if view not in self.views:  # its display has gone during a pause
                 view.handles.remove_entities()
 
-    def show_palettes(self, physics: bool) -> None:
+    def show_palettes(self, switches: Mapping[str, bool], can_turn_back: bool) -> None:
         for view in self.views:
-            view.palette.update(physics)
+            view.palette.update(switches, can_turn_back)
         # The paper's dots have the colour of the palette that a touch there would belong to.
         tables = [view.palette for view in self.views if not view.seat.source]
         now = [palette.at for palette in tables]
@@ -111,7 +122,8 @@ class Seats:
 
     def _add(self, name: str, source: str, near: complex, edge: complex) -> SeatView:
         seat = Seat(self._canvas, name, next(self._numbers), source)
-        palette = Palette(self._world, seat, self._on_press)
+        kind = PhonePalette if self._world.devices.get(source) == "phone" else Palette
+        palette = kind(self._world, seat, self._on_press)
         palette.dock(near, edge, [view.palette for view in self.views])
         palette.at = palette.dock_at
         self.views.append(SeatView(seat, palette, Handles(self._canvas, seat)))

@@ -55,7 +55,7 @@ class Badge:
         self._parts = [Entity(look, angle=angle, layer=_HANDLE_LAYER) for look in looks]
         self._parts[0].tint, self._parts[1].kind = seat.accent, kind
         for part, share in zip(self._parts, (1.0, 0.9), strict=True):
-            part.scale, part.players_only = (size * share,) * 2, True
+            part.scale, part.players_only = (size * share * seat.zoom,) * 2, True
             world.add(part)
 
     def put(self, at: complex) -> None:
@@ -72,6 +72,7 @@ class Border(Entity):
     """A rounded rectangle around drawings."""
 
     kind = "frame"
+    players_only = True
 
     def __init__(self, seat: Seat, width: float) -> None:
         super().__init__(layer=_LAYER)
@@ -104,7 +105,7 @@ class Handles:
     def button_at(self, point: complex) -> str | None:
         near = {name: abs(badge.at - point) for name, badge in self._badges.items()}
         nearest = min(near, key=near.__getitem__, default=None)
-        return nearest if nearest and near[nearest] <= _RADIUS else None
+        return nearest if nearest and near[nearest] <= _RADIUS * self._seat.zoom else None
 
     def update(self) -> None:
         canvas, seat, world = self._canvas, self._seat, self._canvas.world
@@ -142,17 +143,19 @@ class Handles:
         """Position the handles, upright for the seat and within the table."""
         facing, middle = self._seat.facing, complex(*self._canvas.world.size) / 2
         centre = (aabb.centre_of(box) - middle) / facing
-        half, room = (_upright(v / facing) for v in (_half(box), middle - (52 + 14j)))
+        zoom, pitch = self._seat.zoom, _PITCH * self._seat.zoom
+        corner = _half(box) + (zoom - 1) * _RADIUS * (1 + 1j)
+        half, room = (_upright(v / facing) for v in (corner, middle - 38 - zoom * (14 + 14j)))
 
         def within(at: complex, margin: float = 0.0) -> complex:
             x = min(max(at.real, margin - room.real), room.real - margin)
             return complex(x, min(max(at.imag, -room.imag), room.imag))
 
         places = {"rotate": within(centre + half.conjugate()), "scale": within(centre + half)}
-        side = 1 if centre.imag - half.imag < 60 - room.imag else -1
-        bar = within(centre + side * 1j * (half.imag + _PITCH), len(names) * _PITCH / 2)
+        side = 1 if centre.imag - half.imag < 60 * zoom - room.imag else -1
+        bar = within(centre + side * 1j * (half.imag + pitch), len(names) * pitch / 2)
         for index, name in enumerate(names):
-            places[name] = bar + (index - (len(names) - 1) / 2) * _PITCH
+            places[name] = bar + (index - (len(names) - 1) / 2) * pitch
         for name, at in places.items():
             self._badges[name].put(middle + at * facing)
 
