@@ -27,7 +27,7 @@ class Contour:
     radius: float
     holes: tuple[Ring, ...] = ()
     flow: Ring | None = None
-    on_table: Points | None = None  # the ring where it was reported, if that is at hand
+    on_table: tuple[Points, ...] = ()  # the ring and the holes as reported, if that is at hand
 
     def at(self, centre: complex) -> "Contour":
         """Return the same shape with another centre."""
@@ -70,9 +70,12 @@ def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[
     contours, spans = [], map(slice, bounds, bounds[1:])
     for shield, moves, row in zip(shields, flows, measures.tolist(), strict=True):
         span, (centre, perimeter, axis, radius) = next(spans), row
-        holes = tuple(map(relative.__getitem__, islice(spans, len(shield.holes))))
+        holes: tuple[Ring, ...] = ()
+        on_table: tuple[Points, ...] = (placed[span],)
+        for hole in islice(spans, len(shield.holes)) if shield.holes else ():
+            holes, on_table = (*holes, relative[hole]), (*on_table, placed[hole])
         moments = Moments(centre, perimeter.real, axis)
-        contours.append(Contour(moments, relative[span], radius.real, holes, moves, placed[span]))
+        contours.append(Contour(moments, relative[span], radius.real, holes, moves, on_table))
     return contours
 
 

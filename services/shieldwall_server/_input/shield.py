@@ -25,6 +25,7 @@ _MOVING_WINDOW = 0.15  # seconds
 JITTER_SPEED = _MOVING_MM / _MOVING_WINDOW  # mm/s; a slower motion is taken for jitter
 _ACTIVE_MM = 20.0
 _STILL_MM = 1.0  # in a tick
+_POINT = np.dtype((float, 2))
 
 
 class Region(NamedTuple):
@@ -89,14 +90,14 @@ class ShieldMotion:
 
     def placed(self, ring: Ring) -> Points:
         turned = ring * cmath.rect(1, self.angle) if self.angle else ring
-        return to_points(turned + self.centre)
+        return (turned + self.centre).view(_POINT)
 
     def drawn_rings(self) -> tuple[Points, ...]:
         """Return its outline and its holes on the table. They must not be changed."""
-        contour, outline = self.contour, self.contour.on_table
-        if outline is None or self.angle or self.centre != contour.moments.centre:
-            outline = self.placed(contour.ring)
-        return outline, *map(self.placed, contour.holes)
+        contour = self.contour
+        if contour.on_table and not self.angle and self.centre == contour.moments.centre:
+            return contour.on_table
+        return self.placed(contour.ring), *map(self.placed, contour.holes)
 
     def report(self, contour: Contour, interval: float, ticks: int) -> bool:
         """Set the contour to reach in `ticks`. Return whether it has moved by more than jitter."""

@@ -22,6 +22,7 @@ from shieldwall_server._manipulation.point_proxies import (
 )
 from shieldwall_server._manipulation.proxy import Proxy
 from shieldwall_server._manipulation.proxy_set import Proxies
+from shieldwall_server._physics.chipmunk import Handle, filter_contacts
 from shieldwall_server._physics.space import PROXY
 
 Technique = Literal["hybrid", "force", "joints", "proxy", "particles"]
@@ -47,7 +48,7 @@ class Manipulator:
         self.traces: dict[int, Trace] = {}  # by the id of the touch or shield
         self.proxies = Proxies(self.pieces)
         self._applied: Technique = self.technique
-        space.add_wildcard_collision_handler(PROXY).begin = self._should_collide
+        self._filter = filter_contacts(space, PROXY, self._should_collide)
 
     def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
         """Advance the traces by a tick, and make traces for new touches and solid shields."""
@@ -130,10 +131,9 @@ class Manipulator:
             return OutlineProxy(trace, self.pieces)
         return _POINT_PROXIES[self.technique](trace, self.pieces)
 
-    def _should_collide(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
-        own, other = arbiter.shapes
-        piece = self.pieces.by_shape.get(other)
-        if not (piece and piece.entity.pushable and piece.body.body_type == pymunk.Body.DYNAMIC):
+    def _should_collide(self, own_body: Handle, other_shape: Handle) -> bool:
+        piece = self.pieces.by_shape.get(other_shape)
+        if piece is None or not piece.entity.pushable:
             return False
-        proxy = self.proxies.by_body.get(own.body)
+        proxy = self.proxies.by_body.get(own_body)
         return proxy is None or proxy.meets(piece)

@@ -1,6 +1,7 @@
 """Pieces: the entities that hands can move or that have table friction, held as numpy columns."""
 
 import math
+import struct
 
 import numpy as np
 import pymunk
@@ -12,12 +13,15 @@ from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.footprint import footprint_of
 from shieldwall_server._manipulation.geometry import distance_to_shapes, square
 from shieldwall_server._physics.bodies import Bodies, Indices, Mask, Numbers
+from shieldwall_server._physics.chipmunk import Handle, address_of, handle_of
 from shieldwall_server._physics.entity import Entity
 
 GRAVITY = 9810.0  # mm/s², into the table
 MAX_STEP_MM = 5.0  # how far a hand and a thin piece may approach each other in one substep
 _STOPPED = 0.01  # mm/s
 _FEW = 5  # pieces
+_COLUMNS = 15
+_pack_columns = struct.Struct(f"{_COLUMNS}d").pack
 
 
 class Piece:
@@ -38,18 +42,22 @@ class Piece:
         self.mass = body.mass if body.body_type == body.DYNAMIC else 0.0
         self.can_turn = bool(self.mass) and math.isfinite(body.moment)
         self.gyration = math.sqrt(body.moment / self.mass) if self.can_turn else self.radius
-        self.columns = (
+        self.columns = _pack_columns(
             *(core.real, core.imag, *body.center_of_gravity),
             *(self.radius, self.mass, self.gyration, entity.table_friction),
-            *(*self.flags, body.id, self.footprint.area / 2 / (self.radius or 1), self.is_grain),
-            self.can_turn,
+            *(
+                *map(bool, self.flags),
+                address_of(body),
+                self.footprint.area / 2 / (self.radius or 1),
+            ),
+            *(self.is_grain, self.can_turn, entity.layer),
         )
 
 
 class Pieces:
     def __init__(self, space: pymunk.Space) -> None:
         self.space = space
-        self.by_shape: dict[pymunk.Shape, Piece] = {}
+        self.by_shape: dict[Handle, Piece] = {}
         self.rows: list[Piece] = []
         self.version = 0  # grows whenever the rows change
         self._by_id: dict[int, Piece] = {}
@@ -72,11 +80,17 @@ class Pieces:
             del self._by_id[entity.id]
             old.gone = True
             for shape in old.shapes:
-                self.by_shape.pop(shape, None)
+                self.by_shape.pop(handle_of(shape), None)
         if wanted and entity.body is not None:
             piece = self._by_id[entity.id] = Piece(entity, entity.body)
-            self.by_shape.update(dict.fromkeys(entity.shapes, piece))
+            self.by_shape.update(dict.fromkeys(map(handle_of, entity.shapes), piece))
             self._stale = True
+
+    def update_layer(self, entity: Entity) -> None:
+        if piece := self._by_id.get(entity.id):
+            piece.update_mass()
+            if not self._stale:
+                self.layers[piece.row] = entity.layer
 
     def read(self) -> None:
         """Update the columns from the bodies. Call it at the start of a tick."""
@@ -85,12 +99,13 @@ class Pieces:
             self.version += 1
             for row, piece in enumerate(self.rows):
                 piece.row = row
-            table = np.array([piece.columns for piece in self.rows], float).reshape(-1, 14)
+            table = np.frombuffer(b"".join([piece.columns for piece in self.rows]))
+            table = table.reshape(-1, _COLUMNS)
             self.cores, self.centres = to_complex(table[:, :2]), to_complex(table[:, 2:4])
             self.radii, self.masses, self.gyrations, self._frictions = table.T[4:8].copy()
             flags = (table[:, column] > 0 for column in (8, 9, 12, 13))
             self.pushable, self.draggable, self.grains, self.can_turn = flags
-            self._shapes = None
+            self.layers, self._shapes = table[:, 14].copy(), None
             self._bodies.select([piece.body for piece in self.rows], table[:, 10])
             self.max_steps = (0.6 * table[:, 11]).clip(
                 MAX_STEP_MM, 2 * MAX_STEP_MM
@@ -98,8 +113,10 @@ class Pieces:
         self.places, self.angles, self.turns, self.velocities, self.spins = _columns(
             self._bodies.read()
         )
-        self.movable = (self.pushable | self.draggable) & self._bodies.present
-        self.carried = ~self._bodies.present  # exempt from table friction in this tick
+        self.movable = self.pushable | self.draggable
+        self.carried = np.zeros(len(self.rows), bool)  # exempt from table friction in this tick
+        if absent := self._bodies.absent:
+            self.movable[absent], self.carried[absent] = False, True
 
     @property
     def shapes(self) -> tuple[Numbers, Indices]:
@@ -139,11 +156,11 @@ class Pieces:
     def clamp_to_table(self, size: complex) -> None:
         """Move pieces that were squeezed into a wall back on to the table, and stop them."""
         lost = _clamp(self.places, self.centres, self.turns, self.masses, self.movable, size)
-        if len(rows := np.flatnonzero(lost)):
-            self.velocities[rows] = self.spins[rows] = 0
-            states = np.zeros((len(rows), 6))
-            states[:, :2], states[:, 2] = to_points(self.places[rows]), self.angles[rows]
-            self._bodies.set_state(rows, states)
+        if np.count_nonzero(lost):
+            self.velocities[lost] = self.spins[lost] = 0
+            states = np.zeros((len(lost), 6))
+            states[:, :2], states[:, 2] = to_points(self.places), self.angles
+            self._bodies.set_state(states, lost)
 
     def apply_friction(self, substep: float, top_speed: float) -> None:
         """Apply one tick of Coulomb friction, shared in proportion between sliding and spin.
@@ -151,23 +168,24 @@ class Pieces:
         It acts as a force in the first substep, so that a gripped piece does not lag.
         """
         motion = self.velocities, self.spins, self.gyrations, self.masses
-        slowing = self._frictions * ~self.carried * (GRAVITY / TICK_RATE)
-        rows, forces, left = _friction(*motion, slowing, substep, top_speed)
-        stopped = rows[left < 0]
-        for index in np.flatnonzero(left > top_speed).tolist():
+        rows, forces, left, stopped, too_fast = _friction(
+            *motion, self._frictions, self.carried, substep, top_speed
+        )
+        for index in np.flatnonzero(left > top_speed).tolist() if too_fast else ():
             if self.rows[rows[index]].entity.gripped:  # it is not held to the top speed
-                speed = left[index] + slowing[rows[index]]
+                speed = left[index] + self._frictions[rows[index]] * (GRAVITY / TICK_RATE)
                 forces[index] *= (speed - left[index]) / (speed - top_speed)
         # The forces stop a piece to within rounding. Among many, exact zeros wait until all rest.
-        if _FEW <= len(stopped) < len(rows):
-            self._bodies.add_forces(rows, forces)
-        elif len(rows):
-            self.set_motion(stopped, np.zeros(len(stopped), complex), np.zeros(len(stopped)))
-            self._bodies.add_forces(rows[left >= 0], forces[left >= 0])
+        if stopped and not _FEW <= stopped < len(rows):
+            self.set_motion(rows[left < 0], np.zeros(stopped, complex), np.zeros(stopped))
+            rows, forces = rows[left >= 0], forces[left >= 0]
+        self._bodies.add_forces(rows, forces)
 
     def set_motion(self, rows: Indices, velocities: Ring, spins: Numbers) -> None:
         self.velocities[rows], self.spins[rows] = velocities, spins
-        self._bodies.set_motion(rows, np.column_stack([to_points(velocities), spins]))
+        motions = np.empty((len(rows), 3))
+        motions[:, :2], motions[:, 2] = to_points(velocities), spins
+        self._bodies.set_motion(rows, motions)
 
 
 @compiled("(float64[:, ::1],)")
@@ -236,29 +254,33 @@ def _clamp(
 
 
 @compiled(
-    "(complex128[::1], float64[::1], float64[::1], float64[::1], float64[::1], float64, float64)"
+    "(complex128[::1], float64[::1], float64[::1], float64[::1], float64[::1], boolean[::1],"
+    " float64, float64)"
 )
 def _friction(
     velocities: Ring,
     spins: Numbers,
     gyrations: Numbers,
     masses: Numbers,
-    slowing: Numbers,
+    frictions: Numbers,
+    carried: Mask,
     substep: float,
     top_speed: float,
-) -> tuple[Indices, Numbers, Numbers]:
+) -> tuple[Indices, Numbers, Numbers, int, bool]:
     """Return the rows that rub, the forces that slow them, and the speed that friction leaves.
 
     That speed is -1 for a piece that has almost stopped. The forces also hold all to `top_speed`.
+    The last two results are how many have almost stopped, and whether any is too fast.
     """
-    rows, count = np.empty(len(spins), np.intp), 0
+    rows, count, stopped, too_fast = np.empty(len(spins), np.intp), 0, 0, False
     forces, left = np.empty((len(spins), 3)), np.empty(len(spins))
     for row, velocity in enumerate(velocities):
         speed = math.sqrt(square(velocity) + (spins[row] * gyrations[row]) ** 2)
-        if speed > 0 and slowing[row] > 0 and masses[row] > 0:
-            rows[count] = row
-            left[count] = -1.0 if speed < _STOPPED else max(speed - slowing[row], 0.0)
+        if speed > 0 and frictions[row] > 0 and masses[row] > 0 and not carried[row]:
+            rows[count], slowing = row, frictions[row] * (GRAVITY / TICK_RATE)
+            left[count] = -1.0 if speed < _STOPPED else max(speed - slowing, 0.0)
+            stopped, too_fast = stopped + (speed < _STOPPED), too_fast or left[count] > top_speed
             drag = (min(max(left[count], 0.0), top_speed) / speed - 1) * masses[row] / substep
             forces[count, 0], forces[count, 1] = drag * velocity.real, drag * velocity.imag
             forces[count, 2], count = drag * spins[row] * gyrations[row] ** 2, count + 1
-    return rows[:count], forces[:count], left[:count]
+    return rows[:count], forces[:count], left[:count], stopped, too_fast

@@ -212,6 +212,11 @@ def _to_examine(
     """Return the rows of grains that came or went, and of other pieces that came or slipped."""
     back, target_back = cmath.rect(1.0, -angle), cmath.rect(1.0, -target_angle)
     candidates, rows, count = is_under.copy(), np.empty(len(places), np.intp), 0
+    left = top = math.inf
+    right = bottom = -math.inf
+    for side in range(len(sides)):
+        left, right = min(left, sides[side, 0].real), max(right, sides[side, 0].real)
+        top, bottom = min(top, sides[side, 0].imag), max(bottom, sides[side, 0].imag)
     for row in near:
         candidates[row] |= square(places[row] - at) < (radius + radii[row]) ** 2
     for row in range(len(places)):
@@ -219,7 +224,8 @@ def _to_examine(
             continue
         if grains[row] or not (everything or is_under[row]):
             core = (places[row] + cores[row] * turns[row] - at) * back
-            due = is_inside(sides, core) != is_under[row]
+            in_box = left <= core.real <= right and top <= core.imag <= bottom
+            due = (in_box and is_inside(sides, core)) != is_under[row]
         else:
             slip = abs(
                 (places[row] - target_at) * target_back - complex(seen[row, 0], seen[row, 1])

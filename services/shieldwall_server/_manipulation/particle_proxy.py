@@ -6,6 +6,7 @@ Particles keep no state, so they cannot grasp, and a fast one may climb on to wh
 
 import cmath
 import math
+from itertools import accumulate
 
 import numpy as np
 import pymunk
@@ -20,6 +21,7 @@ from shieldwall_server._manipulation.grip import FINGER_GRIP
 from shieldwall_server._manipulation.movables import Piece, Pieces
 from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, make_solid
 from shieldwall_server._physics.bodies import Bodies, Indices, Mask, Numbers
+from shieldwall_server._physics.chipmunk import address_of
 
 RADIUS = 4.0
 _GAP = 8.0  # mm between particles
@@ -38,6 +40,7 @@ class Particles:
         self._pieces, self._space = pieces, pieces.space
         self._pool: list[pymunk.Circle] = []
         self._bodies = Bodies(self._space)
+        self._addresses: list[int] = []  # of the pool's bodies
         self._owners: Indices = np.empty(0, np.intp)  # the particle that has each body, or -1
         self._layouts: dict[Trace, tuple[object, Ring]] = {}
         self._dragged: list[Piece] = []
@@ -79,20 +82,21 @@ class Particles:
     ) -> tuple[Mask, Indices, float]:
         """Return which particles may collide, each one's top piece or -1, and their top speed."""
         pieces = self._pieces
-        furthest = RADIUS + 14 + float(np.abs(velocities).max(initial=0)) / TICK_RATE
+        fastest = float(np.abs(velocities).max(initial=0))
+        furthest = RADIUS + 14 + fastest / TICK_RATE
         owners, near = pieces.near(
             np.array([trace.before for trace in traces], complex),
             np.array([trace.radius + furthest for trace in traces]),
         )
-        layers = np.array([pieces.rows[row].entity.layer for row in near.tolist()], float)
+        bounds, (edges, firsts) = np.array([0, *accumulate(counts)]), pieces.shapes
         return _cast(
-            *(self.places, velocities, np.cumsum([0, *counts]), owners, near, layers),
+            *(self.places, velocities, bounds, owners, near, fastest / TICK_RATE, pieces.layers),
             *(pieces.places, pieces.turns, pieces.velocities, pieces.spins, pieces.radii),
-            *(pieces.pushable, *pieces.shapes),
+            *(pieces.pushable, edges, firsts),
         )
 
     def move(self, velocities: Ring, colliding: Mask, tops: Indices) -> None:
-        self._collide(np.flatnonzero(colliding), velocities)
+        self._collide(colliding, velocities)
         self._drag(tops, velocities)
 
     def _drag(self, tops: Indices, velocities: Ring) -> None:
@@ -111,37 +115,25 @@ class Particles:
         pieces.carried[rows] = True
         pieces.set_motion(rows, new_velocities, spins)
 
-    def _collide(self, chosen: Indices, velocities: Ring) -> None:
+    def _collide(self, chosen: Mask, velocities: Ring) -> None:
         """Lend a pooled body to each of these particles. Each keeps its body while it needs one."""
         if not len(self.places):
             self._shrink(0)
             return
-        if len(chosen) > len(self._pool):
-            self._grow(min(len(chosen), len(self._pool) + _MAX_NEW_BODIES) + 8)
-            chosen = chosen[: len(self._pool)]
-        elif len(self._pool) > len(chosen) + _SPARE_BODIES:
+        needed = int(np.count_nonzero(chosen))
+        if needed > len(self._pool):
+            self._grow(min(needed, len(self._pool) + _MAX_NEW_BODIES) + 8)
+        elif len(self._pool) > needed + _SPARE_BODIES:
             self._shrink(len(self._pool) - 4)
-        wanted = np.zeros(max(len(self.places), self._owners.max(initial=0) + 1) + 1, bool)
-        wanted[chosen] = True
-        kept = wanted[self._owners]  # a spare body's -1 indexes the last element, which is False
-        wanted[self._owners] = False
-        self._owners[~kept] = -1
-        newcomers = np.flatnonzero(wanted)
-        self._owners[np.flatnonzero(~kept)[: len(newcomers)]] = newcomers
-        slots, lent = np.arange(len(self._pool)), self._owners >= 0
-        states = np.zeros((len(slots), 6))
-        states[:, :2] = to_points(np.where(lent, self.places[self._owners], _PARKING - slots * 20))
-        states[:, 3:5] = to_points(velocities[self._owners] * lent)
-        self._bodies.set_state(slots, states)
+        states = np.zeros((len(self._pool), 6))
+        _lend(chosen.copy(), self._owners, self.places, velocities, states)
+        self._bodies.set_state(states)
 
     def _shrink(self, count: int) -> None:
-        spare, self._pool, self._owners = (
-            self._pool[count:],
-            self._pool[:count],
-            self._owners[:count],
-        )
+        spare, self._owners = self._pool[count:], self._owners[:count]
+        del self._pool[count:], self._addresses[count:]
         self._space.remove(*spare, *(shape.body for shape in spare))
-        self._bodies.select([shape.body for shape in self._pool])
+        self._bodies.select([shape.body for shape in self._pool], self._addresses)
 
     def _grow(self, count: int) -> None:
         self._owners = np.append(self._owners, np.full(count - len(self._pool), -1))
@@ -151,7 +143,27 @@ class Particles:
             self._pool.append(pymunk.Circle(body, RADIUS))
             make_solid(self._pool[-1])
             self._space.add(body, self._pool[-1])
-        self._bodies.select([shape.body for shape in self._pool])
+            self._addresses.append(address_of(body))
+        self._bodies.select([shape.body for shape in self._pool], self._addresses)
+
+
+@compiled("(boolean[::1], intp[::1], complex128[::1], complex128[::1], float64[:, ::1])")
+def _lend(waiting: Mask, owners: Indices, places: Ring, velocities: Ring, states: Numbers) -> None:
+    """Give the bodies to the waiting particles while any are left, and write the bodies' states."""
+    for slot in range(len(owners)):
+        if 0 <= owners[slot] < len(waiting) and waiting[owners[slot]]:
+            waiting[owners[slot]] = False
+        else:
+            owners[slot] = -1
+    following = 0
+    for slot in range(len(owners)):
+        while owners[slot] < 0 and following < len(waiting):
+            owners[slot], following = following if waiting[following] else -1, following + 1
+        at, velocity = _PARKING - slot * 20, 0j
+        if owners[slot] >= 0:
+            at, velocity = places[owners[slot]], velocities[owners[slot]]
+        states[slot, 0], states[slot, 1] = at.real, at.imag
+        states[slot, 3], states[slot, 4] = velocity.real, velocity.imag
 
 
 @compiled("(complex128[::1], complex128, complex128, complex128, complex128)")
@@ -167,7 +179,7 @@ def _carried(
 
 
 @compiled(
-    "(complex128[::1], complex128[::1], intp[::1], intp[::1], intp[::1], float64[::1],"
+    "(complex128[::1], complex128[::1], intp[::1], intp[::1], intp[::1], float64, float64[::1],"
     " complex128[::1], complex128[::1], complex128[::1], float64[::1], float64[::1],"
     " boolean[::1], float64[:, ::1], intp[::1])"
 )
@@ -177,6 +189,7 @@ def _cast(
     bounds: Indices,
     owners: Indices,
     near: Indices,
+    longest_step: float,
     layers: Numbers,
     places: Ring,
     turns: Ring,
@@ -192,14 +205,18 @@ def _cast(
     top_layers = np.empty(len(points))
     for k, row in enumerate(near):
         shapes, back = edges[firsts[row] : firsts[row + 1]], turns[row].conjugate()
+        limit = radii[row] + RADIUS + _MARGIN + longest_step + abs(velocities[row]) / TICK_RATE
+        limit /= max(1 - abs(spins[row]) / TICK_RATE, 1e-6)  # no further particle can meet it
         for i in range(bounds[owners[k]], bounds[owners[k] + 1]):
             arm = points[i] - places[row]
+            if square(arm) > limit * limit:
+                continue
             step = (flows[i] - velocities[row] - 1j * spins[row] * arm) * (1 / TICK_RATE)
             travel = math.sqrt(square(step))
             if square(arm) < (radii[row] + RADIUS + _MARGIN + travel) ** 2:
                 distance = distance_to_shapes(shapes, arm * back)
-                if distance < 0 and (tops[i] < 0 or layers[k] >= top_layers[i]):
-                    tops[i], top_layers[i] = row, layers[k]
+                if distance < 0 and (tops[i] < 0 or layers[row] >= top_layers[i]):
+                    tops[i], top_layers[i] = row, layers[row]
                 after = distance_to_shapes(shapes, (arm + step) * back)
                 # A short step is nearest to the piece at one of its ends.
                 least = min(distance, after) - max(travel - 2 * RADIUS, 0.0) / 2

@@ -1,17 +1,19 @@
 """All the proxies of a world, updated in batches, since ten hands make sixty of them."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
-import pymunk
 
-from shieldwall._geometry.motion import to_points
+from shieldwall._geometry.motion import Ring
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._compiled import compiled
 from shieldwall_server._manipulation.filtered_input import FingerTrace, Trace
+from shieldwall_server._manipulation.geometry import square
 from shieldwall_server._manipulation.movables import Pieces
 from shieldwall_server._manipulation.proxy import Proxy
 from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
+from shieldwall_server._physics.chipmunk import Handle, handle_of
 
 _NEAR = 45.0  # mm
 _MANY_PIECES = 400  # among more, some piece is always fast, so only the hands' speed counts
@@ -20,10 +22,12 @@ _MANY_PIECES = 400  # among more, some piece is always fast, so only the hands' 
 class Proxies:
     def __init__(self, pieces: Pieces) -> None:
         self.by_trace: dict[Trace, Proxy] = {}
-        self.by_body: dict[pymunk.Body, Proxy] = {}
+        self.by_body: dict[Handle, Proxy] = {}
         self._pieces = pieces
         self._bodies = Bodies(pieces.space)  # each proxy's target, then its body
-        self._states = np.empty((0, 2, 6))
+        self._states = np.empty((0, 6))
+        # Of each trace: its place, its velocity, its angle + i × its spin, and its radius
+        self._motions: Ring = np.empty((0, 4), complex)
 
     def sync(self, traces: list[Trace], make: Callable[[Trace], Proxy], throw: bool) -> None:
         """Remove the proxies of traces that are not listed, and make those that are missing."""
@@ -35,36 +39,36 @@ class Proxies:
             cancelled = isinstance(trace, FingerTrace) and trace.touch.cancelled
             before.pop(trace).lift(throw and not cancelled)
         self.by_trace = {trace: before.get(trace) or make(trace) for trace in traces}
-        self.by_body = {proxy.body: proxy for proxy in self.by_trace.values()}
+        self.by_body = {handle_of(proxy.body): proxy for proxy in self.by_trace.values()}
         self._bodies.select([body for p in self.by_trace.values() for body in (p.target, p.body)])
 
     def update_contacts(self) -> float:
         """Update every proxy. Return the substeps needed for none to tunnel into a piece."""
-        pieces, traces, count = self._pieces, list(self.by_trace), len(self.by_trace)
+        pieces, traces = self._pieces, self.by_trace
         if not traces:
             return 0.0
-        self._states = self._bodies.read().reshape(count, 2, 6)
-        rows = [
-            (t.before, t.velocity, t.radius + t.travel + _NEAR, t.spin * t.radius) for t in traces
-        ]
-        places, velocities, reaches, swings = np.array(rows, complex).T.copy()
-        owners, near = pieces.near(places, reaches.real.copy())
-        firsts = owners.searchsorted(np.arange(count + 1))
-        masses = _masses(firsts, pieces.masses[near]).tolist()
-        poses, bounds = self._states[..., :3].tolist(), firsts.tolist()
-        for index, proxy in enumerate(self.by_trace.values()):
-            target, body = poses[index]
-            proxy.target_at, proxy.target_angle = complex(target[0], target[1]), target[2]
-            proxy.at, proxy.angle = complex(body[0], body[1]), body[2]
+        self._states = self._bodies.read()
+        rows = [(t.before, t.velocity, complex(t.angle_before, t.spin), t.radius) for t in traces]
+        self._motions = np.array(rows, complex)
+        reaches = np.array([trace.radius + trace.travel + _NEAR for trace in traces])
+        owners, near = pieces.near(self._motions[:, 0].copy(), reaches)
+        firsts, masses = np.zeros(len(traces) + 1, np.intp), np.empty(len(traces))
+        steps = _survey(
+            *(owners, near, self._motions, pieces.masses, pieces.velocities, pieces.max_steps),
+            *(firsts, masses),
+        )
+        poses, bounds = self._states.reshape(-1, 12).tolist(), firsts.tolist()
+        for index, (proxy, mass) in enumerate(zip(traces.values(), masses.tolist(), strict=True)):
+            pose = poses[index]
+            proxy.target_at, proxy.target_angle = complex(pose[0], pose[1]), pose[2]
+            proxy.at, proxy.angle = complex(pose[6], pose[7]), pose[8]
             proxy.near = near[bounds[index] : bounds[index + 1]]
             if proxy.update_contacts():
-                self._states[index] = proxy.at.real, proxy.at.imag, proxy.angle, 0, 0, 0
-            proxy.update_mass(masses[index])
-        closing = velocities[owners]
-        if len(pieces.rows) <= _MANY_PIECES:
-            closing -= pieces.velocities[near]
-        speeds = np.abs(closing) + np.abs(swings)[owners]
-        return float((speeds / pieces.max_steps[near]).max(initial=0)) / TICK_RATE
+                landed = proxy.at.real, proxy.at.imag, proxy.angle, 0, 0, 0
+                self._states[2 * index : 2 * index + 2] = landed
+            proxy.update_mass(mass)
+            proxy.velocity = proxy.trace.velocity
+        return steps
 
     def drive(self, substep: float) -> None:
         """Set the velocities that take the proxies to their traces. `substep` is in seconds.
@@ -72,30 +76,52 @@ class Proxies:
         pymunk moves bodies before it solves their joints. The proxies start one substep back, so
         that a held piece follows a change of speed without lagging.
         """
-        if not self.by_trace:
-            return
-        rows = []
-        for trace, proxy in self.by_trace.items():
-            proxy.velocity = trace.velocity
-            rows.append((trace.before, trace.angle_before, proxy.velocity, trace.spin))
-        places, angles, velocities, spins = np.array(rows, complex).T
-        motion = np.column_stack([to_points(velocities), spins.real])
-        targets, bodies = self._states[:, 0], self._states[:, 1]
-        change = motion - targets[:, 3:]
-        bodies[:, :3] -= change * substep
-        bodies[:, 3:] += change
-        targets[:, :3] = np.column_stack([to_points(places), angles.real]) - motion * substep
-        targets[:, 3:] = motion
-        self._bodies.set_state(np.arange(2 * len(rows)), self._states.reshape(-1, 6))
+        if self.by_trace:
+            _drive(self._states, self._motions, substep)
+            self._bodies.set_state(self._states)
 
 
-@compiled("(intp[::1], float64[::1])")
-def _masses(firsts: Indices, near: Numbers) -> Numbers:
-    """Return for each proxy a mass with which it can push the masses near it."""
-    masses = np.empty(len(firsts) - 1)
+@compiled(
+    "(intp[::1], intp[::1], complex128[:, ::1], float64[::1], complex128[::1], float64[::1],"
+    " intp[::1], float64[::1])"
+)
+def _survey(
+    owners: Indices,
+    near: Indices,
+    motions: Ring,
+    piece_masses: Numbers,
+    velocities: Ring,
+    max_steps: Numbers,
+    firsts: Indices,
+    masses: Numbers,
+) -> float:
+    """Return the substeps that the pairs of a proxy and a piece near it need.
+
+    `firsts` gets the index of each proxy's first pair, and `masses` one that can push its pieces.
+    """
+    pair, steps = 0, 0.0
     for proxy in range(len(masses)):
         heaviest = total = 0.0
-        for mass in near[firsts[proxy] : firsts[proxy + 1]]:
-            heaviest, total = max(heaviest, mass), total + mass
-        masses[proxy] = max(2 * heaviest, total / 8)
-    return masses
+        swing = abs(motions[proxy, 2].imag * motions[proxy, 3].real)
+        while pair < len(owners) and owners[pair] == proxy:
+            row, closing, pair = near[pair], motions[proxy, 1], pair + 1
+            heaviest, total = max(heaviest, piece_masses[row]), total + piece_masses[row]
+            if len(velocities) <= _MANY_PIECES:
+                closing -= velocities[row]
+            steps = max(steps, (math.sqrt(square(closing)) + swing) / max_steps[row])
+        firsts[proxy + 1], masses[proxy] = pair, max(2 * heaviest, total / 8)
+    return steps / TICK_RATE
+
+
+@compiled("(float64[:, ::1], complex128[:, ::1], float64)")
+def _drive(states: Numbers, motions: Ring, substep: float) -> None:
+    for proxy in range(len(motions)):
+        at, velocity, turning = motions[proxy, 0], motions[proxy, 1], motions[proxy, 2]
+        pose, rates = (at.real, at.imag, turning.real), (velocity.real, velocity.imag, turning.imag)
+        target, body = 2 * proxy, 2 * proxy + 1
+        for axis in range(3):
+            change = rates[axis] - states[target, 3 + axis]
+            states[body, axis] -= change * substep
+            states[body, 3 + axis] += change
+            states[target, axis] = pose[axis] - rates[axis] * substep
+            states[target, 3 + axis] = rates[axis]

@@ -11,6 +11,7 @@ from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.looks import Colour, Look, Point, Polygon
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._physics.bodies import Numbers
+from shieldwall_server._physics.chipmunk import handle_of
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine, Material
 
@@ -108,13 +109,10 @@ class _Springs(Material):
 
     def before_physics(self, engine: Engine) -> None:
         pieces = engine.manipulator.pieces
-        if (
-            self._core.shapes[0] not in pieces.by_shape
-        ):  # the app has turned off dragging and table friction
+        shapes = [handle_of(part.shapes[0]) for part in (self._core, *self._beads)]
+        if shapes[0] not in pieces.by_shape:  # the app has turned off dragging and table friction
             return
-        rows = np.array(
-            [pieces.by_shape[part.shapes[0]].row for part in (self._core, *self._beads)]
-        )
+        rows = np.array([pieces.by_shape[shape].row for shape in shapes])
         places, velocities, spins = pieces.places[rows], pieces.velocities[rows], pieces.spins[rows]
         arms, rest = places[1:] - places[0], self._rest * pieces.turns[rows[0]]
         if np.abs(arms - rest).max() < self._core.radius / 100 and not velocities.any():

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import Frame, encode_frame
+from shieldwall._protocol.frame import Frame, decode_frame, encode_frame, message_of
 from shieldwall._protocol.timing import FRAME_HISTORY, ticks
 
 _KEPT_TICKS = ticks(FRAME_HISTORY)
@@ -18,24 +18,28 @@ _ANSWER_BYTES = 64 * 1024  # once an answer is this long, later ticks wait for t
 
 class RecentFrames:
     def __init__(self) -> None:
-        self._ticks: deque[tuple[int, Sequence[Frame]]] = deque(maxlen=_KEPT_TICKS)
+        self._ticks: deque[tuple[int, list[bytes]]] = deque(maxlen=_KEPT_TICKS)
 
     def add(self, tick: int, frames: Sequence[Frame]) -> None:
-        self._ticks.append((tick, frames))
+        self._ticks.append((tick, list(map(message_of, frames))))
 
     def answer(self, request: wire.Fields, held: Iterable[Frame], remote: bool) -> bytes:
         """Return the frames after the requested tick, or `held` if the reader is new or behind."""
         after = None if request.get("after") is None else wire.integer(request["after"], "after")
         tick = self._ticks[-1][0] if self._ticks else 0
         if after is None or not tick - len(self._ticks) <= after <= tick:
-            batches: list[tuple[int, Iterable[Frame]]] = [(tick, held)]
+            batches: list[tuple[int, Iterable[bytes]]] = [(tick, map(message_of, held))]
         else:
             batches = [batch for batch in self._ticks if batch[0] > after]
         packed: list[bytes] = []
-        for number, frames in batches:
-            # Spectators on other machines must not see what is typed at the table.
-            packed += [encode_frame(replace(f, keys=()) if remote else f) for f in frames]
+        for number, messages in batches:
+            packed += map(_without_keys, messages) if remote else messages
             if sum(map(len, packed)) >= _ANSWER_BYTES:
                 tick = number
                 break
         return wire.pack("frames", {"tick": tick, "frames": packed})
+
+
+def _without_keys(message: bytes) -> bytes:
+    """Spectators on other machines must not see what is typed at the table."""
+    return encode_frame(replace(decode_frame(message), keys=()))

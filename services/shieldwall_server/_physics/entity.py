@@ -11,10 +11,11 @@ from pymunk import Vec2d
 from shieldwall._protocol.looks import WHITE, Colour, Look, Point, pack_colour
 from shieldwall_server._internals import HasInternals
 
-Change = Literal["drawing", "manipulation", "physics"]
+Change = Literal["drawing", "layer", "manipulation", "physics"]
 _CHANGES: dict[str, Change] = {
-    **dict.fromkeys(("look", "live", "layer", "scale", "tint", "_position", "_angle"), "drawing"),
+    **dict.fromkeys(("look", "live", "scale", "tint", "_position", "_angle"), "drawing"),
     "players_only": "drawing",
+    "layer": "layer",
     **dict.fromkeys(("pushable", "draggable", "table_friction"), "manipulation"),
     **dict.fromkeys(("body", "shapes", "reports_hits", "stops_at_balls"), "physics"),
     **dict.fromkeys(("_radius", "_bounce", "meets_shields"), "physics"),

@@ -1,30 +1,22 @@
 """One tick of physics: pymunk's steps, the ball solver's, and the hits of both."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import pymunk
 from pymunk import Vec2d
 
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
-from shieldwall_server._input.vectors import vector
 from shieldwall_server._physics.balls.solver import BallSolver, Impact
-from shieldwall_server._physics.bodies import Bodies
+from shieldwall_server._physics.bodies import state_of
 from shieldwall_server._physics.entity import Ball, Entity
 from shieldwall_server._physics.space import REPORTS_HITS, Part, WatchedSpace
 
 _WALL_RADIUS = 500.0
 
-
-class Hit(NamedTuple):
-    """An entity that reports hits began to touch another, or a ball bounced off a shield."""
-
-    entity: Entity
-    other: Entity | Shield
-    at: Vec2d
-    normal: Vec2d  # from `other` towards `entity`
-    speed: float  # at which they were closing along the normal
+# An entity that reports hits began to touch another, or a ball bounced off a shield: the entity,
+# the other, the point, the normal towards the entity, and the speed at which they were closing.
+Hit = tuple[Entity, Entity | Shield, Vec2d, Vec2d, float]
 
 
 class Physics:
@@ -35,7 +27,6 @@ class Physics:
         self._added: dict[int, tuple[pymunk.Body, tuple[pymunk.Shape, ...]]] = {}  # by entity id
         self._owners: dict[pymunk.Shape, Entity] = {}
         self._solver = BallSolver(self.space, self._owners)
-        self._bodies = Bodies(self.space)
         self._hits: dict[tuple[object, object], Hit] = {}  # of this tick, by the pair that touched
         self._begun: list[tuple[tuple[object, object], Hit]] = []  # found by pymunk in this step
         self.space.add_wildcard_collision_handler(REPORTS_HITS).begin = self._begin_contact
@@ -90,7 +81,7 @@ class Physics:
             if has_balls:
                 solver.after_step()
             if self._begun:
-                self._begun.sort(key=lambda item: (item[1].entity.id, item[1].other.id))
+                self._begun.sort(key=lambda item: (item[1][0].id, item[1][1].id))
                 for key, hit in self._begun:
                     self._hits.setdefault(key, hit)
                 self._begun.clear()
@@ -104,22 +95,21 @@ class Physics:
 
     def state(self) -> bytes:
         """Return the exact state of every body, for the state hash."""
-        return self._bodies.read_space().tobytes()
+        return state_of(self.space)
 
     def _note_change(self, part: Part | None) -> None:
         self._solver.note_change(part)
 
-    def _add_impacts(self, impacts: Iterable[Impact]) -> None:
-        for ball, other, point, direction, speed in impacts:
-            at, normal = vector(point), vector(direction)
+    def _add_impacts(self, impacts: list[Impact]) -> None:
+        for ball, other, at, normal, speed in impacts:
             if isinstance(other, Shield):
-                self._hits.setdefault((ball, other), Hit(ball, other, at, normal, speed))
+                self._hits.setdefault((ball, other), (ball, other, at, normal, speed))
             elif owner := self._owners.get(other):
                 own = ball.shapes[0]
                 if ball.reports_hits:
-                    self._hits.setdefault((own, other), Hit(ball, owner, at, normal, speed))
+                    self._hits.setdefault((own, other), (ball, owner, at, normal, speed))
                 if owner.reports_hits:
-                    self._hits.setdefault((other, own), Hit(owner, ball, at, -normal, speed))
+                    self._hits.setdefault((other, own), (owner, ball, at, -normal, speed))
 
     def _begin_contact(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: object) -> bool:
         own, theirs = shapes = arbiter.shapes
@@ -128,5 +118,5 @@ class Physics:
             at = contact.points[0].point_a if contact.points else other.position
             velocity, their_velocity = (s.body.velocity_at_world_point(at) for s in shapes)
             speed = max((velocity - their_velocity).dot(contact.normal), 0.0)
-            self._begun.append((shapes, Hit(entity, other, at, -contact.normal, speed)))
+            self._begun.append((shapes, (entity, other, at, -contact.normal, speed)))
         return True

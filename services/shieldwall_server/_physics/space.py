@@ -82,10 +82,15 @@ class WatchedSpace(pymunk.Space):
 
 @cache
 def _watched(base: Any) -> Any:
-    def set_attribute(part: Any, name: str, value: Any) -> None:
-        base.__setattr__(part, name, value)
-        if name in _WATCHED and (report := vars(part).get("_report")):  # a copy has none
-            report(part, name)
+    def watching(name: str) -> property:
+        inherited = getattr(base, name)
+
+        def set_value(part: Any, value: Any) -> None:
+            inherited.fset(part, value)
+            if report := vars(part).get("_report"):  # a copy has none
+                report(part, name)
+
+        return property(inherited.fget, set_value, doc=inherited.__doc__)
 
     def reporting(name: str) -> Callable[..., None]:
         def method(part: Any, *arguments: Any, **keywords: Any) -> None:
@@ -95,5 +100,8 @@ def _watched(base: Any) -> Any:
 
         return method
 
-    methods = {name: reporting(name) for name in dir(base) if name.startswith("unsafe_set_")}
-    return type(base.__name__, (base,), {"__setattr__": set_attribute, **methods})
+    members: dict[str, Any] = {n: reporting(n) for n in dir(base) if n.startswith("unsafe_set_")}
+    members |= {n: watching(n) for n in _WATCHED if isinstance(getattr(base, n, None), property)}
+    if base.__setattr__ is pymunk.Body.__setattr__:  # that one only costs time
+        members["__setattr__"] = object.__setattr__
+    return type(base.__name__, (base,), members)

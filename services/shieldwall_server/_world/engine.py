@@ -84,7 +84,7 @@ class Engine:
         self.input = InputState(size, self.theme.accent)
         self.physics = Physics(size)
         self.manipulator = Manipulator(self.physics.space)
-        self.render_table = RenderTable(self.physics.space, self.hierarchy, self.entities)
+        self.render_table = RenderTable(self.hierarchy)
         self.came_from, self.launcher_locked = "", False
         self.strict = False  # whether to raise for what a display would refuse
         self.is_first_run, self.restarting = True, False
@@ -170,7 +170,9 @@ class Engine:
             require_drawable(entity.look)
         if change == "physics":
             self.physics.sync(entity)
-        if change != "drawing":
+        if change == "layer":
+            self.manipulator.pieces.update_layer(entity)
+        elif change != "drawing":
             self.manipulator.pieces.track(entity)
         if change != "manipulation":
             self.render_table.changed[entity.id] = entity

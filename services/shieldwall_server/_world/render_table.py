@@ -13,7 +13,8 @@ from shieldwall._protocol.field import MAX_FIELDS
 from shieldwall._protocol.looks import Look, fields_in, pack_colour
 from shieldwall._protocol.snapshot import Entities
 from shieldwall_server._compiled import compiled
-from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
+from shieldwall_server._physics.bodies import POSE, Numbers
+from shieldwall_server._physics.chipmunk import address_of, transfer
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.hierarchy import Hierarchy
 
@@ -28,8 +29,8 @@ _packed_tint = lru_cache(512)(pack_colour)
 
 
 class RenderTable:
-    def __init__(self, space: pymunk.Space, hierarchy: Hierarchy, entities: dict[int, Entity]):
-        self._hierarchy, self._entities = hierarchy, entities
+    def __init__(self, hierarchy: Hierarchy) -> None:
+        self._hierarchy = hierarchy
         self.upright = False  # whether the looks that are `upright` are drawn unrotated
         self.changed: dict[int, Entity] = {}  # by id, since the last `columns`
         self.looks: dict[int, Look] = {}  # by the id that displays fetch them by
@@ -40,26 +41,23 @@ class RenderTable:
         self._live: dict[int, Look] = {}
         self._fields: dict[int, int] = {}  # how many each entity has, if any
         self._rows: dict[int, bytes] = {}  # by entity id, in the order of the ids
-        self._bodies = Bodies(space)
+        self._bodies: dict[int, pymunk.Body] = {}  # keeps the addresses in the rows valid
 
     def columns(self) -> tuple[Entities, dict[int, Look]]:
         """Return the columns of the entities that have looks, and the live looks by entity id."""
         self._take_changes()
         table = self._table()
-        self._bodies.select((), table[:, _BODY])
-        if _take_poses(table, self._bodies.read(), self._bodies.rows):
-            for row in np.flatnonzero(table[:, _BODY]).tolist():  # its body is not in the space
-                entity = self._entities[int(table[row, _ID])]
-                table[row, _X : _ANGLE + 1] = *entity.position, entity.angle
+        body_poses = np.empty((len(table), 3))
+        transfer(table[:, _BODY].astype(np.uintp), POSE, body_poses, False)
         numbers = np.empty((4, len(table)), np.uint32)
         layers, poses = np.empty(len(table), np.int8), np.empty((len(table), 5))
-        shown, private = _select_shown(table, self.upright, numbers, layers, poses)
+        shown, private = _select_shown(table, body_poses, self.upright, numbers, layers, poses)
         self.players_only = tuple(numbers[3, :private].tolist())
         ids, looks, tints = numbers[0, :shown], numbers[1, :shown], numbers[2, :shown]
         return Entities(ids, looks, layers[:shown], tints, poses[:shown]), dict(self._live)
 
     def forget(self, entity: Entity) -> None:
-        for by_id in (self.changed, self._rows, self._live, self._fields):
+        for by_id in (self.changed, self._rows, self._live, self._fields, self._bodies):
             by_id.pop(entity.id, None)
 
     def drop_unused_looks(self) -> None:
@@ -76,13 +74,15 @@ class RenderTable:
         parents = self._hierarchy.parents
         for number, entity in self.changed.items():
             look, body, parent = entity.look, entity.body, parents.get(entity)
+            if body is not None:
+                self._bodies[number] = body
             self._rows[number] = _pack_row(
                 number,
                 self._look_id(number, look, entity.live),
                 _packed_tint(tuple(entity.tint)),
                 entity.layer,
                 0 if parent is None else parent.id,
-                0 if body is None else body.id,
+                0 if body is None else address_of(body),
                 look is not None and bool(look.upright),
                 bool(entity.players_only),
                 *((*entity.position, entity.angle) if body is None else (0, 0, 0)),
@@ -110,22 +110,10 @@ class RenderTable:
         return look_id
 
 
-@compiled("(float64[:, ::1], float64[:, ::1], intp[::1])")
-def _take_poses(table: Numbers, states: Numbers, found: Indices) -> bool:
-    """Replace each body that was found by its pose. Return whether any body is left."""
-    left = False
-    for row in range(len(table)):
-        if found[row] >= 0 and table[row, _BODY]:
-            table[row, _BODY] = 0
-            for column in range(3):
-                table[row, _X + column] = states[row, column]
-        left |= table[row, _BODY] != 0
-    return left
-
-
-@compiled("(float64[:, ::1], boolean, uint32[:, ::1], int8[::1], float64[:, ::1])")
+@compiled("(float64[:, ::1], float64[:, ::1], boolean, uint32[:, ::1], int8[::1], float64[:, ::1])")
 def _select_shown(
     table: Numbers,
+    body_poses: Numbers,
     upright: bool,
     numbers: npt.NDArray[np.uint32],
     layers: npt.NDArray[np.int8],
@@ -138,6 +126,8 @@ def _select_shown(
     shown = private = 0
     for index in range(len(table)):
         row = table[index]
+        for column in range(3 if row[_BODY] else 0):
+            row[_X + column] = body_poses[index, column]
         if row[_PARENT]:
             _follow_parent(row, table, index)
         if row[_LOOK] == _HIDDEN:

@@ -208,8 +208,10 @@ def decode_frame(data: bytes) -> Frame:
 
 
 def message_of(frame: Frame) -> bytes:
-    """Return the message that a frame was decoded from, or else encode it."""
-    return getattr(frame, "_message", None) or encode_frame(frame)
+    """Return the message that a frame was decoded from, or else encode it, once."""
+    if (message := getattr(frame, "_message", None)) is None:
+        object.__setattr__(frame, "_message", message := encode_frame(frame))
+    return message
 
 
 def _unpack(data: bytes) -> _PackedFrame:

@@ -39,7 +39,7 @@ MAX_SCORE_PIECES, _MAX_SCORE_TEXT = 256, 128
 _MAX_ITEMS = 8192
 _POSE_STEPS = 8192  # across the table's longer side; int16 then reaches four tables away
 _RING_STEPS = 2048
-_TURN = 65536 / math.tau
+_TURN, _DEGREES = 65536 / math.tau, 180 / math.pi
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +103,13 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
     unit = max(snapshot.size)
     entities, poses = snapshot.entities, snapshot.entities.poses
     rings = [ring for outline in snapshot.outlines for ring in outline.rings]
-    vertices = _quantise(np.concatenate(rings or [np.empty((0, 2))]), _RING_STEPS / unit)
-    vertices[1:] -= vertices[:-1]
-    places = _quantise(np.concatenate([poses[:, :2], snapshot.contacts[:, :2]]), _POSE_STEPS / unit)
+    # All points are quantised together, since numpy's cost here is per call.
+    points = np.concatenate([poses[:, :2], snapshot.contacts[:, :2], *rings], dtype=float)
+    first_vertex = len(poses) + len(snapshot.contacts)
+    points[:first_vertex] *= _POSE_STEPS // _RING_STEPS
+    places = _quantise(points, _RING_STEPS / unit)
+    vertices = places[first_vertex:]
+    vertices[1:] -= vertices[:-1].copy()
     ids = entities.ids.astype("<u4")
     ids[1:] -= entities.ids[:-1]
     body = {
@@ -114,9 +118,9 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
         "app": snapshot.app,
         "size": list(snapshot.size),
         "ids": ids.tobytes(),
-        "looks": entities.looks.astype("<u4").tobytes(),
+        "looks": entities.looks.astype("<u4", copy=False).tobytes(),
         "layers": entities.layers.tobytes(),
-        "tints": entities.tints.astype("<u4").tobytes(),
+        "tints": entities.tints.astype("<u4", copy=False).tobytes(),
         "positions": places[: len(poses)].tobytes(),
         "angles": np.rint(poses[:, 2] % math.tau * _TURN).astype(int).astype("<u2").tobytes(),
         "scales": _clamp(poses[:, 3:], 6e4).astype("<f2").tobytes(),
@@ -124,9 +128,9 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
             [o.id, pack_colour(o.colour), o.hollow, [*map(len, o.rings)]] for o in snapshot.outlines
         ],
         "vertices": vertices.tobytes(),
-        "contacts": places[len(poses) :].tobytes(),
+        "contacts": places[len(poses) : first_vertex].tobytes(),
         "directions": [
-            None if math.isnan(angle) else round(math.degrees(angle)) % 360
+            round(angle * _DEGREES) % 360 if angle == angle else None  # NaN equals nothing
             for angle in snapshot.contacts[:, 2].tolist()
         ],
         "live": [[entity, look_fields(look)] for entity, look in snapshot.live.items()],

@@ -13,9 +13,10 @@ from shieldwall_server._internals import internals
 from shieldwall_server._physics.balls.records import (
     COLLIDER,
     SHAPE_SETTINGS,
-    SHIELD_SETTINGS,
+    SHIELD_LAYOUT,
     Records,
 )
+from shieldwall_server._physics.chipmunk import address_of
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._physics.space import PROXY, REPORTS_HITS, WatchedSpace
 
@@ -35,9 +36,10 @@ class Colliders:
         self._space, self._owners = space, owners
         self.stale = True  # whether the shapes must be read again
         self.bodies: list[pymunk.Body] = []  # of the shapes; their states follow the balls'
+        self.addresses: list[int] = []  # of those bodies
         self.sources: list[pymunk.Shape | Shield] = []  # of each record
         self._shapes: list[pymunk.Shape] = []
-        self._shape_records = np.zeros(0, COLLIDER)
+        self._shape_records = b""
         self._shape_points: Ring = np.zeros(0, complex)
 
     def read_shapes(self) -> None:
@@ -53,49 +55,51 @@ class Colliders:
             fields = number, body.body_type == body.KINEMATIC, stops, (start, len(corners))
             rows.append((*surface_of(shape, self._space), *fields))
         self.bodies, self._shape_points = list(numbers), to_complex(corners)
-        self._shape_records = np.zeros(len(rows), COLLIDER)
-        self._shape_records[SHAPE_SETTINGS] = rows
+        self.addresses = list(map(address_of, self.bodies))
+        records = np.zeros(len(rows), COLLIDER)
+        records[SHAPE_SETTINGS] = rows
+        self._shape_records = records.tobytes()
 
-    def pack(
-        self, shields: Sequence[Shield], landed: set[int], balls: int
-    ) -> tuple[Records, Ring, Ring]:
+    def pack(self, shields: Sequence[Shield], landed: set[int]) -> tuple[Records, Ring, Ring]:
         """Return the records, their points, and the flow at each point."""
         self.sources = [*self._shapes]
-        rings, rows, used, flowing = [self._shape_points], [], len(self._shape_points), []
-
-        def store(ring: Ring) -> tuple[int, int]:
-            nonlocal used
-            rings.append(ring)
-            used += len(ring)
-            return used - len(ring), used
-
+        rings, rows, flowing = [self._shape_points], [self._shape_records], []
+        used = len(self._shape_points)
         for shield in shields:
             motion = internals(shield)
             contour, previous = motion.contour, motion.previous
-            outline = store(contour.ring)
+            outline = earlier = used, (used := used + len(contour.ring))
+            rings.append(contour.ring)
             if contour.flow is not None:
                 flowing.append((outline, contour.flow))
-            fields = (
-                *(shield.id, shield.id in landed, motion.centre_before, motion.angle_before),
-                (motion.centre - motion.centre_before) * TICK_RATE,
-                (motion.angle - motion.angle_before) * TICK_RATE,
-                *((motion.velocity, motion.spin) if motion.moving else (0, 0)),
-                *(outline, store(previous.ring) if motion.moving else outline),
-                *(contour.moments.centre - previous.moments.centre, motion.interval),
+            if motion.moving and previous.ring is not contour.ring:
+                earlier = used, (used := used + len(previous.ring))
+                rings.append(previous.ring)
+            start, angle = motion.centre_before, motion.angle_before
+            rate, turn_rate = (
+                (motion.centre - start) * TICK_RATE,
+                (motion.angle - angle) * TICK_RATE,
             )
+            velocity, spin = (motion.velocity, motion.spin) if motion.moving else (0j, 0.0)
+            offset = contour.moments.centre - previous.moments.centre
             for ring in motion.solid_rings(moving=True):
-                rows.append((outline if ring is contour.ring else store(ring), *fields))
+                solid = outline
+                if ring is not contour.ring:
+                    solid = used, (used := used + len(ring))
+                    rings.append(ring)
+                rows.append(
+                    SHIELD_LAYOUT.pack(
+                        *solid,
+                        *(shield.id, shield.id in landed, start.real, start.imag, angle),
+                        *(rate.real, rate.imag, turn_rate, velocity.real, velocity.imag, spin),
+                        *(*outline, *earlier, offset.real, offset.imag, motion.interval),
+                    )
+                )
                 self.sources.append(shield)
-        shapes = len(self._shapes)
-        records = np.zeros(shapes + len(rows), COLLIDER)
-        # As bytes, since numpy copies records one field at a time.
-        records[:shapes].view(np.uint8)[:] = self._shape_records.view(np.uint8)
-        records["body"] += balls
-        records[shapes:][SHIELD_SETTINGS] = rows
         flows = np.zeros(used, complex)
-        for (start, stop), flow in flowing:
-            flows[start:stop] = flow
-        return records, np.concatenate(rings), flows
+        for (first, stop), flow in flowing:
+            flows[first:stop] = flow
+        return np.frombuffer(bytearray().join(rows), COLLIDER), np.concatenate(rings), flows
 
 
 def _is_fixed(shape: pymunk.Shape) -> bool:

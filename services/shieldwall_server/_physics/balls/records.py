@@ -1,5 +1,7 @@
 """The records that the compiled loops work on. Points and vectors are complex numbers, x + iy."""
 
+import struct
+from collections.abc import Sequence
 from typing import Any
 
 import numba
@@ -68,7 +70,7 @@ BALL = np.dtype(
 # A circle's ring has one point, and a segment's has two.
 _SHAPE_SETTINGS: list[Any] = [
     *_SURFACE,
-    ("body", "i8"),  # its body's row in the states
+    ("body", "i8"),  # its body's row in the states, counted from the end of the balls'
     ("kinematic", "?"),
     ("stops_at_balls", "?"),
     ("ring", "i8", 2),  # the range of its points, which are in its own frame
@@ -88,7 +90,6 @@ _SHIELD_SETTINGS: list[Any] = [
     ("interval", "f8"),  # seconds between those two frames
 ]
 SHAPE_SETTINGS = [field[0] for field in _SHAPE_SETTINGS]
-SHIELD_SETTINGS = ["ring", *(field[0] for field in _SHIELD_SETTINGS)]
 COLLIDER = np.dtype(
     [
         ("low", "c16"),  # the bounding box of all that it covers in the substep
@@ -130,6 +131,25 @@ IMPACT = np.dtype(
     ],
     align=True,
 )
+
+
+def _layout(record: np.dtype[Any], names: Sequence[str]) -> struct.Struct:
+    """Return a struct for those fields of a record, which is much faster than numpy at one row.
+
+    It takes a complex number as two floats.
+    """
+    layout, end = "=", 0
+    offsets = {name: field[1] for name, field in (record.fields or {}).items()}
+    for name in names:
+        kind, offset = record[name], offsets[name]
+        code = {"c": "d", "f": "d", "i": "q", "b": "?"}[kind.base.kind]
+        layout += f"{offset - end}x{kind.itemsize // struct.calcsize(code)}{code}"
+        end = offset + kind.itemsize
+    return struct.Struct(f"{layout}{record.itemsize - end}x")
+
+
+SHIELD_LAYOUT = _layout(COLLIDER, ["ring", *(field[0] for field in _SHIELD_SETTINGS)])
+IMPACT_LAYOUT = _layout(IMPACT, IMPACT.names or ())
 
 # numba's types of the arrays
 BALLS, COLLIDERS, STEPS, IMPACTS = (

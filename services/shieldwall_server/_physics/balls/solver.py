@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pymunk
+from pymunk import Vec2d
 
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._physics.balls.colliders import Colliders, surface_of
@@ -11,12 +12,14 @@ from shieldwall_server._physics.balls.records import (
     BALL,
     BALL_SETTINGS,
     IMPACT,
+    IMPACT_LAYOUT,
     NOTHING,
     STEP,
     STEP_SETTINGS,
 )
 from shieldwall_server._physics.balls.substep import advance, read_states
 from shieldwall_server._physics.bodies import Bodies
+from shieldwall_server._physics.chipmunk import address_of
 from shieldwall_server._physics.entity import Ball, Entity
 from shieldwall_server._physics.space import Part, WatchedSpace
 
@@ -24,7 +27,7 @@ _IMPACTS_PER_BALL = 8  # room for so many in a substep, on average
 
 
 # The ball, what it met, the point, the normal towards the ball, and the closing speed
-Impact = tuple[Ball, pymunk.Shape | Shield, complex, complex, float]
+Impact = tuple[Ball, pymunk.Shape | Shield, Vec2d, Vec2d, float]
 
 
 class BallSolver:
@@ -39,9 +42,9 @@ class BallSolver:
         self._rows: dict[pymunk.Body, int] = {}
         self._balls: list[Ball] = []
         self._bodies: list[pymunk.Body] = []
-        self._ids: list[int] = []
+        self._addresses: list[int] = []
         self._records = np.zeros(0, BALL)
-        self._impacts = np.zeros(0, IMPACT)
+        self._make_room(0)
         self._step = np.zeros(1, STEP)
         self._settings: tuple[object, ...] = ()  # what the step's record holds
         self._selection, self._selection_stale = Bodies(space), True
@@ -77,6 +80,7 @@ class BallSolver:
         """Return whether pymunk has nothing to add but damping, so that one substep is enough."""
         if self._left_to_pymunk or not self._known or self._space.acts_on_bodies:
             return False
+        self._refresh()
         return not self._selection.any_force()
 
     def _needs_pymunk(self, part: Part) -> bool:
@@ -96,20 +100,10 @@ class BallSolver:
     ) -> bool:
         """Prepare for substeps of that duration. Return whether there is any ball to move."""
         before, self._solid = self._solid, {shield.id for shield in shields}
-        for body in self._changed_balls:
-            self._update_row(body)
-        self._changed_balls.clear()
+        self._refresh()
         if not self._balls:
             return False
-        colliders = self._colliders
-        if colliders.stale:
-            colliders.read_shapes()
-            self._selection_stale = True
-        if self._selection_stale:
-            ids = self._ids + [body.id for body in colliders.bodies]
-            self._selection.select(self._bodies + colliders.bodies, ids)
-            self._selection_stale, self._changed = False, np.zeros(len(ids), bool)
-        self._scene = colliders.pack(shields, self._solid - before, len(self._balls))
+        self._scene = self._colliders.pack(shields, self._solid - before)
         resting_speed = 2 * self._space.gravity.length * duration
         if (settings := (duration, top_speed, resting_speed, size, walled)) != self._settings:
             self._step[STEP_SETTINGS] = self._settings = settings
@@ -125,10 +119,17 @@ class BallSolver:
             balls, order, *self._scene, states, self._changed, self._step, self._impacts
         )
         self._write()
-        known, sources = self._balls, self._colliders.sources
+        known, sources, new = self._balls, self._colliders.sources, tuple.__new__
+        rows = IMPACT_LAYOUT.iter_unpack(self._impact_bytes[: count * IMPACT.itemsize])
         return [
-            (known[ball], known[other].shapes[0] if hit == NOTHING else sources[hit], *contact)
-            for ball, hit, other, *contact in self._impacts[:count].tolist()
+            (
+                known[ball],
+                known[other].shapes[0] if hit == NOTHING else sources[hit],
+                new(Vec2d, (x, y)),  # twice as fast as `Vec2d(x, y)`
+                new(Vec2d, (normal_x, normal_y)),
+                speed,
+            )
+            for ball, hit, other, x, y, normal_x, normal_y, speed in rows
         ]
 
     def after_step(self) -> None:
@@ -137,14 +138,27 @@ class BallSolver:
     def end_tick(self) -> None:
         self._write()
 
+    def _refresh(self) -> None:
+        """Bring the records and the selection of bodies up to date."""
+        for body in self._changed_balls:
+            self._update_row(body)
+        self._changed_balls.clear()
+        colliders = self._colliders
+        if colliders.stale and self._balls:
+            colliders.read_shapes()
+            self._selection_stale = True
+        if self._selection_stale:
+            addresses = self._addresses + colliders.addresses
+            self._selection.select(self._bodies + colliders.bodies, addresses)
+            self._selection_stale, self._changed = False, np.zeros(len(addresses), bool)
+
     def _read(self, first: bool) -> None:
         self._states = self._selection.read()
         read_states(self._active, self._states, self._changed, self._step, first)
 
     def _write(self) -> None:
-        if len(rows := self._changed.nonzero()[0]):
-            self._selection.set_state(rows, self._states[rows], just_read=True)
-            self._changed[:] = False
+        self._selection.set_state(self._states, self._changed)
+        self._changed.fill(False)
 
     def _update_row(self, body: pymunk.Body) -> None:
         ball = self._known[body]
@@ -163,21 +177,26 @@ class BallSolver:
     def _append_row(self, ball: Ball) -> None:
         row = self._rows[ball.body] = len(self._balls)
         if row == len(self._records):
-            self._records = np.append(self._records, np.zeros(row + 16, BALL)).astype(BALL)
-            self._impacts = np.zeros(len(self._records) * _IMPACTS_PER_BALL, IMPACT)
+            self._make_room(2 * row + 16)
         self._records[row] = _NEW_BALL
         self._balls.append(ball)
         self._bodies.append(ball.body)
-        self._ids.append(ball.body.id)
+        self._addresses.append(address_of(ball.body))
         self._selection_stale = True
+
+    def _make_room(self, balls: int) -> None:
+        records, self._records = self._records, np.zeros(balls, BALL)
+        self._records[: len(records)] = records
+        self._impact_bytes = memoryview(bytearray(balls * _IMPACTS_PER_BALL * IMPACT.itemsize))
+        self._impacts = np.frombuffer(self._impact_bytes, IMPACT)
 
     def _drop_row(self, body: pymunk.Body) -> None:
         """Remove a ball's row, if it has one, by moving the last row there."""
         if (row := self._rows.pop(body, None)) is None:
             return
-        last = self._balls.pop(), self._bodies.pop(), self._ids.pop()
+        last = self._balls.pop(), self._bodies.pop(), self._addresses.pop()
         if row < len(self._balls):
-            self._balls[row], self._bodies[row], self._ids[row] = last
+            self._balls[row], self._bodies[row], self._addresses[row] = last
             self._records[row], self._rows[last[1]] = self._records[len(self._balls)], row
         self._selection_stale = True
 

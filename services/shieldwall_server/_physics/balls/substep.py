@@ -36,6 +36,8 @@ from shieldwall_server._physics.balls.time_of_impact import (
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
 
 _MAX_BALL_HITS = 6  # of one ball in a substep; pymunk resolves the rest, as overlaps
+# A ball's sweep: where it began the substep, and the bounding box of the rest of its path
+_START, _LOW, _HIGH = range(3)
 
 
 @compiled((records.BALLS, records.STATES, numba.boolean[::1], records.STEPS, numba.boolean))
@@ -95,11 +97,13 @@ def advance(
     step.impacts = step.searches = 0
     step.reach = step.largest = 0.0
     for collider in colliders:
-        _prepare_collider(collider, points, states, step.duration)
-    ranks, starts = order.copy(), np.empty(len(order), np.complex128)
+        _prepare_collider(collider, points, states[len(balls) :], step.duration)
+    ranks, sweeps = np.empty(len(order), np.intp), np.empty((len(order), 3), np.complex128)
     for rank in range(len(order)):
-        ranks[order[rank]], starts[rank] = rank, balls[order[rank]].at
-        _prepare_ball(order[rank], balls[order[rank]], colliders, points, step, impacts)
+        ball, ranks[order[rank]] = balls[order[rank]], rank
+        sweeps[rank, _START] = ball.at
+        _prepare_ball(order[rank], ball, colliders, points, step, impacts)
+        _note_path(sweeps, rank, ball, step)
     # The first contacts are predicted as events too, which have no partner.
     queue = [(-1.0, index, 0) for index in range(len(balls))]
     while queue:
@@ -113,9 +117,11 @@ def advance(
         elif ball.next_ball != NOTHING and balls[ball.next_ball].version == ball.next_version:
             partner = ball.next_ball
             _meet_ball(index, ball, balls[partner], step, impacts)
+            _note_path(sweeps, ranks[partner], balls[partner], step)
+        _note_path(sweeps, ranks[index], ball, step)
         for moved in (index, partner):
             if moved != NOTHING:
-                time = _predict(ranks[moved], balls, order, starts, colliders, points, step)
+                time = _predict(ranks[moved], balls, order, sweeps, colliders, points, step)
                 if time < step.duration:
                     heapq.heappush(queue, (time, moved, balls[moved].version))
     for index in range(len(balls)):
@@ -124,7 +130,7 @@ def advance(
         changed[index] = ball.changed
         _write_state(states[index], ball.at - ball.velocity * step.duration, ball)
         if ball.stuck:
-            _stop_body(ball, colliders, states, changed, step.duration)
+            _stop_body(ball, colliders, states[len(balls) :], changed[len(balls) :], step.duration)
     for collider in colliders:
         collider.centre += collider.rate * step.duration
         collider.angle += collider.turn_rate * step.duration
@@ -181,19 +187,22 @@ def _fly(ball: Record, time: float) -> None:
 
 
 @compiled()
+def _note_path(sweeps: Ring, rank: int, ball: Record, step: Record) -> None:
+    end = ball.at + ball.path * (step.duration - ball.time)
+    sweeps[rank, _LOW], sweeps[rank, _HIGH] = box_around(ball.at, end, ball.radius + 1e-6)
+
+
+@compiled()
 def _predict(
     rank: int,
     balls: Records,
     order: Indices,
-    starts: Ring,
+    sweeps: Ring,
     colliders: Records,
     points: Ring,
     step: Record,
 ) -> float:
-    """Note the next contact of the ball `order[rank]` in it, and return its time.
-
-    `starts` are the positions of the balls at the start of the substep, in that order.
-    """
+    """Note the next contact of the ball `order[rank]` in it, and return its time."""
     ball = balls[order[rank]]
     ball.next_ball = NOTHING
     if ball.stuck:
@@ -202,22 +211,33 @@ def _predict(
     if not _meets_balls(ball):
         return first
     step.reach = max(step.reach, length(ball.path) * step.duration)
-    end = ball.at + ball.path * (step.duration - ball.time)
-    low, high = box_around(ball.at, end, ball.radius + step.largest + step.reach)
-    for way in (-1, 1):  # sweep and prune: a ball that it can meet has started within that box
-        neighbour = rank + way
-        while 0 <= neighbour < len(order):
-            start, other = starts[neighbour], balls[order[neighbour]]
-            if start.real < low.real if way < 0 else start.real > high.real:
-                break
-            near = low.imag <= start.imag <= high.imag
-            if near and _meets_balls(other) and filters_pass(ball, other):
+    low, high, margin = sweeps[rank, _LOW], sweeps[rank, _HIGH], step.largest + step.reach
+    # Sweep and prune: a ball that it can meet has started within the margin.
+    begin = _first_from(sweeps, low.real - margin, 0, rank)
+    end = _first_from(sweeps, high.real + margin, rank, len(order))
+    for neighbour in range(np.uintp(begin), np.uintp(end)):  # an unsigned index is faster
+        past, before = sweeps[neighbour, _LOW] - high, low - sweeps[neighbour, _HIGH]
+        if max(max(past.real, past.imag), max(before.real, before.imag)) <= 0:
+            other = balls[order[neighbour]]
+            if (
+                order[neighbour] != order[rank]
+                and _meets_balls(other)
+                and filters_pass(ball, other)
+            ):
                 time = time_to_ball(ball, other)
                 if time < first:
                     first, ball.next_collider = time, NOTHING
                     ball.next_ball, ball.next_version = order[neighbour], other.version
-            neighbour += way
     return first
+
+
+@compiled()
+def _first_from(sweeps: Ring, x: float, begin: int, end: int) -> int:
+    """Return the first rank in a range whose ball began at `x` or beyond, by bisection."""
+    while begin < end:
+        middle = (begin + end) >> 1
+        begin, end = (middle + 1, end) if sweeps[middle, _START].real < x else (begin, middle)
+    return begin
 
 
 @compiled()
