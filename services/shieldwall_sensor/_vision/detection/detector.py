@@ -1,7 +1,5 @@
 """Finds fingertips and outlines at one scale. The network runs only where the image has changed."""
 
-import cmath
-import math
 import operator
 from dataclasses import dataclass
 
@@ -10,7 +8,6 @@ import numpy as np
 
 from shieldwall_sensor._vision import encoding
 from shieldwall_sensor._vision.arrays import Array, Box, crop, grow, resize, sample, size_of
-from shieldwall_sensor._vision.detection.alignment import Template
 from shieldwall_sensor._vision.detection.changes import (
     CLEAR,
     Threshold,
@@ -20,6 +17,7 @@ from shieldwall_sensor._vision.detection.changes import (
 )
 from shieldwall_sensor._vision.detection.network import infer
 from shieldwall_sensor._vision.detection.outlines import Shape, find_shapes, join
+from shieldwall_sensor._vision.detection.parts import Part, divide, follow
 from shieldwall_sensor._vision.detection.tips import Tip, find_tips
 from shieldwall_sensor._vision.scale import Grid
 
@@ -27,6 +25,7 @@ _MOVED, _MOVED_SHARE = 0.6, 0.03  # a change that counts: of the threshold, and 
 _REACH, _CONTEXT = 16, 40  # pixels around a change: that it can alter, and that the network gets
 _REVIEW_MOVING = 0.15  # seconds for which a region may be followed
 _REVIEW = 0.3  # seconds after which a region is looked at again, although it has not changed
+_FINGER = 20  # pixels: about its length
 _NOTHING = -9.0  # a logit
 _GLOW = 10  # half-size pixels around a hand that its glow may reach
 _WARY, _SLOW = 0.015, 0.15  # of the usual rate of learning: around a hand, and in other glow
@@ -40,9 +39,9 @@ class Region:
     tips: list[Tip]
     shapes: list[Shape]
     owners: list[int | None]  # for each tip, an index into `shapes`
-    template: Template
+    relief: Array  # of the image in which the network last saw it
     age: float = 0.0  # seconds since the network saw all of it
-    followed: bool = False  # it has moved since then, so the network's maps are out of date
+    parts: list[Part] | None = None  # set once it has moved, and the network's maps are out of date
     changed: bool = True  # in the latest image
 
 
@@ -93,27 +92,23 @@ class Detector:
 
     def _region(self, box: Box, old: Region | None, interval: float) -> Region:
         """Keep the region as it was, or move it, or look at its changed part, or at all of it."""
-        if old is None or old.age > (_REVIEW_MOVING if old.followed else _REVIEW):
+        if old is None or old.age > (_REVIEW_MOVING if old.parts else _REVIEW):
             return self._infer(box, box, old)
         old.age += interval
         moved = self._changed_part(box) if old.box == box else box
         old.changed = moved is not None
         if moved is None:
             return old
-        if _widened(moved, _CONTEXT, box) != box and not old.followed:
-            return self._infer(box, moved, old)
-        cut = any(shape.is_cut for shape in old.shapes)
-        if cut or (followed := old.template.follow(self.relief)) is None:
+        if not old.parts:
+            if 2 * _area(_widened(moved, _CONTEXT, box)) < _area(box):
+                return self._infer(box, moved, old)
+            old.parts = divide(
+                old.relief, old.box, self._tolerance, old.tips, old.shapes, self.grid
+            )
+        if not follow(old.parts, self.relief, old.shapes, self.grid):
             return self._infer(box, box, old)
-        resting = self._resting(old) if len(old.shapes) > 1 else []
         crop(self._judged, box, 2)[:] = crop(self._half, box, 2)
-        motion, places = followed
-        (a, b, _), (c, d, _) = motion.tolist()
-        turn = cmath.rect(1, math.atan2(c - b, a + d))
-        for tip, place in zip(old.tips, places, strict=True):
-            tip.at, tip.direction = self.grid.to_camera(place), tip.direction * turn
-        old.box, old.followed = box, True
-        old.shapes = [shape if shape in resting else shape.moved(motion) for shape in old.shapes]
+        old.box = box
         return old
 
     def _resting(self, region: Region) -> list[Shape]:
@@ -135,19 +130,22 @@ class Detector:
         tips = find_tips(maps, corner, self.relief, self.grid, self.noise, self._threshold.levels)
         shapes = find_shapes(maps, corner, self.relief, self.grid)
         shapes = [next((was for was in resting if was.is_like(new)), new) for new in shapes]
-        places = [self.grid.from_camera(tip.at) for tip in tips]
-        several = sum(not shape.is_small for shape in shapes) > 1
-        template = Template(self.relief, box, crop(self._tolerance, box, 2), places, several)
         owners = join(tips, shapes, self.grid)
         return Region(
-            box, tips, shapes, owners, template, old.age if old and changed != box else 0.0
+            box, tips, shapes, owners, self.relief, old.age if old and changed != box else 0.0
         )
 
-    def contrast_at(self, point: complex) -> float:
-        """Return the grey levels by which a place in the camera's image stands out, if it does."""
+    def contrast_at(self, point: complex) -> float | None:
+        """Return the grey levels by which a place in the camera's image stands out.
+
+        Return None if nothing shows there, and there is no hand near it either.
+        """
         at = self.grid.from_camera(point)
         level = float(cv2.getRectSubPix(self.relief, (3, 3), (at.real, at.imag)).mean())
-        return level * self.noise if level > CLEAR else 0.0
+        shapes = (shape for region in self.regions for shape in region.shapes)
+        if level > CLEAR or any(not s.is_small and s.is_near(at, _FINGER) for s in shapes):
+            return level * self.noise
+        return None
 
     def occupied(self) -> Array:
         """Return a half-size mask of hands and objects, those in the air too."""
@@ -203,6 +201,10 @@ def _pop_similar(regions: list[Region], box: Box) -> Region | None:
             regions.remove(region)
             return region
     return None
+
+
+def _area(box: Box) -> int:
+    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def _widened(box: Box, margin: int, within: Box) -> Box:

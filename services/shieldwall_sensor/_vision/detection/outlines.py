@@ -65,16 +65,21 @@ class Shape:
         depths = [self.depth_of(complex(*vertex)) for vertex in other.polygon[::3].tolist()]
         return len(self.holes) == len(other.holes) and sum(map(abs, depths)) < 0.25 * len(depths)
 
+    def is_near(self, point: complex, margin: float) -> bool:
+        """Return whether a point of the grid is within a margin around its box."""
+        x, y, width, height = self.box
+        across, down = point.real - x, point.imag - y
+        return -margin < across < width + margin and -margin < down < height + margin
+
     def depth_of(self, point: complex) -> float:
         """Return how far inside the outline a point of the grid is; negative outside."""
-        x, y, width, height = self.box
-        if not (-3 < point.real - x < width + 3 and -3 < point.imag - y < height + 3):
+        if not self.is_near(point, _BESIDE):
             return -math.inf
         return cv2.pointPolygonTest(self.polygon, (point.real, point.imag), True)
 
-    def paint(self, mask: Array, scale: float) -> None:
+    def paint(self, mask: Array, scale: float, value: int = 1) -> None:
         points = ((self.polygon + 0.5) * (16 * scale) - 8).astype(np.int32)
-        cv2.fillPoly(mask, [points], (1,), cv2.LINE_8, 4)
+        cv2.fillPoly(mask, [points], (value,), cv2.LINE_8, 4)
 
 
 def owner_of(point: complex, shapes: list[Shape]) -> int | None:
@@ -112,8 +117,8 @@ def find_shapes(maps: Array, corner: complex, relief: Array, grid: Grid) -> list
     mask = (field > 0).view(np.uint8)
     judged = mask[::2, ::2].copy()
     things = _contours(mask, relief)
-    if things and _is_cover(things[0][0]):
-        _mend_cover(mask, relief)
+    if covers := [rings[0] for rings in things if _is_cover(rings[0])]:
+        _mend_covers(mask, relief, covers)
         things = _contours(mask, relief)
     if not things:
         return []
@@ -163,16 +168,15 @@ def _is_cover(contour: Array) -> bool:
     return max(width, height) > _HAND or cv2.contourArea(contour) > _HAND**2 / 4
 
 
-def _mend_cover(mask: Array, relief: Array) -> None:
-    """Remove the bare table from a mask, and add what it shuts in where the table does not show.
+def _mend_covers(mask: Array, relief: Array, covers: list[Array]) -> None:
+    """Remove the bare table from covers, and add what they shut in where the table does not show.
 
     The network sees too little of a large cover to know its middle from a change of light.
     """
     smooth = cv2.blur(relief, (3, 3))
     # A faint shadow beside a dark object is no part of it.
-    mask &= (smooth > 2.5) | (
-        smooth < np.minimum(0.45 * shrink(cv2.blur(smooth, (7, 7)), 12), -2.5)
-    )
+    dark = smooth < np.minimum(0.45 * shrink(cv2.blur(smooth, (7, 7)), 12), -2.5)
+    mask &= (smooth > 2.5) | dark | (cv2.fillPoly(np.zeros_like(mask), covers, (1,)) == 0)
     count, labels = cv2.connectedComponents(mask ^ 1, connectivity=4)
     if count > 2 or mask[0].all() or mask[-1].all() or mask[:, 0].all() or mask[:, -1].all():
         clear = np.bincount(labels[::2, ::2].ravel(), (np.abs(relief[::2, ::2]) > 6).ravel(), count)

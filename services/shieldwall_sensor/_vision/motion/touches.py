@@ -48,13 +48,13 @@ class TouchTrack:
         self.sampled_at = self.at
         return True
 
-    def has_lifted(self, contrast: float, radius: float) -> bool:
-        """Return whether a missed tip has left its finger or its print behind, with this contrast.
+    def has_lifted(self, contrast: float | None, radius: float) -> bool:
+        """Return whether a missed tip has left its hand or its print behind, with this contrast.
 
         Such a touch ends at once. One that has vanished altogether may be a bad image.
         """
         slow = abs(self.raw_velocity) * self.unseen < radius
-        return slow and 0.02 * self.contrast < contrast < 0.45 * self.contrast
+        return slow and contrast is not None and contrast < 0.45 * self.contrast
 
     def accepts(self, tip: Tip, radius: float) -> bool:
         stray = abs(tip.at - self.seen_at - self.raw_velocity * self.unseen)
@@ -110,7 +110,7 @@ class TouchTracker:
         radius: float,
         contrast: float,
         interval: float,
-        contrast_at: Callable[[complex], float] | None,
+        contrast_at: Callable[[complex], float | None] | None,
     ) -> list[TouchTrack]:
         """Return the confirmed touches. `radius` and `contrast` are a typical fingertip's."""
         if not tips and not self.all:
