@@ -2,9 +2,10 @@
 
 import math
 
+import cv2
 import numpy as np
 
-from shieldwall_sensor._vision.arrays import Array, Size, halve, resize, size_of
+from shieldwall_sensor._vision.arrays import Array, Box, Size, halve, resize, size_of
 
 _RADIUS = 2.8  # of a fingertip, in the pixels that the network is given
 _AMPLE_RADIUS, _CHEAP = 3.4, 30_000  # it may be this large while the image has so few pixels
@@ -77,3 +78,11 @@ def hidden_pixels(first: Array, ignored: Array | None) -> Array:
     if ignored is not None and ignored.shape == first.shape:
         hidden |= ignored > 0
     return hidden
+
+
+def visible_box(hidden: Array, least: int) -> Box:
+    """Return the box around what is not hidden, or the whole image if a side is under `least`."""
+    x, y, width, height = cv2.boundingRect((~hidden).view(np.uint8))
+    return (
+        (x, y, x + width, y + height) if min(width, height) >= least else (0, 0, *size_of(hidden))
+    )

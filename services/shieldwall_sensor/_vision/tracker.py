@@ -14,7 +14,7 @@ from shieldwall._protocol.frame import Contact, Shield
 from shieldwall_sensor._core.fingertips import Fingertips
 from shieldwall_sensor._core.frame_limits import State, outlines_that_fit
 from shieldwall_sensor._core.images import Image
-from shieldwall_sensor._vision.arrays import Array
+from shieldwall_sensor._vision.arrays import Array, crop
 from shieldwall_sensor._vision.background.lighting import Fault
 from shieldwall_sensor._vision.detection.detector import Region
 from shieldwall_sensor._vision.detection.fingertip_model import FingertipModel
@@ -24,7 +24,7 @@ from shieldwall_sensor._vision.motion.bodies import ShapeTrack, ShapeTracker
 from shieldwall_sensor._vision.motion.flow import find_flows
 from shieldwall_sensor._vision.motion.touches import TouchTrack, TouchTracker
 from shieldwall_sensor._vision.perception import Perception
-from shieldwall_sensor._vision.scale import Pyramid, hidden_pixels
+from shieldwall_sensor._vision.scale import Pyramid, hidden_pixels, visible_box
 
 _SMALLEST = 16  # pixels on a side; a smaller image shows nothing
 _MIN_INTERVAL, _DEFAULT_INTERVAL, _MAX_INTERVAL = 2e-3, 1 / 30, 10.0  # seconds between two images
@@ -78,7 +78,12 @@ class _Stages:
         sized = bool(config.table.model_fields_set)
         self._model = FingertipModel(config.tracker, side, sized, known, width)
         hidden = hidden_pixels(first.pixels, first.ignored)
-        self.perception = Perception(first.pixels, hidden, self._model, config.tracker)
+        # The stages see only this box, so that what it cuts off is not given a sharp edge.
+        self._box = box = visible_box(hidden, _SMALLEST)
+        self._corner, self._visible = complex(*box[:2]), (box[2] - box[0], box[3] - box[1])
+        self.perception = Perception(
+            crop(first.pixels, box), crop(hidden, box), self._model, config.tracker
+        )
         self._touches = TouchTracker(ids)
         self._bodies = ShapeTracker(ids, self._pixel)
         self._flow_enabled = config.tracker.flow
@@ -100,7 +105,7 @@ class _Stages:
         )
 
     def process(self, pixels: Array, interval: float) -> State:
-        image, model = Pyramid(pixels), self._model
+        image, model = Pyramid(crop(pixels, self._box)), self._model
         regions = self.perception.see(image, interval)
         tips = [t for r in regions or () for t in r.tips if model.accepts(t, self._table_at)]
         shapes = [shape for region in regions or () for shape in region.shapes]
@@ -123,7 +128,7 @@ class _Stages:
         return contacts, shields
 
     def _table_at(self, tip: Tip) -> float:
-        width, height = self._size
+        width, height = self._visible
         return self.perception.background.level_at(tip.at.real / width, tip.at.imag / height)
 
     def _owners(self, touches: list[TouchTrack], regions: list[Region]) -> list[Shape | None]:
@@ -159,7 +164,10 @@ class _Stages:
 
     def _contact(self, touch: TouchTrack, hand: int | None) -> Contact:
         width, height = self._size
-        x, y = min(max(touch.at.real / width, 0.0), 1.0), min(max(touch.at.imag / height, 0.0), 1.0)
+        at = touch.at + self._corner
+        x, y = at.real / width, at.imag / height
+        if not 0 <= x <= 1 >= y >= 0:
+            x, y = min(max(x, 0.0), 1.0), min(max(y, 0.0), 1.0)
         size = min(2 * touch.radius / width, 1.0)
         vx, vy = touch.velocity.real / width, touch.velocity.imag / height
         angle = math.atan2(
@@ -174,10 +182,11 @@ class _Stages:
         flows = None
         if self._flow_enabled:
             flows = find_flows(bodies, detector.before, detector.relief, interval)
-        scale = np.diag(1 / np.array(detector.grid.size, float))
+        scale = np.diag(np.divide(detector.grid.steps, self._size))
+        origin = np.divide(self._box[:2], self._size) + scale.diagonal() / 2
         for index, body in enumerate(bodies):
             rings = body.shape.polygon, *body.shape.holes
-            outline, *holes = (np.minimum(np.maximum((r + 0.5).dot(scale), 0), 1) for r in rings)
+            outline, *holes = (np.minimum(np.maximum(r.dot(scale) + origin, 0), 1) for r in rings)
             flow = flows[index].dot(scale / interval) if flows else None
             vx, vy = body.velocity.real / self._size[0], body.velocity.imag / self._size[1]
             shields.append(Shield(body.id, outline, tuple(holes), vx, vy, body.spin, flow))

@@ -5,7 +5,7 @@ import pytest
 
 from shieldwall._geometry.silhouettes import disc, mug, open_hand, ruler
 from shieldwall_sensor._sources.simulated_camera import SceneObject
-from support.scenes import Scene, overlap
+from support.scenes import Scene, overlap, place
 
 MIDDLE = 440 + 250j
 HAND = SceneObject(open_hand().placed(MIDDLE, 0.5))
@@ -102,6 +102,16 @@ def test_ignored_pixels_give_nothing():
         pixels[:100, :220] = random.integers(256)
         contacts, shields = scene.feed(pixels)
     assert (len(contacts), len(shields)) == (5, 1)
+    assert overlap(shields[0], HAND.shape) > 0.85
+    assert all(min(abs(place(c) - at) for c in contacts) < 4 for at, _ in HAND.shape.tips)
+
+
+def test_the_side_of_an_ignored_area_does_not_give_soft_light_an_edge():
+    ignored = np.ones((360, 640), np.uint8)
+    ignored[100:, 220:] = 0
+    scene, (y, x) = Scene(ignored=ignored), np.indices(ignored.shape)
+    glow = (60 * np.exp(-((x - 225) ** 2 + (y - 105) ** 2) / 45**2)).astype(np.uint8)
+    assert not any(any(scene.feed(scene.camera.photograph([]) + glow)) for _ in range(8))
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def with_bands(pixels, phase, period, square=False):
 @pytest.mark.parametrize("from_the_start", [False, True])
 @pytest.mark.parametrize(
     ("roll", "period", "square"),
-    [(0, 110, False), (0.05, 300, False), (1.3, 40, False), (0.4, 90, True)],
+    [(0, 110, False), (0.05, 300, False), (1.3, 40, False), (1.1, 55, False), (0.4, 90, True)],
 )
 def test_bands_give_no_shield_and_hide_no_finger(roll, period, square, from_the_start):
     scene, hand = Scene(images=0 if from_the_start else 10), SceneObject(HAND.shape, shade=25)
@@ -59,6 +59,17 @@ def test_bands_give_no_shield_and_hide_no_finger(roll, period, square, from_the_
         elif n > 36:
             assert (len(contacts), len(shields)) == (5, 1)
             assert overlap(shields[0], hand.shape) > 0.8
+
+
+@pytest.mark.parametrize("period", [60, 90, 140])
+def test_bands_that_set_in_are_not_taken_for_a_change_of_exposure(period):
+    scene, random = Scene(images=0), np.random.default_rng(0)
+    table = np.full((360, 640), 30.0)
+    table[:20] = 70
+    table = cv2.GaussianBlur(cv2.circle(table, (200, 150), 14, 200, -1), (0, 0), 1)
+    for n in range(20):
+        pixels = (table + random.normal(0, 1, table.shape)).round().astype(np.uint8)
+        assert scene.feed(with_bands(pixels, 1, period) if n > 9 else pixels) == ((), ())
 
 
 def cover(right, bottom):

@@ -115,6 +115,16 @@ def test_a_dropout_of_two_images_does_not_break_a_drag(blackout):
     assert len(seen[3]) == 1
 
 
+def test_a_sliding_finger_that_skips_for_one_image_keeps_its_id():
+    scene, seen = Scene(), []
+    for n in range(16):
+        finger = pointing_hand().placed(300 + 250j + 6 * n, 1)
+        contacts, _ = scene.show([SceneObject(finger, height=0.4 * (n == 10))])
+        seen.append([contact.id for contact in contacts])
+    assert seen[3:] == [seen[3]] * 13
+    assert len(seen[3]) == 1
+
+
 @pytest.mark.parametrize(("gap", "apart"), [(3, 0), (1, 40)])
 def test_two_quick_taps_stay_two(gap, apart):
     scene = Scene()

@@ -76,5 +76,8 @@ def _row_quantiles(change: Array, usable: Array) -> Array:
 
 def _has_a_lone_edge(level: Array) -> bool:
     """Bands are smooth, or they repeat. One or two sharp steps are a thing across the table."""
-    steep = np.abs(level[2:] - level[:-2]) > max(5.0, 0.45 * float(np.ptp(level)))
-    return 0 < int(np.count_nonzero(steep[1:] > steep[:-1])) <= 2
+    steps = np.abs(level[2:] - level[:-2])
+    if steps.max() <= max(5.0, 0.45 * float(np.ptp(level))):
+        return False
+    steep = steps > 0.6 * steps.max()
+    return int(np.count_nonzero(steep[1:] > steep[:-1]) + steep[0]) <= 2

@@ -222,11 +222,14 @@ class Background:
         before = self._gain, self._light, self._bands, copy(self._banding)
         tolerance = 3 * self._noise + 1.5
         unchanged = self._usable & (np.abs(change) < tolerance)
-        if self._bands is not None:  # their mean may be a part of the change of light
-            change = change + self._bands.mean(axis=0)
-        sudden = quantile(np.abs(change.take(used)), 0.5) > tolerance
-        self._fit(used[:: len(used) // _FITTED | 1], levels, change, sudden)
+        sudden = self._fit(used, levels, change, tolerance)
         left = self._without_bands(levels, 0.0)
+        if before[2] is None and self._bands is not None and self._bands.std() > tolerance:
+            # Bands have set in, and the fit has taken a part of them for a change of exposure.
+            self._gain, self._light = before[:2]
+            self._expected.clear()
+            sudden = self._fit(used, levels, self._without_bands(levels, 0.0), tolerance)
+            left = self._without_bands(levels, 0.0)
         # A change of light explains the part of the table that did not change too.
         kept, spoilt = (np.count_nonzero(unchanged & (np.abs(left) > n)) for n in (-1, tolerance))
         covered = kept > 0.15 * len(used) and spoilt > 0.12 * kept
@@ -239,7 +242,12 @@ class Background:
             self._unsettled = 0.3  # seconds in which to learn whatever the fit has missed
         return True
 
-    def _fit(self, used: Array, levels: Array, change: Array, sudden: bool) -> None:
+    def _fit(self, used: Array, levels: Array, change: Array, tolerance: float) -> bool:
+        """Fit the gain and the light to a change without its bands. Return whether it is sudden."""
+        if self._bands is not None:  # their mean may be a part of the change of light
+            change = change + self._bands.mean(axis=0)
+        sudden = quantile(np.abs(change.take(used)), 0.5) > tolerance
+        used = used[:: len(used) // _FITTED | 1]
         reference = self._reference.at(self.coarse)[self._columns].take(used)
         probes = used, change.take(used), reference, self._unclipped(levels.take(used))
         # A small change says little about the gain, and an absurd gain is a misreading.
@@ -249,6 +257,7 @@ class Background:
                 break
         self._gain, self._light = self._gain + gain, self._light + light
         self._expected.clear()
+        return sudden
 
     @staticmethod
     def _unclipped(levels: Array) -> Array:

@@ -11,6 +11,7 @@ from shieldwall_sensor._vision.detection.tips import Tip
 
 _DROPOUT = 2  # images for which a touch outlives its fingertip
 _MAX_DEVIATION = 160.0  # fingertip radii a second that a finger may stray from its course: 1.3 m/s
+_SLIDING = 12.0  # radii a second: 0.1 m/s
 _CERTAIN, _STRONG = 0.75, 0.65  # the confidence that starts a touch at once, and in two images
 _LIKELY = 0.42  # the same for a tip that has other evidence
 _SPAN = 14.0  # radii within which touches may be of one hand
@@ -51,9 +52,10 @@ class TouchTrack:
     def has_lifted(self, contrast: float | None, radius: float) -> bool:
         """Return whether a missed tip has left its hand or its print behind, with this contrast.
 
-        Such a touch ends at once. One that has vanished altogether may be a bad image.
+        Such a touch ends at once. One that has vanished altogether may be a bad image, and a finger
+        that slides may skip.
         """
-        slow = abs(self.raw_velocity) * self.unseen < radius
+        slow = abs(self.raw_velocity) < _SLIDING * radius
         return slow and contrast is not None and contrast < 0.45 * self.contrast
 
     def accepts(self, tip: Tip, radius: float) -> bool:
