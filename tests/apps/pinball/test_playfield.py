@@ -9,6 +9,7 @@ from apps.pinball.placing import count, place, run_until
 from shieldwall._base.errors import UserError
 from shieldwall_apps.pinball._commands import playfield
 from shieldwall_apps.pinball._loader import STANDARD_TEXT, read_playfield
+from shieldwall_apps.pinball._playfield.viewport import Viewport
 from shieldwall_server.testing import Table
 
 
@@ -68,6 +69,15 @@ def test_a_portrait_table_is_filled_and_each_launch_reaches_the_field(pull):
     assert all(flipper.position.y > 800 for flipper in table.entities("flipper"))
     table.app.play.launch(pull)
     run_until(table, lambda: ball.position.x < 400 and ball.position.y < 200, 2)
+
+
+@pytest.mark.parametrize("size", [(885, 498), (560, 350), (610, 457), (498, 885), (350, 560)])
+def test_the_menu_buttons_keep_off_the_field_and_the_plunger_s_lane(size):
+    table = Table("pinball", size=size)
+    viewport = Viewport(table.app.playfield, table.world.size)
+    corners = [viewport.to_table(complex(x, y)) for x, y, *_ in table.app.playfield.outline.points]
+    left, right = table.entities("menu")
+    assert all(left.position.x + 18 < x < right.position.x - 18 for x, _ in corners)
 
 
 def test_a_later_run_adds_its_scenery_over_the_first_ticks():
