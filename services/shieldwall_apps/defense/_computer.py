@@ -14,8 +14,9 @@ from ._rules import Level
 _TURN = 0.15  # the share of the remaining angle that a cannon turns in a tick
 _GROWTH = 0.3  # on a large table, the guard's size and speed grow with this power of the scale
 _GAIN = 6.0  # the effort doubles when it falls behind by about a ninth of all its hits
-_LEAST_EFFORT, _MOST_EFFORT = 0.5, 2.0
-_FINGERS_WIDTH, _HAND_WIDTH = 100.0, 145.0  # mm
+_LEAST_EFFORT, _MOST_EFFORT = 0.4, 2.0
+_FINGERS_WIDTH, _HAND_WIDTH = 115.0, 145.0  # mm
+_AGAINST_FINGERS = 0.6  # its effort while the enemy's widest shield is that narrow
 _LOOK_TICKS = 6  # between two looks at the shots
 
 
@@ -28,9 +29,9 @@ class _Skill(NamedTuple):
 
 
 SKILLS: dict[Level, _Skill] = {
-    "easy": _Skill(160, 90, 0.10, 2.7, 0.0),
-    "normal": _Skill(400, 22, 0.05, 0.7, 0.56),
-    "hard": _Skill(800, 6, 0.025, 0.15, 0.9),
+    "easy": _Skill(120, 120, 0.10, 3.6, 0.0),
+    "normal": _Skill(500, 18, 0.05, 0.56, 0.7),
+    "hard": _Skill(900, 6, 0.025, 0.15, 1.0),
 }
 
 
@@ -53,18 +54,18 @@ class Computer(Entity):
         self._margin = 98 * k + half  # between its middle and a side of the table
         self._errors: dict[Projectile, float] = {}  # in standard deviations, for each threat
         self.shapes[0].elasticity = 1.0
-        self._widest = _FINGERS_WIDTH  # of the shields that the enemy has used
+        self._widest = 0.0  # of the shields that the enemy has used, lone fingers apart
+        self._handicap = 1.0
         self._cannon: Cannon | None = None
         self._aim = 0.0
         self._next_move = world.tick + ticks(0.8)
 
     @property
     def _effort(self) -> float:
-        """A factor for its skill. It rises as it falls behind, and with the enemy's shield."""
+        """A factor for its skill. It is high while it is behind, and low against a small shield."""
         behind = self._enemy.hits_left - self.team.hits_left
         effort = math.exp(_GAIN * behind / sum(base.full for base in self.team.bases))
-        effort *= min(self._widest / _HAND_WIDTH, 1)
-        return min(max(effort, _LEAST_EFFORT), _MOST_EFFORT)
+        return self._handicap * min(max(effort, _LEAST_EFFORT), _MOST_EFFORT)
 
     def play(self) -> Projectile | None:
         world, random, skill = self.team.world, self.team.world.random, SKILLS[self.level]
@@ -101,8 +102,11 @@ class Computer(Entity):
     def _measure_shields(self) -> None:
         world = self.team.world
         for shield in world.shields if self._widest < _HAND_WIDTH else ():
-            if (shield.position.y - world.size.y / 2) * self.team.forward > 0:
+            on_enemy_half = (shield.position.y - world.size.y / 2) * self.team.forward > 0
+            if on_enemy_half and not shield.is_finger:
                 self._widest = max(self._widest, float(np.ptp(shield.outline[:, 0])))
+                widths = _FINGERS_WIDTH, _HAND_WIDTH
+                self._handicap = float(np.interp(self._widest, widths, (_AGAINST_FINGERS, 1)))
 
     def _guard(self) -> None:
         """Move the shield towards the point where the next shot will cross its line."""

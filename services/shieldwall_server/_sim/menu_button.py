@@ -45,7 +45,7 @@ class MenuButton(Button):
             layer=120,
         )
         beside = (-1 if right else 1) * (_INSET + 4 + _HINT_WIDTH / 2)
-        self.hint = Entity(None, self.position + (beside, 0))
+        self.hint = Entity(None, self.position + (beside, 0), layer=124)
         self.players_only = self.hint.players_only = True
         self._hint_until = 0
 
@@ -67,4 +67,4 @@ class MenuButton(Button):
             Polygon(box(_HINT_WIDTH, 22, radius=11), colour=faded(theme.background, 0.85)),
             Text(words, 12, colour=theme.accent, width=_HINT_WIDTH - 16, lines=1),
         )
-        return Label(look, (0, 12), side="both", layer=124)
+        return Label(look, (0, 12), side="both")

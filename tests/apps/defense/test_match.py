@@ -389,6 +389,18 @@ def button(table, name):
     return next(b for b in table.entities("button") if b.name == name)
 
 
+def test_the_computer_eases_off_against_a_narrow_shield_and_a_hand_never_makes_it_stronger():
+    table = alone()
+    table.wait(3.2)
+    unopposed = table.app.computer._effort
+    table.put([(-50, -6), (50, -6), (50, 6), (-50, 6)], 200, 380)
+    table.wait(0.2)
+    assert table.app.computer._effort == pytest.approx(0.6 * unopposed)
+    table.put([(-80, -6), (80, -6), (80, 6), (-80, 6)], 600, 380)
+    table.wait(0.2)
+    assert table.app.computer._effort == pytest.approx(unopposed)
+
+
 def test_a_stray_touch_leaves_the_computer_in_place():
     table = alone()
     table.tap(*RED_HALF)
@@ -477,6 +489,7 @@ def test_a_win_against_the_computer_sets_the_record_of_its_level():
         strike(table, base)
     (records,) = (entity for entity in table.world.entities if isinstance(entity, Records))
     assert (records.name, records.all_time) == ("normal", pytest.approx(1.4, abs=0.2))
+    assert records.players_only  # a spectator's window has them under the score
 
 
 def test_a_key_charges_and_turns_a_cannon_while_the_pointer_blocks():

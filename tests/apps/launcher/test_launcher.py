@@ -6,7 +6,7 @@ from shieldwall._recording.inputs import Command
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.api import installed_apps
 from shieldwall_server.testing import Table
-from support.drawn import texts
+from support.drawn import drawn, texts
 
 LEFT, RIGHT = (22, 249), (863, 249)
 
@@ -38,6 +38,7 @@ def test_a_tap_on_a_button_tells_both_sides_to_hold_it(button):
     table.tap(*button)
     table.wait(1.5)
     assert [text for text, *_ in texts(table)].count("Hold for more games") == 2
+    assert sum(row.layer > 120 for row in drawn(table).values()) == 2  # over the app's overlays
     table.wait(0.6)
     assert "Hold for more games" not in [text for text, *_ in texts(table)]
 
