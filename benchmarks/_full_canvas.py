@@ -182,6 +182,15 @@ def drag_with_physics(live: LiveTick) -> None:
     drag(live, 180)
 
 
+def tilt(live: LiveTick) -> None:
+    """Rub a gap for drawings to fall into, and tilt the page."""
+    _choose(live, "eraser")
+    _stroke(live, 100 + 400j, 780 + 400j)
+    _tap(live, live.app.seats.views[0].palette.position_of("tilt"))
+    assert live.app.status()["tilt"]
+    play(live, lambda tick: camera_frame(tick, ()), 120)
+
+
 def clear_and_open(live: LiveTick) -> None:
     for request in ({"do": "save"}, {"do": "clear"}, {"do": "open"}):
         ticket = request["do"]
@@ -206,6 +215,7 @@ ACTIONS: dict[str, Callable[[LiveTick], None]] = {
     "cut and paste": cut_and_paste,
     "physics, ten drags": drag_with_physics,
     "physics, eight arms": sweep,
+    "tilt": tilt,
     "save, clear, open": clear_and_open,
     "leave": leave,
 }

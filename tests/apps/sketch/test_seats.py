@@ -74,7 +74,7 @@ def test_ten_displays_get_palettes_that_do_not_cover_each_other():
 
 @pytest.mark.parametrize("size", [(885, 498), (560, 350), (3000, 1700), (498, 885)])
 def test_a_phone_opens_buttons_of_a_fingers_size_and_they_close_after_a_choice(size):
-    table = Table("sketch", size=size)
+    table = Table("sketch", size=size, rules={"physics": size[0] < 600})
     table._device = "phone"
     phone, pixels_a_mm = Person(table, "web-1"), min(720 / max(size), 390 / min(size))
     names = phone.palette.details()["buttons"]

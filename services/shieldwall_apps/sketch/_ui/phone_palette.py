@@ -18,7 +18,7 @@ _ROWS = (
 )
 _HALF = complex(3 * _PITCH + 3, 1.5 * _PITCH + 3)  # of the panel
 _STAYS_OPEN = "undo", "redo", "size 0", "size 1", "size 2"
-_OPEN_TICKS = ticks(6)
+_OPEN_TICKS = ticks(10)
 _LAYER = 55  # over other palettes and handles
 
 
