@@ -8,6 +8,7 @@ counts with its least time, which takes out what other programs add.
 
 import argparse
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from _report import report
@@ -41,6 +42,13 @@ def start_of(scene: str) -> list[float]:
         live.tick(commands=[Command("app", scene)])
         play(live, lambda tick: camera_frame(tick, ()), 30)
         return live.costs
+
+
+def next_scene(scene: str) -> list[float]:
+    """The sandbox changes its scene within one run."""
+    with live_tick(scene) as live:
+        play(live, lambda tick: replace(camera_frame(tick, ()), keys=("n",) * (tick > 2)), 30)
+        return live.costs[3:]
 
 
 def children() -> list[float]:
@@ -77,6 +85,8 @@ def cases() -> Iterator[tuple[str, Case]]:
             yield f"full of {canvas}: {action or 'load'}", partial(on_full_canvas, canvas, action)
     for scene in [*scenes(), "launcher"]:
         yield f"start of {scene}", partial(start_of, scene)
+    for scene in ("sandbox:gather", "sandbox:sand"):
+        yield f"start of the scene after {scene}", partial(next_scene, scene)
     yield "a full canvas that nobody touches", unattended
 
 

@@ -63,7 +63,7 @@ class Sandbox(App):
         world.add_walls(bounce=0.75, friction=0.2)
         world.space.collision_bias = 0.7**TICK_RATE  # resolves overlaps in a few ticks
         self._scene = _SCENES[self.scene](world, self.rules)
-        self._used, self._knocked_at = False, 0
+        self._used, self._knocked_at, self._is_clearing = False, 0, False
         techniques = [
             Choice(name, icon, 1, partial(self._use, name), partial(self._uses, name))
             for name, icon in TECHNIQUE_ICONS.items()
@@ -89,7 +89,10 @@ class Sandbox(App):
 
     def on_tick(self) -> None:
         world = self.world
-        self._scene.update()
+        if self._is_clearing:
+            self._open(self.scene)
+        else:
+            self._scene.update()
         if isinstance(self._scene, Task) and self._scene.is_over:
             self._open(self.scene)
         for menu in self._menus:
@@ -126,8 +129,10 @@ class Sandbox(App):
             self._open(self.scenes[index % len(self.scenes)])
 
     def _open(self, scene: str) -> None:
-        self._scene.clear()
-        self.scene, self._scene = scene, _SCENES[scene](self.world, self.rules)
+        """Replace the scene. If the old one takes several ticks to clear, `on_tick` goes on."""
+        self.scene, self._is_clearing = scene, not self._scene.clear()
+        if not self._is_clearing:
+            self._scene = _SCENES[scene](self.world, self.rules)
 
     def _shows(self, scene: str) -> bool:
         return self.scene == scene

@@ -64,9 +64,9 @@ class Playground(Scene):
             whites.angle = pupils.angle = jelly.angle
             whites.scale = pupils.scale = size, size * (0.15 if blinks else 1)
 
-    def clear(self) -> None:
+    def clear(self) -> bool:
         self.world.space.remove(self._axle)
-        super().clear()
+        return super().clear()
 
     def _add_spinner(self, at: Vec2d, reach: float) -> None:
         tips = art.regular(3, reach)

@@ -16,7 +16,7 @@ E = TypeVar("E", bound=Entity)
 _DENSITY = 1 / 1200  # mass per mm²; a marble's mass is about 1
 FLOOR_LAYER = -120
 _MAX_ZOOM = 2.0  # larger pieces would not fit a hand
-_POURED_A_TICK = 30  # entities
+_POURED_A_TICK, _CLEARED_A_TICK = 30, 220  # entities
 
 
 class Block(Entity):
@@ -110,9 +110,11 @@ class Scene:
     def status(self) -> dict[str, Any]:
         return {}
 
-    def clear(self) -> None:
-        for entity in self._entities:
-            self.world.remove(entity)
+    def clear(self) -> bool:
+        """Remove as many entities as one tick allows, and return whether all are gone."""
+        for _ in range(min(len(self._entities), _CLEARED_A_TICK)):
+            self.world.remove(self._entities.pop())
+        return not self._entities
 
     def add(self, entity: E) -> E:
         self._entities.append(entity)

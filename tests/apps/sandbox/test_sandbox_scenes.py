@@ -159,3 +159,12 @@ def test_sand_is_poured_over_some_ticks_on_a_running_table():
     assert 0 < len(table.entities("grain")) < 100
     table.wait(0.7)
     assert len(table.entities("grain")) == 1200
+
+
+def test_sand_is_cleared_over_some_ticks_before_the_next_scene_appears():
+    table = Table("sandbox", scene="sand", rules={"grains": 800})
+    table.keys = ["n"]
+    table.step()
+    assert table.entities("grain") and not table.entities("cloth")
+    table.step(4)
+    assert table.entities("cloth") and not table.entities("grain")
