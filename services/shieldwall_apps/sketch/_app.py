@@ -59,6 +59,7 @@ _CTRL, _SHIFT = {"lctrl", "rctrl", "lcommand", "rcommand"}, {"lshift", "rshift"}
 _HOLD_HINT = translatable("Hold for a new page")
 _IN_USE_HINT = translatable("Someone is still drawing")
 _TOOL_RESET_TICKS = 120 * TICK_RATE
+_OPENING_TICKS = 3  # these get a larger budget, so that an ordinary canvas appears at once
 _MAX_WAITING = 600  # actions; beyond this, edits are refused until Sketch has caught up
 _STILL = 20.0  # mm/s; a slower finger may be a smudge, and does not prevent a new page
 _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no tool
@@ -141,7 +142,7 @@ class Sketch(App):
         if any(gesture.touch.velocity.length > _STILL for gesture in self._gestures):
             self._used_at = self.world.tick
         self._reset_if_idle()
-        self._rounds.tick(self._update_canvas)
+        self._rounds.tick(self._update_canvas, 2.5 if self.world.tick <= _OPENING_TICKS else 1)
         self._show()
 
     def on_command(self, name: str, value: Any) -> None:

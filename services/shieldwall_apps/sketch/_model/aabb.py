@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
+import numpy.typing as npt
 
+from shieldwall_server.api import compiled
 from .points import Floats
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
@@ -56,7 +58,17 @@ def into(box: Box, room: Box) -> complex:
 
 def intersecting(boxes: Floats, box: Box) -> list[int]:
     """Return the indices of the rows of `boxes` that intersect `box`."""
-    left, top, right, bottom = boxes.T
-    intersects = (left <= box[2]) & (right >= box[0]) & (top <= box[3]) & (bottom >= box[1])
-    rows: list[int] = np.flatnonzero(intersects).tolist()
+    rows: list[int] = _intersecting(boxes, *box).tolist()
     return rows
+
+
+@compiled("(float64[:, ::1], float64, float64, float64, float64)")
+def _intersecting(
+    boxes: Floats, left: float, top: float, right: float, bottom: float
+) -> npt.NDArray[np.int64]:
+    rows, count = np.empty(len(boxes), np.int64), 0
+    for n in range(len(boxes)):
+        across = (boxes[n, 0] <= right) & (boxes[n, 2] >= left)
+        if across & (boxes[n, 1] <= bottom) & (boxes[n, 3] >= top):
+            rows[count], count = n, count + 1
+    return rows[:count]

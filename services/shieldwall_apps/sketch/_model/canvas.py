@@ -71,7 +71,7 @@ class Canvas:
         return Line(next(self.numbers), points, width, colour)
 
     def near(self, box: Box) -> list[Drawing]:
-        spend(8 + 0.004 * len(self.slots))
+        spend(8 + 0.003 * len(self.slots))
         return self.in_slots(aabb.intersecting(self.boxes, box))
 
     def in_slots(self, slots: Iterable[int]) -> list[Drawing]:
@@ -104,8 +104,9 @@ class Canvas:
         """Return the runs of all slots, relative to their origins, and the count for each slot."""
         if axis not in self._contours:
             nothing = np.empty(0, np.int64)
+            spend(0.4 * len(self.slots))
             parts = [drawing.runs(axis) if drawing else nothing for drawing in self.slots]
-            spend(0.4 * len(parts))
+            spend(0.3 * len(parts))
             self._contours[axis] = np.concatenate(parts), np.array([len(part) for part in parts])
         return self._contours[axis]
 
@@ -234,7 +235,7 @@ class Canvas:
         self.revision += 1
 
     def set_floating(self, drawings: Iterable[Drawing], floating: bool) -> None:
-        for drawing in drawings:
+        for drawing in paced(drawings, 0.5):
             if self.floating[drawing.slot] != floating:
                 self.floating[drawing.slot] = floating
                 drawing.show(_FLOATING if floating else _SOLID)

@@ -103,7 +103,7 @@ class Drawing(Entity):
             "held_by": self.holder or None,
         }
 
-    @property
+    @cached
     def box(self) -> Box:
         return aabb.shifted(self._box, self.at)
 
@@ -189,13 +189,14 @@ class Drawing(Entity):
 
     def show(self, tint: Colour | None = None) -> None:
         """Update the position, angle, scale and tint of its entities."""
-        spend(_ENTITY_COST * len(self._chunks))
+        spend(2 * _ENTITY_COST * len(self._chunks))
         self.tint = tint or self.tint
         self._place(self, *self._more, *self._wet.values())
 
     def slide(self, by: complex) -> None:
         spend(_ENTITY_COST * len(self._chunks))
         self.at = at = self.at + by
+        vars(self).pop("box", None)
         at = self.pose.of(at) if self.pose else at
         for entity in (self, *self._more, *self._wet.values()):
             entity.position = at.real, at.imag
@@ -221,12 +222,14 @@ class Drawing(Entity):
         kept = {key: chunk for key, chunk in self._chunks.items() if key not in changed}
         self._chunks = dict(sorted((kept | new).items()))
         chunks = self._chunks.values()
-        spend(15 + 1.5 * len(chunks) + _ENTITY_COST * len(changed))
+        spend(30 + 1.5 * len(chunks) + _ENTITY_COST * len(changed))
         self.strands, self.encoded = tuple(chain(*[chunk.strands for chunk in chunks])), None
         self.cost = sum([chunk.cost for chunk in chunks])
         self.length = sum([chunk.length for chunk in chunks])
         self._box = aabb.union([chunk.box for chunk in chunks])
-        self._strand_boxes = np.concatenate([chunk.boxes for chunk in chunks])
+        if len(self.strands) > CHUNK_LINES:
+            self._strand_boxes = np.concatenate([chunk.boxes for chunk in chunks])
+        vars(self).pop("box", None)
         vars(self).pop("solid_hull", None)
         for key in changed:
             if key in self._wet:
@@ -256,5 +259,5 @@ class Drawing(Entity):
 
 
 def bounds(drawings: Sequence[Drawing]) -> Box:
-    spend(0.8 * len(drawings))
+    spend(1 + 0.8 * len(drawings))
     return aabb.union([drawing.box for drawing in drawings])

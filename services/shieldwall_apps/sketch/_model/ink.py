@@ -85,11 +85,11 @@ class Strand:
     def __post_init__(self) -> None:
         self.width = min(max(self.line.width * abs(self.pose.turn), THINNEST), WIDEST)
         self.cost = math.ceil(self.end) - math.floor(self.start) + 1 + STRAND_COST
-        spend(3)
+        spend(5)
 
     @cached
     def points(self) -> Polyline:
-        spend(8 + 0.02 * self.cost)  # with its box and length, which mostly follow
+        spend(15 + 0.04 * self.cost)  # with its box and length, which mostly follow
         return curves.section(self.line.points, self.start, self.end, *self.pose)
 
     @cached
@@ -110,7 +110,7 @@ class Strand:
 
     @cached
     def part(self) -> Stroke:
-        spend(5)
+        spend(15)
         return Stroke(to_points(self.points), self.width, colour=self.line.colour)
 
     @cached
@@ -121,7 +121,7 @@ class Strand:
 
     @cached
     def encoded(self) -> bytes:
-        spend(8)
+        spend(12)
         return Mark(self.points, self.width, self.line.colour).encode()
 
     def posed(self, pose: Pose) -> "Strand":

@@ -18,7 +18,7 @@ from typing import Any, Generic, TypeVar
 from greenlet import getcurrent, greenlet
 
 T = TypeVar("T")
-_BUDGET = 4000.0  # estimated microseconds in a tick
+_BUDGET = 3200.0  # estimated microseconds in a tick
 
 
 class _Round(greenlet):
@@ -28,7 +28,7 @@ class _Round(greenlet):
 def spend(microseconds: float) -> None:
     """Count work that is about to be done. Wait for the next tick first, if this one is full."""
     if isinstance(current := getcurrent(), _Round):
-        if current.budget <= 0 and current.parent is not None:
+        if current.budget <= microseconds / 2 and current.parent is not None:
             current.parent.switch()
         current.budget -= microseconds
 
@@ -67,9 +67,9 @@ class Rounds:
         """Call `action` in the next round, after the actions that were deferred before it."""
         self.waiting.append(partial(action, *arguments))
 
-    def tick(self, work: Callable[[], None]) -> None:
+    def tick(self, work: Callable[[], None], budgets: float = 1.0) -> None:
         """Continue the paused round, or else begin one that ends with `work`."""
-        self._resume(work, _BUDGET)
+        self._resume(work, budgets * _BUDGET)
 
     def finish(self) -> None:
         """Complete the paused round and all waiting actions now, however long that takes."""

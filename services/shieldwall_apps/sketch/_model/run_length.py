@@ -52,7 +52,7 @@ def moved(rows: Runs, by: complex) -> Runs:
 def trace(points: Polyline, width: float) -> Runs:
     """Rasterise a line into runs along x. For runs along y, swap x and y."""
     runs = _rasterised(points, width / 2 + MARGIN)
-    spend(6 + 0.12 * len(runs))
+    spend(10 + 0.12 * len(runs))
     runs.sort()
     return _joined(runs)
 

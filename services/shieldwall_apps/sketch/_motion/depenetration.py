@@ -47,6 +47,7 @@ class Depenetration:
         """Move drawings clear as one. With `stay`, smaller drawings under them move instead."""
         canvas = self._canvas
         under = canvas.with_groups(canvas.under(drawings))
+        spend(0.3 * len(drawings))
         room = sum(drawing.length for drawing in drawings)
         stays = not under or (stay and all(not d.holder and d.length < room for d in under))
         if stays and not canvas.page.hides_any(drawings):

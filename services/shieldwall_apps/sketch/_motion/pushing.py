@@ -101,7 +101,7 @@ def _bodies(canvas: Canvas, drags: Sequence[Drag]) -> _Integers:
 def _placed_runs(canvas: Canvas, axis: int, bodies: _Integers, shifts: Polyline) -> Runs:
     """Return the sorted runs of the covers and the shifted solid drawings, labelled by body."""
     runs, counts = canvas.contours(axis)
-    spend(60 + RUN_COST * len(runs) + 0.03 * len(counts))
+    spend(100 + RUN_COST * len(runs) + 0.03 * len(counts))
     origins = canvas.origins + shifts
     along, across = (origins.imag, origins.real) if axis else (origins.real, origins.imag)
     runs = runs + ((across * SPAN + along).astype(np.int64) << 32 | bodies).repeat(counts)

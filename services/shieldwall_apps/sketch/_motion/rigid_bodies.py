@@ -254,13 +254,14 @@ class RigidBodies:
         while areas:
             box, step = areas.popleft()
             centre, asleep, near = aabb.centre_of(box), [], canvas.near(box)
-            spend(0.5 * len(near))
+            has_room = self.has_room
+            spend((0.8 if has_room else 0.2) * len(near))
             for drawing in near:
                 if hull := self.hull_of.get(drawing):
                     hull.unneeded = 0
                     if not (hull.moved or hull.joint):
                         hull.step = step
-                elif not (drawing.holder or canvas.floating[drawing.slot]):
+                elif has_room and not (drawing.holder or canvas.floating[drawing.slot]):
                     asleep.append(drawing)
             for drawing in sorted(asleep, key=lambda drawing: abs(drawing.at - centre)):
                 if not self.has_room:
@@ -286,6 +287,7 @@ class RigidBodies:
             return None
         if self._shapes + (1 if ball else sum(map(_shape_count, drawings))) > max_shapes:
             return None
+        spend(80)
         hull = Hull(drawings, step, ball)
         if self.tilted:
             hull.table_friction = _ROLLING_FRICTION

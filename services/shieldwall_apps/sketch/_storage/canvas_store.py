@@ -213,8 +213,11 @@ class CanvasStore:
         """Return the encoded ink, its checksum and its slots. They are cached until ink changes."""
         canvas = self._canvas
         if self._ink[0] != canvas.ink_revision:
-            ink = b"".join([drawing.encoded or _encoded(drawing) for drawing in canvas])
-            spend(len(ink) / 1500)
+            spend(0.3 * len(canvas))
+            parts = [drawing.encoded or _encoded(drawing) for drawing in canvas]
+            spend(0.005 * canvas.cost)
+            ink = b"".join(parts)
+            spend(len(ink) / 1200)
             slots = np.flatnonzero(~np.isnan(canvas.boxes[:, 0]))
             self._ink = canvas.ink_revision, ink, zlib.crc32(ink), slots
         return self._ink[1:]

@@ -73,12 +73,14 @@ def join_marks(marks: Sequence[bytes]) -> bytes:
 
 def assemble(size: Iterable[float], ink: bytes, ink_crc: int, places: Floats) -> bytes:
     """Return a canvas file. `ink` is the drawings' joined marks; `places` has a row for each."""
-    spend(len(ink) / 2000)
+    spend(len(ink) / 1500)
     rows = places.astype("<f8").tobytes()
     fields = {"format": _FORMAT, "version": _VERSION, "size": [float(side) for side in size]}
-    fields |= {"crc": zlib.crc32(rows, ink_crc), "places": rows, "ink": ink}
-    packed: bytes = msgpack.packb(fields)
-    return packed
+    packer = msgpack.Packer()
+    head = [packer.pack(item) for pair in fields.items() for item in pair]
+    head += map(packer.pack, ("crc", zlib.crc32(rows, ink_crc), "places", rows, "ink"))
+    # The ink, nearly all of the file, is copied only once: it follows a bare "bin 32" header.
+    return b"".join([packer.pack_map_header(6), *head, b"\xc6", len(ink).to_bytes(4), ink])
 
 
 def encode(document: Document) -> bytes:

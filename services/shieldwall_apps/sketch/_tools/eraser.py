@@ -54,7 +54,8 @@ class Eraser(Gesture):
         self.editor.world.remove(self._ring)
         # Other seats may have merged the cut lines into other drawings by now.
         spend(0.6 * len(canvas) + 0.001 * canvas.cost)
-        cut = [d for d in canvas if any(strand.line in self._lines for strand in d.strands)]
+        lines = self._lines
+        cut = {d: None for d in canvas for strand in d.strands if strand.line in lines}
         erased = ink.coalesced(s for fragment in self.step.removed for s in fragment.strands)
         before = {(strand.line, strand.end): strand for strand in erased}
         after = {(strand.line, strand.start): strand for strand in erased}
@@ -71,6 +72,7 @@ class Eraser(Gesture):
             for strand in drawing.strands_in(box):
                 spend(2 + 0.01 * strand.cost)
                 if spans := strand.spans_within(a, b, self._radius):
+                    spend(15)
                     parts[strand] = strand.without(spans)
             if removed := [piece for _, lost in parts.values() for piece in lost]:
                 self._lines |= dict.fromkeys(strand.line for strand in parts)
