@@ -80,6 +80,8 @@ def test_an_operator_sees_and_controls_the_table_from_a_phone(processes, key, tm
         with page.expect_download() as canvas:
             page.click("#svg")
         assert "<svg" in canvas.value.path().read_text()
+        assert canvas.value.suggested_filename == "current.svg"
+        wait_for(lambda: page.input_value("#app") == "sketch", "the running app to be selected")
         page.select_option("#app", "stack:tower")
         page.click("#switch")
         page.click("#lock")

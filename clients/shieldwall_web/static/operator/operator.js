@@ -9,6 +9,7 @@ import { fillChart, fillTable } from "./figures.js";
  * @typedef {object} Status Only `problems` is there while the server is down.
  * @property {{text: string}[]} problems
  * @property {string} [app]
+ * @property {string} scene
  * @property {boolean} demo
  * @property {boolean} open
  * @property {boolean} launcher_locked
@@ -26,6 +27,7 @@ const [apps, canvases] = [element("app", HTMLSelectElement), element("canvas", H
 const [lock, volume] = [element("lock", HTMLInputElement), element("volume", HTMLInputElement)];
 /** @type {number[]} */
 const tickTimes = Array(60).fill(0);
+let hasChosenApp = false; // and has not yet switched to it
 
 /** @type {(id: string, text: string) => void} */
 const say = (id, text) => element(id, HTMLElement).replaceChildren(text);
@@ -60,6 +62,11 @@ function showStatus(status) {
   if (!status.app) return say("playing", "");
   const state = !status.open ? "outside opening hours" : status.demo ? "demo" : status.score;
   say("playing", [status.app, state, `displays: ${status.displays}`].filter(Boolean).join(" · "));
+  if (!hasChosenApp && document.activeElement !== apps) {
+    const names = [`${status.app}:${status.scene}`, status.app];
+    const running = names.find((name) => [...apps.options].some(({ value }) => value === name));
+    if (running) apps.value = running;
+  }
   lock.checked = status.launcher_locked;
   if (document.activeElement !== volume) volume.value = String(status.volume);
   const rows = status.sources.map((s) => [s.name, Math.round(s.rate), s.contacts, s.shields]);
@@ -141,16 +148,22 @@ function on(id, event, action) {
 const command = (name, value) =>
   request("command", { method: "POST", body: JSON.stringify({ name, value }) });
 
-/** @type {(path: string, method?: string) => Promise<void>} */
-async function download(path, method = "GET") {
+/** @type {(path: string, method: string, saveAs?: string) => Promise<void>} */
+async function download(path, method, saveAs) {
   const response = await request(path, { method });
-  const name = response.headers.get("content-disposition")?.match(/"(.+)"/)?.[1] ?? "";
+  const name = saveAs ?? response.headers.get("content-disposition")?.match(/"(.+)"/)?.[1] ?? "";
   const href = URL.createObjectURL(await response.blob());
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-on("switch", "click", () => command("app", apps.value));
+apps.addEventListener("change", () => {
+  hasChosenApp = true;
+});
+on("switch", "click", async () => {
+  await command("app", apps.value);
+  hasChosenApp = false;
+});
 on("restart", "click", () => command("table.restart"));
 on("lock", "change", () => command("table.lock", lock.checked));
 on("volume", "change", () => command("table.volume", volume.valueAsNumber));
@@ -159,9 +172,10 @@ on("sign-out", "click", () =>
   fetch("/session", { method: "DELETE" }).then(() => location.reload()),
 );
 for (const format of ["png", "svg"]) {
-  on(format, "click", () =>
-    download(`canvas?${new URLSearchParams({ format, name: canvases.value })}`),
-  );
+  on(format, "click", () => {
+    const name = canvases.value;
+    return download(`canvas?${new URLSearchParams({ format, name })}`, "GET", `${name}.${format}`);
+  });
 }
 
 const unreachable = /** @type {Status} */ ({
