@@ -33,7 +33,9 @@ _LABEL = f"(replay {os.getpid()})"
 
 def replay(
     file: Annotated[Path, Argument(metavar="FILE", help="A recording, raw or not, or JSON lines.")],
-    rate: Annotated[float, Option(min=0.01, max=100, help="The speed; 2 is twice as fast.")] = 1.0,
+    rate: Annotated[
+        float, Option(metavar="N", min=0.01, max=100, help="The speed; 2 is twice as fast.")
+    ] = 1.0,
     loop: Annotated[bool, Option("--loop", help="Play it over and over.")] = False,
     start: o.Start = 0.0,
     end: o.End = None,

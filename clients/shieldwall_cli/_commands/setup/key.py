@@ -32,8 +32,8 @@ def key(
     if new or (table_key := network.stored_key()) is None:
         write_key(path, table_key := new_key())
         log.info(
-            "made the key %s. Start the table anew with --share, and copy the file to each "
-            "machine that is to play",
+            "made the key %s. To play from other machines, copy the file to each, and restart "
+            "the table with --share",
             table_key.fingerprint,
         )
     else:
