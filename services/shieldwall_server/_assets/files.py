@@ -53,7 +53,7 @@ def _remedy_for_missing(path: Path) -> str:
         return f"did you mean {names[match]}?"
     if not path.suffix:
         return "give a file's whole name, with its ending"
-    return "a path starts from the app's folder"
+    return "a path starts from the app's folder, or in a config from the config's"
 
 
 def content_id(data: bytes) -> str:

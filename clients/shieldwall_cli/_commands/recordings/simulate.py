@@ -20,7 +20,7 @@ _TICKS_WITHOUT_INPUT = 600
 def simulate(
     files: Annotated[
         list[Path] | None,
-        Argument(metavar="[FILE]...", help="JSON lines, or a recording and any that follow it."),
+        Argument(metavar="FILE", help="JSON lines, or a recording and any that follow it."),
     ] = None,
     ticks: Annotated[
         int | None, Option(metavar="N", min=0, help="Run this many ticks, not to the input's end.")

@@ -14,7 +14,7 @@ from shieldwall_cli._common import options as o
 
 
 def track(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help=f"{SOURCE_FORMS}.")],
+    sources: Annotated[list[str], Argument(metavar="SOURCE", help=f"{SOURCE_FORMS}.")],
     json: Annotated[bool, Option("--json", help="Print a frame a line.")] = False,
     render: Annotated[
         Path | None, Option(metavar="OUT", help="Draw what it saw, to a video or a folder.")
