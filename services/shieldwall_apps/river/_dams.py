@@ -30,8 +30,7 @@ class Dams:
         self.cover = self._empty.copy()
         earlier, self._edges = self._edges, {}
         for number, shield in enumerate(shields, 1):
-            rings = [_edges(ring) for ring in (shield.outline, *shield.holes)]
-            edges = self._edges[shield.id] = np.concatenate(rings) / self._cell_mm + 0.5
+            edges = self._edges[shield.id] = _edges([shield.outline, *shield.holes], self._cell_mm)
             shift = shield.velocity / (TICK_RATE * self._cell_mm)
             _fill_swept(self.cover, edges, earlier.get(shield.id, edges), shift.x, shift.y, number)
         self.blades = self.cover.copy()
@@ -39,9 +38,17 @@ class Dams:
             _close_gaps(self.blades, int(_FINGER_GAP_MM / self._cell_mm))
 
 
-def _edges(ring: Cells) -> Cells:
-    """Return a row for each edge of a ring: the x and y of its start, then of its end."""
-    return np.concatenate([ring, np.concatenate([ring[1:], ring[:1]])], axis=1)
+def _edges(rings: list[Cells], cell_mm: float) -> Cells:
+    """Return a row for each edge of the rings: its start's x and y, then its end's, in cells."""
+    edges, end = np.empty((sum(map(len, rings)), 4)), 0
+    for ring in rings:
+        start, end = end, end + len(ring)
+        edges[start:end, :2], edges[start : end - 1, 2:], edges[end - 1, 2:] = (
+            ring,
+            ring[1:],
+            ring[0],
+        )
+    return edges / cell_mm + 0.5
 
 
 @compiled("(int16[:, ::1], int64)")
@@ -64,10 +71,10 @@ def _close_gaps(cover: Cover, widest: int) -> None:
 
 
 @compiled()
-def _fill(cover: Cover, edges: Cells, number: int) -> None:
+def _fill(cover: Cover, edges: Cells, number: int, crossings: Cells) -> None:
     """Mark the cells inside a polygon, by the even-odd rule, and the cells along its edges.
 
-    The edges form an unbroken wall, however thin the polygon is.
+    The edges form an unbroken wall, however thin the polygon is. `crossings` is working space.
     """
     rows, columns = cover.shape[0] - 2, cover.shape[1] - 2
     top, bottom = math.inf, -math.inf
@@ -75,11 +82,11 @@ def _fill(cover: Cover, edges: Cells, number: int) -> None:
         x0, y0, x1, y1 = edges[n, 0], edges[n, 1], edges[n, 2], edges[n, 3]
         top, bottom = min(top, y0), max(bottom, y0)
         steps = int(max(abs(x1 - x0), abs(y1 - y0)) * 2) + 1
+        dx, dy = (x1 - x0) / steps, (y1 - y0) / steps
         for step in range(steps + 1):
-            x, y = x0 + (x1 - x0) * step / steps, y0 + (y1 - y0) * step / steps
+            x, y = x0 + dx * step, y0 + dy * step
             if 0.5 <= x < columns + 0.5 and 0.5 <= y < rows + 0.5:
                 cover[int(y + 0.5), int(x + 0.5)] = number
-    crossings = np.empty(len(edges))
     for row in range(max(math.ceil(top), 1), min(math.floor(bottom), rows) + 1):
         count = 0
         for n in range(len(edges)):
@@ -96,16 +103,19 @@ def _fill(cover: Cover, edges: Cells, number: int) -> None:
 
 
 @compiled()
-def _nearest(edges: Cells, point: complex) -> complex:
-    """Return the point on the edges that is nearest to `point`."""
-    best, least = point, math.inf
+def _nearest(edges: Cells, point: complex, guess: complex) -> complex:
+    """Return the point on the edges that is nearest to `point`. `guess` is any point on them."""
+    best, gap = guess, guess - point
+    least = gap.real * gap.real + gap.imag * gap.imag
+    reach = math.sqrt(least)
     for n in range(len(edges)):
         x, y = edges[n, 0] - point.real, edges[n, 1] - point.imag
         dx, dy = edges[n, 2] - edges[n, 0], edges[n, 3] - edges[n, 1]
-        share = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
-        x, y = x + dx * share, y + dy * share
-        if x * x + y * y < least:
-            best, least = point + complex(x, y), x * x + y * y
+        if max(abs(x) - abs(dx), abs(y) - abs(dy)) < reach:
+            share = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
+            x, y = x + dx * share, y + dy * share
+            if x * x + y * y < least:
+                best, least = point + complex(x, y), x * x + y * y
     return best
 
 
@@ -116,17 +126,17 @@ def _fill_swept(cover: Cover, edges: Cells, old: Cells, dx: float, dy: float, nu
     A camera gives new vertices in every frame, so each vertex is taken to come from the point of
     the old outline that is nearest to it, once the shield's own shift (dx, dy) is undone.
     """
-    _fill(cover, edges, number)
-    quad, shift = np.empty((4, 4)), complex(dx, dy)
-    end = old_end = complex(math.inf, 0)
+    quad, shift, crossings = np.empty((4, 4)), complex(dx, dy), np.empty(len(edges) + 4)
+    _fill(cover, edges, number, crossings)
+    end, old_end = complex(math.inf, 0), complex(old[0, 0], old[0, 1])
     for n in range(len(edges)):
         start = complex(edges[n, 0], edges[n, 1])
-        old_start = old_end if start == end else _nearest(old, start - shift)
+        old_start = old_end if start == end else _nearest(old, start - shift, old_end)
         end = complex(edges[n, 2], edges[n, 3])
-        old_end = _nearest(old, end - shift)
+        old_end = _nearest(old, end - shift, old_start)
         corners = start, end, old_end, old_start
         for side in range(4):
             a, b = corners[side], corners[(side + 1) % 4]
             quad[side, 0], quad[side, 1] = a.real, a.imag
             quad[side, 2], quad[side, 3] = b.real, b.imag
-        _fill(cover, quad, number)
+        _fill(cover, quad, number, crossings)

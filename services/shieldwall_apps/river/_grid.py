@@ -37,7 +37,11 @@ class Grid:
 
     def index(self, at: Point) -> tuple[int, int]:
         """Return the row and column of the cell that is nearest to a place on the table."""
-        x, y = self.to_cells(at)
+        return self.nearest(self.to_cells(at))
+
+    def nearest(self, cells: Point) -> tuple[int, int]:
+        """As `index`, for a result of `to_cells`."""
+        x, y = cells
         return min(max(round(y), 1), self.rows), min(max(round(x), 1), self.columns)
 
 

@@ -14,6 +14,7 @@ _LEVELLED = 5.0  # a finger cuts through a rise this high, so that water can fol
 _POINTING_MM = 45.0  # a pointing finger's tip is at least this far from the middle of its hand
 _RESTING_SPEED = 40.0  # mm/s; a slower finger sinks in
 _SINKING = 0.7  # in a second, as a share of its depth
+_MOST_DAMS, _MOST_DIGGING = 48, 64  # at once, which bounds the time of a tick
 _COLOUR = (84, 48, 30)  # dark, to show on sand
 
 
@@ -31,43 +32,51 @@ class Hands:
         self._plain = plain
         self._world, self._grid, self._sand, self._water = world, grid, sand, water
         self._strokes: dict[Touch, _Stroke] = {}
+        self._surface, self._surface_tick = plain, -1
 
     def act(self, dams: Dams) -> None:
         tips: dict[Shield | None, list[Touch]] = {}
         for touch in self._world.touches:
             tips.setdefault(touch.shield, []).append(touch)
-        shields, directions, digging = [], [], []
+        shields: list[Shield] = []
+        directions, digging = [], []
         for shield in self._world.shields:
             shield.colour = _COLOUR
             digs = shield.is_finger or _is_pointing(shield, tips.get(shield, []))
             if digs:
                 digging += tips[shield]
-            if not shield.is_finger:
+            if not shield.is_finger and len(shields) < _MOST_DAMS:
                 shields.append(shield)
                 directions.append(0j if digs else complex(*shield.velocity.normalized()))
         dams.update(shields)
         self._sand.sweep(dams, directions)
-        self._strokes = {touch: self._dig(touch) for touch in digging}
+        self._strokes = {touch: self._dig(touch) for touch in digging[:_MOST_DIGGING]}
 
     def press(self, touch: Touch) -> None:
         """Begin a lone finger's stroke where it came down, although it may have moved since."""
         if touch.shield and touch.shield.is_finger:
             at = self._grid.to_cells(touch.pressed_at)
-            self._strokes[touch] = _Stroke(at, self._sand.heights.copy())
+            self._strokes[touch] = self._begin(at)
 
     def lift(self, touch: Touch) -> None:
         """Dig the last of a stroke, which may have come in the same tick as its lift."""
         if touch in self._strokes:
             self._dig(touch)
 
+    def _begin(self, at: Vec2d) -> _Stroke:
+        """Return a new stroke. All that begin in one tick share a copy of the sand."""
+        if self._surface_tick != self._world.tick:
+            self._surface, self._surface_tick = self._sand.heights.copy(), self._world.tick
+        return _Stroke(at, self._surface)
+
     def _dig(self, touch: Touch) -> _Stroke:
         at = self._grid.to_cells(touch.position)
-        stroke = self._strokes.get(touch) or _Stroke(at, self._sand.heights.copy())
+        stroke = self._strokes.get(touch) or self._begin(at)
         sinking = _SINKING * (1 - touch.velocity.length / _RESTING_SPEED) / TICK_RATE
         stroke.sunk = min(max(stroke.sunk + sinking, 0), 1)
         size = (touch.size or _FINGERTIP_MM) / _FINGERTIP_MM
         pressure = min(max(size, 0.6), 2.0) * (1 + stroke.sunk)
-        cell = self._grid.index(touch.position)
+        cell = self._grid.nearest(at)
         rise = stroke.surface.item(cell) - self._plain.item(cell)
         depth = _DEPTH * pressure + min(max(rise, 0), _LEVELLED)
         radius = _RADIUS * (depth / _DEPTH) ** 0.7

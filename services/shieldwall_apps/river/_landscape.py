@@ -9,13 +9,14 @@ import numpy.typing as npt
 import shapely
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 
-from shieldwall_server.api import Vec2d
+from shieldwall_server.api import Vec2d, compiled
 from ._grid import Cells, Grid
 
 _FALL = 5.0  # of the plain, from the left edge to the right one
 _BED_DEPTH, _BED_WIDTH = 2.75, 11.5  # the width is from the middle to the top of a bank
 _BEND_LENGTH = 125.0
 _HILL_HEIGHT = 17.0
+_TAPS = 6  # random numbers, along each axis, that a cell's noise is made from
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,24 @@ def make_landscape(grid: Grid, random: Random) -> Landscape:
 
     def noise(length: float) -> Cells:
         """Return smooth noise with a standard deviation of 1."""
-        values = gaussian_filter(generator.normal(size=grid.shape), length, mode="wrap")
-        return np.asarray((values - values.mean()) / values.std())
+        # Random numbers on a coarser grid, each spread by a Gaussian, are much faster than a blur.
+        values = generator.normal(size=[int(side / length) + _TAPS for side in grid.shape])
+        for side in grid.shape[::-1]:
+            coarse, values = values.T.copy(), np.zeros((side, len(values)))
+            _spread(coarse, length, values)
+        sample = values[::3, ::3]
+        values -= sample.mean()
+        values *= 1 / sample.std()
+        return values
 
     course = _course(grid, random)
-    y, x = np.indices(grid.shape)
+    y, x = np.indices(grid.shape, sparse=True)
     to_river = _distances(course, grid)
     lake = course[round(len(course) * random.uniform(0.42, 0.66))]
-    to_lake = np.hypot((x - lake[0]) * 0.8, y - lake[1]) + 2.4 * noise(6) + 0.7 * noise(2.5)
+    to_lake = _length((x - lake[0]) * 0.8, y - lake[1]) + 2.4 * noise(6) + 0.7 * noise(2.5)
     island = lake + (0, 13 if lake[1] < grid.rows / 2 else -13)
-    to_island = np.hypot((x - island[0]) * 0.75, y - island[1]) + noise(3)
-    to_spring = np.hypot(x - course[0, 0], y - course[0, 1]) + 1.2 * noise(3)
+    to_island = _length((x - island[0]) * 0.75, y - island[1]) + noise(3)
+    to_spring = _length(x - course[0, 0], y - course[0, 1]) + 1.2 * noise(3)
     dug = np.maximum.reduce(
         [
             _BED_DEPTH * _bump(to_river / (_BED_WIDTH + 1.3 * noise(8) + 0.5 * noise(2.5))),
@@ -52,7 +60,7 @@ def make_landscape(grid: Grid, random: Random) -> Landscape:
     )
     to_water = gaussian_filter(np.minimum(to_river, to_lake - 14), 4)
     upland = 1 - _bump((to_water - 12) / 56)
-    mass = np.tanh(np.logaddexp(0, 1.7 * noise(14) + 1.0) / 2.6)
+    mass = np.tanh(np.log1p(np.exp(1.7 * noise(14) + 1.0)) / 2.6)
     crests = np.exp(-0.75 * np.abs(noise(9) + 0.15 * noise(3.5)))
     hills = _HILL_HEIGHT * mass * (0.55 + 0.45 * crests) * upland
     island_height = 1.3 * _bump(to_island / 8)
@@ -60,6 +68,23 @@ def make_landscape(grid: Grid, random: Random) -> Landscape:
     heights = gaussian_filter(plain + hills + island_height - dug, 1.1, mode="nearest")
     fertility = (0.62 + 0.24 * noise(6) + 0.14 * noise(2)).clip(0, 1)
     return Landscape(heights, plain, dug > 0.3, fertility, Vec2d(*course[0].tolist()))
+
+
+@compiled("(float64[:, ::1], float64, float64[:, ::1])")
+def _spread(coarse: Cells, length: float, fine: Cells) -> None:
+    """Add to each fine row the nearest coarse rows, which lie `length` apart, by a Gaussian."""
+    for row in range(len(fine)):
+        first = int(row / length)
+        for tap in range(first, first + _TAPS):
+            distance = tap - row / length - (_TAPS - 2) / 2
+            weight = math.exp(-distance * distance / 2) - math.exp(-_TAPS * _TAPS / 8)
+            for column in range(fine.shape[1]):
+                fine[row, column] += coarse[tap, column] * weight
+
+
+def _length(x: Cells, y: Cells) -> Cells:
+    """As `np.hypot`, but several times as fast."""
+    return np.asarray(np.sqrt(x * x + y * y))
 
 
 def _course(grid: Grid, random: Random) -> Cells:

@@ -1,10 +1,11 @@
 """The ground's moisture, and the grass and trees that grow where it is moist."""
 
 import math
+from random import Random
 
 import numpy as np
 
-from shieldwall_server.api import Entity, World, compiled
+from shieldwall_server.api import Entity, Vec2d, World, compiled
 from ._art import TREES
 from ._grid import Cells, Grid
 from ._landscape import Landscape
@@ -21,19 +22,21 @@ _TREE_GRASS = 0.72  # a tree grows where the grass is this thick, and wilts belo
 class Tree(Entity):
     kind = "tree"
 
-    def __init__(self, world: World, grid: Grid) -> None:
-        random = world.random
-        at = random.uniform(0, world.size.x), random.uniform(0, world.size.y)
+    def __init__(self, at: Vec2d, cell_mm: float, random: Random) -> None:
         super().__init__(random.choice(TREES), at, layer=4)
-        self.cell = grid.index(at)
-        self.full_size = random.uniform(0.8, 1.3) * grid.cell_mm
+        self.full_size = random.uniform(0.8, 1.3) * cell_mm
         self.size = 0.0  # from 0 to 1
 
 
 class Plants:
     def __init__(self, world: World, grid: Grid, landscape: Landscape) -> None:
-        self._world = world
-        self._trees = [Tree(world, grid) for _ in range(_TREE_SITES)]
+        self._world, self._grid = world, grid
+        generator = np.random.default_rng(world.random.getrandbits(64))
+        self._sites = generator.uniform(
+            0.5, (grid.columns + 0.5, grid.rows + 0.5), (_TREE_SITES, 2)
+        )
+        self._cells = tuple(np.rint(self._sites).astype(int).T[::-1])  # their rows and columns
+        self._trees: dict[int, Tree] = {}  # by site
         self._fertility = landscape.fertility
         self._sand = landscape.heights.copy()  # at the last step
         self._moisture = np.zeros_like(self._sand)
@@ -43,18 +46,17 @@ class Plants:
     def grow(self, sand: Cells, water: Cells) -> None:
         _grow(self.grass, self.damp, self._moisture, self._fertility, sand - self._sand, water)
         self._sand[:] = sand
-        room = _MOST_TREES - sum(tree.alive for tree in self._trees)
-        for tree in self._trees:
-            grass = self.grass.item(tree.cell)
-            if not tree.alive and grass > _TREE_GRASS and room > 0:
-                self._world.add(tree)
-                room -= 1
-            if tree.alive:
-                growth = 0.04 if grass > _TREE_GRASS / 2 else -0.15
-                tree.size = min(max(tree.size + growth, 0), 1)
-                tree.scale = (tree.size * tree.full_size,) * 2
-                if not tree.size:
-                    self._world.remove(tree)
+        world, grid, trees, grass = self._world, self._grid, self._trees, self.grass[self._cells]
+        for site in np.flatnonzero(grass > _TREE_GRASS).tolist():
+            if site not in trees and len(trees) < _MOST_TREES:
+                at = grid.to_mm(self._sites[site].tolist())
+                trees[site] = world.add(Tree(at, grid.cell_mm, world.random))
+        for site, tree in list(trees.items()):
+            growth = 0.04 if grass.item(site) > _TREE_GRASS / 2 else -0.15
+            if (size := min(max(tree.size + growth, 0), 1)) != tree.size:
+                tree.size, tree.scale = size, (size * tree.full_size,) * 2
+            if not size:
+                world.remove(trees.pop(site))
 
 
 @compiled("(" + "float64[:, ::1], " * 6 + ")")

@@ -55,8 +55,7 @@ class Scenery:
             entity.live = True
         self._drawn_sand, self._drawn_grass = np.full((2, *grid.shape), np.inf)
         self._flow: Sequence[npt.ArrayLike] = ()
-        for tick in range(4):
-            self.draw(tick)
+        self._draw_sand()  # there is no water or grass yet
 
     def draw(self, tick: int) -> None:
         """Draw the water in odd ticks and the sand in even ones, to spread their cost."""

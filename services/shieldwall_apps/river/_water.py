@@ -35,8 +35,8 @@ class Water:
         self._underground = 0.0  # on its way back to the spring
         self._work = np.zeros((4, self.depths.size))
         self._off_bed = ~landscape.bed
-        y, x = np.indices(grid.shape)
-        distances = np.hypot(x - landscape.spring.x, y - landscape.spring.y)
+        y, x = np.indices(grid.shape, sparse=True)
+        distances = np.sqrt((x - landscape.spring.x) ** 2 + (y - landscape.spring.y) ** 2)
         self._spring = np.nonzero(distances < _SPRING_RADIUS)
         self._top_level = float(np.median(landscape.heights[distances < 20])) + _SPRING_HEAD
 

@@ -42,7 +42,8 @@ class _Deadband:
         self._width = width
 
     def follow(self, value: complex) -> complex:
-        gap = value - self._smooth
+        if not (gap := value - self._smooth):
+            return self.value
         self._smooth += gap * (
             min(0.1 + abs(gap) / _NO_SMOOTHING / self._width, 1) if self._width else 1
         )

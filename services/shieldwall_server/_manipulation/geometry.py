@@ -8,6 +8,8 @@ from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
 from shieldwall_server._physics.bodies import Mask, Numbers
 
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
 
 def sides_of(rings: list[Ring]) -> Ring:
     """Return the start and the end of every edge of an outline and its holes, a row for each."""
@@ -25,12 +27,28 @@ def is_inside(sides: Ring, point: complex) -> bool:
     return inside
 
 
+@compiled()
+def box_of(sides: Ring) -> Box:
+    left = top = math.inf
+    right = bottom = -math.inf
+    for i in range(len(sides)):
+        left, right = min(left, sides[i, 0].real), max(right, sides[i, 0].real)
+        top, bottom = min(top, sides[i, 0].imag), max(bottom, sides[i, 0].imag)
+    return left, top, right, bottom
+
+
+@compiled()
+def is_in_box(box: Box, point: complex) -> bool:
+    return box[0] <= point.real <= box[2] and box[1] <= point.imag <= box[3]
+
+
 @compiled("(complex128[:, ::1], complex128[::1], complex128, complex128)")
 def are_inside(sides: Ring, points: Ring, turn: complex, shift: complex) -> Mask:
     """As `is_inside` for many points, which are turned and then shifted."""
-    inside = np.empty(len(points), np.bool_)
+    inside, box = np.empty(len(points), np.bool_), box_of(sides)
     for i, point in enumerate(points):
-        inside[i] = is_inside(sides, point * turn + shift)
+        placed = point * turn + shift
+        inside[i] = is_in_box(box, placed) and is_inside(sides, placed)
     return inside
 
 

@@ -36,8 +36,11 @@ _POINT_PROXIES = {
 }
 _MAX_SUBSTEPS = 12
 _MAX_WORK = 5000  # substeps times pieces; beyond it, tunnelling is preferred to a late tick
-# The most new input in one tick: about three hands. The rest is taken in the next ticks.
-_LANDING_VERTICES, _LANDING_FINGERS = 200, 16
+# The most new input in one tick: two hands or an arm. The rest is taken in the next ticks.
+_LANDING_VERTICES, _LANDING_FINGERS = 150, 10
+# The most input at once: about 24 hands. The rest moves nothing until some of that has gone.
+_MAX_VERTICES, _MAX_FINGERS = 2400, 120
+_OUTLINE_COST = 30  # what an outline costs besides its vertices, counted in vertices
 
 
 class Manipulator:
@@ -53,7 +56,9 @@ class Manipulator:
     def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
         """Advance the traces by a tick, and make traces for new touches and solid shields."""
         before, self.traces = self.traces, {}
-        landing, fingers = _LANDING_VERTICES, _LANDING_FINGERS
+        outlines = [trace for trace in before.values() if isinstance(trace, OutlineTrace)]
+        landing = min(_LANDING_VERTICES, _MAX_VERTICES - sum(map(_cost, outlines)))
+        fingers = min(_LANDING_FINGERS, _MAX_FINGERS - len(before) + len(outlines))
         for shield in shields:
             if shield.is_finger:
                 continue
@@ -61,7 +66,7 @@ class Manipulator:
                 self.traces[shield.id] = trace
             elif landing > 0:
                 self.traces[shield.id] = new = OutlineTrace(shield)
-                landing -= sum(map(len, (new.ring, *new.motion.contour.holes))) + 30
+                landing -= _cost(new)
         for touch in touches:
             if touch.shield is not None and not touch.shield.solid:
                 continue
@@ -137,3 +142,7 @@ class Manipulator:
             return False
         proxy = self.proxies.by_body.get(own_body)
         return proxy is None or proxy.meets(piece)
+
+
+def _cost(trace: OutlineTrace) -> int:
+    return len(trace.sides) + _OUTLINE_COST

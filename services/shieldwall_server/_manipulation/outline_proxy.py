@@ -4,7 +4,6 @@ import cmath
 import math
 
 import numpy as np
-import pymunk
 import shapely
 
 from shieldwall._geometry.motion import Ring, edges_of, pair, to_complex, to_points
@@ -13,14 +12,16 @@ from shieldwall_server._compiled import compiled
 from shieldwall_server._manipulation.filtered_input import OutlineTrace
 from shieldwall_server._manipulation.geometry import (
     are_inside,
+    box_of,
     distance_to_shapes,
+    is_in_box,
     is_inside,
     offset_from_edge,
     square,
 )
 from shieldwall_server._manipulation.grip import Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
-from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Proxy, make_solid
+from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Capsule, Proxy, make_solid
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
 
 _THICKNESS = 5.0  # mm: the capsules' radius, which nothing should cross in one substep
@@ -173,16 +174,17 @@ class OutlineProxy(Proxy):
         )
         self.space.remove(*self.shapes[len(ends) :])
         del self.shapes[len(ends) :]
+        kept = len(self.shapes)
         for index, (a, b) in enumerate(ends.tolist()):
-            if index < len(self.shapes):
+            if index < kept:
                 capsule = self.shapes[index]
-                assert isinstance(capsule, pymunk.Segment)
+                assert isinstance(capsule, Capsule)
                 capsule.unsafe_set_endpoints(pair(a), pair(b))
             else:
-                capsule = pymunk.Segment(self.body, pair(a), pair(b), _THICKNESS)
+                capsule = Capsule(self.body, pair(a), pair(b), _THICKNESS)
                 make_solid(capsule)
                 self.shapes.append(capsule)
-                self.space.add(capsule)
+        self.space.add(*self.shapes[kept:])
 
 
 @compiled(
@@ -212,11 +214,7 @@ def _to_examine(
     """Return the rows of grains that came or went, and of other pieces that came or slipped."""
     back, target_back = cmath.rect(1.0, -angle), cmath.rect(1.0, -target_angle)
     candidates, rows, count = is_under.copy(), np.empty(len(places), np.intp), 0
-    left = top = math.inf
-    right = bottom = -math.inf
-    for side in range(len(sides)):
-        left, right = min(left, sides[side, 0].real), max(right, sides[side, 0].real)
-        top, bottom = min(top, sides[side, 0].imag), max(bottom, sides[side, 0].imag)
+    box = box_of(sides)
     for row in near:
         candidates[row] |= square(places[row] - at) < (radius + radii[row]) ** 2
     for row in range(len(places)):
@@ -224,8 +222,7 @@ def _to_examine(
             continue
         if grains[row] or not (everything or is_under[row]):
             core = (places[row] + cores[row] * turns[row] - at) * back
-            in_box = left <= core.real <= right and top <= core.imag <= bottom
-            due = (in_box and is_inside(sides, core)) != is_under[row]
+            due = (is_in_box(box, core) and is_inside(sides, core)) != is_under[row]
         else:
             slip = abs(
                 (places[row] - target_at) * target_back - complex(seen[row, 0], seen[row, 1])

@@ -19,7 +19,7 @@ from shieldwall_server._manipulation.filtered_input import OutlineTrace, Trace
 from shieldwall_server._manipulation.geometry import distance_to_shapes, square
 from shieldwall_server._manipulation.grip import FINGER_GRIP
 from shieldwall_server._manipulation.movables import Piece, Pieces
-from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, make_solid
+from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Disc, ProxyBody, make_solid
 from shieldwall_server._physics.bodies import Bodies, Indices, Mask, Numbers
 from shieldwall_server._physics.chipmunk import address_of
 
@@ -138,9 +138,9 @@ class Particles:
     def _grow(self, count: int) -> None:
         self._owners = np.append(self._owners, np.full(count - len(self._pool), -1))
         while len(self._pool) < count:
-            body = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
+            body = ProxyBody(body_type=pymunk.Body.KINEMATIC)
             body.position = pair(_PARKING - len(self._pool) * 20)
-            self._pool.append(pymunk.Circle(body, RADIUS))
+            self._pool.append(Disc(body, RADIUS))
             make_solid(self._pool[-1])
             self._space.add(body, self._pool[-1])
             self._addresses.append(address_of(body))

@@ -2,8 +2,6 @@
 
 import cmath
 
-import pymunk
-
 from shieldwall._geometry.motion import pair
 from shieldwall._protocol.looks import Circle, Part, Stroke
 from shieldwall._protocol.timing import TICK_RATE
@@ -11,7 +9,7 @@ from shieldwall_server._manipulation.filtered_input import FingerTrace, Trace
 from shieldwall_server._manipulation.geometry import distance_to_shapes
 from shieldwall_server._manipulation.grip import Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
-from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Proxy, make_solid
+from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Disc, Proxy, make_solid
 
 _PAD = 6.0  # mm: a finger that lands this near a piece is on it
 _RADIUS = 15.0
@@ -27,7 +25,7 @@ class PointProxy(Proxy):
     def __init__(self, trace: Trace, pieces: Pieces) -> None:
         super().__init__(trace, pieces)
         self._radius = trace.radius if isinstance(trace, FingerTrace) else _RADIUS
-        self._disc = pymunk.Circle(self.body, self._radius)
+        self._disc = Disc(self.body, self._radius)
         make_solid(self._disc)
         self.shapes.append(self._disc)
         self.space.add(self._disc)

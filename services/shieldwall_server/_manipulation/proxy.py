@@ -14,10 +14,10 @@ import pymunk
 from shieldwall._geometry.motion import pair
 from shieldwall._protocol.looks import Part
 from shieldwall_server._manipulation.filtered_input import Trace
-from shieldwall_server._manipulation.grip import JOINT_ERROR_BIAS, Grip
+from shieldwall_server._manipulation.grip import JOINT_ERROR_BIAS, Gear, Grip, Pivot
 from shieldwall_server._manipulation.movables import Piece, Pieces
 from shieldwall_server._physics.bodies import Indices
-from shieldwall_server._physics.space import PROXY
+from shieldwall_server._physics.space import PROXY, Unwatched
 
 FEEDBACK_COLOUR = (255, 84, 84)
 _FILTER = pymunk.ShapeFilter(group=2**31 - 1, categories=1 << 31)
@@ -28,6 +28,18 @@ _STALLED_MM, _STALLED_TICKS = 25.0, 5  # if blocked this far for this long, it l
 _SLACK = 1.5  # mm that a grip stretches before it slips
 
 
+class ProxyBody(Unwatched, pymunk.Body):
+    pass
+
+
+class Disc(Unwatched, pymunk.Circle):
+    pass
+
+
+class Capsule(Unwatched, pymunk.Segment):
+    pass
+
+
 def make_solid(shape: pymunk.Shape) -> None:
     shape.collision_type, shape.filter = PROXY, _FILTER
     shape.friction, shape.elasticity = 1.0, 0.06
@@ -36,10 +48,10 @@ def make_solid(shape: pymunk.Shape) -> None:
 class Proxy:
     def __init__(self, trace: Trace, pieces: Pieces) -> None:
         self.trace, self.pieces, self.space = trace, pieces, pieces.space
-        self.target = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
-        self.body = pymunk.Body(1, 1)
-        self._pivot = pymunk.PivotJoint(self.target, self.body, (0, 0), (0, 0))
-        self._gear = pymunk.GearJoint(self.target, self.body, 0, 1)
+        self.target = ProxyBody(body_type=pymunk.Body.KINEMATIC)
+        self.body = ProxyBody(1, 1)
+        self._pivot = Pivot(self.target, self.body, (0, 0), (0, 0))
+        self._gear = Gear(self.target, self.body, 0, 1)
         self._pivot.error_bias = self._gear.error_bias = JOINT_ERROR_BIAS
         self._pivot.max_bias, self._gear.max_bias = _CATCH_UP, _CATCH_UP / max(trace.radius, 10)
         self.space.add(self.target, self.body, self._pivot, self._gear)

@@ -18,6 +18,12 @@ _WATCHED = _POSE | {"body_type", "mass", "moment", "density", "velocity_func", "
 _WATCHED |= {"filter", "sensor", "elasticity", "friction", "collision_type"}
 
 
+class Unwatched:
+    """A base for the server's own proxies, which balls never meet. They are also quick to set."""
+
+    __setattr__ = object.__setattr__  # pymunk's own does the same, in Python
+
+
 class WatchedSpace(pymunk.Space):
     def __init__(self, on_change: Callable[[Part | None], None]) -> None:
         """`on_change` gets a part that was added, removed or changed, or None for a new handler."""
@@ -28,7 +34,7 @@ class WatchedSpace(pymunk.Space):
     def add(self, *objs: Any) -> None:
         super().add(*objs)
         for part in objs:
-            if isinstance(part, Part) and getattr(part, "collision_type", 0) != PROXY:
+            if isinstance(part, Part) and not isinstance(part, Unwatched):
                 if "_report" not in vars(part):
                     kind: Any = type(part)
                     part.__class__ = _watched(kind)

@@ -22,6 +22,7 @@ from shieldwall._base.errors import UserError
 T = TypeVar("T")
 
 _MAX_RECORD_BYTES = 140_000_000  # also of a chunk, once it is decompressed
+_CHUNK_BYTES = 64 * 1024  # so few that compressing them does not lengthen a tick
 _READ_ERRORS = (
     *(McapError, struct.error, zstandard.ZstdError, msgpack.UnpackException),
     *(ValueError, KeyError, TypeError, MemoryError, OverflowError, RuntimeError),
@@ -33,7 +34,7 @@ class DamagedFile(Exception):
 
 
 class McapWriter:
-    """Writes one file. With `chunked`, messages are buffered and compressed until `flush`."""
+    """Writes one file. With `chunked`, messages are buffered, and compressed in chunks."""
 
     def __init__(self, path: Path, profile: str, overwrite: bool, chunked: bool = True) -> None:
         self.path = path
@@ -44,7 +45,9 @@ class McapWriter:
         except OSError as error:
             raise UserError(f"{path} cannot be written: {error.strerror}") from None
         # An index would grow in memory for as long as the table runs, and a cut file has none.
-        self._writer = Writer(self.file, index_types=IndexType.NONE, use_chunking=chunked)
+        self._writer = Writer(
+            self.file, _CHUNK_BYTES, index_types=IndexType.NONE, use_chunking=chunked
+        )
         self._writer.start(profile=profile, library="shieldwall")
         self._channels: dict[str, int] = {}
 

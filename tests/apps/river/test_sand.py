@@ -129,3 +129,14 @@ def test_an_idle_landscape_slowly_heals(seconds, heals):
     table.wait(3)
     left = table.app.status()["sand_moved_ml"] / before
     assert 0.7 < left < 0.95 if heals else left > 0.99
+
+
+def test_a_finger_beyond_the_limit_digs_once_another_has_lifted():
+    table = river(0, DRY)
+    crowd = [table.press(40 + 45 * (n % 8), 40 + 55 * (n // 8)) for n in range(64)]
+    table.press(700, 60)
+    table.step(3)
+    assert at(table, raised(table), 700, 60) == 0
+    crowd[0].lift()
+    table.step(3)
+    assert at(table, raised(table), 700, 60) < -3

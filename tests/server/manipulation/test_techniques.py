@@ -133,3 +133,16 @@ def test_outlines_of_no_area_or_that_cross_themselves_do_no_harm(technique):
         thing.move(330, 250, 0.2, angle=1)
         thing.lift()
     assert 0 < box.position.x < 885
+
+
+def test_a_finger_beyond_the_limit_acts_once_another_has_lifted():
+    table = empty_table()
+    box = add_piece(table, (700, 400), (70, 70))
+    crowd = [table.press(20 + 40 * (n % 15), 20 + 40 * (n // 15)) for n in range(120)]
+    table.step(15)
+    table.press(700, 400)
+    table.step(3)
+    assert not box.gripped
+    crowd[0].lift()
+    table.step(3)
+    assert box.gripped
