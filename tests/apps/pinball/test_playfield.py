@@ -84,7 +84,7 @@ def test_a_later_run_adds_its_scenery_over_the_first_ticks():
     first, later = Table("pinball"), Table("launcher")
     later.command("app", "pinball")
     assert not later.entities("ramp")
-    later.step(8)
+    later.step(10)
     assert len(later.world.entities) == len(first.world.entities)
 
 

@@ -61,6 +61,7 @@ class Lights:
     def _add_scenery(self, playfield: entries.Playfield) -> None:
         sprites, add, theme = self._sprites, self._sprites.add, self._sprites.world.theme
         corners = map(sprites.viewport.to_field, ((0, 0), sprites.world.size))
+        sprites.defer(lambda: add(scenery.rays(playfield), 0j, FLOOR))
         sprites.defer(lambda: add(scenery.floor(theme, playfield), 0j, FLOOR))
         sprites.defer(lambda: add(scenery.walls(playfield), 0j, WALLS))
         sprites.defer(lambda: add(scenery.cabinet(theme, playfield, *corners), 0j, CABINET))

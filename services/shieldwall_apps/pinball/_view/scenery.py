@@ -41,7 +41,8 @@ def cabinet(theme: Theme, playfield: entries.Playfield, corner: complex, opposit
     return Look(*(Polygon(ring, stripes, colour=c) for stripes, c in coats for ring in rings))
 
 
-def floor(theme: Theme, playfield: entries.Playfield) -> Look:
+def rays(playfield: entries.Playfield) -> Look:
+    """Return the floor's coat of paint: rays that spread from the drain."""
     field = area_within(playfield.outline.points)
     drain = path(playfield.every(entries.Drain)[0].points)
     sun = (drain[0] + drain[-1]) / 2
@@ -52,6 +53,13 @@ def floor(theme: Theme, playfield: entries.Playfield) -> Look:
         colour = mixed(_FLOOR, hue, 0.17 * (ray % 2))
         wedge = shapely.Polygon(pairs([sun, *rim])).intersection(field)
         parts += [Polygon(ring, colour=colour) for ring in _rings(wedge)]
+    return Look(*parts)
+
+
+def floor(theme: Theme, playfield: entries.Playfield) -> Look:
+    """Return what is painted over the rays."""
+    field = area_within(playfield.outline.points)
+    parts: list[Part] = []
     rng, (width, height) = random.Random(0), playfield.header.size
     for _ in range(170):
         dust = rng.uniform(0, width), rng.uniform(0, height)

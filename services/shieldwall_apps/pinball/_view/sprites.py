@@ -15,7 +15,7 @@ class Sprites:
 
     def __init__(self, world: World, viewport: Viewport) -> None:
         self.world, self.viewport = world, viewport
-        self._delay = 0  # ticks
+        self._delay = 1  # ticks; in the first, the physics reads every wall
 
     def add(
         self, look: Look | None, at: complex, layer: int, angle: float = 0.0, kind: str = "scenery"
