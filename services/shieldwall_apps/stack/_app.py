@@ -17,7 +17,7 @@ from ._levels.stars import Stars
 from ._overlay import Overlay
 from ._rules import Rules as StackRules
 from ._scenes import LEVELS, PIECES, SCENES, fitted, fitted_overhang
-from ._shield_contacts import ShieldContacts, is_pointing
+from ._shield_contacts import ShieldContacts, flat_hands
 
 _GROUND_HEIGHT = 48.0  # mm high
 _WATER = 0.11, 0.165  # the shares of the width that are water, left and right of the ground
@@ -26,6 +26,8 @@ _MAX_ZOOM = 2.5  # of the buttons and words on a large table; the bricks keep th
 _FINGER_REACH, _MOUSE_REACH = 10.0, 4.0  # mm from a brick
 _TWIST_REACH = 75.0  # mm from a finger that holds one
 _HAND_LANDS = 20  # ticks from a flat hand's first fingertip to its last
+_PRESSES_A_TICK = 4
+_CROWD_GRIPS, _CROWD_MM = 10, 850.0  # a crowd holds more, or sweeps with more than two hands
 _TURN_KEYS = {"q": -1, "left": -1, "e": 1, "right": 1}
 _WHEEL = {"wheel_up": -1, "wheel_down": 1}
 _UNDO_KEYS = "z", "backspace"
@@ -71,17 +73,19 @@ class Stack(App):
         self.snap, self.overlay, self.piece = self.rules.snap, self.rules.overlay, "flat"
         self._overlay = Overlay(self.arena)
         self._shield_contacts = ShieldContacts(self.arena)
+        self._presses: list[Touch] = []  # that wait for their turn
         self._grips: list[Grip] = []
         self._selections: list[Selection] = []
-        self._lit: dict[Brick, None] = {}
+        self._lit: dict[Brick, bool] = {}  # the bricks in hand, and whether each is a ghost
         self._made = 0
         self._used = False
         self._build(self.scene)
         self._show()
 
     def on_press(self, touch: Touch) -> None:
-        if not is_pointing(touch, self.world):
-            return
+        self._presses.append(touch)
+
+    def _press(self, touch: Touch) -> None:
         if self._menu.is_open:
             self._menu.close()
             return
@@ -114,10 +118,15 @@ class Stack(App):
         self._used |= world.idle_ticks == 0
         if self._used and 0 < self.rules.abandon_seconds * TICK_RATE <= world.idle_ticks:
             world.restart()
+        flat = flat_hands(world)
+        presses = [touch for touch in self._presses if touch.shield not in flat]
+        self._presses = presses[_PRESSES_A_TICK:]
+        for touch in presses[:_PRESSES_A_TICK]:
+            self._press(touch)
         arena.read_physics()
         keys = sum(_TURN_KEYS.get(key, 0) for key in world.keys)
         for selection in list(self._selections):
-            if selection.lost or not is_pointing(selection.touch, world):
+            if selection.lost or selection.touch.shield in flat:
                 self._deselect(selection)
             elif selection.dragged or keys:
                 self._take(selection)
@@ -126,9 +135,9 @@ class Stack(App):
             else:
                 self._deselect(selection)
         for grip in list(self._grips):
-            self._steer(grip, keys)
+            self._steer(grip, keys, grip.touch.shield in flat)
         self._shield_contacts.update()
-        arena.prepare()
+        arena.prepare(len(self._grips) > _CROWD_GRIPS or self._shield_contacts.sweeping > _CROWD_MM)
         self._history.update()
         self._show()
 
@@ -249,9 +258,9 @@ class Stack(App):
         arena.remove(strays[:excess])
         return True
 
-    def _steer(self, grip: Grip, keys: int) -> None:
+    def _steer(self, grip: Grip, keys: int, of_flat_hand: bool) -> None:
         touch = grip.touch
-        if not is_pointing(touch, self.world):  # it was the first finger of a flat hand
+        if of_flat_hand:  # its other fingers have landed since
             (self._discard if grip.new and grip.age < _HAND_LANDS else self._release)(grip)
         elif touch.down:
             turn = keys + self.tray.turn_at(touch.position)
@@ -304,9 +313,10 @@ class Stack(App):
 
     def _show(self) -> None:
         holders: list[Grip | Selection] = [*self._grips, *self._selections]
-        before, self._lit = self._lit, dict.fromkeys(b for holder in holders for b in holder.bricks)
+        before, self._lit = self._lit, {b: b.ghost for holder in holders for b in holder.bricks}
         for brick in before | self._lit:
-            self._update_look(brick)
+            if before.get(brick) != self._lit.get(brick):
+                self._update_look(brick)
         self._menu.update()
         switches = {"snap": self.snap, "overlay": self.overlay, "scenes": self._menu.is_open}
         for name, button in self.tray.buttons.items():

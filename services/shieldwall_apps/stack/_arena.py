@@ -22,6 +22,7 @@ _IMPACT_FROM_ABOVE, _IMPACT_FROM_SIDE = 330.0, 70.0
 _IMPACT_PER_BRICK = 40.0  # an impact wakes as many bricks below as it could give this speed
 _AUDIBLE, _LOUD = 200.0, 800.0
 _TOP_SPEED = 2900.0  # half a brick's thickness in the longest substep
+_CROWDED_SUBSTEPS, _CROWDED_TOP_SPEED = 6, 1450.0
 # A woken structure starts with no contact forces, and sways while pymunk finds them.
 _DAMPING_TICKS, _DAMPING_SPEED, _DAMPING = 30, 60.0, 0.8
 _SOLVER_BUDGET = 32_000  # substeps × iterations × contacts in a tick; enough for a tower of fifty
@@ -88,6 +89,8 @@ class Arena:
 
     def disturb(self, bricks: list[Brick], below: int = 0) -> None:
         """Wake these bricks, all that depend on them, and `below` bricks under them."""
+        if not (bricks and any(brick.still for brick in self.bricks)):
+            return
         for brick in self.graph.dependants(bricks, below):
             if brick.still and brick.alive:
                 brick.wake()
@@ -102,16 +105,17 @@ class Arena:
         tick, (width, height) = self.world.tick, self.world.size
         gone, knock, loudest = [], 0j, _AUDIBLE
         moving = [brick for brick in self.bricks if not brick.still]
+        top_speed = _CROWDED_TOP_SPEED if self.world.substeps == _CROWDED_SUBSTEPS else _TOP_SPEED
         states = self._read_bodies() if moving else {}
         for brick in moving:
             if brick.carrier:
-                brick.read()
+                brick.place_on_carrier(*states[brick.carrier[0].id][:3])
                 continue
             before, above = brick.velocity, brick.at.imag < self.floor + WATERLINE
             brick.store_state(states[brick.number], ticks=1)
             at, speed = brick.at, abs(brick.velocity)
-            if speed > _TOP_SPEED:
-                brick.body.velocity *= _TOP_SPEED / speed
+            if speed > top_speed:
+                brick.body.velocity *= top_speed / speed
             elif speed < _DAMPING_SPEED and tick < brick.damped_until:
                 brick.body.velocity *= _DAMPING
                 brick.body.angular_velocity *= _DAMPING
@@ -134,8 +138,11 @@ class Arena:
             self.remove(gone)
         self.disturb([brick for brick in self.stability.collect_unsupported() if brick.still])
 
-    def prepare(self) -> None:
-        """Wake what is about to be hit, and set the solver's effort. Call it last in a tick."""
+    def prepare(self, crowded: bool) -> None:
+        """Wake what is about to be hit, and set the solver's effort. Call it last in a tick.
+
+        On a `crowded` table, accuracy is given up for speed.
+        """
         if not self.checked:
             self._predict_impacts()
             self.checked = self.stability.check(self.graph)
@@ -148,6 +155,8 @@ class Arena:
             careful = self.world.tick < self._careful_until and contacts <= _FEW_CONTACTS
             substeps = 32 if careful and contacts > 12 else 16 if contacts <= _MANY_CONTACTS else 12
             budget = _SOLVER_BUDGET if careful else _SOLVER_BUDGET // 2
+            if crowded:
+                substeps, budget = _CROWDED_SUBSTEPS, _SOLVER_BUDGET // 6
             iterations = budget // substeps // contacts
             self.world.substeps, self.world.space.iterations = substeps, min(max(iterations, 5), 24)
 

@@ -93,11 +93,18 @@ class Brick(Entity):
     def read(self) -> None:
         body = self.body
         if self.carrier:
-            carrier, at, angle = self.carrier
-            body.position = carrier.local_to_world((at.real, at.imag))
-            body.angle = carrier.angle + angle
-        motion = (0, 0, 0) if self.carrier else (*body.velocity, body.angular_velocity)
-        self.store_state([*body.position, body.angle, *motion], ticks=0)
+            x, y = self.carrier[0].position
+            self.place_on_carrier(x, y, self.carrier[0].angle)
+        else:
+            self.store_state([*body.position, body.angle, *body.velocity, body.angular_velocity], 0)
+
+    def place_on_carrier(self, x: float, y: float, angle: float) -> None:
+        """Take its pose from that of its carrier."""
+        assert self.carrier
+        at = complex(x, y) + self.carrier[1] * cmath.rect(1, angle)
+        angle += self.carrier[2]
+        self.body.position, self.body.angle = (at.real, at.imag), angle
+        self.store_state([at.real, at.imag, angle, 0, 0, 0], ticks=0)
 
     def store_state(self, numbers: list[float], ticks: int) -> None:
         """Store its position, angle, velocity and spin, `ticks` after they were last stored."""
@@ -131,12 +138,10 @@ class Brick(Entity):
         shape.mass = self.mass
         return shape
 
-    def follow_carrier(self) -> None:
-        """Copy the velocity of its carrier."""
-        assert self.carrier
-        carrier = self.carrier[0]
-        self.body.velocity = carrier.velocity_at_world_point(self.position)
-        self.body.angular_velocity = carrier.angular_velocity
+    def follow_carrier(self, centre: complex, velocity: complex, spin: float) -> None:
+        """Move with its carrier, which is at `centre`."""
+        velocity += 1j * spin * (self.at - centre)
+        self.body.velocity, self.body.angular_velocity = (velocity.real, velocity.imag), spin
 
     def detach(self, velocity: complex) -> None:
         self.read()

@@ -1,5 +1,6 @@
 """Finds where bricks touch, and builds the graph of these contacts. Points are x + iy, in mm."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import numpy.typing as npt
 
+from shieldwall_server.api import compiled
 from ._brick import Brick, Link
 from ._rules import ROUNDING
 
@@ -14,7 +16,9 @@ TOUCHING = 0.12  # mm; a narrower gap can carry load
 Complexes = npt.NDArray[np.complex128]
 Floats = npt.NDArray[np.float64]
 Indices = npt.NDArray[np.intp]
-_CORNERS = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
+Neighbour = tuple[Brick | None, complex, float]  # a box, the direction of its push, and the gap
+_MAX_NEIGHBOURS = 24
+_CORNERS = 1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j
 
 
 @dataclass(frozen=True)
@@ -31,49 +35,79 @@ class Pairs:
 
 def find_pairs(centres: Complexes, turns: Complexes, halves: Complexes, reach: Floats) -> Pairs:
     """Return the pairs of rounded boxes within the sum of their `reach`, and perhaps a few more."""
-    cos, sin, slack = np.abs(turns.real), np.abs(turns.imag), reach + TOUCHING / 2
-    wide = halves.real * cos + halves.imag * sin + slack
-    high = halves.real * sin + halves.imag * cos + slack
-    near = np.abs(centres.real[:, None] - centres.real) <= wide[:, None] + wide
-    near &= np.abs(centres.imag[:, None] - centres.imag) <= high[:, None] + high
-    first, second = np.nonzero(near)
-    first, second = first[first > second], second[first > second]
+    first, second = _broad_phase(centres, turns, halves, reach)
+    gap, found = _narrow_phase(centres, turns, halves, first, second)
+    return Pairs(first, second, gap, found[:, 0], found[:, 1], found[:, 2:])
 
-    # The closest point is at a corner of one box, so test all eight corners of each pair.
-    own = np.column_stack([first, second])[:, :, None]
-    other = own[:, ::-1]
-    cores = halves - ROUNDING * (1 + 1j)
-    spokes = cores[own].real * _CORNERS.real + 1j * cores[own].imag * _CORNERS.imag
-    back = turns[other].conj()
-    shift, twist = (centres[own] - centres[other]) * back, turns[own] * back
-    local = (shift + twist * spokes).reshape(-1, 8)  # in the other box's frame
-    other = other.repeat(4, axis=2).reshape(-1, 8)
-    out_x, out_y = np.abs(local.real) - cores.real[other], np.abs(local.imag) - cores.imag[other]
-    beyond_x, beyond_y = np.maximum(out_x, 0), np.maximum(out_y, 0)
-    depth = np.minimum(np.maximum(out_x, out_y), 0)
-    gaps = np.sqrt(beyond_x**2 + beyond_y**2) + depth - 2 * ROUNDING
 
-    rows, closest = np.arange(len(first)), gaps.argmin(axis=1)
-    best = rows, closest
-    gap, x, y = gaps[best], out_x[best], out_y[best]
-    x, y = np.maximum(x, 1e-9 * (x > y)), np.maximum(y, 1e-9 * (x <= y))  # from inside: the face
-    normal = np.copysign(x, local[best].real) + 1j * np.copysign(y, local[best].imag)
-    normal *= turns[other[best]] * np.where(closest < 4, 1, -1) / np.abs(normal)
+@compiled("(complex128[::1], complex128[::1], complex128[::1], float64[::1])")
+def _broad_phase(
+    centres: Complexes, turns: Complexes, halves: Complexes, reach: Floats
+) -> tuple[Indices, Indices]:
+    count, found = len(centres), 0
+    wide, high = np.empty(count), np.empty(count)
+    first, second = np.empty(count * count // 2, np.intp), np.empty(count * count // 2, np.intp)
+    for a in range(count):
+        cos, sin, slack = abs(turns[a].real), abs(turns[a].imag), reach[a] + TOUCHING / 2
+        wide[a] = halves[a].real * cos + halves[a].imag * sin + slack
+        high[a] = halves[a].real * sin + halves[a].imag * cos + slack
+        for b in range(a):
+            apart = centres[a] - centres[b]
+            if abs(apart.real) <= wide[a] + wide[b] and abs(apart.imag) <= high[a] + high[b]:
+                first[found], second[found] = a, b
+                found += 1
+    return first[:found], second[:found]
+
+
+@compiled("(complex128[::1], complex128[::1], complex128[::1], intp[::1], intp[::1])")
+def _narrow_phase(
+    centres: Complexes, turns: Complexes, halves: Complexes, first: Indices, second: Indices
+) -> tuple[Floats, Complexes]:
+    """Return each pair's gap; and its normal, its nearest point and the two ends of its patch."""
+    narrowest, found = np.empty(len(first)), np.empty((len(first), 4), np.complex128)
+    gaps, points = np.empty(8), np.empty(8, np.complex128)
+    for row in range(len(first)):
+        # The closest point is at a corner of one box, so test all eight corners.
+        gap, normal = math.inf, 0j
+        for n in range(8):
+            own, other = (first[row], second[row]) if n < 4 else (second[row], first[row])
+            back = turns[other].conjugate()
+            shift, twist = (centres[own] - centres[other]) * back, turns[own] * back
+            gaps[n], push, point = _corner(shift, twist, halves[own], halves[other], n % 4)
+            points[n] = centres[other] + turns[other] * point
+            if gaps[n] < gap:
+                gap, normal = gaps[n], push * turns[other] * (1 if n < 4 else -1)
+                found[row, 1] = points[n]
+        narrowest[row], found[row, 0] = gap, normal * (1 / abs(normal))
+        low, top = math.inf, -math.inf
+        for n in range(8):
+            if gaps[n] <= max(gap, TOUCHING):
+                along = (points[n] * found[row, 0].conjugate()).imag
+                if along < low:
+                    low, found[row, 2] = along, points[n]
+                if along > top:
+                    top, found[row, 3] = along, points[n]
+    return narrowest, found
+
+
+@compiled()
+def _corner(
+    shift: complex, twist: complex, half: complex, other_half: complex, number: int
+) -> tuple[float, complex, complex]:
+    """Return a corner's gap, normal and contact point, in the frame of the other box."""
+    sign = _CORNERS[number]
+    spoke = complex((half.real - ROUNDING) * sign.real, (half.imag - ROUNDING) * sign.imag)
+    at = shift + twist * spoke
+    x, y = abs(at.real) - other_half.real + ROUNDING, abs(at.imag) - other_half.imag + ROUNDING
+    gap = math.sqrt(max(x, 0.0) ** 2 + max(y, 0.0) ** 2) + min(max(x, y), 0.0) - 2 * ROUNDING
+    x, y = max(x, 1e-9 * (x > y)), max(y, 1e-9 * (x <= y))  # from inside: the nearest face
     # The rounding only affects the normal: a brick carries load right up to its edge.
-    sharp = _clamped(local + (twist * (ROUNDING * _CORNERS)).reshape(-1, 8), halves[other])
-    points = centres[other] + turns[other] * sharp
-    along = (points * normal.conj()[:, None]).imag
-    supports = gaps <= np.maximum(gap, TOUCHING)[:, None]
-    low = np.where(supports, along, np.inf).argmin(axis=1)
-    top = np.where(supports, along, -np.inf).argmax(axis=1)
-    ends = np.column_stack([points[rows, low], points[rows, top]])
-    return Pairs(first, second, gap, normal, points[rows, closest], ends)
-
-
-def _clamped(points: Complexes, halves: Complexes) -> Complexes:
-    x = np.minimum(np.maximum(points.real, -halves.real), halves.real)
-    y = np.minimum(np.maximum(points.imag, -halves.imag), halves.imag)
-    return np.asarray(x + 1j * y)
+    sharp = at + twist * ROUNDING * sign
+    point = complex(
+        min(max(sharp.real, -other_half.real), other_half.real),
+        min(max(sharp.imag, -other_half.imag), other_half.imag),
+    )
+    return gap, complex(math.copysign(x, at.real), math.copysign(y, at.imag)), point
 
 
 class Graph:
@@ -95,6 +129,31 @@ class Graph:
             if other:
                 links[other].append(Link(brick, -normal, start, end))
         return links
+
+    @cached_property
+    def _nearby(self) -> dict[Brick | None, list[Neighbour]]:
+        """The boxes near each held brick, nearest first."""
+        pairs, boxes = self.pairs, self.boxes
+        held = np.array([bool(brick and brick.carrier) for brick in boxes])
+        nearby: dict[Brick | None, list[Neighbour]] = {boxes[n]: [] for n in np.flatnonzero(held)}
+        owners, others = np.append(pairs.first, pairs.second), np.append(pairs.second, pairs.first)
+        normals, gaps = np.append(pairs.normal, -pairs.normal), np.append(pairs.gap, pairs.gap)
+        rows = np.flatnonzero(held[owners])
+        rows = rows[np.argsort(gaps[rows], kind="stable")]
+        columns = (column[rows].tolist() for column in (owners, others, normals, gaps))
+        for owner, other, normal, gap in zip(*columns, strict=True):
+            nearby[boxes[owner]].append((boxes[other], normal, gap))
+        return nearby
+
+    def neighbours(self, held: list[Brick]) -> list[Neighbour]:
+        """Return the boxes that are nearest to these held bricks, nearest first."""
+        if held[0] not in self._nearby and held[0] in self.boxes:  # it was picked up since
+            del self._nearby
+        if len(held) == 1:
+            return self._nearby.get(held[0], [])[:_MAX_NEIGHBOURS]
+        own = set(held)
+        rows = [row for brick in held for row in self._nearby.get(brick, ()) if row[0] not in own]
+        return sorted(rows, key=lambda row: row[2])[:_MAX_NEIGHBOURS]
 
     def dependants(self, bricks: Iterable[Brick], below: int = 0) -> list[Brick]:
         """Return these bricks, the nearest `below` under them, and all that lie or lean on any."""

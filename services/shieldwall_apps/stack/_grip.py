@@ -3,8 +3,8 @@
 import cmath
 import math
 from collections import deque
+from functools import lru_cache
 
-import numpy as np
 import pymunk
 
 from shieldwall_server.api import TICK_RATE, Entity, Event, Look, Touch, ring
@@ -28,16 +28,13 @@ _SELECT_TICKS = 6  # between updates of the selection
 _RING_BEGINS, _RING_CLOSES = 24, 66  # ticks; after the second, the whole structure is selected
 
 
+@lru_cache(64)
 def snapped(angle: float, step: int = 0) -> float:
     """Return the nearest snapping angle, or the one that is `step` further on."""
     base = angle - angle % math.pi
     angles = [base + half * math.pi + snap for half in (-1, 0, 1) for snap in SNAPS]
     nearest = min(range(len(angles)), key=lambda index: abs(angles[index] - angle))
     return angles[nearest + step]
-
-
-def _weightless(*_: object) -> None:
-    """Replace pymunk's velocity function, so that gravity is not applied."""
 
 
 class Grip:
@@ -61,7 +58,6 @@ class Grip:
         self._offset = centre - self._trail[0]
         self.body, self._hand = pymunk.Body(), pymunk.Body(body_type=pymunk.Body.KINEMATIC)
         self.body.position = centre.real, centre.imag
-        self.body.velocity_func = _weightless
         self._shapes = [brick.attach_to(self.body) for brick in bricks]
         # Both joints act on velocities alone, with no more force than a careful hand.
         self._pull = pymunk.PivotJoint(self._hand, self.body, (0, 0), (0, 0))
@@ -91,7 +87,8 @@ class Grip:
         self._turn(snap, turn)
         straighten = snap and (self._turned or len(self.bricks) == 1)  # a load keeps its angle
         swing = (snapped(self._angle) if straighten else self._angle) - self.bricks[0].angle
-        lag = finger + self._offset - complex(*self.body.position)
+        centre = complex(*self.body.position)
+        lag = finger + self._offset - centre
         if self.ghost:
             self.body.position += (lag.real, lag.imag)
             self.body.angle += swing
@@ -108,7 +105,7 @@ class Grip:
         self._pull.max_force = (self.body.mass + strength * MASS) * GRAVITY
         self._twist.max_force = self._pull.max_force * self._radius
         for brick in self.bricks:
-            brick.follow_carrier()
+            brick.follow_carrier(centre, velocity, spin)
 
     def release(self, may_throw: bool = True) -> None:
         """Release the bricks. New ones with no room are moved up until they fit, or removed."""
@@ -137,22 +134,10 @@ class Grip:
 
     def _drop(self) -> tuple[float, bool]:
         """Return the distance down to a support, and whether that is the floor or a still brick."""
-        below = [(other, n, gap) for other, n, gap in self._neighbours() if n.imag < -0.5]
+        neighbours = self.arena.graph.neighbours(self.bricks)
+        below = [(other, normal, gap) for other, normal, gap in neighbours if normal.imag < -0.5]
         drops = [(gap / -normal.imag, other is None or other.still) for other, normal, gap in below]
         return min(drops, default=(math.inf, False))
-
-    def _neighbours(self) -> list[tuple[Brick | None, complex, float]]:
-        """Return the nearby boxes, nearest first, each with its contact normal and its gap."""
-        graph = self.arena.graph
-        pairs = graph.pairs
-        mine = np.zeros(len(graph.boxes), bool)
-        mine[[graph.boxes.index(brick) for brick in self.bricks if brick in graph.boxes]] = True
-        rows = np.flatnonzero(mine[pairs.first] != mine[pairs.second])
-        rows = rows[np.argsort(pairs.gap[rows], kind="stable")[:24]]
-        own = mine[pairs.first[rows]]
-        others = [graph.boxes[n] for n in np.where(own, pairs.second[rows], pairs.first[rows])]
-        normals = (pairs.normal[rows] * np.where(own, 1, -1)).tolist()
-        return list(zip(others, normals, pairs.gap[rows].tolist(), strict=True))
 
     def _set_ghost(self, ghost: bool) -> None:
         self.ghost = ghost
@@ -183,9 +168,11 @@ class Grip:
 
     def _limit_velocity(self, velocity: complex, lag: complex) -> tuple[complex, float]:
         """Return `velocity` limited so that it causes no impact, and the narrowest gap nearby."""
-        neighbours, limits, shoved = self._neighbours(), [], []
+        neighbours, limits, shoved = self.arena.graph.neighbours(self.bricks), [], []
         for other, normal, gap in neighbours:
             limit = max(gap, 0) * TICK_RATE * 0.8
+            if gap >= 3 and limit >= abs(velocity):  # neither it nor any farther box is in the way
+                break
             # A brick below is never shoved. It gets the weight only at the release.
             pulled = -(lag * normal.conjugate()).real
             if other and gap < 3 and normal.imag > -0.7 and pulled > _SHOVE_MM:
@@ -196,7 +183,8 @@ class Grip:
         if self._shove_ticks >= _SHOVE_TICKS:
             self.arena.disturb(list(dict.fromkeys(shoved)))
         for normal, limit in limits * 3:
-            velocity += normal * max(-(velocity * normal.conjugate()).real - limit, 0)
+            if (excess := -(velocity * normal.conjugate()).real - limit) > 0:
+                velocity += normal * excess
         return velocity, neighbours[0][2] if neighbours else math.inf
 
 

@@ -1,11 +1,12 @@
 """Contacts between shields and still bricks. The server handles those with loose bricks."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pymunk
 
-from shieldwall_server.api import TICK_RATE, Shield, Touch, World
+from shieldwall_server.api import TICK_RATE, Shield, World
 from ._arena import Arena
 from ._brick import HANDS, Brick, Link
 from ._contacts import TOUCHING, Floats
@@ -13,12 +14,15 @@ from ._contacts import TOUCHING, Floats
 _FLAT_HAND = 3  # fingertips; a hand with fewer down is building, and pushes nothing
 _WITHDRAWAL_TICKS = 90  # a building hand stays hollow this long after its fingers lift
 _JITTER, _MOUSE_JITTER = 3.0, 0.3  # mm that an outline may move and still count as at rest
+_MOVING_TICKS = 20  # for which a shield counts as moving after it last did
 _SKIN = 2.5  # mm from an outline at which it touches
 _PUSH_PER_BRICK = 100.0  # mm/s of a push that wake one more brick below
 
 
-def is_pointing(touch: Touch, world: World) -> bool:
-    return sum(other.shield is touch.shield for other in world.touches) < _FLAT_HAND
+def flat_hands(world: World) -> set[Shield | None]:
+    """Return the hands whose fingers do not build."""
+    fingertips = Counter(touch.shield for touch in world.touches)
+    return {shield for shield, count in fingertips.items() if count >= _FLAT_HAND}
 
 
 @dataclass
@@ -27,6 +31,8 @@ class _ShieldState:
 
     parked: Floats  # its bounds when it last really moved
     hollow_until: int = 0
+    moving_until: int = 0
+    extent: float = 0.0  # its width plus its height
 
 
 class ShieldContacts:
@@ -37,9 +43,15 @@ class ShieldContacts:
         self._known: dict[Shield, _ShieldState] = {}
         self._solid: list[Shield] = []
 
+    @property
+    def sweeping(self) -> float:
+        """The sum of the widths and heights of the solid shields that are moving, in mm."""
+        states = (self._known[shield] for shield in self._solid)
+        return sum(s.extent for s in states if self._arena.world.tick < s.moving_until)
+
     def update(self) -> None:
         world, before, self._known = self._arena.world, self._known, {}
-        moved = False
+        moved, fingertips = False, Counter(touch.shield for touch in world.touches)
         for shield in world.shields:
             if shield.is_finger:
                 shield.solid = False
@@ -47,7 +59,7 @@ class ShieldContacts:
             outline = shield.outline
             bounds = np.concatenate([outline.min(axis=0), outline.max(axis=0)])
             known = self._known[shield] = before.get(shield) or _ShieldState(bounds)
-            tips = sum(touch.shield is shield for touch in world.touches)
+            tips = fingertips[shield]
             if tips >= _FLAT_HAND:
                 known.hollow_until = 0
             elif tips:
@@ -56,6 +68,8 @@ class ShieldContacts:
             jitter = _MOUSE_JITTER if shield.is_mouse else _JITTER
             if (travel := float(np.abs(bounds - known.parked).max())) > jitter:
                 known.parked, moved = bounds, True
+                known.moving_until = world.tick + _MOVING_TICKS
+                known.extent = float(bounds[2:].sum() - bounds[:2].sum())
                 if shield.solid:
                     self._push(shield, bounds, min(travel, 60))
         solid = [shield for shield in self._known if shield.solid]

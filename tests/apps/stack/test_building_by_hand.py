@@ -340,3 +340,19 @@ def test_a_pointing_hand_builds_beside_a_structure_without_touching_it():
         0,
         pytest.approx(408, abs=0.2),
     )
+
+
+def test_a_crowd_that_presses_at_once_gets_a_brick_each_and_can_drop_them():
+    table = Builder()
+    places = [(150 + 100 * (n % 6), 60 + 100 * (n // 6)) for n in range(18)]
+    fingers = [Thing(table, at, None, None, "test") for at in places]
+    table.step(20)
+    assert [tuple(brick.position) for brick in table.bricks] == [
+        pytest.approx(at, abs=0.1) for at in places
+    ]
+    for finger in fingers[12:]:
+        finger.lift()
+    table.wait(1)
+    assert [table.floor - b.position.y for b in table.bricks[12:]] == pytest.approx(
+        [4] * 6, abs=0.2
+    )
