@@ -27,17 +27,18 @@ class Task(Scene):
         self._stirs = {shield.id: shield.stirs for shield in self.world.shields}
         (width, height), size = self.world.size, self.text_size
         y, layer = height - 23 * button_zoom(self.world), FLOOR_LAYER + 3
-        self._clock = self.add(Label("", (width * 0.8, y), size * 1.8, side="both", layer=layer))
+        x = width * (0.22 if self.turn else 0.11)
+        self._clock = self.add(Label("", (width - x, y), size * 1.8, side="both", layer=layer))
         self._records = self.add(
             Records(
-                (width * 0.22, y),
+                (x, y),
                 size * 0.9,
                 name=self.name,
                 lowest=True,
                 show="{:.1f} s".format,
                 side="both",
                 colour=art.GOLD,
-                width=width * 0.38,
+                width=1.8 * x,
                 layer=layer,
             )
         )
