@@ -36,6 +36,19 @@ def test_a_ball_above_a_ramp_rolls_down_it_and_undo_puts_it_back(table, person):
     assert same_ink(ink_of(table), before) and not table.app.status()["tilt"]
 
 
+def test_a_ball_rolls_on_while_someone_draws_where_it_began(table, person):
+    person.draw(line(800, 400, 150, 270))
+    ball = person.draw(arc(200, 255, 15))
+    person.click("tilt")
+    table.wait(1)
+    start = ball.position.x
+    table.step(6)
+    middle = ball.position.x
+    table.tap(200, 255)
+    table.step(4)
+    assert ball.position.x - middle > 0.8 * (middle - start) > 15  # it loses one tick
+
+
 def test_a_ball_falls_when_it_is_drawn_and_again_when_its_shelf_is_erased(table, ann):
     ann.draw([(300, 250), (300, 300), (400, 300), (500, 300), (500, 250)])
     ann.click("tilt")

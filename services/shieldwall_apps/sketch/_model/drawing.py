@@ -17,9 +17,11 @@ from .pacing import cached, paced, spend
 from .points import Polyline, to_complex, to_points
 
 INK_LAYER = 20
-_QUIET_TICKS = 3  # without a change, before displays are asked to fetch a look
+# Ticks without a change, before displays are asked to fetch a look. A slow display must draw a
+# frame meanwhile, or it keeps the old look and shows that in the new pose.
+_QUIET_TICKS = 9
 _MAX_EMPTY_AREA = 80.0  # mm²; no other drawing fits into an empty area of this size
-_WET_TICKS = 24
+_WET_TICKS = 30
 _ENTITY_COST = 7.0  # microseconds, to change an entity and its row in the snapshot
 _MAX_WET_POINTS, _MAX_WET_STRANDS = 6000, 100  # on the whole canvas
 

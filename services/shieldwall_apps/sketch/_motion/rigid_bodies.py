@@ -132,6 +132,8 @@ class RigidBodies:
         self._canvas, self._depenetration, self._world = canvas, depenetration, canvas.world
         self.hulls: dict[Hull, None] = {}
         self.hull_of: dict[Drawing, Hull] = {}
+        # The velocity and spin of bodies that a tool has stopped on a tilted table, for `Tilt`.
+        self.interrupted: dict[Drawing, tuple[pymunk.Vec2d, float]] = {}
         self._covers: Sequence[Cover] = ()
         self._cover_shapes: list[pymunk.Shape] = []
         self._sweeps: dict[Shield, UndoStep] = {}
@@ -157,6 +159,9 @@ class RigidBodies:
         """Remove the bodies in `box`, or all bodies, except those that a finger holds."""
         for hull in [hull for hull in self.hulls if not hull.joint]:
             if box is None or aabb.intersects(box, aabb.union([hull.box, hull.reach()])):
+                if box and self.tilted:
+                    motion = hull.body.velocity, hull.body.angular_velocity
+                    self.interrupted[hull.drawings[0]] = motion
                 self._remove_hull(hull)
 
     def release(self, drawings: Sequence[Drawing]) -> None:

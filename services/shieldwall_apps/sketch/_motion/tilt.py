@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pymunk
 
-from shieldwall_server.api import Shield
+from shieldwall_server.api import TICK_RATE, Shield
 from .._model.canvas import Canvas
 from .._model.drawing import Drawing
 from .._model.history import UndoStep
@@ -56,7 +56,12 @@ class Tilt:
         """Run a tick of the rigid bodies, to which `begin` is passed, and then of the tilt."""
         self._changed |= self._canvas.revision != self._revision
         areas = self._physics.tick(begin)
+        interrupted, self._physics.interrupted = self._physics.interrupted, {}
         if self.down:
+            for drawing, motion in interrupted.items():
+                if hull := self._wake(drawing):
+                    hull.body.velocity, hull.body.angular_velocity = motion
+                    hull.travel = motion[0].length / TICK_RATE
             self._wake_near(areas)
             self._take_turns()
             self._support()
@@ -89,12 +94,13 @@ class Tilt:
         few = len(self._physics.hulls) < _MAX_FALLING and self._shapes < _MAX_SUPPORT_SHAPES / 2
         return few and self._physics.has_room
 
-    def _wake(self, drawing: Drawing) -> None:
+    def _wake(self, drawing: Drawing) -> Hull | None:
         canvas, physics = self._canvas, self._physics
         members = canvas.with_groups([drawing])
         busy = (d.holder or canvas.floating[d.slot] or d in physics.hull_of for d in members)
-        if members and not any(busy) and falls(canvas, members):
-            physics.create_hull(members, self._step, ball=ball_for(canvas, members))
+        if not members or any(busy) or not falls(canvas, members):
+            return None
+        return physics.create_hull(members, self._step, ball=ball_for(canvas, members))
 
     def _support(self) -> None:
         """Give shapes to the ink near each body. Stop a body for which there is too much."""
