@@ -5,8 +5,10 @@ the user's cache folder. If it can write to none of them, every start compiles a
 """
 
 import hashlib
+import importlib
 import logging
 import pickle
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -51,6 +53,7 @@ def compile_pending() -> None:
     def log_once() -> None:
         log.info("compiling; the first start after an install or update takes longer")
 
+    _skip_search_for_blas()
     with on_compiling(log_once):
         while _pending:
             _compile(*_pending.pop())
@@ -69,6 +72,21 @@ def on_compiling(callback: Callable[[], None]) -> Iterator[None]:
 
     with install_listener("numba:compile", Progress()):
         yield
+
+
+@cache
+def _skip_search_for_blas() -> None:
+    """Load numba's numpy functions without SciPy, whose import would be a tenth of a start.
+
+    numba imports it there only to choose how `np.convolve` is computed.
+    """
+    blas = "scipy.linalg.cython_blas"
+    if blas not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]  # makes its import fail
+        try:
+            importlib.import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
 
 
 def _compile(dispatcher: Any, signature: object) -> None:

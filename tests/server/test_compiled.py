@@ -1,5 +1,6 @@
 import importlib
 import logging
+import subprocess
 import sys
 
 import numba
@@ -75,3 +76,15 @@ def test_a_cache_that_cannot_be_written_only_costs_time(start, tmp_path, monkeyp
     assert start()[1]
     scaled, compiled_again = start()
     assert compiled_again and scaled(1) == 2
+
+
+def test_importing_the_server_and_its_apps_runs_no_loop_and_needs_no_scipy():
+    script = """
+import sys
+import shieldwall_server._main
+from shieldwall_server import _compiled, api
+api.installed_apps()
+print([loop for loop, _ in _compiled._pending if loop.signatures])
+print([name for name in ("scipy.linalg", "scipy.ndimage") if name in sys.modules])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n[]\n"

@@ -7,16 +7,16 @@ from random import Random
 import numpy as np
 import numpy.typing as npt
 import shapely
-from scipy.ndimage import distance_transform_edt, gaussian_filter
 
 from shieldwall_server.api import Vec2d, compiled
 from ._grid import Cells, Grid
 
 _FALL = 5.0  # of the plain, from the left edge to the right one
 _BED_DEPTH, _BED_WIDTH = 2.75, 11.5  # the width is from the middle to the top of a bank
+_COURSE_WIDTH = 0.3  # to each side
 _BEND_LENGTH = 125.0
 _HILL_HEIGHT = 17.0
-_TAPS = 6  # random numbers, along each axis, that a cell's noise is made from
+_REACH = 3  # of a blur, in standard deviations
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,9 @@ def make_landscape(grid: Grid, random: Random) -> Landscape:
 
     def noise(length: float) -> Cells:
         """Return smooth noise with a standard deviation of 1."""
-        # Random numbers on a coarser grid, each spread by a Gaussian, are much faster than a blur.
-        values = generator.normal(size=[int(side / length) + _TAPS for side in grid.shape])
-        for side in grid.shape[::-1]:
-            coarse, values = values.T.copy(), np.zeros((side, len(values)))
-            _spread(coarse, length, values)
+        # Random numbers on a coarser grid are much faster to blur than one for each cell.
+        coarse = generator.normal(size=[int(n / length) + 2 * _REACH for n in grid.shape])
+        values = _blurred(coarse, 1, grid.shape, length, _REACH - 1)
         sample = values[::3, ::3]
         values -= sample.mean()
         values *= 1 / sample.std()
@@ -58,28 +56,39 @@ def make_landscape(grid: Grid, random: Random) -> Landscape:
             4.4 * _bump(to_spring / 17),
         ]
     )
-    to_water = gaussian_filter(np.minimum(to_river, to_lake - 14), 4)
+    to_water = _blurred(np.minimum(to_river, to_lake - 14), 4, grid.shape)
     upland = 1 - _bump((to_water - 12) / 56)
     mass = np.tanh(np.log1p(np.exp(1.7 * noise(14) + 1.0)) / 2.6)
     crests = np.exp(-0.75 * np.abs(noise(9) + 0.15 * noise(3.5)))
     hills = _HILL_HEIGHT * mass * (0.55 + 0.45 * crests) * upland
     island_height = 1.3 * _bump(to_island / 8)
     plain = _FALL * (1 - x / grid.columns) + 0.12 * noise(6)
-    heights = gaussian_filter(plain + hills + island_height - dug, 1.1, mode="nearest")
+    heights = _blurred(plain + hills + island_height - dug, 1.1, grid.shape)
     fertility = (0.62 + 0.24 * noise(6) + 0.14 * noise(2)).clip(0, 1)
     return Landscape(heights, plain, dug > 0.3, fertility, Vec2d(*course[0].tolist()))
 
 
-@compiled("(float64[:, ::1], float64, float64[:, ::1])")
-def _spread(coarse: Cells, length: float, fine: Cells) -> None:
-    """Add to each fine row the nearest coarse rows, which lie `length` apart, by a Gaussian."""
-    for row in range(len(fine)):
-        first = int(row / length)
-        for tap in range(first, first + _TAPS):
-            distance = tap - row / length - (_TAPS - 2) / 2
-            weight = math.exp(-distance * distance / 2) - math.exp(-_TAPS * _TAPS / 8)
-            for column in range(fine.shape[1]):
-                fine[row, column] += coarse[tap, column] * weight
+def _blurred(
+    values: Cells, sigma: float, shape: tuple[int, int], zoom: float = 1, margin: float = 0
+) -> Cells:
+    """Return a Gaussian blur, enlarged by `zoom`, without a `margin` at the top and the left."""
+    for side in shape[::-1]:
+        source, values = values.T.copy(), np.zeros((side, len(values)))
+        _blur_columns(source, sigma, zoom, margin, values)
+    return values
+
+
+@compiled("(float64[:, ::1], float64, float64, float64, float64[:, ::1])")
+def _blur_columns(source: Cells, sigma: float, zoom: float, margin: float, result: Cells) -> None:
+    for row in range(len(result)):
+        middle, total = row / zoom + margin, 0.0
+        for tap in range(math.ceil(middle - _REACH * sigma), int(middle + _REACH * sigma) + 1):
+            weight = math.exp(-(((tap - middle) / sigma) ** 2) / 2) - math.exp(-(_REACH**2) / 2)
+            total, nearest = total + weight, min(max(tap, 0), len(source) - 1)
+            for column in range(result.shape[1]):
+                result[row, column] += source[nearest, column] * weight
+        for column in range(result.shape[1]):
+            result[row, column] *= 1 / total
 
 
 def _length(x: Cells, y: Cells) -> Cells:
@@ -100,11 +109,23 @@ def _course(grid: Grid, random: Random) -> Cells:
 
 
 def _distances(course: Cells, grid: Grid) -> Cells:
-    """Return each cell's distance from the nearest point of the course."""
-    away = np.ones(grid.shape, bool)
-    columns, rows = np.rint(course).astype(int).T
-    away[rows, columns] = False
-    return np.asarray(gaussian_filter(np.asarray(distance_transform_edt(away)), 1.5))
+    """Return each cell's distance from the course."""
+    squares = np.full(grid.shape, np.inf)
+    _lower_to_distances(course[::3].copy(), squares)
+    return _blurred(np.sqrt(squares) - _COURSE_WIDTH, 1.5, grid.shape)
+
+
+@compiled("(float64[:, ::1], float64[:, ::1])")
+def _lower_to_distances(points: Cells, squares: Cells) -> None:
+    """Lower each cell to its squared distance from the nearest point."""
+    across = np.empty(squares.shape[1])
+    for n in range(len(points)):
+        for column in range(len(across)):
+            across[column] = (column - points[n, 0]) ** 2
+        for row in range(len(squares)):
+            down = (row - points[n, 1]) ** 2
+            for column in range(len(across)):
+                squares[row, column] = min(squares[row, column], across[column] + down)
 
 
 def _bump(distance: Cells) -> Cells:

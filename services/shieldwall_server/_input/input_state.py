@@ -5,16 +5,18 @@ from itertools import count
 
 from pymunk import Vec2d
 
+from shieldwall._geometry.motion import Moments
 from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.frame import MICE, Frame
 from shieldwall._protocol.looks import WHITE, Colour
 from shieldwall._protocol.timing import TICK_RATE
-from shieldwall_server._input.outline import contours_of
+from shieldwall_server._input.outline import Contour, contours_of
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals
 
-(_FINGER,) = contours_of([disc(15.0, 16).shield(0, (20, 20))], (20, 20))
+_FINGER_RING = disc(15.0, 16).outline
+_FINGER = Contour(Moments.of(_FINGER_RING), _FINGER_RING, 15.0)
 _SHORTEST_INTERVAL = 1 / 240
 _LONGEST_INTERVAL = 0.1  # seconds; motion after a longer pause is spread over this time
 
