@@ -58,8 +58,8 @@ class ShieldMotion:
 
     def is_near(self, start: Point, end: Point, distance: float) -> bool:
         a = complex(start[0], start[1]) - self.centre
-        move = complex(end[0], end[1]) - self.centre - a
-        if abs(a + move / 2) > abs(move) / 2 + self.contour.radius + distance:
+        move = 0j if end is start else complex(end[0], end[1]) - self.centre - a
+        if abs(a + a + move) - abs(move) > 2 * (self.contour.radius + distance):
             return False
         turn = cmath.rect(1, -self.angle)
         return rings.cast(self.contour.ring, a * turn, move * turn, distance)[0] <= 1

@@ -15,7 +15,6 @@ from shieldwall._protocol.snapshot import MAX_EVENTS, Entities, Outline, Snapsho
 from shieldwall._protocol.timing import EVENT_LIFETIME, TICK_RATE, ticks
 from shieldwall_server._assets.files import app_folders
 from shieldwall_server._assets.library import AssetLibrary
-from shieldwall_server._input.shield import Shield
 from shieldwall_server._internals import internals
 from shieldwall_server._sim.simulation import Simulation
 
@@ -73,16 +72,25 @@ class SnapshotBuilder:
         entities, live = render_table.columns()
         if tick % _LOOK_TICKS == 0:
             render_table.drop_unused_looks()
-        contacts = np.empty((len(world.touches), 2), complex)
-        contacts[:, 0] = [internals(touch).at for touch in world.touches]
-        contacts[:, 1] = [math.nan if t.angle is None else t.angle for t in world.touches]
+        touches, outlines, reported = world.touches, [], {}
+        contacts = np.empty((len(touches), 2), complex)
+        contacts[:, 0] = [internals(touch).at for touch in touches]
+        contacts[:, 1] = [math.nan if touch.angle is None else touch.angle for touch in touches]
+        for shield in world.shields:
+            motion = internals(shield)
+            outline = Outline(shield.id, motion.drawn_rings(), shield.colour, not shield.solid)
+            if motion.hollow_regions:
+                outline.hollow_regions = tuple([r.points for r in motion.regions_nearby()])
+            outlines.append(outline)
+            # A slow source's last move is spread over ticks; this much of it is left.
+            reported[shield.id] = shield.source, motion.contour.moments.centre - motion.centre
         return Snapshot(
             run=self.run_id,
             tick=tick,
             app=simulation.start.app,
             size=simulation.config.size,
             entities=self._without_loading_looks(entities),
-            outlines=tuple(map(_outline, world.shields)),
+            outlines=tuple(outlines),
             contacts=contacts.view(float)[:, :3],
             live={n: assets.resolve(look) for n, look in live.items() if assets.is_ready(look)},
             events=tuple(self._events),
@@ -90,20 +98,8 @@ class SnapshotBuilder:
             sources={name: (f.seq, f.time) for name, f in simulation.sources.frames.items()},
             demo=simulation.demo_is_playing,
             sounds=assets.playing(simulation.run.engine.playlist.playbacks, world.tick),
-            reported={s.id: (s.source, _still_to_move(s)) for s in world.shields},
+            reported=reported,
             ignores=simulation.run.ignored_inputs,
             records=simulation.run.engine.records,
             players_only=render_table.players_only,
         )
-
-
-def _outline(shield: Shield) -> Outline:
-    motion = internals(shield)
-    regions = tuple([r.points for r in motion.regions_nearby()]) if motion.hollow_regions else ()
-    return Outline(shield.id, motion.drawn_rings(), shield.colour, not shield.solid, regions)
-
-
-def _still_to_move(shield: Shield) -> complex:
-    """Return the part of a slow source's last move that is left for the coming ticks."""
-    motion = internals(shield)
-    return motion.contour.moments.centre - motion.centre

@@ -41,7 +41,7 @@ class RenderTable:
         self._live: dict[int, Look] = {}
         self._fields: dict[int, int] = {}  # how many each entity has, if any
         self._rows: dict[int, bytes] = {}  # by entity id, in the order of the ids
-        self._bodies: dict[int, pymunk.Body] = {}  # keeps the addresses in the rows valid
+        self._bodies: dict[int, tuple[pymunk.Body, int]] = {}  # each keeps its address valid
 
     def columns(self) -> tuple[Entities, dict[int, Look]]:
         """Return the columns of the entities that have looks, and the live looks by entity id."""
@@ -74,15 +74,13 @@ class RenderTable:
         parents = self._hierarchy.parents
         for number, entity in self.changed.items():
             look, body, parent = entity.look, entity.body, parents.get(entity)
-            if body is not None:
-                self._bodies[number] = body
             self._rows[number] = _pack_row(
                 number,
                 self._look_id(number, look, entity.live),
                 _packed_tint(tuple(entity.tint)),
                 entity.layer,
                 0 if parent is None else parent.id,
-                0 if body is None else address_of(body),
+                0 if body is None else self._address(number, body),
                 look is not None and bool(look.upright),
                 bool(entity.players_only),
                 *((*entity.position, entity.angle) if body is None else (0, 0, 0)),
@@ -91,6 +89,12 @@ class RenderTable:
         if (total := sum(self._fields.values())) > MAX_FIELDS:
             raise ValueError(f"{total} fields on the table is over the limit of {MAX_FIELDS}")
         self.changed.clear()
+
+    def _address(self, number: int, body: pymunk.Body) -> int:
+        known = self._bodies.get(number)
+        if known is None or known[0] is not body:
+            known = self._bodies[number] = body, address_of(body)
+        return known[1]
 
     def _look_id(self, number: int, look: Look | None, live: bool) -> int:
         """Take note of an entity's look, and return the id by which displays get it."""

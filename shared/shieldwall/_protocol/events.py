@@ -52,10 +52,15 @@ class Event:
     @cached_property
     def _row(self) -> tuple[Any, ...]:
         """The wire form, in whole millimetres. It is cached, since thirty snapshots repeat it."""
-        numbers = self.at[0], self.at[1], self.size, self.angle * 100, self.volume * 100
-        # A file is not named here, but among the snapshot's playing sounds.
-        names = self.kind, self.effect, "" if is_sound_file(self.sound) else self.sound
-        return *names, pack_colour(self.colour), *(round(float(number)) for number in numbers)
+        return (
+            self.kind,
+            self.effect,
+            "" if is_sound_file(self.sound) else self.sound,  # a file is among the playing sounds
+            pack_colour(self.colour),
+            *map(round, map(float, (self.at[0], self.at[1], self.size))),
+            round(float(self.angle * 100)),
+            round(float(self.volume * 100)),
+        )
 
 
 def check_event(event: Event) -> None:

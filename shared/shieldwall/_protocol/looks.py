@@ -6,6 +6,7 @@ blue and perhaps alpha, each from 0 to 255, and is multiplied by the entity's ti
 
 import os
 import re
+import struct
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, get_args
@@ -201,12 +202,15 @@ def fields_in(look: Look) -> tuple[Field, ...]:
     return look._fields
 
 
+_pack_bytes = struct.Struct("4B").pack
+
+
 def pack_colour(colour: Colour) -> int:
     """Return the colour as the integer 0xRRGGBBAA. Raise `ValueError` if it is no colour."""
     try:
         red, green, blue, alpha = colour if len(colour) == 4 else (*colour, 255)
-        return int.from_bytes(bytes((red, green, blue, alpha)))
-    except (TypeError, ValueError):
+        return int.from_bytes(_pack_bytes(red, green, blue, alpha))
+    except (TypeError, ValueError, struct.error):
         raise ValueError(
             f"a colour must be 3 or 4 whole numbers from 0 to 255, not {colour!r:.60}"
         ) from None

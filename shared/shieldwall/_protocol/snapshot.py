@@ -100,7 +100,7 @@ _compressor = zstandard.ZstdCompressor(level=1)
 
 
 def encode_snapshot(snapshot: Snapshot) -> bytes:
-    unit = max(snapshot.size)
+    unit, now = max(snapshot.size), snapshot.tick
     entities, poses = snapshot.entities, snapshot.entities.poses
     rings = [ring for outline in snapshot.outlines for ring in outline.rings]
     # All points are quantised together, since numpy's cost here is per call.
@@ -134,7 +134,7 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
             for angle in snapshot.contacts[:, 2].tolist()
         ],
         "live": [[entity, look_fields(look)] for entity, look in snapshot.live.items()],
-        "events": [[n, snapshot.tick - tick, e._row] for n, tick, e in snapshot.events],
+        "events": [(n, now - tick, e._row) for n, tick, e in snapshot.events],
         "score": score_rows(snapshot.score),
         "sources": [[name, seq, time] for name, (seq, time) in snapshot.sources.items()],
         "demo": snapshot.demo,

@@ -157,8 +157,9 @@ class BallSolver:
         read_states(self._active, self._states, self._changed, self._step, first)
 
     def _write(self) -> None:
-        self._selection.set_state(self._states, self._changed)
-        self._changed.fill(False)
+        if np.count_nonzero(self._changed):
+            self._selection.set_state(self._states, self._changed)
+            self._changed.fill(False)
 
     def _update_row(self, body: pymunk.Body) -> None:
         ball = self._known[body]
