@@ -33,6 +33,13 @@ def _sheet(shape, noise):
     return np.random.default_rng(1).normal(0, noise, np.add(shape, 256)).round().astype(np.int16)
 
 
+@cache
+def _camera_noise(shape):
+    """Return the noise of each image in the film of a still."""
+    random = np.random.default_rng(0)
+    return [random.normal(0, 1.5, shape).round().astype(np.int8) for _ in range(45)]
+
+
 def add_noise(pixels, noise, random):
     top, left = random.integers(256, size=2)
     window = _sheet(pixels.shape, noise)[top:, left:][: pixels.shape[0], : pixels.shape[1]]
@@ -101,9 +108,8 @@ class Footage:
     def still(self, name, empty):
         """Return images of the empty table and then of the object, with camera noise."""
         before, after = (cv2.imread(str(self._folder / n), 0) for n in (empty, name))
-        random = np.random.default_rng(0)
-        shots = [before] * 30 + [after] * 15
-        return [Image(add_noise(p, 1.5, random), n / 30) for n, p in enumerate(shots)]
+        shots = zip([before] * 30 + [after] * 15, _camera_noise(before.shape), strict=True)
+        return [Image(cv2.add(*shot, dtype=cv2.CV_8U), n / 30) for n, shot in enumerate(shots)]
 
     def score(self, variant):
         """Return the figures of each clip and object, as (text, whether the target is met)."""
@@ -116,7 +122,10 @@ class Footage:
 
     def score_clip(self, clip, variant):
         start, size = clip.get("start", 0), clip["size"]
-        states = dict(enumerate(variant.track(self.film(clip["file"])[start:]), start))
+        images = self.film(clip["file"])
+        if start:  # as `shieldwall track` plays a folder of the remaining images
+            images = [Image(image.pixels, n / 30) for n, image in enumerate(images[start:])]
+        states = dict(enumerate(variant.track(images), start))
         places = {
             number: {c.id: variant.restore(c.x, c.y, size) for c in contacts}
             for number, (contacts, _) in states.items()

@@ -23,7 +23,7 @@ from shieldwall_sensor._vision.scale import Grid
 
 _MOVED, _MOVED_SHARE = 0.6, 0.03  # a change that counts: of the threshold, and of the relief
 _REACH, _CONTEXT = 16, 40  # pixels around a change: that it can alter, and that the network gets
-_REVIEW_MOVING = 0.15  # seconds for which a region may be followed
+_REVIEW_MOVING = 0.2  # seconds for which a region may be followed
 _REVIEW = 0.3  # seconds after which a region is looked at again, although it has not changed
 _FINGER = 20  # pixels: about its length
 _NOTHING = -9.0  # a logit

@@ -10,7 +10,7 @@ import numpy as np
 
 from shieldwall._protocol.frame import MAX_HOLES, MAX_SHIELDS
 from shieldwall_sensor._vision import encoding
-from shieldwall_sensor._vision.arrays import Array, quantile, shrink
+from shieldwall_sensor._vision.arrays import Array, grow, quantile, shrink
 from shieldwall_sensor._vision.detection.edges import MAX_POINTS, cross, refine, untangle
 from shieldwall_sensor._vision.detection.tips import Tip
 from shieldwall_sensor._vision.scale import Grid
@@ -19,6 +19,7 @@ from shieldwall_sensor._vision.scale import Grid
 _LEAST_AREA, _SMALL_AREA, _LEAST_HOLE = 14, 85, 30
 _BESIDE = 3.0  # by which a fingertip may lie outside its hand
 _STRAIN = 0.035  # in one image
+_CLEAR_SHADE = 8.0  # in units of the noise
 _HAND = 100  # no hand is longer
 
 
@@ -117,6 +118,8 @@ def find_shapes(maps: Array, corner: complex, relief: Array, grid: Grid) -> list
     mask = (field > 0).view(np.uint8)
     judged = mask[::2, ::2].copy()
     things = _contours(mask, relief)
+    if len(things) > 1 and _join_dark_parts(mask, relief, [rings[0] for rings in things]):
+        things = _contours(mask, relief)
     if covers := [rings[0] for rings in things if _is_cover(rings[0])]:
         _mend_covers(mask, relief, covers)
         things = _contours(mask, relief)
@@ -161,6 +164,29 @@ def _contours(mask: Array, relief: Array) -> list[list[Array]]:
             kept.append(rings)
             room -= size
     return kept
+
+
+def _join_dark_parts(mask: Array, relief: Array, contours: list[Array]) -> bool:
+    """Join each small dark part, such as a pen's cap, to a bright thing that it touches.
+
+    Between the two the image passes through the table's own level, so the mask may have a gap.
+    Return whether anything was joined.
+    """
+    joined = False
+    for contour in contours[1:]:
+        x, y, width, height = cv2.boundingRect(contour)
+        if relief.item(y + height // 2, x + width // 2) > -_CLEAR_SHADE:
+            continue
+        if cv2.contourArea(contour) < _SMALL_AREA:
+            window = np.s_[max(y - 4, 0) : y + height + 4, max(x - 4, 0) : x + width + 4]
+            part, levels = mask[window], relief[window]
+            seam = grow(part & (levels > _CLEAR_SHADE), 2) & grow(
+                part & (levels < -_CLEAR_SHADE), 2
+            )
+            seam &= shrink(grow(part, 2), 2)
+            joined |= bool(seam.any())
+            part |= seam
+    return joined
 
 
 def _is_cover(contour: Array) -> bool:
