@@ -67,7 +67,7 @@ def test_pressed_tips_are_found_on_any_rig(pose):
     assert 2 * right / total > 0.85
 
 
-@pytest.mark.parametrize(("pose", "most"), [("hover", 10), ("fist", 20)])
+@pytest.mark.parametrize(("pose", "most"), [("hover", 3), ("fist", 14)])
 def test_most_hovering_fingers_and_knuckles_do_not_press(pose, most):
     assert sum(len(track(hand(pose), seed)[1]) for seed in range(20)) <= most  # of 100
 

@@ -6,6 +6,9 @@ import shapely
 
 from shieldwall._geometry.silhouettes import Silhouette, disc, mug, open_hand, ruler
 from shieldwall_sensor._sources.simulated_camera import SceneObject
+from shieldwall_sensor._vision import encoding
+from shieldwall_sensor._vision.detection.outlines import find_shapes
+from shieldwall_sensor._vision.scale import Grid
 from support.scenes import SIZE, Scene, area_of, flow_of, forearm, overlap
 
 MIDDLE = 440 + 250j
@@ -113,3 +116,15 @@ def test_a_thing_put_down_beside_a_resting_one_is_outlined_at_once():
         scene = Scene(rate=60)
         scene.hold([first], images)
         assert len(scene.show([first, second])[1]) == 2
+
+
+@pytest.mark.parametrize(("shade", "shapes"), [(-30, 1), (30, 2)])
+def test_a_small_part_is_joined_to_a_bright_thing_only_if_it_is_dark(shade, shapes):
+    relief = np.zeros((24, 64), np.float32)
+    relief[8:15, 5:40], relief[8:15, 42:49] = 40, shade
+    logits = np.where(relief != 0, 6, -6)
+    maps = np.zeros((encoding.CHANNELS, 12, 32), np.float32)
+    maps[encoding.THING] = [logits[y::2, x::2] for y in (0, 1) for x in (0, 1)]
+    found = find_shapes(maps, 0j, relief, Grid((64, 24), 1))
+    assert len(found) == shapes
+    assert any(shape.depth_of(45 + 11j) > 0 for shape in found)

@@ -56,18 +56,19 @@ def _measure(bodies: list[ShapeTrack], before: Array, now: Array, interval: floa
     window = slice(top, y + height + margin), slice(left, x + width + margin)
     points -= complex(left, top)
     contrasts = [body.shape.contrast for body in bodies]
+    # Where the image has not changed beyond its noise nothing has moved, whatever a fit would say.
+    change = cv2.blur(cv2.subtract(now[window], before[window]), (3, 3))
+    energy = np.square(sample(change, points + _PATCH)).sum(axis=0) / len(_PATCH)
+    changed = energy > 1.8 + (0.012 * min(map(abs, contrasts))) ** 2
+    if not changed.any():
+        return [np.zeros_like(body.shape.polygon) for body in bodies]
     low, high = min(*contrasts, 0) * 1.3 - 5, max(*contrasts, 0) * 1.3 + 5
     scale = 255 / (high - low)
     new, old = (
         cv2.convertScaleAbs(pixels[window], None, scale, -low * scale) for pixels in (now, before)
     )
-    # Where the image has not changed beyond its noise nothing has moved, whatever a fit would say.
-    change = cv2.blur(cv2.subtract(now[window], before[window]), (3, 3))
-    energy = np.square(sample(change, points + _PATCH)).sum(axis=0) / len(_PATCH)
-    changed = energy > 1.8 + (0.012 * min(map(abs, contrasts))) ** 2
     steps = np.zeros_like(points)
-    if changed.any():
-        steps[changed] = _lucas_kanade(new, old, points[changed], guess[changed])
+    steps[changed] = _lucas_kanade(new, old, points[changed], guess[changed])
     flow = to_points(np.interp(along, along[chosen], steps))
     return [flow[end - count : end] for end, count in zip(ends, counts, strict=True)]
 

@@ -14,6 +14,7 @@ _MAX_DEVIATION = 160.0  # fingertip radii a second that a finger may stray from 
 _SLIDING = 12.0  # radii a second: 0.1 m/s
 _CERTAIN, _STRONG = 0.75, 0.65  # the confidence that starts a touch at once, and in two images
 _LIKELY = 0.42  # the same for a tip that has other evidence
+_KNUCKLE, _NO_KNUCKLE = 0.65, 0.8  # a knuckle stays under this share of a pad, and confidence
 _SPAN = 19.0  # radii within which touches may be of one hand: 150 mm
 _WEAK, _WEAK_FOR = 0.35, 0.4  # a touch may live on less than this confidence for so many seconds
 _FADED = 0.3  # of a touch's recent contrast: what is fainter is only its print
@@ -156,7 +157,11 @@ class TouchTracker:
 
         A doubtful one may if two of these hold: it is as bright as usual, it has a pad or a hand,
         and it reaches in from the edge. It also may if two more fingers press near it.
+        A dim one that sits on a hand with no finger behind it is a knuckle.
         """
+        stub = abs(tip.direction) > 0.7 and not (tip.has_finger or tip.is_cut)
+        if stub and tip.confidence < _NO_KNUCKLE and tip.contrast < _KNUCKLE * contrast:
+            return False
         if tip.contrast < 0.5 * contrast and not tip.has_pad:  # as a hovering finger is
             return tip.confidence >= _CERTAIN
         if not _LIKELY <= tip.confidence < _STRONG:
