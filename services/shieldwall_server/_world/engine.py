@@ -140,7 +140,8 @@ class Engine:
     def step(self, solid: list[Shield], substeps: int, top_speed: float) -> list[Hit]:
         """Let hands act, run a tick of physics in at least `substeps`, and update the materials."""
         manipulator, needed = self.manipulator, bool(self.manipulator.pieces or self.materials)
-        if needed or manipulator.traces:  # when the last piece goes, the traces are released
+        # When the last piece has gone, one more tick releases the traces and the pieces' rows.
+        if needed or manipulator.traces or manipulator.pieces.rows:
             touches = self.input.touches if needed else []
             if manipulator.technique == "particles" and not self.materials:  # tips play no part
                 touches = [t for t in touches if t.shield is None or t.shield.is_finger]

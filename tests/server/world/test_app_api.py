@@ -13,10 +13,11 @@ from shieldwall_server._jobs import JobRunner
 from shieldwall_server._sim import catalogue as _catalogue
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._world.requests import Outside
-from shieldwall_server.api import App
+from shieldwall_server.api import App, Circle, Look
 from shieldwall_server.testing import Table
 from support.firing_range import Range, open_range
 from support.paths import DOCS
+from support.pieces import add_piece, empty_table
 from support.processes import wait_for
 
 TUTORIAL = DOCS / "writing-an-app.md"
@@ -160,12 +161,15 @@ class Mine(App):
 
 
 def test_many_removed_bodies_are_freed_at_once(request):
-    table = Table("sandbox:sand")
-    bodies = [weakref.ref(grain.body) for grain in table.entities("grain")]
+    table, look = empty_table(), Look(Circle(3))
+    places = [(20 + n % 40 * 20, 20 + n // 40 * 20) for n in range(400)]
+    pieces = [add_piece(table, at, 3, look=look) for at in places]
+    bodies = [weakref.ref(piece.body) for piece in pieces]
+    table.step()
     gc.disable()
     request.addfinalizer(gc.enable)
-    table.keys = ["n"]  # the next scene
+    while pieces:
+        table.world.remove(pieces.pop())
     for _ in range(2):  # each with its snapshot, as in the server
         table.step()
-    assert len(bodies) > 1000
     assert not any(body() for body in bodies)
