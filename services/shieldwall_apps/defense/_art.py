@@ -70,7 +70,7 @@ def shot(colour: Colour, turned: bool = False) -> Look:
 
 def base(length: float, hits: int, full: int) -> Look:
     """Return a white base for tinting. Its lit cells show the hits that it can still take."""
-    cells = min(full, 20)
+    cells = min(full, 20, math.ceil(length / 10))  # so that none is much under 10 mm wide
     return _base(length, math.ceil(hits * cells / full), cells)
 
 

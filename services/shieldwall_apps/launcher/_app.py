@@ -99,8 +99,9 @@ class Launcher(App):
         self._page, self._tiles = page, []
         places = _ring(world.size, len(choices))
         gap = min((a.get_distance(b) for a, b in combinations(places, 2)), default=math.inf)
+        radius = min(0.155 * world.size.x, 0.166 * world.size.y, gap / 2.2)
         for at, choice in zip(places, choices, strict=True):
-            tile = self._add_tile(choice, at, min(1.15 * world.scale, gap / (2.2 * _RADIUS)))
+            tile = self._add_tile(choice, at, radius / _RADIUS)
             tile.icon.scale = 0.72, 0.72
             title = world.translate(choice.title)
             world.add(Label(title, (0, 47), 14, side="both", width=82, lines=1), tile)

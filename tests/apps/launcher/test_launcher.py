@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import pytest
 
 from shieldwall import Contact, Frame
@@ -64,6 +66,17 @@ def test_every_scene_has_a_picture_of_its_own_and_can_be_reached(name, app):
         assert [tile.name for tile in table.entities("tile")] == [*app.scenes, "back"]
         choose(table, app.scenes[-1])
     assert (type(table.app), table.app.scene) == (app, app.scenes[-1])
+
+
+@pytest.mark.parametrize("size", [(885, 498), (498, 885), (350, 560), (700, 700), (3000, 1700)])
+def test_the_tiles_are_large_and_lie_apart_on_a_table_of_any_shape(size):
+    table = Table("defense", size=size)
+    table.command("app", "launcher")
+    table.wait(0.3)
+    discs = [(tile.position, tile.radius * tile.scale[0]) for tile in table.entities("tile")]
+    assert min(radius for _, radius in discs[:-1]) > 0.1 * min(size)
+    assert all(r < x < size[0] - r and r < y < size[1] - r for (x, y), r in discs)
+    assert all(a.get_distance(b) > r + s for (a, r), (b, s) in combinations(discs, 2))
 
 
 def test_an_untouched_menu_gives_the_table_back():
