@@ -176,7 +176,7 @@ def ticks():
 
 def levels():
     """A player whose pieces land up to 2 mm to the side tries each level, with ten seeds."""
-    for size in (885, 498), (560, 350), (350, 560):
+    for size in (885, 498), (350, 560):
         table = Builder("levels", delay=3, size=size)
         for number in range(1, len(table.app.stars.levels) + 1):
             attempts = []

@@ -60,6 +60,6 @@ def test_a_scene_fits_any_table(scene):
     found = []
     for size in SIZES:
         table = Table(scene, size=size)
-        table.step(10)
+        table.step(10 if scene == "launcher" else 2)  # its tiles grow at first
         found += sorted({f"{size}: {line}" for line in misfits(table)})
     assert not found, "\n".join(found)

@@ -80,6 +80,8 @@ class Stack(App):
         self._made = 0
         self._used = False
         self._build(self.scene)
+        if not self.arena.bricks:
+            self.arena.stability.warm_up()
         self._show()
 
     def on_press(self, touch: Touch) -> None:

@@ -13,9 +13,12 @@ _PATIENCE = ticks(8)  # for a level to be won and the next to begin
 
 def solve(stars: Stars, buttons: dict[str, Vec2d]) -> Iterator[GhostMove | None]:
     """Build the solution of each level in turn."""
+    chosen = "flat"
     while level := stars.level:
         for piece, at in level.solution:
-            yield GhostMove([buttons[piece]], 0.1, top=True, rest=0.1)
+            if piece != chosen:
+                chosen = piece
+                yield GhostMove([buttons[piece]], 0.1, top=True, rest=0.1)
             yield GhostMove([(at.real, max(at.imag - 70, 10)), (at.real, at.imag)], 0.8, top=True)
         for _ in range(_PATIENCE):
             if stars.level not in (level, None):

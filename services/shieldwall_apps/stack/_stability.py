@@ -68,6 +68,11 @@ class StabilityChecker:
         self._solved: _Key = ()  # the resting bricks when there was last nothing to solve
         self._unsupported: list[Brick] = []
 
+    def warm_up(self) -> None:
+        """Have the worker load the solver, which takes seconds, before the first brick needs it."""
+        problem = [(0.0, -1.0, 1.0, 1.0)], [(0, GROUND, 0.0, -1.0, -1.0, 0.0, 1.0, 0.0)]
+        self._world.outside.compute(solve_all, [problem], lambda _: None)
+
     def check(self, graph: Graph) -> bool:
         """Send the changed structures to the solver. Return True if all results are up to date."""
         if self.busy or self._world.tick < self._not_before:

@@ -31,6 +31,10 @@ def test_an_unsteady_hand_wins_every_level_in_turn_on_the_smallest_table():
     assert (table.app.status()["stars"], table.app.status()["level"]) == (9, 1)
 
 
+def test_the_last_level_can_be_won_on_the_narrowest_table():
+    assert play_level(at_level(9, size=(350, 560)), random.Random(0), error=1.5)
+
+
 def test_the_budget_counts_what_is_on_the_table():
     table = at_level(2)
     for x in (-200, -100):
@@ -82,6 +86,17 @@ def test_two_stars_must_be_touched_at_once():
     assert table.app.status()["stars"] == 0
 
 
+def test_what_was_built_while_the_worker_started_wins_when_it_answers():
+    table = at_level(4, delay=240)
+    for piece, at in table.app.stars.level.solution:
+        table.place(at.real - table.middle, table.floor - at.imag + 3, piece)
+    table.delay = 1
+    table.wait(2)
+    assert table.app.status()["stars"] == 0
+    table.wait(3)
+    assert table.app.status()["stars"] == 1
+
+
 def test_each_level_keeps_its_best_time(tmp_path):
     table = at_level(3, folder=tmp_path)
     assert play_level(table, random.Random(0), error=0)
@@ -95,20 +110,21 @@ def test_each_level_keeps_its_best_time(tmp_path):
     assert not any("Record" in text for text in shown(later))
 
 
-def test_a_solution_is_outlined_in_the_first_level_and_after_long_trying():
+def test_a_solution_is_outlined_in_the_first_level_and_after_long_trying(monkeypatch):
+    monkeypatch.setattr("shieldwall_apps.stack._levels.stars._SOLUTION_AFTER", 60)
     table = Builder("levels")
     (outlines,) = table.entities("solution")
     assert len(outlines.look.parts) == 3
     table.choose("level 5")
     table.place(-200, 4)
     assert outlines.look is None
-    table.wait(41)
+    table.wait(1)
     assert len(outlines.look.parts) == 4
 
 
 def test_ghost_hands_win_levels():
     table = Table("stack", server={"attract": True, "demo_returns_seconds": 1})
-    table.wait(20)
+    table.wait(17)
     assert table.world.demo and table.app.status()["stars"] >= 2
 
 

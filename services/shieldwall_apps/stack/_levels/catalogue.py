@@ -7,6 +7,7 @@ from .._arena import Arena
 from .._rules import LENGTH, THICKNESS
 
 _STOREY = LENGTH + THICKNESS
+_ASIDE = 250.0  # mm; the title's strip lies in the middle until someone plays, and hides a low pile
 _HEADROOM = 40.0  # mm above the highest star
 _SCOREBOARD = 110.0  # mm; a star nearer to the top would hide the words in the middle
 
@@ -79,13 +80,15 @@ _CRANE = Level(
 def levels(arena: Arena) -> list[Level]:
     """Return the levels in order, in the table's coordinates."""
     middle, edge = arena.world.size.x / 2, arena.right
-    storeys = int((arena.floor - _HEADROOM - LENGTH - 10) / _STOREY)
-    summit = _tower(translatable("Build to the sky"), min(max(storeys, 1), 4))
-    is_clear = arena.floor - summit.stars[0].imag > _SCOREBOARD
+    clear, at_most = (
+        int((arena.floor - room - LENGTH - 10) / _STOREY) for room in (_SCOREBOARD, _HEADROOM)
+    )
+    storeys = min(clear, 4) if clear >= 2 else min(max(at_most, 1), 2)
+    summit = _tower(translatable("Build to the sky"), storeys)
     return [
         _placed(level, complex(x, arena.floor))
         for level, x in (
-            (_PILE, middle),
+            (_PILE, min(middle + _ASIDE, edge - 45)),
             (_ON_END, middle),
             (_BRINK, edge),
             (_BOTH, middle),
@@ -93,7 +96,7 @@ def levels(arena: Arena) -> list[Level]:
             (_COUNTERWEIGHT, edge),
             (_BALLAST, edge),
             (_CRANE, edge),
-            (summit, middle if is_clear else arena.left + 50),
+            (summit, middle if storeys <= clear else arena.left + 50),
         )
     ]
 

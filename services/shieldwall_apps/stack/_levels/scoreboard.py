@@ -62,13 +62,13 @@ class Scoreboard:
         self._board.scale = zoom, zoom
         self._width = min(world.size.x / zoom - 20, 340)
         self.buttons = [
-            Button(None, ((n - (count - 1) / 2) * _PITCH, 17), partial(choose, n + 1), radius=12)
+            Button(None, ((n - (count - 1) / 2) * _PITCH, 15), partial(choose, n + 1), radius=12)
             for n in range(count)
         ]
         for number, button in enumerate(self.buttons, 1):
             button.hold, button.plate, button.name = _HOLD, False, f"level {number}"
-        self._line = Label("", (0, 44), 15, width=self._width, lines=1)
-        self._bricks = Entity(None, (0, 62))
+        self._line = Label("", (0, 38), 15, width=self._width, lines=1)
+        self._bricks = Entity(None, (0, 57))
         self._records: Records | None = None
         self._number = 0
 
@@ -79,7 +79,7 @@ class Scoreboard:
         if not number:
             return
         self._records = Records(
-            (0, 77),
+            (0, 75),
             10,
             name=f"level {number}",
             lowest=True,
