@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,10 @@ class Field:
             raise ValueError(f"a field needs a precision from 0, and a detail of 1 to {MAX_DETAIL}")
         if len(self.flow) not in (0, 2):
             raise ValueError("a field's flow must be two grids: the speeds along x and along y")
-        palette = _checked_palette(self.palette)
+        try:
+            palette = _known_palette(self.palette)
+        except TypeError:  # it holds a list, which cannot be a key
+            palette = _checked_palette(self.palette)
         low, high = palette[0][0], palette[-1][0]
         step = min(max(precision or (high - low) / 500, (high - low) / MAX_STEPS), high - low)
         values = _packed(self.values, "values", low, high, step, int(detail))
@@ -78,6 +82,9 @@ def _checked_palette(palette: Sequence[Any]) -> tuple[tuple[float, tuple[int, ..
     if not ((np.abs(values) <= _MAX_NUMBER).all() and (np.diff(values) >= 1e-9).all()):
         raise ValueError(f"the values of a field's palette must rise, within ±{_MAX_NUMBER:g}")
     return tuple((value, (*colour, 255)[:4]) for value, colour in stops)
+
+
+_known_palette = lru_cache(2 * MAX_FIELDS)(_checked_palette)  # a live field repeats its palette
 
 
 def _packed(
