@@ -39,6 +39,9 @@ def tick_costs(app: str, frames: Sequence[bytes]) -> tuple[list[float], list[flo
             command = [sys.executable, __file__, app, str(port), str(home / f"{number}.mcap")]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             servers.append(stack.enter_context(subprocess.Popen(command, env=environment, **pipes)))
+        if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores can differ in speed
+            for server in servers:
+                os.sched_setaffinity(server.pid, {max(os.sched_getaffinity(0))})
         costs: tuple[list[float], list[float]] = [], []
         for frame in frames:
             for server, own in zip(servers, costs, strict=True):
