@@ -41,11 +41,12 @@ def render_images(
             view = View.fit(size, snapshot.size, overlays.SCORE_HEIGHT * overlay.zoom)
             for _ in range(_MAX_REDRAWS):
                 table.draw(view, snapshot, looks, events, snapshot.tick / TICK_RATE)
+                lacks_glyphs = bool(renderer.glyphs.pending)  # the score may load the last of them
                 renderer.begin(overlay)
                 look = overlays.score(overlay.table, snapshot.score, snapshot.records)
                 renderer.draw(score.load(look_mesh(look, renderer.glyphs)))
                 renderer.pictures.update(snapshot.tick / TICK_RATE)
-                if not (renderer.pictures.is_loading or renderer.glyphs.pending):
+                if not (lacks_glyphs or renderer.pictures.is_loading or renderer.glyphs.pending):
                     break
                 events = []
             yield arcade.get_image().convert("RGB").resize(size)  # a 2x screen gives more pixels
