@@ -44,6 +44,7 @@ class Pinball(App):
 
     title = "Pinball"
     instruction = "Tap left or right just as the ball arrives"
+    title_y = 0.11  # clear of the flippers
     ignored_inputs = ("second_finger",)
     Rules = PinballRules
     rules: PinballRules

@@ -48,6 +48,7 @@ class Sandbox(App):
 
     title = "Sandbox"
     instruction = "Push, gather and throw things with your hands"
+    title_y = 0.2  # clear of the scene's goal
     rules: Rules
     scenes = tuple(_SCENES)
     Rules = Rules

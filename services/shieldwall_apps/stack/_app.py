@@ -38,6 +38,7 @@ class Stack(App):
 
     title = "Stacking"
     instruction = "Press the sky for bricks, and build to the stars"
+    title_y = 0.17  # in the sky, under the level's goal
     scenes = (LEVELS, *SCENES)
     Rules = StackRules
     rules: StackRules

@@ -47,6 +47,7 @@ class Run:
         title, instruction, ignored = kind.title, kind.instruction, kind.ignored_inputs
         self._title = title if isinstance(title, str) and title else kind.__name__
         self._instruction = instruction if isinstance(instruction, str) else ""
+        self._title_y = kind.title_y if isinstance(kind.title_y, float) else None
         self.ignored_inputs = tuple(map(str, ignored)) if isinstance(ignored, tuple) else ()
         self._feedback = _Feedback(layer=100)
         self._collect_next = False  # whether many bodies were removed in the last tick
@@ -72,7 +73,9 @@ class Run:
     def add_title_card(self, opening: bool) -> None:
         """An app without an instruction gets its card only in a demo."""
         opening = opening and bool(self._instruction)
-        self._title_card = TitleCard(self.engine, self._title, self._instruction, opening)
+        self._title_card = TitleCard(
+            self.engine, self._title, self._instruction, opening, self._title_y
+        )
 
     def add_ghosts(self) -> None:
         self._ghosts = Ghosts(self.engine, self.app.ghost_hands())

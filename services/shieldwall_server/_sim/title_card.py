@@ -20,17 +20,21 @@ class TitleCard:
     They show during a demo, and in an app that is `opening` until a person acts.
     """
 
-    def __init__(self, engine: Engine, title: str, instruction: str, opening: bool) -> None:
+    def __init__(
+        self, engine: Engine, title: str, instruction: str, opening: bool, strip_y: float | None
+    ) -> None:
         self._engine, self._opening, self._age = engine, opening, 0
         translate = engine.translator.translate
         self._title, self._instruction = translate(title), translate(instruction)
         self._invitations = translate("Touch to play"), translate("Click to play")
         self._looks: dict[str, tuple[Look, Look]] = {}  # by invitation
         scale = min(engine.size.x / (_WIDTH + 2 * _MARGIN), engine.size.y / 470)
-        near_edge = engine.size.x / 2, engine.size.y - _STRIP_INSET * scale
-        self._card, self._strip = (
-            Label("", at, side="both", layer=124) for at in (engine.size / 2, near_edge)
-        )
+        self._card = Label("", engine.size / 2, side="both", layer=124)
+        x, height = engine.size.x / 2, engine.size.y
+        if strip_y is None:
+            self._strip = Label("", (x, height - _STRIP_INSET * scale), side="both", layer=124)
+        else:
+            self._strip = Label("", (x, height * strip_y), layer=124)
         self._opacities = dict.fromkeys((self._card, self._strip), 0.0)
         for label in self._opacities:
             label.scale, label.players_only = (scale, scale), True

@@ -23,6 +23,7 @@ class App:
 
     title: ClassVar[str] = ""  # in English, for the launcher; if empty, the app's name is shown
     instruction: ClassVar[str] = ""  # in English: its goal in one line, shown under the title
+    title_y: ClassVar[float | None] = None  # of the title's strip, as a share of the table's height
     scenes: ClassVar[tuple[str, ...]] = ("default",)
     Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
     controls: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the help overlay: control, meaning

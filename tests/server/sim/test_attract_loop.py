@@ -97,6 +97,13 @@ def test_after_three_seconds_the_title_leaves_the_middle_of_the_table_to_the_dem
     assert [abs(label.position.y - 249) > 180 for label in labels] == [True, True]
 
 
+def test_an_app_keeps_the_title_off_what_its_demo_shows():
+    table = Table("pinball", server=QUICK | {"rotation_seconds": 30, "launcher_locked": True})
+    table.wait(4.2)
+    (strip,) = (entity for entity in table.world.entities if entity.layer == 124)
+    assert strip.position.y == pytest.approx(table.app.title_y * 498)
+
+
 def test_a_table_that_the_operator_locks_during_the_loop_keeps_the_app_on_show():
     table = Table("pinball", server=QUICK)
     table.wait(0.7)
