@@ -5,6 +5,7 @@ docs/tracker.md describes the stages.
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
@@ -14,7 +15,7 @@ from shieldwall._protocol.frame import Contact, Shield
 from shieldwall_sensor._core.fingertips import Fingertips
 from shieldwall_sensor._core.frame_limits import State, outlines_that_fit
 from shieldwall_sensor._core.images import Image
-from shieldwall_sensor._vision.arrays import Array, crop
+from shieldwall_sensor._vision.arrays import Array, Size, crop
 from shieldwall_sensor._vision.background.lighting import Fault
 from shieldwall_sensor._vision.detection.detector import Region
 from shieldwall_sensor._vision.detection.fingertip_model import FingertipModel
@@ -182,12 +183,20 @@ class _Stages:
         flows = None
         if self._flow_enabled:
             flows = find_flows(bodies, detector.before, detector.relief, interval)
-        scale = np.diag(np.divide(detector.grid.steps, self._size))
-        origin = np.divide(self._box[:2], self._size) + scale.diagonal() / 2
+        scale, origin = _to_image(detector.grid.steps, self._corner, self._size)
         for index, body in enumerate(bodies):
             rings = body.shape.polygon, *body.shape.holes
-            outline, *holes = (np.minimum(np.maximum(r.dot(scale) + origin, 0), 1) for r in rings)
+            outline, *holes = (ring.dot(scale) + origin for ring in rings)
+            if body.shape.is_cut:
+                outline, *holes = (np.minimum(np.maximum(r, 0), 1) for r in (outline, *holes))
             flow = flows[index].dot(scale / interval) if flows else None
             vx, vy = body.velocity.real / self._size[0], body.velocity.imag / self._size[1]
             shields.append(Shield(body.id, outline, tuple(holes), vx, vy, body.spin, flow))
         return tuple(shields)
+
+
+@lru_cache(8)
+def _to_image(steps: tuple[float, float], corner: complex, size: Size) -> tuple[Array, Array]:
+    """Return the matrix and the offset that take a grid's points to the image's, from 0 to 1."""
+    scale = np.divide(steps, size)
+    return np.diag(scale), np.divide((corner.real, corner.imag), size) + scale / 2

@@ -87,8 +87,9 @@ class Background:
 
     def difference(self, image: Pyramid, size: Size, scale: float = 1.0) -> Array:
         """Return how much brighter than the empty table each pixel is, times `scale`."""
-        difference: Array = image.at(size).astype(np.float32)
-        cv2.addWeighted(difference, scale, self.expected(size), -scale, 0, difference)
+        difference: Array = cv2.addWeighted(
+            image.at(size), scale, self.expected(size), -scale, 0, dtype=cv2.CV_32F
+        )
         if self._bands is not None:
             difference -= resize(self._bands * scale, size) * self._unclipped(image.at(size))
             if size[1] > self.coarse[1]:
@@ -150,6 +151,7 @@ class Background:
         free = (self._watched & (resize(covered, self.coarse) == 0))[self._columns]
         unclipped = free & self._unclipped(levels)
         self._usable = unclipped if 8 * np.count_nonzero(unclipped) > free.size else free
+        self._probes = max(int(np.count_nonzero(self._usable)), 1)
 
     @property
     def wants_update(self) -> bool:
@@ -209,8 +211,7 @@ class Background:
 
     def _share(self, change: Array, limit: float) -> float:
         """Return the share of the usable probes which have changed by more than the limit."""
-        beyond = np.count_nonzero((np.abs(change) > limit) & self._usable)
-        return float(beyond / max(int(np.count_nonzero(self._usable)), 1))
+        return int(np.count_nonzero((np.abs(change) > limit) & self._usable)) / self._probes
 
     def _relight(self, levels: Array, change: Array) -> bool:
         """Fit a change as one of light, unless it is a cover. Return False if it is neither."""

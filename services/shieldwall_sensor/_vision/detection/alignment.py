@@ -81,7 +81,7 @@ class Template:
             ).tolist()
             error = error.ravel()
             at_tips = error[model.tip_pixels]
-            shifts = (model.tip_solver * at_tips).sum(axis=1)
+            shifts = np.add.reduce(model.tip_solver * at_tips, 1)
             error[model.tip_pixels] = at_tips + (model.tip_slopes * shifts.conj()[:, None]).real
             used, pose = pose, pose.dot([[1 - a, -b, -c], [-d, 1 - e, -f], [0, 0, 1]])
             if np.count_nonzero(np.abs(error) > model.limit) <= _OUTLIERS:

@@ -45,7 +45,7 @@ class Threshold:
 
 def boxes_around(active: Array, margin: int) -> list[Box]:
     """Return separate full-size boxes around a half-size mask. `margin` is in cells."""
-    if not active.any():
+    if not cv2.hasNonZero(active.view(np.uint8)):
         return []
     height, width = active.shape
     cells = grow(active.view(np.uint8), 1 + 2 * margin)[::2, ::2]

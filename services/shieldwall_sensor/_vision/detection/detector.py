@@ -84,9 +84,6 @@ class Detector:
     def detect(self, interval: float) -> None:
         self._waited += interval
         old = self.regions
-        if old and self._boxes:
-            limit = cv2.scaleAdd(self._size, _MOVED_SHARE, self._tolerance)
-            self._moved: Array = (cv2.absdiff(self._half, self._judged) > limit).view(np.uint8)
         self.regions = [self._region(box, _pop_similar(old, box), interval) for box in self._boxes]
         self.changed = any(region.changed for region in self.regions)
 
@@ -113,12 +110,21 @@ class Detector:
 
     def _resting(self, region: Region) -> list[Shape]:
         """Return the shapes along whose edge nothing has changed. They keep their outline."""
-        edges = (shape.polygon.view(np.complex64).T * 0.5 for shape in region.shapes)
+        moved, corner = self._moved(region.box), complex(*region.box[:2])
+        edges = ((shape.polygon.view(np.complex64).T - corner) * 0.5 for shape in region.shapes)
         pairs = zip(region.shapes, edges, strict=True)
-        return [shape for shape, edge in pairs if not cv2.countNonZero(sample(self._moved, edge))]
+        return [shape for shape, edge in pairs if not cv2.countNonZero(sample(moved, edge))]
+
+    def _moved(self, box: Box) -> Array:
+        """Return a half-size mask of what has changed in a box since it was last looked at."""
+        window = np.s_[box[1] // 2 : box[3] // 2, box[0] // 2 : box[2] // 2]
+        limit = cv2.scaleAdd(self._size[window], _MOVED_SHARE, self._tolerance[window])
+        return np.greater(cv2.absdiff(self._half[window], self._judged[window]), limit).view(
+            np.uint8
+        )
 
     def _changed_part(self, box: Box) -> Box | None:
-        x, y, width, height = (2 * n for n in cv2.boundingRect(crop(self._moved, box, 2)))
+        x, y, width, height = (2 * n for n in cv2.boundingRect(self._moved(box)))
         return (box[0] + x, box[1] + y, box[0] + x + width, box[1] + y + height) if width else None
 
     def _infer(self, box: Box, changed: Box, old: Region | None) -> Region:

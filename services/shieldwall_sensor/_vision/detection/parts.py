@@ -27,14 +27,19 @@ def divide(
     relief: Array, box: Box, tolerance: Array, tips: list[Tip], shapes: list[Shape], grid: Grid
 ) -> list[Part]:
     """Return the parts of a box. `tolerance` is the change that noise may make, at half size."""
-    cells = _voronoi(box, [shape for shape in shapes if not shape.is_small], tolerance.shape)
+    places = {tip: grid.from_camera(tip.at) for tip in tips}
+    large = [shape for shape in shapes if not shape.is_small]
+    if len(large) < 2:
+        cut = any(shape.is_cut for shape in shapes)
+        template = Template(relief, box, crop(tolerance, box, 2), list(places.values()), cut)
+        return [Part(template, tips, list(range(len(shapes))))]
+    cells = _voronoi(box, large, tolerance.shape)
 
     def cell_at(point: complex) -> int:
         row = min(max(int(point.imag - box[1]) // 2, 0), cells.shape[0] - 1)
         column = min(max(int(point.real - box[0]) // 2, 0), cells.shape[1] - 1)
         return int(cells.item(row, column))
 
-    places = {tip: grid.from_camera(tip.at) for tip in tips}
     tip_cells = {tip: cell_at(place) for tip, place in places.items()}
     shape_cells = [cell_at(complex(*shape.polygon[0].tolist())) for shape in shapes]
     parts = []
@@ -79,8 +84,6 @@ def _voronoi(box: Box, shapes: list[Shape], half: tuple[int, ...]) -> Array:
     """Return the number, from 1, of the nearest shape to each half-size pixel of the box."""
     painted = np.zeros(half, np.uint8)
     seeds = crop(painted, box, 2)
-    if len(shapes) < 2:
-        return seeds + 1
     for number, shape in enumerate(shapes[:255], 1):
         shape.paint(painted, 0.5, number)
     bare = seeds == 0
