@@ -28,8 +28,9 @@ class _Skill(NamedTuple):
     bat_chance: float  # that a shot which it stops counts as batted
 
 
+# A slow guard would stay in front of the long base, so the easy one moves, and misjudges.
 SKILLS: dict[Level, _Skill] = {
-    "easy": _Skill(120, 120, 0.10, 3.6, 0.0),
+    "easy": _Skill(350, 240, 0.10, 3.6, 0.0),
     "normal": _Skill(500, 18, 0.05, 0.56, 0.7),
     "hard": _Skill(900, 6, 0.025, 0.15, 1.0),
 }
