@@ -83,7 +83,7 @@ class Launcher(App):
 
     def _open(self, name: str) -> None:
         app, switch = self._apps[name], self.world.switch
-        if len(app.scenes) == 1:
+        if len(app.scenes) == 1 or app.has_scene_menu:
             switch(name)
             return
         choices = [

@@ -40,6 +40,7 @@ class Stack(App):
     instruction = "Press the sky for bricks, and build to the stars"
     title_y = 0.17  # in the sky, under the level's goal
     scenes = (LEVELS, *SCENES)
+    has_scene_menu = True
     Rules = StackRules
     rules: StackRules
     controls = (

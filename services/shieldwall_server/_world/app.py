@@ -25,6 +25,7 @@ class App:
     instruction: ClassVar[str] = ""  # in English: its goal in one line, shown under the title
     title_y: ClassVar[float | None] = None  # of the title's strip, as a share of the table's height
     scenes: ClassVar[tuple[str, ...]] = ("default",)
+    has_scene_menu: ClassVar[bool] = False  # if so, the launcher offers only the first scene
     Rules: ClassVar[type[Settings]] = Settings  # the app's table of the config: [apps.NAME]
     controls: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the help overlay: control, meaning
     ignored_inputs: ClassVar[tuple[Literal["hands", "second_finger"], ...]] = ()  # for the help

@@ -62,7 +62,12 @@ def test_every_scene_has_a_picture_of_its_own_and_can_be_reached(name, app):
     assert app.picture.__qualname__ != "App.picture"
     table = Table("launcher")
     choose(table, name)
-    if len(app.scenes) > 1:
+    if name == "stack":  # the game opens at once, and one button leads to the study scenes
+        assert running(table) == ("stack", "levels")
+        table.tap(*table.app.tray.buttons["scenes"].position)
+        (button,) = (b for b in table.entities("button") if b.name == app.scenes[-1])
+        table.tap(*table._simulation.run.engine.hierarchy.placement(button).position)
+    elif len(app.scenes) > 1:
         assert [tile.name for tile in table.entities("tile")] == [*app.scenes, "back"]
         choose(table, app.scenes[-1])
     assert (type(table.app), table.app.scene) == (app, app.scenes[-1])
