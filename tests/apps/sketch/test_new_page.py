@@ -38,6 +38,14 @@ def test_holding_the_button_archives_the_page_and_undo_brings_it_back(table, per
     assert list(tmp_path.glob("sketch/archive-*")) == [archive]
 
 
+def test_the_offer_of_undo_goes_when_the_old_page_is_back(table, person):
+    hold_page(person)
+    assert table.app.status()["notice"] == "New page. Undo brings the old one back."
+    person.click("undo")
+    table.step(5)
+    assert table.app.status()["notice"] == ""
+
+
 def test_a_tap_only_says_to_hold(table, person):
     hold_page(person, 0.2)
     assert len(drawings(table)) == 2

@@ -33,6 +33,7 @@ class Pages:
         if not self.can_turn_back:
             return False
         name, self._last = self._last, ""
+        self._editor.notice.withdraw(_TURNED)
         self._store.open(name, lambda reply: None)
         return True
 

@@ -40,6 +40,11 @@ class Notice:
         if not self._is_warning:
             self._put(text, {}, 4.0, self._world.theme.accent)
 
+    def withdraw(self, text: str) -> None:
+        """Hide that hint, if it is still shown."""
+        if self.text == text:
+            self._hide()
+
     def _put(self, text: str, values: dict[str, str], seconds: float, rim: Colour) -> bool:
         """Show a message for that long, and return whether it is new."""
         world = self._world
