@@ -153,13 +153,13 @@ class Pinball(App):
             elif not play.balls_left:
                 self._begin("waiting")
         elif self.phase == "playing":
-            if 0 < self._high_score.best < play.scoring.score and not self._record_beaten:
+            if 0 < self._high_score.best < self._own_score and not self._record_beaten:
                 self._record_beaten = True
                 self._view.celebrate(translatable("HIGH SCORE"))
             if not play.balls_left or self.world.idle_ticks >= _ABANDONED:
                 play.end()
-                self._view.game_over(record=play.scoring.score > self._high_score.best)
-                self._report(play.scoring.score)
+                self._view.game_over(record=self._own_score > self._high_score.best)
+                self._report(self._own_score)
                 self._enter("over")
         elif self.phase == "over" and age >= _RESULT_MAX_TICKS:
             self.world.restart()
@@ -173,7 +173,7 @@ class Pinball(App):
 
     def on_stop(self) -> None:
         if self.phase == "playing":
-            self._report(self.play.scoring.score)
+            self._report(self._own_score)
 
     def _report(self, score: int) -> None:
         self._high_score.offer(score)
@@ -190,7 +190,12 @@ class Pinball(App):
 
     @property
     def _best(self) -> int:
-        return max(self._high_score.best, self.play.scoring.score * (self.phase == "playing"))
+        return max(self._high_score.best, self._own_score * (self.phase == "playing"))
+
+    @property
+    def _own_score(self) -> int:
+        """The score that counts for records: 0 while ghost hands play."""
+        return 0 if self.world.demo else self.play.scoring.score
 
     def ghost_hands(self) -> list[Iterator[GhostMove | None]]:
         return [self._ghost_at(side) for side in SIDES]

@@ -108,3 +108,10 @@ def test_a_finger_at_a_flipper_is_no_obstacle_and_one_up_the_field_is(table):
     ball = place(table, 442 + 370j, 200j)
     table.step(14)
     assert ball.at.imag > 420 and count(table, "block") == 0
+
+
+@pytest.mark.parametrize(("laptop", "words"), [(False, "TOUCH TO PLAY"), (True, "CLICK TO PLAY")])
+def test_the_invitation_names_the_input_at_hand(laptop, words):
+    table = Table("pinball", laptop=laptop)
+    table.step(3)
+    assert [text for text, *_ in texts(table) if text.endswith("TO PLAY")] == [words]

@@ -20,6 +20,18 @@ def test_only_a_better_score_is_saved(tmp_path):
     assert [play(tmp_path, score) for score in (500, 300, 900, 0)] == [500, 500, 900, 900]
 
 
+def test_ghost_hands_never_hold_the_high_score():
+    server = {"attract": True, "demo_returns_seconds": 1, "launcher_locked": True}
+    table = Table("pinball", rules={"balls": 1, "saver_seconds": 0}, server=server)
+    table.wait(4)
+    assert table.world.demo and table.app.phase == "playing"
+    table.app.play.scoring.score = 500
+    assert table.app.status()["high_score"] == 0
+    drain(table)
+    table.step(3)
+    assert (table.app.phase, table.app.status()["high_score"]) == ("over", 0)
+
+
 def test_the_golden_file_is_read_and_written_with_other_playfields_scores(tmp_path, golden):
     saved, original = tmp_path / "high-scores.json", (golden / "high-scores-v1.json").read_bytes()
     saved.write_bytes(original)

@@ -183,7 +183,9 @@ class View:
         self._spares.look = art.spare_balls(balls_left)
         self._line.players_only = attract
         if attract:
-            self._line.look = art.words(self._world.translate("TOUCH TO PLAY"), 12, width=120)
+            translate = self._world.translate
+            invitations = translate("TOUCH TO PLAY"), translate("Click to play").upper()
+            self._line.look = art.words(invitations[self._world.at_laptop], 12, width=120)
             self._line.tint = faded(art.CYAN, 0.4 + abs(tick % 80 - 40) / 50)
         else:
             self._line.look = art.words(f"×{scoring.multiplier}", 17)
