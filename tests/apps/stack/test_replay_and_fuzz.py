@@ -74,8 +74,11 @@ def test_a_recording_replays_exactly_in_another_process(tmp_path):
     assert "verified" in again.stdout + again.stderr
 
 
-def test_the_launcher_offers_every_scene():
+def test_the_launcher_opens_the_levels_and_one_button_offers_the_scenes():
     table = Table("launcher")
-    for name in ("stack", "cards"):
-        table.tap(*next(tile for tile in table.entities("tile") if tile.name == name).position)
+    table.tap(*next(tile for tile in table.entities("tile") if tile.name == "stack").position)
+    assert table.app.status()["level"] == 1
+    table.tap(*table.app.tray.buttons["scenes"].position)
+    (cards,) = (button for button in table.entities("button") if button.name == "cards")
+    table.tap(*table._simulation.run.engine.hierarchy.placement(cards).position)
     assert len(table.entities("brick")) == 40
