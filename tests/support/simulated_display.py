@@ -150,7 +150,7 @@ class SimulatedDisplay:
         while self._in_transit[0][0] <= began:
             _, image, stamp, place = self._in_transit.popleft()
             self._source = image, stamp
-            motion.report(place, round(60 / self._camera.rate))
+            motion.move_to(place, round(60 / self._camera.rate))
             self._film()
         motion.advance()
         tick, ids = len(self.ticks), np.array([1, 2], np.uint32)

@@ -27,7 +27,9 @@ class TouchMotion:
         touch.size, touch.angle = contact.size * size.real, contact.angle
         if contact.angle is not None:
             touch.angles.append(contact.angle)
-        target = complex(contact.x * size.real, contact.y * size.imag)
+        return self.move_to(complex(contact.x * size.real, contact.y * size.imag), ticks)
+
+    def move_to(self, target: complex, ticks: int) -> bool:
         if target != self.target:
             self.target, self._ticks_left = target, ticks
         if active := abs(target - self._anchor) > _ACTIVE_MM:
