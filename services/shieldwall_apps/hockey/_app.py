@@ -79,6 +79,7 @@ class Hockey(App):
 
     def on_hit(self, entity: Entity, other: Entity, at: Vec2d) -> None:
         if isinstance(other, Puck):
+            self._hands.count_mallet_hit(entity)
             self._knock(at, struck=entity.kind == "mallet")
 
     def on_shield_hit(self, ball: Ball, shield: Shield, at: Vec2d) -> None:

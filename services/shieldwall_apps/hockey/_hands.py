@@ -1,11 +1,12 @@
 """People's hands: mallets for lone fingers, the limits on shields, and who is playing."""
 
-from shieldwall_server.api import Shield, Touch, World, ticks
+from shieldwall_server.api import Entity, Shield, Touch, Vec2d, World, ticks
 from ._pieces import Mallet
 from ._rink import Rink
 
 _MALLET_SPEED = 3000.0  # mm/s
-_PARKED_HITS = 3  # after which a shield that has not moved is hollow
+_PARKED_HITS = 3  # after which a shield that has not moved is hollow, and a mallet is gone
+_MOVED = 15.0  # mm; a finger that stays within this is parked
 _ARRIVAL_TICKS = ticks(0.7)  # of play at the computer's end, after which it yields
 _ABSENCE_TICKS = ticks(10)
 
@@ -16,6 +17,7 @@ class Hands:
     def __init__(self, world: World, rink: Rink) -> None:
         self._world, self._rink = world, rink
         self._mallets: dict[Touch, Mallet] = {}
+        self._rests: dict[Touch, tuple[Vec2d, int]] = {}  # where it stopped, and its hits there
         self._wear: dict[Shield, tuple[int, int]] = {}  # its stirs, and its hits since the last
         self._regions = {
             closed: [
@@ -36,6 +38,12 @@ class Hands:
         stirs, hits = self._wear[shield]
         self._wear[shield] = stirs, hits + 1
 
+    def count_mallet_hit(self, mallet: Entity) -> None:
+        for touch, own in self._mallets.items():
+            if own is mallet:
+                at, hits = self._rests[touch]
+                self._rests[touch] = at, hits + 1
+
     def update(self, computer_side: int | None) -> None:
         self._move_mallets(computer_side)
         self._limit_shields(computer_side)
@@ -43,7 +51,13 @@ class Hands:
 
     def _move_mallets(self, computer_side: int | None) -> None:
         world, rink = self._world, self._rink
-        fingers = [touch for touch in world.touches if touch.shield and touch.shield.is_finger]
+        known, self._rests = self._rests, {}
+        for touch in world.touches:
+            if touch.shield and touch.shield.is_finger:
+                at, hits = known.get(touch, (touch.position, 0))
+                has_moved = at.get_distance(touch.position) > _MOVED
+                self._rests[touch] = (touch.position, 0) if has_moved else (at, hits)
+        fingers = [touch for touch, (_, hits) in self._rests.items() if hits < _PARKED_HITS]
         for touch, mallet in list(self._mallets.items()):
             if touch not in fingers or mallet.side == computer_side:
                 world.remove(self._mallets.pop(touch))

@@ -111,6 +111,19 @@ def test_a_parked_object_stops_three_shots():
     assert goals(table) == [0, 1]
 
 
+def test_a_resting_finger_stops_three_shots_and_gets_its_mallet_back_by_moving():
+    table = match()
+    finger = table.press(160, 249)
+    for _ in range(4):
+        assert goals(table) == [0, 0]
+        shoot(table, (240, 249), (-900, 0))
+        table.wait(0.4)
+    assert (goals(table), table.entities("mallet")) == ([0, 1], [])
+    finger.move(160, 280)
+    table.step(2)
+    assert len(table.entities("mallet")) == 1
+
+
 def test_the_computer_yields_to_a_second_person_and_returns_but_ignores_a_stray_touch():
     table = Table("hockey")
     table.press(700, 60)
