@@ -3,6 +3,7 @@
 import subprocess
 import time
 from contextlib import contextmanager
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -99,8 +100,12 @@ def test_the_preview_shows_a_hand_until_the_camera_is_unplugged(screen, tmp_path
     with started(tmp_path, *arguments) as sensor:
         wait_for(lambda: screen.around(0.5, 0.7).min() > 20, "the camera's image")
         assert not len(painted(screen, OUTLINE))
-        put_finger(tmp_path, 440 + 260j)
-        wait_for(lambda: len(painted(screen, OUTLINE)), "the hand's outline")
+        # It moves, since a hand that came while the empty table was learnt would be part of it.
+        places = cycle((440 + 260j, 300 + 240j))
+        wait_for(
+            lambda: put_finger(tmp_path, next(places)) or len(painted(screen, OUTLINE)),
+            "the hand's outline",
+        )
         (tmp_path / "unplugged").touch()
         wait_for(lambda: screen.around(0.2, 0.4).max() < 5, "the image to go")
         sensor.terminate()
