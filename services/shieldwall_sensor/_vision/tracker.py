@@ -166,9 +166,7 @@ class _Stages:
     def _contact(self, touch: TouchTrack, hand: int | None) -> Contact:
         width, height = self._size
         at = touch.at + self._corner
-        x, y = at.real / width, at.imag / height
-        if not 0 <= x <= 1 >= y >= 0:
-            x, y = min(max(x, 0.0), 1.0), min(max(y, 0.0), 1.0)
+        x, y = min(max(at.real / width, 0.0), 1.0), min(max(at.imag / height, 0.0), 1.0)
         size = min(2 * touch.radius / width, 1.0)
         vx, vy = touch.velocity.real / width, touch.velocity.imag / height
         angle = math.atan2(

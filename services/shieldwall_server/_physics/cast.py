@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from pymunk import Vec2d
 
-from shieldwall._geometry.motion import pair
 from shieldwall._protocol.looks import Point
 from shieldwall_server._input import rings
 from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.vectors import vector
 from shieldwall_server._internals import internals
 
 
@@ -34,6 +34,6 @@ def cast(shields: Iterable[Shield], start: Point, end: Point, radius: float) -> 
         for ring in motion.solid_rings(moving=False) if shield.solid else ():
             share, normal = rings.cast(ring, (origin - motion.centre) / turn, move / turn, radius)
             if share <= 1 and (first is None or share < first.share):
-                position = Vec2d(*pair(origin + move * share))
-                first = CastHit(shield, share, position, Vec2d(*pair(normal * turn)))
+                position = vector(origin + move * share)
+                first = CastHit(shield, share, position, vector(normal * turn))
     return first

@@ -7,7 +7,7 @@ from .._arena import Arena
 from .._rules import LENGTH, THICKNESS
 
 _STOREY = LENGTH + THICKNESS
-_ASIDE = 250.0  # mm; the title's strip lies in the middle until someone plays, and hides a low pile
+_ASIDE = 250.0  # mm from the middle of the table to the first level's star
 _HEADROOM = 40.0  # mm above the highest star
 _SCOREBOARD = 110.0  # mm; a star nearer to the top would hide the words in the middle
 
