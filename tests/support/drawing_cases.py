@@ -164,6 +164,7 @@ def _draw_with_arcade(window, case, library):
 
     renderer = MeshRenderer(window.ctx, fetch)
     table, view = TableRenderer(renderer, upright=True), View.fit(PIXELS, SIZE)
+    table._particles._random = np.random.default_rng(1)
     for n, (now, snapshot) in enumerate(case.steps):
         table.draw(view, snapshot, case.looks, [] if n else [e for *_, e in snapshot.events], now)
     while (n := n + 1) < 5 or renderer.pictures.is_loading or renderer.glyphs.pending:

@@ -25,6 +25,8 @@ DRAW = """async ({ size: [width, height], looks, steps, assets }) => {
   const { readMessage } = await import("/static/link/messages.js");
   const { Timeline } = await import("/static/link/timeline.js");
   const { Renderer } = await import("/static/render/renderer.js");
+  let seed = 1;
+  Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
   const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
   const download = async (path) =>
     path === "noise" ? (await fetch("/page/noise")).arrayBuffer() : bytes(assets[path]).buffer;
