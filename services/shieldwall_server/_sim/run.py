@@ -8,6 +8,7 @@ import msgpack
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Frame
 from shieldwall._protocol.looks import Look, Polygon
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._internals import internals
 from shieldwall_server._physics.entity import Ball, Entity
@@ -23,6 +24,7 @@ from shieldwall_server._world.theme import DEFAULT_THEME
 from shieldwall_server._world.world import World
 
 _MAX_CONTROLS = 32  # as many as a display takes
+_HASHED_ENTITIES = 150  # in one state hash, at most
 _MANY_BODIES = 200  # removed in one tick
 
 
@@ -142,13 +144,21 @@ class Run:
         return [[translate(str(text)) for text in pair] for pair in rows[:_MAX_CONTROLS]]
 
     def digest(self) -> str:
-        """Return a hash of the state, exact to the last bit of every body."""
-        world = self.world
+        """Return a hash of the state, exact to the last bit of every body.
+
+        In a large world, the entities take turns, second by second, to add their kinds, their
+        details and the poses that are not a body's.
+        """
+        world, entities = self.world, list(self.engine.entities.values())
+        turns = len(entities) // _HASHED_ENTITIES + 1
         state: list[Any] = [world.tick, hash(world.random.getstate()[1]), self.app.status()]
-        state += [
-            (e.id, e.kind, e.details(), None if e.body else (*e.position, e.angle))
-            for e in self.engine.entities.values()
-        ]
+        state += (
+            list(self.engine.entities),
+            [
+                (e.kind, e.details(), None if e.body else (*e.position, e.angle))
+                for e in entities[world.tick // TICK_RATE % turns :: turns]
+            ],
+        )
         state += [touch.position for touch in world.touches]
         state += [(shield.position, shield.solid) for shield in world.shields]
         digest = hashlib.blake2b(msgpack.packb(state, default=repr), digest_size=8)
