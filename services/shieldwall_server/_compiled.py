@@ -54,6 +54,7 @@ def compile_pending() -> None:
         log.info("compiling; the first start after an install or update takes longer")
 
     _skip_search_for_blas()
+    importlib.import_module("numpy.ma")  # or numba imports it in the first call with an array
     with on_compiling(log_once):
         while _pending:
             _compile(*_pending.pop())

@@ -23,7 +23,9 @@ _HIDDEN = -1  # the look id of an entity that has no look
 # The columns. A child's pose and scale are relative to its parent's.
 _ID, _LOOK, _TINT, _LAYER, _PARENT, _BODY, _UPRIGHT, _PLAYERS_ONLY = range(8)
 _X, _Y, _ANGLE, _WIDE, _HIGH, _COLUMNS = range(8, 14)
-_pack_row = struct.Struct(f"{_COLUMNS}d").pack
+_ROW = struct.Struct(f"{_COLUMNS}d")
+_REMOVED = (_HIDDEN, *[0] * (_COLUMNS - 2))  # what follows the id in a removed entity's row
+_SPARE_ROWS = 64
 
 _packed_tint = lru_cache(512)(pack_colour)
 
@@ -40,7 +42,8 @@ class RenderTable:
         self._used: set[int] = set()
         self._live: dict[int, Look] = {}
         self._fields: dict[int, int] = {}  # how many each entity has, if any
-        self._rows: dict[int, bytes] = {}  # by entity id, in the order of the ids
+        self._data = bytearray()  # the rows, in the order of their ids
+        self._rows: dict[int, int] = {}  # the index of each entity's row, by its id
         self._bodies: dict[int, tuple[pymunk.Body, int]] = {}  # each keeps its address valid
 
     def columns(self) -> tuple[Entities, dict[int, Look]]:
@@ -57,7 +60,9 @@ class RenderTable:
         return Entities(ids, looks, layers[:shown], tints, poses[:shown]), dict(self._live)
 
     def forget(self, entity: Entity) -> None:
-        for by_id in (self.changed, self._rows, self._live, self._fields, self._bodies):
+        if (row := self._rows.pop(entity.id, None)) is not None:
+            _ROW.pack_into(self._data, row * _ROW.size, entity.id, *_REMOVED)
+        for by_id in (self.changed, self._live, self._fields, self._bodies):
             by_id.pop(entity.id, None)
 
     def drop_unused_looks(self) -> None:
@@ -68,13 +73,17 @@ class RenderTable:
         self._look_ids = {look: n for n, look in self.looks.items()}
 
     def _table(self) -> Numbers:
-        return np.ndarray((len(self._rows), _COLUMNS), float, bytearray().join(self._rows.values()))
+        """Return a copy of the rows."""
+        return np.frombuffer(self._data).reshape(-1, _COLUMNS).copy()
 
     def _take_changes(self) -> None:
-        parents = self._hierarchy.parents
+        if len(self._data) > (1.25 * len(self._rows) + _SPARE_ROWS) * _ROW.size:
+            self._data = bytearray(self._table()[list(self._rows.values())].tobytes())
+            self._rows = dict(zip(self._rows, count()))
+        parents, data, rows = self._hierarchy.parents, self._data, self._rows
         for number, entity in self.changed.items():
             look, body, parent = entity.look, entity.body, parents.get(entity)
-            self._rows[number] = _pack_row(
+            packed = _ROW.pack(
                 number,
                 self._look_id(number, look, entity.live),
                 _packed_tint(tuple(entity.tint)),
@@ -86,6 +95,8 @@ class RenderTable:
                 *((*entity.position, entity.angle) if body is None else (0, 0, 0)),
                 *entity.scale,
             )
+            start = rows.setdefault(number, len(data) // _ROW.size) * _ROW.size
+            data[start : start + _ROW.size] = packed
         if (total := sum(self._fields.values())) > MAX_FIELDS:
             raise ValueError(f"{total} fields on the table is over the limit of {MAX_FIELDS}")
         self.changed.clear()

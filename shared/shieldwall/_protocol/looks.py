@@ -7,8 +7,9 @@ blue and perhaps alpha, each from 0 to 255, and is multiplied by the entity's ti
 import os
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
+from functools import cache
 from typing import Any, get_args
 
 import numpy as np
@@ -234,9 +235,12 @@ def _part_fields(part: Part) -> dict[str, Any]:
     return {"part": kind.__name__.lower(), **values}
 
 
-def _wire_names(kind: type[Part]) -> list[str]:
+def _list_wire_names(kind: type[Part]) -> list[str]:
     left_out = _TYPESETTING if issubclass(kind, Text) else ()
     return [field.name for field in fields(kind) if field.name not in left_out]
+
+
+_wire_names: Callable[[type[Part]], list[str]] = cache(_list_wire_names)
 
 
 def check_parts(look: Look) -> None:

@@ -50,6 +50,24 @@ def test_a_snapshot_shows_every_entity_as_it_is(steps):
         assert entity.live or internals(world).render_table.looks[number] is entity.look
 
 
+def test_the_rows_of_removed_entities_are_given_up_and_the_rest_stay_right():
+    table = empty_table()
+    world = table.world
+    for turn in range(20):
+        parents = [world.add(Entity(LOOKS[1], (n, turn))) for n in range(30)]
+        for parent in parents:
+            world.add(Entity(LOOKS[2], (1, 1)), parent)
+        table.step()
+        for parent in parents[1:]:
+            world.remove(parent)
+        parents[0].position = 500, turn
+    rows = table._snapshots.snapshot([]).entities
+    kept = [[500 + child, turn + child] for turn in range(20) for child in (0, 1)]
+    assert rows.poses[-40:, :2].tolist() == kept
+    assert rows.ids.tolist() == [e.id for e in world.entities if e.look]
+    assert len(internals(world).render_table._table()) < 150
+
+
 def test_meshes_and_dots_reach_a_display_whole():
     points = [(0, 0), (9, 0), (0, 9), (9, 9)]
     mesh = Mesh(points, [(0, 1, 2), (2, 1, 3)], [(255, 0, 0), (0, 9, 0)], [0, 0.2, 1, 1])
