@@ -119,7 +119,6 @@ class FastestWins:
             at, 13 * k, name=level, title=title, lowest=True, show="{:.0f} s".format, side="both"
         )
         records.width = 0.32 * world.size.x
-        records.players_only = True  # spectators have them under the score
         return world.add(records)
 
 

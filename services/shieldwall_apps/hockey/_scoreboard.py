@@ -47,7 +47,7 @@ class Scoreboard:
             show="{:.0f} s".format,
             side="both",
         )
-        world.add(self.records).players_only = True  # spectators have them under the score
+        world.add(self.records)
         self._invitations = [self._add_invitation(side) for side in (0, 1)]
 
     def _add_invitation(self, side: int) -> Entity:

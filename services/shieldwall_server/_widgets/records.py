@@ -24,6 +24,7 @@ class Records(Label):
     """
 
     kind = "records"
+    players_only = True  # spectators have them under the score
 
     def __init__(
         self,

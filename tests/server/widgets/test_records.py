@@ -32,6 +32,7 @@ def test_a_report_says_which_record_it_beats_and_players_and_spectators_see_it(t
     again = Table(Game, folder=tmp_path)
     again.step()
     assert texts(again)[0][0] == sent(again).records == "Points  ·  Today 1,201  ·  Record 1,201"
+    assert not len(for_spectators(sent(again)).entities.ids)  # they have the line, not the label
 
 
 def test_the_golden_file_is_written_as_it_was_released(tmp_path):
