@@ -17,7 +17,7 @@ from ._levels.stars import Stars
 from ._overlay import Overlay
 from ._rules import Rules as StackRules
 from ._scenes import LEVELS, PIECES, SCENES, fitted, fitted_overhang
-from ._shield_contacts import ShieldContacts, flat_hands
+from ._shield_contacts import ShieldContacts
 
 _GROUND_HEIGHT = 48.0  # mm high
 _WATER = 0.11, 0.165  # the shares of the width that are water, left and right of the ground
@@ -122,7 +122,7 @@ class Stack(App):
         self._used |= world.idle_ticks == 0
         if self._used and 0 < self.rules.abandon_seconds * TICK_RATE <= world.idle_ticks:
             world.restart()
-        flat = flat_hands(world)
+        flat = self._shield_contacts.count_fingertips()
         presses = [touch for touch in self._presses if touch.shield not in flat]
         self._presses = presses[_PRESSES_A_TICK:]
         for touch in presses[:_PRESSES_A_TICK]:

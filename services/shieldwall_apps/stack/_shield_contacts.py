@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pymunk
 
-from shieldwall_server.api import TICK_RATE, Shield, World
+from shieldwall_server.api import TICK_RATE, Shield
 from ._arena import Arena
 from ._brick import HANDS, Brick, Link
 from ._contacts import TOUCHING, Floats
@@ -17,12 +17,6 @@ _JITTER, _MOUSE_JITTER = 3.0, 0.3  # mm that an outline may move and still count
 _MOVING_TICKS = 20  # for which a shield counts as moving after it last did
 _SKIN = 2.5  # mm from an outline at which it touches
 _PUSH_PER_BRICK = 100.0  # mm/s of a push that wake one more brick below
-
-
-def flat_hands(world: World) -> set[Shield | None]:
-    """Return the hands whose fingers do not build."""
-    fingertips = Counter(touch.shield for touch in world.touches)
-    return {shield for shield, count in fingertips.items() if count >= _FLAT_HAND}
 
 
 @dataclass
@@ -42,6 +36,12 @@ class ShieldContacts:
         self._arena = arena
         self._known: dict[Shield, _ShieldState] = {}
         self._solid: list[Shield] = []
+        self._fingertips: Counter[Shield | None] = Counter()
+
+    def count_fingertips(self) -> set[Shield | None]:
+        """Return the flat hands, whose fingers do not build. Call it before `update`."""
+        self._fingertips = Counter(touch.shield for touch in self._arena.world.touches)
+        return {shield for shield, count in self._fingertips.items() if count >= _FLAT_HAND}
 
     @property
     def sweeping(self) -> float:
@@ -51,7 +51,7 @@ class ShieldContacts:
 
     def update(self) -> None:
         world, before, self._known = self._arena.world, self._known, {}
-        moved, fingertips = False, Counter(touch.shield for touch in world.touches)
+        moved = False
         for shield in world.shields:
             if shield.is_finger:
                 shield.solid = False
@@ -59,7 +59,7 @@ class ShieldContacts:
             outline = shield.outline
             bounds = np.concatenate([outline.min(axis=0), outline.max(axis=0)])
             known = self._known[shield] = before.get(shield) or _ShieldState(bounds)
-            tips = fingertips[shield]
+            tips = self._fingertips[shield]
             if tips >= _FLAT_HAND:
                 known.hollow_until = 0
             elif tips:
