@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date
 from importlib import import_module
 from pathlib import Path
@@ -118,8 +119,12 @@ def log_failure(error: Exception) -> None:
 
 def serve(request: Request, folder: Path | None = None, files: SavedFiles | None = None) -> Answer:
     """Carry out a request now. Without a `folder`, nothing is loaded or saved."""
+    files = files or SavedFiles()
     try:
-        return as_recorded(request.answer(_do(request, folder, files or SavedFiles())))
+        answer = request.answer(_do(request, folder, files))
+        if request.action == "load" and folder and files.is_unsaved(folder / request.name):
+            answer = replace(answer, unsaved=True)
+        return as_recorded(answer)
     except UserError as error:
         return _failed(request, str(error))
     except OSError as error:

@@ -65,6 +65,9 @@ class SavedFiles:
         self.problem = ""  # why something is unsaved
         self._unsaved: dict[Path, bytes] = {}
 
+    def is_unsaved(self, path: Path) -> bool:
+        return path in self._unsaved
+
     def load(self, path: Path) -> bytes | None:
         if path in self._unsaved:
             return self._unsaved[path]

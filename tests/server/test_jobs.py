@@ -64,10 +64,12 @@ def test_a_save_to_a_full_disk_is_loaded_by_the_next_run_and_written_later(runne
         full.setattr(_saved_data, "write_atomically", no_space)
         assert "No space" in ask(runner, "save", "note", b"new").error
         runner.begin_run(9)
-        assert ask(runner, "load", "note", run=9).value == b"new"
+        loaded = ask(runner, "load", "note", run=9)
+        assert (loaded.value, loaded.unsaved) == (b"new", True)
         assert "is not saved" in runner.problems[0]
     wait_for(lambda: not (runner.answers() or runner.problems))
     assert (data_folder("sketch") / "note").read_bytes() == b"new"
+    assert not ask(runner, "load", "note", run=9).unsaved
 
 
 def test_saved_data_over_the_limit_is_neither_written_nor_read(runner, monkeypatch):

@@ -51,6 +51,7 @@ class Answer:
     ticket: int
     value: Any = None  # plain data
     error: str | None = None
+    unsaved: bool = False  # whether loaded data has yet to reach the disk, which was full
 
 
 Input = Frame | Command | Answer
@@ -64,6 +65,8 @@ def to_record(tick: int, entry: Entry) -> Record:
     if isinstance(entry, RunStart):
         fields["held"] = [encode_frame(frame) for frame in entry.held]
         fields["pending"] = [encode_frame(frame) for frame in entry.pending]
+    if isinstance(entry, Answer) and not entry.unsaved:
+        del fields["unsaved"]
     topic = _TOPICS[type(entry)]
     return Record(tick, topic, wire.pack(topic, fields))
 
@@ -100,8 +103,8 @@ def from_record(record: Record) -> Entry | None:
         return read_command(fields)
     if record.topic == "answer":
         run, ticket = (wire.integer(fields.get(name), name) for name in ("run", "ticket"))
-        error = fields.get("error")
-        return Answer(run, ticket, fields.get("value"), None if error is None else str(error))
+        error = None if fields.get("error") is None else str(fields["error"])
+        return Answer(run, ticket, fields.get("value"), error, fields.get("unsaved") is True)
 
     def frames(name: str) -> tuple[Frame, ...]:
         packed = wire.items(fields.get(name), name, 65536)

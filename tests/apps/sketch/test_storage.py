@@ -1,5 +1,7 @@
+import errno
 import json
 import zlib
+from functools import partial
 
 import msgpack
 import numpy as np
@@ -11,6 +13,8 @@ from apps.sketch.sketching import Person, arc, bounds, drawings, ink_of, line, n
 from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_apps.sketch._model.ink import Mark
 from shieldwall_apps.sketch._storage.file_format import BadCanvas, Document, Figure, decode, encode
+from shieldwall_server import _saved_data, testing
+from shieldwall_server._jobs import serve
 from support.paths import GOLDEN
 
 GOLDEN_FILE = GOLDEN / "canvas-v1.canvas"
@@ -98,6 +102,26 @@ def test_a_failed_save_is_told_and_tried_again(tmp_path):
     folder.unlink()
     table.wait(5.2)
     assert len(drawings(new_table(folder))) == 1 and not table.app.status()["problem"]
+
+
+def test_a_canvas_that_waits_for_a_full_disk_is_still_unsaved_after_the_launcher(
+    table, monkeypatch
+):
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(testing, "serve", partial(serve, files=_saved_data.SavedFiles()))
+    with monkeypatch.context() as full:
+        full.setattr(_saved_data, "write_atomically", no_space)
+        Person(table).draw(arc(300, 250, 30))
+        for app in ("launcher", "sketch"):
+            table.command("app", app)
+            table.step(5)
+        status = table.app.status()
+        assert (status["drawings"], status["saved"]) == (1, False)
+        assert "No space" in status["problem"]
+    table.wait(5.2)
+    assert table.app.status()["saved"] and not table.app.status()["problem"]
 
 
 plain = st.recursive(

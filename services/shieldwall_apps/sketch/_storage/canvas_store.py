@@ -159,7 +159,9 @@ class CanvasStore:
             untouched = self._saved == self._canvas.revision
             if answer.value is not None:
                 self._add_drawings(file_format.decode(answer.value))
-            if untouched:
+            if answer.unsaved:  # saving it again finds out whether the disk is still full
+                self._saved = -1
+            elif untouched:
                 self._saved = self._canvas.revision
             self._writable, self._waiting = True, False
         except BadCanvas as error:
