@@ -240,7 +240,7 @@ def _list_wire_names(kind: type[Part]) -> list[str]:
     return [field.name for field in fields(kind) if field.name not in left_out]
 
 
-_wire_names: Callable[[type[Part]], list[str]] = cache(_list_wire_names)
+_wire_names: Callable[[Any], list[str]] = cache(_list_wire_names)
 
 
 def check_parts(look: Look) -> None:
