@@ -46,6 +46,15 @@ def compiled(signature: object = None) -> Callable[[F], F]:
     return decorate
 
 
+def inner_loop(function: F) -> F:
+    """As `compiled()`, for a function that makes and returns no array, and calls none that does.
+
+    It keeps no count of the references to arrays, which can take a third of a loop's time.
+    """
+    _modules.add(function.__module__)
+    return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
 def compile_pending() -> None:
     """Load from the cache, or else compile, the loops that were defined since the last call."""
 

@@ -75,10 +75,14 @@ def contains(ring: Ring, point: complex) -> bool:
     """Return whether the point is inside the ring, by the even-odd rule."""
     inside = False
     for index in range(len(ring)):
-        a, b = ring[index - 1] - point, ring[index] - point
-        if (a.imag < 0) != (b.imag < 0) and (cross(a, b) > 0) == (b.imag > a.imag):
-            inside = not inside
+        inside ^= crosses_ray(ring[index - 1] - point, ring[index] - point)
     return inside and len(ring) > 2
+
+
+@compiled()
+def crosses_ray(a: complex, b: complex) -> bool:
+    """Return whether the segment ab crosses the positive x axis."""
+    return (a.imag < 0) != (b.imag < 0) and (cross(a, b) > 0) == (b.imag > a.imag)
 
 
 @compiled()

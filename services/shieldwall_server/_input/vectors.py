@@ -1,7 +1,13 @@
 """Turns the server's complex numbers into the vectors that apps see."""
 
+from collections.abc import Callable
+from functools import partial
+
 from pymunk import Vec2d
+
+# Twice as fast as `Vec2d(x, y)`
+pair_to_vector: Callable[[tuple[float, float]], Vec2d] = partial(tuple.__new__, Vec2d)
 
 
 def vector(point: complex) -> Vec2d:
-    return tuple.__new__(Vec2d, (point.real, point.imag))  # twice as fast as `Vec2d(x, y)`
+    return pair_to_vector((point.real, point.imag))

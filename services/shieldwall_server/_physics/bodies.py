@@ -18,15 +18,15 @@ Numbers = npt.NDArray[np.float64]
 _Fields = pymunk.batch.BodyFields
 POSE = (_Fields.POSITION | _Fields.ANGLE).value
 _MOTION = (_Fields.VELOCITY | _Fields.ANGULAR_VELOCITY).value
-_STATE = POSE | _MOTION
-_FORCES = (_Fields.FORCE | _Fields.TORQUE).value
+STATE = POSE | _MOTION
+FORCES = (_Fields.FORCE | _Fields.TORQUE).value
 
 
 def state_of(space: pymunk.Space) -> bytes:
     """Return the exact state of all of a space's bodies."""
     buffer = _spare_buffers.pop() if _spare_buffers else pymunk.batch.Buffer()
     buffer.clear()
-    pymunk.batch.get_space_bodies(space, _Fields(_STATE), buffer)
+    pymunk.batch.get_space_bodies(space, _Fields(STATE), buffer)
     state = bytes(buffer.float_buf())
     _spare_buffers.append(buffer)
     return state
@@ -56,13 +56,13 @@ class Bodies:
 
     def read(self) -> Points:
         states = np.empty((len(self._addresses), 6))
-        self._absent = transfer(self._addresses, _STATE, states, False)
+        self._absent = transfer(self._addresses, STATE, states, False)
         return states
 
     def set_state(self, states: Points, chosen: Mask | None = None) -> None:
         """Set the states of all, or of the chosen ones. `states` has a row for each of all."""
         addresses = self._addresses if chosen is None else self._addresses * chosen
-        _write(addresses, _STATE, states, 6)
+        _write(addresses, STATE, states, 6)
 
     def set_motion(self, indices: Indices, motions: Points) -> None:
         """Set velocities from the rows vx, vy, spin."""
@@ -73,16 +73,12 @@ class Bodies:
         addresses = self._addresses[indices]
         if math.isfinite(self._space.sleep_time_threshold):
             addresses[[self._bodies[index].is_sleeping for index in indices.tolist()]] = 0
-        _write(addresses, _FORCES, _forces_of(addresses) + forces, 3)
-
-    def any_force(self) -> bool:
-        """Return whether a force or a torque has been applied to any since the last step."""
-        return bool(np.count_nonzero(_forces_of(self._addresses)))
+        _write(addresses, FORCES, _forces_of(addresses) + forces, 3)
 
 
 def _forces_of(addresses: Addresses) -> Points:
     forces = np.zeros((len(addresses), 3))
-    transfer(addresses, _FORCES, forces, False)
+    transfer(addresses, FORCES, forces, False)
     return forces
 
 

@@ -51,6 +51,12 @@ def transfer(bodies: Addresses, fields: int, rows: npt.NDArray[np.float64], writ
 
     `rows` must have a row for each body, as wide as the fields. An address of 0 is skipped.
     """
+    return copy_fields(bodies, fields, rows, write)
+
+
+@compiled()
+def copy_fields(bodies: Addresses, fields: int, rows: npt.NDArray[np.float64], write: bool) -> int:
+    """`transfer`, for compiled code."""
     floats, batch, absent = np.empty(1, _FLOATS), np.empty(1, _BATCH), 0
     floats[0].room, floats[0].address = _ENDLESS, rows.ctypes.data
     batch[0].ints, batch[0].floats, batch[0].fields = 0, floats.ctypes.data, fields

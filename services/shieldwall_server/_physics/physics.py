@@ -78,8 +78,6 @@ class Physics:
             if has_balls:
                 self._add_impacts(solver.before_step())
             self.space.step(duration)
-            if has_balls:
-                solver.after_step()
             if self._begun:
                 self._begun.sort(key=lambda item: (item[1][0].id, item[1][1].id))
                 for key, hit in self._begun:

@@ -51,12 +51,11 @@ def test_forces_add_up_and_leave_a_sleeping_body_asleep(space):
     space.sleep_time_threshold = 1
     awake, asleep = space.bodies[:2]
     bodies = selected(space, 0, 1)
-    assert not bodies.any_force()
     awake.force = 1, 1
     asleep.sleep()
     bodies.add_forces(np.arange(2), np.array([[1.0, 2, 3], [4, 5, 6]]))
     assert (awake.force, awake.torque, asleep.force) == ((2, 3), 3, (0, 0))
-    assert asleep.is_sleeping and bodies.any_force()
+    assert asleep.is_sleeping
 
 
 def test_a_body_that_has_left_the_space_is_reported(space):

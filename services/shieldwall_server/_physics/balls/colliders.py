@@ -35,8 +35,8 @@ class Colliders:
     def __init__(self, space: WatchedSpace, owners: dict[pymunk.Shape, Entity]) -> None:
         self._space, self._owners = space, owners
         self.stale = True  # whether the shapes must be read again
-        self.bodies: list[pymunk.Body] = []  # of the shapes; their states follow the balls'
-        self.addresses: list[int] = []  # of those bodies
+        self.bodies: list[pymunk.Body] = []  # of the shapes; this keeps their addresses valid
+        self.addresses = np.zeros(0, np.uintp)
         self.sources: list[pymunk.Shape | Shield] = []  # of each record
         self._shapes: list[pymunk.Shape] = []
         self._shape_records = b""
@@ -55,7 +55,7 @@ class Colliders:
             fields = number, body.body_type == body.KINEMATIC, stops, (start, len(corners))
             rows.append((*surface_of(shape, self._space), *fields))
         self.bodies, self._shape_points = list(numbers), to_complex(corners)
-        self.addresses = list(map(address_of, self.bodies))
+        self.addresses = np.array([*map(address_of, self.bodies)], np.uintp)
         records = np.zeros(len(rows), COLLIDER)
         records[SHAPE_SETTINGS] = rows
         self._shape_records = records.tobytes()
@@ -87,14 +87,15 @@ class Colliders:
                 if ring is not contour.ring:
                     solid = used, (used := used + len(ring))
                     rings.append(ring)
-                rows.append(
-                    SHIELD_LAYOUT.pack(
-                        *solid,
-                        *(shield.id, shield.id in landed, start.real, start.imag, angle),
-                        *(rate.real, rate.imag, turn_rate, velocity.real, velocity.imag, spin),
-                        *(*outline, *earlier, offset.real, offset.imag, motion.interval),
-                    )
-                )
+                row = SHIELD_LAYOUT.pack(
+                    solid[0], solid[1], shield.id, shield.id in landed,
+                    start.real, start.imag, angle,
+                    rate.real, rate.imag, turn_rate,
+                    velocity.real, velocity.imag, spin,
+                    outline[0], outline[1], earlier[0], earlier[1],
+                    offset.real, offset.imag, motion.interval,
+                )  # fmt: skip
+                rows.append(row)
                 self.sources.append(shield)
         flows = np.zeros(used, complex)
         for (first, stop), flow in flowing:

@@ -24,14 +24,14 @@ _SURFACE = [
     ("has_handler", "?"),  # an app's own pymunk handler decides on its contacts
 ]
 
-_BALL_SETTINGS = [
+_BALL_SETTINGS: list[Any] = [
     *_SURFACE,
     ("bounce", "f8"),  # its elasticity against shields
     ("inverse_mass", "f8"),
     ("inverse_moment", "f8"),
     ("meets_shields", "?"),
+    ("address", np.uintp),  # of its body
 ]
-BALL_SETTINGS = [name for name, _ in _BALL_SETTINGS]
 BALL = np.dtype(
     [
         *_BALL_SETTINGS,
@@ -44,7 +44,10 @@ BALL = np.dtype(
         ("at", "c16"),
         ("time", "f8"),  # at which it is `at`
         ("velocity", "c16"),
+        ("angle", "f8"),
         ("spin", "f8"),
+        ("low", "c16"),  # the bounding box of the rest of its path
+        ("high", "c16"),
         ("path", "c16"),  # how fast it really moves: its velocity, plus any push out of a collider
         ("stuck", "?"),  # it has no room, and has stopped for the rest of the substep
         ("touched", "?"),  # it has met a collider
@@ -70,7 +73,7 @@ BALL = np.dtype(
 # A circle's ring has one point, and a segment's has two.
 _SHAPE_SETTINGS: list[Any] = [
     *_SURFACE,
-    ("body", "i8"),  # its body's row in the states, counted from the end of the balls'
+    ("body", "i8"),  # its body's index among the colliders' bodies
     ("kinematic", "?"),
     ("stops_at_balls", "?"),
     ("ring", "i8", 2),  # the range of its points, which are in its own frame
@@ -113,8 +116,6 @@ STEP = np.dtype(
         *_STEP_SETTINGS,
         ("number", "i8"),  # of substeps so far
         ("searches", "i8"),  # for a free place, in this substep
-        ("reach", "f8"),  # the furthest that any ball moves in this substep
-        ("largest", "f8"),  # radius
         ("impacts", "i8"),  # how many have been recorded
     ],
     align=True,
@@ -133,27 +134,30 @@ IMPACT = np.dtype(
 )
 
 
-def _layout(record: np.dtype[Any], names: Sequence[str]) -> struct.Struct:
+_CODES = {"c16": "d", "f8": "d", "i8": "q", "u8": "Q", "u4": "I", "b1": "?"}
+
+
+def _layout(record: np.dtype[Any], names: Sequence[str], whole: bool = True) -> struct.Struct:
     """Return a struct for those fields of a record, which is much faster than numpy at one row.
 
-    It takes a complex number as two floats.
+    It takes a complex number as two floats. Unless it is `whole`, it ends with the last field.
     """
     layout, end = "=", 0
     offsets = {name: field[1] for name, field in (record.fields or {}).items()}
     for name in names:
         kind, offset = record[name], offsets[name]
-        code = {"c": "d", "f": "d", "i": "q", "b": "?"}[kind.base.kind]
+        code = _CODES[kind.base.str[1:]]
         layout += f"{offset - end}x{kind.itemsize // struct.calcsize(code)}{code}"
         end = offset + kind.itemsize
-    return struct.Struct(f"{layout}{record.itemsize - end}x")
+    return struct.Struct(f"{layout}{(record.itemsize - end) * whole}x")
 
 
-SHIELD_LAYOUT = _layout(COLLIDER, ["ring", *(field[0] for field in _SHIELD_SETTINGS)])
+BALL_LAYOUT = _layout(BALL, [name for name, _ in _BALL_SETTINGS], whole=False)
 IMPACT_LAYOUT = _layout(IMPACT, IMPACT.names or ())
+SHIELD_LAYOUT = _layout(COLLIDER, ["ring", *(field[0] for field in _SHIELD_SETTINGS)])
 
 # numba's types of the arrays
 BALLS, COLLIDERS, STEPS, IMPACTS = (
     numba.from_dtype(d)[::1] for d in (BALL, COLLIDER, STEP, IMPACT)
 )
 POINTS = numba.complex128[::1]
-STATES = numba.float64[:, ::1]  # a row for each body: x, y, angle, vx, vy, spin

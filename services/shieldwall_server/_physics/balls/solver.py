@@ -7,18 +7,19 @@ import pymunk
 from pymunk import Vec2d
 
 from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.vectors import pair_to_vector
+from shieldwall_server._physics.balls.body_states import any_force, settle
 from shieldwall_server._physics.balls.colliders import Colliders, surface_of
 from shieldwall_server._physics.balls.records import (
     BALL,
-    BALL_SETTINGS,
+    BALL_LAYOUT,
     IMPACT,
     IMPACT_LAYOUT,
     NOTHING,
     STEP,
     STEP_SETTINGS,
 )
-from shieldwall_server._physics.balls.substep import advance, read_states
-from shieldwall_server._physics.bodies import Bodies
+from shieldwall_server._physics.balls.substep import advance
 from shieldwall_server._physics.chipmunk import address_of
 from shieldwall_server._physics.entity import Ball, Entity
 from shieldwall_server._physics.space import Part, WatchedSpace
@@ -31,7 +32,7 @@ Impact = tuple[Ball, pymunk.Shape | Shield, Vec2d, Vec2d, float]
 
 
 class BallSolver:
-    """Call `begin_tick`, then `before_step` and `after_step` around each step, then `end_tick`."""
+    """Call `begin_tick`, then `before_step` before each of pymunk's steps, then `end_tick`."""
 
     def __init__(self, space: WatchedSpace, owners: dict[pymunk.Shape, Entity]) -> None:
         self._space = space
@@ -41,13 +42,11 @@ class BallSolver:
         # Only the balls whose bodies are dynamic and in the space have rows.
         self._rows: dict[pymunk.Body, int] = {}
         self._balls: list[Ball] = []
-        self._bodies: list[pymunk.Body] = []
-        self._addresses: list[int] = []
-        self._records = np.zeros(0, BALL)
+        self._bodies: list[pymunk.Body] = []  # this keeps the addresses in the records valid
+        self._record_bytes = bytearray()
         self._make_room(0)
         self._step = np.zeros(1, STEP)
         self._settings: tuple[object, ...] = ()  # what the step's record holds
-        self._selection, self._selection_stale = Bodies(space), True
         self._left_to_pymunk: set[Part] = set()  # what needs its short steps
         self._solid: set[int] = set()  # the ids of the last tick's shields
 
@@ -81,7 +80,7 @@ class BallSolver:
         if self._left_to_pymunk or not self._known or self._space.acts_on_bodies:
             return False
         self._refresh()
-        return not self._selection.any_force()
+        return not any_force(self._records[: len(self._balls)])
 
     def _needs_pymunk(self, part: Part) -> bool:
         if isinstance(part, pymunk.Shape):
@@ -107,59 +106,36 @@ class BallSolver:
         resting_speed = 2 * self._space.gravity.length * duration
         if (settings := (duration, top_speed, resting_speed, size, walled)) != self._settings:
             self._step[STEP_SETTINGS] = self._settings = settings
-        self._active = self._records[: len(self._balls)]
-        self._read(first=True)
+        self._active, self._is_first = self._records[: len(self._balls)], True
         return True
 
     def before_step(self) -> list[Impact]:
         """Move the balls through the next substep, and return their impacts in order."""
-        balls, states = self._active, self._states
-        order = states[: len(balls), 0].argsort(kind="stable")
-        count = advance(
-            balls, order, *self._scene, states, self._changed, self._step, self._impacts
-        )
-        self._write()
-        known, sources, new = self._balls, self._colliders.sources, tuple.__new__
+        first, self._is_first = self._is_first, False
+        bodies, sources, balls = self._colliders.addresses, self._colliders.sources, self._balls
+        count = advance(self._active, bodies, *self._scene, self._step, self._impacts, first)
         rows = IMPACT_LAYOUT.iter_unpack(self._impact_bytes[: count * IMPACT.itemsize])
         return [
             (
-                known[ball],
-                known[other].shapes[0] if hit == NOTHING else sources[hit],
-                new(Vec2d, (x, y)),  # twice as fast as `Vec2d(x, y)`
-                new(Vec2d, (normal_x, normal_y)),
+                balls[ball],
+                balls[other].shapes[0] if hit == NOTHING else sources[hit],
+                pair_to_vector((x, y)),
+                pair_to_vector((normal_x, normal_y)),
                 speed,
             )
             for ball, hit, other, x, y, normal_x, normal_y, speed in rows
         ]
 
-    def after_step(self) -> None:
-        self._read(first=False)
-
     def end_tick(self) -> None:
-        self._write()
+        settle(self._active, self._step)
 
     def _refresh(self) -> None:
-        """Bring the records and the selection of bodies up to date."""
+        """Bring the records of the balls and of the shapes up to date."""
         for body in self._changed_balls:
             self._update_row(body)
         self._changed_balls.clear()
-        colliders = self._colliders
-        if colliders.stale and self._balls:
-            colliders.read_shapes()
-            self._selection_stale = True
-        if self._selection_stale:
-            addresses = self._addresses + colliders.addresses
-            self._selection.select(self._bodies + colliders.bodies, addresses)
-            self._selection_stale, self._changed = False, np.zeros(len(addresses), bool)
-
-    def _read(self, first: bool) -> None:
-        self._states = self._selection.read()
-        read_states(self._active, self._states, self._changed, self._step, first)
-
-    def _write(self) -> None:
-        if np.count_nonzero(self._changed):
-            self._selection.set_state(self._states, self._changed)
-            self._changed.fill(False)
+        if self._colliders.stale and self._balls:
+            self._colliders.read_shapes()
 
     def _update_row(self, body: pymunk.Body) -> None:
         ball = self._known[body]
@@ -172,22 +148,20 @@ class BallSolver:
         if ball.shapes and isinstance(ball.shapes[0], pymunk.Circle):
             surface = surface_of(ball.shapes[0], self._space)
         inverses = (1 / value if value else 0.0 for value in (body.mass, body.moment))
-        settings = *surface, ball.bounce, *inverses, ball.meets_shields
-        self._records[BALL_SETTINGS][self._rows[body]] = settings
+        settings = *surface, ball.bounce, *inverses, ball.meets_shields, address_of(body)
+        BALL_LAYOUT.pack_into(self._bytes_of(self._rows[body]), 0, *settings)
 
     def _append_row(self, ball: Ball) -> None:
         row = self._rows[ball.body] = len(self._balls)
         if row == len(self._records):
             self._make_room(2 * row + 16)
-        self._records[row] = _NEW_BALL
+        self._bytes_of(row)[:] = bytes(BALL.itemsize)
         self._balls.append(ball)
         self._bodies.append(ball.body)
-        self._addresses.append(address_of(ball.body))
-        self._selection_stale = True
 
     def _make_room(self, balls: int) -> None:
-        records, self._records = self._records, np.zeros(balls, BALL)
-        self._records[: len(records)] = records
+        self._record_bytes = self._record_bytes.ljust(balls * BALL.itemsize, b"\0")
+        self._records = np.frombuffer(self._record_bytes, BALL)
         self._impact_bytes = memoryview(bytearray(balls * _IMPACTS_PER_BALL * IMPACT.itemsize))
         self._impacts = np.frombuffer(self._impact_bytes, IMPACT)
 
@@ -195,11 +169,12 @@ class BallSolver:
         """Remove a ball's row, if it has one, by moving the last row there."""
         if (row := self._rows.pop(body, None)) is None:
             return
-        last = self._balls.pop(), self._bodies.pop(), self._addresses.pop()
+        last = self._balls.pop(), self._bodies.pop()
         if row < len(self._balls):
-            self._balls[row], self._bodies[row], self._addresses[row] = last
-            self._records[row], self._rows[last[1]] = self._records[len(self._balls)], row
-        self._selection_stale = True
+            self._balls[row], self._bodies[row] = last
+            self._rows[last[1]] = row
+            self._bytes_of(row)[:] = self._bytes_of(len(self._balls))
 
-
-_NEW_BALL = np.zeros(1, BALL)[0]
+    def _bytes_of(self, row: int) -> memoryview:
+        """Return a ball's record. numpy would copy one field by field, ten times as slowly."""
+        return memoryview(self._record_bytes)[row * BALL.itemsize : (row + 1) * BALL.itemsize]

@@ -12,14 +12,23 @@ import numba
 import numpy as np
 
 from shieldwall._geometry.motion import Ring
-from shieldwall_server._compiled import compiled
-from shieldwall_server._input.rings import box_around, length, nearest_edge, rotation
+from shieldwall_server._compiled import compiled, inner_loop
+from shieldwall_server._input.rings import box_around, length, meets_box, nearest_edge, rotation
 from shieldwall_server._physics.balls import records
+from shieldwall_server._physics.balls.body_states import read_bodies, write_bodies
+from shieldwall_server._physics.balls.broad_phase import (
+    Bands,
+    Rings,
+    add_ball,
+    box_runs,
+    find_balls,
+    new_bands,
+    span_of,
+)
 from shieldwall_server._physics.balls.contacts import (
     MAX_PUSHES,
     bounce_off_shape,
     bounce_off_shield,
-    clamp_speed,
     collide_balls,
     constrain_path,
     record_impact,
@@ -33,77 +42,46 @@ from shieldwall_server._physics.balls.time_of_impact import (
     time_to_ball,
     time_to_colliders,
 )
-from shieldwall_server._physics.bodies import Indices, Mask, Numbers
+from shieldwall_server._physics.bodies import STATE, Indices, Numbers
+from shieldwall_server._physics.chipmunk import Addresses, copy_fields
 
 _MAX_BALL_HITS = 6  # of one ball in a substep; pymunk resolves the rest, as overlaps
-# A ball's sweep: where it began the substep, and the bounding box of the rest of its path
-_START, _LOW, _HIGH = range(3)
-
-
-@compiled((records.BALLS, records.STATES, numba.boolean[::1], records.STEPS, numba.boolean))
-def read_states(
-    balls: Records, states: Numbers, changed: Mask, steps: Records, first: bool
-) -> None:
-    """Take the balls' states from their bodies, before the `first` substep or after any.
-
-    A state that is not allowed is corrected, and marked in `changed`.
-    """
-    step = steps[0]
-    for index in range(len(balls)):
-        ball, state = balls[index], states[index]
-        read = at = complex(state[0], state[1])
-        velocity = complex(state[3], state[4])
-        moved = length(at - ball.at)
-        ball.placed = moved > (1e-6 if first else ball.radius)
-        if first:
-            ball.bounced_off = 0
-        if ball.placed:
-            ball.stuck = False
-        elif ball.touched and moved > 1e-6:
-            at = ball.at  # pymunk has pushed it out of some body, perhaps into a collider
-        if step.walled:
-            at = complex(
-                min(max(at.real, 0.0), step.size.real), min(max(at.imag, 0.0), step.size.imag)
-            )
-        ball.at, ball.velocity, ball.spin = at, clamp_speed(velocity, step.top_speed), state[5]
-        ball.changed = changed[index] = at != read or ball.velocity != velocity
-        _write_state(state, at, ball)
 
 
 @compiled(
     (
-        *(records.BALLS, numba.intp[::1], records.COLLIDERS, records.POINTS, records.POINTS),
-        *(records.STATES, numba.boolean[::1], records.STEPS, records.IMPACTS),
+        *(records.BALLS, numba.uintp[::1], records.COLLIDERS, records.POINTS, records.POINTS),
+        *(records.STEPS, records.IMPACTS, numba.boolean),
     )
 )
 def advance(
     balls: Records,
-    order: Indices,
+    bodies: Addresses,
     colliders: Records,
     points: Ring,
     flows: Ring,
-    states: Numbers,
-    changed: Mask,
     steps: Records,
     impacts: Records,
+    first: bool,
 ) -> int:
     """Move the balls through a substep, and return the number of impacts that were recorded.
 
-    `order` sorts the balls by x. Each body that is marked in `changed` must be given its row of
-    `states`; pymunk's own step then brings it to the right place.
+    `bodies` are the colliders', and `first` is true in a tick's first substep. Each ball's body is
+    left where pymunk's own step then brings it to the right place.
     """
-    step = steps[0]
+    step, rings = steps[0], (points, np.empty(len(points), np.complex128))
     step.number += 1
     step.impacts = step.searches = 0
-    step.reach = step.largest = 0.0
+    read_bodies(balls, step, first)
+    states = np.empty((len(bodies), 6))
+    copy_fields(bodies, STATE, states, False)
     for collider in colliders:
-        _prepare_collider(collider, points, states[len(balls) :], step.duration)
-    ranks, sweeps = np.empty(len(order), np.intp), np.empty((len(order), 3), np.complex128)
-    for rank in range(len(order)):
-        ball, ranks[order[rank]] = balls[order[rank]], rank
-        sweeps[rank, _START] = ball.at
-        _prepare_ball(order[rank], ball, colliders, points, step, impacts)
-        _note_path(sweeps, rank, ball, step)
+        _prepare_collider(collider, points, states, step.duration)
+        box_runs(collider, rings)
+    bands, nearby = new_bands(len(balls)), np.empty(len(balls), np.intp)
+    for index in range(len(balls)):
+        _prepare_ball(index, balls[index], colliders, rings, step, impacts)
+        _note_path(bands, index, balls[index], step)
     # The first contacts are predicted as events too, which have no partner.
     queue = [(-1.0, index, 0) for index in range(len(balls))]
     while queue:
@@ -117,20 +95,20 @@ def advance(
         elif ball.next_ball != NOTHING and balls[ball.next_ball].version == ball.next_version:
             partner = ball.next_ball
             _meet_ball(index, ball, balls[partner], step, impacts)
-            _note_path(sweeps, ranks[partner], balls[partner], step)
-        _note_path(sweeps, ranks[index], ball, step)
+            _note_path(bands, partner, balls[partner], step)
+        _note_path(bands, index, ball, step)
         for moved in (index, partner):
             if moved != NOTHING:
-                time = _predict(ranks[moved], balls, order, sweeps, colliders, points, step)
+                time = _predict(moved, balls, bands, nearby, colliders, rings, step)
                 if time < step.duration:
                     heapq.heappush(queue, (time, moved, balls[moved].version))
-    for index in range(len(balls)):
-        ball = balls[index]
+    stopped = np.zeros(len(bodies), np.uintp)
+    for ball in balls:
         _fly(ball, step.duration)
-        changed[index] = ball.changed
-        _write_state(states[index], ball.at - ball.velocity * step.duration, ball)
         if ball.stuck:
-            _stop_body(ball, colliders, states[len(balls) :], changed[len(balls) :], step.duration)
+            _stop_body(ball, colliders, states, bodies, stopped, step.duration)
+    write_bodies(balls, step.duration)
+    copy_fields(stopped, STATE, states, True)
     for collider in colliders:
         collider.centre += collider.rate * step.duration
         collider.angle += collider.turn_rate * step.duration
@@ -138,13 +116,7 @@ def advance(
     return int(step.impacts)
 
 
-@compiled()
-def _write_state(state: Numbers, at: complex, ball: Record) -> None:
-    state[0], state[1] = at.real, at.imag
-    state[3], state[4], state[5] = ball.velocity.real, ball.velocity.imag, ball.spin
-
-
-@compiled()
+@inner_loop
 def _prepare_collider(collider: Record, points: Ring, states: Numbers, duration: float) -> None:
     """Take a shape's pose from its body, and find the bounding box."""
     if not collider.shield:
@@ -167,17 +139,15 @@ def _prepare_collider(collider: Record, points: Ring, states: Numbers, duration:
     collider.high = collider.centre + complex(right, bottom) + margin
 
 
-@compiled()
+@inner_loop
 def _prepare_ball(
-    index: int, ball: Record, colliders: Records, points: Ring, step: Record, impacts: Records
+    index: int, ball: Record, colliders: Records, rings: Rings, step: Record, impacts: Records
 ) -> None:
     ball.time, ball.start = 0.0, ball.at
-    depenetrate(index, ball, colliders, points, step, impacts)
+    depenetrate(index, ball, colliders, rings, step, impacts)
     ball.path, ball.stuck, ball.touched = ball.velocity, False, False
     ball.ball_hits = ball.contacts = ball.version = 0
     ball.next_collider = ball.next_ball = ball.last_collider = NOTHING
-    step.largest = max(step.largest, ball.radius)
-    step.reach = max(step.reach, length(ball.path) * step.duration)
 
 
 @compiled()
@@ -186,58 +156,44 @@ def _fly(ball: Record, time: float) -> None:
     ball.time = time
 
 
-@compiled()
-def _note_path(sweeps: Ring, rank: int, ball: Record, step: Record) -> None:
+@inner_loop
+def _note_path(bands: Bands, index: int, ball: Record, step: Record) -> None:
     end = ball.at + ball.path * (step.duration - ball.time)
-    sweeps[rank, _LOW], sweeps[rank, _HIGH] = box_around(ball.at, end, ball.radius + 1e-6)
+    ball.low, ball.high = box_around(ball.at, end, ball.radius + 1e-6)
+    add_ball(bands, index, span_of(ball.low, ball.high, step.size))
 
 
-@compiled()
+@inner_loop
 def _predict(
-    rank: int,
+    index: int,
     balls: Records,
-    order: Indices,
-    sweeps: Ring,
+    bands: Bands,
+    nearby: Indices,
     colliders: Records,
-    points: Ring,
+    rings: Rings,
     step: Record,
 ) -> float:
-    """Note the next contact of the ball `order[rank]` in it, and return its time."""
-    ball = balls[order[rank]]
+    """Note a ball's next contact in it, and return its time. `nearby` is room to work in."""
+    ball = balls[index]
     ball.next_ball = NOTHING
     if ball.stuck:
         return math.inf
-    first = time_to_colliders(ball, colliders, points, step.duration, ball.contacts < MAX_PUSHES)
+    first = time_to_colliders(ball, colliders, rings, step.duration, ball.contacts < MAX_PUSHES)
     if not _meets_balls(ball):
         return first
-    step.reach = max(step.reach, length(ball.path) * step.duration)
-    low, high, margin = sweeps[rank, _LOW], sweeps[rank, _HIGH], step.largest + step.reach
-    # Sweep and prune: a ball that it can meet has started within the margin.
-    begin = _first_from(sweeps, low.real - margin, 0, rank)
-    end = _first_from(sweeps, high.real + margin, rank, len(order))
-    for neighbour in range(np.uintp(begin), np.uintp(end)):  # an unsigned index is faster
-        past, before = sweeps[neighbour, _LOW] - high, low - sweeps[neighbour, _HIGH]
-        if max(max(past.real, past.imag), max(before.real, before.imag)) <= 0:
-            other = balls[order[neighbour]]
-            if (
-                order[neighbour] != order[rank]
-                and _meets_balls(other)
-                and filters_pass(ball, other)
-            ):
-                time = time_to_ball(ball, other)
-                if time < first:
-                    first, ball.next_collider = time, NOTHING
-                    ball.next_ball, ball.next_version = order[neighbour], other.version
+    for number in range(find_balls(bands, span_of(ball.low, ball.high, step.size), nearby)):
+        other = balls[nearby[number]]
+        if (
+            meets_box(other.low, other.high, ball.low, ball.high)
+            and nearby[number] != index
+            and _meets_balls(other)
+            and filters_pass(ball, other)
+        ):
+            time = time_to_ball(ball, other)
+            if time < first:
+                first, ball.next_collider = time, NOTHING
+                ball.next_ball, ball.next_version = nearby[number], other.version
     return first
-
-
-@compiled()
-def _first_from(sweeps: Ring, x: float, begin: int, end: int) -> int:
-    """Return the first rank in a range whose ball began at `x` or beyond, by bisection."""
-    while begin < end:
-        middle = (begin + end) >> 1
-        begin, end = (middle + 1, end) if sweeps[middle, _START].real < x else (begin, middle)
-    return begin
 
 
 @compiled()
@@ -245,7 +201,7 @@ def _meets_balls(ball: Record) -> bool:
     return bool(ball.ball_hits < _MAX_BALL_HITS and not ball.stuck and not ball.has_handler)
 
 
-@compiled()
+@inner_loop
 def _meet_ball(index: int, ball: Record, other: Record, step: Record, impacts: Records) -> None:
     _fly(other, ball.time)
     normal, closing = collide_balls(ball, other, step.top_speed)
@@ -258,7 +214,7 @@ def _meet_ball(index: int, ball: Record, other: Record, step: Record, impacts: R
         each.version += 1
 
 
-@compiled()
+@inner_loop
 def _meet_collider(
     index: int,
     ball: Record,
@@ -297,11 +253,19 @@ def _is_new(ball: Record, collider: Record, points: Ring) -> bool:
     return bool(ball.placed or gap >= reach)
 
 
-@compiled()
+@inner_loop
 def _stop_body(
-    ball: Record, colliders: Records, states: Numbers, changed: Mask, duration: float
+    ball: Record,
+    colliders: Records,
+    states: Numbers,
+    bodies: Addresses,
+    stopped: Addresses,
+    duration: float,
 ) -> None:
-    """Undo this substep's motion of a body that `stops_at_balls`, if it squeezes this ball."""
+    """Undo this substep's motion of a body that `stops_at_balls`, if it squeezes this ball.
+
+    Its row of `states` is changed, and its address is copied to `stopped`.
+    """
     for index, other in (
         (ball.next_collider, ball.last_collider),
         (ball.last_collider, ball.next_collider),
@@ -312,6 +276,6 @@ def _stop_body(
         state, before = states[collider.body], collider.centre - collider.rate * duration
         state[0], state[1] = before.real, before.imag
         state[2] = collider.angle - collider.turn_rate * duration
-        changed[collider.body] = True
+        stopped[collider.body] = bodies[collider.body]
         if other != NOTHING and colliders[other].shield:
             ball.under[3] = colliders[other].shield  # a hand gives way to it

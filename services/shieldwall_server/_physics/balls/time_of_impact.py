@@ -2,7 +2,6 @@
 
 import math
 
-from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
 from shieldwall_server._input.rings import (
     box_around,
@@ -16,6 +15,7 @@ from shieldwall_server._input.rings import (
     sweep_to_point,
     unit,
 )
+from shieldwall_server._physics.balls.broad_phase import Rings, next_run
 from shieldwall_server._physics.balls.records import NOTHING, Record, Records
 
 # A ball touches a shape when they overlap by this many mm. pymunk then sees a resting contact, and
@@ -73,7 +73,7 @@ def time_to_ball(ball: Record, other: Record) -> float:
 
 @compiled()
 def time_to_colliders(
-    ball: Record, colliders: Records, points: Ring, duration: float, pushes: bool
+    ball: Record, colliders: Records, rings: Rings, duration: float, pushes: bool
 ) -> float:
     """Return the time of the ball's next contact with a collider, and note that contact in it.
 
@@ -91,11 +91,11 @@ def time_to_colliders(
                 continue
         elif not filters_pass(ball, collider):
             continue
-        ring = points[collider.ring[0] : collider.ring[1]]
-        time, normal, depth = _time_to_collider(ball, collider, ring, duration, pushes)
+        time, normal, depth = _time_to_collider(ball, collider, rings, duration, pushes)
         if time >= first:
             continue
-        if collider.shield or not contains(ring, in_frame(collider, ball.at, ball.time)):
+        local = in_frame(collider, ball.at, ball.time)
+        if collider.shield or not contains(rings[0][collider.ring[0] : collider.ring[1]], local):
             first, ball.next_collider = time, index
             ball.next_normal, ball.next_depth = normal, depth
     return first
@@ -103,13 +103,13 @@ def time_to_colliders(
 
 @compiled()
 def _time_to_collider(
-    ball: Record, collider: Record, ring: Ring, duration: float, pushes: bool
+    ball: Record, collider: Record, rings: Rings, duration: float, pushes: bool
 ) -> tuple[float, complex, float]:
     """Sweep a ball in the collider's frame. Return the time, normal and depth of the contact."""
     reach = ball.radius + collider.radius - (0.0 if collider.shield else _CONTACT_OVERLAP)
     left_to_pymunk = not collider.shield and (ball.has_handler or collider.has_handler)
     pieces = 1 + int(min(abs(collider.turn_rate) * (duration - ball.time) / _MAX_TURN, _MAX_PIECES))
-    span = (duration - ball.time) / pieces
+    ring, span = rings[0][collider.ring[0] : collider.ring[1]], (duration - ball.time) / pieces
     for piece in range(pieces):
         time = ball.time + span * piece
         at = ball.at + ball.path * (span * piece)
@@ -118,8 +118,11 @@ def _time_to_collider(
         path = (ball.path - rate) * turn.conjugate()
         first, worst, found, found_depth = 1.0, 1e-6, 0j, 0.0
         low, high = box_around(start, start + path * span, reach)
-        for index in range(len(ring)):
-            a, b = ring[index - 1], ring[index]
+        index, end = next_run(collider, rings, 0, low, high)
+        while index < end:
+            a, b, index = ring[index - 1], ring[index], index + 1
+            if index == end:
+                index, end = next_run(collider, rings, end, low, high)
             if not meets_box(a, b, low, high):
                 continue
             offset = offset_from_edge(start, a, b)
