@@ -181,9 +181,7 @@ class Defense(App):
                     cannon.aim(self.enemy_of(team))
                 if shot := cannon.fire():
                     self._launch_from(cannon, shot)
-            for shot in team.projectiles:
-                shot.age()
-            team.projectiles = [shot for shot in team.projectiles if shot.alive]
+            team.age_projectiles()
         for powerup in self._powerups:
             powerup.age()
         self._fair_play.update()

@@ -2,9 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from shieldwall_server.api import Colour, Point, Shield, Vec2d, World, arc, box, mixed, ticks
+from shieldwall_server.api import Colour, Point, Shield, World, arc, box, mixed, ticks
 from . import _art as art
 from ._pieces import Base, Team
 
@@ -29,11 +28,13 @@ class _ShieldState:
     zones: tuple["_Zone", ...] = ()
 
 
-class _Zone(NamedTuple):
-    """A region in which shields are hollow. It lies within `reach` of the segment `ends`."""
+@dataclass(eq=False)
+class _Zone:
+    """A region in which shields are hollow. It lies within `reach` of a segment."""
 
     outline: list[Point]
-    ends: tuple[Vec2d, Vec2d]
+    start: Point
+    end: Point
     reach: float
     base: Base | None = None
 
@@ -50,10 +51,10 @@ class FairPlay:
         self._zones: list[_Zone] = []
         for team in teams:
             for at in (cannon.position for cannon in team.cannons):
-                self._zones.append(_Zone(list(arc(muzzle, 0, math.tau, at))[:-1], (at, at), muzzle))
+                self._zones.append(_Zone(list(arc(muzzle, 0, math.tau, at))[:-1], at, at, muzzle))
             for base in team.bases:
                 outline = list(box(base.length, depth, base.position))
-                self._zones.append(_Zone(outline, base.ends, depth / 2, base))
+                self._zones.append(_Zone(outline, *base.ends, depth / 2, base))
 
     def forget_wear(self) -> None:
         for state in self._states.values():
@@ -79,13 +80,14 @@ class FairPlay:
             due = shield not in known or (world.tick + shield.id) % _CHECK_TICKS == 0
             if due and (zones := self._zones_near(shield)) != state.zones:
                 state.zones, shield.hollow_regions = zones, [zone.outline for zone in zones]
-            if any(shield is hand or shield.is_near(at, at, self._muzzle) for hand, at in held):
-                state.hollow_until = world.tick + _HOLLOW_TICKS
+            for hand, at in held:
+                if shield is hand or shield.is_near(at, at, self._muzzle):
+                    state.hollow_until = world.tick + _HOLLOW_TICKS
             wear = min(state.hits / self._shield_hits, 1.0)
             shield.solid = wear < 1 and world.tick >= state.hollow_until
             if wear != state.wear:
                 state.wear, shield.colour = wear, mixed(world.theme.accent, _WORN, wear)
 
     def _zones_near(self, shield: Shield) -> tuple[_Zone, ...]:
-        active = (zone for zone in self._zones if not zone.base or zone.base.hits_left)
-        return tuple(z for z in active if shield.is_near(*z.ends, z.reach + _MARGIN))[:_MAX_ZONES]
+        near = [z for z in self._zones if shield.is_near(z.start, z.end, z.reach + _MARGIN)]
+        return tuple([zone for zone in near if not zone.base or zone.base.hits_left][:_MAX_ZONES])

@@ -26,6 +26,7 @@ _SMALLEST, _LARGEST = 6.5, 12.5  # mm of radius
 _LIFETIME = 3.5  # seconds on the default table, from the launch or the last return
 _BLOCKED_DAMAGE, _MOST_DAMAGE = 1, 4
 _FADE = ticks(0.4)
+_FADED = [faded(art.WHITE, left / _FADE) for left in range(_FADE)]  # tints, by the ticks left
 _REACH = 52.0  # a press this close to a cannon's centre holds it
 _DRAG = 14.0  # how far a finger without a direction must move to be aiming
 _LEAST_TURN = 1e-4  # radians
@@ -62,6 +63,17 @@ class Team:
     @property
     def hits_left(self) -> int:
         return sum(base.hits_left for base in self.bases)
+
+    def age_projectiles(self) -> None:
+        """Fade the shots that are about to expire, and remove those that have."""
+        tick = self.world.tick
+        fading = tick + _FADE
+        for shot in self.projectiles:
+            if shot.expires <= tick:
+                self.world.remove(shot)
+            elif shot.expires < fading:
+                shot.tint = _FADED[shot.expires - tick]
+        self.projectiles = [shot for shot in self.projectiles if shot.alive]
 
     def place(self, x: float, depth: float) -> Vec2d:
         """Return the point that is `depth` in from this team's edge."""
@@ -103,8 +115,9 @@ class Projectile(Ball):
             self.limit_speed()
         if self.hurts(team):
             self._renew()
-        self.turned, self._side = True, team
-        self.look = art.shot(team.colour, turned=True)
+        if self.hurts(team) or not self.turned:
+            self.turned, self._side = True, team
+            self.look = art.shot(team.colour, turned=True)
 
     def limit_speed(self) -> None:
         """Slow it to the speed of a full charge, if it is faster."""
@@ -113,14 +126,7 @@ class Projectile(Ball):
 
     def _renew(self) -> None:
         world = self.team.world
-        self._expires, self.tint = world.tick + ticks(_LIFETIME * pace(world)), art.WHITE
-
-    def age(self) -> None:
-        left = self._expires - self.team.world.tick
-        if left <= 0:
-            self.team.world.remove(self)
-        elif left < _FADE:
-            self.tint = faded(art.WHITE, left / _FADE)
+        self.expires, self.tint = world.tick + ticks(_LIFETIME * pace(world)), art.WHITE
 
     def details(self) -> dict[str, Any]:
         return {"team": self.team.name, "radius": self.radius, "damage": self.damage}

@@ -85,9 +85,8 @@ class Seats:
         if self.computer or not self._rules.computer:
             return
         if len(self.people) == 2:
-            moving = [shield.position for shield in world.shields if shield.velocity.length]
-            for at in (*moving, *(touch.pressed_at for touch in world.touches)):
-                self.people[self.half_at(at)] = world.tick
+            for team in filter(self._shows_a_person, self._teams):
+                self.people[team] = world.tick
             absent, present = sorted(self.people, key=self.people.__getitem__)
             patience = _LEFT_TICKS if absent in self.has_fired else _UNUSED_TICKS
             seen = self.people[absent]
@@ -95,3 +94,11 @@ class Seats:
                 del self.people[absent]
         if self.waited >= 1:
             self.call_computer()
+
+    def _shows_a_person(self, team: Team) -> bool:
+        """Return whether there is a finger, or a moving hand, in a team's half."""
+        world = self._world
+        return any(self.half_at(touch.pressed_at) is team for touch in world.touches) or any(
+            shield.velocity.length and self.half_at(shield.position) is team
+            for shield in world.shields
+        )

@@ -94,13 +94,16 @@ class AssetLibrary:
         sounds = []
         for each in playbacks:
             name, seconds, age = each.sound, _BUILT_IN_SECONDS, (tick - each.tick) / TICK_RATE
-            with suppress(_Loading):
-                if is_sound_file(name):
-                    if not (file := self._load(load_sound, name, self._folders)):
-                        continue
-                    name, seconds, self._sounds[file.asset] = file.asset, file.seconds, file.data
-                if each.loop or age < seconds + SOUND_GRACE:
-                    sounds.append(PlayingSound(each.id, name, age, each.volume, each.loop))
+            if is_sound_file(name):
+                try:
+                    file = self._load(load_sound, name, self._folders)
+                except _Loading:
+                    continue
+                if not file:
+                    continue
+                name, seconds, self._sounds[file.asset] = file.asset, file.seconds, file.data
+            if each.loop or age < seconds + SOUND_GRACE:
+                sounds.append(PlayingSound(each.id, name, age, each.volume, each.loop))
         return tuple(sounds)
 
     def answer(self, request: wire.Fields) -> bytes:

@@ -90,32 +90,37 @@ class InputState:
     def _take_shields(self, source: _Source, interval: float, ticks: int) -> bool:
         active, before, source.shields = False, source.shields, {}
         contours = contours_of(source.frame.shields, self._size)
+        is_mouse = source.frame.device in MICE
         for reported, contour in zip(source.frame.shields, contours, strict=True):
             if shield := before.get(reported.id):
                 active |= internals(shield).report(contour, interval, ticks)
             else:
                 active, shield = True, Shield(next(self._ids), source.frame.source, contour)
                 shield.colour = self.shield_colour
-            shield.is_mouse = source.frame.device in MICE
-            shield.tag, shield.angle = reported.tag, reported.angle
+            shield.is_mouse, shield.tag, shield.angle = is_mouse, reported.tag, reported.angle
             source.shields[reported.id] = shield
         return active
 
     def _take_contacts(self, source: _Source, interval: float, ticks: int) -> bool:
-        frame, touches, size = source.frame, source.touches, complex(*self._size)
+        frame, touches, shields = source.frame, source.touches, source.shields
+        width, height = self._size
         if gone := touches.keys() - [contact.id for contact in frame.contacts]:
             for number in [number for number in touches if number in gone]:
                 self._lift(touches.pop(number), cancelled=False)
         active, fingers, source.fingers = False, source.fingers, {}
         for contact in frame.contacts:
             if touch := touches.get(contact.id):
-                active |= internals(touch).report(touch, contact, size, ticks)
+                touch.size, touch.angle = contact.size * width, contact.angle
+                if internals(touch).move_to(complex(contact.x * width, contact.y * height), ticks):
+                    active = True
             else:
                 touch = Touch(next(self._ids), frame.source, contact, self._size, frame.device)
                 active, touches[contact.id] = True, touch
                 self._changes.append((touch, True))
-            if contact.hand in source.shields:
-                touch.shield = source.shields[contact.hand]
+            if contact.angle is not None:
+                touch.angles.append(contact.angle)
+            if contact.hand in shields:
+                touch.shield = shields[contact.hand]
                 continue
             contour = _FINGER.at(internals(touch).target)
             if finger := fingers.get(contact.id):

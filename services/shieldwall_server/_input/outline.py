@@ -2,20 +2,29 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate, islice
+from dataclasses import dataclass, replace
 
 import numpy as np
 import numpy.typing as npt
 import shapely
 
-from shieldwall._geometry.motion import Moments, Ring, to_complex, to_points
+from shieldwall._geometry.motion import (
+    Moments,
+    Ring,
+    central_moments,
+    edge_moments,
+    to_complex,
+    to_points,
+)
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.frame import Shield as Reported
-from shieldwall_server._compiled import compiled
-from shieldwall_server._input.rings import dot, length
+from shieldwall_server._compiled import compiled, inner_loop
+from shieldwall_server._input.rings import dot
 
 _MAX_VERTICES = 160  # of an outline in the physics; finer ones are simplified
+
+inner_loop(edge_moments)
+inner_loop(central_moments)
 
 
 @dataclass(eq=False, slots=True)
@@ -52,80 +61,77 @@ def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[
     """Convert all of a frame's shields together, since numpy's cost here is per call."""
     if not shields:
         return []
+    shields = [s if len(s.outline) <= _MAX_VERTICES else _coarser(s, size) for s in shields]
     rings: list[Points] = []
-    flows: list[Ring | None] = []
-    is_hole: list[bool] = []
+    rows: list[int] = []
+    end = 0
     for shield in shields:
-        outline, flow = shield.outline, shield.flow
-        if len(outline) > _MAX_VERTICES:
-            kept = _simplified(to_complex(outline, size))
-            outline, flow = outline[kept], None if flow is None else flow[kept]
-        rings += outline, *shield.holes
-        is_hole += False, *[True] * len(shield.holes)
-        flows.append(None if flow is None else to_complex(flow, size))
-    bounds = [0, *accumulate(map(len, rings))]
-    placed = np.concatenate(rings, out=np.empty((bounds[-1], 2)))
-    relative, measures = np.empty(len(placed), complex), np.empty((len(shields), 4), complex)
-    _measure(placed, np.array(bounds), np.array(is_hole), complex(*size), relative, measures)
-    contours, spans = [], map(slice, bounds, bounds[1:])
-    for shield, moves, row in zip(shields, flows, measures.tolist(), strict=True):
-        span, (centre, perimeter, axis, radius) = next(spans), row
-        holes: tuple[Ring, ...] = ()
-        on_table: tuple[Points, ...] = (placed[span],)
-        for hole in islice(spans, len(shield.holes)) if shield.holes else ():
-            holes, on_table = (*holes, relative[hole]), (*on_table, placed[hole])
+        rings.append(shield.outline)
+        rows += (end := end + len(shield.outline)), False
+        for hole in shield.holes:
+            rings.append(hole)
+            rows += (end := end + len(hole)), True
+    placed = np.concatenate(rings, out=np.empty((end, 2)))
+    relative, measures = np.empty(end, complex), np.empty((len(shields), 4), complex)
+    _measure(placed, np.array(rows, np.intp), complex(*size), relative, measures)
+    contours, end = [], 0
+    for shield, (centre, perimeter, axis, radius) in zip(shields, measures.tolist(), strict=True):
+        span = slice(end, end := end + len(shield.outline))
         moments = Moments(centre, perimeter.real, axis)
-        contours.append(Contour(moments, relative[span], radius.real, holes, moves, on_table))
+        contour = Contour(moments, relative[span], radius.real, (), None, (placed[span],))
+        for hole in shield.holes:
+            span = slice(end, end := end + len(hole))
+            contour.holes += (relative[span],)
+            contour.on_table += (placed[span],)
+        if shield.flow is not None:
+            contour.flow = to_complex(shield.flow, size)
+        contours.append(contour)
     return contours
 
 
-@compiled(
-    "(float64[:, ::1], intp[::1], boolean[::1], complex128, complex128[::1], complex128[:, ::1])"
-)
+def _coarser(shield: Reported, size: tuple[float, float]) -> Reported:
+    kept = _simplified(to_complex(shield.outline, size))
+    flow = None if shield.flow is None else shield.flow[kept]
+    return replace(shield, outline=shield.outline[kept], flow=flow)
+
+
+@compiled("(float64[:, ::1], intp[::1], complex128, complex128[::1], complex128[:, ::1])")
 def _measure(
     points: Points,
-    bounds: npt.NDArray[np.intp],
-    is_hole: npt.NDArray[np.bool_],
+    rows: npt.NDArray[np.intp],
     size: complex,
     relative: Ring,
     measures: Ring,
 ) -> None:
     """Scale the points to mm, and write each one's offset from its shield's centre to `relative`.
 
-    `bounds` delimit the rings. `measures` gets a row for each outline: its `Moments` and radius.
+    `rows` has two numbers for each ring: its end among the points, and whether it is a hole.
+    `measures` gets a row for each outline: its `Moments` and radius.
     """
     for i in range(len(points)):
         points[i, 0] *= size.real
         points[i, 1] *= size.imag
         relative[i] = complex(points[i, 0], points[i, 1])
-    row, centre = 0, 0j
-    for number in range(len(is_hole)):
-        ring = relative[bounds[number] : bounds[number + 1]]
-        if not is_hole[number]:
+    row, centre, start = 0, 0j, 0
+    for number in range(0, len(rows), 2):
+        end, is_hole = rows[number], rows[number + 1]
+        ring, start = relative[start:end], end
+        if not is_hole:
             centre, measures[row, 1], measures[row, 2] = _moments(ring)
         furthest = 0.0
         for i in range(len(ring)):
             ring[i] -= centre
             furthest = max(furthest, dot(ring[i], ring[i]))
-        if not is_hole[number]:
+        if not is_hole:
             measures[row, 0], measures[row, 3] = centre, math.sqrt(furthest)
             row += 1
 
 
-@compiled()
+@inner_loop
 def _moments(ring: Ring) -> tuple[complex, float, complex]:
-    """The compiled form of `Moments.of`."""
-    perimeter, spread, first, anisotropy = 0.0, 0.0, 0j, 0j
+    perimeter, first, second, spread = 0.0, 0j, 0j, 0.0
     for i in range(len(ring)):
-        edge, middle = ring[i] - ring[i - 1], (ring[i] + ring[i - 1]) * 0.5 - ring[0]
-        weight = length(edge)
-        perimeter += weight
-        first += middle * weight
-        anisotropy += (middle * middle + edge * edge * (1 / 12)) * weight
-        spread += (dot(middle, middle) + dot(edge, edge) / 12) * weight
-    if perimeter < 1e-9:
-        return ring[0], 0.0, 0j
-    # The second moments about the centre, by the parallel axis theorem
-    centre = first * (1 / perimeter)
-    anisotropy, spread = anisotropy - centre * first, spread - dot(centre, first)
-    return ring[0] + centre, perimeter, anisotropy * (1 / max(spread, 1e-6))
+        terms = edge_moments(ring[i - 1] - ring[0], ring[i] - ring[0])
+        perimeter, first = perimeter + terms[0], first + terms[1]
+        second, spread = second + terms[2], spread + terms[3]
+    return central_moments(ring[0], perimeter, first, second, spread)

@@ -56,14 +56,6 @@ class ShieldMotion:
         self.moves = 0
         self.hollow_regions: tuple[Region, ...] = ()
 
-    def is_near(self, start: Point, end: Point, distance: float) -> bool:
-        a = complex(start[0], start[1]) - self.centre
-        move = 0j if end is start else complex(end[0], end[1]) - self.centre - a
-        if abs(a + a + move) - abs(move) > 2 * (self.contour.radius + distance):
-            return False
-        turn = cmath.rect(1, -self.angle)
-        return rings.cast(self.contour.ring, a * turn, move * turn, distance)[0] <= 1
-
     def regions_nearby(self) -> list[Region]:
         """Return the hollow regions that it may overlap, in this tick or the next few."""
         reach = self.contour.radius + _MAX_SPEED / TICK_RATE
@@ -204,7 +196,13 @@ class Shield(HasInternals[ShieldMotion]):
 
     def is_near(self, start: Point, end: Point, distance: float) -> bool:
         """Return whether it comes within `distance` of a segment or point. Holes count as solid."""
-        return self._internals.is_near(start, end, distance)
+        motion = self._internals
+        a = complex(start[0], start[1]) - motion.centre
+        move = 0j if end is start else complex(end[0], end[1]) - motion.centre - a
+        if abs(a + a + move) - abs(move) > 2 * (motion.contour.radius + distance):
+            return False
+        turn = cmath.rect(1, -motion.angle)
+        return rings.cast(motion.contour.ring, a * turn, move * turn, distance)[0] <= 1
 
 
 def _is_region(points: Points) -> bool:

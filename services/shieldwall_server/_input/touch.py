@@ -17,19 +17,15 @@ _ACTIVE_MM = 12.0
 class TouchMotion:
     """A touch's position, which moves to the last reported one over the source's interval."""
 
+    __slots__ = "_anchor", "_ticks_left", "at", "step", "target"
+
     def __init__(self, at: complex) -> None:
         self.at = self.target = self._anchor = at
         self.step = 0j  # in this tick
         self._ticks_left = 0
 
-    def report(self, touch: "Touch", contact: Contact, size: complex, ticks: int) -> bool:
-        """Apply a contact to reach in `ticks`. Return whether it moved by more than jitter."""
-        touch.size, touch.angle = contact.size * size.real, contact.angle
-        if contact.angle is not None:
-            touch.angles.append(contact.angle)
-        return self.move_to(complex(contact.x * size.real, contact.y * size.imag), ticks)
-
     def move_to(self, target: complex, ticks: int) -> bool:
+        """Set the position to reach in `ticks`. Return whether it moved by more than jitter."""
         if target != self.target:
             self.target, self._ticks_left = target, ticks
         if active := abs(target - self._anchor) > _ACTIVE_MM:
@@ -55,14 +51,13 @@ class Touch(HasInternals[TouchMotion]):
         self.source = source
         self.is_mouse = (device or implied_device(source)) in MICE
         self.pressed_at = Vec2d(contact.x * size.x, contact.y * size.y)
-        self.size = 0.0  # its diameter; 0 if unknown
-        self.angle: float | None = None  # where it points
+        self.size = contact.size * size.x  # its diameter; 0 if unknown
+        self.angle = contact.angle  # where it points
         self.angles: deque[float] = deque(maxlen=_DIRECTIONS_KEPT)  # its last known directions
         self.shield: Shield | None = None  # its hand, or else a small disc of its own
         self.down = True
         self.cancelled = False  # whether it ended because its source timed out or restarted
         self._internals = TouchMotion(complex(*self.pressed_at))
-        self._internals.report(self, contact, complex(*size), 1)
 
     @property
     def position(self) -> Vec2d:

@@ -4,13 +4,13 @@
 run with people for long: a person's action ends its run, and it returns when people have left.
 """
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from shieldwall._protocol.frame import Frame
 from shieldwall_server._world.app import App
 
 
-class Control(Enum):
+class Control(IntEnum):  # which is quicker to look up than an `Enum`
     OPEN = auto()  # automated input is accepted, and has not acted in this run
     AUTOMATED = auto()  # automated input is accepted, and has acted in this run
     ATTENDED = auto()  # a person acted recently, so automated input is ignored

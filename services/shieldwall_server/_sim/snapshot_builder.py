@@ -51,6 +51,8 @@ class SnapshotBuilder:
     def _without_loading_looks(self, entities: Entities) -> Entities:
         """Replace the id of each look whose files are still loading with 0."""
         looks = self._simulation.run.engine.render_table.looks
+        if not self._loading and next(reversed(looks), 0) <= self._newest_look:
+            return entities
         new = list(takewhile(lambda n: n > self._newest_look, reversed(looks)))
         self._newest_look = max(new, default=self._newest_look)
         unready = self._loading | {n: looks[n] for n in reversed(new)}

@@ -50,8 +50,10 @@ class Lettering(Widget):
     def __init__(self, label: Label, side: Side) -> None:
         self._label, self._twin = label, Entity() if side == "both" else None
         self._shown: object = None
+        self._pose: object = None  # the label's, when its twin was last placed
 
     def added(self, engine: Engine) -> None:
+        self._pose = None
         self.show(engine)
 
     def removing(self, engine: Engine) -> None:
@@ -80,9 +82,9 @@ class Lettering(Widget):
         style = look, label.live, label.layer, label.players_only, label.scale, label.tint
         if style != (twin.look, twin.live, twin.layer, twin.players_only, twin.scale, twin.tint):
             twin.look, twin.live, twin.layer, twin.players_only, twin.scale, twin.tint = style
-        pose = -label.position if parent else engine.size - label.position, label.angle + math.pi
-        if pose != (twin.position, twin.angle):
-            twin.position, twin.angle = pose
+        if (pose := (label.position, label.angle, parent)) != self._pose:
+            self._pose, twin.angle = pose, label.angle + math.pi
+            twin.position = -label.position if parent else engine.size - label.position
 
     def _look(self, colour: Colour) -> Look | None:
         label = self._label

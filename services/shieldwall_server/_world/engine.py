@@ -93,9 +93,11 @@ class Engine:
 
     @property
     def at_laptop(self) -> bool:
-        frames = (source.frame for source in self.input.sources.values())
-        mice = [frame.device in MICE for frame in frames if frame.origin == "person"]
-        return bool(mice) and all(mice)
+        has_mouse = False
+        for source in self.input.sources.values():
+            if source.frame.origin == "person" and not (has_mouse := source.frame.device in MICE):
+                break
+        return has_mouse
 
     def add(self, entity: Entity, parent: Entity | None = None) -> None:
         if entity.alive:

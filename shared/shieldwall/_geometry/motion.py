@@ -1,7 +1,7 @@
 """How an outline moved between two frames. Points are complex numbers, x + iy."""
 
 import cmath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -47,6 +47,34 @@ def edges_of(ring: Ring) -> Ring:
     return np.concatenate([ring[1:], ring[:1]]) - ring
 
 
+def edge_moments(a: Any, b: Any) -> tuple[Any, Any, Any, Any]:
+    """Return the integrals of 1, z, z² and |z|² along the segment ab, or along arrays of them.
+
+    This and `central_moments` are also compiled, for the server.
+    """
+    edge, middle = b - a, (a + b) * 0.5
+    squared = edge.real * edge.real + edge.imag * edge.imag
+    weight = np.sqrt(squared)
+    spread = middle.real * middle.real + middle.imag * middle.imag + squared / 12
+    return (
+        weight,
+        middle * weight,
+        (middle * middle + edge * edge * (1 / 12)) * weight,
+        spread * weight,
+    )
+
+
+def central_moments(
+    origin: complex, perimeter: float, first: complex, second: complex, spread: float
+) -> tuple[complex, float, complex]:
+    """Return the fields of `Moments`, from the sums of `edge_moments` about an origin."""
+    if perimeter < 1e-9:
+        return origin, 0.0, 0j
+    centre = first * (1 / perimeter)
+    spread -= centre.real * first.real + centre.imag * first.imag  # the parallel axis theorem
+    return origin + centre, perimeter, (second - centre * first) * (1 / max(spread, 1e-6))
+
+
 class Moments(NamedTuple):
     """The position and orientation of an outline, from the moments of its perimeter.
 
@@ -59,15 +87,12 @@ class Moments(NamedTuple):
 
     @staticmethod
     def of(ring: Ring) -> "Moments":
-        edges = edges_of(ring)
-        middles, lengths = ring + edges * 0.5, np.abs(edges)
-        if (perimeter := float(lengths.sum())) < 1e-9:
-            return Moments(complex(ring[0]), 0.0, 0j)
-        centre = complex(middles @ lengths) / perimeter
-        middles -= centre
-        anisotropy = complex((middles**2 + edges**2 / 12) @ lengths)
-        spread = float((np.abs(middles) ** 2 + lengths**2 / 12) @ lengths)
-        return Moments(centre, perimeter, anisotropy / max(spread, 1e-6))
+        ends = ring - ring[0]
+        terms = edge_moments(np.concatenate([ends[-1:], ends[:-1]]), ends)
+        perimeter, first, second, spread = np.sum(terms, axis=1).tolist()
+        return Moments(
+            *central_moments(complex(ring[0]), perimeter.real, first, second, spread.real)
+        )
 
     def motion_to(self, new: "Moments") -> tuple[complex, float] | None:
         """Return the translation and rotation to `new`, or None if outlines merged or split."""

@@ -284,7 +284,10 @@ def _checked_state(state: _PackedState) -> _State:
 
 
 def _read_shields(shields: tuple[_PackedShield, ...]) -> tuple[Shield, ...]:
-    packed = [ring for shield in shields for ring in (shield.outline, *shield.holes)]
+    packed = []
+    for shield in shields:
+        packed.append(shield.outline)
+        packed += shield.holes
     if (holes := len(packed) - len(shields)) > MAX_ALL_HOLES:
         raise BadMessage(f"{holes} holes is over the limit of {MAX_ALL_HOLES}")
     rings = _read_rings(packed, "a shield's outline or hole", _LOW, _HIGH, _OFF_TABLE)
@@ -292,15 +295,12 @@ def _read_shields(shields: tuple[_PackedShield, ...]) -> tuple[Shield, ...]:
     if any(len(shield.flow or b"") != len(shield.outline) for shield in flowing):
         raise BadMessage(f"flow {_BAD_FLOW}")
     flows = _read_rings([s.flow or b"" for s in flowing], "flow", -_MAX_RATE, _MAX_RATE, _BAD_FLOW)
-    return tuple(
-        [
-            Shield(
-                *(s.id, next(rings), tuple(islice(rings, len(s.holes))), s.vx, s.vy, s.spin),
-                *(None if s.flow is None else next(flows), s.tag, s.angle),
-            )
-            for s in shields
-        ]
-    )
+    read = []
+    for s in shields:
+        outline, inner = next(rings), tuple(islice(rings, len(s.holes))) if s.holes else ()
+        flow = None if s.flow is None else next(flows)
+        read.append(Shield(s.id, outline, inner, s.vx, s.vy, s.spin, flow, s.tag, s.angle))
+    return tuple(read)
 
 
 def _read_rings(

@@ -203,14 +203,15 @@ def fields_in(look: Look) -> tuple[Field, ...]:
     return look._fields
 
 
-_pack_bytes = struct.Struct("4B").pack
+_pack_rgb, _pack_rgba = struct.Struct("3B").pack, struct.Struct("4B").pack
 
 
 def pack_colour(colour: Colour) -> int:
     """Return the colour as the integer 0xRRGGBBAA. Raise `ValueError` if it is no colour."""
     try:
-        red, green, blue, alpha = colour if len(colour) == 4 else (*colour, 255)
-        return int.from_bytes(_pack_bytes(red, green, blue, alpha))
+        return int.from_bytes(
+            _pack_rgba(*colour) if len(colour) == 4 else _pack_rgb(*colour) + b"\xff"
+        )
     except (TypeError, ValueError, struct.error):
         raise ValueError(
             f"a colour must be 3 or 4 whole numbers from 0 to 255, not {colour!r:.60}"

@@ -50,11 +50,15 @@ class McapWriter:
         )
         self._writer.start(profile=profile, library="shieldwall")
         self._channels: dict[str, int] = {}
+        # The library gets a chunk's messages together, as its code then stays in the CPU's cache.
+        self._batch: list[tuple[str, int, bytes]] = []
+        self._batch_bytes, self._max_batch_bytes = 0, _CHUNK_BYTES * chunked
 
     def add_message(self, topic: str, time_ns: int, data: bytes) -> None:
-        if topic not in self._channels:
-            self._channels[topic] = self._writer.register_channel(topic, "msgpack", 0)
-        self._writer.add_message(self._channels[topic], time_ns, data, time_ns)
+        self._batch.append((topic, time_ns, data))
+        self._batch_bytes += len(data)
+        if self._batch_bytes >= self._max_batch_bytes:
+            self._write_batch()
 
     def add_metadata(self, name: str, values: dict[str, str]) -> None:
         self._writer.add_metadata(name, values)
@@ -65,6 +69,7 @@ class McapWriter:
         return self.file.tell()
 
     def flush(self) -> None:
+        self._write_batch()
         self._writer.flush()  # type: ignore[no-untyped-call]
         # mcap 1.6 keeps an entry for each chunk, even for an index that it will not write.
         getattr(self._writer, "_Writer__chunk_indices", []).clear()
@@ -72,7 +77,15 @@ class McapWriter:
     def close(self) -> None:
         if not self.file.closed:
             with self.file:
+                self._write_batch()
                 self._writer.finish()  # type: ignore[no-untyped-call]
+
+    def _write_batch(self) -> None:
+        batch, self._batch, self._batch_bytes = self._batch, [], 0
+        for topic, time_ns, data in batch:
+            if topic not in self._channels:
+                self._channels[topic] = self._writer.register_channel(topic, "msgpack", 0)
+            self._writer.add_message(self._channels[topic], time_ns, data, time_ns)
 
 
 class McapReader:
