@@ -19,9 +19,10 @@ from _screen import a_screen
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import decode_frame
 from shieldwall._protocol.looks import read_look
-from shieldwall._protocol.snapshot import decode_snapshot, encode_snapshot
+from shieldwall._protocol.snapshot import decode_snapshot
 from shieldwall_server._sim.simulation import Outcome, Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 from shieldwall_server.api import installed_apps
 from sketch import Session, canvas
 

@@ -18,11 +18,11 @@ from _report import report
 from _crowds import hands
 from _release import RELEASE, tick_costs
 from shieldwall._protocol.frame import decode_frame, encode_frame
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.grip import FINGER_GRIP
 from shieldwall_server._manipulation.particle_proxy import RADIUS, Particles
 from shieldwall_server._manipulation.proxy import make_solid, pair
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 from shieldwall_server.api import Circle, Look
 from support.pieces import add_piece, empty_table
 

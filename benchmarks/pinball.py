@@ -17,9 +17,9 @@ from apps.pinball.players import Masher, Watcher, play_game
 from apps.pinball.random_play import play_randomly
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import decode_frame
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 from shieldwall_server.testing import Table
 
 BUDGET_MS = 1000 / 60

@@ -11,9 +11,9 @@ from _report import report
 from shieldwall import Contact, Frame
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import decode_frame, encode_frame
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 from tick import BUDGET_MS, HEADERS
 
 FILLING, MEASURED = 720, 1800  # ticks

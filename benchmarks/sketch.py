@@ -10,12 +10,12 @@ from _report import report
 from _full_canvas import grid, loaded
 from _live_tick import empty_home
 from shieldwall._base.store import data_folder, write_atomically
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_apps.sketch._storage.file_format import Document, encode
 from shieldwall_display._client.table_client import TableClient
 from shieldwall_display._render.glyphs import GlyphAtlas
 from shieldwall_display._render.meshes import join, look_mesh
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 from support.processes import Processes
 
 

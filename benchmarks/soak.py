@@ -19,13 +19,13 @@ from shieldwall._base.store import data_folder
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import mug, open_hand, ruler
 from shieldwall._protocol.frame import decode_frame, encode_frame
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._recording.inputs import Command
 from shieldwall_server._jobs import log_failure, serve
 from shieldwall_server._replay.recorder import Recorder
 from shieldwall_server._replay.rotating_recording import journal_recording
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 from shieldwall_server.api import installed_apps
 
 SIZE = Config().size

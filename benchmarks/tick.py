@@ -18,11 +18,11 @@ from _report import report
 from shieldwall import Contact
 from shieldwall._config.schema import Config
 from shieldwall._protocol.frame import decode_frame
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall_server._replay.recorder import Recorder
 from shieldwall_server._replay.rotating_recording import RotatingRecording
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 from support.processes import shieldwall
 
 BUDGET_MS = 1000 / 60

@@ -14,7 +14,6 @@ from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Port
 from shieldwall._protocol import wire
 from shieldwall._protocol.frame import Frame, Problem
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, read_command
 from shieldwall_server._assets.library import AssetLibrary
@@ -31,6 +30,7 @@ from shieldwall_server._sim.catalogue import find_app, installed_apps, parse_app
 from shieldwall_server._sim.garbage import GarbageCollector
 from shieldwall_server._sim.simulation import LOCK, STOP, SWITCH, Simulation
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 
 _RESTART, _VOLUME = "table.restart", "table.volume"  # commands of the operator
 _CATCH_UP = 5  # ticks

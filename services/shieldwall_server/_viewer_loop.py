@@ -11,12 +11,12 @@ from shieldwall._base.errors import Rejections, UserError
 from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Address, Port
 from shieldwall._protocol import wire
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._net.look_cache import requested_look_ids
 from shieldwall_server._net.ports import Ports
 from shieldwall_server._net.request_router import ClientMessage, Handlers
 from shieldwall_server._replay.viewer import CONTROLS, Viewer
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 
 
 @contextmanager

@@ -27,7 +27,6 @@ from shieldwall._protocol.events import Event
 from shieldwall._protocol.frame import Contact, Device, Frame, decode_frame, encode_frame
 from shieldwall._protocol.limits import check_snapshot
 from shieldwall._protocol.looks import Point
-from shieldwall._protocol.snapshot import encode_snapshot
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall._recording.inputs import Command, Input, RunStart
 from shieldwall_server._assets.library import AssetLibrary
@@ -37,6 +36,7 @@ from shieldwall_server._replay.transcript import play
 from shieldwall_server._sim.catalogue import find_app, parse_app
 from shieldwall_server._sim.simulation import Simulation
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
+from shieldwall_server._sim.snapshot_encoder import encode_snapshot
 from shieldwall_server._world.app import App
 from shieldwall_server._world.world import World
 

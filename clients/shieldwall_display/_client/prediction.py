@@ -105,7 +105,12 @@ class Predictor:
             radii[outline.id] = float(np.abs(ring - centre).max())
             stamp = snapshot.sources[source][1]
             track = self._tracks[outline.id] = tracks.get(outline.id) or Track()
-            track.add(moments._replace(centre=centre + offset), stamp, wall_time - stamp, now)
+            track.add(
+                Moments(centre + offset, moments.perimeter, moments.axis),
+                stamp,
+                wall_time - stamp,
+                now,
+            )
         self._history.append((snapshot, centres))
         self._holders = self._find_holders(radii)
 

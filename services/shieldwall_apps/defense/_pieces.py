@@ -121,8 +121,9 @@ class Projectile(Ball):
 
     def limit_speed(self) -> None:
         """Slow it to the speed of a full charge, if it is faster."""
-        speed = min(self.velocity.length, _FASTEST * pace(self.team.world))
-        self.velocity = self.velocity.normalized() * speed
+        x, y = self.velocity
+        if (excess := math.hypot(x, y) / (_FASTEST * pace(self.team.world))) > 1:
+            self.velocity = x / excess, y / excess
 
     def _renew(self) -> None:
         world = self.team.world

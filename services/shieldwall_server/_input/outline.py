@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 import numpy.typing as npt
 import shapely
@@ -27,8 +28,7 @@ inner_loop(edge_moments)
 inner_loop(central_moments)
 
 
-@dataclass(eq=False, slots=True)
-class Contour:
+class Contour(msgspec.Struct, eq=False, gc=False):
     """An outline whose vertices are relative to its own centre."""
 
     moments: Moments

@@ -3,8 +3,8 @@
 import cmath
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from pymunk import Vec2d
 
@@ -28,7 +28,7 @@ _STILL_MM = 1.0  # in a tick
 _POINT = np.dtype((float, 2))
 
 
-class Region(NamedTuple):
+class Region(msgspec.Struct, frozen=True, eq=False, gc=False):
     """A polygon on the table, with a circle around it."""
 
     points: Points

@@ -2,6 +2,8 @@
 
 import datetime
 import math
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 from shieldwall._recording.usage import Increment
@@ -9,11 +11,18 @@ from shieldwall._recording.usage import Increment
 _VISIT_GAP = 60.0  # seconds without a person's action that end a visit
 
 
+@dataclass
+class _Counts:
+    visits: int = 0
+    seconds: float = 0.0
+    matches: int = 0
+
+
 class UsageCounter:
     """A visit is people's use of one app. It lasts from their first action to their last."""
 
     def __init__(self) -> None:
-        self._increments: dict[tuple[datetime.date, str], Increment] = {}
+        self._counts: dict[tuple[datetime.date, str], _Counts] = defaultdict(_Counts)
         self._app, self._last_action = "", -math.inf
         self.begin_run()
 
@@ -23,27 +32,25 @@ class UsageCounter:
 
     def add_action(self, app: str, now: float, day: datetime.date) -> None:
         """Count a tick in which a person did something."""
-        pause, increment = now - self._last_action, self._increment(app, day)
+        pause, counts = now - self._last_action, self._counts[day, app]
         if app != self._app or pause > _VISIT_GAP:
-            increment.visits += 1
+            counts.visits += 1
         else:
-            increment.seconds += pause
+            counts.seconds += pause
         self._app, self._last_action = app, now
         self._has_players = True
 
     def add_phase(self, app: str, phase: object, day: datetime.date) -> None:
         """Count a match when the phase changes to "over", if a person took part."""
         if phase == "over" and not self._is_over and self._has_players:
-            self._increment(app, day).matches += 1
+            self._counts[day, app].matches += 1
         self._is_over = phase == "over"
         self._has_players &= not self._is_over
 
     def take(self) -> list[Increment]:
         """Return what has been counted since the last call."""
-        increments, self._increments = self._increments, {}
-        return list(increments.values())
-
-    def _increment(self, app: str, day: datetime.date) -> Increment:
-        if (day, app) not in self._increments:
-            self._increments[day, app] = Increment(day=day, app=Path(app).stem)
-        return self._increments[day, app]
+        counts, self._counts = self._counts, defaultdict(_Counts)
+        return [
+            Increment.model_construct(day=day, app=Path(app).stem, **vars(each))
+            for (day, app), each in counts.items()
+        ]

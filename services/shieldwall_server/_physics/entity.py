@@ -11,10 +11,10 @@ from pymunk import Vec2d
 from shieldwall._protocol.looks import WHITE, Colour, Look, Point, pack_colour
 from shieldwall_server._internals import HasInternals
 
-Change = Literal["drawing", "layer", "manipulation", "physics"]
+Change = Literal["drawing", "tint", "layer", "manipulation", "physics"]
 _CHANGES: dict[str, Change] = {
-    **dict.fromkeys(("look", "live", "scale", "tint", "_position", "_angle"), "drawing"),
-    "players_only": "drawing",
+    **dict.fromkeys(("look", "live", "scale", "players_only", "_position", "_angle"), "drawing"),
+    "tint": "tint",
     "layer": "layer",
     **dict.fromkeys(("pushable", "draggable", "table_friction"), "manipulation"),
     **dict.fromkeys(("body", "shapes", "reports_hits", "stops_at_balls"), "physics"),
@@ -43,6 +43,7 @@ _CHECKS: dict[str, Callable[[Any], object]] = {
     "layer": _check_layer,
     "tint": pack_colour,
 }
+_set = object.__setattr__
 
 
 class EntityState:
@@ -88,13 +89,13 @@ class Entity(HasInternals[EntityState]):
         def __setattr__(self, name, value):
             """Report changes to the engine, so that it need not check every entity every tick."""
             if name not in _CHANGES:
-                return object.__setattr__(self, name, value)
+                return _set(self, name, value)
             if name in _CHECKS:
                 _CHECKS[name](value)
             if (on_change := self._internals.on_change) is None:
-                return object.__setattr__(self, name, value)
+                return _set(self, name, value)
             old, change = getattr(self, name), _CHANGES[name]
-            object.__setattr__(self, name, value)
+            _set(self, name, value)
             same = old is value or (type(old) is type(value) is tuple and old == value)
             if change == "manipulation" or not same:
                 on_change(self, change)

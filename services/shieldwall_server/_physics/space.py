@@ -38,7 +38,7 @@ class WatchedSpace(pymunk.Space):
 
     @gravity.setter
     def gravity(self, gravity: tuple[float, float]) -> None:
-        pymunk.Space.gravity.fset(self, gravity)
+        vars(pymunk.Space)["gravity"].fset(self, gravity)
         self._gravity = super().gravity
 
     def add(self, *objs: Any) -> None:

@@ -5,11 +5,11 @@ from functools import partial
 
 from shieldwall._base.translation import translatable
 from shieldwall._config.app_names import LAUNCHER
-from shieldwall._protocol.colours import faded
 from shieldwall._protocol.looks import Look, Polygon, Text
 from shieldwall._protocol.timing import ticks
 from shieldwall_server._internals import internals
 from shieldwall_server._physics.entity import Entity
+from shieldwall_server._sim.title_card import strip_look
 from shieldwall_server._widgets.button import Button
 from shieldwall_server._widgets.label import Label
 from shieldwall_server._widgets.shapes import box
@@ -61,10 +61,5 @@ class MenuButton(Button):
             engine.remove(self.hint)
 
     def _label(self) -> Label:
-        theme, translate = self._engine.theme, self._engine.translator.translate
-        words = translate("Hold for more games")
-        look = Look(
-            Polygon(box(_HINT_WIDTH, 22, radius=11), colour=faded(theme.background, 0.85)),
-            Text(words, 12, colour=theme.accent, width=_HINT_WIDTH - 16, lines=1),
-        )
-        return Label(look, (0, 12), side="both")
+        words = self._engine.translator.translate("Hold for more games")
+        return Label(strip_look(self._engine.theme, words, _HINT_WIDTH), (0, 12), side="both")

@@ -6,6 +6,7 @@ from shieldwall._protocol.timing import ticks
 from shieldwall_server._widgets.label import Label
 from shieldwall_server._widgets.shapes import box
 from shieldwall_server._world.engine import Engine
+from shieldwall_server._world.theme import Theme
 
 _CARD_TICKS, _FADE_TICKS = ticks(3), ticks(0.4)
 _WIDTH = 420.0
@@ -63,13 +64,9 @@ class TitleCard:
         return Look(Polygon(plate, colour=colour), *(row for row in rows if row.text))
 
     def _strip_look(self, invitation: str) -> Look:
-        theme, text, width = self._engine.theme, self._instruction or self._title, 380
         if invitation:
-            text, width = f"{self._title}  ·  {invitation}", 220
-        return Look(
-            Polygon(box(width, 22, radius=11), colour=faded(theme.background, _PLATE_OPACITY)),
-            Text(text, 12, colour=theme.accent, width=width - 20, lines=1),
-        )
+            return strip_look(self._engine.theme, f"{self._title}  ·  {invitation}", 220)
+        return strip_look(self._engine.theme, self._instruction or self._title, 380)
 
     def _fade(self, label: Label, look: Look, shown: bool) -> None:
         before = self._opacities[label]
@@ -81,3 +78,11 @@ class TitleCard:
             self._engine.remove(label)
         elif not label.alive:
             self._engine.add(label)
+
+
+def strip_look(theme: Theme, text: str, width: float) -> Look:
+    """Return one line of text on a rounded plate."""
+    return Look(
+        Polygon(box(width, 22, radius=11), colour=faded(theme.background, _PLATE_OPACITY)),
+        Text(text, 12, colour=theme.accent, width=width - 20, lines=1),
+    )

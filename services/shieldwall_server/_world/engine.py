@@ -171,6 +171,9 @@ class Engine:
     def _note_change(self, entity: Entity, change: Change) -> None:
         if self.strict:
             require_drawable(entity.look)
+        if change == "tint":
+            self.render_table.update_tint(entity)
+            return
         if change == "physics":
             self.physics.sync(entity)
         if change == "layer":

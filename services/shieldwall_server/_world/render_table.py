@@ -12,9 +12,9 @@ import pymunk
 from shieldwall._protocol.field import MAX_FIELDS
 from shieldwall._protocol.looks import Look, fields_in, pack_colour
 from shieldwall._protocol.snapshot import Entities
-from shieldwall_server._compiled import compiled
+from shieldwall_server._compiled import compiled, inner_loop
 from shieldwall_server._physics.bodies import POSE, Numbers
-from shieldwall_server._physics.chipmunk import address_of, transfer
+from shieldwall_server._physics.chipmunk import address_of, copy_fields
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.hierarchy import Hierarchy
 
@@ -23,7 +23,7 @@ _HIDDEN = -1  # the look id of an entity that has no look
 # The columns. A child's pose and scale are relative to its parent's.
 _ID, _LOOK, _TINT, _LAYER, _PARENT, _BODY, _UPRIGHT, _PLAYERS_ONLY = range(8)
 _X, _Y, _ANGLE, _WIDE, _HIGH, _COLUMNS = range(8, 14)
-_ROW = struct.Struct(f"{_COLUMNS}d")
+_ROW, _CELL = struct.Struct(f"{_COLUMNS}d"), struct.Struct("d")
 _REMOVED = (_HIDDEN, *[0] * (_COLUMNS - 2))  # what follows the id in a removed entity's row
 _SPARE_ROWS = 64
 
@@ -50,14 +50,18 @@ class RenderTable:
         """Return the columns of the entities that have looks, and the live looks by entity id."""
         self._take_changes()
         table = self._table()
-        body_poses = np.empty((len(table), 3))
-        transfer(table[:, _BODY].astype(np.uintp), POSE, body_poses, False)
         numbers = np.empty((4, len(table)), np.uint32)
         layers, poses = np.empty(len(table), np.int8), np.empty((len(table), 5))
-        shown, private = _select_shown(table, body_poses, self.upright, numbers, layers, poses)
+        shown, private = _select_shown(table, self.upright, numbers, layers, poses)
         self.players_only = tuple(numbers[3, :private].tolist())
         ids, looks, tints = numbers[0, :shown], numbers[1, :shown], numbers[2, :shown]
         return Entities(ids, looks, layers[:shown], tints, poses[:shown]), dict(self._live)
+
+    def update_tint(self, entity: Entity) -> None:
+        """Rewrite only the tint, which changes in every tick of a fade."""
+        if (row := self._rows.get(entity.id)) is not None:
+            tint = _packed_tint(tuple(entity.tint))
+            _CELL.pack_into(self._data, row * _ROW.size + _TINT * _CELL.size, tint)
 
     def forget(self, entity: Entity) -> None:
         if (row := self._rows.pop(entity.id, None)) is not None:
@@ -74,7 +78,7 @@ class RenderTable:
 
     def _table(self) -> Numbers:
         """Return a copy of the rows."""
-        return np.frombuffer(self._data).reshape(-1, _COLUMNS).copy()
+        return np.ndarray((len(self._data) // _ROW.size, _COLUMNS), float, self._data.copy())
 
     def _take_changes(self) -> None:
         if len(self._data) > (1.25 * len(self._rows) + _SPARE_ROWS) * _ROW.size:
@@ -83,6 +87,8 @@ class RenderTable:
         parents, data, rows = self._hierarchy.parents, self._data, self._rows
         for number, entity in self.changed.items():
             look, body, parent = entity.look, entity.body, parents.get(entity)
+            x, y = entity.position if body is None else (0, 0)
+            wide, high = entity.scale
             packed = _ROW.pack(
                 number,
                 self._look_id(number, look, entity.live),
@@ -92,8 +98,11 @@ class RenderTable:
                 0 if body is None else self._address(number, body),
                 look is not None and bool(look.upright),
                 bool(entity.players_only),
-                *((*entity.position, entity.angle) if body is None else (0, 0, 0)),
-                *entity.scale,
+                x,
+                y,
+                entity.angle if body is None else 0,
+                wide,
+                high,
             )
             start = rows.setdefault(number, len(data) // _ROW.size) * _ROW.size
             data[start : start + _ROW.size] = packed
@@ -125,10 +134,9 @@ class RenderTable:
         return look_id
 
 
-@compiled("(float64[:, ::1], float64[:, ::1], boolean, uint32[:, ::1], int8[::1], float64[:, ::1])")
+@compiled("(float64[:, ::1], boolean, uint32[:, ::1], int8[::1], float64[:, ::1])")
 def _select_shown(
     table: Numbers,
-    body_poses: Numbers,
     upright: bool,
     numbers: npt.NDArray[np.uint32],
     layers: npt.NDArray[np.int8],
@@ -138,6 +146,10 @@ def _select_shown(
 
     `numbers` gets their ids, looks and tints, and then the ids of those that only players see.
     """
+    addresses, body_poses = np.empty(len(table), np.uintp), np.empty((len(table), 3))
+    for index in range(len(table)):
+        addresses[index] = table[index, _BODY]
+    copy_fields(addresses, POSE, body_poses, False)
     shown = private = 0
     for index in range(len(table)):
         row = table[index]
@@ -161,7 +173,7 @@ def _select_shown(
     return shown, private
 
 
-@compiled()
+@inner_loop
 def _follow_parent(row: Numbers, table: Numbers, end: int) -> None:
     """Put a child on the table. Its parent's row, before `end`, is found by bisection."""
     start = 0

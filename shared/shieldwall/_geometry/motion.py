@@ -1,8 +1,9 @@
 """How an outline moved between two frames. Points are complex numbers, x + iy."""
 
 import cmath
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 import numpy as np
 import numpy.typing as npt
 
@@ -75,7 +76,7 @@ def central_moments(
     return origin + centre, perimeter, (second - centre * first) * (1 / max(spread, 1e-6))
 
 
-class Moments(NamedTuple):
+class Moments(msgspec.Struct, frozen=True, gc=False):
     """The position and orientation of an outline, from the moments of its perimeter.
 
     Moments of area are not used: on a thin shape, one pixel of jitter changes them greatly.

@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from shieldwall._protocol import wire
 from shieldwall._protocol.looks import WHITE, Colour, Point, pack_colour, unpack_colour
 
@@ -50,8 +52,12 @@ class Event:
         pack_colour(self.colour)
 
     @cached_property
+    def _packed(self) -> msgspec.Raw:
+        """The encoded row. It is cached, since thirty snapshots repeat it."""
+        return wire.packed(self._row())
+
     def _row(self) -> tuple[Any, ...]:
-        """The wire form, in whole millimetres. It is cached, since thirty snapshots repeat it."""
+        """Return the wire form, in whole millimetres."""
         return (
             self.kind,
             self.effect,
@@ -67,7 +73,7 @@ def check_event(event: Event) -> None:
     """Raise `BadMessage` unless a display would accept the event."""
     for number in (*event.at, event.size, event.angle):
         wire.number(float(number), "its place, size and angle")
-    read_event(list(event._row))  # noqa: SLF001
+    read_event(list(event._row()))  # noqa: SLF001
 
 
 def read_event(row: list[Any]) -> Event:

@@ -4,8 +4,10 @@ On the wire it is a message whose "body" is a zstd-compressed message. Entities 
 array a column, which compresses far better than rows. docs/formats.md has the layout.
 """
 
+import io
 import math
-from collections.abc import Iterable, Iterator
+import struct
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -31,15 +33,14 @@ from shieldwall._protocol.looks import (
     read_look,
     unpack_colour,
 )
+from shieldwall._protocol.quantisation import NO_DIRECTION, POSE_STEPS, RING_STEPS, TURN, quantise
 
 MAX_SNAPSHOT_BYTES = 4 * 1024 * 1024
 MAX_EVENTS = 96
 MAX_REGIONS, MAX_REGION_POINTS = 16, 256  # of one shield; of one region
 MAX_SCORE_PIECES, _MAX_SCORE_TEXT = 256, 128
 _MAX_ITEMS = 8192
-_POSE_STEPS = 8192  # across the table's longer side; int16 then reaches four tables away
-_RING_STEPS = 2048
-_TURN, _DEGREES = 65536 / math.tau, 180 / math.pi
+_NO_POINTS = np.empty((0, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,54 +100,52 @@ def for_spectators(snapshot: Snapshot) -> Snapshot:
 _compressor = zstandard.ZstdCompressor(level=1)
 
 
-def encode_snapshot(snapshot: Snapshot) -> bytes:
-    unit, now = max(snapshot.size), snapshot.tick
-    entities, poses = snapshot.entities, snapshot.entities.poses
-    rings = [ring for outline in snapshot.outlines for ring in outline.rings]
-    # All points are quantised together, since numpy's cost here is per call.
-    points = np.concatenate([poses[:, :2], snapshot.contacts[:, :2], *rings], dtype=float)
-    first_vertex = len(poses) + len(snapshot.contacts)
-    points[:first_vertex] *= _POSE_STEPS // _RING_STEPS
-    places = _quantise(points, _RING_STEPS / unit)
-    vertices = places[first_vertex:]
-    vertices[1:] -= vertices[:-1].copy()
-    ids = entities.ids.astype("<u4")
-    ids[1:] -= entities.ids[:-1]
+def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise) -> bytes:
+    """Return a snapshot's message. The server passes a compiled `quantise`."""
+    entities, outlines, now = snapshot.entities, snapshot.outlines, snapshot.tick
+    rings = [ring for outline in outlines for ring in outline.rings]
+    regions = [region for outline in outlines for region in outline.hollow_regions]
+    count, touches, vertices = len(entities.ids), len(snapshot.contacts), sum(map(len, rings))
+    points = np.concatenate([_NO_POINTS, *rings, *regions], dtype=float)
+    words = np.empty(7 * count + 3 * touches + 2 * len(points), "<u2")
+    unit = float(max(snapshot.size))
+    quantise(entities.ids, entities.poses, snapshot.contacts, points, vertices, unit, words)
+    read = io.BytesIO(words.tobytes()).read
     body = {
         "run": snapshot.run,
         "tick": snapshot.tick,
         "app": snapshot.app,
-        "size": list(snapshot.size),
-        "ids": ids.tobytes(),
+        "size": snapshot.size,
+        "ids": read(4 * count),
         "looks": entities.looks.astype("<u4", copy=False).tobytes(),
         "layers": entities.layers.tobytes(),
         "tints": entities.tints.astype("<u4", copy=False).tobytes(),
-        "positions": places[: len(poses)].tobytes(),
-        "angles": np.rint(poses[:, 2] % math.tau * _TURN).astype(int).astype("<u2").tobytes(),
-        "scales": _clamp(poses[:, 3:], 6e4).astype("<f2").tobytes(),
-        "outlines": [
-            [o.id, pack_colour(o.colour), o.hollow, [*map(len, o.rings)]] for o in snapshot.outlines
-        ],
-        "vertices": vertices.tobytes(),
-        "contacts": places[len(poses) : first_vertex].tobytes(),
+        "positions": read(4 * count),
+        "angles": read(2 * count),
+        "scales": read(4 * count),
+        "contacts": read(4 * touches),
         "directions": [
-            round(angle * _DEGREES) % 360 if angle == angle else None  # NaN equals nothing
-            for angle in snapshot.contacts[:, 2].tolist()
+            None if degrees == NO_DIRECTION else degrees
+            for degrees in struct.unpack(f"<{touches}H", read(2 * touches))
         ],
+        "outlines": [
+            [o.id, pack_colour(o.colour), o.hollow, [*map(len, o.rings)]] for o in outlines
+        ],
+        "vertices": read(4 * vertices),
         "live": [[entity, look_fields(look)] for entity, look in snapshot.live.items()],
-        "events": [(n, now - tick, e._row) for n, tick, e in snapshot.events],
+        "events": [(n, now - tick, event._packed) for n, tick, event in snapshot.events],
         "score": score_rows(snapshot.score),
         "sources": [[name, seq, time] for name, (seq, time) in snapshot.sources.items()],
         "demo": snapshot.demo,
     }
     if snapshot.sounds:
         body["sounds"] = snapshot.sounds
-    if regions := [
-        [o.id, [_quantise(region, _RING_STEPS / unit).tobytes() for region in o.hollow_regions]]
-        for o in snapshot.outlines
-        if o.hollow_regions
-    ]:
-        body["hollow_regions"] = regions
+    if regions:
+        body["hollow_regions"] = [
+            [o.id, [read(4 * len(region)) for region in o.hollow_regions]]
+            for o in outlines
+            if o.hollow_regions
+        ]
     if snapshot.reported:
         body["reported"] = _reported_rows(snapshot)
     if snapshot.ignores:
@@ -222,7 +221,7 @@ def decode_snapshot(data: bytes) -> Snapshot:
 
 def _reported_rows(snapshot: Snapshot) -> list[list[int]]:
     sources = {name: index for index, name in enumerate(snapshot.sources)}
-    steps = _POSE_STEPS / max(snapshot.size)
+    steps = POSE_STEPS / max(snapshot.size)
     return [
         [number, sources[name], round(offset.real * steps), round(offset.imag * steps)]
         for number, (name, offset) in snapshot.reported.items()
@@ -235,17 +234,8 @@ def _read_reported(body: wire.Fields, unit: float) -> dict[int, tuple[str, compl
     for number, source, *steps in _rows(body, "reported", 4):
         name = names[wire.integer(source, "an outline's source", 0, len(names) - 1)]
         x, y = (wire.number(step, "an offset", -1e6, 1e6) for step in steps)
-        reported[wire.integer(number, "an id")] = name, complex(x, y) * (unit / _POSE_STEPS)
+        reported[wire.integer(number, "an id")] = name, complex(x, y) * (unit / POSE_STEPS)
     return reported
-
-
-def _quantise(points: Points, steps_per_mm: float) -> npt.NDArray[np.int16]:
-    return _clamp(np.rint(points * steps_per_mm), 32767).astype("<i2")
-
-
-def _clamp(values: Points, most: float) -> Points:
-    """Clamp the values to ±`most`. `np.clip` takes five times as long on arrays this short."""
-    return np.minimum(np.maximum(values, -most), most)
 
 
 def _rows(body: wire.Fields, name: str, width: int) -> list[list[Any]]:
@@ -261,13 +251,13 @@ def _read_entities(body: wire.Fields, unit: float) -> Entities:
     scales = wire.array(body.get("scales"), "scales", "<f2", 2)
     if any(len(column) != len(ids) for column in (looks, layers, tints, angles, positions, scales)):
         raise BadMessage("a snapshot's columns differ in length")
-    poses = np.column_stack([positions * (unit / _POSE_STEPS), angles / _TURN, scales])
+    poses = np.column_stack([positions * (unit / POSE_STEPS), angles / TURN, scales])
     return Entities(ids.cumsum(dtype=np.uint32), looks, layers, tints, poses)
 
 
 def _read_outlines(body: wire.Fields, unit: float) -> tuple[Outline, ...]:
     steps = wire.array(body.get("vertices", b""), "vertices", "<i2", 2)
-    vertices = steps.cumsum(axis=0, dtype=np.int16) * (unit / _RING_STEPS)
+    vertices = steps.cumsum(axis=0, dtype=np.int16) * (unit / RING_STEPS)
     outlines, used = [], 0
     regions = {
         wire.integer(number, "an id"): tuple(_read_regions(blobs, unit))
@@ -289,11 +279,11 @@ def _read_regions(blobs: object, unit: float) -> Iterator[Points]:
     for blob in wire.items(blobs, "hollow regions", MAX_REGIONS):
         region = wire.array(blob, "a hollow region", "<i2", 2)
         wire.integer(len(region), "a hollow region's length", 3, MAX_REGION_POINTS)
-        yield region * (unit / _RING_STEPS)
+        yield region * (unit / RING_STEPS)
 
 
 def _read_contacts(body: wire.Fields, unit: float) -> Points:
-    positions = wire.array(body.get("contacts", b""), "contacts", "<i2", 2) * (unit / _POSE_STEPS)
+    positions = wire.array(body.get("contacts", b""), "contacts", "<i2", 2) * (unit / POSE_STEPS)
     degrees = wire.items(body.get("directions", []), "directions", len(positions), len(positions))
     angles = [
         math.nan if d is None else math.radians(wire.number(d, "a direction")) for d in degrees

@@ -36,6 +36,11 @@ def pack_checked(kind: str, fields: Fields) -> bytes:
     return _encoder.encode({"v": VERSION, "type": kind, **fields})
 
 
+def packed(value: object) -> msgspec.Raw:
+    """Encode a value once, for several messages of `pack_checked`."""
+    return msgspec.Raw(_encoder.encode(value))
+
+
 def unpack(
     data: bytes,
     kind: str | None,

@@ -11,6 +11,7 @@ from shieldwall._base.errors import BadMessage
 from shieldwall._geometry.motion import Moments, to_complex
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.looks import Circle, Look, Polygon, Stroke, Text, look_fields, read_look
+from shieldwall._protocol.quantisation import half_float
 from shieldwall._protocol.snapshot import (
     Entities,
     Outline,
@@ -91,3 +92,9 @@ def test_a_long_outlines_motion_is_recovered_whichever_vertex_comes_first(x, y, 
     assert Moments.of(ring + 300).motion_to(Moments.of(moved)) == pytest.approx(
         (complex(x, y), turn), abs=1e-6
     )
+
+
+@given(st.floats(-1e5, 1e5) | st.floats(-1e-4, 1e-4))
+def test_a_scale_is_sent_as_the_nearest_half_precision_float(scale):
+    sent = np.uint16(half_float(scale)).view(np.float16)
+    assert sent == np.float16(np.clip(scale, -6e4, 6e4))
