@@ -152,7 +152,7 @@ class Sand(Scene):
         count, size = self.rules.grains, self.world.size
         half = Vec2d(size.x * 0.36, size.y * 0.35)  # clear of the line that says what to do
         gap = math.sqrt(math.pi * half.x * half.y / count / 0.866)
-        self.world.space.use_spatial_hash(max(gap * 2.5, 24), 6000)  # three times as fast here
+        self.world.space.use_spatial_hash(max(gap * 2.5, 24), 2000)  # three times as fast here
         rows, columns = int(half.y / gap * 1.4), int(half.x / gap * 1.3)
         lattice = [
             Vec2d((column + row % 2 / 2) * gap, row * gap * 0.866)

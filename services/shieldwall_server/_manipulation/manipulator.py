@@ -35,7 +35,8 @@ _POINT_PROXIES = {
     "proxy": PointProxy,
 }
 _MAX_SUBSTEPS = 12
-_MAX_WORK = 5000  # substeps times pieces; beyond it, tunnelling is preferred to a late tick
+# Substeps times the pieces and the proxies' work; beyond it, tunnelling is preferred to a late tick
+_MAX_WORK = 6000
 # The most new input in one tick: two hands or an arm. The rest is taken in the next ticks.
 _LANDING_VERTICES, _LANDING_FINGERS = 150, 10
 # The most input at once: about 24 hands. The rest moves nothing until some of that has gone.
@@ -99,7 +100,8 @@ class Manipulator:
             self.particles.act(traces if by_particles else []) / MAX_STEP_MM
             + self.proxies.update_contacts()
         )
-        affordable = min(_MAX_SUBSTEPS, _MAX_WORK // max(len(self.pieces.rows), 1))
+        work = len(self.pieces.rows) + self.proxies.work
+        affordable = min(_MAX_SUBSTEPS, _MAX_WORK // max(work, 1))
         substeps = max(substeps, min(math.ceil(needed), affordable))
         self.proxies.drive(1 / TICK_RATE / substeps)
         self.pieces.apply_friction(1 / TICK_RATE / substeps, top_speed)

@@ -19,6 +19,7 @@ from shieldwall_server._physics.entity import Entity
 GRAVITY = 9810.0  # mm/s², into the table
 MAX_STEP_MM = 5.0  # how far a hand and a thin piece may approach each other in one substep
 _STOPPED = 0.01  # mm/s
+_ROUNDING = 1e-9  # mm/s; a speed that is left by rounding, and is not worth a force
 _FEW = 5  # pieces
 _COLUMNS = 15
 _pack_columns = struct.Struct(f"{_COLUMNS}d").pack
@@ -179,6 +180,9 @@ class Pieces:
         if stopped and not _FEW <= stopped < len(rows):
             self.set_motion(rows[left < 0], np.zeros(stopped, complex), np.zeros(stopped))
             rows, forces = rows[left >= 0], forces[left >= 0]
+        elif stopped:
+            sliding = np.abs(self.velocities[rows]) + np.abs(self.spins[rows]) > _ROUNDING
+            rows, forces = rows[sliding], forces[sliding]
         self._bodies.add_forces(rows, forces)
 
     def set_motion(self, rows: Indices, velocities: Ring, spins: Numbers) -> None:

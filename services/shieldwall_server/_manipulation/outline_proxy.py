@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from itertools import islice
 
 import numpy as np
 import shapely
@@ -23,12 +24,17 @@ from shieldwall_server._manipulation.grip import Grip
 from shieldwall_server._manipulation.movables import Piece, Pieces
 from shieldwall_server._manipulation.proxy import FEEDBACK_COLOUR, Capsule, Proxy, make_solid
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
+from shieldwall_server._physics.chipmunk import set_endpoints
 
 _THICKNESS = 5.0  # mm: the capsules' radius, which nothing should cross in one substep
 _INSET = 3.5  # mm by which the capsules lie inside the outline
+_TOLERANCES = 1.5, 3.0, 6.0  # mm by which the capsules may stray; the first that is enough is used
+_FEW_CAPSULES, _CAPSULES_PER_MM = 10, 0.5  # of an outline's radius; a spread hand needs fewer
+_SMALLEST_HOLE = 2 * _THICKNESS  # mm across
 _FINGER_AREA = 250.0  # mm²: a patch this large grips as one finger does
 _MAX_FINGERS = 6.0
 _MAX_NEW_GRIPS = 32  # in a tick; a palm on sweets takes a few ticks to grip them all
+_MAX_REGRIPS = 24  # in a tick, after the outline has changed its shape
 _UNSEEN = 1e9  # in place of a pose, so that the piece is examined again
 _TOUCHING = _THICKNESS + 2.0  # mm; a capsule this near to a piece may be pushing it
 
@@ -45,6 +51,7 @@ class OutlineProxy(Proxy):
         # By row: whether a piece is under it, and its relative x, y and angle when last examined.
         self._is_under, self._seen = np.empty(0, bool), np.empty((0, 3))
         self._rows: list[Piece] = []
+        self._to_regrip: dict[Piece, None] = {}  # under it since before its shape changed
 
     def release_piece(self, piece: Piece) -> None:
         super().release_piece(piece)
@@ -80,6 +87,11 @@ class OutlineProxy(Proxy):
             self._seen.fill(_UNSEEN)
         if reshaped := self._sides is not self.trace.sides:  # more of a hand may have come down
             self._build_capsules()
+            self._to_regrip |= dict.fromkeys(piece for piece in self.under if not piece.is_grain)
+        for piece in list(islice(self._to_regrip, _MAX_REGRIPS)):
+            del self._to_regrip[piece]
+            if piece in self.under:
+                self._seen[piece.row] = _UNSEEN
         if (len(self.near) or self.under) and (new := self._update_grips(everything=reshaped)):
             self._stop_pushing(new)
 
@@ -92,7 +104,10 @@ class OutlineProxy(Proxy):
         self.reset_contacts([self.shapes[index] for index in np.flatnonzero(touching).tolist()])
 
     def _update_grips(self, everything: bool) -> list[Piece]:
-        """Update the pieces that came under it or slipped, or all. Return those to let go of."""
+        """Update the pieces that came under it or slipped. Return those to let go of.
+
+        With `everything`, a piece comes under it if any part is covered, not only its core.
+        """
         pieces, trace = self.pieces, self.trace
         rows = _to_examine(
             self.near,
@@ -111,11 +126,11 @@ class OutlineProxy(Proxy):
             else:
                 self._cover(piece)
         if large := [piece for piece in examined if not piece.is_grain]:
-            tops = [p for p in dict.fromkeys([*self.under, *large]) if p.entity.draggable]
-            highest, budget = max([top.entity.layer for top in tops], default=0), _MAX_NEW_GRIPS
+            lowest, budget = min([piece.entity.layer for piece in large]), _MAX_NEW_GRIPS
+            covered = dict.fromkeys([*self.under, *large])
+            tops = [p for p in covered if p.entity.layer > lowest and p.entity.draggable]
             for piece in large:
-                above = tops if piece.entity.layer < highest else []
-                budget -= self._grip_patch(piece, above, may_add=budget > 0)
+                budget -= self._grip_patch(piece, tops, may_add=budget > 0)
         # A capsule that touches a grain may go on pushing it, out again or further under.
         return [piece for piece in new if piece in self.under and not piece.is_grain]
 
@@ -158,12 +173,7 @@ class OutlineProxy(Proxy):
         if self._sides is self.trace.sides:
             return
         self._sides = self.trace.sides
-        polygon = shapely.Polygon(to_points(self.trace.ring), [*map(to_points, self.trace.holes)])
-        rings = shapely.get_rings(shapely.simplify(polygon, 1.5))
-        self._rings = [  # holes run the other way round, so that the inside is always on one side
-            to_complex(shapely.get_coordinates(ring))[1:][:: 1 if ring.is_ccw != bool(hole) else -1]
-            for hole, ring in enumerate(rings)
-        ]
+        self._rings = _simplified(self.trace)
         starts = np.concatenate([np.empty(0, complex), *self._rings])
         edges = np.concatenate([np.empty(0, complex), *map(edges_of, self._rings)])
         lengths = np.abs(edges) + 1e-9
@@ -175,16 +185,28 @@ class OutlineProxy(Proxy):
         self.space.remove(*self.shapes[len(ends) :])
         del self.shapes[len(ends) :]
         kept = len(self.shapes)
-        for index, (a, b) in enumerate(ends.tolist()):
-            if index < kept:
-                capsule = self.shapes[index]
-                assert isinstance(capsule, Capsule)
-                capsule.unsafe_set_endpoints(pair(a), pair(b))
-            else:
-                capsule = Capsule(self.body, pair(a), pair(b), _THICKNESS)
-                make_solid(capsule)
-                self.shapes.append(capsule)
+        set_endpoints(self.shapes, ends)
+        for a, b in ends[kept:].tolist():
+            self.shapes.append(Capsule(self.body, pair(a), pair(b), _THICKNESS))
+            make_solid(self.shapes[-1])
         self.space.add(*self.shapes[kept:])
+
+
+def _simplified(trace: OutlineTrace) -> list[Ring]:
+    """Return the rings for the capsules. Fine detail is lost, as crowded capsules are slow."""
+    holes = [hole for hole in trace.holes if np.abs(hole - hole[0]).max() > _SMALLEST_HOLE]
+    whole = np.array([shapely.linearrings(to_points(ring)) for ring in (trace.ring, *holes)])
+    for tolerance in _TOLERANCES:
+        rings = shapely.simplify(whole, tolerance, preserve_topology=False)
+        counts = shapely.get_num_coordinates(rings)
+        if (collapsed := counts < 4).any():  # the slower method keeps a thin ring open
+            rings[collapsed] = shapely.simplify(whole[collapsed], tolerance)
+        if counts.sum() <= _FEW_CAPSULES + trace.radius * _CAPSULES_PER_MM:
+            break
+    # Holes run the other way round, so that the inside is always on one side.
+    ways = [1 if ccw != bool(hole) else -1 for hole, ccw in enumerate(shapely.is_ccw(whole))]
+    points = map(shapely.get_coordinates, rings)
+    return [to_complex(ring)[1:][::way] for ring, way in zip(points, ways, strict=True)]
 
 
 @compiled(
@@ -228,7 +250,7 @@ def _to_examine(
                 (places[row] - target_at) * target_back - complex(seen[row, 0], seen[row, 1])
             )
             slip += abs(angles[row] - target_angle - seen[row, 2]) * radii[row] / 2
-            due = everything or slip > slack
+            due = not is_under[row] or slip > slack
         if due:
             rows[count], count = row, count + 1
     return rows[:count]

@@ -16,6 +16,7 @@ from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
 from shieldwall_server._physics.chipmunk import Handle, handle_of
 
 _NEAR = 45.0  # mm
+_NEAR_PER_WORK = 4  # so many pieces near a proxy add the contacts that one more piece costs
 _MANY_PIECES = 400  # among more, some piece is always fast, so only the hands' speed counts
 
 
@@ -23,6 +24,7 @@ class Proxies:
     def __init__(self, pieces: Pieces) -> None:
         self.by_trace: dict[Trace, Proxy] = {}
         self.by_body: dict[Handle, Proxy] = {}
+        self.work = 0  # what they add to a substep, counted in pieces
         self._pieces = pieces
         self._bodies = Bodies(pieces.space)  # each proxy's target, then its body
         self._states = np.empty((0, 6))
@@ -46,6 +48,7 @@ class Proxies:
         """Update every proxy. Return the substeps needed for none to tunnel into a piece."""
         pieces, traces = self._pieces, self.by_trace
         if not traces:
+            self.work = 0
             return 0.0
         self._states = self._bodies.read()
         rows = [(t.before, t.velocity, complex(t.angle_before, t.spin), t.radius) for t in traces]
@@ -68,6 +71,7 @@ class Proxies:
                 self._states[2 * index : 2 * index + 2] = landed
             proxy.update_mass(mass)
             proxy.velocity = proxy.trace.velocity
+        self.work = sum([len(p.shapes) for p in traces.values()]) + len(near) // _NEAR_PER_WORK
         return steps
 
     def drive(self, substep: float) -> None:

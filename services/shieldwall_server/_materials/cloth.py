@@ -146,10 +146,12 @@ class _Sheet(Material):
 
     def _under(self, trace: OutlineTrace) -> Indices:
         near = np.flatnonzero(np.abs(self.points - trace.before) < trace.radius + _GAP)
-        # A thin rim may pass between points, so a few positions around each are tested.
-        around = self.points[near, None] + np.array([0, 1, 1j, -1, -1j]) * self._mesh.gap / 3
-        moved = trace.at - trace.before
-        return np.compress(trace.covers(around + moved).any(axis=1), near)
+        places = self.points[near] + (trace.at - trace.before)
+        covered = trace.covers(places)
+        # A thin rim may pass between points, so a few positions around the others are tested.
+        around = places[~covered, None] + np.array([1, 1j, -1, -1j]) * self._mesh.gap / 3
+        covered[~covered] = trace.covers(around).any(axis=1)
+        return np.compress(covered, near)
 
     def _pinch(self, at: complex) -> Indices:
         """Return the points that a finger takes hold of, from the topmost layer only."""

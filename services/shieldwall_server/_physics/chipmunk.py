@@ -4,7 +4,7 @@ This is the only module that uses pymunk's private names. It passes only pointer
 the layout of a body to pymunk's own batch functions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import llvmlite.binding
@@ -69,6 +69,12 @@ def copy_fields(bodies: Addresses, fields: int, rows: npt.NDArray[np.float64], w
                 _get_fields(bodies[index], batch.ctypes.data)
             absent += not _space_of(bodies[index])
     return absent
+
+
+def set_endpoints(segments: Iterable[pymunk.Shape], ends: npt.NDArray[np.complex128]) -> None:
+    """Move the two ends of each segment. `ends` has a row for each, and may have more."""
+    for segment, (a, b) in zip(segments, ends.view(float).reshape(-1, 2, 2).tolist(), strict=False):
+        lib.cpSegmentShapeSetEndpoints(segment._shape, a, b)  # noqa: SLF001
 
 
 def filter_contacts(

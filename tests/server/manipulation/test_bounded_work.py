@@ -1,0 +1,52 @@
+"""What hands add to the physics is bounded, whatever their outlines are like."""
+
+import numpy as np
+import pymunk
+import pytest
+
+from shieldwall._geometry.motion import to_complex
+from shieldwall._geometry.silhouettes import Silhouette
+from shieldwall_server._internals import internals
+from support.pieces import add_piece, empty_table
+
+
+def ring(points, radii):
+    turns = np.resize(radii, points) * np.exp(2j * np.pi * np.arange(points) / points)
+    return np.column_stack([turns.real, turns.imag])
+
+
+def capsules(table):
+    shapes = [shape for shape in table.world.space.shapes if shape.filter.categories == 1 << 31]
+    return sum(isinstance(shape, pymunk.Segment) for shape in shapes)
+
+
+def test_a_jagged_outline_has_few_capsules_and_still_pushes():
+    table = empty_table()
+    box = add_piece(table, (300, 250), (40, 120))
+    star = table.put(ring(52, [20, 14]), 200, 250, holes=[ring(3, [5])])
+    assert 3 <= capsules(table) <= 20
+    star.move(400, 250, seconds=0.5)
+    assert box.position.x > 425 and not box.gripped
+
+
+@pytest.mark.parametrize("half", [(0, 0), (0.2, 0.2), (0, 60), (0.4, 60)])
+def test_an_outline_that_is_thinner_than_the_tolerance_still_pushes(half):
+    table = empty_table()
+    box = add_piece(table, (300, 250), (40, 160), friction=1)
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * half
+    table.put(corners, 250, 250).move(330, 250, seconds=0.5)
+    assert box.position.x > 340
+
+
+def test_every_grip_of_a_crowd_of_pieces_follows_an_outline_that_opens_a_hole():
+    table = empty_table()
+    places = [(x, y) for x in range(300, 600, 30) for y in range(160, 340, 30)]
+    pieces = [add_piece(table, place, (20, 20)) for place in places]
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+    sheet = table.put(corners * (200, 140), 435, 235)
+    table.step(3)
+    assert all(piece.gripped for piece in pieces)
+    outline, hole = (to_complex(corners * half) for half in ((200, 140), (60, 110)))
+    internals(sheet).shape = Silhouette(outline, (hole,))
+    table.step(4)
+    assert [piece.gripped for piece in pieces] == [abs(x - 435) > 60 for x, _ in places]
