@@ -7,11 +7,14 @@ from types import CodeType
 
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
+from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.app import App
 from shieldwall_server._world.engine import Engine, Widget
 
 log = logging.getLogger("shieldwall")
 _NEWER_HOOKS = "on_key", "on_tag", "on_tag_lost"
+_ROUNDING = 1e-6  # mm
+_Target = tuple[Entity, Widget, complex, float]
 
 
 class Dispatcher:
@@ -24,8 +27,10 @@ class Dispatcher:
     def dispatch(self) -> None:
         """Advance the input by one tick, and report what changed."""
         app, engine = self._app, self._engine
-        for touch, pressed in engine.input.advance():
-            if pressed and (widget := self._widget_under(touch)):
+        changes = engine.input.advance()
+        targets = self._targets() if any(pressed for _, pressed in changes) else []
+        for touch, pressed in changes:
+            if pressed and (widget := self._widget_under(touch, targets)):
                 self._captured.append(touch)
                 widget.press(engine, touch)
             elif touch in self._captured:
@@ -48,12 +53,22 @@ class Dispatcher:
         if hook in self._hooks:
             getattr(self._app, hook)(*arguments)
 
-    def _widget_under(self, touch: Touch) -> Widget | None:
+    def _targets(self) -> list[_Target]:
+        """Return the widgets that take presses, each with a circle around it."""
+        circle = self._engine.hierarchy.bounding_circle
+        return [
+            (entity, widget, *circle(entity, reach + _ROUNDING))
+            for entity, widget in self._engine.widgets.items()
+            if (reach := widget.reach())
+        ]
+
+    def _widget_under(self, touch: Touch, targets: list[_Target]) -> Widget | None:
         """Return the widget in the highest layer; among several, the nearest, then the newest."""
         engine, at = self._engine, complex(*touch.pressed_at)
         ranks = {
             widget: (engine.hierarchy.placement(entity).layer, -distance, entity.id)
-            for entity, widget in engine.widgets.items()
+            for entity, widget, centre, radius in targets
+            if abs(at - centre) <= radius and entity.alive
             if (distance := widget.distance(engine, at)) is not None
         }
         return max(ranks, key=ranks.__getitem__, default=None)

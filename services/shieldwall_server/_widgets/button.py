@@ -75,6 +75,9 @@ class _Pressing(Widget):
         engine.add(self._button.icon, self._button)
         self.show(engine)
 
+    def reach(self) -> float:
+        return max(self._button.width / 2, self._button.radius) + _MARGIN
+
     def distance(self, engine: Engine, point: complex, margin: float = _MARGIN) -> float | None:
         button = self._button
         if (local := engine.hierarchy.to_local(button, point)) is None:

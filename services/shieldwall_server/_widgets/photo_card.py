@@ -51,6 +51,9 @@ class _Gesture(Widget):
         if self.card in engine.hierarchy.parents:
             raise ValueError("a photo card cannot be a child")
 
+    def reach(self) -> float:
+        return abs(complex(*self.card.size)) / 2
+
     def distance(self, engine: Engine, point: complex) -> float | None:
         local, (width, height) = (
             engine.hierarchy.to_local(self.card, point),

@@ -50,6 +50,10 @@ class Widget(EntityState):
     def removing(self, engine: "Engine") -> None:
         """Called before the entity is removed."""
 
+    def reach(self) -> float:
+        """Return how far from its origin, in its own frame, it may take a press."""
+        return 0.0
+
     def distance(self, engine: "Engine", point: complex) -> float | None:
         """Return how far from its middle a press at `point` is, or None if it does not take it."""
         return None

@@ -54,3 +54,15 @@ class Hierarchy:
         x, y = entity.position
         turned = (outer - complex(x, y)) * cmath.rect(1, -entity.angle)
         return complex(turned.real / wide, turned.imag / high)
+
+    def bounding_circle(self, entity: Entity, radius: float) -> tuple[complex, float]:
+        """Return a circle on the table that encloses this one about an entity's own origin."""
+        centre = 0j
+        while True:
+            (x, y), (wide, high) = entity.position, entity.scale
+            scaled = complex(centre.real * wide, centre.imag * high)
+            centre = complex(x, y) + scaled * cmath.rect(1, entity.angle)
+            radius *= max(abs(wide), abs(high))
+            if entity not in self.parents:
+                return centre, radius
+            entity = self.parents[entity]

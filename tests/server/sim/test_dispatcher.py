@@ -1,3 +1,5 @@
+import math
+
 from shieldwall import Frame
 from shieldwall_server.api import App, Button, Entity, box
 from shieldwall_server.testing import Table
@@ -74,3 +76,15 @@ def test_an_older_app_keeps_the_names_that_it_already_used():
 def test_an_app_that_calls_its_own_hook_is_told_the_remedy(caplog):
     Table(OfTheFirstRelease)
     assert any("on_key" in line and "another name" in line for line in caplog.messages)
+
+
+def test_a_button_that_is_turned_in_a_stretched_parent_takes_a_press_at_its_far_end():
+    table, pressed = Table(App), []
+    parent = table.world.add(Entity(at=(400, 100)))
+    button = table.world.add(
+        Button("go", (0, 50), lambda: pressed.append(button), width=80), parent
+    )
+    parent.scale, button.scale, button.angle = (1, 2), (2, 1), math.pi / 2
+    table.tap(400, 200 + 155)
+    table.tap(400, 200 + 260)
+    assert pressed == [button]
