@@ -20,6 +20,7 @@ from shieldwall_server._sim.simulation import Simulation
 
 _EVENT_TICKS = ticks(EVENT_LIFETIME)
 _LOOK_TICKS = 5 * TICK_RATE  # how long an unused look can still be fetched
+_DROP_TICK = _LOOK_TICKS - TICK_RATE // 4  # the recorder has work at each whole and half second
 
 
 class SnapshotBuilder:
@@ -72,7 +73,7 @@ class SnapshotBuilder:
             self._events.popleft()
         render_table = simulation.run.engine.render_table
         entities, live = render_table.columns()
-        if tick % _LOOK_TICKS == 0:
+        if tick % _LOOK_TICKS == _DROP_TICK:
             render_table.drop_unused_looks()
         touches, outlines, reported = world.touches, [], {}
         contacts = np.empty((len(touches), 2), complex)

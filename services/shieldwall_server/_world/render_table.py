@@ -73,8 +73,8 @@ class RenderTable:
         """Drop the looks that no entity has had since the last call."""
         shown = set(self._table()[:, _LOOK].astype(int).tolist())
         used, self._used = self._used | shown, shown
-        self.looks = {n: look for n, look in self.looks.items() if n in used}
-        self._look_ids = {look: n for n, look in self.looks.items()}
+        for number in self.looks.keys() - used:
+            del self._look_ids[self.looks.pop(number)]
 
     def _table(self) -> Numbers:
         """Return a copy of the rows."""
