@@ -5,6 +5,7 @@ from ._pieces import Mallet
 from ._rink import Rink
 
 _MALLET_SPEED = 3000.0  # mm/s
+_MOST_MALLETS = 10  # on one half; a further finger gets one when another lifts
 _PARKED_HITS = 3  # after which a shield that has not moved is hollow, and a mallet is gone
 _MOVED = 15.0  # mm; a finger that stays within this is parked
 _ARRIVAL_TICKS = ticks(0.7)  # of play at the computer's end, after which it yields
@@ -57,15 +58,15 @@ class Hands:
                 at, hits = known.get(touch, (touch.position, 0))
                 has_moved = at.get_distance(touch.position) > _MOVED
                 self._rests[touch] = (touch.position, 0) if has_moved else (at, hits)
-        fingers = [touch for touch, (_, hits) in self._rests.items() if hits < _PARKED_HITS]
+        fingers = {touch: None for touch, (_, hits) in self._rests.items() if hits < _PARKED_HITS}
         for touch, mallet in list(self._mallets.items()):
             if touch not in fingers or mallet.side == computer_side:
                 world.remove(self._mallets.pop(touch))
-        for touch in fingers:
-            if (
-                touch not in self._mallets
-                and (side := rink.side_at(touch.position)) != computer_side
-            ):
+        sides = [mallet.side for mallet in self._mallets.values()]
+        for touch in (touch for touch in fingers if touch not in self._mallets):
+            side = rink.side_at(touch.position)
+            if side != computer_side and sides.count(side) < _MOST_MALLETS:
+                sides.append(side)
                 at = rink.to_side(side, touch.position)
                 self._mallets[touch] = world.add(Mallet(rink, side, world.theme.teams[side], at))
         for touch, mallet in self._mallets.items():
@@ -78,7 +79,7 @@ class Hands:
             hits *= stirs == shield.stirs
             self._wear[shield] = shield.stirs, hits
             shield.solid = hits < _PARKED_HITS and not shield.is_finger
-            if shield not in known or computer_side != self._closed:
+            if not shield.is_finger and (shield not in known or computer_side != self._closed):
                 shield.hollow_regions = self._regions[computer_side]
         self._closed = computer_side
 

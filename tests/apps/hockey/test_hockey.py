@@ -40,6 +40,15 @@ def test_a_finger_is_a_mallet_that_hits_the_puck_and_stays_on_its_half():
     assert table.entities("mallet") == []
 
 
+def test_a_half_has_ten_mallets_and_a_further_finger_gets_one_when_another_lifts():
+    table = match()
+    fingers = [table.press(150 + 20 * n, 100) for n in range(11)]
+    table.press(700, 100)
+    assert [mallet.side for mallet in table.entities("mallet")] == [0] * 10 + [1]
+    fingers[0].lift()
+    assert table.entities("mallet")[-1].position == pytest.approx((350, 100))
+
+
 def test_an_empty_rink_shows_each_side_a_mallet_to_drag():
     table = Table("hockey")
     assert [text for text, *_ in texts(table)].count("Drag to play") == 2
