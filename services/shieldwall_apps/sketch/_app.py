@@ -17,7 +17,7 @@ from shieldwall_server.api import (
 from ._editor import Editor
 from ._model.history import UndoStep
 from ._model.ink import Mark
-from ._model.pacing import paced
+from ._model.pacing import paced, share_of_budget
 from ._model.seat import Seat, Tool
 from ._motion.pushing import push
 from ._rules import Rules as SketchRules
@@ -59,7 +59,8 @@ _CTRL, _SHIFT = {"lctrl", "rctrl", "lcommand", "rcommand"}, {"lshift", "rshift"}
 _HOLD_HINT = translatable("Hold for a new page")
 _IN_USE_HINT = translatable("Someone is still drawing")
 _TOOL_RESET_TICKS = 120 * TICK_RATE
-_OPENING_TICKS = 3  # these get a larger budget, so that an ordinary canvas appears at once
+_OPENING_TICKS, _OPENING_BUDGETS = 3, 2.5  # so that an ordinary canvas appears at once
+_TOUCH_COST = 50.0  # microseconds in a tick
 _MAX_WAITING = 600  # actions; beyond this, edits are refused until Sketch has caught up
 _STILL = 20.0  # mm/s; a slower finger may be a smudge, and does not prevent a new page
 _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no tool
@@ -142,7 +143,7 @@ class Sketch(App):
         if any(gesture.touch.velocity.length > _STILL for gesture in self._gestures):
             self._used_at = self.world.tick
         self._reset_if_idle()
-        self._rounds.tick(self._update_canvas, 2.5 if self.world.tick <= _OPENING_TICKS else 1)
+        self._rounds.tick(self._update_canvas, self._budgets)
         self._show()
 
     def on_command(self, name: str, value: Any) -> None:
@@ -176,6 +177,14 @@ class Sketch(App):
     @property
     def _moves(self) -> list[Move]:
         return [gesture for gesture in self._gestures if isinstance(gesture, Move)]
+
+    @property
+    def _budgets(self) -> float:
+        """The round's share of this tick. It shrinks under a crowd, and on a full canvas."""
+        if self.world.tick <= _OPENING_TICKS and not self._store.is_large:
+            return _OPENING_BUDGETS
+        touches = _TOUCH_COST * len(self.world.touches)
+        return share_of_budget(touches + self.canvas.load + self.editor.physics.load)
 
     def _show(self) -> None:
         editor = self.editor

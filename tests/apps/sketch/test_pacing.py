@@ -108,3 +108,17 @@ def test_random_play_with_many_pauses_is_exact_and_is_saved_as_it_is_seen(tmp_pa
     assert not [e for e in table.world.entities if e.kind in ("lock", "hull", "stroke") or e.live]
     assert table.app.canvas.cost == sum(s.cost for d in drawings(table) for s in d.strands)
     assert same_ink(ink_of(new_table(folder)), ink_of(table))
+
+
+def test_a_long_piece_of_work_waits_for_a_tick_that_has_room_for_it(slow):
+    slow(3000)
+    rounds, done = pacing.Rounds(), []
+    rounds.tick(lambda: done.extend(pacing.paced("ab", 1900)))
+    assert done == ["a"]
+
+
+def test_small_items_are_all_counted_and_a_crowd_leaves_half_the_budget(slow):
+    slow(1000)
+    rounds, done = pacing.Rounds(), []
+    rounds.tick(lambda: done.extend(pacing.paced(range(5000), 1)), pacing.share_of_budget(1e6))
+    assert len(done) == pytest.approx(500, abs=25)

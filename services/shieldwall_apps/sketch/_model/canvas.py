@@ -43,6 +43,7 @@ class Canvas:
         self.to_split: dict[Drawing, None] = {}  # cut; they are split once they are at rest
         self.erasing: dict[Drawing, None] = {}  # their contours may still include erased ink
         self.unsettled: list[Drawing] = []  # floating, and not yet seen by depenetration
+        self._ink_revisions = np.empty(0, np.int64)  # at each slot's last change of strands
         self._free: list[int] = []
         self._wet = AllWetInk(world)
         self._untraced: deque[tuple[Drawing, Strand]] = deque()
@@ -53,6 +54,11 @@ class Canvas:
 
     def __len__(self) -> int:
         return len(self.slots) - len(self._free)
+
+    @property
+    def load(self) -> float:
+        """The microseconds that showing it adds to each tick."""
+        return 0.4 * len(self) + self._wet.load
 
     def tick(self) -> None:
         for drawing in list(self.to_split):
@@ -77,9 +83,13 @@ class Canvas:
     def in_slots(self, slots: Iterable[int]) -> list[Drawing]:
         return [drawing for slot in slots if (drawing := self.slots[slot])]
 
+    def changed_since(self, ink_revision: int) -> list[Drawing]:
+        """Return the drawings whose strands have changed since then."""
+        return self.in_slots(np.flatnonzero(self._ink_revisions > ink_revision).tolist())
+
     def with_groups(self, drawings: Iterable[Drawing]) -> list[Drawing]:
-        found = dict.fromkeys(drawing for drawing in drawings if drawing.alive)
-        spend(2 + 0.2 * len(found))
+        found = dict.fromkeys(drawing for drawing in paced(drawings, 0.6) if drawing.alive)
+        spend(4 + 0.2 * len(found))
         for group in paced(dict.fromkeys(d.group for d in found if d.group), 8):
             found |= dict.fromkeys(self.in_slots(np.flatnonzero(self.groups == group).tolist()))
         return list(found)
@@ -104,9 +114,8 @@ class Canvas:
         """Return the runs of all slots, relative to their origins, and the count for each slot."""
         if axis not in self._contours:
             nothing = np.empty(0, np.int64)
-            spend(0.4 * len(self.slots))
-            parts = [drawing.runs(axis) if drawing else nothing for drawing in self.slots]
-            spend(0.3 * len(parts))
+            parts = [d.runs(axis) if d else nothing for d in paced(self.slots, 0.7)]
+            spend(0.5 * len(parts))
             self._contours[axis] = np.concatenate(parts), np.array([len(part) for part in parts])
         return self._contours[axis]
 
@@ -230,12 +239,12 @@ class Canvas:
         self.revision += 1
 
     def set_group(self, drawings: Iterable[Drawing], group: int) -> None:
-        for drawing in paced(drawings, 1):
+        for drawing in paced(drawings, 3):
             self.groups[drawing.slot] = drawing.group = group
         self.revision += 1
 
     def set_floating(self, drawings: Iterable[Drawing], floating: bool) -> None:
-        for drawing in paced(drawings, 0.5):
+        for drawing in paced(drawings, 2):
             if self.floating[drawing.slot] != floating:
                 self.floating[drawing.slot] = floating
                 drawing.show(_FLOATING if floating else _SOLID)
@@ -277,6 +286,7 @@ class Canvas:
         self.cost += drawing.cost - before
         self.boxes[drawing.slot], self.origins[drawing.slot] = drawing.box, drawing.at
         self._ink_changed()
+        self._ink_revisions[drawing.slot] = self.ink_revision
 
     def _ink_changed(self) -> None:
         self.revision += 1
@@ -289,4 +299,5 @@ class Canvas:
         self.boxes = np.concatenate([self.boxes, np.full((more, 4), np.nan)])
         self.origins = np.pad(self.origins, (0, more))
         self.groups = np.pad(self.groups, (0, more))
+        self._ink_revisions = np.pad(self._ink_revisions, (0, more))
         self.floating = np.pad(self.floating, (0, more))

@@ -23,6 +23,7 @@ _QUIET_TICKS = 9
 _MAX_EMPTY_AREA = 80.0  # mm²; no other drawing fits into an empty area of this size
 _WET_TICKS = 30
 _ENTITY_COST = 7.0  # microseconds, to change an entity and its row in the snapshot
+_WET_STRAND_COST = 12.0  # microseconds in each snapshot
 _MAX_WET_POINTS, _MAX_WET_STRANDS = 6000, 100  # on the whole canvas
 
 
@@ -51,6 +52,11 @@ class AllWetInk:
         self._world = world
         self._entities: dict[WetInk, None] = {}
         self._cost = self._strands = 0
+
+    @property
+    def load(self) -> float:
+        """The microseconds that it adds to each snapshot."""
+        return _WET_STRAND_COST * self._strands
 
     def add(self, drawing: "Drawing", key: int, chunk: Chunk) -> WetInk | None:
         """Show a chunk as wet ink, unless that is over the limit."""
@@ -171,7 +177,7 @@ class Drawing(Entity):
             self._runs = runs
             return
         changed: dict[int, list[Strand]] = {}
-        for key in paced(dict.fromkeys(map(key_of, chain(removed, added))), 2):
+        for key in paced(dict.fromkeys(map(key_of, chain(removed, added))), 12):
             before = self._chunks[key].strands if key in self._chunks else ()
             changed[key] = [strand for strand in before if strand not in removed]
         for strand in added:
@@ -224,7 +230,7 @@ class Drawing(Entity):
         kept = {key: chunk for key, chunk in self._chunks.items() if key not in changed}
         self._chunks = dict(sorted((kept | new).items()))
         chunks = self._chunks.values()
-        spend(30 + 1.5 * len(chunks) + _ENTITY_COST * len(changed))
+        spend(30 + 3 * len(chunks) + 2 * _ENTITY_COST * len(changed))
         self.strands, self.encoded = tuple(chain(*[chunk.strands for chunk in chunks])), None
         self.cost = sum([chunk.cost for chunk in chunks])
         self.length = sum([chunk.length for chunk in chunks])
@@ -261,5 +267,6 @@ class Drawing(Entity):
 
 
 def bounds(drawings: Sequence[Drawing]) -> Box:
-    spend(1 + 0.8 * len(drawings))
-    return aabb.union([drawing.box for drawing in drawings])
+    boxes = [drawing.box for drawing in paced(drawings, 1)]
+    spend(4 + 0.6 * len(boxes))
+    return aabb.union(boxes)

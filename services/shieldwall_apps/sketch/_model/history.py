@@ -60,7 +60,7 @@ class UndoStep:
         states, seat, tick = self.states, self.history.seat, self.history.canvas.world.tick
         for drawing in drawings:
             if drawing not in states:
-                spend(3)
+                spend(7)
                 changed_at = drawing.changed_at.copy()
                 strand = drawing.strands[0]
                 states[drawing] = _SavedState(strand, drawing.at, drawing.group, changed_at)
@@ -140,8 +140,8 @@ class History:
         strands = [*step.added, *(state.strand for state in step.states.values())]
         strands += [strand for fragment in step.removed for strand in fragment.strands]
         index: _Index = {strand.line: [] for strand in strands}
-        spend(0.3 * (len(strands) + len(self.canvas)))
-        for drawing in self.canvas:
+        spend(0.6 * len(strands))
+        for drawing in paced(self.canvas, 1):
             for strand in drawing.strands:
                 if strand.line in index:
                     index[strand.line].append((drawing, strand))
@@ -195,8 +195,7 @@ class History:
             changed_at = drawing.changed_at.items()
             return any(seat != self.seat and tick >= step.tick for seat, tick in changed_at)
 
-        spend(0.2 * len(self.canvas))
-        groups = {drawing.group for drawing in self.canvas if drawing.group and taken_over(drawing)}
+        groups = {d.group for d in paced(self.canvas, 0.5) if d.group and taken_over(d)}
         found: dict[Drawing, tuple[Drawing, Pose, _SavedState]] = {}
         for state in paced(step.states.values(), 8):
             then = state.strand.shifted(state.at)

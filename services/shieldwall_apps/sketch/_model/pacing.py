@@ -19,6 +19,9 @@ from greenlet import getcurrent, greenlet
 
 T = TypeVar("T")
 _BUDGET = 3200.0  # estimated microseconds in a tick
+_USUAL_LOAD, _LEAST_SHARE = 1500.0, 0.5
+_OVERRUN = 300.0  # microseconds by which one piece of work may exceed what is left
+_BATCH = 25.0  # microseconds of small items that are counted together
 
 
 class _Round(greenlet):
@@ -28,16 +31,22 @@ class _Round(greenlet):
 def spend(microseconds: float) -> None:
     """Count work that is about to be done. Wait for the next tick first, if this one is full."""
     if isinstance(current := getcurrent(), _Round):
-        if current.budget <= microseconds / 2 and current.parent is not None:
+        needed = microseconds - _OVERRUN if microseconds > 2 * _OVERRUN else microseconds / 2
+        if current.budget <= needed and current.parent is not None:
             current.parent.switch()
         current.budget -= microseconds
 
 
 def paced(items: Iterable[T], microseconds: float) -> Iterator[T]:
     """Yield the items, and `spend` that much on each."""
+    owed = 0.0
     for item in items:
-        spend(microseconds)
+        if (owed := owed + microseconds) >= _BATCH:
+            spend(owed)
+            owed = 0.0
         yield item
+    if owed:
+        spend(owed)
 
 
 class cached(Generic[T]):
@@ -86,3 +95,8 @@ class Rounds:
         for _ in paced(range(len(self.waiting)), 50):
             self.waiting.popleft()()
         work()
+
+
+def share_of_budget(load: float) -> float:
+    """Return the share of the budget for a tick that has `load` microseconds of other work."""
+    return min(max(1 - (load - _USUAL_LOAD) / _BUDGET, _LEAST_SHARE), 1.0)

@@ -26,6 +26,8 @@ from .depenetration import Depenetration
 
 _TOP_SPEED = 1200.0  # mm/s; less than a thin line's thickness in each substep
 _SUBSTEPS = 6
+_CROWD = 4  # more hands and objects than this, sweeping at once
+_SWEEP_COST = 300.0  # microseconds in a tick, for each of them
 _PULL = 30_000.0  # mm/s²; the most that a finger accelerates what it holds
 _LOOKAHEAD = 3 / TICK_RATE  # seconds of motion for which bodies are created in advance
 _MARGIN = 8.0  # mm
@@ -139,12 +141,17 @@ class RigidBodies:
         self._sweeps: dict[Shield, UndoStep] = {}
         self._shapes = self._spent = 0
         self._world.add_walls(bounce=0.8, friction=0.4)
-        self._world.top_speed, self._world.substeps = _TOP_SPEED, 1
-        self._world.space.use_spatial_hash(20, 6000)  # a tree is slow on chains of short segments
+        self._set_effort()
+        self._world.space.use_spatial_hash(20, 2000)  # a tree is slow on chains of short segments
 
     @property
     def is_active(self) -> bool:
         return self.on or self.tilted
+
+    @property
+    def load(self) -> float:
+        """The microseconds that the bodies, and the hands among them, add to each tick."""
+        return self._shapes + _SWEEP_COST * len(self._sweeps) if self.hulls else 0.0
 
     @property
     def has_room(self) -> bool:
@@ -199,7 +206,7 @@ class RigidBodies:
         """
         self._update_covers()
         self._spent = _BUDGET // 2
-        moving = [hull for hull in paced(list(self.hulls), 10) if self._follow(hull)]
+        moving = [hull for hull in paced(list(self.hulls), 18) if self._follow(hull)]
         areas: list[Area] = [(hull.ahead, hull.step) for hull in moving]
         self._spent = 0
         before, self._sweeps = self._sweeps, {}
@@ -212,9 +219,16 @@ class RigidBodies:
                 (left, top), (right, bottom) = shield.outline.min(0), shield.outline.max(0)
                 margin = 3 * _MARGIN + shield.velocity.length * _LOOKAHEAD
                 areas.insert(0, (aabb.grown((left, top, right, bottom), margin), step))
+        self._set_effort()
         if not self.tilted:
             self._activate(deque(areas))
         return areas
+
+    def _set_effort(self) -> None:
+        """Choose the substeps. Under a crowd there are half as many, so drawings fly slower."""
+        share = 0.5 if len(self._sweeps) > _CROWD else 1
+        self._world.top_speed = _TOP_SPEED * share
+        self._world.substeps = round(_SUBSTEPS * share) if self.hulls else 1
 
     def _update_covers(self) -> None:
         """Keep a static shape for each of the page's covers."""
@@ -298,8 +312,8 @@ class RigidBodies:
             hull.table_friction = _ROLLING_FRICTION
         spend(_SHAPE_COST * hull.cost)
         self._world.add(hull)
-        self._world.substeps = _SUBSTEPS
         self.hulls[hull] = None
+        self._set_effort()
         self.hull_of |= dict.fromkeys(drawings, hull)
         self._shapes += hull.cost
         self._spent += hull.cost
@@ -311,7 +325,7 @@ class RigidBodies:
         self._world.remove(hull)
         self._shapes -= hull.cost
         del self.hulls[hull]
-        self._world.substeps = _SUBSTEPS if self.hulls else 1
+        self._set_effort()
         for drawing in hull.drawings:
             del self.hull_of[drawing]
         moved = [drawing for drawing in hull.drawings if drawing.alive and drawing.pose]

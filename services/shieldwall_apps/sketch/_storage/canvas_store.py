@@ -21,6 +21,8 @@ _UNREADABLE = translatable("The saved canvas cannot be read. Nothing is saved.")
 _SET_ASIDE = translatable("The saved canvas cannot be read. It is kept as {name}")
 _NOT_SAVED = translatable("The canvas cannot be saved:{reason}")
 _SAVE_TICKS = TICK_RATE
+_LARGE_BYTES = 500_000
+_CRC_BYTES = 50_000  # that are checked at a time
 _REPLIES = 8  # the number of replies to the command line that the status keeps
 _Done = Callable[[dict[str, str]], None]
 
@@ -34,6 +36,7 @@ class CanvasStore:
         """`reset` ends all gestures and clears all histories, before the canvas is replaced."""
         self.replies: dict[str, dict[str, str]] = {}
         self.problem = ""
+        self.is_large = False  # whether the saved canvas takes more than a few ticks to load
         self._editor, self._canvas, self._outside = editor, editor.canvas, editor.world.outside
         self._unfinished, self._reset = unfinished, reset
         self._writable = False  # until the saved canvas is loaded or set aside
@@ -43,7 +46,7 @@ class CanvasStore:
         self._due = 0  # the tick before which there is no further save
         self._ink = -1, b"", 0, np.empty(0, np.intp)  # its revision, bytes, checksum and slots
         if not editor.world.demo:  # ghost hands get an empty page, and their run saves nothing
-            self._outside.load(CURRENT + SUFFIX, self._later(self._loaded))
+            self._outside.load(CURRENT + SUFFIX, self._arrived)
 
     @property
     def is_saved(self) -> bool:
@@ -152,6 +155,10 @@ class CanvasStore:
         except BadCanvas as error:
             done({"error": f"that file {error}"})
 
+    def _arrived(self, answer: Answer) -> None:
+        self.is_large = len(answer.value or b"") > _LARGE_BYTES
+        self._editor.rounds.defer(self._loaded, answer)
+
     def _loaded(self, answer: Answer) -> None:
         try:
             if answer.error:
@@ -196,7 +203,7 @@ class CanvasStore:
         for figure in sorted(document.figures, key=lambda f: f.state == State.UNFINISHED):
             lines = [
                 canvas.line(m.points * scale + shift, m.width * scale, m.colour)
-                for m in paced(figure.marks, 3)
+                for m in paced(figure.marks, 8)
             ]
             strands = [line.whole() for line in lines]
             if figure.state == State.UNFINISHED:
@@ -215,13 +222,13 @@ class CanvasStore:
         """Return the encoded ink, its checksum and its slots. They are cached until ink changes."""
         canvas = self._canvas
         if self._ink[0] != canvas.ink_revision:
-            spend(0.3 * len(canvas))
-            parts = [drawing.encoded or _encoded(drawing) for drawing in canvas]
+            parts = [drawing.encoded or _encoded(drawing) for drawing in paced(canvas, 0.4)]
             spend(0.005 * canvas.cost)
-            ink = b"".join(parts)
-            spend(len(ink) / 1200)
+            ink, crc = b"".join(parts), 0
+            for start in paced(range(0, len(ink), _CRC_BYTES), _CRC_BYTES / 1000):
+                crc = zlib.crc32(ink[start : start + _CRC_BYTES], crc)
             slots = np.flatnonzero(~np.isnan(canvas.boxes[:, 0]))
-            self._ink = canvas.ink_revision, ink, zlib.crc32(ink), slots
+            self._ink = canvas.ink_revision, ink, crc, slots
         return self._ink[1:]
 
     def _encode(self) -> bytes:

@@ -31,6 +31,7 @@ class Eraser(Gesture):
         self._radius = seat.eraser
         self._path = [complex(*touch.pressed_at)]
         self._lines: dict[Line, None] = {}
+        self._ink_revision = editor.canvas.ink_revision
         self._ring = editor.world.add(Entity(_RING, touch.pressed_at, layer=INK_LAYER + 3))
         self._ring.scale = (self._radius / 10,) * 2
         self._pending = self._path * 2  # the part of the path that is still to be erased
@@ -53,9 +54,9 @@ class Eraser(Gesture):
         self.step.open = False
         self.editor.world.remove(self._ring)
         # Other seats may have merged the cut lines into other drawings by now.
-        spend(0.6 * len(canvas) + 0.001 * canvas.cost)
-        lines = self._lines
-        cut = {d: None for d in canvas for strand in d.strands if strand.line in lines}
+        lines, changed = self._lines, canvas.changed_since(self._ink_revision)
+        spend(sum([1 + 0.2 * len(drawing.strands) for drawing in changed]))
+        cut = {d: None for d in changed for strand in d.strands if strand.line in lines}
         erased = ink.coalesced(s for fragment in self.step.removed for s in fragment.strands)
         before = {(strand.line, strand.end): strand for strand in erased}
         after = {(strand.line, strand.start): strand for strand in erased}
@@ -70,7 +71,7 @@ class Eraser(Gesture):
         for drawing in (drawing for drawing in paced(canvas.near(box), 10) if not drawing.holder):
             a, b, parts = start - drawing.at, end - drawing.at, {}
             for strand in drawing.strands_in(box):
-                spend(2 + 0.01 * strand.cost)
+                spend(4 + 0.01 * strand.cost)
                 if spans := strand.spans_within(a, b, self._radius):
                     spend(15)
                     parts[strand] = strand.without(spans)

@@ -9,6 +9,7 @@ from .._model.aabb import Box
 from .._model.canvas import Canvas
 from .._model.drawing import Drawing, bounds
 from .._model.ink import Pose
+from .._model.pacing import spend
 from .._model.points import to_points
 from .._model.seat import Seat
 from . import icons
@@ -114,6 +115,7 @@ class Handles:
         if (state := (canvas.revision, list(seat.selection), seat.facing)) == self._seen:
             return
         self._seen, chosen = state, canvas.with_groups(seat.selection)
+        spend(0.6 * len(chosen))
         chosen = [drawing for drawing in chosen if drawing.holder in ("", seat.name)]
         seat.selection = chosen = chosen if seat.selection else []  # a new tool has cleared it
         if not chosen or any(drawing.holder or drawing.pose for drawing in chosen):
