@@ -59,6 +59,8 @@ class Shown(NamedTuple):
     tick: float  # with its fraction
     image: int  # the number of the newest that it shows
     captured: float  # when that one reached the sensor
+    received: float  # when the newest snapshot had been decoded
+    began: float  # to be drawn
 
 
 def sleep_loop(seconds: float) -> float:
@@ -82,6 +84,17 @@ def display(address: Address, refreshes: list[float], seconds: float) -> list[li
     frames: list[list[Shown]] = [[] for _ in refreshes]
     present, stop, began = TableWindow.present, threading.Event(), None
 
+    receive, render, times = TableWindow.receive, TableWindow.render, [0.0, 0.0]
+
+    def receiving(window: TableWindow, seconds: float) -> bool:
+        if has_come := receive(window, seconds):
+            times[0] = wall_clock()
+        return has_come
+
+    def rendering(window: TableWindow, shown_at: float) -> None:
+        times[1] = wall_clock()
+        render(window, shown_at)
+
     def noting(window: TableWindow) -> None:
         nonlocal began
         submitted, newest = wall_clock(), window._timeline.newest
@@ -101,10 +114,10 @@ def display(address: Address, refreshes: list[float], seconds: float) -> list[li
             time.sleep(max(visible - wall_clock(), 0))
         if within > SETTLING:
             frames[int(stage)].append(
-                Shown(submitted, visible, window._timeline._shown, *images[0])
+                Shown(submitted, visible, window._timeline._shown, *images[0], *times)
             )
 
-    TableWindow.present = noting
+    TableWindow.receive, TableWindow.render, TableWindow.present = receiving, rendering, noting
     options = {"spectator": False, "fullscreen": False, "size": (1280, 720), "screenshot": None}
     show(Config(), address, stop, seconds=None, **options)
     return frames
@@ -126,6 +139,15 @@ def report_frames(name: str, frames: list[Shown]) -> None:
         median, p99 = np.percentile(delays(frames, until), [50, 99])
         report(f"{name}: image to frame {until}, median", median, "ms", most=targets[0])
         report(f"{name}: image to frame {until}, p99", p99, "ms", most=targets[1])
+    news = [frame for before, frame in pairwise(frames) if frame.image != before.image]
+    for first, last in pairwise(("captured", "received", "began", "submitted")):
+        stage = [1000 * (getattr(frame, last) - getattr(frame, first)) for frame in news]
+        for percent in (50, 99):
+            report(
+                f"{name}: of that, {first} to {last}, p{percent}",
+                np.percentile(stage, percent),
+                "ms",
+            )
     report(f"{name}: judder, p99", np.percentile(judder, 99), "mm", most=2)
     report(f"{name}: the display's rate", (len(times) - 1) / (times[-1] - times[0]), "fps")
 

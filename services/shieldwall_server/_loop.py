@@ -100,8 +100,9 @@ class Server:
         self._clock.deadline, self._cpu_time = monotonic(), time.thread_time()
         while not stop.is_set():
             send_heartbeat()
-            self._tick(self._ports.gather(self._clock.deadline))
-            self._clock.beat(monotonic())
+            frames = self._ports.gather(self._clock.deadline, self._clock.earliest)
+            self._tick(frames)
+            self._clock.beat(monotonic(), any(frame.required for frame in frames))
 
     def _tick(self, inputs: Sequence[Input]) -> None:
         began = monotonic()
@@ -197,9 +198,13 @@ class Server:
             return self._look_cache.answer([], [])
 
     def _shift(self, request: ClientMessage) -> bytes:
-        """Move the ticks in time, so that they end just before this machine's display draws."""
+        """Move the ticks in time, so that they end just before this machine's display draws.
+
+        If its refresh is too fast for that, it lets a tick begin `early`, for a sensor's frame.
+        """
         most = 1 / TICK_RATE
         self._clock.shift = wire.number(request.fields.get("seconds"), "seconds", -most, most)
+        self._clock.allow_early(request.fields.get("early") is True)
         return wire.pack("shift", {})
 
     def _frames(self, request: ClientMessage, remote: bool) -> bytes:

@@ -125,8 +125,9 @@ class SimulatedDisplay:
             image = snapshot.sources["camera"][0]
             self.frames.append(Shown(submitted, visible, image, outline, held, free))
 
-    def shift_ticks(self, seconds):
+    def shift_ticks(self, seconds, early):
         self._clock.shift = seconds
+        self._clock.allow_early(early)
 
     def _sleep_until(self, deadline):
         self.now = max(self.now, deadline)
@@ -144,8 +145,9 @@ class SimulatedDisplay:
 
     def _tick(self):
         """Return the next snapshot, and when it reaches the display."""
-        began, motion = self._clock.deadline, self._motion
-        self._clock.beat(began)
+        clock, motion, arrival = self._clock, self._motion, self._in_transit[0][0]
+        began = min(max(arrival, clock.earliest), clock.deadline)
+        clock.beat(began, arrival <= began)
         self.ticks.append(began)
         while self._in_transit[0][0] <= began:
             _, image, stamp, place = self._in_transit.popleft()

@@ -8,7 +8,7 @@ draws each snapshot as it arrives.
 import math
 from collections import deque
 from collections.abc import Callable
-from itertools import cycle, pairwise
+from itertools import count, cycle, pairwise
 from statistics import median
 from typing import Protocol
 
@@ -24,8 +24,8 @@ _REVIEW_FRAMES = 60  # after each so many, the refresh is measured again if most
 _MIN_RATE, _MAX_RATE = 20, 250  # Hz; any other refresh is treated as no vertical sync
 _BLOCKED = 0.001  # a swap that takes longer than this may have waited for a refresh
 _MIN_MARGIN, _MAX_MARGIN = 0.002, 0.008  # kept between the end of drawing and the refresh
-_MARGIN_STEP = 0.001  # added for a missed refresh, as a compositor needs frames earlier
-_MARGIN_DECAY = 0.001 / 60  # per second
+_MARGIN_STEP = 0.001  # added for a refresh that a busy machine, or a compositor, made it miss
+_MARGIN_DECAY = 0.001 / 20  # per second
 _SHIFT_SNAPSHOTS = 12  # between two requests to shift the server's ticks
 _ARRIVAL_MARGIN = 0.0015  # by which a snapshot should arrive before drawing must begin
 _LOCK_RANGE = 0.004  # how far the refresh rate may be from a multiple of the tick rate
@@ -45,8 +45,11 @@ class Screen(Protocol):
     def present(self) -> None:
         """Swap the buffers, and wait until the swap has happened."""
 
-    def shift_ticks(self, seconds: float) -> None:
-        """Ask the server to move its ticks by `seconds`, later if positive."""
+    def shift_ticks(self, seconds: float, early: bool) -> None:
+        """Ask the server to move its ticks by `seconds`, later if positive.
+
+        With `early`, a tick may begin as soon as a sensor's frame has come.
+        """
 
 
 class Refresh:
@@ -123,7 +126,7 @@ class FrameLoop:
         self.refresh = Refresh()
         self._metronome = clock.TickClock(TICK_RATE, catch_up=1, now=now())
         self._began = -math.inf  # when the last frame's drawing began
-        self._pauses = cycle(_PROBE_PAUSES)
+        self._pauses, self._frames = cycle(_PROBE_PAUSES), count()
         self._draw_times = deque([0.0], maxlen=60)
         self._margin = _MIN_MARGIN
         self._lateness: list[float] = []  # of each snapshot, against the last moment to draw
@@ -145,8 +148,9 @@ class FrameLoop:
         if self._may_sync:
             self.refresh.add_swap(submitted, presented)
         if period:
-            missed = presented > shown_at + period / 2 and submitted < shown_at - self._margin / 2
-            change = _MARGIN_STEP if missed else -_MARGIN_DECAY * period
+            missed = presented > shown_at + period / 2
+            avoidable = submitted - shown_at < _MAX_MARGIN - self._margin
+            change = _MARGIN_STEP if missed and avoidable else -_MARGIN_DECAY * period
             self._margin = min(max(self._margin + change, _MIN_MARGIN), _MAX_MARGIN)
 
     def _wait_with_sync(self, period: float, budget: float) -> None:
@@ -165,14 +169,17 @@ class FrameLoop:
             lateness, self._lateness = sorted(self._lateness)[-3], []  # two may be outliers
             refreshes = _TICK / period
             in_step = abs(refreshes - round(refreshes)) < _LOCK_RANGE * refreshes
-            if in_step and budget + _ARRIVAL_MARGIN < period:
-                screen.shift_ticks(-lateness - _ARRIVAL_MARGIN)
+            can_lock = in_step and budget + _ARRIVAL_MARGIN < period
+            seconds = -lateness - _ARRIVAL_MARGIN if can_lock else 0.0
+            screen.shift_ticks(seconds, early=refreshes > 1 + _LOCK_RANGE)
 
     def _wait_without_sync(self) -> None:
         if self._may_sync and self.refresh.is_probing:
             start = end = self._now() + next(self._pauses)
         elif self._is_live:
             start, end = self._began + _MIN_INTERVAL, self._began + _MAX_INTERVAL
+            if next(self._frames) % _SHIFT_SNAPSHOTS == 0:
+                self._screen.shift_ticks(0.0, early=True)
         else:
             self._metronome.beat(self._now())
             start = end = self._metronome.deadline

@@ -15,10 +15,10 @@ class TickShifter:
     def close(self) -> None:
         self._requests.close()
 
-    def shift(self, seconds: float) -> None:
+    def shift(self, seconds: float, early: bool) -> None:
         """Send the request, and read the answer to the last one. Never blocks."""
         with suppress(BadMessage):
             answer = self._requests.receive()
             self._is_refused |= answer is not None and answer.get("type") == "error"
         if not self._is_refused:
-            self._requests.send("shift", {"seconds": seconds})
+            self._requests.send("shift", {"seconds": seconds, "early": early})

@@ -140,9 +140,9 @@ class TableWindow(TouchWindow, MonitorWindow):
             self.flip()
             wait_for_swap(self)
 
-    def shift_ticks(self, seconds: float) -> None:
+    def shift_ticks(self, seconds: float, early: bool) -> None:
         if self._shifter:
-            self._shifter.shift(seconds)
+            self._shifter.shift(seconds, early)
 
     def on_draw(self) -> None:
         """Draw outside the frame loop. On Windows, pyglet calls it while the window is dragged."""

@@ -1,5 +1,6 @@
 """The server's ends of the four sockets: on loopback, and again for other machines."""
 
+import math
 import select
 from contextlib import nullcontext
 
@@ -105,8 +106,11 @@ class Ports:
     def displays(self) -> list[str]:
         return [peer for each in self._listeners.values() for peer in each.peers(Port.SNAPSHOTS)]
 
-    def gather(self, deadline: float) -> list[Frame]:
-        """Decode frames and answer requests until `deadline`, so that the tick itself is short."""
+    def gather(self, deadline: float, earliest: float = math.inf) -> list[Frame]:
+        """Decode frames and answer requests until `deadline`, so that the tick itself is short.
+
+        Once a sensor's frame has come, wait only until `earliest`.
+        """
         self._begin_tick(behind=monotonic() > deadline)
         frames: list[Frame] = []
         overtime, minimum = monotonic() + _OVERTIME, _PAUSE
@@ -114,6 +118,8 @@ class Ports:
             backlog = sum(self._readers[socket]() for socket, _ in self._poller.poll(0))
             for receiver in self._receivers:
                 frames += receiver.frames()
+            if earliest < deadline and any(frame.required for frame in frames):
+                deadline = earliest
             for router in self._routers:
                 # Even when the server is behind, each router gets some time in the first round.
                 router.answer(until=max(deadline - _PAUSE, monotonic() + minimum))

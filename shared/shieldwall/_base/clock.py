@@ -10,6 +10,7 @@ import time
 
 _FILETIME_OF_1970 = 116_444_736_000_000_000  # in units of 100 ns since 1601
 _MAX_SLEW = 0.006  # the share by which a shift may lengthen or shorten a tick
+_MAX_EARLY = 0.5  # ticks; the jitter buffers of other displays must absorb it
 
 
 def monotonic() -> float:
@@ -35,9 +36,26 @@ class TickClock:
         self.deadline = now
         self.skipped = 0
         self.shift = 0.0  # seconds by which the deadlines are still to move, a little in each tick
+        self._early_beats = 0
 
-    def beat(self, now: float) -> None:
-        """Move on to the next deadline, once the present one has been met or missed."""
+    @property
+    def earliest(self) -> float:
+        """When the next tick may begin, if a sensor's frame is waiting for it."""
+        return self.deadline - _MAX_EARLY * self._period if self._early_beats else self.deadline
+
+    def allow_early(self, allowed: bool) -> None:
+        """Let the ticks of the next second begin early, or stop that."""
+        self._early_beats = round(1 / self._period) if allowed else 0
+
+    def beat(self, now: float, followed_sensor: bool = False) -> None:
+        """Move on to the next deadline, once the present one has been met or missed.
+
+        While early ticks follow a sensor, a shift has no use, and is dropped.
+        """
+        if self._early_beats:
+            self._early_beats -= 1
+            if followed_sensor:
+                self.shift = 0.0
         most = _MAX_SLEW * self._period
         slew = min(max(self.shift, -most), most)
         self.shift -= slew

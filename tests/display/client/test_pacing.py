@@ -31,12 +31,19 @@ def test_the_ticks_fall_into_step_with_a_refresh_near_their_rate(seed):
 def test_the_ticks_keep_their_rate_at_a_refresh_that_they_cannot_match():
     display = SimulatedDisplay(75)
     display.run(0)
-    assert np.diff(display.ticks) == pytest.approx(1 / 60)
+    offsets = np.array(display.ticks) - np.arange(len(display.ticks)) / 60
+    assert np.ptp(offsets) == pytest.approx(0.5 / 60)  # early for an image, by half a tick at most
+
+
+@pytest.mark.parametrize("refresh", [75, 120, 144, None])
+def test_a_refresh_that_is_faster_than_the_ticks_shows_an_image_within_one_tick(refresh):
+    display = SimulatedDisplay(refresh)
+    assert np.median(display.delays(display.run(2))) < 1000 / 60
 
 
 def test_motion_stays_even_while_a_server_that_will_not_shift_drifts_past_the_refresh():
     display = SimulatedDisplay(59.6)  # they pass each other every 2.5 s
-    display.shift_ticks = lambda seconds: None
+    display.shift_ticks = lambda seconds, early: None
     assert judder(display.run(3), "free").max() < 1
 
 
