@@ -4,7 +4,8 @@ On an object that apps see, every member without an underscore is kept from rele
 only the server needs is on a second object, whose members are plain and may change.
 """
 
-from typing import Generic, TypeVar
+from operator import attrgetter
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -13,9 +14,13 @@ class HasInternals(Generic[T]):
     _internals: T
 
 
-def internals(public: HasInternals[T]) -> T:
-    return public._internals  # noqa: SLF001 - Python has no package-private access
+if TYPE_CHECKING:
+
+    def internals(public: HasInternals[T]) -> T: ...
+
+else:
+    internals = attrgetter("_internals")  # faster than a function; a crowd needs thousands a tick
 
 
 def set_internals(public: HasInternals[T], value: T) -> None:
-    public._internals = value  # noqa: SLF001
+    public._internals = value  # noqa: SLF001 - Python has no package-private access

@@ -5,18 +5,14 @@ from itertools import count
 
 from pymunk import Vec2d
 
-from shieldwall._geometry.motion import Moments
-from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.frame import MICE, Frame
 from shieldwall._protocol.looks import WHITE, Colour
 from shieldwall._protocol.timing import TICK_RATE
-from shieldwall_server._input.outline import Contour, contours_of
+from shieldwall_server._input.outline import contours_of, finger_contour
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals
 
-_FINGER_RING = disc(15.0, 16).outline
-_FINGER = Contour(Moments.of(_FINGER_RING), _FINGER_RING, 15.0)
 _SHORTEST_INTERVAL = 1 / 240
 _LONGEST_INTERVAL = 0.1  # seconds; motion after a longer pause is spread over this time
 
@@ -109,9 +105,10 @@ class InputState:
                 self._lift(touches.pop(number), cancelled=False)
         active, fingers, source.fingers = False, source.fingers, {}
         for contact in frame.contacts:
+            at = complex(contact.x * width, contact.y * height)
             if touch := touches.get(contact.id):
                 touch.size, touch.angle = contact.size * width, contact.angle
-                if internals(touch).move_to(complex(contact.x * width, contact.y * height), ticks):
+                if internals(touch).move_to(at, ticks):
                     active = True
             else:
                 touch = Touch(next(self._ids), frame.source, contact, self._size, frame.device)
@@ -122,7 +119,7 @@ class InputState:
             if contact.hand in shields:
                 touch.shield = shields[contact.hand]
                 continue
-            contour = _FINGER.at(internals(touch).target)
+            contour = finger_contour(at)
             if finger := fingers.get(contact.id):
                 internals(finger).report(contour, interval, ticks)
             else:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import msgspec
 import numpy as np
@@ -17,12 +18,14 @@ from shieldwall._geometry.motion import (
     to_complex,
     to_points,
 )
+from shieldwall._geometry.silhouettes import disc
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.frame import Shield as Reported
 from shieldwall_server._compiled import compiled, inner_loop
 from shieldwall_server._input.rings import dot
 
 _MAX_VERTICES = 160  # of an outline in the physics; finer ones are simplified
+_FINGER_RADIUS = 15.0
 
 inner_loop(edge_moments)
 inner_loop(central_moments)
@@ -34,14 +37,21 @@ class Contour(msgspec.Struct, eq=False, gc=False):
     moments: Moments
     ring: Ring
     radius: float
-    holes: tuple[Ring, ...] = ()
     flow: Ring | None = None
-    on_table: tuple[Points, ...] = ()  # the ring and the holes as reported, if that is at hand
+    on_table: tuple[Points, ...] = ()  # the ring and the holes as reported; none for a finger
 
-    def at(self, centre: complex) -> "Contour":
-        """Return the same shape with another centre."""
-        moments = Moments(centre, self.moments.perimeter, self.moments.axis)
-        return Contour(moments, self.ring, self.radius, self.holes, self.flow)
+    @property
+    def holes(self) -> list[Ring]:
+        return [hole.view(complex).ravel() - self.moments.centre for hole in self.on_table[1:]]
+
+
+FINGER_RING = disc(_FINGER_RADIUS, 16).outline
+_FINGER_PERIMETER = Moments.of(FINGER_RING).perimeter
+
+
+def finger_contour(centre: complex) -> Contour:
+    """Return the disc of a touch that has no hand."""
+    return Contour(Moments(centre, _FINGER_PERIMETER, 0j), FINGER_RING, _FINGER_RADIUS)
 
 
 def _simplified(ring: Ring) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
@@ -63,30 +73,28 @@ def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[
         return []
     shields = [s if len(s.outline) <= _MAX_VERTICES else _coarser(s, size) for s in shields]
     rings: list[Points] = []
-    rows: list[int] = []
-    end = 0
+    firsts = [0]  # of each shield, among the rings
     for shield in shields:
         rings.append(shield.outline)
-        rows += (end := end + len(shield.outline)), False
-        for hole in shield.holes:
-            rings.append(hole)
-            rows += (end := end + len(hole)), True
-    placed = np.concatenate(rings, out=np.empty((end, 2)))
-    relative, measures = np.empty(end, complex), np.empty((len(shields), 4), complex)
-    _measure(placed, np.array(rows, np.intp), complex(*size), relative, measures)
-    contours, end = [], 0
-    for shield, (centre, perimeter, axis, radius) in zip(shields, measures.tolist(), strict=True):
-        span = slice(end, end := end + len(shield.outline))
-        moments = Moments(centre, perimeter.real, axis)
-        contour = Contour(moments, relative[span], radius.real, (), None, (placed[span],))
-        for hole in shield.holes:
-            span = slice(end, end := end + len(hole))
-            contour.holes += (relative[span],)
-            contour.on_table += (placed[span],)
-        if shield.flow is not None:
-            contour.flow = to_complex(shield.flow, size)
-        contours.append(contour)
-    return contours
+        rings += shield.holes
+        firsts.append(len(rings))
+    bounds = [0, *accumulate(map(len, rings))]
+    placed = np.concatenate(rings, out=np.empty((bounds[-1], 2)))
+    relative, measures = np.empty(bounds[-1], complex), np.empty((len(shields), 4), complex)
+    _measure(placed, np.array(bounds + firsts, np.intp), complex(*size), relative, measures)
+    on_table = tuple([placed[start:end] for start, end in pairwise(bounds)])
+    return [
+        Contour(
+            Moments(centre, perimeter.real, axis),
+            relative[bounds[first] : bounds[first + 1]],
+            radius.real,
+            None if shield.flow is None else to_complex(shield.flow, size),
+            on_table[first:last],
+        )
+        for shield, (first, last), (centre, perimeter, axis, radius) in zip(
+            shields, pairwise(firsts), measures.tolist(), strict=True
+        )
+    ]
 
 
 def _coarser(shield: Reported, size: tuple[float, float]) -> Reported:
@@ -98,33 +106,29 @@ def _coarser(shield: Reported, size: tuple[float, float]) -> Reported:
 @compiled("(float64[:, ::1], intp[::1], complex128, complex128[::1], complex128[:, ::1])")
 def _measure(
     points: Points,
-    rows: npt.NDArray[np.intp],
+    indices: npt.NDArray[np.intp],
     size: complex,
     relative: Ring,
     measures: Ring,
 ) -> None:
-    """Scale the points to mm, and write each one's offset from its shield's centre to `relative`.
+    """Scale the points to mm, and write each outline's offsets from its centre to `relative`.
 
-    `rows` has two numbers for each ring: its end among the points, and whether it is a hole.
-    `measures` gets a row for each outline: its `Moments` and radius.
+    `indices` has the bounds of the rings among the points, and then those of the shields among the
+    rings. `measures` gets a row for each outline: its `Moments` and radius.
     """
     for i in range(len(points)):
         points[i, 0] *= size.real
         points[i, 1] *= size.imag
         relative[i] = complex(points[i, 0], points[i, 1])
-    row, centre, start = 0, 0j, 0
-    for number in range(0, len(rows), 2):
-        end, is_hole = rows[number], rows[number + 1]
-        ring, start = relative[start:end], end
-        if not is_hole:
-            centre, measures[row, 1], measures[row, 2] = _moments(ring)
+    for row in range(len(measures)):
+        first = indices[len(indices) - len(measures) - 1 + row]
+        ring = relative[indices[first] : indices[first + 1]]
+        centre, measures[row, 1], measures[row, 2] = _moments(ring)
         furthest = 0.0
         for i in range(len(ring)):
             ring[i] -= centre
             furthest = max(furthest, dot(ring[i], ring[i]))
-        if not is_hole:
-            measures[row, 0], measures[row, 3] = centre, math.sqrt(furthest)
-            row += 1
+        measures[row, 0], measures[row, 3] = centre, math.sqrt(furthest)
 
 
 @inner_loop

@@ -5,6 +5,8 @@ import math
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
 
+APART, OVERLAPPING, WITHIN = range(3)
+
 
 @compiled()
 def dot(a: complex, b: complex) -> float:
@@ -133,8 +135,8 @@ def cast(ring: Ring, start: complex, move: complex, radius: float) -> tuple[floa
 
 
 @compiled("(complex128[::1], complex128, complex128, complex128[::1])")
-def overlaps(ring: Ring, turn: complex, shift: complex, other: Ring) -> bool:
-    """Return whether a solid ring, once it is turned and shifted, overlaps another."""
+def relation(ring: Ring, turn: complex, shift: complex, other: Ring) -> int:
+    """Return how a solid ring, once it is turned and shifted, lies to another."""
     back = turn.conjugate()
     for k in range(len(other)):
         c, d = (other[k - 1] - shift) * back, (other[k] - shift) * back
@@ -142,8 +144,10 @@ def overlaps(ring: Ring, turn: complex, shift: complex, other: Ring) -> bool:
         for i in range(len(ring)):
             a, b = ring[i - 1], ring[i]
             if meets_box(a, b, low, high) and _straddles(a, b, c, d) and _straddles(c, d, a, b):
-                return True
-    return contains(other, ring[0] * turn + shift) or contains(ring, (other[0] - shift) * back)
+                return OVERLAPPING
+    if contains(other, ring[0] * turn + shift):
+        return WITHIN
+    return OVERLAPPING if contains(ring, (other[0] - shift) * back) else APART
 
 
 @compiled()

@@ -3,6 +3,8 @@
 import cmath
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -15,7 +17,7 @@ from shieldwall._protocol.looks import Colour, Path, Point, pack_colour
 from shieldwall._protocol.snapshot import MAX_REGION_POINTS, MAX_REGIONS
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input import rings
-from shieldwall_server._input.outline import Contour
+from shieldwall_server._input.outline import FINGER_RING, Contour
 from shieldwall_server._input.vectors import vector
 from shieldwall_server._internals import HasInternals
 
@@ -24,6 +26,7 @@ _MOVING_MM = 9.0  # how far a shield must get within the window to count as movi
 _MOVING_WINDOW = 0.15  # seconds
 JITTER_SPEED = _MOVING_MM / _MOVING_WINDOW  # mm/s; a slower motion is taken for jitter
 _ACTIVE_MM = 20.0
+_DT = 1 / TICK_RATE
 _STILL_MM = 1.0  # in a tick
 _POINT = np.dtype((float, 2))
 
@@ -76,7 +79,10 @@ class ShieldMotion:
             poses.append((self.centre_before, cmath.rect(1, self.angle_before)))
         solid = [ring]
         for centre, turn in poses:
-            if regions := [r.points for r in nearby if rings.overlaps(ring, turn, centre, r.ring)]:
+            relations = [rings.relation(ring, turn, centre, region.ring) for region in nearby]
+            if rings.WITHIN in relations:
+                return []
+            if regions := [region.points for region in compress(nearby, relations)]:
                 solid = [part for whole in solid for part in _outside(whole, turn, centre, regions)]
         return solid
 
@@ -93,34 +99,37 @@ class ShieldMotion:
 
     def report(self, contour: Contour, interval: float, ticks: int) -> bool:
         """Set the contour to reach in `ticks`. Return whether it has moved by more than jitter."""
-        motion = self.contour.moments.motion_to(contour.moments)
-        self.previous, self.contour, self.interval = self.contour, contour, interval
-        self._time += interval
-        centre = contour.moments.centre
-        if motion is None or abs(motion[0]) > _MAX_SPEED * max(interval, 1 / 60):
+        before, centre, recent = self.contour, contour.moments.centre, self._recent
+        self.previous, self.contour, self.interval = before, contour, interval
+        time = self._time = self._time + interval
+        motion = (
+            (centre - before.moments.centre, 0.0)
+            if contour.ring is before.ring
+            else before.moments.motion_to(contour.moments)
+        )
+        if motion is None or abs(motion[0]) > _MAX_SPEED * (interval if interval > _DT else _DT):
             motion = 0j, 0.0
             self.centre, self.angle = centre, 0.0
-            self._recent.clear()
+            recent.clear()
         shift, turn = motion
         self.angle -= turn
-        self._turned += turn
+        turned = self._turned = self._turned + turn
         if shift or turn:
             self._ticks_left = ticks
         self.velocity, self.spin = shift / interval, turn / interval
-        recent = self._recent
-        recent.append((self._time, centre, self._turned))
-        while len(recent) > 2 and recent[0][0] < self._time - _MOVING_WINDOW:
+        pose = time, centre, turned
+        last = recent[-1] if recent else pose
+        recent.append(pose)
+        while recent[0][0] < time - _MOVING_WINDOW and len(recent) > 2:
             recent.popleft()
         # A distance here is the most that its edge can have moved since an earlier pose.
-        turned, radius = self._turned, contour.radius
-        (_, old, old_turn), (_, last, last_turn) = recent[0], recent[max(len(recent) - 2, 0)]
+        old, anchor, radius = recent[0], self._anchor, contour.radius
         self.moving = (
-            abs(centre - old) + abs(turned - old_turn) * radius > _MOVING_MM
-            or abs(centre - last) + abs(turned - last_turn) * radius > _MOVING_MM
+            abs(centre - old[1]) + abs(turned - old[2]) * radius > _MOVING_MM
+            or abs(centre - last[1]) + abs(turned - last[2]) * radius > _MOVING_MM
         )
-        _, anchor, anchor_turn = self._anchor
-        if active := abs(centre - anchor) + abs(turned - anchor_turn) * radius > _ACTIVE_MM:
-            self._anchor = recent[-1]
+        if active := abs(centre - anchor[1]) + abs(turned - anchor[2]) * radius > _ACTIVE_MM:
+            self._anchor = pose
             self.moves += 1
         return active
 
@@ -141,7 +150,7 @@ class Shield(HasInternals[ShieldMotion]):
         self.id = number
         self.source = source
         self.solid = True  # if False, it is drawn hollow and balls pass through it
-        self.colour = (150, 255, 235)
+        self._colour: Colour = (150, 255, 235)
         self.is_finger = False  # whether it is the disc of a touch that has no hand
         self.is_mouse = False  # whether its source is a mouse
         self.tag: int | None = None  # the number of a marker on it
@@ -154,8 +163,9 @@ class Shield(HasInternals[ShieldMotion]):
 
     @colour.setter
     def colour(self, colour: Colour) -> None:
-        pack_colour(colour)
-        self._colour = colour
+        if colour is not self._colour:  # apps set it in every tick
+            pack_colour(colour)
+            self._colour = colour
 
     @property
     def position(self) -> Vec2d:
@@ -168,26 +178,31 @@ class Shield(HasInternals[ShieldMotion]):
 
     @property
     def outline(self) -> Points:
-        return self._internals.placed(self._internals.contour.ring)
+        motion = self._internals
+        return motion.placed(motion.contour.ring)
 
     @property
     def holes(self) -> tuple[Points, ...]:
-        return tuple(self._internals.placed(hole) for hole in self._internals.contour.holes)
+        motion = self._internals
+        if len(motion.contour.on_table) < 2:
+            return ()
+        return tuple([hole.copy() for hole in motion.drawn_rings()[1:]])
 
     @property
     def hollow_regions(self) -> Sequence[Path]:
         """Polygons on the table. The part of it within them is drawn hollow, and balls pass it."""
-        return tuple(region.points for region in self._internals.hollow_regions)
+        return tuple(region.points.copy() for region in self._internals.hollow_regions)
 
     @hollow_regions.setter
     def hollow_regions(self, regions: Sequence[Path]) -> None:
-        polygons = tuple(np.array(region, float, order="C") for region in regions)
-        if len(polygons) > MAX_REGIONS or not all(map(_is_region, polygons)):
+        polygons = [np.asarray(region, float) for region in regions]
+        found = [_region(polygon.shape, polygon.tobytes()) for polygon in polygons]
+        if len(found) > MAX_REGIONS or not all(found):
             raise ValueError(
                 f"hollow_regions must be a list of at most {MAX_REGIONS} polygons, "
                 f"each a list of 3 to {MAX_REGION_POINTS} points (x, y)"
             )
-        self._internals.hollow_regions = tuple(map(_region, polygons))
+        self._internals.hollow_regions = tuple(filter(None, found))
 
     @property
     def stirs(self) -> int:
@@ -205,12 +220,20 @@ class Shield(HasInternals[ShieldMotion]):
         return rings.cast(motion.contour.ring, a * turn, move * turn, distance)[0] <= 1
 
 
-def _is_region(points: Points) -> bool:
-    is_polygon = points.shape[1:] == (2,) and 3 <= len(points) <= MAX_REGION_POINTS
-    return is_polygon and bool(np.isfinite(points).all())
+def drawn_rings(motions: list[ShieldMotion]) -> list[tuple[Points, ...]]:
+    """Return `drawn_rings` of each. The fingers' discs are placed together, which is faster."""
+    centres = [motion.centre for motion in motions if motion.contour.ring is FINGER_RING]
+    discs = iter(np.add.outer(centres, FINGER_RING).view(_POINT) if centres else ())
+    return [(next(discs),) if m.contour.ring is FINGER_RING else m.drawn_rings() for m in motions]
 
 
-def _region(points: Points) -> Region:
+@lru_cache(4 * MAX_REGIONS)  # an app gives every shield the same few
+def _region(shape: tuple[int, ...], data: bytes) -> Region | None:
+    """Return the region that has these points, or None if they are no polygon."""
+    points = np.frombuffer(data).reshape(shape).copy()
+    is_polygon = shape[1:] == (2,) and 3 <= len(points) <= MAX_REGION_POINTS
+    if not (is_polygon and np.isfinite(points).all()):
+        return None
     ring = points.view(complex).ravel()
     centre = complex(ring.sum()) / len(ring)
     return Region(points, ring, centre, max(np.abs(ring - centre).tolist()))

@@ -15,6 +15,7 @@ from shieldwall._protocol.snapshot import MAX_EVENTS, Entities, Outline, Snapsho
 from shieldwall._protocol.timing import EVENT_LIFETIME, TICK_RATE, ticks
 from shieldwall_server._assets.files import app_folders
 from shieldwall_server._assets.library import AssetLibrary
+from shieldwall_server._input.shield import drawn_rings
 from shieldwall_server._internals import internals
 from shieldwall_server._sim.simulation import Simulation
 
@@ -79,9 +80,9 @@ class SnapshotBuilder:
         contacts = np.empty((len(touches), 2), complex)
         contacts[:, 0] = [internals(touch).at for touch in touches]
         contacts[:, 1] = [math.nan if touch.angle is None else touch.angle for touch in touches]
-        for shield in world.shields:
-            motion = internals(shield)
-            outline = Outline(shield.id, motion.drawn_rings(), shield.colour, not shield.solid)
+        motions = [internals(shield) for shield in world.shields]
+        for shield, motion, rings in zip(world.shields, motions, drawn_rings(motions), strict=True):
+            outline = Outline(shield.id, rings, shield.colour, not shield.solid)
             if motion.hollow_regions:
                 outline.hollow_regions = tuple([r.points for r in motion.regions_nearby()])
             outlines.append(outline)
