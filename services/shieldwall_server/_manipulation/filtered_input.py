@@ -18,8 +18,8 @@ from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.fitting import icp_equations, procrustes
-from shieldwall_server._manipulation.geometry import are_inside, is_inside, sides_of
-from shieldwall_server._physics.bodies import Mask, Numbers
+from shieldwall_server._manipulation.geometry import is_inside, sides_of
+from shieldwall_server._physics.bodies import Numbers
 
 _DEADBAND = 1.2  # mm that an input may wander without moving its trace
 _NO_SMOOTHING = 5.0  # in deadbands; an input this far away is followed without smoothing
@@ -140,14 +140,11 @@ class OutlineTrace(Trace):
             turn = cmath.rect(1, -self.angle)
             self.covered_tips = [t for t in tips if is_inside(self.sides, (t.at - self.at) * turn)]
 
-    def covers(self, points: Ring) -> Mask:
-        turn = cmath.rect(1, -self.angle)
-        return are_inside(self.sides, points.ravel(), turn, -self.at * turn).reshape(points.shape)
-
     def advance(self) -> None:
         if (contour := self.motion.contour) is not self._contour:
             moved = contour.moments.centre != self._contour.moments.centre
-            if moved or not np.array_equal(contour.ring, self._contour.ring):
+            holes_differ = len(contour.on_table) != len(self._contour.on_table)
+            if moved or holes_differ or not np.array_equal(contour.ring, self._contour.ring):
                 self._fit(contour)
                 self._ticks_left = max(round(self.motion.interval * TICK_RATE), 1)
             self._contour = contour
@@ -173,7 +170,7 @@ class OutlineTrace(Trace):
         fit = self._fit_by_vertices(ring) if len(ring) == len(self.ring) else None
         at, angle, misfit = fit or self._fit_by_edges(ring, contour)
         self._goal = at, angle
-        if misfit > _SAME_SHAPE or len(contour.holes) != len(self.holes):
+        if misfit > _SAME_SHAPE or len(contour.on_table) != 1 + len(self.holes):
             self._set_template(contour)
 
     def _fit_by_vertices(self, ring: Ring) -> tuple[complex, float, float] | None:

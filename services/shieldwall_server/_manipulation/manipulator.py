@@ -36,11 +36,11 @@ _POINT_PROXIES = {
 }
 _MAX_SUBSTEPS = 12
 # Substeps times the pieces and the proxies' work; beyond it, tunnelling is preferred to a late tick
-_MAX_WORK = 6000
+_MAX_WORK = 8400
 # The most new input in one tick: two hands or an arm. The rest is taken in the next ticks.
 _LANDING_VERTICES, _LANDING_FINGERS = 150, 10
-# The most input at once: about 24 hands. The rest moves nothing until some of that has gone.
-_MAX_VERTICES, _MAX_FINGERS = 2400, 120
+# The most input at once: about 24 outlines. The rest moves nothing until some of that has gone.
+_MAX_VERTICES, _MAX_FINGERS = 2400, 80
 _OUTLINE_COST = 30  # what an outline costs besides its vertices, counted in vertices
 
 
@@ -58,8 +58,10 @@ class Manipulator:
         """Advance the traces by a tick, and make traces for new touches and solid shields."""
         before, self.traces = self.traces, {}
         outlines = [trace for trace in before.values() if isinstance(trace, OutlineTrace)]
-        landing = min(_LANDING_VERTICES, _MAX_VERTICES - sum(map(_cost, outlines)))
+        room = _MAX_VERTICES - sum(map(_cost, outlines))
+        landing = min(_LANDING_VERTICES, room)
         fingers = min(_LANDING_FINGERS, _MAX_FINGERS - len(before) + len(outlines))
+        waiting: set[Shield | None] = set()  # their fingertips wait too, as they may be covered
         for shield in shields:
             if shield.is_finger:
                 continue
@@ -67,13 +69,15 @@ class Manipulator:
                 self.traces[shield.id] = trace
             elif landing > 0:
                 self.traces[shield.id] = new = OutlineTrace(shield)
-                landing -= _cost(new)
+                landing, room = landing - _cost(new), room - _cost(new)
+            elif room > 0:
+                waiting.add(shield)
         for touch in touches:
             if touch.shield is not None and not touch.shield.solid:
                 continue
             if trace := before.get(touch.id):
                 self.traces[touch.id] = trace
-            elif (fingers := fingers - 1) >= 0:
+            elif touch.shield not in waiting and (fingers := fingers - 1) >= 0:
                 self.traces[touch.id] = FingerTrace(touch)
         tips: dict[Shield | None, list[FingerTrace]] = {}
         for trace in reversed(self.traces.values()):  # fingers first

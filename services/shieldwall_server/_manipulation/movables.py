@@ -61,6 +61,7 @@ class Pieces:
         self.by_shape: dict[Handle, Piece] = {}
         self.rows: list[Piece] = []
         self.version = 0  # grows whenever the rows change
+        self.new_grips = self.sampled_shapes = 0  # the outlines' work in this tick
         self._by_id: dict[int, Piece] = {}
         self._bodies = Bodies(space)
         self._stale = True
@@ -114,6 +115,7 @@ class Pieces:
         self.places, self.angles, self.turns, self.velocities, self.spins = _columns(
             self._bodies.read()
         )
+        self.new_grips = self.sampled_shapes = 0
         self.movable = self.pushable | self.draggable
         self.carried = np.zeros(len(self.rows), bool)  # exempt from table friction in this tick
         if absent := self._bodies.absent:

@@ -30,10 +30,12 @@ _THICKNESS = 5.0  # mm: the capsules' radius, which nothing should cross in one 
 _INSET = 3.5  # mm by which the capsules lie inside the outline
 _TOLERANCES = 1.5, 3.0, 6.0  # mm by which the capsules may stray; the first that is enough is used
 _FEW_CAPSULES, _CAPSULES_PER_MM = 10, 0.5  # of an outline's radius; a spread hand needs fewer
+_MANY_CAPSULES = 64  # an arm has about 40
 _SMALLEST_HOLE = 2 * _THICKNESS  # mm across
 _FINGER_AREA = 250.0  # mm²: a patch this large grips as one finger does
 _MAX_FINGERS = 6.0
-_MAX_NEW_GRIPS = 32  # in a tick; a palm on sweets takes a few ticks to grip them all
+_MAX_NEW_GRIPS = 16  # of all outlines in a tick; a palm on many sweets takes a few ticks
+_MAX_SAMPLED_SHAPES = 16  # in a tick, of pieces that no outline has met before
 _MAX_REGRIPS = 24  # in a tick, after the outline has changed its shape
 _UNSEEN = 1e9  # in place of a pose, so that the piece is examined again
 _TOUCHING = _THICKNESS + 2.0  # mm; a capsule this near to a piece may be pushing it
@@ -47,6 +49,7 @@ class OutlineProxy(Proxy):
         self._sides: Ring | None = None  # of the template that the capsules were made for
         self._arched = trace.arched
         self._rings: list[Ring] = []
+        self._tolerance = 0.0
         self._capsules: Ring = np.empty((0, 2), complex)  # their ends
         # By row: whether a piece is under it, and its relative x, y and angle when last examined.
         self._is_under, self._seen = np.empty(0, bool), np.empty((0, 3))
@@ -78,6 +81,9 @@ class OutlineProxy(Proxy):
             self._is_under[piece.row], self._seen[piece.row] = True, seen[piece]
 
     def _land(self) -> None:
+        if self.trace.jumped:
+            self.release_all()
+        self._seen.fill(_UNSEEN)
         self._build_capsules()
         self._update_grips(everything=True)
 
@@ -126,11 +132,11 @@ class OutlineProxy(Proxy):
             else:
                 self._cover(piece)
         if large := [piece for piece in examined if not piece.is_grain]:
-            lowest, budget = min([piece.entity.layer for piece in large]), _MAX_NEW_GRIPS
+            lowest = min([piece.entity.layer for piece in large])
             covered = dict.fromkeys([*self.under, *large])
             tops = [p for p in covered if p.entity.layer > lowest and p.entity.draggable]
             for piece in large:
-                budget -= self._grip_patch(piece, tops, may_add=budget > 0)
+                self._grip_patch(piece, tops)
         # A capsule that touches a grain may go on pushing it, out again or further under.
         return [piece for piece in new if piece in self.under and not piece.is_grain]
 
@@ -138,27 +144,36 @@ class OutlineProxy(Proxy):
         self._is_under[piece.row], self._seen[piece.row] = True, _UNSEEN
         return self.under.setdefault(piece, None)
 
-    def _grip_patch(self, piece: Piece, tops: list[Piece], may_add: bool) -> bool:
-        """Grip the part of a piece that it covers and `tops` do not. Return if the grip is new."""
-        pieces, samples, back = self.pieces, piece.footprint.samples, cmath.rect(1, -self.angle)
+    def _grip_patch(self, piece: Piece, tops: list[Piece]) -> None:
+        """Grip the part of a piece that it covers and `tops` do not."""
+        pieces, footprint, back = self.pieces, piece.footprint, cmath.rect(1, -self.angle)
+        if footprint.unsampled and pieces.sampled_shapes >= _MAX_SAMPLED_SHAPES:
+            self._cover(piece)  # so that it is not pushed before it is examined
+            return
+        pieces.sampled_shapes += footprint.unsampled
+        samples = footprint.samples
         place, turn = pieces.places.item(piece.row), pieces.turns.item(piece.row)
         touched = are_inside(self.trace.sides, samples, turn * back, (place - self.at) * back)
         if not _patch(samples, touched)[0]:
-            if piece in self.under:
+            if piece not in self.under:
+                return
+            if not self._reaches_over(piece):
                 self.release_piece(piece)
-            return False
+                return
         for top in (top for top in tops if top.entity.layer > piece.entity.layer):
             relative = turn / pieces.turns.item(top.row), pieces.local(top, place)
             _hide(touched, samples, top.footprint.edges, *relative)
-        before = grip = self._cover(piece)
+        grip = self._cover(piece)
         count, middle, spread = _patch(samples, touched)
         place = (place - self.target_at) * cmath.rect(1, -self.target_angle)
         angle = pieces.angles.item(piece.row) - self.target_angle
         if count and piece.entity.draggable and not self.trace.arched:
-            if not (grip or may_add):
-                return False
-            grip = self.under[piece] = grip or Grip(self.target, piece)
-            area = piece.footprint.area * count / len(samples)
+            if grip is None:
+                if pieces.new_grips >= _MAX_NEW_GRIPS:
+                    return
+                pieces.new_grips += 1
+                grip = self.under[piece] = Grip(self.target, piece)
+            area = footprint.area * count / len(samples)
             fingers = min(max(area / _FINGER_AREA, 1.5), _MAX_FINGERS)
             hold = place + middle * cmath.rect(1, angle)
             grip.place(middle, hold, fingers, max(spread, min(piece.radius / 2, 4.0)))
@@ -166,14 +181,22 @@ class OutlineProxy(Proxy):
             grip.release()
             self.under[piece] = None
         self._seen[piece.row] = place.real, place.imag, angle
-        return grip is not before
+
+    def _reaches_over(self, piece: Piece) -> bool:
+        """Return whether a vertex lies on the piece. A finger can fit between a piece's samples."""
+        ring, turn = self.trace.ring, cmath.rect(1, self.angle) / self.pieces.turns.item(piece.row)
+        beside = np.ones(len(ring), bool)
+        _hide(beside, ring, piece.footprint.edges, turn, self.pieces.local(piece, self.at))
+        return not beside.all()
 
     def _build_capsules(self) -> None:
         """Fit the capsules to the outline. They are reused, as new shapes cost ten times more."""
         if self._sides is self.trace.sides:
             return
         self._sides = self.trace.sides
-        self._rings = _simplified(self.trace)
+        # A large outline keeps a coarser tolerance, or its capsules would come and go in dozens.
+        finest = self._tolerance if len(self.shapes) > _MANY_CAPSULES else 0.0
+        self._rings, self._tolerance = _simplified(self.trace, finest)
         starts = np.concatenate([np.empty(0, complex), *self._rings])
         edges = np.concatenate([np.empty(0, complex), *map(edges_of, self._rings)])
         lengths = np.abs(edges) + 1e-9
@@ -192,11 +215,11 @@ class OutlineProxy(Proxy):
         self.space.add(*self.shapes[kept:])
 
 
-def _simplified(trace: OutlineTrace) -> list[Ring]:
-    """Return the rings for the capsules. Fine detail is lost, as crowded capsules are slow."""
+def _simplified(trace: OutlineTrace, finest: float) -> tuple[list[Ring], float]:
+    """Return the rings for the capsules, and their tolerance. Crowded capsules would be slow."""
     holes = [hole for hole in trace.holes if np.abs(hole - hole[0]).max() > _SMALLEST_HOLE]
     whole = np.array([shapely.linearrings(to_points(ring)) for ring in (trace.ring, *holes)])
-    for tolerance in _TOLERANCES:
+    for tolerance in (tolerance for tolerance in _TOLERANCES if tolerance >= finest):
         rings = shapely.simplify(whole, tolerance, preserve_topology=False)
         counts = shapely.get_num_coordinates(rings)
         if (collapsed := counts < 4).any():  # the slower method keeps a thin ring open
@@ -206,7 +229,8 @@ def _simplified(trace: OutlineTrace) -> list[Ring]:
     # Holes run the other way round, so that the inside is always on one side.
     ways = [1 if ccw != bool(hole) else -1 for hole, ccw in enumerate(shapely.is_ccw(whole))]
     points = map(shapely.get_coordinates, rings)
-    return [to_complex(ring)[1:][::way] for ring, way in zip(points, ways, strict=True)]
+    oriented = [to_complex(ring)[1:][::way] for ring, way in zip(points, ways, strict=True)]
+    return oriented, tolerance
 
 
 @compiled(

@@ -50,6 +50,7 @@ class PointProxy(Proxy):
         return self.pieces.distances(self.near, self.at, self._radius)
 
     def _land(self) -> None:
+        self.release_all()
         around = self._around()
         self.under = {piece: None for piece, distance in around.items() if distance < _PAD}
         if tops := [piece for piece in self.under if piece.entity.draggable]:
@@ -75,8 +76,6 @@ class PointProxy(Proxy):
             self._fit_radius({piece: max(distance, radius) for piece, distance in around.items()})
 
     def _land_again(self) -> None:
-        for other in list(self.under):
-            self.release_piece(other)
         self._land()
         self.reset_contacts(self.shapes)
 

@@ -17,6 +17,7 @@ from shieldwall_server._manipulation.filtered_input import Trace
 from shieldwall_server._manipulation.grip import JOINT_ERROR_BIAS, Gear, Grip, Pivot
 from shieldwall_server._manipulation.movables import Piece, Pieces
 from shieldwall_server._physics.bodies import Indices
+from shieldwall_server._physics.chipmunk import forget_contacts
 from shieldwall_server._physics.space import PROXY, Unwatched
 
 FEEDBACK_COLOUR = (255, 84, 84)
@@ -98,8 +99,6 @@ class Proxy:
             self.release_piece(piece)
 
     def _reset(self) -> None:
-        for piece in list(self.under):
-            self.release_piece(piece)
         self.at = self.target_at = self.trace.before
         self.angle = self.target_angle = self.trace.angle_before
         if self._landed:
@@ -120,10 +119,13 @@ class Proxy:
         if grip := self.under.pop(piece):
             grip.release()
 
+    def release_all(self) -> None:
+        for piece in list(self.under):
+            self.release_piece(piece)
+
     def reset_contacts(self, shapes: list[pymunk.Shape]) -> None:
         """Make pymunk call the collision filter again, which it does only as contact begins."""
-        self.space.remove(*shapes)
-        self.space.add(*shapes)
+        forget_contacts(self.space, shapes)
 
     def feedback(self) -> list[Part]:
         raise NotImplementedError

@@ -16,7 +16,7 @@ from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
 from shieldwall_server._physics.chipmunk import Handle, handle_of
 
 _NEAR = 45.0  # mm
-_NEAR_PER_WORK = 4  # so many pieces near a proxy add the contacts that one more piece costs
+_SHAPE_WORK = 2  # a proxy's shape costs as much as two pieces; a piece near one counts again
 _MANY_PIECES = 400  # among more, some piece is always fast, so only the hands' speed counts
 
 
@@ -71,7 +71,7 @@ class Proxies:
                 self._states[2 * index : 2 * index + 2] = landed
             proxy.update_mass(mass)
             proxy.velocity = proxy.trace.velocity
-        self.work = sum([len(p.shapes) for p in traces.values()]) + len(near) // _NEAR_PER_WORK
+        self.work = _SHAPE_WORK * sum([len(p.shapes) for p in traces.values()]) + len(near)
         return steps
 
     def drive(self, substep: float) -> None:

@@ -18,7 +18,13 @@ from shieldwall._protocol.looks import Colour, Look, Mesh, Point
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._manipulation.filtered_input import FingerTrace, OutlineTrace, Trace
 from shieldwall_server._manipulation.point_proxies import PointProxy
-from shieldwall_server._materials.cloth_solver import ClothMesh, ShortestPaths, overstretch, tether
+from shieldwall_server._materials.cloth_solver import (
+    ClothMesh,
+    ShortestPaths,
+    covered,
+    overstretch,
+    tether,
+)
 from shieldwall_server._physics.bodies import Indices, Numbers
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.engine import Engine, Material
@@ -145,13 +151,8 @@ class _Sheet(Material):
         return strokes
 
     def _under(self, trace: OutlineTrace) -> Indices:
-        near = np.flatnonzero(np.abs(self.points - trace.before) < trace.radius + _GAP)
-        places = self.points[near] + (trace.at - trace.before)
-        covered = trace.covers(places)
-        # A thin rim may pass between points, so a few positions around the others are tested.
-        around = places[~covered, None] + np.array([1, 1j, -1, -1j]) * self._mesh.gap / 3
-        covered[~covered] = trace.covers(around).any(axis=1)
-        return np.compress(covered, near)
+        back = cmath.rect(1, -trace.angle)
+        return covered(self.points, trace.sides, back, -trace.before * back, self._mesh.gap / 3)
 
     def _pinch(self, at: complex) -> Indices:
         """Return the points that a finger takes hold of, from the topmost layer only."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from shieldwall._geometry.motion import Ring, to_complex
 from shieldwall_server._compiled import compiled
-from shieldwall_server._manipulation.geometry import square
+from shieldwall_server._manipulation.geometry import box_of, is_in_box, is_inside, square
 from shieldwall_server._physics.bodies import Indices, Mask, Numbers
 
 _ITERATIONS = 7
@@ -123,6 +123,22 @@ def _shortest_paths(
                 if not queued[other]:
                     queue[tail % count], queued[other], tail = other, True, tail + 1
     return lengths, starts, previous
+
+
+@compiled("(complex128[::1], complex128[:, ::1], complex128, complex128, float64)")
+def covered(points: Ring, sides: Ring, turn: complex, shift: complex, reach: float) -> Indices:
+    """Return the points that an outline covers, once they are turned and shifted.
+
+    A thin rim may pass between points, so four places at `reach` from each are tested too.
+    """
+    found, count, box = np.empty(len(points), np.intp), 0, box_of(sides)
+    for i, point in enumerate(points):
+        for way in (0j, 1 + 0j, 1j, -1 + 0j, -1j):
+            at = (point + way * reach) * turn + shift
+            if is_in_box(box, at) and is_inside(sides, at):
+                found[count], count = i, count + 1
+                break
+    return found[:count]
 
 
 @compiled("(complex128[::1], boolean[::1], intp[::1], float64[::1])")

@@ -73,13 +73,17 @@ class Bodies:
         addresses = self._addresses[indices]
         if math.isfinite(self._space.sleep_time_threshold):
             addresses[[self._bodies[index].is_sleeping for index in indices.tolist()]] = 0
-        _write(addresses, FORCES, _forces_of(addresses) + forces, 3)
+        if forces[:, 2].any():
+            _add(addresses, FORCES, forces)
+        else:  # each field that is set walks all of a body's contacts
+            _add(addresses, _Fields.FORCE.value, forces[:, :2])
 
 
-def _forces_of(addresses: Addresses) -> Points:
-    forces = np.zeros((len(addresses), 3))
-    transfer(addresses, FORCES, forces, False)
-    return forces
+def _add(addresses: Addresses, fields: int, amounts: Points) -> None:
+    rows = np.zeros((len(addresses), amounts.shape[1]))
+    transfer(addresses, fields, rows, False)
+    rows += amounts
+    transfer(addresses, fields, rows, True)
 
 
 def _write(addresses: Addresses, fields: int, rows: Points, width: int) -> None:

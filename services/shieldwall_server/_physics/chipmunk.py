@@ -4,7 +4,7 @@ This is the only module that uses pymunk's private names. It passes only pointer
 the layout of a body to pymunk's own batch functions.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import llvmlite.binding
@@ -22,6 +22,7 @@ Handle = Any  # the C pointer of a shape or a body; it can be the key of a dict
 # pymunk's pmFloatArray and pmBatchedData
 _FLOATS = np.dtype([("used", np.intc), ("room", np.intc), ("address", np.uintp)], align=True)
 _BATCH = np.dtype([("ints", np.uintp), ("floats", np.uintp), ("fields", np.intc)], align=True)
+_ADDRESS = ffi.typeof("uintptr_t")
 _ENDLESS = 2**31 - 1  # as the room of an array, so that pymunk never reallocates it
 
 
@@ -38,7 +39,7 @@ _space_of = _external("cpBodyGetSpace", numba.uintp(numba.uintp))
 
 def address_of(body: pymunk.Body) -> int:
     """Return the address of a body's C struct. It is valid for as long as the body is kept."""
-    return int(ffi.cast("uintptr_t", body._body))  # noqa: SLF001
+    return int(ffi.cast(_ADDRESS, body._body))  # noqa: SLF001
 
 
 def handle_of(part: pymunk.Shape | pymunk.Body) -> Handle:
@@ -75,6 +76,15 @@ def set_endpoints(segments: Iterable[pymunk.Shape], ends: npt.NDArray[np.complex
     """Move the two ends of each segment. `ends` has a row for each, and may have more."""
     for segment, (a, b) in zip(segments, ends.view(float).reshape(-1, 2, 2).tolist(), strict=False):
         lib.cpSegmentShapeSetEndpoints(segment._shape, a, b)  # noqa: SLF001
+
+
+def forget_contacts(space: pymunk.Space, shapes: Sequence[pymunk.Shape]) -> None:
+    """End these shapes' contacts, by removing and adding them. Do not call it within a step."""
+    own = space._space  # noqa: SLF001
+    handles = [shape for shape in map(handle_of, shapes) if lib.cpSpaceContainsShape(own, shape)]
+    for change in (lib.cpSpaceRemoveShape, lib.cpSpaceAddShape):
+        for handle in handles:
+            change(own, handle)
 
 
 def filter_contacts(

@@ -50,3 +50,14 @@ def test_every_grip_of_a_crowd_of_pieces_follows_an_outline_that_opens_a_hole():
     internals(sheet).shape = Silhouette(outline, (hole,))
     table.step(4)
     assert [piece.gripped for piece in pieces] == [abs(x - 435) > 60 for x, _ in places]
+
+
+def test_an_outline_that_lands_on_many_new_shapes_grips_them_all_and_moves_none():
+    table = empty_table()
+    places = [(x, y) for x in range(300, 600, 40) for y in range(160, 340, 40)]
+    pieces = [add_piece(table, at, (20 + n / 7, 20)) for n, at in enumerate(places)]
+    table.put(np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (200, 140), 435, 235)
+    assert 0 < sum(piece.gripped for piece in pieces) < len(pieces)
+    table.step(4)
+    assert all(piece.gripped for piece in pieces)
+    assert np.allclose([piece.position for piece in pieces], places, atol=0.01)

@@ -37,3 +37,22 @@ def test_the_signed_distance_to_a_bodys_shapes_is_pymunks(points):
     for point in points.tolist():
         expected = min(shape.point_query((point.real, point.imag)).distance for shape in shapes)
         assert distance_to_shapes(footprint_of(shapes).edges, point) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rounding", [0, 2, 9])
+@pytest.mark.parametrize(
+    "corners",
+    [
+        [(-60, -40), (60, -40), (60, 40), (-60, 40)],
+        [(-60, -2), (60, -2), (60, 2), (-60, 2)],
+        [(-70, 0), (60, -9), (61, -8), (60, 12)],
+        None,
+    ],
+    ids=["box", "thin", "sharp", "disc"],
+)
+def test_samples_lie_in_a_shape_and_near_to_all_of_it(points, corners, rounding):
+    shape = pymunk.Poly(None, corners, radius=rounding) if corners else pymunk.Circle(None, 30)
+    footprint = footprint_of([shape])
+    assert all(distance_to_shapes(footprint.edges, at) < 0.02 for at in footprint.samples)
+    deep = [at for at in points if distance_to_shapes(footprint.edges, at) < -4]
+    assert all(np.abs(footprint.samples - at).min() < 14 for at in deep)

@@ -138,7 +138,7 @@ def test_outlines_of_no_area_or_that_cross_themselves_do_no_harm(technique):
 def test_a_finger_beyond_the_limit_acts_once_another_has_lifted():
     table = empty_table()
     box = add_piece(table, (700, 400), (70, 70))
-    crowd = [table.press(20 + 40 * (n % 15), 20 + 40 * (n // 15)) for n in range(120)]
+    crowd = [table.press(20 + 40 * (n % 15), 20 + 40 * (n // 15)) for n in range(80)]
     table.step(15)
     table.press(700, 400)
     table.step(3)
