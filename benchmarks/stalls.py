@@ -32,7 +32,7 @@ def scenes() -> list[str]:
 
 def under_crowd(scene: str, crowd: str) -> list[float]:
     with live_tick(scene) as live:
-        play(live, CROWDS[crowd], 20 if "largest" in crowd else 150)
+        play(live, CROWDS[crowd], 150)
         return live.costs
 
 

@@ -1,11 +1,17 @@
 """People's hands: mallets for lone fingers, the limits on shields, and who is playing."""
 
+import math
+from collections import Counter
+
+import numpy as np
+
 from shieldwall_server.api import Entity, Shield, Touch, Vec2d, World, ticks
 from ._pieces import Mallet
 from ._rink import Rink
 
 _MALLET_SPEED = 3000.0  # mm/s
 _MOST_MALLETS = 10  # on one half; a further finger gets one when another lifts
+_MOST_SOLID = 32  # hands and objects; further ones are hollow
 _PARKED_HITS = 3  # after which a shield that has not moved is hollow, and a mallet is gone
 _MOVED = 15.0  # mm; a finger that stays within this is parked
 _ARRIVAL_TICKS = ticks(0.7)  # of play at the computer's end, after which it yields
@@ -20,12 +26,9 @@ class Hands:
         self._mallets: dict[Touch, Mallet] = {}
         self._rests: dict[Touch, tuple[Vec2d, int]] = {}  # where it stopped, and its hits there
         self._wear: dict[Shield, tuple[int, int]] = {}  # its stirs, and its hits since the last
+        creases = [np.array(rink.crease(side)) for side in (0, 1)]
         self._regions = {
-            closed: [
-                rink.crease(0),
-                rink.crease(1),
-                *([] if closed is None else [rink.half(closed)]),
-            ]
+            closed: [*creases, *([] if closed is None else [np.array(rink.half(closed))])]
             for closed in (None, 0, 1)
         }
         self._closed: int | None = None
@@ -55,45 +58,49 @@ class Hands:
         known, self._rests = self._rests, {}
         for touch in world.touches:
             if touch.shield and touch.shield.is_finger:
-                at, hits = known.get(touch, (touch.position, 0))
-                has_moved = at.get_distance(touch.position) > _MOVED
-                self._rests[touch] = (touch.position, 0) if has_moved else (at, hits)
+                at = touch.position
+                rest = known.get(touch)
+                self._rests[touch] = rest if rest and math.dist(rest[0], at) <= _MOVED else (at, 0)
         fingers = {touch: None for touch, (_, hits) in self._rests.items() if hits < _PARKED_HITS}
         for touch, mallet in list(self._mallets.items()):
             if touch not in fingers or mallet.side == computer_side:
                 world.remove(self._mallets.pop(touch))
-        sides = [mallet.side for mallet in self._mallets.values()]
+        counts = Counter(mallet.side for mallet in self._mallets.values())
         for touch in (touch for touch in fingers if touch not in self._mallets):
             side = rink.side_at(touch.position)
-            if side != computer_side and sides.count(side) < _MOST_MALLETS:
-                sides.append(side)
+            if side != computer_side and counts[side] < _MOST_MALLETS:
+                counts[side] += 1
                 at = rink.to_side(side, touch.position)
                 self._mallets[touch] = world.add(Mallet(rink, side, world.theme.teams[side], at))
         for touch, mallet in self._mallets.items():
             mallet.move_towards(rink.to_side(mallet.side, touch.position), _MALLET_SPEED)
 
     def _limit_shields(self, computer_side: int | None) -> None:
-        known, self._wear = self._wear, {}
+        known, self._wear, solid = self._wear, {}, 0
         for shield in self._world.shields:
+            if shield.is_finger:
+                shield.solid = False
+                continue
             stirs, hits = known.get(shield, (shield.stirs, 0))
             hits *= stirs == shield.stirs
             self._wear[shield] = shield.stirs, hits
-            shield.solid = hits < _PARKED_HITS and not shield.is_finger
-            if not shield.is_finger and (shield not in known or computer_side != self._closed):
+            shield.solid = hits < _PARKED_HITS and solid < _MOST_SOLID
+            solid += shield.solid
+            if shield not in known or computer_side != self._closed:
                 shield.hollow_regions = self._regions[computer_side]
         self._closed = computer_side
 
     def _notice_people(self, computer_side: int | None) -> None:
         """Note each half with a touch or a moving shield. A brief reach across does not count."""
         world, rink, arriving = self._world, self._rink, False
-        places = [s.position for s in world.shields if s.velocity.length]
+        places = [s.position for s in world.shields if any(s.velocity)]
         places += [touch.position for touch in world.touches if touch not in self._mallets]
         places += [rink.to_table(mallet.side, (0, 0)) for mallet in self._mallets.values()]
         for at in places:
             if (side := rink.side_at(at)) != computer_side:
                 self._seen[side] = world.tick
-            elif rink.to_side(side, at).x < 0.35 * rink.length:
-                arriving = True
+            elif not arriving:
+                arriving = rink.to_side(side, at).x < 0.35 * rink.length
         self._arriving = self._arriving + 1 if arriving else max(self._arriving - 1, 0)
         if computer_side is not None and self._arriving >= _ARRIVAL_TICKS:
             self._seen[computer_side], self._arriving = world.tick, 0

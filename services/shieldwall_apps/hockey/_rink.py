@@ -54,7 +54,8 @@ class Rink:
         return (at - self._world.size / 2).rotated(-self.turn(side)) + (self.length / 2, 0)
 
     def side_at(self, at: Vec2d) -> int:
-        return int(self.to_side(0, at).x > self.length / 2)
+        axis = 1 if self.angle else 0
+        return int(at[axis] > self._world.size[axis] / 2)
 
     def within_half(self, point: Vec2d, margin: float) -> Vec2d:
         """Return the nearest point of a side's half that is `margin` from the boards."""

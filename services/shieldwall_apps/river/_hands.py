@@ -14,7 +14,7 @@ _LEVELLED = 5.0  # a finger cuts through a rise this high, so that water can fol
 _POINTING_MM = 45.0  # a pointing finger's tip is at least this far from the middle of its hand
 _RESTING_SPEED = 40.0  # mm/s; a slower finger sinks in
 _SINKING = 0.7  # in a second, as a share of its depth
-_MOST_DAMS, _MOST_DIGGING = 48, 64  # at once, which bounds the time of a tick
+_MOST_DAMS, _MOST_DIGGING = 32, 64  # at once, which bounds the time of a tick
 _COLOUR = (84, 48, 30)  # dark, to show on sand
 
 
@@ -39,13 +39,18 @@ class Hands:
         for touch in self._world.touches:
             tips.setdefault(touch.shield, []).append(touch)
         shields: list[Shield] = []
-        directions, digging = [], []
+        digging: list[Touch] = []
+        directions = []
         for shield in self._world.shields:
             shield.colour = _COLOUR
-            digs = shield.is_finger or _is_pointing(shield, tips.get(shield, []))
-            if digs:
+            if shield.is_finger:
+                shield.solid = len(digging) < _MOST_DIGGING
                 digging += tips[shield]
-            if not shield.is_finger and len(shields) < _MOST_DAMS:
+                continue
+            if digs := _is_pointing(shield, tips.get(shield, [])):
+                digging += tips[shield]
+            shield.solid = len(shields) < _MOST_DAMS
+            if shield.solid:
                 shields.append(shield)
                 directions.append(0j if digs else complex(*shield.velocity.normalized()))
         dams.update(shields)

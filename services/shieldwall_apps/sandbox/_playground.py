@@ -1,6 +1,7 @@
 """The default scene, with blocks, balls, soft bodies and a spinner."""
 
 import math
+from functools import partial
 
 import pymunk
 
@@ -58,7 +59,7 @@ class Playground(Scene):
         watched = [thing.position for thing in self.world.shields]
         for jelly, whites, pupils in self._faces:
             at, size = jelly.position, jelly.radius / 45
-            gaze = min(watched, key=at.get_distance, default=at) - at
+            gaze = min(watched, key=partial(math.dist, at), default=at) - at
             blinks = (self.world.tick + jelly.id * 37) % 230 < 7
             whites.position, pupils.position = at, at + gaze * (3.5 * size / max(gaze.length, 30))
             whites.angle = pupils.angle = jelly.angle

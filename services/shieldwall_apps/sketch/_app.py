@@ -62,6 +62,7 @@ _TOOL_RESET_TICKS = 120 * TICK_RATE
 _OPENING_TICKS, _OPENING_BUDGETS = 3, 2.5  # so that an ordinary canvas appears at once
 _TOUCH_COST = 50.0  # microseconds in a tick
 _MAX_WAITING = 600  # actions; beyond this, edits are refused until Sketch has caught up
+_MAX_TOOLS = 64  # in use at once; a further finger does nothing, except on a palette
 _STILL = 20.0  # mm/s; a slower finger may be a smudge, and does not prevent a new page
 _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no tool
 
@@ -110,6 +111,8 @@ class Sketch(App):
         self._used_at = 0  # the last tick in which a tool was moved
 
     def on_press(self, touch: Touch) -> None:
+        if self._is_full and touch not in self._on_palettes:
+            return
         view, button = self.seats.claim(touch)
         seat = view.seat
         if self._is_sweeping(touch):
@@ -175,6 +178,12 @@ class Sketch(App):
         }
 
     @property
+    def _is_full(self) -> bool:
+        """Whether as many fingers use tools as may at once."""
+        gestures = self._gestures
+        return len(gestures) >= _MAX_TOOLS and sum(g.touch.down for g in gestures) >= _MAX_TOOLS
+
+    @property
     def _moves(self) -> list[Move]:
         return [gesture for gesture in self._gestures if isinstance(gesture, Move)]
 
@@ -219,6 +228,8 @@ class Sketch(App):
                 gesture.finish()
 
     def _grab(self, seat: Seat, touch: Touch, handle: str | None) -> None:
+        if self._is_full:
+            return
         gesture = self._start_move(seat, touch, handle) if handle else self._select(seat, touch)
         if gesture:
             gesture.sample()
@@ -318,17 +329,16 @@ class Sketch(App):
 
     def _update_shields(self) -> None:
         """Make shields solid, except for lone fingertips and hands that are using a tool."""
-        working = []
+        working: set[Shield | None] = set()
         for gesture in self._gestures:
             if isinstance(gesture, Pen) and self._is_sweeping(gesture.touch):
                 gesture.abandon()
             else:
-                working += [touch.shield for touch in gesture.touches]
+                working.update([touch.shield for touch in gesture.touches])
         paper, idle, sweeping = icons.hand_colours(self.world.theme)
+        is_active = self.editor.physics.is_active
         for shield in self.world.shields:
-            shield.solid = self.editor.physics.is_active and not (
-                shield.is_finger or shield in working
-            )
+            shield.solid = is_active and not (shield.is_finger or shield in working)
             shield.colour = paper if shield.is_finger else sweeping if shield.solid else idle
 
     def _fade_hint(self) -> None:

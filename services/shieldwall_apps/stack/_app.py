@@ -27,6 +27,7 @@ _FINGER_REACH, _MOUSE_REACH = 10.0, 4.0  # mm from a brick
 _TWIST_REACH = 75.0  # mm from a finger that holds one
 _HAND_LANDS = 20  # ticks from a flat hand's first fingertip to its last
 _PRESSES_A_TICK = 4
+_MOST_HOLDERS = 64  # fingers on bricks; a further press does nothing
 _CROWD_GRIPS, _CROWD_MM = 10, 850.0  # a crowd holds more, or sweeps with more than two hands
 _TURN_KEYS = {"q": -1, "left": -1, "e": 1, "right": 1}
 _WHEEL = {"wheel_up": -1, "wheel_down": 1}
@@ -92,6 +93,8 @@ class Stack(App):
     def _press(self, touch: Touch) -> None:
         if self._menu.is_open:
             self._menu.close()
+            return
+        if len(self._grips) + len(self._selections) >= _MOST_HOLDERS:
             return
         at, reach = complex(*touch.pressed_at), _MOUSE_REACH if touch.is_mouse else _FINGER_REACH
         brick = min(self.arena.bricks, key=lambda brick: brick.distance_to(at), default=None)

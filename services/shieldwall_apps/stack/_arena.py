@@ -43,6 +43,7 @@ class Arena:
         self.stability = StabilityChecker(world)
         self._graph: Graph | None = None
         self.checked = True  # whether statics has seen every resting brick in its current pose
+        self.crowded = False
         self._careful_until = 0
         self._ground = complex(left + right, 2 * floor + _FLOOR_DEPTH) / 2
         self._ground_half = complex(right - left, _FLOOR_DEPTH) / 2
@@ -143,6 +144,7 @@ class Arena:
 
         On a `crowded` table, accuracy is given up for speed.
         """
+        self.crowded = crowded
         if not self.checked:
             self._predict_impacts()
             self.checked = self.stability.check(self.graph)

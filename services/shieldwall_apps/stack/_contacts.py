@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 import numpy.typing as npt
@@ -135,15 +136,15 @@ class Graph:
         """The boxes near each held brick, nearest first."""
         pairs, boxes = self.pairs, self.boxes
         held = np.array([bool(brick and brick.carrier) for brick in boxes])
-        nearby: dict[Brick | None, list[Neighbour]] = {boxes[n]: [] for n in np.flatnonzero(held)}
-        owners, others = np.append(pairs.first, pairs.second), np.append(pairs.second, pairs.first)
-        normals, gaps = np.append(pairs.normal, -pairs.normal), np.append(pairs.gap, pairs.gap)
+        owners = np.concatenate([pairs.first, pairs.second])
+        others = np.concatenate([pairs.second, pairs.first])
+        normals, gaps = np.concatenate([pairs.normal, -pairs.normal]), np.tile(pairs.gap, 2)
         rows = np.flatnonzero(held[owners])
-        rows = rows[np.argsort(gaps[rows], kind="stable")]
-        columns = (column[rows].tolist() for column in (owners, others, normals, gaps))
-        for owner, other, normal, gap in zip(*columns, strict=True):
-            nearby[boxes[owner]].append((boxes[other], normal, gap))
-        return nearby
+        rows = rows[np.lexsort((gaps[rows], owners[rows]))]
+        near = map(boxes.__getitem__, others[rows].tolist())
+        found = list(zip(near, normals[rows].tolist(), gaps[rows].tolist(), strict=True))
+        firsts = np.searchsorted(owners[rows], np.arange(len(boxes) + 1)).tolist()
+        return {boxes[n]: found[firsts[n] : firsts[n + 1]] for n in np.flatnonzero(held).tolist()}
 
     def neighbours(self, held: list[Brick]) -> list[Neighbour]:
         """Return the boxes that are nearest to these held bricks, nearest first."""
@@ -153,7 +154,7 @@ class Graph:
             return self._nearby.get(held[0], [])[:_MAX_NEIGHBOURS]
         own = set(held)
         rows = [row for brick in held for row in self._nearby.get(brick, ()) if row[0] not in own]
-        return sorted(rows, key=lambda row: row[2])[:_MAX_NEIGHBOURS]
+        return sorted(rows, key=itemgetter(2))[:_MAX_NEIGHBOURS]
 
     def dependants(self, bricks: Iterable[Brick], below: int = 0) -> list[Brick]:
         """Return these bricks, the nearest `below` under them, and all that lie or lean on any."""

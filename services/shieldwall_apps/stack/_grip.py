@@ -16,6 +16,7 @@ from ._scenes import LEAN
 SNAPS = (0.0, math.pi / 4, LEAN, math.pi / 2, math.pi - LEAN, 3 * math.pi / 4)
 _TOP_SPEED, _TOP_SPIN = 2000.0, 9.0  # mm/s, radians a second
 _FOLLOW = 0.6  # the share of the distance to the finger that is covered in a tick
+_CLOSING_RATE = 0.8 * TICK_RATE  # the top speed towards a box, in gaps a second
 _STRENGTH, _SHOVE_STRENGTH = 8.0, 40.0  # force beyond its own weight, in brick weights
 _SHOVE_MM, _SHOVE_TICKS, _SHOVE_SPEED = 14.0, 12, 140.0  # pull so far, so long, to shove
 _THROW = 300.0  # mm/s; a slower release is not a throw
@@ -23,6 +24,7 @@ _LOWER_MM = 10.0  # a brick released this close above a support is set down, not
 _SET_DOWN_TICKS = 5  # for this long, tipping onto that support is not an impact
 _STEP_TICKS, _FREE_SPIN = 20, 1.4
 _FREE_CLICK = math.radians(5)  # for a click of the wheel, without snapping
+_CROWD_FIT_TICKS = 4  # under a crowd, between two tests of whether a new brick has room
 _DRAG_MM = 3.0
 _SELECT_TICKS = 6  # between updates of the selection
 _RING_BEGINS, _RING_CLOSES = 24, 66  # ticks; after the second, the whole structure is selected
@@ -92,7 +94,8 @@ class Grip:
         if self.ghost:
             self.body.position += (lag.real, lag.imag)
             self.body.angle += swing
-            self._try_solidify()
+            if not self.arena.crowded or self.age % _CROWD_FIT_TICKS == 1:
+                self._try_solidify()
             return
         velocity = lag * min(_FOLLOW * TICK_RATE, _TOP_SPEED / max(abs(lag), 1e-9))
         velocity, clearance = self._limit_velocity(velocity, lag)
@@ -169,22 +172,26 @@ class Grip:
     def _limit_velocity(self, velocity: complex, lag: complex) -> tuple[complex, float]:
         """Return `velocity` limited so that it causes no impact, and the narrowest gap nearby."""
         neighbours, limits, shoved = self.arena.graph.neighbours(self.bricks), [], []
+        speed = abs(velocity)
         for other, normal, gap in neighbours:
-            limit = max(gap, 0) * TICK_RATE * 0.8
-            if gap >= 3 and limit >= abs(velocity):  # neither it nor any farther box is in the way
+            limit, back = gap * _CLOSING_RATE if gap > 0 else 0.0, -normal.conjugate()
+            if gap >= 3 and limit >= speed:  # neither it nor any farther box is in the way
                 break
             # A brick below is never shoved. It gets the weight only at the release.
-            pulled = -(lag * normal.conjugate()).real
-            if other and gap < 3 and normal.imag > -0.7 and pulled > _SHOVE_MM:
+            if gap < 3 and other and normal.imag > -0.7 and (lag * back).real > _SHOVE_MM:
                 shoved.append(other)
                 limit += _SHOVE_SPEED * (self._shove_ticks >= _SHOVE_TICKS)
-            limits.append((normal, limit))
+            limits.append((normal, back, limit))
         self._shove_ticks = self._shove_ticks + 1 if shoved else 0
         if self._shove_ticks >= _SHOVE_TICKS:
             self.arena.disturb(list(dict.fromkeys(shoved)))
-        for normal, limit in limits * 3:
-            if (excess := -(velocity * normal.conjugate()).real - limit) > 0:
-                velocity += normal * excess
+        for _ in range(3):
+            before = velocity
+            for normal, back, limit in limits:
+                if (excess := (velocity * back).real - limit) > 0:
+                    velocity += normal * excess
+            if velocity == before:
+                break
         return velocity, neighbours[0][2] if neighbours else math.inf
 
 

@@ -15,6 +15,7 @@ _FLAT_HAND = 3  # fingertips; a hand with fewer down is building, and pushes not
 _WITHDRAWAL_TICKS = 90  # a building hand stays hollow this long after its fingers lift
 _JITTER, _MOUSE_JITTER = 3.0, 0.3  # mm that an outline may move and still count as at rest
 _MOVING_TICKS = 20  # for which a shield counts as moving after it last did
+_MOST_SHIELDS = 32  # hands and objects; further ones are hollow
 _SKIN = 2.5  # mm from an outline at which it touches
 _PUSH_PER_BRICK = 100.0  # mm/s of a push that wake one more brick below
 
@@ -52,8 +53,9 @@ class ShieldContacts:
     def update(self) -> None:
         world, before, self._known = self._arena.world, self._known, {}
         moved = False
+        resting = [b for b in self._arena.bricks if not b.carrier and (b.still or b.rested)]
         for shield in world.shields:
-            if shield.is_finger:
+            if shield.is_finger or len(self._known) >= _MOST_SHIELDS:
                 shield.solid = False
                 continue
             outline = shield.outline
@@ -71,7 +73,7 @@ class ShieldContacts:
                 known.moving_until = world.tick + _MOVING_TICKS
                 known.extent = float(bounds[2:].sum() - bounds[:2].sum())
                 if shield.solid:
-                    self._push(shield, bounds, min(travel, 60))
+                    self._push(shield, bounds, min(travel, 60), resting)
         solid = [shield for shield in self._known if shield.solid]
         if moved or solid != self._solid:
             self._solid = solid
@@ -82,16 +84,16 @@ class ShieldContacts:
                 brick.shield_links = []
                 brick.body.each_arbiter(_note_shield_link, brick)
 
-    def _push(self, shield: Shield, bounds: Floats, travel: float) -> None:
+    def _push(self, shield: Shield, bounds: Floats, travel: float, resting: list[Brick]) -> None:
         """Wake the bricks that the shield could reach before its next movement is seen."""
         left, top, right, bottom = bounds.tolist()
         reach, woken = _SKIN + 1.5 * travel, []
-        for brick in self._arena.bricks:
+        for brick in resting:
             room = reach + abs(brick.half)
             x, y = brick.at.real, brick.at.imag
             if not (left - room < x < right + room and top - room < y < bottom + room):
                 continue
-            if brick.carrier or not (brick.still or brick.rested):
+            if not (brick.still or brick.rested):
                 continue
             spine = (brick.half.real - brick.half.imag) * brick.turn
             ends = [(end.real, end.imag) for end in (brick.at - spine, brick.at + spine)]

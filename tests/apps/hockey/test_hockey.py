@@ -157,3 +157,11 @@ def test_a_hand_is_hollow_on_the_computers_half():
 def test_the_computer_beats_a_parked_wall():
     game, _ = play("hockey", None, Player(style="parks"), seed=0, rules={"goals": 1})
     assert game.status()["winner"] == "red"
+
+
+def test_objects_beyond_the_limit_are_hollow():
+    table = match()
+    for n in range(34):
+        table.put([(-5, -5), (5, -5), (0, 5)], 150 + 15 * n, 60)
+    objects = [shield for shield in table.world.shields if not shield.is_finger]
+    assert [shield.solid for shield in objects] == [True] * 32 + [False] * 2

@@ -122,3 +122,12 @@ def test_small_items_are_all_counted_and_a_crowd_leaves_half_the_budget(slow):
     rounds, done = pacing.Rounds(), []
     rounds.tick(lambda: done.extend(pacing.paced(range(5000), 1)), pacing.share_of_budget(1e6))
     assert len(done) == pytest.approx(500, abs=25)
+
+
+def test_a_finger_beyond_the_limit_draws_nothing(tmp_path):
+    table = new_table(tmp_path)
+    fingers = [table.press(200 + 30 * (n % 16), 150 + 40 * (n // 16)) for n in range(66)]
+    assert len(table.entities("stroke")) == 64
+    fingers[0].lift()
+    table.press(440, 350)
+    assert len(table.entities("stroke")) == 64

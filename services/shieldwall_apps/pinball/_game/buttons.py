@@ -29,7 +29,7 @@ class Buttons:
         self._flippers = playfield.every(entries.Flipper)
         self._plunger = point(playfield.plunger.at)
         self._touches: dict[Touch, tuple[str, ...]] = {}  # the controls that each touch holds
-        self._hands: list[Shield] = []  # hands at the buttons, which are not obstacles
+        self._hands: set[Shield] = set()  # hands at the buttons, which are not obstacles
         self._held_until = dict.fromkeys(_KEYS, 0)
         self._keys: list[str] = []
         self.pull = 0.0  # of the plunger, from 0 to 1
@@ -72,11 +72,16 @@ class Buttons:
                 ticks_left = 1 if key in before else _SHORTEST_FLIP
                 self._held_until[name] = max(self._held_until[name], self._world.tick + ticks_left)
         # A hand stays hollow between taps, until it moves up the field.
-        working = [touch.shield for touch in self._touches]
-        staying = [
-            s for s in self._hands if self._is_at_buttons(self._viewport.to_field(s.position))
-        ]
-        self._hands = [shield for shield in self._world.shields if shield in working + staying]
+        working = {touch.shield for touch in self._touches}
+        self._hands = {
+            shield
+            for shield in self._world.shields
+            if shield in working
+            or (
+                shield in self._hands
+                and self._is_at_buttons(self._viewport.to_field(shield.position))
+            )
+        }
         for shield in self._world.shields:
             shield.solid = shield not in self._hands
         return any(key not in before for key in self._keys)

@@ -28,7 +28,7 @@ def _denoise(points: Polyline) -> None:
     for _ in range(3):
         before = points[0]
         for i in range(1, len(points) - 1):
-            step = max(abs(raw[i] - raw[i - 1]), abs(raw[i + 1] - raw[i]))
+            step = math.sqrt(max(_square(raw[i] - raw[i - 1]), _square(raw[i + 1] - raw[i])))
             share = min(max(1 - step / _NOISE_STEP, 0.0), 0.5)
             middle, before = (before + points[i + 1]) * 0.5, points[i]
             points[i] += share * (middle - points[i])
@@ -40,8 +40,9 @@ def _tangent(points: Polyline, i: int) -> tuple[complex, complex]:
     before, after = points[i] - points[i - 1], points[i + 1] - points[i]
     turn = cmath.phase(after * before.conjugate())
     turn = 0.0 if abs(turn) > _CORNER else turn
-    share = abs(after) / (abs(after) + abs(before) + 1e-9)
-    return cmath.exp(1j * turn * (1 - share)), cmath.exp(-1j * turn * share)
+    ahead, behind = math.sqrt(_square(after)), math.sqrt(_square(before))
+    share = ahead / (ahead + behind + 1e-9)
+    return cmath.rect(1.0, turn * (1 - share)), cmath.rect(1.0, -turn * share)
 
 
 @compiled("(complex128[::1],)")
