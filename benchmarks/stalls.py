@@ -9,7 +9,7 @@ counts with its least time, which takes out what other programs add.
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from _report import report
 
@@ -19,6 +19,7 @@ import numpy as np
 from _crowds import CROWDS, camera_frame
 from _full_canvas import ACTIONS, CANVASES, draw, loaded, play, rub_and_undo
 from _live_tick import live_tick
+from shieldwall._protocol.frame import encode_frame
 from shieldwall._recording.inputs import Command
 from shieldwall_server.api import installed_apps
 
@@ -30,9 +31,15 @@ def scenes() -> list[str]:
     return [f"{name}:{scene}" for name, app in installed_apps().items() for scene in app.scenes]
 
 
+@cache
+def messages(crowd: str) -> list[bytes]:
+    return [encode_frame(CROWDS[crowd](tick)) for tick in range(150)]
+
+
 def under_crowd(scene: str, crowd: str) -> list[float]:
     with live_tick(scene) as live:
-        play(live, CROWDS[crowd], 150)
+        for message in messages(crowd):
+            live.tick([message])
         return live.costs
 
 

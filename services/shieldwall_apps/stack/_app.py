@@ -27,7 +27,7 @@ _FINGER_REACH, _MOUSE_REACH = 10.0, 4.0  # mm from a brick
 _TWIST_REACH = 75.0  # mm from a finger that holds one
 _HAND_LANDS = 20  # ticks from a flat hand's first fingertip to its last
 _PRESSES_A_TICK = 4
-_MOST_HOLDERS = 64  # fingers on bricks; a further press does nothing
+_MOST_LOADS = 32  # in hand at once; a further finger takes no brick
 _CROWD_GRIPS, _CROWD_MM = 10, 850.0  # a crowd holds more, or sweeps with more than two hands
 _TURN_KEYS = {"q": -1, "left": -1, "e": 1, "right": 1}
 _WHEEL = {"wheel_up": -1, "wheel_down": 1}
@@ -94,14 +94,14 @@ class Stack(App):
         if self._menu.is_open:
             self._menu.close()
             return
-        if len(self._grips) + len(self._selections) >= _MOST_HOLDERS:
-            return
         at, reach = complex(*touch.pressed_at), _MOUSE_REACH if touch.is_mouse else _FINGER_REACH
         brick = min(self.arena.bricks, key=lambda brick: brick.distance_to(at), default=None)
         if brick and brick.distance_to(at) > reach:
             brick = None
         if first := self._first_finger(touch, brick):
             (first if isinstance(first, Grip) else self._take(first)).twist_with(touch)
+        elif self._is_full:
+            return
         elif brick and brick.carrier is None:
             self._selections.append(Selection(self.arena, touch, brick))
             self.world.emit(Event("pick", touch.position, sound="click"))
@@ -109,6 +109,10 @@ class Stack(App):
                 self._take(self._selections[-1])
         elif brick is None and at.imag < self.arena.floor:
             self._add_piece(touch)
+
+    @property
+    def _is_full(self) -> bool:
+        return len(self._grips) + len(self._selections) >= _MOST_LOADS
 
     def on_key(self, key: str) -> None:
         if key in _UNDO_KEYS:
@@ -242,7 +246,7 @@ class Stack(App):
 
     def _add_piece(self, touch: Touch) -> None:
         poses, (x, y) = PIECES[self.piece], touch.position
-        if not (self.stars.allow(len(poses)) and self._make_room(len(poses))):
+        if self._is_full or not (self.stars.allow(len(poses)) and self._make_room(len(poses))):
             self.world.emit(Event("full", (x, y), effect="ring", sound="thump", size=30))
             return
         self._history.mark()

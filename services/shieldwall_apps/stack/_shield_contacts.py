@@ -15,7 +15,7 @@ _FLAT_HAND = 3  # fingertips; a hand with fewer down is building, and pushes not
 _WITHDRAWAL_TICKS = 90  # a building hand stays hollow this long after its fingers lift
 _JITTER, _MOUSE_JITTER = 3.0, 0.3  # mm that an outline may move and still count as at rest
 _MOVING_TICKS = 20  # for which a shield counts as moving after it last did
-_MOST_SHIELDS = 32  # hands and objects; further ones are hollow
+_MOST_SHIELDS = 24  # hands and objects; further ones are hollow
 _SKIN = 2.5  # mm from an outline at which it touches
 _PUSH_PER_BRICK = 100.0  # mm/s of a push that wake one more brick below
 

@@ -138,7 +138,8 @@ class Pieces:
         if self.masses[rows].all():
             return indices, rows
         for row in np.unique(rows[self.masses[rows] == 0]).tolist():
-            self.update_mass(self.rows[row])  # the app may have made it dynamic since
+            if self.rows[row].body.body_type == pymunk.Body.DYNAMIC:  # the app has changed it since
+                self.update_mass(self.rows[row])
         movable = self.masses[rows] > 0
         return indices[movable], rows[movable]
 

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count, takewhile
 from typing import Any
@@ -34,6 +35,9 @@ class SnapshotBuilder:
         self._run_ids = count(first_run)
         self._event_ids = count(1)
         self._begin_run()
+        # A first run may begin with thousands of entities. What fails here fails again in its tick.
+        with suppress(Exception):
+            simulation.run.engine.render_table.take_changes()
 
     def _begin_run(self) -> None:
         self._start = self._simulation.start  # holding the run itself would keep it in memory

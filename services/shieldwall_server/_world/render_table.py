@@ -48,7 +48,9 @@ class RenderTable:
 
     def columns(self) -> tuple[Entities, dict[int, Look]]:
         """Return the columns of the entities that have looks, and the live looks by entity id."""
-        self._take_changes()
+        self.take_changes()
+        if (total := sum(self._fields.values())) > MAX_FIELDS:
+            raise ValueError(f"{total} fields on the table is over the limit of {MAX_FIELDS}")
         table = self._table()
         numbers = np.empty((4, len(table)), np.uint32)
         layers, poses = np.empty(len(table), np.int8), np.empty((len(table), 5))
@@ -80,7 +82,8 @@ class RenderTable:
         """Return a copy of the rows."""
         return np.ndarray((len(self._data) // _ROW.size, _COLUMNS), float, self._data.copy())
 
-    def _take_changes(self) -> None:
+    def take_changes(self) -> None:
+        """Write the rows of the entities that have changed."""
         if len(self._data) > (1.25 * len(self._rows) + _SPARE_ROWS) * _ROW.size:
             self._data = bytearray(self._table()[list(self._rows.values())].tobytes())
             self._rows = dict(zip(self._rows, count()))
@@ -106,8 +109,6 @@ class RenderTable:
             )
             start = rows.setdefault(number, len(data) // _ROW.size) * _ROW.size
             data[start : start + _ROW.size] = packed
-        if (total := sum(self._fields.values())) > MAX_FIELDS:
-            raise ValueError(f"{total} fields on the table is over the limit of {MAX_FIELDS}")
         self.changed.clear()
 
     def _address(self, number: int, body: pymunk.Body) -> int:

@@ -356,3 +356,11 @@ def test_a_crowd_that_presses_at_once_gets_a_brick_each_and_can_drop_them():
     assert [table.floor - b.position.y for b in table.bricks[12:]] == pytest.approx(
         [4] * 6, abs=0.2
     )
+
+
+def test_a_finger_beyond_the_limit_gets_no_brick():
+    table = Builder()
+    for n in range(34):
+        table.press(45 + 79 * (n % 11), 30 + 79 * (n // 11))
+    table.step(3)
+    assert table.app.status()["held"] == 32

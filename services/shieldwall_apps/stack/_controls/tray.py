@@ -101,7 +101,7 @@ class Tray:
     def turn_at(self, at: Vec2d) -> int:
         """Return 1 on the clockwise pad, -1 on the other pad, and 0 elsewhere."""
         reach = _PAD_RADIUS + 6
-        return sum(way for way, pad in self._pads.items() if at.get_distance(pad.position) < reach)
+        return sum(way for way, pad in self._pads.items() if math.dist(at, pad.position) < reach)
 
     def update(self, holding: bool) -> None:
         self._shown = min(max(self._shown + (1 if holding else -1), 0), 15)
