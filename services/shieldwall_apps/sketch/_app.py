@@ -109,6 +109,7 @@ class Sketch(App):
         self._store = CanvasStore(self.editor, self._unfinished, self._reset)
         self._pages = Pages(self.editor, self._store)
         self._used_at = 0  # the last tick in which a tool was moved
+        self._show()
 
     def on_press(self, touch: Touch) -> None:
         if self._is_full and touch not in self._on_palettes:
