@@ -79,6 +79,8 @@ class ImageFeed:
             )
             if tracker and (fault := tracker.fault):
                 problems += (Problem(fault, f"{self.source.name} {_FAULTS[fault]}"),)
+            if tracker and (advice := tracker.advice):
+                problems += (Problem("setting", f"{self.source.name} {advice}"),)
             placed = surface.place(raw.contacts, raw.shields)
             frame = Frame(*header, raw.origin, *placed, device="camera", problems=problems)
             fingertips = tracker.fingertips if tracker else None

@@ -9,12 +9,13 @@ from shieldwall_sensor._vision.detection.detector import Detector, Region
 from shieldwall_sensor._vision.detection.fingertip_model import FingertipModel
 from shieldwall_sensor._vision.detection.ghosts import find_ghosts
 from shieldwall_sensor._vision.detection.outlines import Shape
+from shieldwall_sensor._vision.detection.settings_check import SettingsCheck
 from shieldwall_sensor._vision.detection.survey import scales, survey
 from shieldwall_sensor._vision.scale import Grid, Pyramid
 
 _SUITED = 2.25, 4.0  # a fingertip's radius in the grid's pixels; beyond these, the grid changes
 _GHOST_CHECK = 0.4  # seconds between two, unless the changed area has grown or shrunk
-_SEEKING, _CONFIRMING, _WATCHING = 0.15, 1.0, 3.0  # seconds between two surveys
+_SEEKING, _DOUBTING, _CONFIRMING, _WATCHING = 0.15, 0.4, 1.0, 3.0  # seconds between two surveys
 
 
 class Perception:
@@ -24,12 +25,19 @@ class Perception:
         self._camera, self._model, self._noise = size_of(first), model, config.noise
         grid = Grid.for_radius(self._camera, model.radius)
         self.background = Background(first, hidden, grid.size)
-        self._scales = [grid] if model.fixed_size else scales(self._camera, self.background.size)
+        self._octaves = scales(self._camera, self.background.size)
+        self._scales = [grid] if model.fixed_size else self._octaves
+        configured = model.fixed_size or len(model.signs) == 1
+        self._check = SettingsCheck(config, model) if configured else None
         blank = np.zeros(grid.size[::-1], np.float32)
         self.detector = Detector(grid, model.sign, blank, self._noise)
-        self._unchecked = self._unsurveyed = self._untouched = 0.0  # seconds
+        self._unchecked = self._unsurveyed = self._untouched = self._undoubted = 0.0  # seconds
         self._area = self._checked_area = self._surveyed_area = self._covered_area = 0
         self._first, self._has_changed = True, False
+
+    def advice(self) -> str | None:
+        """Return why the settings seem to hide the fingers, if they do."""
+        return self._check.advice() if self._check else None
 
     def see(self, image: Pyramid, interval: float) -> list[Region] | None:
         """Return what is in the image, or None if it does not show the table."""
@@ -44,6 +52,7 @@ class Perception:
             self._model.poll(survey(image, self.background, self._scales, self._model.signs))
             if self._suit_model(image):
                 self._detect(image, interval)
+        self._check_settings(image, interval)
         if abs(self._area - self._covered_area) > 0.03 * self.detector.active.size:
             self._covered_area = self._area
             self.background.cover(self.detector.occupied())
@@ -89,6 +98,16 @@ class Perception:
                 detector.take(background.difference(image, size, detector.scale), again=True)
                 self._unchecked = _GHOST_CHECK  # a ghost that is partly hidden goes bit by bit
         detector.detect(interval)
+
+    def _check_settings(self, image: Pyramid, interval: float) -> None:
+        """While things move and the settings have found no fingers, look for others."""
+        self._undoubted += interval
+        if self._model.has_samples:
+            self._check = None
+        due = self.detector.changed and self._undoubted > _DOUBTING
+        if self._check and due and not self._check.is_done:
+            self._undoubted = 0.0
+            self._check.poll(survey(image, self.background, self._octaves, (1, -1)))
 
     def _wants_survey(self) -> bool:
         model, detector = self._model, self.detector

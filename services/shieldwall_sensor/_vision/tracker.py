@@ -50,6 +50,11 @@ class Tracker:
         return self._stages.fault() if self._stages else None
 
     @property
+    def advice(self) -> str | None:
+        """Why the settings seem to hide the fingers, if they do."""
+        return self._stages.perception.advice() if self._stages else None
+
+    @property
     def fingertips(self) -> Fingertips | None:
         """What it has learnt of them, once it has seen some."""
         return self._stages.fingertips() if self._stages else None
@@ -114,7 +119,9 @@ class _Stages:
         contrast_at = self.perception.detector.contrast_at if regions else None
         touches = self._touches.follow(tips, model.radius, model.contrast, interval, contrast_at)
         model.learn([(t.tip, self._table_at(t.tip)) for t in touches if t.take_sample()], interval)
-        self._touched |= bool(touches)
+        if touches:
+            self._touched = True
+            model.note_touch(touches[0].tip, self._table_at)
         owners = self._owners(touches, regions or [])
         solid = [shape for shape in shapes if self._is_solid(shape, shape in owners)]
         largest_first = sorted(solid, key=lambda shape: -shape.area)

@@ -15,7 +15,7 @@ _FAILURE_SECONDS = 600  # for which a failed app counts
 _MISSING_SECONDS = 1.0  # without a frame, after which a sensor's source has gone
 _SLOWEST_RATE = 0.9 * TICK_RATE
 _LEAST_FREE_MB = 200
-_HARMLESS = "silent", "unusable"  # problems of a source with which the table still works
+_HARMLESS = "silent", "unusable", "setting"  # a source's problems with which the table may work
 _MAX_SOURCES = 64
 _MAX_ERRORS, _MAX_TEXT = 20, 300
 

@@ -31,6 +31,12 @@ def test_a_print_neither_keeps_nor_starts_a_touch(share):
     assert len(scene.hold([fingertip(MIDDLE), prints[1]], 2)[0]) == 1
 
 
+def test_the_print_of_a_first_tap_that_lasted_one_image_does_not_press():
+    scene = Scene()
+    assert len(scene.show([fingertip(MIDDLE)])[0]) == 1
+    assert not any(scene.show([print_at(MIDDLE, 0.25)])[0] for _ in range(10))
+
+
 def test_a_finger_that_hovers_over_its_print_does_not_press():
     scene, hand = Scene(), pointing_hand().placed(MIDDLE, 1)
     assert len(scene.hold([SceneObject(hand)], 10)[0]) == 1

@@ -1,5 +1,6 @@
 """`shieldwall track`: runs the sensor on a source without a server."""
 
+import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +36,7 @@ def track(
     count, most, began = 0, 0, monotonic()
     contacts: set[tuple[str, int]] = set()
     shields: set[tuple[str, int]] = set()
+    problems: set[str] = set()
     with closing(run.frames(seconds, render, record, overwrite)) as frames:
         for frame in frames:
             if json:
@@ -42,8 +44,17 @@ def track(
             count, most = count + 1, max(most, len(frame.contacts))
             contacts.update((frame.source, contact.id) for contact in frame.contacts)
             shields.update((frame.source, shield.id) for shield in frame.shields)
+            for problem in frame.problems:
+                if problem.text not in problems:
+                    problems.add(problem.text)
+                    print(f"frame {frame.seq}: {problem.text}", file=sys.stderr)
     if not json:
         print(
-            f"{count} frames in {monotonic() - began:.1f} s: {len(contacts)} contacts "
-            f"(at most {most} at once) and {len(shields)} shields"
+            f"{_counted(count, 'frame')} in {monotonic() - began:.1f} s: "
+            f"{_counted(len(contacts), 'contact')} (at most {most} at once) "
+            f"and {_counted(len(shields), 'shield')}"
         )
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -28,6 +28,7 @@ class FingertipModel:
         """`pixel` is the size of one in millimetres, which is a guess unless `sized`."""
         self.signs = _SIGNS[config.polarity]
         self.sign = self.signs[0]  # 1 if fingers are brighter than the table
+        self.pixel = pixel
         self.fixed_size = config.fingertip_mm is not None
         radius = (config.fingertip_mm / 2 if config.fingertip_mm else _USUAL_RADIUS) / pixel
         self._prior = _SIZED if sized else _GUESSED
@@ -43,10 +44,16 @@ class FingertipModel:
         self._idle = 0.0
         self.support = 0.0  # the weight of the votes for the present size and polarity
         self._typical, self._table = self._calibrated, 0.0
+        self._first_touch = 0.0  # its contrast, which stands in until there is a typical one
 
     @property
     def is_sure(self) -> bool:
         return self.support >= _SURE
+
+    @property
+    def has_samples(self) -> bool:
+        """Enough to measure fingertips by."""
+        return len(self._samples) >= 5
 
     @property
     def is_fixed(self) -> bool:
@@ -57,32 +64,40 @@ class FingertipModel:
         """That of a typical pressed fingertip in grey levels, or 0 if none has been seen."""
         return self._given or self._typical
 
+    def fits(self, radius: float) -> bool:
+        return 0.6 < radius / self.radius < 1.8
+
     def accepts(self, tip: Tip, table_at: Callable[[Tip], float]) -> bool:
         """Return whether it has a finger's size and is more than a print.
 
         `table_at` gives the background's grey level.
         """
-        if (self.fixed_size or self.is_sure) and not 0.6 < tip.radius / self.radius < 1.8:
+        if (self.fixed_size or self.is_sure) and not self.fits(tip.radius):
             return False
-        least = _FAINTEST * self.contrast
+        least = _FAINTEST * (self.contrast or self._first_touch)
         if tip.contrast > least or self._given:
             return tip.contrast > least
         # Where there is less light, or after the exposure has fallen, pads are dimmer too.
         return tip.contrast > least * (table_at(tip) + _BLACK) / (self._table + _BLACK)
+
+    def note_touch(self, tip: Tip, table_at: Callable[[Tip], float]) -> None:
+        """Take a touch that may be too brief to be a sample, and still leaves a print."""
+        if not (self.contrast or self._first_touch):
+            self._first_touch, self._table, self._idle = tip.contrast, table_at(tip), 0.0
 
     def learn(self, pressed: list[tuple[Tip, float]], interval: float) -> None:
         """Take tips that are known to be fingers, each with the table's level, as samples."""
         self._idle = 0.0 if pressed else self._idle + interval
         if self._idle > _MEMORY:
             self._samples.clear()
-            self._typical, self._table = self._calibrated, 0.0
+            self._typical, self._table, self._first_touch = self._calibrated, 0.0, 0.0
         if not pressed:
             return
         self._samples += [(tip.radius, tip.contrast, table) for tip, table in pressed]
         radius, self._typical, self._table = map(
             statistics.median, zip(*self._samples, strict=True)
         )
-        if not self.fixed_size and len(self._samples) >= 5:
+        if not self.fixed_size and self.has_samples:
             self.radius = min(max(radius, _SMALLEST), _LARGEST)
 
     def poll(self, votes: list[Vote]) -> None:
@@ -96,7 +111,7 @@ class FingertipModel:
         sign, radius = rival.sign, rival.tip.radius
         holds = max(self._score(self.sign, self.radius), self.support * 1.3)
         agrees = _agree(rival, self.sign, self.radius)
-        refines = self.support > self._prior and len(self._samples) < 5
+        refines = self.support > self._prior and not self.has_samples
         if self._score(sign, radius) > holds or (agrees and refines):
             party = [vote for vote in self._votes if _agree(vote, sign, radius)]
             if not self.fixed_size:
@@ -104,7 +119,7 @@ class FingertipModel:
             self.sign, self.support = sign, self._support(sign, radius)
             if not agrees:
                 self._samples.clear()
-                self._typical = 0.0
+                self._typical = self._first_touch = 0.0
 
     def _support(self, sign: int, radius: float) -> float:
         return sum(vote.weight for vote in self._votes if _agree(vote, sign, radius))
