@@ -41,11 +41,11 @@ def draw_stray_light(canvas: Canvas, dice: Dice, rig: Rig) -> None:
         canvas.light += (
             wave * dice.scale(noise, min(strong, 12)) * (1 + 0.3 * dice.clouds(shape, 80))
         )
-    if dice.chance(0.15):  # a hot spot that flickers
-        radius = dice.between(12, 45)
-        spot = canvas.spot(canvas.place(dice), 1, (radius, radius), 2)
-        speckle = dice.between(1, 3.5) * dice.clouds(shape, dice.between(1, 4))
-        canvas.light += spot * noise * (speckle + dice.between(-2.5, 2.5))
+    if dice.chance(0.25):  # a hot spot that flickers, or a dark corner that compression spoils
+        radius = dice.scale(12, 140)
+        spot = canvas.spot(canvas.place(dice, 10), 1, (radius, radius), dice.scale(2, radius / 3))
+        speckle = dice.between(0.7, 3.5) * dice.clouds(shape, dice.between(1, 4))
+        canvas.light += spot * noise * (speckle + dice.between(-1, 1) * min(radius / 6, 8))
     if dice.chance(0.15):  # an edge of the background that has moved
         along, across = canvas.axes(canvas.place(dice), dice.direction())
         line = np.exp(-np.square((across + along**2 * dice.between(0, 0.002)) * canvas.scale))
@@ -59,6 +59,9 @@ def photograph(canvas: Canvas, dice: Dice, rig: Rig) -> Array:
     """The difference from the empty table, as a cheap camera gives it."""
     light, shape = canvas.light, canvas.shape
     light = light * np.exp(dice.between(0, 0.3) * dice.clouds(shape, dice.scale(40, 120)))
+    if rig.contrast > 40 * rig.noise and dice.chance(0.35):  # one lamp, whose light falls off
+        along = canvas.axes(canvas.place(dice), dice.direction())[0]
+        light = light * np.clip(np.exp(along / dice.scale(40, 160)), 0.3, 1.5)
     if dice.chance(0.2):  # motion blur
         streak, way = np.zeros((9, 9), np.float32), dice.direction() * dice.between(0.5, 2.5)
         ends = [(round(16 * (4 + end.real)), round(16 * (4 + end.imag))) for end in (way, -way)]

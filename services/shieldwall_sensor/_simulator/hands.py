@@ -46,7 +46,7 @@ class Pose:
 
 def random_pose(dice: Dice, rig: Rig, name: str | None = None) -> Pose:
     """`name` is flat, tips, point, pinch, fist or hover."""
-    name = name or dice.pick(flat=2.2, tips=3, point=2, pinch=1, fist=0.7, hover=2.6)
+    name = name or dice.pick(flat=2.2, tips=3, point=2, pinch=1, fist=0.9, hover=2.6)
     lift = rig.lowest_hover * dice.scale(1, 2.2) + dice.between(0, 4) if name == "hover" else 0.0
     if lift:
         name = dice.pick(flat=5, tips=2, point=3, pinch=1)
@@ -56,6 +56,7 @@ def random_pose(dice: Dice, rig: Rig, name: str | None = None) -> Pose:
     pose, opening, curl = Pose(), dice.between(0.1, 1.1), dice.between(0.3, 1)
     gather = dice.between(0.1, 0.6) if name == "tips" and dice.chance(0.25) else 0.0
     out = {"point": (1,) if dice.chance(0.8) else (1, 2), "pinch": (0, 1), "fist": ()}
+    clench = dice.between(6, 18)  # mm by which curled fingers reach beyond their knuckles
     fade = dice.between(0.25, 0.75) if rig.kind == "clear" else 1.0
     for index, (knuckle, closed, spread, length, girth) in enumerate(_FINGERS):
         radius = FINGER_MM * girth * dice.between(0.92, 1.08)
@@ -63,8 +64,11 @@ def random_pose(dice: Dice, rig: Rig, name: str | None = None) -> Pose:
         base = _Joint(knuckle, lift + palm + 1, radius * (1.15 if index else 1.5))
         pose.bones.append((_Joint(-34 + 0.55j * knuckle.imag, base.height, 17), base))
         if index not in out.get(name, range(5)):
-            bend = knuckle + way * dice.between(8, 24 if index else 34)
-            joint = _Joint(bend, lift + palm * dice.between(0.5, 1), radius * 1.1)
+            # Fingers close up as they curl. The thumb of a pointing hand may stay out a little.
+            loose = dice.between(0, 0.2 if index or name == "fist" else 0.7)
+            way += (cmath.rect(1, closed) - way) * (1 - loose)
+            bend = knuckle + way * (clench + dice.between(-3, 3) if index else dice.between(20, 42))
+            joint = _Joint(bend, lift + palm * dice.between(0.6, 1), radius * 1.2)
             pose.bones.append((base, joint))
             if rig.kind == "clear" or name == "fist":
                 pose.bumps.append((joint, dice.between(0, 0.35)))
@@ -93,12 +97,16 @@ def random_pose(dice: Dice, rig: Rig, name: str | None = None) -> Pose:
         pose.bumps += [(_Joint(-28 + y * 1j, 0, 17), dice.between(0, 0.8)) for y in (-15, 17)]
     pose.arm_rests = palm + lift < 5 and rig.kind in ("diffuse", "shadow") and dice.chance(0.12)
     rise = 0.0 if pose.arm_rests else dice.between(40, 220)
-    shade = dice.between(0.8, 2.2) if rig.kind == "clear" else dice.between(0.8, 1.15)
-    if dice.chance(0.3):  # a sleeve
-        shade = dice.between(0.6, 2.4) if pose.arm_rests else dice.between(-0.3, 2.4)
-    wrist = _Joint(_WRIST - 12, lift + palm + rise * 0.1, dice.between(22, 30), shade)
-    elbow = _WRIST + cmath.rect(260, cmath.pi + dice.between(-0.5, 0.5))
-    pose.bones.append((wrist, _Joint(elbow, wrist.height + rise, dice.between(34, 48), shade)))
+    shade = dice.between(0.7, 2.8) if rig.kind == "clear" else dice.between(0.8, 1.15)
+    cuff, girth = 1 + (shade - 1) * dice.between(0, 0.6), dice.between(17, 28)
+    if dice.chance(0.25):  # a sleeve
+        cuff = shade = dice.between(0.6, 2.4) if pose.arm_rests else dice.between(-0.3, 2.4)
+        girth += dice.between(2, 8)
+    wrist = _Joint(_WRIST - 12, lift + palm + rise * dice.between(0, 0.1), girth, cuff)
+    elbow = _WRIST + cmath.rect(260, cmath.pi + dice.between(-0.6, 0.6))
+    pose.bones.append(
+        (wrist, _Joint(elbow, wrist.height + rise, girth * dice.between(1.3, 2), shade))
+    )
     return pose
 
 
@@ -153,8 +161,8 @@ def draw_hand(
     for joint, share in pose.bumps:
         light += pad(joint, dice.direction())[1] * (rig.pad * share)
     for joint, way in pose.lifted:
-        if dice.chance(0.25) and rig.skin > 0.1 * rig.pad:  # the print that it has just left
-            light += pad(joint, way)[1] * (rig.pad * dice.between(0.03, 0.2))
+        if dice.chance(0.35) and rig.skin > 0.1 * rig.pad:  # the print that it has just left
+            light += pad(joint, way)[1] * (rig.pad * dice.between(0.03, 0.25))
 
     inside = np.clip(depth * (size * canvas.scale) + 0.5, 0, 1)
     if not pose.arm_rests:

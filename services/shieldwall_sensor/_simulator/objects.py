@@ -24,7 +24,7 @@ def draw_object(canvas: Canvas, dice: Dice, rig: Rig, at: complex, name: str | N
     depth, shade = _MAKERS[name](canvas, dice, along, across)
     least = (9 if name in ("pen", "trinket", "coin") else 6.5) * rig.noise
     level = dice.scale(max(least, 0.1 * rig.contrast), max(min(3 * rig.contrast, 220), 2 * least))
-    if dice.chance(0.25):
+    if dice.chance(0.3):
         level = -dice.scale(least, max(0.8 * rig.contrast, 2 * least))
     if name in ("box", "stone", "coat") and dice.chance(0.3):  # one side is off the glass
         rise = np.clip(along / dice.between(20, 90), 0, 1)
@@ -167,7 +167,7 @@ def _coin(canvas: Canvas, dice: Dice, x: Array, y: Array) -> tuple[Array, Array 
 
 def _pen(canvas: Canvas, dice: Dice, x: Array, y: Array) -> tuple[Array, Array | float]:
     """Its cap, barrel and label differ in shade."""
-    length, width = dice.between(60, 190), dice.between(7, 24)
+    length, width = dice.scale(50, 190), dice.between(7, 24)
     x = x + length * dice.between(-0.5, 0.5)
     depth = _rectangle(x, y, length, width, width / 2 * dice.between(0, 1) * dice.chance(0.7))
     if dice.chance(0.25):  # a ruler or a stick
@@ -175,14 +175,17 @@ def _pen(canvas: Canvas, dice: Dice, x: Array, y: Array) -> tuple[Array, Array |
     if dice.chance(0.3):
         depth = np.minimum(depth, (length / 2 - x) * 0.3 + 1 - np.abs(y))
     shade = np.ones_like(x)
-    for _ in range(dice.count(0, 3)):
+    for _ in range(dice.count(0, 2)):
         start = dice.between(-0.6, 0.4) * length
         part = (x > start) & (x < start + dice.between(8, 50))
         shade[part] = dice.between(0.4, 1.8) if dice.chance(0.7) else dice.between(-0.6, -0.2)
+    if dice.chance(0.5):
+        cap = x * (1 if dice.chance(0.5) else -1) > length / 2 - dice.between(10, 45)
+        shade[cap] = dice.between(-1.1, -0.3) if dice.chance(0.6) else dice.between(0.4, 2)
     shade *= 1 + dice.between(0, 0.25) * dice.clouds(canvas.shape, dice.scale(8, 40) * canvas.scale)
     if dice.chance(0.4):
         shade *= 0.4 + 0.6 * _print(canvas, dice, x, y)
-    return depth, shade * (1 - dice.between(0, 0.6) * np.minimum(np.square(2 * y / width), 1))
+    return depth, shade * (1 - dice.between(0, 0.75) * np.minimum(np.square(2 * y / width), 1))
 
 
 def _trinket(canvas: Canvas, dice: Dice, x: Array, y: Array) -> tuple[Array, Array | float]:

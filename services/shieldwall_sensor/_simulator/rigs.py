@@ -49,5 +49,5 @@ def random_rig(dice: Dice, scale: float, kind: str | None = None) -> Rig:
     else:
         gain = dice.scale(0.05, 0.8) * dice.chance(0.6)
         spread, reach, glow = dice.scale(0.025, 0.35), dice.scale(30, 400), dice.between(0, 0.4)
-    lowest = (2.6 if gain > 0.4 else 3.5) / spread
+    lowest = (2.6 if gain > 0.4 else 3.5 if gain else 4.3) / spread
     return Rig(kind, noise, skin, skin * gain, focus, spread, reach, glow, lowest)

@@ -33,8 +33,11 @@ def random_scene(dice: Dice, shape: tuple[int, int], radius: float) -> tuple[Can
 def lookalike_scene(dice: Dice, shape: tuple[int, int], radius: float) -> tuple[Canvas, Rig]:
     """Return a picture of what is most like a pressing finger, or of a plain one that presses."""
     canvas = Canvas(shape, radius / FINGER_MM)
-    rig = random_rig(dice, canvas.scale, dice.pick(diffuse=3, shadow=1))
-    if dice.chance(0.45):
+    rig = random_rig(dice, canvas.scale, dice.pick(diffuse=3, shadow=2.2, clear=1))
+    kind = dice.pick(posed=4, flat=2.5 * (rig.kind != "clear"), objects=4)
+    if kind == "posed":
+        _add_hand(canvas, dice, rig, dice.pick(fist=2, hover=2.5, point=3, flat=1.5))
+    elif kind == "flat":
         draw_flat_hand(canvas, dice, rig, canvas.place(dice, -0.25 * min(shape)))
     else:
         for _ in range(dice.count(1, 3)):
@@ -44,18 +47,18 @@ def lookalike_scene(dice: Dice, shape: tuple[int, int], radius: float) -> tuple[
     return canvas, rig
 
 
-def _add_hand(canvas: Canvas, dice: Dice, rig: Rig) -> None:
+def _add_hand(canvas: Canvas, dice: Dice, rig: Rig, pose: str | None = None) -> None:
     """Draw a hand, mostly with its fingers in view. What is there already hides its tips."""
     before, covered = len(canvas.tips), canvas.down > 0.5
     target, direction = canvas.place(dice, -0.2 * min(canvas.shape)), dice.direction()
-    if rig.kind in ("diffuse", "shadow") and dice.chance(0.18):
+    if not pose and rig.kind in ("diffuse", "shadow") and dice.chance(0.18):
         draw_flat_hand(canvas, dice, rig, target)
     else:
         shade = dice.between(0.8, 1.2)
         own = replace(rig, skin=rig.skin * shade, pad=rig.pad * shade)
-        reach = dice.between(20, 90) if dice.chance(0.85) else dice.between(-130, 20)
+        reach = dice.between(20, 90) if dice.chance(0.82) else dice.between(-170, 20)
         palm = target - direction * reach * canvas.scale
-        draw_hand(canvas, dice, own, random_pose(dice, rig), palm, direction)
+        draw_hand(canvas, dice, own, random_pose(dice, rig, pose), palm, direction)
     canvas.tips[before:] = [tip for tip in canvas.tips[before:] if not _lies_on(covered, tip.at)]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from shieldwall_sensor._simulator.canvas import Array, Canvas, Dice
 from shieldwall_sensor._simulator.faults import photograph
 from shieldwall_sensor._simulator.scenes import lookalike_scene, random_scene
+from shieldwall_sensor._simulator.view import draw_frame, stretch
 from shieldwall_sensor._vision import encoding
 
 SIDE = 72  # pixels
@@ -15,12 +16,17 @@ _PEAK = 0.36  # the deviation of a tip's peak, in fingertip radii
 _RADII = {"right": encoding.RADII, "wide": (1.45, 6.2), "far": (0.45, 1.0), "near": (8.5, 17)}
 
 
-def example(seed: int, number: int, lookalike: bool = False) -> tuple[Array, Array]:
+def example(seed: int, number: int) -> tuple[Array, Array]:
     dice = Dice(seed, number)
     # At a wrong scale nothing is a fingertip. That is how the tracker finds the right one.
     zoom = dice.pick(right=7.4, wide=1.5, far=0.4, near=0.7)
-    scene = lookalike_scene if lookalike else random_scene
-    canvas, rig = scene(dice, (SIDE, SIDE), dice.scale(*_RADII[zoom]))
+    scene = lookalike_scene if dice.chance(0.22) else random_scene
+    factor = dice.scale(1.1, 1.7) if dice.chance(0.2) else 1.0
+    canvas, rig = scene(dice, (SIDE, SIDE), dice.scale(*_RADII[zoom]) / factor**0.5)
+    if dice.chance(0.1):
+        draw_frame(canvas, dice)
+    if factor > 1:
+        stretch(canvas, dice.direction(), factor)
     if zoom in ("far", "near"):
         canvas.tips = []
     return encoding.encode(photograph(canvas, dice, rig) / rig.noise), _wanted(canvas)

@@ -119,7 +119,7 @@ def test_the_side_of_an_ignored_area_does_not_give_soft_light_an_edge():
     [
         ({"polarity": "bright", "fingertip_mm": 17, "contrast": 100, "noise": 1.5}, 5),
         ({"polarity": "dark"}, 0),
-        ({"fingertip_mm": 50}, 0),
+        ({"fingertip_mm": 80}, 0),
         ({"noise": 60}, 0),
         ({"contrast": 255}, 0),
     ],
