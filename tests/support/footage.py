@@ -54,8 +54,9 @@ class Variant:
     bars: float = 0.0  # on each side, as a share of the image
     noise: float = 0.0
     invert: bool = False
+    bands: tuple[float, float] | None = None  # of ±12 levels: how many, and radians an image
 
-    def alter(self, pixels, random):
+    def alter(self, pixels, random, number=0):
         if self.mirror:
             pixels = cv2.flip(pixels, 1)
         if self.zoom != 1:
@@ -65,6 +66,10 @@ class Variant:
             pixels = cv2.convertScaleAbs(pixels, alpha=self.gain)
         if self.invert:
             pixels = 255 - pixels
+        if self.bands:
+            turns = np.linspace(0, math.tau * self.bands[0], len(pixels))[:, None]
+            wave = (12 * np.sin(turns + number * self.bands[1])).round().astype(np.int16)
+            pixels = cv2.add(pixels, wave.repeat(pixels.shape[1], 1), dtype=cv2.CV_8U)
         if self.noise:
             pixels = add_noise(pixels, self.noise, random)
         if self.bars:
@@ -79,7 +84,8 @@ class Variant:
 
     def track(self, images, config=NO_FLOW):
         tracker, random = Tracker(config), np.random.default_rng(0)
-        return [tracker.process(Image(self.alter(i.pixels, random), i.time)) for i in images]
+        altered = (Image(self.alter(i.pixels, random, n), i.time) for n, i in enumerate(images))
+        return [tracker.process(image) for image in altered]
 
 
 VARIANTS = {
@@ -91,6 +97,8 @@ VARIANTS = {
     "letterboxed": Variant(bars=0.15),
     "noisy": Variant(noise=3),
     "inverted": Variant(invert=True),
+    "wide bands": Variant(bands=(3, 0.15)),
+    "narrow bands": Variant(bands=(10, 1.1)),
 }
 
 

@@ -45,6 +45,26 @@ def test_a_finger_that_hovers_over_its_print_does_not_press():
     assert not any(scene.show(lifted)[0] for _ in range(30))
 
 
+@pytest.mark.parametrize("height", [0.25, 0.35])
+def test_a_hovering_hand_is_not_learnt_when_the_light_jumps(height):
+    scene, hand = Scene(), open_hand().placed(MIDDLE, 1)
+    scene.hold([SceneObject(hand, height, shade=110)], 5)
+    assert not any(scene.show([SceneObject(hand, height, 110)], daylight=25)[0] for _ in range(15))
+    assert not any(any(scene.show([], daylight=25)) for _ in range(3))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_print_on_a_large_object_makes_no_holes(sign):
+    scene, random = Scene(images=0, polarity="bright"), np.random.default_rng(0)
+    board = np.zeros((360, 640), np.uint8)
+    cv2.rectangle(board, (140, 110), (500, 250), 80, -1)
+    cv2.putText(board, "ERASER 80", (170, 195), cv2.FONT_HERSHEY_SIMPLEX, 1.3, 0, 5)
+    for n in range(20):
+        pixels = 120 + random.normal(0, 1, board.shape) + sign * (n > 12) * board.astype(float)
+        _, shields = scene.feed(cv2.GaussianBlur(pixels, (0, 0), 0.7).astype(np.uint8))
+    assert [len(shield.holes) for shield in shields] == [0]
+
+
 def with_bands(pixels, phase, period, square=False):
     wave = np.sin(np.arange(len(pixels))[:, None] * math.tau / period + phase)
     return (pixels + 12 * (np.sign(wave) if square else wave)).clip(0, 255).astype(np.uint8)
@@ -65,6 +85,28 @@ def test_bands_give_no_shield_and_hide_no_finger(roll, period, square, from_the_
         elif n > 36:
             assert (len(contacts), len(shields)) == (5, 1)
             assert overlap(shields[0], hand.shape) > 0.8
+
+
+def test_bands_are_followed_through_rows_that_things_nearly_fill():
+    scene = Scene(images=0)
+    boards = [SceneObject(ruler(400, 110).placed(x + 250j, 0.1)) for x in (215, 670)]
+    for n in range(30):
+        pixels = scene.camera.photograph(boards if n >= 15 else [])
+        _, shields = scene.feed(with_bands(pixels, 1.1 * n, 36))
+        if n > 16:
+            assert len(shields) == 2
+            assert all(max(overlap(s, board.shape) for s in shields) > 0.9 for board in boards)
+
+
+def test_bands_give_no_shield_where_they_clip_to_black():
+    scene, random = Scene(images=0), np.random.default_rng(0)
+    table = np.clip(np.linspace(-10, 120, 640), 5, 45) + np.zeros((360, 1))
+    for n in range(40):
+        pixels = table + random.normal(0, 1, table.shape)
+        assert scene.feed(with_bands(pixels, 1.1 * n, 60) if n > 9 else pixels.astype("u1")) == (
+            (),
+            (),
+        )
 
 
 @pytest.mark.parametrize("period", [60, 90, 140])

@@ -60,11 +60,11 @@ def test_more_spots_than_a_frame_holds_are_cut_to_fit():
 
 def test_more_holes_than_a_frame_holds_are_cut_to_fit():
     config = Config(tracker={"fingertip_mm": 6}, table={"width_mm": 2500, "height_mm": 2500})
-    tracker, empty = Tracker(config), np.full((540, 540), 40, np.uint8)
+    tracker, empty = Tracker(config), np.full((620, 620), 40, np.uint8)
     sieves = empty.copy()
-    for top, left in np.mgrid[20:455:97, 20:455:97].reshape(2, -1).T.tolist()[:24]:
-        sieves[top : top + 75, left : left + 75] = 160
-        for y, x in np.mgrid[5:70:14, 5:70:14].reshape(2, -1).T.tolist():
-            sieves[top + y : top + y + 9, left + x : left + x + 9] = 40
+    for top, left in np.mgrid[15:500:120, 15:500:120].reshape(2, -1).T.tolist()[:24]:
+        sieves[top : top + 98, left : left + 98] = 160
+        for y, x in np.mgrid[5:90:19, 5:90:19].reshape(2, -1).T.tolist():
+            sieves[top + y : top + y + 12, left + x : left + x + 12] = 40
     frames = [check(tracker, Image(p, n / 30)) for n, p in enumerate([empty] * 9 + [sieves] * 3)]
     assert sum(len(shield.holes) for shield in frames[-1].shields) > 450

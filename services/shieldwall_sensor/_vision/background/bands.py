@@ -9,6 +9,7 @@ from shieldwall_sensor._vision.arrays import Array, size_of
 _LEAST, _MOST = 1.2, 30.0  # grey levels; the first image may have had bands of the other phase
 _PLAIN = 0.12  # the share of the rows in which bands must show
 _MEMORY = 2.0  # seconds for which bands are expected after they were last plain to see
+_GAP = 0.3  # the share of the rows that a short gap may be
 _FEWEST = 5  # usable pixels in a row
 _SHARES = np.array([[0.15], [0.5], [0.85]])
 
@@ -33,10 +34,10 @@ class Bands:
         if not self.are_expected and np.count_nonzero(whole) < _PLAIN * len(level):
             return None
         level = np.where(np.abs(level) < _MOST, level, np.where(level > 0, low, high))
-        known, rows = np.abs(level) < _MOST, np.arange(len(change))
-        if 4 * np.count_nonzero(known) < len(rows):
+        known = np.abs(level) < _MOST
+        if 4 * np.count_nonzero(known) < len(known):
             return None
-        level = np.interp(rows, rows[known], level[known]).astype(np.float32)
+        level = _bridged(level, known, change)
         if _has_a_lone_edge(level):
             return np.zeros_like(change) if self.are_expected else None
         if np.count_nonzero(whole & (np.abs(level - level.mean()) > _LEAST)) > _PLAIN * len(level):
@@ -61,17 +62,38 @@ def remove_thin_bands(difference: Array, usable: Array, scale: float) -> None:
     low, level, high = _row_quantiles(probed, usable)
     level = np.where((np.abs(level / scale) < _MOST) & (low * high > 0), level, 0)[:, None]
     # A wide step, which a median filter keeps, is the edge of a cover.
-    wide = np.sort(sliding_window_view(np.pad(level[:, 0], 6, "edge"), 13))[:, 6:7]
+    wide = np.sort(sliding_window_view(np.pad(level[:, 0], 6, "reflect"), 13))[:, 6:7]
     difference -= level - wide
 
 
-def _row_quantiles(change: Array, usable: Array) -> Array:
+def _row_quantiles(change: Array, usable: Array, fewest: int = _FEWEST) -> Array:
     """Return a low quantile, the median and a high one; NaN for a row that is mostly covered."""
     ranked = np.where(usable, change, np.nan)
     ranked.sort(axis=1)
     counts = usable.sum(axis=1)
-    ranks = np.where(counts >= _FEWEST, counts * _SHARES, -1).astype(int)
+    ranks = np.where(counts >= fewest, counts * _SHARES, -1).astype(int)
     return np.asarray(ranked[np.arange(len(ranked)), ranks])
+
+
+def _bridged(level: Array, known: Array, change: Array) -> Array:
+    """Return the levels with those of covered rows filled in.
+
+    Bands show on things too, so a short gap follows the median step from row to row. Steps near
+    the edge of a thing do not count.
+    """
+    rows = np.arange(len(level))
+    plain = np.interp(rows, rows[known], level[known])
+    if not known.all():
+        steps = np.diff(change, axis=0, prepend=change[:1])
+        bare = np.abs(change) < _MOST
+        edges = (bare != np.roll(bare, 1, 0)) | (bare != np.roll(bare, 2, 0))
+        edges |= np.roll(edges, -1, 0)
+        course = np.nan_to_num(_row_quantiles(steps, ~edges, 1)[1]).cumsum()
+        followed = course + np.interp(rows, rows[known], (level - course)[known])
+        runs = known.cumsum()
+        short = (np.bincount(runs)[runs] < _GAP * len(rows)) & (runs > 0) & (runs < runs[-1])
+        plain = np.where(short & (np.abs(followed) < _MOST), followed, plain)
+    return plain.astype(np.float32)
 
 
 def _has_a_lone_edge(level: Array) -> bool:

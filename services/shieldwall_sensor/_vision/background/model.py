@@ -60,6 +60,7 @@ class Background:
         self._age = self._waited = self._stale = self._lost = self._unsettled = 0.0
         self._set_reference(image.at(self.size).astype(np.float32))
         self.cover(np.zeros((1, 1), np.uint8))
+        self._bare_before = self._bare  # where there was nothing when the light last jumped
 
     def seen(self, size: Size) -> Array | None:
         """Return 1 at each pixel that is to be looked at, else 0; None if they all are."""
@@ -91,7 +92,11 @@ class Background:
             image.at(size), scale, self.expected(size), -scale, 0, dtype=cv2.CV_32F
         )
         if self._bands is not None:
-            difference -= resize(self._bands * scale, size) * self._unclipped(image.at(size))
+            expected = self.expected(size)
+            bands = (np.clip(expected + resize(self._bands, size), 0, 255) - expected) * scale
+            # A clipped pixel may lie too far beyond the camera's range to show them.
+            shown = self._unclipped(image.at(size)) | (bands * difference > 0)
+            difference -= bands * shown
             if size[1] > self.coarse[1]:
                 remove_thin_bands(difference, self._usable, scale)
         if (seen := self.seen(size)) is not None:
@@ -148,7 +153,8 @@ class Background:
         levels = self._reference.at(self.coarse)[self._columns]
         seen = self.seen(self.coarse)
         self._watched = np.ones(self.coarse[::-1], bool) if seen is None else seen > 0
-        free = (self._watched & (resize(covered, self.coarse) == 0))[self._columns]
+        self._bare = self._watched & (resize(covered, self.coarse) == 0)
+        free = self._bare[self._columns]
         unclipped = free & self._unclipped(levels)
         self._usable = unclipped if 8 * np.count_nonzero(unclipped) > free.size else free
         self._probes = max(int(np.count_nonzero(self._usable)), 1)
@@ -167,6 +173,8 @@ class Background:
         self._noise = 1.5 * quantile(np.abs(np.diff(difference[self._columns], axis=0)), 0.5)
 
         free = (rates > 0).astype(np.float32)
+        if self._unsettled > 0:  # a hand in the air that was there before is no change of light
+            free *= self._bare_before
         share = self._gather(free)
         if self._unsettled > 0:
             shares = free * min(max(10 * waited / _LIGHT_LAG, averaging), 1.0)
@@ -240,6 +248,8 @@ class Background:
             self._expected.clear()
             return bool(kept > 0.08 * len(used))
         if sudden:
+            if self._unsettled <= 0:
+                self._bare_before = self._bare
             self._unsettled = 0.3  # seconds in which to learn whatever the fit has missed
         return True
 

@@ -21,6 +21,7 @@ _BESIDE = 3.0  # by which a fingertip may lie outside its hand
 _STRAIN = 0.035  # in one image
 _CLEAR_SHADE = 8.0  # in units of the noise
 _HAND = 100  # no hand is longer
+_PRINT = 4  # pixels; a pale mark within a cover is print, and no hole, up to twice this width
 
 
 @dataclass(slots=True, eq=False)
@@ -93,7 +94,8 @@ def join(tips: list[Tip], shapes: list[Shape], grid: Grid) -> list[int | None]:
     """Return the index of each tip's shape, and weigh each tip without a pad by that shape.
 
     The network sees too little of a long thing to tell a ruler's end from a finger. But a hand
-    with a finger out is never convex.
+    with a finger out is never convex. A close-up has no room for the rest of the hand, so there a
+    finger of a concave shape that reaches in from the border counts for more.
     """
     owners = [owner_of(grid.from_camera(tip.at), shapes) for tip in tips]
     for rank, (tip, owner) in enumerate(zip(tips, owners, strict=True)):
@@ -103,7 +105,10 @@ def join(tips: list[Tip], shapes: list[Shape], grid: Grid) -> list[int | None]:
         if convexity > 0.92 and not tip.is_cut:
             tip.confidence /= 2
         elif tip.has_finger and owners.index(owner) == rank:
-            tip.leads_hand = shape.area > 500 and shape.down > 0.5 and not shape.holes
+            on_glass = shape.down > 0.5 and not shape.holes
+            tip.leads_hand = on_glass and shape.area > 500
+            if on_glass and shape.is_cut and convexity < 0.8 and max(grid.size) < _HAND:
+                tip.confidence **= 0.5
     return owners
 
 
@@ -202,7 +207,9 @@ def _mend_covers(mask: Array, relief: Array, covers: list[Array]) -> None:
     smooth = cv2.blur(relief, (3, 3))
     # A faint shadow beside a dark object is no part of it.
     dark = smooth < np.minimum(0.45 * shrink(cv2.blur(smooth, (7, 7)), 12), -2.5)
-    mask &= (smooth > 2.5) | dark | (cv2.fillPoly(np.zeros_like(mask), covers, (1,)) == 0)
+    kept = mask & ((smooth > 2.5) | dark | (cv2.fillPoly(np.zeros_like(mask), covers, (1,)) == 0))
+    outlines, _ = cv2.findContours(kept, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    mask &= shrink(grow(kept, _PRINT), _PRINT) & cv2.fillPoly(np.zeros_like(mask), outlines, (1,))
     count, labels = cv2.connectedComponents(mask ^ 1, connectivity=4)
     if count > 2 or mask[0].all() or mask[-1].all() or mask[:, 0].all() or mask[:, -1].all():
         clear = np.bincount(labels[::2, ::2].ravel(), (np.abs(relief[::2, ::2]) > 6).ravel(), count)

@@ -85,11 +85,12 @@ def _strongest(relief: Array) -> Iterator[Box]:
 def _weight(tip: Tip, difference: Array, grid: Grid) -> float:
     """Return the weight of a tip's vote, which is highest if a finger is seen behind it.
 
-    A lone pad counts a little, if its edge is soft. Reduced, a mug looks like one too.
+    A lone pad counts a little. Reduced, a mug looks like a pad too, but its edge is sharp.
     """
     sureness, pointing = min((tip.confidence - 0.5) / 0.35, 1.0), min(abs(tip.direction), 1.0)
-    if pointing > 0.5:
-        return sureness * pointing**2
+    weight = sureness * (pointing**2 if pointing > 0.5 else 0.3)
+    if pointing > 0.5 and (tip.has_finger or not tip.has_pad):
+        return weight
     rays = (grid.from_camera(tip.at) + _RAYS * (tip.radius / grid.step)).astype(np.complex64)
     slopes = np.abs(np.diff(cv2.blur(sample(difference, rays), (2, 1)))).max(axis=1) * 10
-    return 0.3 * sureness * bool(np.median(slopes) < _STEEPEST * tip.contrast)
+    return weight * bool(np.median(slopes) < _STEEPEST * tip.contrast)

@@ -172,6 +172,8 @@ class TouchTracker:
             return True
         sure = (touch for touch in self.all if touch.id and touch.tip.confidence >= _STRONG)
         near = [touch for touch in sure if 1.5 * radius < abs(touch.at - tip.at) < _SPAN * radius]
+        if abs(tip.direction) < 0.4 and any(touch.pointing for touch in near):
+            return False  # their fingers show and its does not, as with print on a box
         return len(near) >= 2 and tip.contrast > 0.6 * min(touch.contrast for touch in near)
 
     def _pair(
