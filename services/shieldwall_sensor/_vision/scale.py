@@ -70,11 +70,14 @@ def hidden_pixels(first: Array, ignored: Array | None) -> Array:
     """Return a mask of the ignored pixels, and the blank bars around a letterboxed picture."""
     hidden = np.zeros(first.shape, bool)
     for turns in range(4):
-        rows = np.rot90(first, turns)
-        depth = int((np.ptp(rows[: len(rows) // 2], axis=1) > 3).argmax())
+        rows = np.rot90(first, turns).astype(np.int16)
+        blank = rows[0] if turns % 2 else 0  # bands may cross the bars at the sides
+        depth = int((np.ptp(rows[: len(rows) // 2] - blank, axis=1) > 3).argmax())
         if depth > 1:
-            step = np.abs(rows[depth + 1].astype(int) - rows[0])
-            np.rot90(hidden, turns)[: depth + 1] |= (step > 4).mean() > 0.6
+            (edge,) = np.nonzero(np.abs(rows[depth + 1] - rows[depth - 2]) > 4)
+            # The picture's edge may end at the bars of the two sides beside it.
+            is_edge = len(edge) > 0.25 * rows.shape[1] and len(edge) > 0.6 * np.ptp(edge)
+            np.rot90(hidden, turns)[: depth + 1] |= is_edge
     if ignored is not None and ignored.shape == first.shape:
         hidden |= ignored > 0
     return hidden

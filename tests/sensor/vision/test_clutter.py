@@ -98,6 +98,15 @@ def test_bands_are_followed_through_rows_that_things_nearly_fill():
             assert all(max(overlap(s, board.shape) for s in shields) > 0.9 for board in boards)
 
 
+def test_bands_give_no_shield_in_the_bars_around_a_picture():
+    scene = Scene(images=0)
+    for n in range(30):
+        pixels = np.pad(scene.camera.photograph([HAND] if n >= 15 else []), [(200,), (120,)])
+        contacts, shields = scene.feed(with_bands(pixels, 0.8 * n, 60))
+        assert len(shields) <= (n >= 15)
+    assert (len(contacts), len(shields)) == (5, 1)
+
+
 def test_bands_give_no_shield_where_they_clip_to_black():
     scene, random = Scene(images=0), np.random.default_rng(0)
     table = np.clip(np.linspace(-10, 120, 640), 5, 45) + np.zeros((360, 1))
