@@ -13,7 +13,7 @@ log = logging.getLogger("shieldwall")
 _STARTED_AFTER = 3  # heartbeats; the first passes of a loop fill caches, and may be slow
 # Seconds
 _LONG_TIMEOUT = 60.0  # without a heartbeat, while a service starts, compiles or exits
-_HANG_TIMEOUT = 2.5  # without a heartbeat, while its loop runs
+_HANG_TIMEOUT = 2.0  # without a heartbeat, while its loop runs
 _STOP_TIMEOUT = 8.0
 _REPORT_TIMEOUT = 0.3  # for a hung service to log where it is
 _MAX_POLL_GAP = 0.2  # in a longer gap the supervisor was suspended, and perhaps the service too

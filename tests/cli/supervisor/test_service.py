@@ -74,7 +74,7 @@ def test_a_service_that_reports_progress_with_slow_work_has_not_hung(run_for, ch
 
 def test_a_hung_service_is_stopped_and_then_replaced(run_for, children):
     run_for(1, healthy=True)
-    run_for(2.5, healthy=False)
+    run_for(2, healthy=False)
     assert len(children) == 1
     run_for(STEP, healthy=False)
     assert [child.running for child in children] == [False, True]
@@ -84,7 +84,7 @@ def test_a_hung_service_is_stopped_and_then_replaced(run_for, children):
 def test_short_stalls_do_not_add_up_to_a_hang(run_for, children):
     for _ in range(5):
         run_for(1, healthy=True)
-        run_for(2, healthy=False)
+        run_for(1.5, healthy=False)
     assert len(children) == 1
 
 
