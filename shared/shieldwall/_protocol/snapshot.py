@@ -7,7 +7,7 @@ array a column, which compresses far better than rows. docs/formats.md has the l
 import io
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -161,8 +161,9 @@ def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise
 def score_rows(score: Iterable[tuple[str, Colour]]) -> list[tuple[str, int]]:
     """Return a score as it is sent, with long texts cut into pieces. Raise if it is no score."""
     rows = []
-    for piece in score:
-        if isinstance(piece, str) or len(piece) != 2 or not isinstance(piece[0], str):
+    for piece in score if isinstance(score, Iterable) else [score]:
+        is_pair = isinstance(piece, Sized) and not isinstance(piece, str) and len(piece) == 2
+        if not is_pair or not isinstance(piece[0], str):
             raise TypeError(f"a score is a list of (text, colour) pairs, but has {piece!r:.60}")
         text, colour = piece[0], pack_colour(piece[1])
         starts = range(0, len(text) or 1, _MAX_SCORE_TEXT)

@@ -44,6 +44,8 @@ MISTAKES = [
     (lambda w: w.emit(Event("a", (math.nan, 0))), "finite"),
     (lambda w: w.play("chimes"), "did you mean chime"),
     (lambda w: setattr(w, "score", "1 : 0"), "pairs"),
+    (lambda w: setattr(w, "score", 10), "pairs"),
+    (lambda w: setattr(w, "score", [1, 0]), "pairs"),
     (lambda w: setattr(w, "score", [(3, WHITE)]), "pairs"),
     (lambda w: setattr(w, "score", [("3", (1.5, 0, 0))]), "whole numbers"),
     (lambda w: setattr(w, "score", [("3", WHITE)] * 257), "256 pieces"),
