@@ -3,7 +3,10 @@ import pymunk
 import pytest
 from pymunk._chipmunk_cffi import ffi
 
+from shieldwall_server._compiled import compile_pending
 from shieldwall_server._physics import chipmunk
+from shieldwall_server._physics.balls.body_states import any_force
+from shieldwall_server._physics.balls.records import BALL
 from shieldwall_server._physics.bodies import Bodies
 
 
@@ -56,6 +59,16 @@ def test_forces_add_up_and_leave_a_sleeping_body_asleep(space):
     bodies.add_forces(np.arange(2), np.array([[1.0, 2, 3], [4, 5, 6]]))
     assert (awake.force, awake.torque, asleep.force) == ((2, 3), 3, (0, 0))
     assert asleep.is_sleeping
+
+
+@pytest.mark.parametrize(("name", "value"), [("force", (0, 1)), ("torque", 1)])
+def test_a_force_or_a_torque_on_any_ball_is_found(space, name, value):
+    compile_pending()
+    balls = np.zeros(len(space.bodies), BALL)
+    balls["address"] = [chipmunk.address_of(body) for body in space.bodies]
+    assert not any_force(balls)
+    setattr(space.bodies[-1], name, value)
+    assert any_force(balls)
 
 
 def test_a_body_that_has_left_the_space_is_reported(space):
