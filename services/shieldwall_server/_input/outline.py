@@ -81,18 +81,19 @@ def contours_of(shields: Sequence[Reported], size: tuple[float, float]) -> list[
     bounds = [0, *accumulate(map(len, rings))]
     placed = np.concatenate(rings, out=np.empty((bounds[-1], 2)))
     relative, measures = np.empty(bounds[-1], complex), np.empty((len(shields), 4), complex)
-    _measure(placed, np.array(bounds + firsts, np.intp), complex(*size), relative, measures)
+    outlines = [(bounds[first], bounds[first + 1]) for first in firsts[:-1]]
+    _measure(placed, np.array(outlines, np.intp), complex(*size), relative, measures)
     on_table = tuple([placed[start:end] for start, end in pairwise(bounds)])
     return [
         Contour(
             Moments(centre, perimeter.real, axis),
-            relative[bounds[first] : bounds[first + 1]],
+            relative[start:end],
             radius.real,
             None if shield.flow is None else to_complex(shield.flow, size),
             on_table[first:last],
         )
-        for shield, (first, last), (centre, perimeter, axis, radius) in zip(
-            shields, pairwise(firsts), measures.tolist(), strict=True
+        for shield, (start, end), (first, last), (centre, perimeter, axis, radius) in zip(
+            shields, outlines, pairwise(firsts), measures.tolist(), strict=True
         )
     ]
 
@@ -103,26 +104,25 @@ def _coarser(shield: Reported, size: tuple[float, float]) -> Reported:
     return replace(shield, outline=shield.outline[kept], flow=flow)
 
 
-@compiled("(float64[:, ::1], intp[::1], complex128, complex128[::1], complex128[:, ::1])")
+@compiled("(float64[:, ::1], intp[:, ::1], complex128, complex128[::1], complex128[:, ::1])")
 def _measure(
     points: Points,
-    indices: npt.NDArray[np.intp],
+    outlines: npt.NDArray[np.intp],
     size: complex,
     relative: Ring,
     measures: Ring,
 ) -> None:
     """Scale the points to mm, and write each outline's offsets from its centre to `relative`.
 
-    `indices` has the bounds of the rings among the points, and then those of the shields among the
-    rings. `measures` gets a row for each outline: its `Moments` and radius.
+    `outlines` has each one's start and end among the points. `measures` gets a row for each: its
+    `Moments` and radius.
     """
     for i in range(len(points)):
         points[i, 0] *= size.real
         points[i, 1] *= size.imag
         relative[i] = complex(points[i, 0], points[i, 1])
     for row in range(len(measures)):
-        first = indices[len(indices) - len(measures) - 1 + row]
-        ring = relative[indices[first] : indices[first + 1]]
+        ring = relative[outlines[row, 0] : outlines[row, 1]]
         centre, measures[row, 1], measures[row, 2] = _moments(ring)
         furthest = 0.0
         for i in range(len(ring)):

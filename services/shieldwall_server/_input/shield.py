@@ -26,7 +26,6 @@ _MOVING_MM = 9.0  # how far a shield must get within the window to count as movi
 _MOVING_WINDOW = 0.15  # seconds
 JITTER_SPEED = _MOVING_MM / _MOVING_WINDOW  # mm/s; a slower motion is taken for jitter
 _ACTIVE_MM = 20.0
-_DT = 1 / TICK_RATE
 _STILL_MM = 1.0  # in a tick
 _POINT = np.dtype((float, 2))
 
@@ -107,7 +106,7 @@ class ShieldMotion:
             if contour.ring is before.ring
             else before.moments.motion_to(contour.moments)
         )
-        if motion is None or abs(motion[0]) > _MAX_SPEED * (interval if interval > _DT else _DT):
+        if motion is None or abs(motion[0]) > _MAX_SPEED * max(interval, 1 / TICK_RATE):
             motion = 0j, 0.0
             self.centre, self.angle = centre, 0.0
             recent.clear()

@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any
 
 import pymunk
-from pymunk import Vec2d
 
 REPORTS_HITS, PROXY = 1, 2  # the collision types that the server uses
 
@@ -29,17 +28,8 @@ class WatchedSpace(pymunk.Space):
     def __init__(self, on_change: Callable[[Part | None], None]) -> None:
         """`on_change` gets a part that was added, removed or changed, or None for a new handler."""
         super().__init__()
-        self._on_change, self._gravity = on_change, Vec2d(0.0, 0.0)
+        self._on_change = on_change
         self._handled: set[int | None] = set()  # collision types; None stands for all
-
-    @property
-    def gravity(self) -> Vec2d:
-        return self._gravity  # a copy, as each tick reads it
-
-    @gravity.setter
-    def gravity(self, gravity: tuple[float, float]) -> None:
-        vars(pymunk.Space)["gravity"].fset(self, gravity)
-        self._gravity = super().gravity
 
     def add(self, *objs: Any) -> None:
         super().add(*objs)

@@ -97,11 +97,9 @@ class Engine:
 
     @property
     def at_laptop(self) -> bool:
-        has_mouse = False
-        for source in self.input.sources.values():
-            if source.frame.origin == "person" and not (has_mouse := source.frame.device in MICE):
-                break
-        return has_mouse
+        frames = (source.frame for source in self.input.sources.values())
+        mice = [frame.device in MICE for frame in frames if frame.origin == "person"]
+        return bool(mice) and all(mice)
 
     def add(self, entity: Entity, parent: Entity | None = None) -> None:
         if entity.alive:
