@@ -143,7 +143,7 @@ class OutlineTrace(Trace):
     def advance(self) -> None:
         if (contour := self.motion.contour) is not self._contour:
             moved = contour.moments.centre != self._contour.moments.centre
-            holes_differ = len(contour.on_table) != len(self._contour.on_table)
+            holes_differ = len(contour.holes) != len(self._contour.holes)
             if moved or holes_differ or not np.array_equal(contour.ring, self._contour.ring):
                 self._fit(contour)
                 self._ticks_left = max(round(self.motion.interval * TICK_RATE), 1)
@@ -170,7 +170,7 @@ class OutlineTrace(Trace):
         fit = self._fit_by_vertices(ring) if len(ring) == len(self.ring) else None
         at, angle, misfit = fit or self._fit_by_edges(ring, contour)
         self._goal = at, angle
-        if misfit > _SAME_SHAPE or len(contour.on_table) != 1 + len(self.holes):
+        if misfit > _SAME_SHAPE or len(contour.holes) != len(self.holes):
             self._set_template(contour)
 
     def _fit_by_vertices(self, ring: Ring) -> tuple[complex, float, float] | None:
