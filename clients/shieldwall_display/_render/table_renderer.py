@@ -1,5 +1,6 @@
 """Draws the table: entities by layer, with shields and particles between them."""
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -139,7 +140,7 @@ class TableRenderer:
             widths = np.array([looks[row].trail for row in rows]) * poses[rows, 3]
             self._particles.add_trails(start, to_complex(poses[rows, :2]), widths, rgb, now - then)
 
-    def _shield_mesh(self, outlines: tuple[Outline, ...], now: float) -> MeshData:
+    def _shield_mesh(self, outlines: Sequence[Outline], now: float) -> MeshData:
         parts = []
         for outline in outlines:
             dots, solids = drawn_parts(outline)

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from itertools import accumulate
 
 import numpy as np
 import numpy.typing as npt
 
 from shieldwall._base.errors import BadMessage
-from shieldwall._protocol.frame import Frame, Points
+from shieldwall._protocol.frame import Frame, Points, contents_of
 from shieldwall_server._compiled import compiled
 
 FEW_VERTICES = 512  # frames with fewer are not checked
@@ -16,6 +15,7 @@ MAX_PAIRS = 100_000  # ten hands have about 1,500
 MAX_LENGTH = 150.0  # of all outlines together, in table widths; a hand with its arm has 1 or 2
 _STEPS = 256  # grid steps across the table; finer detail does not reach the physics
 _CELLS = 64
+_GRID = _CELLS + 2, _CELLS + 2
 
 
 def check_crowding(frames: Iterable[Frame]) -> None:
@@ -28,35 +28,24 @@ def check_crowding(frames: Iterable[Frame]) -> None:
 
 def crowding(frames: Iterable[Frame]) -> tuple[float, int]:
     """Return the outlines' total length, and an estimate of how many edges' boxes overlap."""
-    rings = [ring for f in frames for s in f.shields for ring in (s.outline, *s.holes)]
-    if not rings:
-        return 0.0, 0
-    bounds = [0, *accumulate(map(len, rings))]
-    points = np.concatenate(rings, out=np.empty((bounds[-1], 2)))
-    points *= _STEPS
-    depths = np.zeros((_CELLS + 2, _CELLS + 2), np.int32)
-    return _measure(np.trunc(points, out=points), np.array(bounds), depths, np.zeros_like(depths))
+    packed = [rings for frame in frames if (rings := contents_of(frame).rings).lengths]
+    if len(packed) < 2:
+        return _measure(packed[0].points, packed[0].ring_lengths()) if packed else (0.0, 0)
+    points = np.concatenate([rings.points for rings in packed])
+    return _measure(points, np.concatenate([rings.ring_lengths() for rings in packed]))
 
 
-@compiled("(float64[:, ::1], intp[::1], int32[:, ::1], int32[:, ::1])")
-def _measure(
-    points: Points,
-    bounds: npt.NDArray[np.intp],
-    depths: npt.NDArray[np.int32],
-    middles: npt.NDArray[np.int32],
-) -> tuple[float, int]:
+@compiled("(float64[:, ::1], intp[::1])")
+def _measure(points: Points, ring_lengths: npt.NDArray[np.intp]) -> tuple[float, int]:
     """Count the edges' boxes over each edge's middle, with a summed-area table of their corners."""
-    length, pairs = 0.0, 0
-    for ring in range(len(bounds) - 1):
-        last = bounds[ring + 1] - 1
-        for index in range(bounds[ring], bounds[ring + 1]):
-            x, y, last_x, last_y = (
-                points[index, 0],
-                points[index, 1],
-                points[last, 0],
-                points[last, 1],
-            )
-            last = index
+    depths, middles = np.zeros(_GRID, np.int32), np.zeros(_GRID, np.int32)
+    length, pairs, end = 0.0, 0, 0
+    for count in ring_lengths:
+        end += count
+        x, y = int(points[end - 1, 0] * _STEPS), int(points[end - 1, 1] * _STEPS)
+        for index in range(end - count, end):
+            last_x, last_y = x, y
+            x, y = int(points[index, 0] * _STEPS), int(points[index, 1] * _STEPS)
             if x != last_x or y != last_y:
                 length += math.sqrt((x - last_x) ** 2 + (y - last_y) ** 2)
                 left, right = _cell(min(x, last_x)), _cell(max(x, last_x))
@@ -76,6 +65,6 @@ def _measure(
 
 
 @compiled()
-def _cell(step: float) -> int:
+def _cell(step: int) -> int:
     """Return the cell, counted from 1, in which a grid step lies."""
-    return min(max(int(step) * _CELLS // _STEPS, 0), _CELLS - 1) + 1
+    return min(max(step * _CELLS // _STEPS, 0), _CELLS - 1) + 1

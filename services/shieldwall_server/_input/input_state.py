@@ -5,11 +5,11 @@ from itertools import count
 
 from pymunk import Vec2d
 
-from shieldwall._protocol.frame import MICE, Frame
+from shieldwall._protocol.frame import MICE, Contents, Frame, contents_of
 from shieldwall._protocol.looks import WHITE, Colour
 from shieldwall._protocol.timing import TICK_RATE
-from shieldwall_server._input.outline import contours_of, finger_contour
-from shieldwall_server._input.shield import Shield
+from shieldwall_server._input.shield import Shield, regrouped
+from shieldwall_server._input.shield_table import ShieldTable
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals
 
@@ -23,6 +23,8 @@ class _Source:
     touches: dict[int, Touch] = field(default_factory=dict)
     shields: dict[int, Shield] = field(default_factory=dict)
     fingers: dict[int, Shield] = field(default_factory=dict)  # by contact id
+    rows: list[Shield] = field(default_factory=list)  # its shields, then its fingers
+    table: ShieldTable = field(default_factory=ShieldTable)  # their motion
     keys: tuple[str, ...] = ()  # held in this tick
     pressed: tuple[str, ...] = ()  # keys pressed since the last tick, even if released again
 
@@ -52,8 +54,14 @@ class InputState:
         pressed = tuple(key for key in frame.keys if key not in source.frame.keys)
         active, source.pressed = bool(pressed), source.pressed + pressed
         source.frame = frame
-        active |= self._take_shields(source, interval, ticks)
-        return self._take_contacts(source, interval, ticks) or active
+        contents = contents_of(frame)
+        self._take_shields(source, contents)
+        touched, fingers = self._take_contacts(source, contents, ticks)
+        if (rows := [*source.shields.values(), *source.fingers.values()]) != source.rows:
+            source.rows, source.table = rows, regrouped(rows, source.table)
+        if rows:
+            active |= source.table.report(contents, fingers, self._size, interval, ticks)
+        return active or touched
 
     def release(self, name: str) -> None:
         if source := self.sources.pop(name, None):
@@ -63,12 +71,11 @@ class InputState:
     def advance(self) -> list[tuple[Touch, bool]]:
         """Advance one tick. Return the presses (True) and lifts (False) since the last tick."""
         sources = self.sources.values()
-        self.touches = [touch for source in sources for touch in source.touches.values()]
-        self.shields = [
-            shield
-            for source in sources
-            for shield in (*source.shields.values(), *source.fingers.values())
-        ]
+        self.touches, self.shields = [], []
+        for source in sources:
+            self.touches += source.touches.values()
+            self.shields += source.rows
+            source.table.advance()
         self.pressed_keys = [key for source in sources for key in source.pressed]
         for source in sources:
             source.keys, source.pressed = (
@@ -78,33 +85,28 @@ class InputState:
         self.keys = tuple(sorted({key for source in sources for key in source.keys}))
         for touch in self.touches:
             internals(touch).advance()
-        for shield in self.shields:
-            internals(shield).advance()
         changes, self._changes = self._changes, []
         return changes
 
-    def _take_shields(self, source: _Source, interval: float, ticks: int) -> bool:
-        active, before, source.shields = False, source.shields, {}
-        contours = contours_of(source.frame.shields, self._size)
-        is_mouse = source.frame.device in MICE
-        for reported, contour in zip(source.frame.shields, contours, strict=True):
-            if shield := before.get(reported.id):
-                active |= internals(shield).report(contour, interval, ticks)
-            else:
-                active, shield = True, Shield(next(self._ids), source.frame.source, contour)
-                shield.colour = self.shield_colour
+    def _take_shields(self, source: _Source, contents: Contents) -> None:
+        before, source.shields, is_mouse = source.shields, {}, source.frame.device in MICE
+        for reported in contents.shields:
+            if not (shield := before.get(reported.id)):
+                shield = Shield(next(self._ids), source.frame.source, self.shield_colour)
             shield.is_mouse, shield.tag, shield.angle = is_mouse, reported.tag, reported.angle
             source.shields[reported.id] = shield
-        return active
 
-    def _take_contacts(self, source: _Source, interval: float, ticks: int) -> bool:
+    def _take_contacts(
+        self, source: _Source, contents: Contents, ticks: int
+    ) -> tuple[bool, list[complex]]:
+        """Return whether any was pressed or moved, and the places of those that have no hand."""
         frame, touches, shields = source.frame, source.touches, source.shields
         width, height = self._size
-        if gone := touches.keys() - [contact.id for contact in frame.contacts]:
+        if gone := touches.keys() - [contact.id for contact in contents.contacts]:
             for number in [number for number in touches if number in gone]:
                 self._lift(touches.pop(number), cancelled=False)
-        active, fingers, source.fingers = False, source.fingers, {}
-        for contact in frame.contacts:
+        active, places, fingers, source.fingers = False, [], source.fingers, {}
+        for contact in contents.contacts:
             at = complex(contact.x * width, contact.y * height)
             if touch := touches.get(contact.id):
                 touch.size, touch.angle = contact.size * width, contact.angle
@@ -119,15 +121,12 @@ class InputState:
             if contact.hand in shields:
                 touch.shield = shields[contact.hand]
                 continue
-            contour = finger_contour(at)
-            if finger := fingers.get(contact.id):
-                internals(finger).report(contour, interval, ticks)
-            else:
-                finger = Shield(next(self._ids), touch.source, contour)
+            if not (finger := fingers.get(contact.id)):
+                finger = Shield(next(self._ids), touch.source, self.shield_colour)
                 finger.is_finger, finger.is_mouse = True, touch.is_mouse
-                finger.colour = self.shield_colour
             touch.shield = source.fingers[contact.id] = finger
-        return active
+            places.append(at)
+        return active, places
 
     def _lift(self, touch: Touch, cancelled: bool) -> None:
         motion = internals(touch)

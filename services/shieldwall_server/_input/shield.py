@@ -1,10 +1,11 @@
-"""Shields: the hands and objects on the table, and their motion between frames."""
+"""Shields: the hands and objects on the table, as apps see them."""
 
 import cmath
-from collections import deque
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, groupby
+from operator import attrgetter
 
 import msgspec
 import numpy as np
@@ -17,17 +18,23 @@ from shieldwall._protocol.looks import Colour, Path, Point, pack_colour
 from shieldwall._protocol.snapshot import MAX_REGION_POINTS, MAX_REGIONS
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input import rings
-from shieldwall_server._input.outline import FINGER_RING, Contour
-from shieldwall_server._input.vectors import vector
-from shieldwall_server._internals import HasInternals
+from shieldwall_server._input.outline import Contour
+from shieldwall_server._input.record_layout import layout
+from shieldwall_server._input.shield_table import MAX_SPEED, SHIELD, ShieldTable, new_row
+from shieldwall_server._input.vectors import pair_to_vector
+from shieldwall_server._internals import HasInternals, internals
 
-_MAX_SPEED = 6000.0  # mm/s; a faster move is a jump, which hits nothing on its way
-_MOVING_MM = 9.0  # how far a shield must get within the window to count as moving
-_MOVING_WINDOW = 0.15  # seconds
-JITTER_SPEED = _MOVING_MM / _MOVING_WINDOW  # mm/s; a slower motion is taken for jitter
-_ACTIVE_MM = 20.0
 _STILL_MM = 1.0  # in a tick
 _POINT = np.dtype((float, 2))
+_NO_TABLE = ShieldTable()
+
+# Each reads some fields of a row in a table's data.
+_centre = layout(SHIELD, ["centre"]).unpack_from
+_pose = layout(SHIELD, ["centre", "angle", "radius", "outline"]).unpack_from
+_pose_before = layout(SHIELD, ["centre_before", "angle_before"]).unpack_from
+_velocity = layout(SHIELD, ["velocity", "moving"]).unpack_from
+_moves = layout(SHIELD, ["moves"]).unpack_from
+_interval = layout(SHIELD, ["interval"]).unpack_from
 
 
 class Region(msgspec.Struct, frozen=True, eq=False, gc=False):
@@ -40,121 +47,97 @@ class Region(msgspec.Struct, frozen=True, eq=False, gc=False):
 
 
 class ShieldMotion:
-    """A shield's newest contour, and the pose that moves towards it tick by tick."""
+    """A shield's row in a `ShieldTable`. That of a shield that has gone no longer changes."""
 
-    def __init__(self, contour: Contour) -> None:
-        self.contour = self.previous = contour
-        self._time = 0.0  # seconds of its source's time since it appeared
-        self.interval = 1.0
-        # The pose now and at the start of this tick. The angle is relative to the newest contour.
-        self.centre = self.centre_before = contour.moments.centre
-        self.angle = self.angle_before = 0.0
-        self._ticks_left = 0
-        self.velocity, self.spin = 0j, 0.0
-        self.moving = False
-        self._turned = 0.0  # radians since it appeared
-        self._recent = deque([(0.0, self.centre, 0.0)], maxlen=32)
-        self._anchor = self._recent[0]
-        self.moves = 0
+    __slots__ = "_contour", "_contour_points", "colour", "hollow_regions", "offset", "row", "table"
+
+    def __init__(self, colour: int) -> None:
+        self.table, self.row, self.offset = _NO_TABLE, 0, 0  # the offset is the row's, in bytes
+        self.colour = colour  # 0xRRGGBBAA
         self.hollow_regions: tuple[Region, ...] = ()
+        self._contour_points: Ring | None = None  # the table's, when the contour was made
+
+    @property
+    def contour(self) -> Contour:
+        """The newest. It is the same object until the next frame."""
+        if self._contour_points is not self.table.points:
+            self._contour, self._contour_points = self.table.contour(self.row), self.table.points
+        return self._contour
+
+    @property
+    def centre(self) -> complex:
+        return complex(*_centre(self.table.data, self.offset))
+
+    @property
+    def angle(self) -> float:
+        """Relative to the newest contour."""
+        return float(_pose(self.table.data, self.offset)[2])
+
+    @property
+    def centre_before(self) -> complex:
+        """At the start of this tick."""
+        return complex(*_pose_before(self.table.data, self.offset)[:2])
+
+    @property
+    def angle_before(self) -> float:
+        return float(_pose_before(self.table.data, self.offset)[2])
+
+    @property
+    def interval(self) -> float:
+        """The seconds between its last two frames."""
+        return float(_interval(self.table.data, self.offset)[0])
 
     def regions_nearby(self) -> list[Region]:
         """Return the hollow regions that it may overlap, in this tick or the next few."""
-        reach = self.contour.radius + _MAX_SPEED / TICK_RATE
-        return [r for r in self.hollow_regions if abs(r.centre - self.centre) <= r.radius + reach]
+        x, y, _, radius, _, _ = _pose(self.table.data, self.offset)
+        centre, reach = complex(x, y), radius + MAX_SPEED / TICK_RATE
+        return [r for r in self.hollow_regions if abs(r.centre - centre) <= r.radius + reach]
 
-    def solid_rings(self, moving: bool) -> list[Ring]:
-        """Return the outlines of the parts that are not hollow, in the contour's frame.
+    def solid_parts(self, moving: bool) -> list[Ring] | None:
+        """Return the outlines of the parts that are not hollow, or None if no part is hollow.
 
-        If `moving`, what was hollow at the start of the tick is left out too. The border of a
-        hollow region moves with the shield for one tick, and must not strike a ball there.
+        They are in the contour's frame. If `moving`, what was hollow at the start of the tick is
+        left out too. The border of a hollow region moves with the shield for one tick, and must
+        not strike a ball there.
         """
-        ring = self.contour.ring
         if not (self.hollow_regions and (nearby := self.regions_nearby())):
-            return [ring]
-        poses = [(self.centre, cmath.rect(1, self.angle))]
-        turned = abs(self.angle - self.angle_before) * self.contour.radius
-        if moving and abs(self.centre - self.centre_before) + turned > _STILL_MM:
-            poses.append((self.centre_before, cmath.rect(1, self.angle_before)))
-        solid = [ring]
+            return None
+        x, y, angle, radius, start, stop = _pose(self.table.data, self.offset)
+        old_x, old_y, old_angle = _pose_before(self.table.data, self.offset)
+        poses = [(complex(x, y), cmath.rect(1, angle))]
+        travel = math.hypot(x - old_x, y - old_y) + abs(angle - old_angle) * radius
+        if moving and travel > _STILL_MM:
+            poses.append((complex(old_x, old_y), cmath.rect(1, old_angle)))
+        solid = [ring := self.table.points[start:stop]]
         for centre, turn in poses:
             relations = [rings.relation(ring, turn, centre, region.ring) for region in nearby]
             if rings.WITHIN in relations:
                 return []
             if regions := [region.points for region in compress(nearby, relations)]:
                 solid = [part for whole in solid for part in _outside(whole, turn, centre, regions)]
-        return solid
+        return None if solid and solid[0] is ring else solid
 
-    def placed(self, ring: Ring) -> Points:
-        turned = ring * cmath.rect(1, self.angle) if self.angle else ring
-        return (turned + self.centre).view(_POINT)
-
-    def drawn_rings(self) -> tuple[Points, ...]:
-        """Return its outline and its holes on the table. They must not be changed."""
-        contour = self.contour
-        if contour.on_table and not self.angle and self.centre == contour.moments.centre:
-            return contour.on_table
-        return self.placed(contour.ring), *map(self.placed, contour.holes)
-
-    def report(self, contour: Contour, interval: float, ticks: int) -> bool:
-        """Set the contour to reach in `ticks`. Return whether it has moved by more than jitter."""
-        before, centre, recent = self.contour, contour.moments.centre, self._recent
-        self.previous, self.contour, self.interval = before, contour, interval
-        time = self._time = self._time + interval
-        motion = (
-            (centre - before.moments.centre, 0.0)
-            if contour.ring is before.ring
-            else before.moments.motion_to(contour.moments)
-        )
-        if motion is None or abs(motion[0]) > _MAX_SPEED * max(interval, 1 / TICK_RATE):
-            motion = 0j, 0.0
-            self.centre, self.angle = centre, 0.0
-            recent.clear()
-        shift, turn = motion
-        self.angle -= turn
-        turned = self._turned = self._turned + turn
-        if shift or turn:
-            self._ticks_left = ticks
-        self.velocity, self.spin = shift / interval, turn / interval
-        pose = time, centre, turned
-        last = recent[-1] if recent else pose
-        recent.append(pose)
-        while recent[0][0] < time - _MOVING_WINDOW and len(recent) > 2:
-            recent.popleft()
-        # A distance here is the most that its edge can have moved since an earlier pose.
-        old, anchor, radius = recent[0], self._anchor, contour.radius
-        self.moving = (
-            abs(centre - old[1]) + abs(turned - old[2]) * radius > _MOVING_MM
-            or abs(centre - last[1]) + abs(turned - last[2]) * radius > _MOVING_MM
-        )
-        if active := abs(centre - anchor[1]) + abs(turned - anchor[2]) * radius > _ACTIVE_MM:
-            self._anchor = pose
-            self.moves += 1
-        return active
-
-    def advance(self) -> None:
-        self.centre_before, self.angle_before = self.centre, self.angle
-        if self._ticks_left > 1:
-            self.centre += (self.contour.moments.centre - self.centre) / self._ticks_left
-            self.angle -= self.angle / self._ticks_left
-            self._ticks_left -= 1
-        else:
-            self.centre, self.angle = self.contour.moments.centre, 0.0
+    def placed(self, ring: Ring | None = None) -> Points:
+        """Return one of its rings on the table; by default, its outline."""
+        x, y, angle, _, start, stop = _pose(self.table.data, self.offset)
+        ring = self.table.points[start:stop] if ring is None else ring
+        turned = ring * cmath.rect(1, angle) if angle else ring
+        return (turned + complex(x, y)).view(_POINT)
 
 
 class Shield(HasInternals[ShieldMotion]):
     """A hand or an object. An app may change `solid`, `hollow_regions` and `colour`."""
 
-    def __init__(self, number: int, source: str, contour: Contour) -> None:
+    def __init__(self, number: int, source: str, colour: Colour) -> None:
         self.id = number
         self.source = source
         self.solid = True  # if False, it is drawn hollow and balls pass through it
-        self._colour: Colour = (150, 255, 235)
+        self._colour = colour
         self.is_finger = False  # whether it is the disc of a touch that has no hand
         self.is_mouse = False  # whether its source is a mouse
         self.tag: int | None = None  # the number of a marker on it
         self.angle: float | None = None  # as last reported, if the source can tell
-        self._internals = ShieldMotion(contour)
+        self._internals = ShieldMotion(pack_colour(colour))
 
     @property
     def colour(self) -> Colour:
@@ -163,29 +146,30 @@ class Shield(HasInternals[ShieldMotion]):
     @colour.setter
     def colour(self, colour: Colour) -> None:
         if colour is not self._colour:  # apps set it in every tick
-            pack_colour(colour)
-            self._colour = colour
+            self._internals.colour, self._colour = pack_colour(colour), colour
 
     @property
     def position(self) -> Vec2d:
-        return vector(self._internals.centre)
+        motion = self._internals
+        return pair_to_vector(_centre(motion.table.data, motion.offset))
 
     @property
     def velocity(self) -> Vec2d:
         """In mm/s. It is exactly zero while the outline only jitters."""
-        return vector(self._internals.velocity if self._internals.moving else 0j)
+        motion = self._internals
+        x, y, moving = _velocity(motion.table.data, motion.offset)
+        return pair_to_vector((x, y) if moving else (0.0, 0.0))
 
     @property
     def outline(self) -> Points:
-        motion = self._internals
-        return motion.placed(motion.contour.ring)
+        return self._internals.placed()
 
     @property
     def holes(self) -> tuple[Points, ...]:
         motion = self._internals
-        if len(motion.contour.on_table) < 2:
+        if len(motion.table.lengths[motion.row]) < 2:
             return ()
-        return tuple([hole.copy() for hole in motion.drawn_rings()[1:]])
+        return tuple(map(motion.placed, motion.contour.holes))
 
     @property
     def hollow_regions(self) -> Sequence[Path]:
@@ -206,24 +190,37 @@ class Shield(HasInternals[ShieldMotion]):
     @property
     def stirs(self) -> int:
         """A count that grows each time the shield moves by 20 mm, and stays while it rests."""
-        return self._internals.moves
+        motion = self._internals
+        return int(_moves(motion.table.data, motion.offset)[0])
 
     def is_near(self, start: Point, end: Point, distance: float) -> bool:
         """Return whether it comes within `distance` of a segment or point. Holes count as solid."""
         motion = self._internals
-        a = complex(start[0], start[1]) - motion.centre
-        move = 0j if end is start else complex(end[0], end[1]) - motion.centre - a
-        if abs(a + a + move) - abs(move) > 2 * (motion.contour.radius + distance):
+        x, y, angle, radius, first, stop = _pose(motion.table.data, motion.offset)
+        a = complex(start[0] - x, start[1] - y)
+        move = 0j if end is start else complex(end[0] - x, end[1] - y) - a
+        if abs(a + a + move) - abs(move) > 2 * (radius + distance):
             return False
-        turn = cmath.rect(1, -motion.angle)
-        return rings.cast(motion.contour.ring, a * turn, move * turn, distance)[0] <= 1
+        turn = cmath.rect(1, -angle)
+        return rings.cast(motion.table.points[first:stop], a * turn, move * turn, distance)[0] <= 1
 
 
-def drawn_rings(motions: list[ShieldMotion]) -> list[tuple[Points, ...]]:
-    """Return `drawn_rings` of each. The fingers' discs are placed together, which is faster."""
-    centres = [motion.centre for motion in motions if motion.contour.ring is FINGER_RING]
-    discs = iter(np.add.outer(centres, FINGER_RING).view(_POINT) if centres else ())
-    return [(next(discs),) if m.contour.ring is FINGER_RING else m.drawn_rings() for m in motions]
+def regrouped(shields: list[Shield], old: ShieldTable) -> ShieldTable:
+    """Move the shields to a new table, in this order. Each is new, or has a row in `old`."""
+    table, size, rows = ShieldTable(), SHIELD.itemsize, []
+    for row, shield in enumerate(shields):
+        motion = internals(shield)
+        start, is_new = motion.offset, motion.table is not old
+        rows.append(new_row(shield.id) if is_new else old.data[start : start + size])
+        motion.table, motion.row, motion.offset = table, row, row * size
+    table.fill(rows, old.points)
+    return table
+
+
+def by_table(shields: Sequence[Shield]) -> Iterator[tuple[ShieldTable, list[int]]]:
+    """Yield the table and the rows of each run of shields that share a table."""
+    for table, motions in groupby(map(internals, shields), attrgetter("table")):
+        yield table, [motion.row for motion in motions]
 
 
 @lru_cache(4 * MAX_REGIONS)  # an app gives every shield the same few

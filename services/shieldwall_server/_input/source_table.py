@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shieldwall._base.errors import BadMessage
-from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame import Frame, contents_of
 from shieldwall._protocol.timing import SOURCE_TIMEOUT, ticks
 from shieldwall_server._input.crowding import FEW_VERTICES, check_crowding
 
@@ -21,14 +21,17 @@ SILENCE_TICKS = ticks(SOURCE_TIMEOUT)
 
 
 def load_of(frame: Frame) -> Load:
-    vertices = sum([len(s.outline) + sum(map(len, s.holes)) for s in frame.shields])
-    return Load(len(frame.contacts), len(frame.shields), vertices)
+    contents = contents_of(frame)
+    return Load(len(contents.contacts), len(contents.shields), len(contents.rings.points))
 
 
-def check_load(loads: Iterable[Load], limit: Load, whose: str) -> None:
-    for name, amounts, most in zip(Load._fields, zip(*loads, strict=True), limit, strict=True):
-        if sum(amounts) > most:
-            raise BadMessage(f"{sum(amounts)} {name} is over the limit of {most} for {whose}")
+def check_load(loads: Iterable[Load], limit: Load, whose: str) -> Load:
+    """Return the total, or raise BadMessage if it is over the limit."""
+    total = Load._make(map(sum, zip(*loads, strict=True)))
+    for name, amount, most in zip(Load._fields, total, limit, strict=True):
+        if amount > most:
+            raise BadMessage(f"{amount} {name} is over the limit of {most} for {whose}")
+    return total
 
 
 class SourceTable:
@@ -44,9 +47,9 @@ class SourceTable:
             raise BadMessage(f"{frame.source} is one source more than the limit of {MAX_SOURCES}")
         if last is not None and last.start == frame.start and frame.seq <= last.seq:
             raise BadMessage(f"{frame.source} sent frame {frame.seq} after frame {last.seq}")
-        loads = self._loads | {frame.source: load_of(frame)}
-        check_load(loads.values(), MAX_LOAD, "the whole table")
-        if frame.shields and sum(load.vertices for load in loads.values()) > FEW_VERTICES:
+        loads = self._loads | {frame.source: (load := load_of(frame))}
+        total = check_load(loads.values(), MAX_LOAD, "the whole table")
+        if load.shields and total.vertices > FEW_VERTICES:
             check_crowding((self.frames | {frame.source: frame}).values())
         self.frames[frame.source], self._heard[frame.source], self._loads = frame, tick, loads
         return last is not None and last.start != frame.start

@@ -4,7 +4,7 @@ from collections import deque
 
 from pymunk import Vec2d
 
-from shieldwall._protocol.frame import MICE, Contact, Device, implied_device
+from shieldwall._protocol.frame import MICE, AnyContact, Device, implied_device
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.vectors import vector
@@ -45,7 +45,7 @@ class Touch(HasInternals[TouchMotion]):
     """One finger, from its press to its lift."""
 
     def __init__(
-        self, number: int, source: str, contact: Contact, size: Vec2d, device: Device = ""
+        self, number: int, source: str, contact: AnyContact, size: Vec2d, device: Device = ""
     ) -> None:
         self.id = number
         self.source = source

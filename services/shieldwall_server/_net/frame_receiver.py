@@ -13,6 +13,7 @@ from shieldwall._protocol.frame import (
     MAX_SHIELDS,
     MAX_VERTICES,
     Frame,
+    contents_of,
     decode_frame,
 )
 from shieldwall._protocol.timing import TICK_RATE
@@ -130,8 +131,10 @@ def _is_crowd(frames: list[Frame]) -> bool:
 
 def _estimated_work(frame: Frame) -> float:
     """Estimate the seconds that the simulation will spend on a frame."""
-    hands = {shield.id for shield in frame.shields}
-    bodies = len(hands) + sum(contact.hand not in hands for contact in frame.contacts)
-    holes = sum(len(shield.holes) for shield in frame.shields)
-    fine = sum(n for shield in frame.shields if (n := len(shield.outline)) > _FINE_OUTLINE)
-    return 1e-6 * (20 + 40 * bodies + 10 * holes + 5 * len(frame.contacts) + fine)
+    contents = contents_of(frame)
+    contacts, lengths = contents.contacts, contents.rings.lengths
+    hands = {shield.id for shield in contents.shields}
+    bodies = len(hands) + sum([contact.hand not in hands for contact in contacts])
+    holes = sum(map(len, lengths)) - len(hands)
+    fine = sum([rings[0] for rings in lengths if rings[0] > _FINE_OUTLINE])
+    return 1e-6 * (20 + 40 * bodies + 10 * holes + 5 * len(contacts) + fine)

@@ -28,11 +28,11 @@ def cast(shields: Iterable[Shield], start: Point, end: Point, radius: float) -> 
         raise ValueError(f"the radius of a cast must be 0 or more, not {radius}")
     origin, move = complex(*start), complex(*end) - complex(*start)
     first: CastHit | None = None
-    for shield in shields:
+    for shield in (shield for shield in shields if shield.solid):
         motion = internals(shield)
-        turn = cmath.rect(1, motion.angle)
-        for ring in motion.solid_rings(moving=False) if shield.solid else ():
-            share, normal = rings.cast(ring, (origin - motion.centre) / turn, move / turn, radius)
+        centre, turn, parts = motion.centre, cmath.rect(1, motion.angle), motion.solid_parts(False)
+        for ring in [motion.contour.ring] if parts is None else parts:
+            share, normal = rings.cast(ring, (origin - centre) / turn, move / turn, radius)
             if share <= 1 and (first is None or share < first.share):
                 position = vector(origin + move * share)
                 first = CastHit(shield, share, position, vector(normal * turn))

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count, takewhile
@@ -12,11 +12,12 @@ import numpy as np
 
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.looks import Look, look_fields
-from shieldwall._protocol.snapshot import MAX_EVENTS, Entities, Outline, Snapshot
+from shieldwall._protocol.packed_rings import NO_RINGS, PackedRings
+from shieldwall._protocol.snapshot import MAX_EVENTS, Entities, OutlineColumns, Snapshot
 from shieldwall._protocol.timing import EVENT_LIFETIME, TICK_RATE, ticks
 from shieldwall_server._assets.files import app_folders
 from shieldwall_server._assets.library import AssetLibrary
-from shieldwall_server._input.shield import drawn_rings
+from shieldwall_server._input.shield import Shield, by_table
 from shieldwall_server._internals import internals
 from shieldwall_server._sim.simulation import Simulation
 
@@ -80,25 +81,18 @@ class SnapshotBuilder:
         entities, live = render_table.columns()
         if tick % _LOOK_TICKS == _DROP_TICK:
             render_table.drop_unused_looks()
-        touches, outlines, reported = world.touches, [], {}
+        touches = world.touches
         contacts = np.empty((len(touches), 2), complex)
         contacts[:, 0] = [internals(touch).at for touch in touches]
         contacts[:, 1] = [math.nan if touch.angle is None else touch.angle for touch in touches]
-        motions = [internals(shield) for shield in world.shields]
-        for shield, motion, rings in zip(world.shields, motions, drawn_rings(motions), strict=True):
-            outline = Outline(shield.id, rings, shield.colour, not shield.solid)
-            if motion.hollow_regions:
-                outline.hollow_regions = tuple([r.points for r in motion.regions_nearby()])
-            outlines.append(outline)
-            # A slow source's last move is spread over ticks; this much of it is left.
-            reported[shield.id] = shield.source, motion.contour.moments.centre - motion.centre
+        outlines, reported = _outlines(world.shields)
         return Snapshot(
             run=self.run_id,
             tick=tick,
             app=simulation.start.app,
             size=simulation.config.size,
             entities=self._without_loading_looks(entities),
-            outlines=tuple(outlines),
+            outlines=outlines,
             contacts=contacts.view(float)[:, :3],
             live={n: assets.resolve(look) for n, look in live.items() if assets.is_ready(look)},
             events=tuple(self._events),
@@ -111,3 +105,27 @@ class SnapshotBuilder:
             records=simulation.run.engine.records,
             players_only=render_table.players_only,
         )
+
+
+def _outlines(shields: Sequence[Shield]) -> tuple[OutlineColumns, dict[int, tuple[str, complex]]]:
+    """Return a snapshot's `outlines` and `reported`."""
+    points, lengths, offsets = [NO_RINGS.points], list[list[int]](), []
+    for table, rows in by_table(shields):
+        placed, left_to_move = table.placed(rows)
+        points.append(placed)
+        offsets += left_to_move
+        lengths += map(table.lengths.__getitem__, rows)
+    ids, motions = [shield.id for shield in shields], [*map(internals, shields)]
+    outlines = OutlineColumns(
+        ids,
+        [motion.colour for motion in motions],
+        [not shield.solid for shield in shields],
+        PackedRings(points[-1] if len(points) < 3 else np.concatenate(points), lengths),
+        {
+            number: tuple([region.points for region in nearby])
+            for number, motion in zip(ids, motions, strict=True)
+            if motion.hollow_regions and (nearby := motion.regions_nearby())
+        },
+    )
+    reported = zip([shield.source for shield in shields], offsets, strict=True)
+    return outlines, dict(zip(ids, reported, strict=True))

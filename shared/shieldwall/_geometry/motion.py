@@ -51,7 +51,7 @@ def edges_of(ring: Ring) -> Ring:
 def edge_moments(a: Any, b: Any) -> tuple[Any, Any, Any, Any]:
     """Return the integrals of 1, z, z² and |z|² along the segment ab, or along arrays of them.
 
-    This and `central_moments` are also compiled, for the server.
+    This and the next three functions are also compiled, for the server.
     """
     edge, middle = b - a, (a + b) * 0.5
     squared = edge.real * edge.real + edge.imag * edge.imag
@@ -76,6 +76,17 @@ def central_moments(
     return origin + centre, perimeter, (second - centre * first) * (1 / max(spread, 1e-6))
 
 
+def same_shape(perimeter: float, new_perimeter: float) -> bool:
+    """Return whether an outline has neither merged with another nor split."""
+    return abs(new_perimeter - perimeter) <= _SAME_SHAPE * max(new_perimeter, perimeter)
+
+
+def turn_between(axis: complex, new_axis: complex) -> float:
+    """Return how far an outline has turned, or 0 if it is too round to tell."""
+    is_long = min(abs(axis), abs(new_axis)) >= _MIN_ELONGATION
+    return cmath.phase(new_axis / axis) / 2 if is_long else 0.0
+
+
 class Moments(msgspec.Struct, frozen=True, gc=False):
     """The position and orientation of an outline, from the moments of its perimeter.
 
@@ -97,7 +108,6 @@ class Moments(msgspec.Struct, frozen=True, gc=False):
 
     def motion_to(self, new: "Moments") -> tuple[complex, float] | None:
         """Return the translation and rotation to `new`, or None if outlines merged or split."""
-        if abs(new.perimeter - self.perimeter) > _SAME_SHAPE * max(new.perimeter, self.perimeter):
+        if not same_shape(self.perimeter, new.perimeter):
             return None
-        long = min(abs(self.axis), abs(new.axis)) >= _MIN_ELONGATION
-        return new.centre - self.centre, cmath.phase(new.axis / self.axis) / 2 if long else 0.0
+        return new.centre - self.centre, turn_between(self.axis, new.axis)

@@ -5,11 +5,10 @@ as measured on the real table. docs/formats.md has the layout on the wire.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, pairwise
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
 import numpy as np
@@ -18,6 +17,7 @@ from msgspec import Meta
 
 from shieldwall._base.errors import BadMessage, printable
 from shieldwall._protocol import wire
+from shieldwall._protocol.packed_rings import NO_RINGS, PackedRings
 
 MAX_FRAME_BYTES = 512 * 1024
 MAX_CONTACTS = 256
@@ -59,14 +59,14 @@ _Loose = str | float | bool | Annotated[tuple[str | float, ...], Meta(max_length
 class Contact:
     """A fingertip on the table."""
 
-    id: _Id
-    x: _Place
-    y: _Place
-    size: _Share = 0.0  # diameter, in table widths; 0 if unknown
-    vx: _Rate = 0.0  # table widths a second
-    vy: _Rate = 0.0  # table heights a second
-    angle: _Angle | None = None  # where the finger points
-    hand: _Id | None = None  # the id of the shield that it belongs to
+    id: int
+    x: float
+    y: float
+    size: float = 0.0  # diameter, in table widths; 0 if unknown
+    vx: float = 0.0  # table widths a second
+    vy: float = 0.0  # table heights a second
+    angle: float | None = None  # where the finger points
+    hand: int | None = None  # the id of the shield that it belongs to
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,9 +92,21 @@ class Problem(NamedTuple):
 
 
 class _Received:
-    """Keeps the message that a frame was decoded from. A copy of the frame does not have it."""
+    """Keeps what a frame was decoded from. A copy of the frame does not have it.
 
-    __slots__ = ("_message",)
+    A decoded frame makes its `contacts` and `shields` on first use. The server needs neither.
+    """
+
+    __slots__ = "_contents", "_message"
+
+    if not TYPE_CHECKING:  # or mypy would let any misspelt attribute pass
+
+        def __getattr__(self, name):
+            if name not in ("contacts", "shields"):
+                raise AttributeError(f"'Frame' object has no attribute {name!r}")
+            unpack = _unpacked_contacts if name == "contacts" else _unpacked_shields
+            object.__setattr__(self, name, value := unpack(self._contents))
+            return value
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -130,6 +142,17 @@ def implied_device(source: str) -> Device:
 RingWriter = Callable[[Points], Any]
 
 
+class _PackedContact(msgspec.Struct, gc=False):
+    id: _Id
+    x: _Place
+    y: _Place
+    size: _Share = 0.0
+    vx: _Rate = 0.0
+    vy: _Rate = 0.0
+    angle: _Angle | None = None
+    hand: _Id | None = None
+
+
 class _PackedShield(msgspec.Struct, gc=False):
     id: _Id
     outline: bytes
@@ -148,7 +171,7 @@ class _PackedProblem(msgspec.Struct):
 
 
 class _PackedState(msgspec.Struct, kw_only=True):
-    contacts: Annotated[tuple[Contact, ...], Meta(max_length=MAX_CONTACTS)] = ()
+    contacts: Annotated[tuple[_PackedContact, ...], Meta(max_length=MAX_CONTACTS)] = ()
     shields: Annotated[tuple[_PackedShield, ...], Meta(max_length=MAX_SHIELDS)] = ()
     keys: Annotated[tuple[_Key, ...], Meta(max_length=MAX_KEYS)] = ()
 
@@ -166,6 +189,17 @@ class _PackedFrame(_PackedState):
     required: _Loose = None
     pause: _Loose = None
     problems: Annotated[tuple[_PackedProblem, ...], Meta(max_length=MAX_PROBLEMS)] = ()
+
+
+AnyContact = Contact | _PackedContact
+
+
+class Contents(msgspec.Struct, gc=False):
+    """A frame's contacts and shields, in the form that is quickest to work on."""
+
+    contacts: Sequence[AnyContact]
+    shields: Sequence[Shield | _PackedShield]  # for their other fields
+    rings: PackedRings
 
 
 _decoder = msgspec.msgpack.Decoder(_PackedFrame)
@@ -192,19 +226,34 @@ def encode_frame(frame: Frame) -> bytes:
 
 def decode_frame(data: bytes) -> Frame:
     packed = _unpack(data)
+    contents = _checked_contents(packed)
     frame = Frame(
         *(packed.source, packed.start, packed.seq, packed.time, read_origin(packed.origin)),
-        *_checked_state(packed),
+        keys=packed.keys,
         dropped=packed.dropped,
         device=read_device(packed.device),
         required=packed.required is True,
         pause=packed.pause is True,
         problems=tuple([Problem(printable(p.code), printable(p.text)) for p in packed.problems]),
     )
-    rings = sum([len(shield.outline) for shield in packed.shields])
-    if len(data) < 1024 + 128 * (len(frame.contacts) + len(frame.shields)) + 3 * rings:
+    object.__setattr__(frame, "_contents", contents)
+    object.__delattr__(frame, "contacts")
+    object.__delattr__(frame, "shields")
+    things, points = len(packed.contacts) + len(packed.shields), len(contents.rings.points)
+    if len(data) < 1024 + 128 * things + 3 * _POINT_BYTES * points:
         object.__setattr__(frame, "_message", data)  # a longer one may be padded with unknown keys
     return frame
+
+
+def contents_of(frame: Frame) -> Contents:
+    """Return the contents that a frame was decoded from, or else pack them, once."""
+    if (contents := getattr(frame, "_contents", None)) is None:
+        shields, rings = frame.shields, NO_RINGS
+        if shields:
+            flows = [shield.flow for shield in shields]
+            rings = PackedRings.of([(shield.outline, *shield.holes) for shield in shields], flows)
+        object.__setattr__(frame, "_contents", contents := Contents(frame.contacts, shields, rings))
+    return contents
 
 
 def message_of(frame: Frame) -> bytes:
@@ -273,58 +322,73 @@ _State = tuple[tuple[Contact, ...], tuple[Shield, ...], tuple[str, ...]]
 
 def read_state(fields: wire.Fields) -> _State:
     """Return the contacts, shields and keys of plain data whose rings are packed as bytes."""
-    return _checked_state(wire.convert(fields, _PackedState))
+    state = wire.convert(fields, _PackedState)
+    contents = _checked_contents(state)
+    return _unpacked_contacts(contents), _unpacked_shields(contents), state.keys
 
 
-def _checked_state(state: _PackedState) -> _State:
+def _unpacked_contacts(contents: Contents) -> tuple[Contact, ...]:
+    return tuple(
+        [Contact(c.id, c.x, c.y, c.size, c.vx, c.vy, c.angle, c.hand) for c in contents.contacts]
+    )
+
+
+def _unpacked_shields(contents: Contents) -> tuple[Shield, ...]:
+    packed, shields = contents.rings, []
+    points = packed.split(packed.points)
+    flows = points if packed.flows is None else packed.split(packed.flows)
+    for s, rings, ring_flows in zip(contents.shields, points, flows, strict=True):
+        flow = None if s.flow is None else ring_flows[0]
+        shields.append(Shield(s.id, rings[0], rings[1:], s.vx, s.vy, s.spin, flow, s.tag, s.angle))
+    return tuple(shields)
+
+
+def _checked_contents(state: _PackedState) -> Contents:
     for name, things in (("contacts", state.contacts), ("shields", state.shields)):
         if len({thing.id for thing in things}) < len(things):
             raise BadMessage(f"two {name} have the same id")
-    return state.contacts, _read_shields(state.shields) if state.shields else (), state.keys
+    rings = _read_rings(state.shields) if state.shields else NO_RINGS
+    return Contents(state.contacts, state.shields, rings)
 
 
-def _read_shields(shields: tuple[_PackedShield, ...]) -> tuple[Shield, ...]:
-    packed = []
+def _read_rings(shields: tuple[_PackedShield, ...]) -> PackedRings:
+    """Check and convert all rings together."""
+    name, packed, lengths = "a shield's outline or hole", [], []
     for shield in shields:
-        packed.append(shield.outline)
-        packed += shield.holes
+        counts = []
+        for ring in (shield.outline, *shield.holes):
+            count, rest = divmod(len(ring), _POINT_BYTES)
+            if rest:
+                raise BadMessage(f"{name} is not a whole number of rows")
+            if not 3 <= count <= MAX_RING_VERTICES:
+                raise BadMessage(f"{name} has {count} points, not from 3 to {MAX_RING_VERTICES}")
+            packed.append(ring)
+            counts.append(count)
+        lengths.append(counts)
     if (holes := len(packed) - len(shields)) > MAX_ALL_HOLES:
         raise BadMessage(f"{holes} holes is over the limit of {MAX_ALL_HOLES}")
-    rings = _read_rings(packed, "a shield's outline or hole", _LOW, _HIGH, _OFF_TABLE)
-    flowing = [shield for shield in shields if shield.flow is not None]
-    if any(len(shield.flow or b"") != len(shield.outline) for shield in flowing):
+    data = b"".join(packed)
+    if (vertices := len(data) // _POINT_BYTES) > MAX_VERTICES:
+        raise BadMessage(f"{vertices} vertices is over the limit of {MAX_VERTICES}")
+    points = _read_points(data, name, _LOW, _HIGH, _OFF_TABLE)
+    if all(shield.flow is None for shield in shields):
+        return PackedRings(points, lengths)
+    if any(s.flow is not None and len(s.flow) != len(s.outline) for s in shields):
         raise BadMessage(f"flow {_BAD_FLOW}")
-    flows = _read_rings([s.flow or b"" for s in flowing], "flow", -_MAX_RATE, _MAX_RATE, _BAD_FLOW)
-    read = []
-    for s in shields:
-        outline, inner = next(rings), tuple(islice(rings, len(s.holes))) if s.holes else ()
-        flow = None if s.flow is None else next(flows)
-        read.append(Shield(s.id, outline, inner, s.vx, s.vy, s.spin, flow, s.tag, s.angle))
-    return tuple(read)
+    data = b"".join(
+        (shield.flow or b"").ljust(_POINT_BYTES * sum(counts), b"\0")
+        for shield, counts in zip(shields, lengths, strict=True)
+    )
+    flows = _read_points(data, "flow", -_MAX_RATE, _MAX_RATE, _BAD_FLOW)
+    return PackedRings(points, lengths, flows)
 
 
-def _read_rings(
-    packed: list[bytes], name: str, low: float, high: float, complaint: str
-) -> Iterator[Points]:
-    """Check and convert all rings together, since numpy's cost here is per call."""
-    bounds = [0]
-    for ring in packed:
-        count, rest = divmod(len(ring), _POINT_BYTES)
-        if rest:
-            raise BadMessage(f"{name} is not a whole number of rows")
-        if not 3 <= count <= MAX_RING_VERTICES:
-            raise BadMessage(f"{name} has {count} points, not from 3 to {MAX_RING_VERTICES}")
-        bounds.append(bounds[-1] + count)
-    if not packed:
-        return iter(())
-    if bounds[-1] > MAX_VERTICES:
-        raise BadMessage(f"{bounds[-1]} vertices is over the limit of {MAX_VERTICES}")
-    points: Points = np.ndarray((bounds[-1], 2), _PACKED, b"".join(packed))
+def _read_points(data: bytes, name: str, low: float, high: float, complaint: str) -> Points:
+    points: Points = np.ndarray((len(data) // _POINT_BYTES, 2), _PACKED, data)
     # `argmin` and `argmax` are much faster than `min` and `max`, and also find a NaN.
     least, most = points.item(points.argmin()), points.item(points.argmax())
     if not math.isfinite(least + most):
         raise BadMessage(f"{name} must hold finite numbers")
     if least < low or most > high:
         raise BadMessage(f"{name} {complaint}")
-    points = points.astype(float)
-    return iter([points[start:stop] for start, stop in pairwise(bounds)])
+    return points.astype(float)

@@ -7,8 +7,10 @@ array a column, which compresses far better than rows. docs/formats.md has the l
 import io
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,7 @@ from shieldwall._protocol.looks import (
     read_look,
     unpack_colour,
 )
+from shieldwall._protocol.packed_rings import PackedRings
 from shieldwall._protocol.quantisation import NO_DIRECTION, POSE_STEPS, RING_STEPS, TURN, quantise
 
 MAX_SNAPSHOT_BYTES = 4 * 1024 * 1024
@@ -40,7 +43,6 @@ MAX_EVENTS = 96
 MAX_REGIONS, MAX_REGION_POINTS = 16, 256  # of one shield; of one region
 MAX_SCORE_PIECES, _MAX_SCORE_TEXT = 256, 128
 _MAX_ITEMS = 8192
-_NO_POINTS = np.empty((0, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,43 @@ class Outline:
     hollow_regions: tuple[Points, ...] = ()  # polygons on the table, within which it is hollow
 
 
+@dataclass(eq=False)
+class OutlineColumns(Sequence[Outline]):
+    """Outlines as the server builds and encodes them. Each `Outline` is made only if it is read."""
+
+    ids: list[int]
+    colours: list[int]  # 0xRRGGBBAA
+    hollow: list[bool]
+    rings: PackedRings
+    hollow_regions: dict[int, tuple[Points, ...]]  # by id, of those that have any
+
+    @staticmethod
+    def of(outlines: Sequence[Outline]) -> "OutlineColumns":
+        if isinstance(outlines, OutlineColumns):
+            return outlines
+        return OutlineColumns(
+            [outline.id for outline in outlines],
+            [pack_colour(outline.colour) for outline in outlines],
+            [outline.hollow for outline in outlines],
+            PackedRings.of([outline.rings for outline in outlines]),
+            {outline.id: outline.hollow_regions for outline in outlines if outline.hollow_regions},
+        )
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
+
+    @cached_property
+    def _rows(self) -> list[Outline]:
+        columns = self.ids, self.rings.split(self.rings.points), self.colours, self.hollow
+        return [
+            Outline(n, rings, unpack_colour(colour), hollow, self.hollow_regions.get(n, ()))
+            for n, rings, colour, hollow in zip(*columns, strict=True)
+        ]
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     run: int
@@ -72,7 +111,7 @@ class Snapshot:
     app: str
     size: tuple[float, float]  # mm
     entities: Entities
-    outlines: tuple[Outline, ...] = ()
+    outlines: Sequence[Outline] = ()
     contacts: Points = field(default_factory=lambda: np.empty((0, 3)))  # x, y, angle or NaN
     live: dict[int, Look] = field(default_factory=dict)  # looks that keep changing, by entity id
     events: tuple[tuple[int, int, Event], ...] = ()  # id, tick, event
@@ -102,15 +141,16 @@ _compressor = zstandard.ZstdCompressor(level=1)
 
 def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise) -> bytes:
     """Return a snapshot's message. The server passes a compiled `quantise`."""
-    entities, outlines, now = snapshot.entities, snapshot.outlines, snapshot.tick
-    rings = [ring for outline in outlines for ring in outline.rings]
-    regions = [region for outline in outlines for region in outline.hollow_regions]
-    count, touches, vertices = len(entities.ids), len(snapshot.contacts), sum(map(len, rings))
-    points = np.concatenate([_NO_POINTS, *rings, *regions], dtype=float)
+    entities, outlines, now = snapshot.entities, OutlineColumns.of(snapshot.outlines), snapshot.tick
+    points, regions = outlines.rings.points, outlines.hollow_regions
+    count, touches, vertices = len(entities.ids), len(snapshot.contacts), len(points)
+    if regions:
+        points = np.concatenate([points, *chain.from_iterable(regions.values())])
     words = np.empty(7 * count + 3 * touches + 2 * len(points), "<u2")
     unit = float(max(snapshot.size))
     quantise(entities.ids, entities.poses, snapshot.contacts, points, vertices, unit, words)
     read = io.BytesIO(words.tobytes()).read
+    columns = outlines.ids, outlines.colours, outlines.hollow, outlines.rings.lengths
     body = {
         "run": snapshot.run,
         "tick": snapshot.tick,
@@ -128,9 +168,7 @@ def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise
             None if degrees == NO_DIRECTION else degrees
             for degrees in struct.unpack(f"<{touches}H", read(2 * touches))
         ],
-        "outlines": [
-            [o.id, pack_colour(o.colour), o.hollow, [*map(len, o.rings)]] for o in outlines
-        ],
+        "outlines": [*zip(*columns, strict=True)],
         "vertices": read(4 * vertices),
         "live": [[entity, look_fields(look)] for entity, look in snapshot.live.items()],
         "events": [(n, now - tick, event._packed) for n, tick, event in snapshot.events],
@@ -142,9 +180,7 @@ def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise
         body["sounds"] = snapshot.sounds
     if regions:
         body["hollow_regions"] = [
-            [o.id, [read(4 * len(region)) for region in o.hollow_regions]]
-            for o in outlines
-            if o.hollow_regions
+            [number, [read(4 * len(region)) for region in own]] for number, own in regions.items()
         ]
     if snapshot.reported:
         body["reported"] = _reported_rows(snapshot)
@@ -220,11 +256,13 @@ def decode_snapshot(data: bytes) -> Snapshot:
     )
 
 
-def _reported_rows(snapshot: Snapshot) -> list[list[int]]:
+def _reported_rows(snapshot: Snapshot) -> list[tuple[int, int, int, int]]:
     sources = {name: index for index, name in enumerate(snapshot.sources)}
     steps = POSE_STEPS / max(snapshot.size)
     return [
-        [number, sources[name], round(offset.real * steps), round(offset.imag * steps)]
+        (number, sources[name], round(offset.real * steps), round(offset.imag * steps))
+        if offset
+        else (number, sources[name], 0, 0)
         for number, (name, offset) in snapshot.reported.items()
         if name in sources
     ]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from shieldwall_server._compiled import compiled
+from shieldwall_server._input.record_layout import Record, Records
 from shieldwall_server._input.rings import length
 from shieldwall_server._physics.balls import records
 from shieldwall_server._physics.balls.contacts import clamp_speed
-from shieldwall_server._physics.balls.records import Record, Records
 from shieldwall_server._physics.bodies import FORCES, STATE, Numbers
 from shieldwall_server._physics.chipmunk import copy_fields
 

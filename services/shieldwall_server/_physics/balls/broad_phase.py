@@ -11,8 +11,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
+from shieldwall_server._input.record_layout import Record
 from shieldwall_server._input.rings import meets_box
-from shieldwall_server._physics.balls.records import Record
 from shieldwall_server._physics.bodies import Indices
 
 Bands = npt.NDArray[np.int64]  # for each 64 balls: a word for each column, then one for each row

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numba
 import numpy as np
 import pymunk
 
 from shieldwall._geometry.motion import Ring, to_complex
 from shieldwall._protocol.timing import TICK_RATE
-from shieldwall_server._input.shield import Shield
+from shieldwall_server._compiled import compiled
+from shieldwall_server._input.record_layout import Records
+from shieldwall_server._input.shield import Shield, by_table
+from shieldwall_server._input.shield_table import SHIELDS
 from shieldwall_server._internals import internals
-from shieldwall_server._physics.balls.records import (
-    COLLIDER,
-    SHAPE_SETTINGS,
-    SHIELD_LAYOUT,
-    Records,
-)
+from shieldwall_server._physics.balls.records import COLLIDER, COLLIDERS, SHAPE_SETTINGS
+from shieldwall_server._physics.bodies import Indices
 from shieldwall_server._physics.chipmunk import address_of
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._physics.space import PROXY, REPORTS_HITS, WatchedSpace
@@ -62,45 +62,59 @@ class Colliders:
 
     def pack(self, shields: Sequence[Shield], landed: set[int]) -> tuple[Records, Ring, Ring]:
         """Return the records, their points, and the flow at each point."""
-        self.sources = [*self._shapes]
-        rings, rows, flowing = [self._shape_points], [self._shape_records], []
-        used = len(self._shape_points)
+        solids: list[Shield] = []  # one that is partly hollow is listed once for each solid part
+        parts: dict[int, Ring] = {}  # by the index of the record
         for shield in shields:
             motion = internals(shield)
-            contour, previous = motion.contour, motion.previous
-            outline = earlier = used, (used := used + len(contour.ring))
-            rings.append(contour.ring)
-            if contour.flow is not None:
-                flowing.append((outline, contour.flow))
-            if motion.moving and previous.ring is not contour.ring:
-                earlier = used, (used := used + len(previous.ring))
-                rings.append(previous.ring)
-            start, angle = motion.centre_before, motion.angle_before
-            rate, turn_rate = (
-                (motion.centre - start) * TICK_RATE,
-                (motion.angle - angle) * TICK_RATE,
-            )
-            velocity, spin = (motion.velocity, motion.spin) if motion.moving else (0j, 0.0)
-            offset = contour.moments.centre - previous.moments.centre
-            for ring in motion.solid_rings(moving=True):
-                solid = outline
-                if ring is not contour.ring:
-                    solid = used, (used := used + len(ring))
-                    rings.append(ring)
-                row = SHIELD_LAYOUT.pack(
-                    solid[0], solid[1], shield.id, shield.id in landed,
-                    start.real, start.imag, angle,
-                    rate.real, rate.imag, turn_rate,
-                    velocity.real, velocity.imag, spin,
-                    outline[0], outline[1], earlier[0], earlier[1],
-                    offset.real, offset.imag, motion.interval,
-                )  # fmt: skip
-                rows.append(row)
-                self.sources.append(shield)
+            if not motion.hollow_regions or (rings := motion.solid_parts(moving=True)) is None:
+                solids.append(shield)
+            else:
+                parts |= enumerate(rings, len(self._shapes) + len(solids))
+                solids += [shield] * len(rings)
+        self.sources = [*self._shapes, *solids]
+        size = len(self.sources) * COLLIDER.itemsize
+        records = np.frombuffer(bytearray(self._shape_records).ljust(size, b"\0"), COLLIDER)
+        points, flowing = [self._shape_points], []
+        first, used = len(self._shapes), len(self._shape_points)
+        for table, rows in by_table(solids):
+            earlier = used + len(table.points)
+            _write_shields(records, first, table.rows, np.array(rows, np.intp), used, earlier)
+            points += table.points, table.earlier_points
+            if table.flows is not None:
+                flowing.append((used, table.flows))
+            first, used = first + len(rows), earlier + len(table.earlier_points)
+        for index, ring in parts.items():
+            records["ring"][index] = used, (used := used + len(ring))
+            points.append(ring)
+        if landed:
+            records["landed"][len(self._shapes) :] = [shield.id in landed for shield in solids]
         flows = np.zeros(used, complex)
-        for (first, stop), flow in flowing:
-            flows[first:stop] = flow
-        return np.frombuffer(bytearray().join(rows), COLLIDER), np.concatenate(rings), flows
+        for start, flow in flowing:
+            flows[start : start + len(flow)] = flow
+        return records, np.concatenate(points), flows
+
+
+@compiled((COLLIDERS, numba.intp, SHIELDS, numba.intp[::1], numba.intp, numba.intp))
+def _write_shields(
+    colliders: Records, first: int, shields: Records, rows: Indices, start: int, earlier: int
+) -> None:
+    """Write some rows of a shield table to the colliders from `first` on.
+
+    Among the colliders' points, the table's begin at `start`, and its earlier ones at `earlier`.
+    """
+    for index in range(len(rows)):
+        collider, shield = colliders[first + index], shields[rows[index]]
+        collider.shield, collider.interval = shield.id, shield.interval
+        collider.centre, collider.angle = shield.centre_before, shield.angle_before
+        collider.rate = (shield.centre - shield.centre_before) * TICK_RATE
+        collider.turn_rate = (shield.angle - shield.angle_before) * TICK_RATE
+        collider.previous_offset = shield.shift
+        if shield.moving:
+            collider.velocity, collider.spin = shield.velocity, shield.spin
+        for end in range(2):
+            collider.ring[end] = collider.outline[end] = start + shield.outline[end]
+            before = earlier + shield.earlier_outline[end]
+            collider.previous[end] = before if shield.moving else collider.outline[end]
 
 
 def _is_fixed(shape: pymunk.Shape) -> bool:

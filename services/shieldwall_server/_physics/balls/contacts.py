@@ -2,9 +2,10 @@
 
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
+from shieldwall_server._input.record_layout import Record, Records
 from shieldwall_server._input.rings import cross, dot, length, nearest_edge, rotation, unit
-from shieldwall_server._input.shield import JITTER_SPEED
-from shieldwall_server._physics.balls.records import NOTHING, Record, Records
+from shieldwall_server._input.shield_table import JITTER_SPEED
+from shieldwall_server._physics.balls.records import NOTHING
 from shieldwall_server._physics.balls.time_of_impact import in_frame, push_speed, rate_at
 
 # Counts of a ball's contacts with colliders, in one substep

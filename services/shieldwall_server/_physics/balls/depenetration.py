@@ -7,6 +7,7 @@ nor two hands that merge can trap it.
 import math
 
 from shieldwall_server._compiled import compiled
+from shieldwall_server._input.record_layout import Record, Records
 from shieldwall_server._input.rings import (
     box_around,
     crosses_ray,
@@ -20,7 +21,7 @@ from shieldwall_server._input.rings import (
 )
 from shieldwall_server._physics.balls.broad_phase import Rings, next_run
 from shieldwall_server._physics.balls.contacts import bounce_off_shield, record_impact
-from shieldwall_server._physics.balls.records import NOTHING, Record, Records
+from shieldwall_server._physics.balls.records import NOTHING
 from shieldwall_server._physics.balls.time_of_impact import in_frame, is_under, time_to_colliders
 
 _SLIP_GAP = 0.5  # in radii; a stuck ball whose centre is nearer to an outline slips under it

@@ -1,14 +1,11 @@
 """The records that the compiled loops work on. Points and vectors are complex numbers, x + iy."""
 
-import struct
-from collections.abc import Sequence
 from typing import Any
 
 import numba
 import numpy as np
 
-Record = Any  # one element of an array; compiled code reads its fields as attributes
-Records = Any
+from shieldwall_server._input.record_layout import layout
 
 NOTHING = -1  # in place of an index
 
@@ -133,28 +130,8 @@ IMPACT = np.dtype(
     align=True,
 )
 
-
-_CODES = {"c16": "d", "f8": "d", "i8": "q", "u8": "Q", "u4": "I", "b1": "?"}
-
-
-def _layout(record: np.dtype[Any], names: Sequence[str], whole: bool = True) -> struct.Struct:
-    """Return a struct for those fields of a record, which is much faster than numpy at one row.
-
-    It takes a complex number as two floats. Unless it is `whole`, it ends with the last field.
-    """
-    layout, end = "=", 0
-    offsets = {name: field[1] for name, field in (record.fields or {}).items()}
-    for name in names:
-        kind, offset = record[name], offsets[name]
-        code = _CODES[kind.base.str[1:]]
-        layout += f"{offset - end}x{kind.itemsize // struct.calcsize(code)}{code}"
-        end = offset + kind.itemsize
-    return struct.Struct(f"{layout}{(record.itemsize - end) * whole}x")
-
-
-BALL_LAYOUT = _layout(BALL, [name for name, _ in _BALL_SETTINGS], whole=False)
-IMPACT_LAYOUT = _layout(IMPACT, IMPACT.names or ())
-SHIELD_LAYOUT = _layout(COLLIDER, ["ring", *(field[0] for field in _SHIELD_SETTINGS)])
+BALL_LAYOUT = layout(BALL, [name for name, _ in _BALL_SETTINGS])
+IMPACT_LAYOUT = layout(IMPACT, IMPACT.names or ())
 
 # numba's types of the arrays
 BALLS, COLLIDERS, STEPS, IMPACTS = (

@@ -3,6 +3,7 @@
 import math
 
 from shieldwall_server._compiled import compiled
+from shieldwall_server._input.record_layout import Record, Records
 from shieldwall_server._input.rings import (
     box_around,
     contains,
@@ -16,7 +17,7 @@ from shieldwall_server._input.rings import (
     unit,
 )
 from shieldwall_server._physics.balls.broad_phase import Rings, next_run
-from shieldwall_server._physics.balls.records import NOTHING, Record, Records
+from shieldwall_server._physics.balls.records import NOTHING
 
 # A ball touches a shape when they overlap by this many mm. pymunk then sees a resting contact, and
 # adds its friction and the weight of other bodies.
