@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -120,4 +121,31 @@ def largest(tick: int) -> Frame:
     return camera_frame(tick, contacts, shields)
 
 
-CROWDS = {"50 fingers": fingers, "eight arms": arms, "a coat": coat, "the largest frame": largest}
+def flickering(tick: int) -> Frame:
+    """The largest frame, in which every contact and shield is new in every tick."""
+    frame = largest(tick)
+    contacts = [replace(each, id=1000 * tick + each.id) for each in frame.contacts]
+    shields = [replace(each, id=1000 * tick + each.id) for each in frame.shields]
+    return camera_frame(tick, contacts, shields)
+
+
+def finest(tick: int) -> Frame:
+    """The most outlines that are so fine that the server must simplify them."""
+    turns = np.linspace(0, math.tau, 163, endpoint=False)
+    shape = Silhouette(30 * np.exp(1j * turns) * (1 + 0.2 * np.sin(7 * turns)))
+    sway = cmath.rect(12, tick / 6)
+    places = [complex(80 + n % 10 * 80, 80 + n // 10 * 85) + sway for n in range(50)]
+    shields = [
+        _with_noise(shape.placed(at, 0), tick).shield(n, SIZE) for n, at in enumerate(places)
+    ]
+    return camera_frame(tick, (), shields)
+
+
+CROWDS = {
+    "50 fingers": fingers,
+    "eight arms": arms,
+    "a coat": coat,
+    "the largest frame": largest,
+    "the finest outlines": finest,
+    "all ids new": flickering,
+}

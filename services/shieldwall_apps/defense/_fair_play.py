@@ -10,7 +10,9 @@ from ._pieces import Base, Team
 _MUZZLE = 68.0  # from a cannon's centre
 _HOLLOW_TICKS = ticks(0.5)  # after a shot, so that the hand that fired does not block it
 _FLASH_GAP = ticks(0.08)
-_CHECK_TICKS = 3  # ticks
+_CHECK_TICKS = (
+    3  # between two searches for the shields near each zone, unless a shield comes or goes
+)
 _MARGIN = 25.0  # mm; a shield is given the zones that are this near
 _MAX_ZONES = 16  # the most that a shield accepts
 _WORN: Colour = (255, 140, 50)
@@ -69,25 +71,29 @@ class FairPlay:
         return flashes
 
     def update(self) -> None:
-        world = self._world
-        held = [(cannon.touch.shield, at) for cannon, at in self._cannons if cannon.touch]
-        known = self._states
+        world, known = self._world, self._states
         self._states = {s: known.get(s) or _ShieldState(s.stirs) for s in world.shields}
+        if world.tick % _CHECK_TICKS == 0 or self._states.keys() != known.keys():
+            self._give_zones()
+        for cannon, at in self._cannons:
+            if cannon.touch:
+                for shield in (cannon.touch.shield, *world.shields_near(at, at, self._muzzle)):
+                    if shield in self._states:
+                        self._states[shield].hollow_until = world.tick + _HOLLOW_TICKS
         for shield, state in self._states.items():
-            if state.stirs != shield.stirs:
-                state.stirs, state.hits = shield.stirs, 0
-            # A shield's position is checked when it appears, and then every few ticks.
-            due = shield not in known or (world.tick + shield.id) % _CHECK_TICKS == 0
-            if due and (zones := self._zones_near(shield)) != state.zones:
-                state.zones, shield.hollow_regions = zones, [zone.outline for zone in zones]
-            for hand, at in held:
-                if shield is hand or shield.is_near(at, at, self._muzzle):
-                    state.hollow_until = world.tick + _HOLLOW_TICKS
+            if state.stirs != (stirs := shield.stirs):
+                state.stirs, state.hits = stirs, 0
             wear = min(state.hits / self._shield_hits, 1.0)
             shield.solid = wear < 1 and world.tick >= state.hollow_until
             if wear != state.wear:
                 state.wear, shield.colour = wear, mixed(world.theme.accent, _WORN, wear)
 
-    def _zones_near(self, shield: Shield) -> tuple[_Zone, ...]:
-        near = [z for z in self._zones if shield.is_near(z.start, z.end, z.reach + _MARGIN)]
-        return tuple([zone for zone in near if not zone.base or zone.base.hits_left][:_MAX_ZONES])
+    def _give_zones(self) -> None:
+        near: dict[Shield, tuple[_Zone, ...]] = {}
+        for zone in self._zones:
+            if not zone.base or zone.base.hits_left:
+                for shield in self._world.shields_near(zone.start, zone.end, zone.reach + _MARGIN):
+                    near[shield] = (*near.get(shield, ()), zone)[:_MAX_ZONES]
+        for shield, state in self._states.items():
+            if (zones := near.get(shield, ())) != state.zones:
+                state.zones, shield.hollow_regions = zones, [zone.outline for zone in zones]

@@ -108,14 +108,15 @@ class Projectile(Ball):
 
     def deflect(self, team: Team, batted: bool) -> None:
         """Make it a shot of the team whose shield it has met."""
+        returned = self.hurts(team)
         if batted:
             self.damage = self._batted_damage
-        elif self.hurts(team):
+        elif returned:
             self.damage = _BLOCKED_DAMAGE
             self.limit_speed()
-        if self.hurts(team):
+        if returned:
             self._renew()
-        if self.hurts(team) or not self.turned:
+        if returned or not self.turned:
             self.turned, self._side = True, team
             self.look = art.shot(team.colour, turned=True)
 

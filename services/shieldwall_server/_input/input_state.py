@@ -38,6 +38,7 @@ class InputState:
         self._changes: list[tuple[Touch, bool]] = []
         self.touches: list[Touch] = []
         self.shields: list[Shield] = []
+        self._tables: list[tuple[ShieldTable, list[Shield]]] = []  # of those, with their rows
         self.keys: tuple[str, ...] = ()
         self.pressed_keys: list[str] = []  # since the last tick, in order
 
@@ -71,11 +72,13 @@ class InputState:
     def advance(self) -> list[tuple[Touch, bool]]:
         """Advance one tick. Return the presses (True) and lifts (False) since the last tick."""
         sources = self.sources.values()
-        self.touches, self.shields = [], []
+        self.touches, self.shields, self._tables = [], [], []
         for source in sources:
             self.touches += source.touches.values()
-            self.shields += source.rows
-            source.table.advance()
+            if source.rows:
+                self.shields += source.rows
+                self._tables.append((source.table, source.rows))
+                source.table.advance()
         self.pressed_keys = [key for source in sources for key in source.pressed]
         for source in sources:
             source.keys, source.pressed = (
@@ -87,6 +90,9 @@ class InputState:
             internals(touch).advance()
         changes, self._changes = self._changes, []
         return changes
+
+    def shields_near(self, start: complex, end: complex, distance: float) -> list[Shield]:
+        return [rows[n] for table, rows in self._tables for n in table.near(start, end, distance)]
 
     def _take_shields(self, source: _Source, contents: Contents) -> None:
         before, source.shields, is_mouse = source.shields, {}, source.frame.device in MICE

@@ -16,7 +16,7 @@ from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._compiled import compiled, inner_loop
 from shieldwall_server._input.outline import Contour, coarse, measure
 from shieldwall_server._input.record_layout import Record, Records, layout
-from shieldwall_server._input.rings import length, rotation
+from shieldwall_server._input.rings import cast, length, offset_from_edge, rotation
 
 MAX_SPEED = 6000.0  # mm/s; a faster move is a jump, which hits nothing on its way
 _MOVING_MM = 9.0  # how far a shield must get within the window to count as moving
@@ -123,8 +123,7 @@ class ShieldTable:
         )
 
     def advance(self) -> None:
-        if self.data:
-            _advance(self.rows)
+        _advance(self.rows)
 
     def contour(self, row: int) -> Contour:
         numbers = _CONTOUR.unpack_from(self.data, row * SHIELD.itemsize)
@@ -136,6 +135,12 @@ class ShieldTable:
             holes.append(self.points[end : (end := end + count)])
         moments = Moments(complex(x, y), perimeter, complex(axis_x, axis_y))
         return Contour(moments, self.points[start:stop], radius, flow, holes)
+
+    def near(self, start: complex, end: complex, distance: float) -> list[int]:
+        """Return the rows whose outlines come within `distance` of a segment."""
+        found = np.empty(len(self.rows), np.intp)
+        count = _find_near(self.rows, self.points, start, end - start, distance, found)
+        return found[:count].tolist() if count else []
 
     def placed(self, rows: list[int]) -> tuple[Points, list[complex]]:
         """Return those rows' rings on the table, and the way from each one's centre to its goal."""
@@ -256,6 +261,25 @@ def _advance(shields: Records) -> None:
             shield.ticks_left -= 1
         else:
             shield.centre, shield.angle = shield.goal, 0.0
+
+
+@compiled((SHIELDS, _POINTS, numba.complex128, numba.complex128, numba.float64, _INDICES))
+def _find_near(
+    shields: Records,
+    points: Ring,
+    start: complex,
+    move: complex,
+    distance: float,
+    found: npt.NDArray[np.intp],
+) -> int:
+    count = 0
+    for row in range(len(shields)):
+        shield = shields[row]
+        if length(offset_from_edge(shield.centre, start, start + move)) <= shield.radius + distance:
+            ring, back = points[shield.outline[0] : shield.outline[1]], rotation(-shield.angle)
+            if cast(ring, (start - shield.centre) * back, move * back, distance)[0] <= 1:
+                found[count], count = row, count + 1
+    return count
 
 
 @compiled((SHIELDS, _INDICES, _POINTS, numba.float64[:, ::1], _POINTS))

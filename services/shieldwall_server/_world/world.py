@@ -146,6 +146,10 @@ class World(HasInternals[Engine]):
         """Return where a disc that moves from `start` to `end` would first touch a solid shield."""
         return cast(self.shields, start, end, radius)
 
+    def shields_near(self, start: Point, end: Point, distance: float) -> list[Shield]:
+        """Return the shields for which `is_near` is true. It is much faster than asking each."""
+        return self._internals.input.shields_near(complex(*start), complex(*end), distance)
+
     def emit(self, event: Event) -> None:
         if self._internals.strict:
             require_showable(event)

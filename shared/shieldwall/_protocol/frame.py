@@ -6,7 +6,6 @@ as measured on the real table. docs/formats.md has the layout on the wire.
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
@@ -264,9 +263,11 @@ def message_of(frame: Frame) -> bytes:
 
 
 def _unpack(data: bytes) -> _PackedFrame:
-    if len(data) <= MAX_FRAME_BYTES:
-        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+    try:
+        if len(data) <= MAX_FRAME_BYTES:
             return _decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        pass
     # The way in two steps is slower, but names the cause of a failure.
     return wire.convert(wire.unpack(data, "frame", MAX_FRAME_BYTES, max_nested=4096), _PackedFrame)
 

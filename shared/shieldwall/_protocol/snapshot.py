@@ -7,7 +7,7 @@ array a column, which compresses far better than rows. docs/formats.md has the l
 import io
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -196,14 +196,15 @@ def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise
 
 def score_rows(score: Iterable[tuple[str, Colour]]) -> list[tuple[str, int]]:
     """Return a score as it is sent, with long texts cut into pieces. Raise if it is no score."""
-    rows = []
-    for piece in score if isinstance(score, Iterable) else [score]:
-        is_pair = isinstance(piece, Sized) and not isinstance(piece, str) and len(piece) == 2
+    rows: list[tuple[str, int]] = []
+    pieces: Any = score if hasattr(score, "__iter__") else [score]
+    for piece in pieces:
+        is_pair = hasattr(piece, "__len__") and not isinstance(piece, str) and len(piece) == 2
         if not is_pair or not isinstance(piece[0], str):
             raise TypeError(f"a score is a list of (text, colour) pairs, but has {piece!r:.60}")
         text, colour = piece[0], pack_colour(piece[1])
-        starts = range(0, len(text) or 1, _MAX_SCORE_TEXT)
-        rows += [(text[start : start + _MAX_SCORE_TEXT], colour) for start in starts]
+        for start in range(0, len(text) or 1, _MAX_SCORE_TEXT):
+            rows.append((text[start : start + _MAX_SCORE_TEXT], colour))
     if len(rows) > MAX_SCORE_PIECES:
         raise ValueError(
             f"a score may have {MAX_SCORE_PIECES} pieces of {_MAX_SCORE_TEXT} characters at most"

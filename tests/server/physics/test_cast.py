@@ -31,6 +31,7 @@ def test_a_cast_meets_a_shield_where_shapely_says_that_it_does(seed):
             s: p.distance(shapely.LineString([start, end])) <= radius for s, p in polygons.items()
         }
         assert near == {shield: shield.is_near(start, end, radius) for shield in polygons}
+        assert world.shields_near(start, end, radius) == [s for s in polygons if near[s]]
         hit = world.cast(start, end, radius)
         assert bool(hit) == any(near.values())
         if hit and hit.share:

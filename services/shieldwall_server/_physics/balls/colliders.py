@@ -61,7 +61,7 @@ class Colliders:
         self._shape_records = records.tobytes()
 
     def pack(self, shields: Sequence[Shield], landed: set[int]) -> tuple[Records, Ring, Ring]:
-        """Return the records, their points, and the flow at each point."""
+        """Return the records, their points, and the flow at each point if any has one."""
         solids: list[Shield] = []  # one that is partly hollow is listed once for each solid part
         parts: dict[int, Ring] = {}  # by the index of the record
         for shield in shields:
@@ -88,7 +88,7 @@ class Colliders:
             points.append(ring)
         if landed:
             records["landed"][len(self._shapes) :] = [shield.id in landed for shield in solids]
-        flows = np.zeros(used, complex)
+        flows = np.zeros(used if flowing else 0, complex)
         for start, flow in flowing:
             flows[start : start + len(flow)] = flow
         return records, np.concatenate(points), flows

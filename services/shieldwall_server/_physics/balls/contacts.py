@@ -84,10 +84,11 @@ def shield_speed(ball: Record, collider: Record, points: Ring, flows: Ring) -> f
     distance, edge = nearest_edge(points[start:stop], point, ball.radius)
     if distance >= ball.radius:  # the border of a hollow part, which does not move
         return 0.0
-    flow = flows[start:stop]
-    speed = dot(flow[edge - 1] + flow[edge], normal) / 2
-    if abs(speed) > JITTER_SPEED:
-        return speed
+    if len(flows):
+        flow = flows[start:stop]
+        speed = dot(flow[edge - 1] + flow[edge], normal) / 2
+        if abs(speed) > JITTER_SPEED:
+            return speed
     speed = dot(collider.velocity + 1j * collider.spin * point, normal)
     # A wrist that comes into view shifts the centre, although the fingers have not moved.
     if abs(speed) * collider.interval > 2 * _SAME_EDGE_MM:
