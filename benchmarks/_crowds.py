@@ -121,6 +121,13 @@ def largest(tick: int) -> Frame:
     return camera_frame(tick, contacts, shields)
 
 
+def at_the_edges(tick: int) -> Frame:
+    """Fifty fingers rub along both long sides, where games make shields partly hollow."""
+    sway = cmath.rect(8, tick / 6)
+    places = [complex(30 + n // 2 * 34, (42, SIZE[1] - 42)[n % 2]) + sway for n in range(50)]
+    return camera_frame(tick, [contact(n, at) for n, at in enumerate(places)])
+
+
 def flickering(tick: int) -> Frame:
     """The largest frame, in which every contact and shield is new in every tick."""
     frame = largest(tick)
@@ -143,6 +150,7 @@ def finest(tick: int) -> Frame:
 
 CROWDS = {
     "50 fingers": fingers,
+    "fingers at the edges": at_the_edges,
     "eight arms": arms,
     "a coat": coat,
     "the largest frame": largest,

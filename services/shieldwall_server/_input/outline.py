@@ -1,20 +1,14 @@
 """The geometry of the outlines that sources report, in millimetres."""
 
 import math
+from typing import Any
 
 import msgspec
 import numpy as np
 import numpy.typing as npt
 import shapely
 
-from shieldwall._geometry.motion import (
-    Moments,
-    Ring,
-    central_moments,
-    edge_moments,
-    to_complex,
-    to_points,
-)
+from shieldwall._geometry.motion import Moments, Ring, central_moments, edge_moments
 from shieldwall._protocol.frame import Points
 from shieldwall._protocol.packed_rings import PackedRings
 from shieldwall_server._compiled import inner_loop
@@ -40,29 +34,33 @@ def coarse(rings: PackedRings, size: tuple[float, float]) -> PackedRings:
     """Return the rings, with the outlines simplified that are too fine for the physics."""
     if all(lengths[0] <= _MAX_VERTICES for lengths in rings.lengths):
         return rings
-    kept, coarse_lengths, start = np.ones(len(rings.points), bool), [], 0
-    for length, *holes in rings.lengths:
-        outline, start = slice(start, start + length), start + length + sum(holes)
-        if length > _MAX_VERTICES:
-            indices = _simplified(to_complex(rings.points[outline], size))
-            kept[outline], length = False, len(indices)
-            kept[outline][indices] = True
-        coarse_lengths.append([length, *holes])
-    flows = None if rings.flows is None else rings.flows[kept]
-    return PackedRings(rings.points[kept], coarse_lengths, flows)
+    counts = np.array([lengths[0] for lengths in rings.lengths])
+    sizes = np.array([*map(sum, rings.lengths)])
+    owners = np.repeat(np.arange(len(sizes)), sizes)  # each point's shield
+    ranks = np.arange(len(owners)) - (sizes.cumsum() - sizes)[owners]
+    fine = np.flatnonzero((ranks < counts[owners]) & (counts > _MAX_VERTICES)[owners])
+    kept = np.ones(len(owners), bool)
+    kept[fine] = _simplified(rings.points[fine] * size, counts[counts > _MAX_VERTICES])
+    counts -= np.bincount(owners[~kept], minlength=len(counts))
+    lengths = [[n, *old[1:]] for n, old in zip(counts.tolist(), rings.lengths, strict=True)]
+    flows = None if rings.flows is None else rings.flows.compress(kept, axis=0)
+    return PackedRings(rings.points.compress(kept, axis=0), lengths, flows)
 
 
-def _simplified(ring: Ring) -> npt.NDArray[np.intp]:
-    """Return the indices of the vertices that Douglas-Peucker simplification keeps."""
-    line = shapely.LineString(np.column_stack([to_points(ring), np.arange(len(ring))]))
-    tolerance = 0.5
-    while True:
-        kept = shapely.get_coordinates(line.simplify(tolerance, False), include_z=True)[:, 2]
-        if len(kept) < 3:
-            return np.linspace(0, len(ring) - 1, _MAX_VERTICES).astype(np.intp)
-        if len(kept) <= _MAX_VERTICES:
-            return kept.astype(np.intp)
-        tolerance *= 2
+def _simplified(points: Points, counts: npt.NDArray[np.intp]) -> npt.NDArray[np.bool_]:
+    """Return which points Douglas-Peucker simplification keeps, of outlines with those counts."""
+    numbered, ends = np.column_stack([points, np.arange(len(points))]), counts.cumsum()
+    lines: Any = shapely.linestrings(numbered, indices=np.repeat(np.arange(len(counts)), counts))
+    coarse_lines, too_fine, tolerance = lines.copy(), counts > _MAX_VERTICES, 0.5
+    while too_fine.any():
+        coarse_lines[too_fine] = shapely.simplify(lines[too_fine], tolerance, False)
+        left = shapely.get_num_coordinates(coarse_lines)
+        too_fine, tolerance = left > _MAX_VERTICES, 2 * tolerance
+    kept = np.zeros(len(points), bool)
+    kept[shapely.get_coordinates(coarse_lines, include_z=True)[:, 2].astype(np.intp)] = True
+    for end, count in zip(ends[left < 3], counts[left < 3], strict=True):  # too thin for that
+        kept[np.linspace(end - count, end - 1, _MAX_VERTICES).astype(np.intp)] = True
+    return kept
 
 
 @inner_loop

@@ -74,6 +74,10 @@ class ShieldMotion:
         return float(_pose(self.table.data, self.offset)[2])
 
     @property
+    def radius(self) -> float:
+        return float(_pose(self.table.data, self.offset)[3])
+
+    @property
     def centre_before(self) -> complex:
         """At the start of this tick."""
         return complex(*_pose_before(self.table.data, self.offset)[:2])
@@ -93,12 +97,12 @@ class ShieldMotion:
         centre, reach = complex(x, y), radius + MAX_SPEED / TICK_RATE
         return [r for r in self.hollow_regions if abs(r.centre - centre) <= r.radius + reach]
 
-    def solid_parts(self, moving: bool) -> list[Ring] | None:
+    def solid_parts(self, moving: bool, cut: bool = True) -> list[Ring] | None:
         """Return the outlines of the parts that are not hollow, or None if no part is hollow.
 
         They are in the contour's frame. If `moving`, what was hollow at the start of the tick is
         left out too. The border of a hollow region moves with the shield for one tick, and must
-        not strike a ball there.
+        not strike a ball there. Without `cut`, a shield that is partly hollow has no solid part.
         """
         if not (self.hollow_regions and (nearby := self.regions_nearby())):
             return None
@@ -111,7 +115,7 @@ class ShieldMotion:
         solid = [ring := self.table.points[start:stop]]
         for centre, turn in poses:
             relations = [rings.relation(ring, turn, centre, region.ring) for region in nearby]
-            if rings.WITHIN in relations:
+            if rings.WITHIN in relations or (any(relations) and not cut):
                 return []
             if regions := [region.points for region in compress(nearby, relations)]:
                 solid = [part for whole in solid for part in _outside(whole, turn, centre, regions)]

@@ -29,6 +29,16 @@ def test_balls_and_casts_pass_only_the_part_within_the_region(table):
     assert table.world.cast((100, 250), (800, 250)).position == pytest.approx((400, 250), abs=0.1)
 
 
+def test_in_a_crowd_of_partly_hollow_shields_a_ball_still_meets_the_one_in_its_way(table):
+    for row in range(24):
+        table.put([(-60, -3), (60, -3), (60, 3), (-60, 3)], 400, 20 + 20 * row)
+    for y in (20, 240, 480):
+        ball = table.world.add(Ball(None, (560, y), 8, velocity=(-900, 0)))
+        table.step(12)
+        assert ball.position.x > 468 and ball.velocity.x > 0
+        table.world.remove(ball)
+
+
 @pytest.mark.parametrize("way", [-1, 1])
 def test_the_border_of_the_region_bats_no_ball_while_the_shield_moves_across_it(table, way):
     bar = table.put(BAR, 400 - way * 100, 250)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from shieldwall._geometry.motion import Ring
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._compiled import compiled
 from shieldwall_server._input.record_layout import Record, Records
-from shieldwall_server._input.rings import length
+from shieldwall_server._input.rings import length, offset_from_edge
 from shieldwall_server._physics.balls import records
 from shieldwall_server._physics.balls.contacts import clamp_speed
 from shieldwall_server._physics.bodies import FORCES, STATE, Numbers
@@ -25,6 +27,21 @@ def any_force(balls: Records) -> bool:
     for force in _fields_of(balls, FORCES, 3).flat:
         found |= force != 0
     return found
+
+
+@compiled((records.BALLS, records.POINTS))
+def distances_to_balls(balls: Records, points: Ring) -> Numbers:
+    """Return how near to each point any ball would come in a tick, if it flew straight."""
+    states, distances = _fields_of(balls, STATE, 6), np.empty(len(points))
+    for index in range(len(points)):
+        nearest = np.inf
+        for row in range(len(balls)):
+            at = complex(states[row, 0], states[row, 1])
+            end = at + complex(states[row, 3], states[row, 4]) * (1 / TICK_RATE)
+            distance = length(offset_from_edge(points[index], at, end)) - balls[row].radius
+            nearest = min(nearest, distance)
+        distances[index] = nearest
+    return distances
 
 
 @compiled()

@@ -14,11 +14,14 @@ from shieldwall_server._input.record_layout import Records
 from shieldwall_server._input.shield import Shield, by_table
 from shieldwall_server._input.shield_table import SHIELDS
 from shieldwall_server._internals import internals
+from shieldwall_server._physics.balls.body_states import distances_to_balls
 from shieldwall_server._physics.balls.records import COLLIDER, COLLIDERS, SHAPE_SETTINGS
 from shieldwall_server._physics.bodies import Indices
 from shieldwall_server._physics.chipmunk import address_of
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._physics.space import PROXY, REPORTS_HITS, WatchedSpace
+
+_MAX_CUT = 12  # shields that are cut along their hollow regions in one tick
 
 
 def surface_of(shape: Any, space: WatchedSpace) -> tuple[Any, ...]:
@@ -60,13 +63,15 @@ class Colliders:
         records[SHAPE_SETTINGS] = rows
         self._shape_records = records.tobytes()
 
-    def pack(self, shields: Sequence[Shield], landed: set[int]) -> tuple[Records, Ring, Ring]:
+    def pack(
+        self, shields: Sequence[Shield], landed: set[int], balls: Records
+    ) -> tuple[Records, Ring, Ring]:
         """Return the records, their points, and the flow at each point if any has one."""
         solids: list[Shield] = []  # one that is partly hollow is listed once for each solid part
         parts: dict[int, Ring] = {}  # by the index of the record
+        hollow = _solid_parts(shields, balls)
         for shield in shields:
-            motion = internals(shield)
-            if not motion.hollow_regions or (rings := motion.solid_parts(moving=True)) is None:
+            if (rings := hollow.get(shield)) is None:
                 solids.append(shield)
             else:
                 parts |= enumerate(rings, len(self._shapes) + len(solids))
@@ -92,6 +97,24 @@ class Colliders:
         for start, flow in flowing:
             flows[start : start + len(flow)] = flow
         return records, np.concatenate(points), flows
+
+
+def _solid_parts(shields: Sequence[Shield], balls: Records) -> dict[Shield, list[Ring]]:
+    """Return the solid parts of each shield that is partly hollow.
+
+    Cutting takes time. In a crowd, those furthest from any ball are wholly hollow for this tick.
+    """
+    candidates = [shield for shield in shields if internals(shield).hollow_regions]
+    if len(candidates) > _MAX_CUT:
+        motions = [*map(internals, candidates)]
+        gaps = distances_to_balls(balls, np.array([motion.centre for motion in motions]))
+        gaps -= [motion.radius for motion in motions]
+        candidates = [candidates[index] for index in gaps.argsort(kind="stable")]
+    found, cut = {}, 0
+    for shield in candidates:
+        if (parts := internals(shield).solid_parts(moving=True, cut=cut < _MAX_CUT)) is not None:
+            found[shield], cut = parts, cut + bool(parts)
+    return found
 
 
 @compiled((COLLIDERS, numba.intp, SHIELDS, numba.intp[::1], numba.intp, numba.intp))

@@ -102,11 +102,11 @@ class BallSolver:
         self._refresh()
         if not self._balls:
             return False
-        self._scene = self._colliders.pack(shields, self._solid - before)
+        self._active, self._is_first = self._records[: len(self._balls)], True
+        self._scene = self._colliders.pack(shields, self._solid - before, self._active)
         resting_speed = 2 * self._space.gravity.length * duration
         if (settings := (duration, top_speed, resting_speed, size, walled)) != self._settings:
             self._step[STEP_SETTINGS] = self._settings = settings
-        self._active, self._is_first = self._records[: len(self._balls)], True
         return True
 
     def before_step(self) -> list[Impact]:
