@@ -13,7 +13,8 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 def sides_of(rings: list[Ring]) -> Ring:
     """Return the start and the end of every edge of an outline and its holes, a row for each."""
-    return np.concatenate([np.column_stack([ring, np.roll(ring, -1)]) for ring in rings])
+    ends = [part for ring in rings for part in (ring[1:], ring[:1])]
+    return np.column_stack([np.concatenate(rings), np.concatenate(ends)])
 
 
 @compiled("(complex128[:, ::1], complex128)")

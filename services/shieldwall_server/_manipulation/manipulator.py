@@ -11,6 +11,7 @@ from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._manipulation.filtered_input import FingerTrace, OutlineTrace, Trace
+from shieldwall_server._manipulation.input_budget import InputBudget
 from shieldwall_server._manipulation.movables import MAX_STEP_MM, Pieces
 from shieldwall_server._manipulation.outline_proxy import OutlineProxy
 from shieldwall_server._manipulation.particle_proxy import Particles
@@ -37,11 +38,6 @@ _POINT_PROXIES = {
 _MAX_SUBSTEPS = 12
 # Substeps times the pieces and the proxies' work; beyond it, tunnelling is preferred to a late tick
 _MAX_WORK = 8400
-# The most new input in one tick: two hands or an arm. The rest is taken in the next ticks.
-_LANDING_VERTICES, _LANDING_FINGERS = 150, 10
-# The most input at once: about 24 outlines. The rest moves nothing until some of that has gone.
-_MAX_VERTICES, _MAX_FINGERS = 2400, 80
-_OUTLINE_COST = 30  # what an outline costs besides its vertices, counted in vertices
 
 
 class Manipulator:
@@ -57,28 +53,24 @@ class Manipulator:
     def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
         """Advance the traces by a tick, and make traces for new touches and solid shields."""
         before, self.traces = self.traces, {}
-        outlines = [trace for trace in before.values() if isinstance(trace, OutlineTrace)]
-        room = _MAX_VERTICES - sum(map(_cost, outlines))
-        landing = min(_LANDING_VERTICES, room)
-        fingers = min(_LANDING_FINGERS, _MAX_FINGERS - len(before) + len(outlines))
+        budget = InputBudget(before.values())
         waiting: set[Shield | None] = set()  # their fingertips wait too, as they may be covered
-        for shield in shields:
-            if shield.is_finger:
-                continue
-            if trace := before.get(shield.id):
-                self.traces[shield.id] = trace
-            elif landing > 0:
+        for shield in [shield for shield in shields if not shield.is_finger]:
+            if shield.id in before:
+                self.traces[shield.id] = before[shield.id]
+            elif budget.outlines > 0:
                 self.traces[shield.id] = new = OutlineTrace(shield)
-                landing, room = landing - _cost(new), room - _cost(new)
-            elif room > 0:
+                budget.spend_on(new)
+            elif budget.outlines_in_all > 0:
                 waiting.add(shield)
         for touch in touches:
             if touch.shield is not None and not touch.shield.solid:
                 continue
-            if trace := before.get(touch.id):
-                self.traces[touch.id] = trace
-            elif touch.shield not in waiting and (fingers := fingers - 1) >= 0:
+            if touch.id in before:
+                self.traces[touch.id] = before[touch.id]
+            elif budget.fingers > 0 and touch.shield not in waiting:
                 self.traces[touch.id] = FingerTrace(touch)
+                budget.fingers -= 1
         tips: dict[Shield | None, list[FingerTrace]] = {}
         for trace in reversed(self.traces.values()):  # fingers first
             trace.advance()
@@ -119,23 +111,16 @@ class Manipulator:
     def _active_traces(self) -> list[Trace]:
         """Return the traces to use. Of a hand, that is the outline, the fingertips, or both."""
         if self.technique == "hybrid":
-            return [trace for trace in self.traces.values() if not self._is_covered_tip(trace)]
+            # A fingertip within a flat hand needs no proxy yet.
+            outlines = [trace for trace in self.traces.values() if isinstance(trace, OutlineTrace)]
+            covered = {tip for outline in outlines for tip in outline.covered_tips}
+            covered -= self.proxies.by_trace.keys()
+            return [trace for trace in self.traces.values() if trace not in covered]
         traces = dict(self.traces)
         for number, trace in self.traces.items():
             if isinstance(trace, FingerTrace) and (hand := trace.hand) and not hand.is_finger:
                 traces.pop(number if self.technique == "particles" else hand.id, None)
         return list(traces.values())
-
-    def _is_covered_tip(self, trace: Trace) -> bool:
-        """Return whether it is a fingertip within a flat hand, which needs no proxy yet."""
-        if (
-            not isinstance(trace, FingerTrace)
-            or trace.hand is None
-            or trace in self.proxies.by_trace
-        ):
-            return False
-        hand = self.traces.get(trace.hand.id)
-        return isinstance(hand, OutlineTrace) and trace in hand.covered_tips
 
     def _make_proxy(self, trace: Trace) -> Proxy:
         if self.technique == "hybrid" and isinstance(trace, OutlineTrace):
@@ -148,7 +133,3 @@ class Manipulator:
             return False
         proxy = self.proxies.by_body.get(own_body)
         return proxy is None or proxy.meets(piece)
-
-
-def _cost(trace: OutlineTrace) -> int:
-    return len(trace.sides) + _OUTLINE_COST

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Collection
 
 import numpy as np
 import pymunk
@@ -22,6 +23,7 @@ _STOPPED = 0.01  # mm/s
 _ROUNDING = 1e-9  # mm/s; a speed that is left by rounding, and is not worth a force
 _FEW = 5  # pieces
 _COLUMNS = 15
+_NO_ROWS: Indices = np.empty(0, np.intp)
 _pack_columns = struct.Struct(f"{_COLUMNS}d").pack
 
 
@@ -148,6 +150,14 @@ class Pieces:
         found = _distances(rows, at, reach, self.places, self.turns, self.radii, *self.shapes)
         return {self.rows[int(row)]: distance for row, distance in found.tolist()}
 
+    def clearance(
+        self, rows: Indices, at: complex, reach: float, ignored: Collection[Piece]
+    ) -> float:
+        """Return the distance to the nearest pushable one of these pieces, or at most `reach`."""
+        skipped = np.array([piece.row for piece in ignored], np.intp) if ignored else _NO_ROWS
+        poses = self.places, self.turns, self.radii
+        return _clearance(rows, skipped, self.pushable, at, reach, *poses, *self.shapes)
+
     def update_mass(self, piece: Piece) -> None:
         piece.update_mass()
         self.masses[piece.row], self.gyrations[piece.row] = piece.mass, piece.gyration
@@ -241,6 +251,30 @@ def _distances(
             if distance < reach:
                 found[count, 0], found[count, 1], count = row, distance, count + 1
     return found[:count]
+
+
+@compiled(
+    "(intp[::1], intp[::1], boolean[::1], complex128, float64, complex128[::1], complex128[::1],"
+    " float64[::1], float64[:, ::1], intp[::1])"
+)
+def _clearance(
+    rows: Indices,
+    skipped: Indices,
+    pushable: Mask,
+    at: complex,
+    reach: float,
+    places: Ring,
+    turns: Ring,
+    radii: Numbers,
+    edges: Numbers,
+    firsts: Indices,
+) -> float:
+    for row in rows:
+        within = square(at - places[row]) < (radii[row] + max(reach, 0.0)) ** 2
+        if within and pushable[row] and row not in skipped:
+            local = (at - places[row]) * turns[row].conjugate()
+            reach = min(reach, distance_to_shapes(edges[firsts[row] : firsts[row + 1]], local))
+    return reach
 
 
 @compiled(

@@ -124,6 +124,8 @@ class OutlineProxy(Proxy):
             *(trace.sides, trace.radius, self.at, self.angle),
             *(self.target_at, self.target_angle, self._slack + 1, everything),
         )
+        if not len(rows):
+            return []
         examined = [pieces.rows[row] for row in rows.tolist()]
         new = [piece for piece in examined if piece not in self.under]
         for piece in [piece for piece in examined if piece.is_grain]:

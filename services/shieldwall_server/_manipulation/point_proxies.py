@@ -26,6 +26,7 @@ class PointProxy(Proxy):
         super().__init__(trace, pieces)
         self._radius = trace.radius if isinstance(trace, FingerTrace) else _RADIUS
         self._disc = Disc(self.body, self._radius)
+        self._disc_radius = self._radius  # less while a piece beside it leaves no room
         make_solid(self._disc)
         self.shapes.append(self._disc)
         self.space.add(self._disc)
@@ -43,37 +44,45 @@ class PointProxy(Proxy):
         at = pair(self.trace.at)
         if self.top:
             return [Circle(5, at, colour=FEEDBACK_COLOUR, glow=6)]
-        return [Circle(self._disc.radius - 1, self.body.position, 2, colour=FEEDBACK_COLOUR)]
+        return [Circle(self._disc_radius - 1, self.body.position, 2, colour=FEEDBACK_COLOUR)]
 
-    def _around(self) -> dict[Piece, float]:
-        """Return the distance to each piece that its disc would touch at full size."""
-        return self.pieces.distances(self.near, self.at, self._radius)
+    def _on_pad(self) -> dict[Piece, float]:
+        """Return the distance to each piece that it lies on, or nearly."""
+        return self.pieces.distances(self.near, self.at, _PAD)
 
     def _land(self) -> None:
         self.release_all()
-        around = self._around()
-        self.under = {piece: None for piece, distance in around.items() if distance < _PAD}
+        on_pad = self._on_pad()
+        self.under = dict.fromkeys(on_pad)
         if tops := [piece for piece in self.under if piece.entity.draggable]:
-            self.top = max(tops, key=lambda p: (-max(around[p], 0), p.entity.layer, p.entity.id))
+            self.top = max(tops, key=lambda p: (-max(on_pad[p], 0), p.entity.layer, p.entity.id))
             self._grip(self.top)
-        self._fit_radius(around)
+        self._fit_radius(_PAD)
 
-    def _fit_radius(self, around: dict[Piece, float]) -> None:
-        """Shrink the disc to the free space, so that landing beside a piece does not push it."""
-        beside = [d for p, d in around.items() if p.entity.pushable and p not in self.under]
-        self._disc.unsafe_set_radius(max(min(beside, default=self._radius), _PAD))
+    def _fit_radius(self, least: float) -> None:
+        """Fit the disc to the free space, so that landing beside a piece does not push it."""
+        radius = max(self.pieces.clearance(self.near, self.at, self._radius, self.under), least)
+        if radius != self._disc_radius:
+            self._disc_radius = radius
+            self._disc.unsafe_set_radius(radius)
 
     def _slide(self) -> None:
         if top := self.top:
             if not self._drag(top):
                 self._land_again()
-        elif self.under or self._disc.radius < self._radius:
-            around, radius = self._around(), self._disc.radius
-            for piece in [piece for piece in self.under if around.get(piece, _PAD + 1) > _PAD]:
-                self.release_piece(piece)
-                radius = _PAD
-                self.reset_contacts(self.shapes)
-            self._fit_radius({piece: max(distance, radius) for piece, distance in around.items()})
+        elif self.under and self._release_passed():
+            self.reset_contacts(self.shapes)
+            self._fit_radius(_PAD)
+        elif self._disc_radius < self._radius:
+            self._fit_radius(self._disc_radius)
+
+    def _release_passed(self) -> bool:
+        """Release the pieces that it has slid off. Return whether there were any."""
+        on_pad = self._on_pad()
+        passed = [piece for piece in self.under if piece not in on_pad]
+        for piece in passed:
+            self.release_piece(piece)
+        return bool(passed)
 
     def _land_again(self) -> None:
         self._land()

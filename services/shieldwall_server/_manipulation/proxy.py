@@ -17,7 +17,7 @@ from shieldwall_server._manipulation.filtered_input import Trace
 from shieldwall_server._manipulation.grip import JOINT_ERROR_BIAS, Gear, Grip, Pivot
 from shieldwall_server._manipulation.movables import Piece, Pieces
 from shieldwall_server._physics.bodies import Indices
-from shieldwall_server._physics.chipmunk import forget_contacts
+from shieldwall_server._physics.chipmunk import address_of, forget_contacts, handle_of
 from shieldwall_server._physics.space import PROXY, Unwatched
 
 FEEDBACK_COLOUR = (255, 84, 84)
@@ -51,6 +51,8 @@ class Proxy:
         self.trace, self.pieces, self.space = trace, pieces, pieces.space
         self.target = ProxyBody(body_type=pymunk.Body.KINEMATIC)
         self.body = ProxyBody(1, 1)
+        self.addresses = address_of(self.target), address_of(self.body)
+        self.handle = handle_of(self.body)
         self._pivot = Pivot(self.target, self.body, (0, 0), (0, 0))
         self._gear = Gear(self.target, self.body, 0, 1)
         self._pivot.error_bias = self._gear.error_bias = JOINT_ERROR_BIAS
@@ -87,11 +89,15 @@ class Proxy:
             self._reset()
         else:
             self._slide()
-        # A joint between two bodies that cannot move has no solution, and apps do freeze pieces.
+        if self.under:
+            self._release_frozen()
+        return landed
+
+    def _release_frozen(self) -> None:
+        """A joint between two bodies that cannot move has no solution, and apps freeze pieces."""
         for piece in [p for p, grip in self.under.items() if grip and p.body.body_type != _DYNAMIC]:
             self.pieces.update_mass(piece)
             self.release_piece(piece)
-        return landed
 
     def _renumber(self) -> None:
         """Take note that pieces have come or gone, so that their rows have changed."""

@@ -13,7 +13,7 @@ from shieldwall_server._manipulation.geometry import square
 from shieldwall_server._manipulation.movables import Pieces
 from shieldwall_server._manipulation.proxy import Proxy
 from shieldwall_server._physics.bodies import Bodies, Indices, Numbers
-from shieldwall_server._physics.chipmunk import Handle, handle_of
+from shieldwall_server._physics.chipmunk import Handle
 
 _NEAR = 45.0  # mm
 _SHAPE_WORK = 2  # a proxy's shape costs as much as two pieces; a piece near one counts again
@@ -41,8 +41,12 @@ class Proxies:
             cancelled = isinstance(trace, FingerTrace) and trace.touch.cancelled
             before.pop(trace).lift(throw and not cancelled)
         self.by_trace = {trace: before.get(trace) or make(trace) for trace in traces}
-        self.by_body = {handle_of(proxy.body): proxy for proxy in self.by_trace.values()}
-        self._bodies.select([body for p in self.by_trace.values() for body in (p.target, p.body)])
+        proxies = self.by_trace.values()
+        self.by_body = {proxy.handle: proxy for proxy in proxies}
+        self._bodies.select(
+            [body for proxy in proxies for body in (proxy.target, proxy.body)],
+            [address for proxy in proxies for address in proxy.addresses],
+        )
 
     def update_contacts(self) -> float:
         """Update every proxy. Return the substeps needed for none to tunnel into a piece."""

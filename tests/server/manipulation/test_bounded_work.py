@@ -7,6 +7,7 @@ import pytest
 from shieldwall._geometry.motion import to_complex
 from shieldwall._geometry.silhouettes import Silhouette
 from shieldwall_server._internals import internals
+from shieldwall_server._manipulation.filtered_input import OutlineTrace
 from support.pieces import add_piece, empty_table
 
 
@@ -61,3 +62,55 @@ def test_an_outline_that_lands_on_many_new_shapes_grips_them_all_and_moves_none(
     table.step(4)
     assert all(piece.gripped for piece in pieces)
     assert np.allclose([piece.position for piece in pieces], places, atol=0.01)
+
+
+def acting(table):
+    """Return how many outlines and how many fingers act."""
+    traces = internals(table.world).manipulator.traces.values()
+    outlines = sum(isinstance(trace, OutlineTrace) for trace in traces)
+    return outlines, len(traces) - outlines
+
+
+def put_mugs(table, count):
+    for n in range(count):
+        table.put(ring(40, [20]), 30 + 45 * (n % 19), 30 + 45 * (n // 19), holes=[ring(24, [15])])
+
+
+def press_fingers(table, count):
+    return [table.press(30 + 35 * (n % 24), 470 - 35 * (n // 24)) for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("mugs", "arms", "fingers"), [(0, 0, 80), (0, 10, 50), (20, 6, 30), (20, 0, 50)]
+)
+def test_all_of_a_real_crowd_acts(mugs, arms, fingers):
+    table = empty_table()
+    add_piece(table, (860, 250), (10, 10))
+    put_mugs(table, mugs)
+    for n in range(arms):
+        table.put(ring(130, [30]), 50 + 80 * n, 250)
+    press_fingers(table, fingers)
+    table.step(6)
+    assert acting(table) == (mugs + arms, fingers)
+
+
+def test_outlines_leave_part_of_the_budget_to_fingers():
+    table = empty_table()
+    add_piece(table, (860, 250), (10, 10))
+    put_mugs(table, 40)
+    press_fingers(table, 40)
+    table.step(6)
+    assert acting(table) == (30, 30)
+
+
+def test_an_outline_beyond_the_budget_acts_once_fingers_have_lifted():
+    table = empty_table()
+    add_piece(table, (860, 250), (10, 10))
+    fingers = press_fingers(table, 75)
+    put_mugs(table, 16)
+    table.step(6)
+    assert acting(table) == (15, 75)
+    for finger in fingers[:3]:
+        finger.lift()
+    table.step(2)
+    assert acting(table) == (16, 72)
