@@ -116,5 +116,6 @@ class Cards(Scene):
         """Enlarge the cards that are tipped up, so that they look closer."""
         for card in self._cards:
             size, wanted = card.scale[0], self.zoom * (1.1 if card.tipped else 1)
-            size += min(max(wanted - size, -0.02), 0.02)
-            card.scale = size, size
+            if size != wanted:
+                size += min(max(wanted - size, -0.02), 0.02)
+                card.scale = size, size

@@ -25,6 +25,7 @@ from . import _art as art
 from ._scene import FLOOR_LAYER, Block, Scene
 
 _SWEETS = 200
+_COUNT_TICKS = 6  # over which one count of the sweets is spread
 _SAND = art.WHITE, art.GOLD, art.ORANGE, art.RED, art.PINK, art.VIOLET, art.BLUE, art.TEAL
 _GOLDEN_ANGLE = math.pi * (3 - 5**0.5)
 
@@ -67,7 +68,7 @@ class Gather(Scene):
         self._sweets: list[Block] = []
         self._total = min(_SWEETS, len(free))
         self.pour(self._make_sweets(random.sample(free, self._total)))
-        self._gathered = self._full_ticks = 0
+        self._gathered = self._counted = self._full_ticks = 0
 
     def _make_sweets(self, places: list[Vec2d]) -> Iterator[Block]:
         zoom, random = self.zoom, self.world.random
@@ -81,17 +82,19 @@ class Gather(Scene):
     def update(self) -> None:
         super().update()
         self._steer_scoop()
-        if self.world.tick % 6:
+        turn, reach = self.world.tick % _COUNT_TICKS, self._radius**2
+        sweets = self._sweets[turn::_COUNT_TICKS]
+        self._counted += sum(s.position.get_dist_sqrd(self._middle) < reach for s in sweets)
+        if turn:
             return
-        reach = self._radius**2
-        count = sum(s.position.get_dist_sqrd(self._middle) < reach for s in self._sweets)
+        count, self._counted = self._counted, 0
         if count > self._gathered:
             self.world.emit(Event("gathered", self._middle, sound="click"))
         if count != self._gathered:
             self._gathered, share = count, count / self._total
             progress = ring(self._radius, share, 6, colour=art.GOLD, glow=14)
             self._progress.look = Look(progress) if count else None
-        self._full_ticks = self._full_ticks + 6 if count == self._total else 0
+        self._full_ticks = self._full_ticks + _COUNT_TICKS if count == self._total else 0
         if self._full_ticks == TICK_RATE // 2:
             at, gold = self._middle, art.GOLD
             event = Event("done", at, effect="fireworks", sound="fanfare", size=240, colour=gold)

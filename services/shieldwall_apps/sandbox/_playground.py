@@ -21,6 +21,7 @@ from ._scene import Block, Scene
 
 _WHITES = Look(*(Circle(8, (x, 0), colour=art.WHITE) for x in (-11, 11)))
 _PUPILS = Look(*(Circle(4, (x, 0), colour=art.INK) for x in (-11, 11)))
+_MAX_WATCHED = 64  # shields
 
 
 class Playground(Scene):
@@ -56,7 +57,7 @@ class Playground(Scene):
 
     def update(self) -> None:
         """Turn the eyes of the soft bodies to the nearest hand, and make them blink."""
-        watched = [thing.position for thing in self.world.shields]
+        watched = [thing.position for thing in self.world.shields[:_MAX_WATCHED]]
         for jelly, whites, pupils in self._faces:
             at, size = jelly.position, jelly.radius / 45
             gaze = min(watched, key=partial(math.dist, at), default=at) - at

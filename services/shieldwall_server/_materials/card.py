@@ -1,7 +1,6 @@
 """Cards: flat things that slide over and under one another."""
 
 import cmath
-from collections.abc import Iterator
 
 import pymunk
 
@@ -44,6 +43,7 @@ class _Stacking(Material):
 
     def __init__(self, card: Card, size: Point) -> None:
         self.card, self.half = card, complex(*size) / 2
+        self.radius = abs(self.half)
         self.rank = 0
         self.overlapped: dict[_Stacking, None] = {}
         self.pose = 0j, 1 + 0j  # its centre and rotation; set when it is added
@@ -107,16 +107,19 @@ class _Stacking(Material):
         return min(self.half.real - abs(local.real), self.half.imag - abs(local.imag))
 
     def _overlaps(self, other: "_Stacking") -> bool:
-        if abs(self.pose[0] - other.pose[0]) > abs(self.half) + abs(other.half):
+        if abs(self.pose[0] - other.pose[0]) > self.radius + other.radius:
             return False
-        return all(gap < 0 for a, b in ((self, other), (other, self)) for gap in a.gaps_to(b))
+        return self.spans_meet(other) and other.spans_meet(self)
 
-    def gaps_to(self, other: "_Stacking") -> Iterator[float]:
-        """Yield the gap to another card along each own axis (the separating axis test)."""
+    def spans_meet(self, other: "_Stacking") -> bool:
+        """Return whether it overlaps a card along both own axes (the separating axis test)."""
         offset = (other.pose[0] - self.pose[0]) / self.pose[1]
-        turn, (x, y) = other.pose[1] / self.pose[1], (other.half.real, other.half.imag)
-        yield abs(offset.real) - self.half.real - abs(turn.real) * x - abs(turn.imag) * y
-        yield abs(offset.imag) - self.half.imag - abs(turn.imag) * x - abs(turn.real) * y
+        turn = other.pose[1] / self.pose[1]
+        cos, sin, x, y = abs(turn.real), abs(turn.imag), other.half.real, other.half.imag
+        return (
+            abs(offset.real) < self.half.real + cos * x + sin * y
+            and abs(offset.imag) < self.half.imag + sin * x + cos * y
+        )
 
     def hashed_state(self) -> bytes:
         return self.rank.to_bytes(4)

@@ -18,11 +18,14 @@ from shieldwall._protocol.looks import Colour, Look, Mesh, Point
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._manipulation.filtered_input import FingerTrace, OutlineTrace, Trace
 from shieldwall_server._manipulation.point_proxies import PointProxy
+from shieldwall_server._manipulation.proxy import Proxy
 from shieldwall_server._materials.cloth_solver import (
     ClothMesh,
     ShortestPaths,
     covered,
     overstretch,
+    pinched,
+    shading,
     tether,
 )
 from shieldwall_server._physics.bodies import Indices, Numbers
@@ -85,7 +88,7 @@ class _Sheet(Material):
         self._rest = self.points.copy()  # where each would lie if the cloth were smooth
         self.parts: Indices = np.zeros(len(self.points), np.intp)
         self._holds: dict[Trace, _Hold] = {}
-        self._colour = np.array(colour[:3])
+        self._colours = _gingham(colour)
         self.torn = self._tearing = False
         self._draw()
 
@@ -107,7 +110,9 @@ class _Sheet(Material):
         pinned = any(not hold.slides for _, hold in holds)
         for trace, hold in holds:
             places = hold.places * cmath.rect(1, trace.angle) + trace.at
-            points[hold.points] = places + (points - before)[hold.points] * hold.slides
+            if hold.slides:
+                places += points[hold.points] - before[hold.points]
+            points[hold.points] = places
             free[hold.points] = hold.slides and len(holds) > 1
         self._tear(points, engine)
         for _, hold in holds:
@@ -127,6 +132,8 @@ class _Sheet(Material):
         self._holds = {}
         for trace in manipulator.traces.values():  # outlines come before fingers
             hold = None if trace.jumped else old.get(trace)
+            if not hold and abs(trace.before - self._middle) > self._reach + trace.radius:
+                continue
             if isinstance(trace, OutlineTrace):
                 moving = abs(trace.mean_velocity) + abs(trace.spin) * trace.radius > _STROKING
                 if trace.arched:
@@ -141,10 +148,9 @@ class _Sheet(Material):
                     if flat and not trace.holes:
                         strokes.append(trace)
             elif isinstance(trace, FingerTrace):
-                proxy = manipulator.proxies.by_trace.get(trace)
-                if any(trace.hand is stroke.hand for stroke in strokes):
+                if strokes and any(trace.hand is stroke.hand for stroke in strokes):
                     continue
-                if hold is None and not (isinstance(proxy, PointProxy) and proxy.top):
+                if hold is None and not _is_on_piece(manipulator.proxies.by_trace.get(trace)):
                     hold = self._hold(trace, self._pinch(trace.before), None)
             if hold:
                 self._holds[trace] = hold
@@ -155,14 +161,7 @@ class _Sheet(Material):
         return covered(self.points, trace.sides, back, -trace.before * back, self._mesh.gap / 3)
 
     def _pinch(self, at: complex) -> Indices:
-        """Return the points that a finger takes hold of, from the topmost layer only."""
-        distances = np.abs(self.points - at)
-        near = np.flatnonzero(distances < self._mesh.gap * 0.9)
-        if not len(near):
-            return near
-        top = near[(self._heights[near] - distances[near]).argmax()]
-        flat = self._mesh.flat
-        return np.compress(np.abs(flat[near] - flat[top]) < self._mesh.gap * 1.1, near)
+        return pinched(self.points, self._mesh.flat, self._heights, at, self._mesh.gap)
 
     def _hold(self, trace: Trace, points: Indices, old: _Hold | None) -> _Hold | None:
         if not len(points):
@@ -185,11 +184,12 @@ class _Sheet(Material):
         if len(pins) < 2:
             return
         held = np.concatenate([pin.points for pin in pins])
-        owners = np.arange(len(pins)).repeat([len(pin.points) for pin in pins])
         first_of_hand: dict[Shield | None, int] = {}
-        hands = np.array([first_of_hand.setdefault(pin.hand, n) for n, pin in enumerate(pins)])
-        for number, one in enumerate(pins):
-            others = held[(owners > number) & (hands[owners] != hands[number])]
+        hands = [first_of_hand.setdefault(pin.hand, n) for n, pin in enumerate(pins)]
+        hand_of_held, later = np.repeat(hands, [len(pin.points) for pin in pins]), 0
+        for one, hand in zip(pins, hands, strict=True):
+            later += len(one.points)
+            others = held[later:][hand_of_held[later:] != hand]
             paths, gap = (one.reach.starts, one.reach.lengths), self._mesh.gap
             if (end := overstretch(points, flat, others, *paths, gap, tearing)) >= 0:
                 self._tearing = True
@@ -223,26 +223,23 @@ class _Sheet(Material):
         """Build the look. What is furthest from its flat position is drawn on top."""
         mesh, points = self._mesh, self.points
         self._heights = self._fit()
-        triangles = mesh.triangles
-        triangles = triangles[(self._heights[triangles].sum(axis=1) // 12).argsort(kind="stable")]
-        areas = _areas(points[triangles]) / _areas(mesh.flat[triangles])
-        # A crease is dark: where the cloth is squeezed, or faces both ways at one point.
-        corners = triangles.ravel()
-        facing = np.bincount(corners, areas.clip(-1, 1).repeat(3), len(points))
-        shades = 0.4 + 0.6 * np.abs(facing) / np.bincount(corners, minlength=len(points)).clip(1)
-        row, column = np.divmod(triangles, mesh.columns)
-        bands = (row.min(axis=1) // 2 % 2 + column.min(axis=1) // 2 % 2)[:, None]
-        front = self._colour + (245 - self._colour) * (bands / 2) ** 1.3 * 0.9
-        back = self._colour * 0.25 + 165 + bands * 6
-        middle = complex(points.mean())
-        self._entity.position = pair(middle)
-        vertices = np.round(to_points(points - middle) * 8) / 8  # coarse numbers compress well
-        colours = np.where(areas[:, None] < -0.05, back, front)
+        order = (self._heights[mesh.triangles].sum(axis=1) // 12).argsort(kind="stable")
+        triangles = mesh.triangles[order]
+        turned_over, shades = shading(points, mesh.flat, triangles)
+        colours = self._colours[turned_over, mesh.bands[order]]
+        self._middle = complex(points.mean())
+        offsets = points - self._middle
+        self._reach = float(np.abs(offsets).max()) + mesh.gap  # nothing further away can hold it
+        self._entity.position = pair(self._middle)
+        vertices = np.round(to_points(offsets) * 8) / 8  # coarse numbers compress well
         self._entity.look = Look(Mesh(vertices, triangles, colours, np.round(shades * 32) / 32))
 
 
-def _areas(corners: Ring) -> Numbers:
-    """Return twice the signed area of each triangle, which is negative if it is turned over."""
-    return np.asarray(
-        ((corners[:, 1] - corners[:, 0]).conj() * (corners[:, 2] - corners[:, 0])).imag
-    )
+def _is_on_piece(proxy: Proxy | None) -> bool:
+    return isinstance(proxy, PointProxy) and proxy.top is not None
+
+
+def _gingham(colour: Colour) -> Numbers:
+    """Return the colours of the front and of the back, where 0, 1 and 2 pale bands cross."""
+    dye, bands = np.array(colour[:3]), np.arange(3)[:, None]
+    return np.array([dye + (245 - dye) * (bands / 2) ** 1.3 * 0.9, dye * 0.25 + 165 + bands * 6])

@@ -76,6 +76,9 @@ class ClothMesh:
         return point
 
     def _rebuild(self) -> None:
+        row, column = np.divmod(self.triangles, self.columns)
+        # How many of the pattern's pale bands cross each triangle
+        self.bands: Indices = row.min(axis=1) // 2 % 2 + column.min(axis=1) // 2 % 2
         self._lengths = np.abs(self.flat[self._to] - self.flat[self._from])
         ends, others = np.append(self._from, self._to), np.append(self._to, self._from)
         threads, order = np.bincount(ends, minlength=len(self.flat)), ends.argsort(kind="stable")
@@ -139,6 +142,46 @@ def covered(points: Ring, sides: Ring, turn: complex, shift: complex, reach: flo
                 found[count], count = i, count + 1
                 break
     return found[:count]
+
+
+@compiled("(complex128[::1], complex128[::1], float64[::1], complex128, float64)")
+def pinched(points: Ring, flat: Ring, heights: Numbers, at: complex, gap: float) -> Indices:
+    """Return the points that a finger takes hold of, from the topmost layer only."""
+    found, count, reach = np.empty(len(points), np.intp), 0, (gap * 0.9) ** 2
+    top, highest = -1, -math.inf
+    for i, point in enumerate(points):
+        if square(point - at) < reach and heights[i] - abs(point - at) > highest:
+            top, highest = i, heights[i] - abs(point - at)
+    for i in range(len(points) if top >= 0 else 0):
+        if square(points[i] - at) < reach and abs(flat[i] - flat[top]) < gap * 1.1:
+            found[count], count = i, count + 1
+    return found[:count]
+
+
+@compiled("(complex128[::1], complex128[::1], intp[:, ::1])")
+def shading(points: Ring, flat: Ring, triangles: Indices) -> tuple[Indices, Numbers]:
+    """Return 1 for each triangle that shows its back and else 0, and each point's brightness.
+
+    A crease is dark: where the cloth is squeezed, or faces both ways at one point.
+    """
+    turned_over = np.empty(len(triangles), np.intp)
+    shades, counts = np.zeros(len(points)), np.zeros(len(points))
+    for i in range(len(triangles)):
+        a, b, c = triangles[i, 0], triangles[i, 1], triangles[i, 2]
+        area = _area(points[a], points[b], points[c]) / _area(flat[a], flat[b], flat[c])
+        turned_over[i] = area < -0.05
+        for corner in (a, b, c):
+            shades[corner] += min(max(area, -1.0), 1.0)
+            counts[corner] += 1
+    for i, count in enumerate(counts):
+        shades[i] = 0.4 + 0.6 * abs(shades[i]) / max(count, 1.0)
+    return turned_over, shades
+
+
+@compiled()
+def _area(a: complex, b: complex, c: complex) -> float:
+    """Return twice the signed area of a triangle."""
+    return ((b - a).conjugate() * (c - a)).imag
 
 
 @compiled("(complex128[::1], boolean[::1], intp[::1], float64[::1])")

@@ -1,7 +1,9 @@
 """The button."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from shieldwall._protocol.colours import mixed
@@ -145,12 +147,15 @@ class _Pressing(Widget):
         """Whether a touch is wide, or one of three close together; for a hold, one of two."""
         if touch.is_mouse or self._button.palms:
             return False
-        others = sum(
-            other.shield is touch.shield or other.position.get_distance(touch.position) < _HAND_SPAN
+        at = touch.position
+        beside = (
+            other
             for other in touches
             if other is not touch and not other.is_mouse
+            if other.shield is touch.shield or math.dist(other.position, at) < _HAND_SPAN
         )
-        return others >= (1 if self._button.hold else 2) or touch.size > _PALM
+        enough = 1 if self._button.hold else 2
+        return touch.size > _PALM or len(list(islice(beside, enough))) == enough
 
     def _act(self) -> None:
         self._done, self._progress = True, 0
