@@ -8,17 +8,15 @@ import pymunk
 import pymunk.batch
 
 from shieldwall_server.api import TICK_RATE, Event, World
-from ._brick import Brick, box
-from ._contacts import TOUCHING, Graph, find_pairs
+from ._brick import CARRIED, Brick, box
+from ._contacts import Graph, find_pairs
+from ._impacts import predict_impacts, striking_distance
 from ._rules import GRAVITY, MASS
 from ._stability import StabilityChecker
 
 WATERLINE = 24.0  # mm below the floor
 _FLOOR_DEPTH = 120.0
 _SPRAY = (120, 190, 255)
-_FALL = GRAVITY / TICK_RATE  # mm/s gained in a tick
-# Speeds of one brick, in mm/s. A slower impact is treated as a load, and left to statics.
-_IMPACT_FROM_ABOVE, _IMPACT_FROM_SIDE = 330.0, 70.0
 _IMPACT_PER_BRICK = 40.0  # an impact wakes as many bricks below as it could give this speed
 _AUDIBLE, _LOUD = 200.0, 800.0
 _TOP_SPEED = 2900.0  # half a brick's thickness in the longest substep
@@ -27,6 +25,7 @@ _CROWDED_SUBSTEPS, _CROWDED_TOP_SPEED = 6, 1450.0
 _DAMPING_TICKS, _DAMPING_SPEED, _DAMPING = 30, 60.0, 0.8
 _SOLVER_BUDGET = 32_000  # substeps × iterations × contacts in a tick; enough for a tower of fifty
 _FEW_CONTACTS, _MANY_CONTACTS = 60, 100
+_MAX_OVERLAP = 0.5  # mm, of a new brick that has room
 _HELD_REACH = 40.0  # mm; the distance within which a held brick's neighbours are found
 _Fields = pymunk.batch.BodyFields
 _BUFFER = pymunk.batch.Buffer()  # shared by all runs, since pymunk 6.9 never frees one
@@ -61,7 +60,9 @@ class Arena:
                 np.array([self._ground, *(brick.at for brick in bricks)]),
                 np.array([1 + 0j, *(brick.turn for brick in bricks)]),
                 np.array([self._ground_half, *(brick.half for brick in bricks)]),
-                np.array([0.0, *map(_reach, bricks)]),
+                np.array(
+                    [0.0, *(_HELD_REACH if b.carrier else striking_distance(b) for b in bricks)]
+                ),
             )
             self._graph = Graph([None, *bricks], pairs)
         return self._graph
@@ -110,7 +111,8 @@ class Arena:
         states = self._read_bodies() if moving else {}
         for brick in moving:
             if brick.carrier:
-                brick.place_on_carrier(*states[brick.carrier[0].id][:3])
+                if not brick.ghost:  # its grip places a ghost
+                    brick.follow_carrier(states[brick.carrier.number], states[brick.number])
                 continue
             before, above = brick.velocity, brick.at.imag < self.floor + WATERLINE
             brick.store_state(states[brick.number], ticks=1)
@@ -146,7 +148,7 @@ class Arena:
         """
         self.crowded = crowded
         if not self.checked:
-            self._predict_impacts()
+            self._wake_struck()
             self.checked = self.stability.check(self.graph)
         moving = [bool(brick and not brick.still) for brick in self.graph.boxes]
         self.world.substeps = 1
@@ -162,12 +164,16 @@ class Arena:
             iterations = budget // substeps // contacts
             self.world.substeps, self.world.space.iterations = substeps, min(max(iterations, 5), 24)
 
-    def has_room(self, shapes: Iterable[pymunk.Shape]) -> bool:
+    def has_room(self, bricks: list[Brick], shapes: list[pymunk.Poly]) -> bool:
+        """Return whether new bricks fit. `shapes` are theirs, and are not in the space yet."""
+        space = self.world.space
+        # Most overlaps cross a brick's middle line, which is far quicker to test than its shape.
+        if any(space.segment_query_first(*brick.spine, 0, CARRIED) for brick in bricks):
+            return False
         return not any(
-            point.distance < -0.5
+            point.distance < -_MAX_OVERLAP
             for shape in shapes
-            for found in self.world.space.shape_query(shape)
-            if found.shape and found.shape.body is not shape.body
+            for found in space.shape_query(shape)
             for point in found.contact_point_set.points
         )
 
@@ -178,38 +184,10 @@ class Arena:
         states = np.frombuffer(_BUFFER.float_buf()).reshape(-1, 6)
         return dict(zip(ids.tolist(), states.tolist(), strict=True))
 
-    def _predict_impacts(self) -> None:
+    def _wake_struck(self) -> None:
         """Wake bricks before they are hit, since a static body would absorb the impact."""
-        graph = self.graph
-        bricks, pairs = [brick for brick in graph.boxes if brick], graph.pairs
-        if not any(brick.still for brick in bricks):
-            return
-        tick = self.world.tick
-        states = [
-            (b.at, b.velocity, b.spin, b.mass / MASS * (tick >= b.gentle_until)) for b in bricks
-        ]
-        at, velocity, spin, weight = np.array([(0, 0, 0, 0), *states], complex).T
-        struck: list[Brick] = []
-        hardest = 0.0
-        for striker, target, normal in (
-            (pairs.first, pairs.second, pairs.normal),
-            (pairs.second, pairs.first, -pairs.normal),
-        ):
-            motion = velocity[striker] + 1j * spin[striker] * (pairs.nearest - at[striker])
-            motion += 1j * _FALL * (pairs.gap > TOUCHING) * (np.abs(motion) > _FALL / 2)
-            closing = -(motion * normal.conj()).real
-            impact = closing * np.sqrt(weight[striker].real)
-            least = np.where(normal.imag < -0.7, _IMPACT_FROM_ABOVE, _IMPACT_FROM_SIDE)
-            rows = (impact > least) & (pairs.gap < closing / TICK_RATE) & (target > 0)
-            struck += [bricks[index - 1] for index in target[rows].tolist()]
-            hardest = max(hardest, impact[rows].max(initial=0))
-        # Only a brick at rest passes an impact on to those under it.
-        struck = [brick for brick in dict.fromkeys(struck) if brick.still or brick.rested]
-        self.disturb(struck, below=round(hardest / _IMPACT_PER_BRICK))
-
-
-def _reach(brick: Brick) -> float:
-    if brick.carrier:
-        return _HELD_REACH
-    speed = abs(brick.velocity) + abs(brick.spin * brick.half)
-    return (speed + _FALL) / TICK_RATE if speed > _IMPACT_FROM_SIDE / 3 else 0.0
+        if any(brick.still for brick in self.bricks):
+            struck, hardest = predict_impacts(self.graph, self.world.tick)
+            # Only a brick at rest passes an impact on to those under it.
+            struck = [brick for brick in struck if brick.still or brick.rested]
+            self.disturb(struck, below=round(hardest / _IMPACT_PER_BRICK))

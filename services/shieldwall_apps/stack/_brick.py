@@ -15,6 +15,7 @@ SOLID = pymunk.ShapeFilter()
 CARRIED = pymunk.ShapeFilter(mask=HANDS - 1)
 GHOST = pymunk.ShapeFilter(categories=0, mask=0)
 _REST_MM = 0.1  # mm; a brick that has moved less than this is at rest
+_DRIFT_MM = 0.005  # by which a held brick may be shown apart from its carrier
 _UPWARD = 0.5  # a contact supports a brick if its normal points up by more than this
 
 
@@ -33,6 +34,19 @@ class Link(NamedTuple):
     @property
     def loads(self) -> bool:
         return self.normal.imag > _UPWARD
+
+
+class Carrier(NamedTuple):
+    """The body that a held brick is part of, and the brick's pose on it."""
+
+    body: pymunk.Body
+    number: int  # the body's id
+    at: complex
+    angle: float
+
+    def pose(self, x: float, y: float, angle: float) -> tuple[complex, float]:
+        """Return the brick's place and angle on the table, given the body's."""
+        return complex(x, y) + self.at * cmath.rect(1, angle), angle + self.angle
 
 
 def box(body: pymunk.Body, half: complex, at: complex = 0j, angle: float = 0.0) -> pymunk.Poly:
@@ -61,7 +75,7 @@ class Brick(Entity):
         self.attach(body, shape)
         self.number = body.id
         self.still = False
-        self.carrier: tuple[pymunk.Body, complex, float] | None = None  # a body, and the pose on it
+        self.carrier: Carrier | None = None
         self.ghost = False  # held where there is no room for it, so it does not collide
         # Its state at the start of the tick. Reading pymunk is slow, so it is done once.
         self.at, self.turn = complex(*at), cmath.rect(1, angle)
@@ -78,6 +92,13 @@ class Brick(Entity):
     def loose(self) -> bool:
         return not self.still and self.carrier is None
 
+    @property
+    def spine(self) -> tuple[Point, Point]:
+        """Its middle line, up to half its thickness from each end."""
+        reach = (self.half.real - self.half.imag) * self.turn
+        start, end = self.at - reach, self.at + reach
+        return (start.real, start.imag), (end.real, end.imag)
+
     def details(self) -> dict[str, Any]:
         return {"state": "held" if self.carrier else "still" if self.still else "loose"}
 
@@ -92,18 +113,21 @@ class Brick(Entity):
 
     def read(self) -> None:
         body = self.body
-        if self.carrier:
-            x, y = self.carrier[0].position
-            self.place_on_carrier(x, y, self.carrier[0].angle)
+        if carrier := self.carrier:
+            at, angle = carrier.pose(*carrier.body.position, carrier.body.angle)
+            body.position, body.angle = (at.real, at.imag), angle
+            self.store_state([at.real, at.imag, angle, 0, 0, 0], ticks=0)
         else:
             self.store_state([*body.position, body.angle, *body.velocity, body.angular_velocity], 0)
 
-    def place_on_carrier(self, x: float, y: float, angle: float) -> None:
-        """Take its pose from that of its carrier."""
+    def follow_carrier(self, carrier_state: list[float], own_state: list[float]) -> None:
+        """Take its pose from its carrier's state. Its own body has usually moved there too."""
         assert self.carrier
-        at = complex(x, y) + self.carrier[1] * cmath.rect(1, angle)
-        angle += self.carrier[2]
-        self.body.position, self.body.angle = (at.real, at.imag), angle
+        at, angle = self.carrier.pose(*carrier_state[:3])
+        if abs(at - complex(*own_state[:2])) > _DRIFT_MM:
+            self.body.position = at.real, at.imag
+        if abs((angle - own_state[2]) * self.half) > _DRIFT_MM:
+            self.body.angle = angle
         self.store_state([at.real, at.imag, angle, 0, 0, 0], ticks=0)
 
     def store_state(self, numbers: list[float], ticks: int) -> None:
@@ -130,15 +154,16 @@ class Brick(Entity):
         self._mark_moved()
 
     def attach_to(self, carrier: pymunk.Body) -> pymunk.Poly:
-        """Add its shape to `carrier`, whose angle is 0. Its own body then only shows its pose."""
+        """Return its shape on `carrier`, whose angle is 0. Its own body then only shows its pose."""
         self.body.body_type, self.shapes[0].filter = pymunk.Body.KINEMATIC, GHOST
         self.still, self.velocity, self.spin, self.shield_links = False, 0j, 0.0, []
-        self.carrier = carrier, self.at - complex(*carrier.position), self.angle
-        shape = box(carrier, self.half, *self.carrier[1:])
-        shape.mass = self.mass
+        at, angle = self.at - complex(*carrier.position), self.angle
+        self.carrier = Carrier(carrier, carrier.id, at, angle)
+        shape = box(carrier, self.half, at, angle)
+        shape.mass, shape.filter = self.mass, CARRIED
         return shape
 
-    def follow_carrier(self, centre: complex, velocity: complex, spin: float) -> None:
+    def move_with_carrier(self, centre: complex, velocity: complex, spin: float) -> None:
         """Move with its carrier, which is at `centre`."""
         velocity += 1j * spin * (self.at - centre)
         self.body.velocity, self.body.angular_velocity = (velocity.real, velocity.imag), spin

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -17,7 +17,6 @@ TOUCHING = 0.12  # mm; a narrower gap can carry load
 Complexes = npt.NDArray[np.complex128]
 Floats = npt.NDArray[np.float64]
 Indices = npt.NDArray[np.intp]
-Neighbour = tuple[Brick | None, complex, float]  # a box, the direction of its push, and the gap
 _MAX_NEIGHBOURS = 24
 _CORNERS = 1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j
 
@@ -32,6 +31,14 @@ class Pairs:
     normal: Complexes  # the direction in which the second would push the first
     nearest: Complexes
     ends: Complexes  # two columns: the ends of the patch that touches, which may be one point
+
+
+class Neighbours(NamedTuple):
+    """The boxes that are nearest to a load, nearest first."""
+
+    boxes: Indices
+    normals: Complexes  # the direction in which each would push the load
+    gaps: Floats
 
 
 def find_pairs(centres: Complexes, turns: Complexes, halves: Complexes, reach: Floats) -> Pairs:
@@ -111,11 +118,35 @@ def _corner(
     return gap, complex(math.copysign(x, at.real), math.copysign(y, at.imag)), point
 
 
+@compiled("(intp[::1], int64, intp[::1], intp[::1], complex128[:], float64[::1])")
+def _nearest(
+    load: Indices, box_count: int, first: Indices, second: Indices, normal: Complexes, gap: Floats
+) -> tuple[Indices, Complexes, Floats]:
+    """Return the `Neighbours` of the boxes in `load`, by insertion sort."""
+    in_load = np.zeros(box_count, np.bool_)
+    for box in load:
+        in_load[box] = True
+    size, count = _MAX_NEIGHBOURS + 1, 0  # the last place takes the one that drops out
+    boxes, normals, gaps = np.empty(size, np.intp), np.empty(size, np.complex128), np.empty(size)
+    for row in range(len(gap)):
+        if in_load[first[row]] == in_load[second[row]]:
+            continue
+        n, count = count, min(count + 1, _MAX_NEIGHBOURS)
+        while n and gaps[n - 1] > gap[row]:
+            boxes[n], normals[n], gaps[n] = boxes[n - 1], normals[n - 1], gaps[n - 1]
+            n -= 1
+        other, sign = (second[row], 1) if in_load[first[row]] else (first[row], -1)
+        boxes[n], normals[n], gaps[n] = other, normal[row] * sign, gap[row]
+    return boxes[:count], normals[:count], gaps[:count]
+
+
 class Graph:
     """The contact graph. It uses dicts as sets, since their order is the same in every run."""
 
     def __init__(self, boxes: list[Brick | None], pairs: Pairs) -> None:
+        """The first of the `boxes` is None, for the ground."""
         self.boxes, self.pairs = boxes, pairs
+        self._indices = {brick: index for index, brick in enumerate(boxes)}
 
     @cached_property
     def links(self) -> dict[Brick, list[Link]]:
@@ -131,30 +162,16 @@ class Graph:
                 links[other].append(Link(brick, -normal, start, end))
         return links
 
-    @cached_property
-    def _nearby(self) -> dict[Brick | None, list[Neighbour]]:
-        """The boxes near each held brick, nearest first."""
-        pairs, boxes = self.pairs, self.boxes
-        held = np.array([bool(brick and brick.carrier) for brick in boxes])
-        owners = np.concatenate([pairs.first, pairs.second])
-        others = np.concatenate([pairs.second, pairs.first])
-        normals, gaps = np.concatenate([pairs.normal, -pairs.normal]), np.tile(pairs.gap, 2)
-        rows = np.flatnonzero(held[owners])
-        rows = rows[np.lexsort((gaps[rows], owners[rows]))]
-        near = map(boxes.__getitem__, others[rows].tolist())
-        found = list(zip(near, normals[rows].tolist(), gaps[rows].tolist(), strict=True))
-        firsts = np.searchsorted(owners[rows], np.arange(len(boxes) + 1)).tolist()
-        return {boxes[n]: found[firsts[n] : firsts[n + 1]] for n in np.flatnonzero(held).tolist()}
+    def bricks_at(self, indices: Indices) -> list[Brick]:
+        """Return the bricks among these boxes, each once."""
+        return [brick for index in dict.fromkeys(indices.tolist()) if (brick := self.boxes[index])]
 
-    def neighbours(self, held: list[Brick]) -> list[Neighbour]:
-        """Return the boxes that are nearest to these held bricks, nearest first."""
-        if held[0] not in self._nearby and held[0] in self.boxes:  # it was picked up since
-            del self._nearby
-        if len(held) == 1:
-            return self._nearby.get(held[0], [])[:_MAX_NEIGHBOURS]
-        own = set(held)
-        rows = [row for brick in held for row in self._nearby.get(brick, ()) if row[0] not in own]
-        return sorted(rows, key=itemgetter(2))[:_MAX_NEIGHBOURS]
+    def neighbours(self, held: list[Brick]) -> Neighbours:
+        pairs, indices = self.pairs, self._indices
+        load = np.array([indices[brick] for brick in held if brick in indices], np.intp)
+        return Neighbours(
+            *_nearest(load, len(self.boxes), pairs.first, pairs.second, pairs.normal, pairs.gap)
+        )
 
     def dependants(self, bricks: Iterable[Brick], below: int = 0) -> list[Brick]:
         """Return these bricks, the nearest `below` under them, and all that lie or lean on any."""
@@ -175,13 +192,14 @@ class Graph:
 
     def load_of(self, brick: Brick) -> list[Brick]:
         """Return `brick`, and all bricks that are supported only through it."""
-        found = [brick]
+        found, known = [brick], {brick}
         for lower in found:
             for link in self.links.get(lower, ()):
                 upper = link.other
-                if upper and link.loads and upper not in found and upper.carrier is None:
+                if upper and link.loads and upper not in known and upper.carrier is None:
                     under = [support.other for support in self.links[upper] if support.supports]
-                    if all(other in found for other in under):
+                    if known.issuperset(under):
+                        known.add(upper)
                         found.append(upper)
         return found
 

@@ -2,23 +2,25 @@
 
 import cmath
 import math
+from bisect import bisect_left
 from collections import deque
-from functools import lru_cache
+from itertools import pairwise
 
 import pymunk
 
 from shieldwall_server.api import TICK_RATE, Entity, Event, Look, Touch, ring
 from ._arena import Arena
-from ._brick import CARRIED, GHOST, Brick
+from ._braking import brake
+from ._brick import Brick
 from ._rules import GRAVITY, MASS
 from ._scenes import LEAN
 
 SNAPS = (0.0, math.pi / 4, LEAN, math.pi / 2, math.pi - LEAN, 3 * math.pi / 4)
+_BORDERS = [(a + b) / 2 for a, b in pairwise((*SNAPS, math.pi))]  # between one and the next
 _TOP_SPEED, _TOP_SPIN = 2000.0, 9.0  # mm/s, radians a second
 _FOLLOW = 0.6  # the share of the distance to the finger that is covered in a tick
-_CLOSING_RATE = 0.8 * TICK_RATE  # the top speed towards a box, in gaps a second
 _STRENGTH, _SHOVE_STRENGTH = 8.0, 40.0  # force beyond its own weight, in brick weights
-_SHOVE_MM, _SHOVE_TICKS, _SHOVE_SPEED = 14.0, 12, 140.0  # pull so far, so long, to shove
+_SHOVE_TICKS, _SHOVE_SPEED = 12, 140.0  # press a brick so long to shove it so fast
 _THROW = 300.0  # mm/s; a slower release is not a throw
 _LOWER_MM = 10.0  # a brick released this close above a support is set down, not dropped
 _SET_DOWN_TICKS = 5  # for this long, tipping onto that support is not an impact
@@ -30,13 +32,11 @@ _SELECT_TICKS = 6  # between updates of the selection
 _RING_BEGINS, _RING_CLOSES = 24, 66  # ticks; after the second, the whole structure is selected
 
 
-@lru_cache(64)
 def snapped(angle: float, step: int = 0) -> float:
     """Return the nearest snapping angle, or the one that is `step` further on."""
-    base = angle - angle % math.pi
-    angles = [base + half * math.pi + snap for half in (-1, 0, 1) for snap in SNAPS]
-    nearest = min(range(len(angles)), key=lambda index: abs(angles[index] - angle))
-    return angles[nearest + step]
+    half_turns, rest = divmod(angle, math.pi)
+    further, index = divmod(bisect_left(_BORDERS, rest) + step, len(SNAPS))
+    return (half_turns + further) * math.pi + SNAPS[index]
 
 
 class Grip:
@@ -47,7 +47,7 @@ class Grip:
         self.arena, self.touch, self.bricks, self.new = arena, touch, bricks, new
         self.second_touch: Touch | None = None  # a second finger, which turns it
         self.age = 0
-        self.ghost = new
+        self.ghost = new  # its body joins the space when the bricks have room
         self._angle = bricks[0].angle  # the target angle of the first brick
         self._turned = False
         self._stood = len(bricks) > 1 and all(brick.still for brick in bricks)
@@ -65,12 +65,14 @@ class Grip:
         self._pull = pymunk.PivotJoint(self._hand, self.body, (0, 0), (0, 0))
         self._pull.max_bias = 0
         self._twist = pymunk.SimpleMotor(self.body, self._hand, 0)
-        arena.world.space.add(self.body, self._hand, *self._shapes, self._pull, self._twist)
+        self._strength = 0.0
         self._radius = max(abs(brick.at - centre) + abs(brick.half) for brick in bricks)
-        self._set_ghost(new)
         if new:
+            for brick in bricks:
+                brick.ghost = True
             arena.changed()
         else:
+            self._solidify()
             arena.disturb(bricks)
 
     def twist_with(self, touch: Touch) -> None:
@@ -92,8 +94,7 @@ class Grip:
         centre = complex(*self.body.position)
         lag = finger + self._offset - centre
         if self.ghost:
-            self.body.position += (lag.real, lag.imag)
-            self.body.angle += swing
+            self._shift(lag, swing)
             if not self.arena.crowded or self.age % _CROWD_FIT_TICKS == 1:
                 self._try_solidify()
             return
@@ -104,18 +105,19 @@ class Grip:
         self.body.velocity = self._hand.velocity = velocity.real, velocity.imag
         self.body.angular_velocity = self._twist.rate = spin
         firm = self._shove_ticks >= _SHOVE_TICKS or abs(velocity) > _THROW  # to pull free of a load
-        strength = _SHOVE_STRENGTH if firm else _STRENGTH
-        self._pull.max_force = (self.body.mass + strength * MASS) * GRAVITY
-        self._twist.max_force = self._pull.max_force * self._radius
+        self._set_strength(_SHOVE_STRENGTH if firm else _STRENGTH)
         for brick in self.bricks:
-            brick.follow_carrier(centre, velocity, spin)
+            brick.move_with_carrier(centre, velocity, spin)
 
     def release(self, may_throw: bool = True) -> None:
         """Release the bricks. New ones with no room are moved up until they fit, or removed."""
         arena, was_ghost = self.arena, self.ghost
         for _ in range(15):
             if self.ghost and not self._try_solidify():
-                self.body.position -= (0, 2)
+                self._shift(-2j)
+        if self.ghost:
+            arena.remove(self.bricks)
+            return
         if was_ghost:
             arena.changed()
         flick = (self._trail[-1] - self._trail[0]) * TICK_RATE / max(len(self._trail) - 1, 1)
@@ -132,27 +134,40 @@ class Grip:
             elif len(self.bricks) > 1:
                 arena.damp(brick)
         arena.world.space.remove(self._twist, self._pull, *self._shapes, self._hand, self.body)
-        if self.ghost:
-            arena.remove(self.bricks)
 
     def _drop(self) -> tuple[float, bool]:
         """Return the distance down to a support, and whether that is the floor or a still brick."""
-        neighbours = self.arena.graph.neighbours(self.bricks)
-        below = [(other, normal, gap) for other, normal, gap in neighbours if normal.imag < -0.5]
-        drops = [(gap / -normal.imag, other is None or other.still) for other, normal, gap in below]
+        graph = self.arena.graph
+        drops = [
+            (float(gap / -normal.imag), (other := graph.boxes[box]) is None or other.still)
+            for box, normal, gap in zip(*graph.neighbours(self.bricks), strict=True)
+            if normal.imag < -0.5
+        ]
         return min(drops, default=(math.inf, False))
 
-    def _set_ghost(self, ghost: bool) -> None:
-        self.ghost = ghost
-        for brick, shape in zip(self.bricks, self._shapes, strict=True):
-            brick.ghost, shape.filter = ghost, GHOST if ghost else CARRIED
-
-    def _try_solidify(self) -> bool:
-        self._set_ghost(False)
-        self._set_ghost(not self.arena.has_room(self._shapes))
+    def _shift(self, way: complex, swing: float = 0.0) -> None:
+        """Move a ghost, which nothing stops."""
+        self.body.position += (way.real, way.imag)
+        self.body.angle += swing
         for brick in self.bricks:
             brick.read()
+
+    def _try_solidify(self) -> bool:
+        if self.arena.has_room(self.bricks, self._shapes):
+            self._solidify()
         return not self.ghost
+
+    def _solidify(self) -> None:
+        self.ghost = False
+        for brick in self.bricks:
+            brick.ghost = False
+        self.arena.world.space.add(self.body, self._hand, *self._shapes, self._pull, self._twist)
+
+    def _set_strength(self, strength: float) -> None:
+        if strength != self._strength:
+            self._strength = strength
+            self._pull.max_force = (self.body.mass + strength * MASS) * GRAVITY
+            self._twist.max_force = self._pull.max_force * self._radius
 
     def _turn(self, snap: bool, turn: int) -> None:
         before = self._angle
@@ -171,28 +186,13 @@ class Grip:
 
     def _limit_velocity(self, velocity: complex, lag: complex) -> tuple[complex, float]:
         """Return `velocity` limited so that it causes no impact, and the narrowest gap nearby."""
-        neighbours, limits, shoved = self.arena.graph.neighbours(self.bricks), [], []
-        speed = abs(velocity)
-        for other, normal, gap in neighbours:
-            limit, back = gap * _CLOSING_RATE if gap > 0 else 0.0, -normal.conjugate()
-            if gap >= 3 and limit >= speed:  # neither it nor any farther box is in the way
-                break
-            # A brick below is never shoved. It gets the weight only at the release.
-            if gap < 3 and other and normal.imag > -0.7 and (lag * back).real > _SHOVE_MM:
-                shoved.append(other)
-                limit += _SHOVE_SPEED * (self._shove_ticks >= _SHOVE_TICKS)
-            limits.append((normal, back, limit))
-        self._shove_ticks = self._shove_ticks + 1 if shoved else 0
+        graph, shove_speed = self.arena.graph, _SHOVE_SPEED * (self._shove_ticks >= _SHOVE_TICKS)
+        near = graph.neighbours(self.bricks)
+        velocity, pressed = brake(velocity, lag, shove_speed, *near)
+        self._shove_ticks = self._shove_ticks + 1 if len(pressed) else 0
         if self._shove_ticks >= _SHOVE_TICKS:
-            self.arena.disturb(list(dict.fromkeys(shoved)))
-        for _ in range(3):
-            before = velocity
-            for normal, back, limit in limits:
-                if (excess := (velocity * back).real - limit) > 0:
-                    velocity += normal * excess
-            if velocity == before:
-                break
-        return velocity, neighbours[0][2] if neighbours else math.inf
+            self.arena.disturb(graph.bricks_at(pressed))
+        return velocity, near.gaps.item(0) if len(near.gaps) else math.inf
 
 
 class Selection:
@@ -228,7 +228,8 @@ class Selection:
             free = [brick for brick in graph.links if brick.carrier is None]
             whole = next(bricks for bricks in graph.structures(free) if self.brick in bricks)
             self._load = graph.load_of(self.brick)
-            self._rest = [brick for brick in whole if brick not in self._load]
+            load = set(self._load)
+            self._rest = [brick for brick in whole if brick not in load]
         self.ring.look = None
         if self._rest and _RING_BEGINS < self._age < _RING_CLOSES:
             share = (self._age - _RING_BEGINS) / (_RING_CLOSES - _RING_BEGINS)

@@ -1,15 +1,17 @@
 """Contacts between shields and still bricks. The server handles those with loose bricks."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
+from operator import sub
 
 import numpy as np
 import pymunk
 
-from shieldwall_server.api import TICK_RATE, Shield
+from shieldwall_server.api import TICK_RATE, Shield, compiled
 from ._arena import Arena
 from ._brick import HANDS, Brick, Link
-from ._contacts import TOUCHING, Floats
+from ._contacts import TOUCHING, Complexes, Floats, Indices
 
 _FLAT_HAND = 3  # fingertips; a hand with fewer down is building, and pushes nothing
 _WITHDRAWAL_TICKS = 90  # a building hand stays hollow this long after its fingers lift
@@ -18,13 +20,14 @@ _MOVING_TICKS = 20  # for which a shield counts as moving after it last did
 _MOST_SHIELDS = 24  # hands and objects; further ones are hollow
 _SKIN = 2.5  # mm from an outline at which it touches
 _PUSH_PER_BRICK = 100.0  # mm/s of a push that wake one more brick below
+Bounds = tuple[float, float, float, float]  # left, top, right, bottom
 
 
 @dataclass
 class _ShieldState:
     """What is remembered about a shield between ticks."""
 
-    parked: Floats  # its bounds when it last really moved
+    parked: Bounds  # its bounds when it last really moved
     hollow_until: int = 0
     moving_until: int = 0
     extent: float = 0.0  # its width plus its height
@@ -54,12 +57,14 @@ class ShieldContacts:
         world, before, self._known = self._arena.world, self._known, {}
         moved = False
         resting = [b for b in self._arena.bricks if not b.carrier and (b.still or b.rested)]
+        circles = np.array([(brick.at, abs(brick.half)) for brick in resting], complex).reshape(
+            -1, 2
+        )
         for shield in world.shields:
             if shield.is_finger or len(self._known) >= _MOST_SHIELDS:
                 shield.solid = False
                 continue
-            outline = shield.outline
-            bounds = np.concatenate([outline.min(axis=0), outline.max(axis=0)])
+            bounds = _bounds(shield.outline)
             known = self._known[shield] = before.get(shield) or _ShieldState(bounds)
             tips = self._fingertips[shield]
             if tips >= _FLAT_HAND:
@@ -68,12 +73,12 @@ class ShieldContacts:
                 known.hollow_until = world.tick + _WITHDRAWAL_TICKS
             shield.solid = world.tick >= known.hollow_until
             jitter = _MOUSE_JITTER if shield.is_mouse else _JITTER
-            if (travel := float(np.abs(bounds - known.parked).max())) > jitter:
+            if (travel := max(map(abs, map(sub, bounds, known.parked)))) > jitter:
                 known.parked, moved = bounds, True
                 known.moving_until = world.tick + _MOVING_TICKS
-                known.extent = float(bounds[2:].sum() - bounds[:2].sum())
+                known.extent = sum(bounds[2:]) - sum(bounds[:2])
                 if shield.solid:
-                    self._push(shield, bounds, min(travel, 60), resting)
+                    self._push(shield, min(travel, 60), resting, circles)
         solid = [shield for shield in self._known if shield.solid]
         if moved or solid != self._solid:
             self._solid = solid
@@ -84,20 +89,16 @@ class ShieldContacts:
                 brick.shield_links = []
                 brick.body.each_arbiter(_note_shield_link, brick)
 
-    def _push(self, shield: Shield, bounds: Floats, travel: float, resting: list[Brick]) -> None:
+    def _push(
+        self, shield: Shield, travel: float, resting: list[Brick], circles: Complexes
+    ) -> None:
         """Wake the bricks that the shield could reach before its next movement is seen."""
-        left, top, right, bottom = bounds.tolist()
         reach, woken = _SKIN + 1.5 * travel, []
-        for brick in resting:
-            room = reach + abs(brick.half)
-            x, y = brick.at.real, brick.at.imag
-            if not (left - room < x < right + room and top - room < y < bottom + room):
-                continue
+        for index in _near_bounds(circles, *self._known[shield].parked, reach).tolist():
+            brick = resting[index]
             if not (brick.still or brick.rested):
                 continue
-            spine = (brick.half.real - brick.half.imag) * brick.turn
-            ends = [(end.real, end.imag) for end in (brick.at - spine, brick.at + spine)]
-            if shield.is_near(ends[0], ends[1], reach + brick.half.imag * 2**0.5):
+            if shield.is_near(*brick.spine, reach + brick.half.imag * 2**0.5):
                 brick.rested = 0
                 woken += [brick] * brick.still
         if woken:
@@ -106,6 +107,27 @@ class ShieldContacts:
     def _holds(self, brick: Brick) -> bool:
         points = [(link.start.real, link.start.imag) for link in brick.shield_links]
         return all(any(s.is_near(p, p, _SKIN + _JITTER) for s in self._solid) for p in points)
+
+
+@compiled("(float64[:, ::1],)")
+def _bounds(outline: Floats) -> Bounds:
+    left, top, right, bottom = math.inf, math.inf, -math.inf, -math.inf
+    for x, y in outline:
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    return left, top, right, bottom
+
+
+@compiled("(complex128[:, ::1], float64, float64, float64, float64, float64)")
+def _near_bounds(
+    circles: Complexes, left: float, top: float, right: float, bottom: float, reach: float
+) -> Indices:
+    """Return the circles, each a centre and a radius, that may be within reach of the bounds."""
+    near, count = np.empty(len(circles), np.intp), 0
+    for index in range(len(circles)):
+        at, room = circles[index, 0], circles[index, 1].real + reach
+        if left - room < at.real < right + room and top - room < at.imag < bottom + room:
+            near[count], count = index, count + 1
+    return near[:count]
 
 
 def _note_shield_link(arbiter: pymunk.Arbiter, brick: Brick) -> None:
