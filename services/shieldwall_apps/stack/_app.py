@@ -26,7 +26,8 @@ _MAX_ZOOM = 2.5  # of the buttons and words on a large table; the bricks keep th
 _FINGER_REACH, _MOUSE_REACH = 10.0, 4.0  # mm from a brick
 _TWIST_REACH = 75.0  # mm from a finger that holds one
 _HAND_LANDS = 20  # ticks from a flat hand's first fingertip to its last
-_PRESSES_A_TICK = 4
+_PRESSES_A_TICK, _LIFTS_A_TICK = 2, 3  # the others wait for a later tick
+_MOST_PRESSES = 256  # that wait
 _MOST_LOADS = 32  # in hand at once; a further finger takes no brick
 _CROWD_GRIPS, _CROWD_MM = 10, 850.0  # a crowd holds more, or sweeps with more than two hands
 _TURN_KEYS = {"q": -1, "left": -1, "e": 1, "right": 1}
@@ -88,16 +89,15 @@ class Stack(App):
         self._show()
 
     def on_press(self, touch: Touch) -> None:
-        self._presses.append(touch)
+        if len(self._presses) < _MOST_PRESSES:
+            self._presses.append(touch)
 
     def _press(self, touch: Touch) -> None:
         if self._menu.is_open:
             self._menu.close()
             return
         at, reach = complex(*touch.pressed_at), _MOUSE_REACH if touch.is_mouse else _FINGER_REACH
-        brick = min(self.arena.bricks, key=lambda brick: brick.distance_to(at), default=None)
-        if brick and brick.distance_to(at) > reach:
-            brick = None
+        brick = self.arena.brick_near(at, reach)
         if first := self._first_finger(touch, brick):
             (first if isinstance(first, Grip) else self._take(first)).twist_with(touch)
         elif self._is_full:
@@ -145,8 +145,13 @@ class Stack(App):
                 selection.update()
             else:
                 self._deselect(selection)
+        ending = [grip for grip in self._grips if not grip.touch.down or grip.touch.shield in flat]
         for grip in list(self._grips):
-            self._steer(grip, keys, grip.touch.shield in flat)
+            if grip in ending[:_LIFTS_A_TICK]:
+                self._end(grip, grip.touch.shield in flat)
+            else:
+                turn = keys + self.tray.turn_at(grip.touch.position)
+                grip.update(self.snap, (turn > 0) - (turn < 0))
         self._shield_contacts.update()
         arena.prepare(len(self._grips) > _CROWD_GRIPS or self._shield_contacts.sweeping > _CROWD_MM)
         self._history.update()
@@ -269,17 +274,14 @@ class Stack(App):
         arena.remove(strays[:excess])
         return True
 
-    def _steer(self, grip: Grip, keys: int, of_flat_hand: bool) -> None:
-        touch = grip.touch
+    def _end(self, grip: Grip, of_flat_hand: bool) -> None:
         if of_flat_hand:  # its other fingers have landed since
-            (self._discard if grip.new and grip.age < _HAND_LANDS else self._release)(grip)
-        elif touch.down:
-            turn = keys + self.tray.turn_at(touch.position)
-            grip.update(self.snap, (turn > 0) - (turn < 0))
-        elif grip.ghost and touch.position.y > self.arena.floor:  # a tap on the tray only chooses
-            self._discard(grip)
-        else:
-            self._release(grip)
+            is_mistake = grip.new and grip.age < _HAND_LANDS
+        else:  # a tap on the tray only chooses
+            is_mistake = grip.ghost and grip.touch.position.y > self.arena.floor
+        self._release(grip)
+        if is_mistake:
+            self.arena.remove(grip.bricks)
 
     def _take(self, selection: Selection) -> Grip:
         self._deselect(selection)
@@ -299,10 +301,6 @@ class Stack(App):
     def _release_all(self) -> None:
         for grip in list(self._grips):
             self._release(grip)
-
-    def _discard(self, grip: Grip) -> None:
-        self._release(grip)
-        self.arena.remove(grip.bricks)
 
     def _first_finger(self, touch: Touch, brick: Brick | None) -> Grip | Selection | None:
         """Return the finger that has `brick` or, if that is None, a finger close to `touch`."""

@@ -7,7 +7,7 @@ import numpy as np
 import pymunk
 import pymunk.batch
 
-from shieldwall_server.api import TICK_RATE, Event, World
+from shieldwall_server.api import Event, World
 from ._brick import CARRIED, Brick, box
 from ._contacts import Graph, find_pairs
 from ._impacts import predict_impacts, striking_distance
@@ -71,6 +71,12 @@ class Arena:
     def settled(self) -> bool:
         """Whether every brick is still, and statics has checked them in their current poses."""
         return self.checked and all(brick.still for brick in self.bricks)
+
+    def brick_near(self, point: complex, reach: float) -> Brick | None:
+        """Return the nearest brick that is within `reach` of a point."""
+        near = [brick for brick in self.bricks if abs(brick.at - point) <= abs(brick.half) + reach]
+        brick = min(near, key=lambda brick: brick.distance_to(point), default=None)
+        return brick if brick and brick.distance_to(point) <= reach else None
 
     def add(self, brick: Brick, still: bool = False) -> Brick:
         self.bricks.append(self.world.add(brick))

@@ -114,7 +114,8 @@ class Brick(Entity):
     def read(self) -> None:
         body = self.body
         if carrier := self.carrier:
-            at, angle = carrier.pose(*carrier.body.position, carrier.body.angle)
+            x, y = carrier.body.position
+            at, angle = carrier.pose(x, y, carrier.body.angle)
             body.position, body.angle = (at.real, at.imag), angle
             self.store_state([at.real, at.imag, angle, 0, 0, 0], ticks=0)
         else:
@@ -154,7 +155,7 @@ class Brick(Entity):
         self._mark_moved()
 
     def attach_to(self, carrier: pymunk.Body) -> pymunk.Poly:
-        """Return its shape on `carrier`, whose angle is 0. Its own body then only shows its pose."""
+        """Return a shape on `carrier`, whose angle is 0. Its own body then only shows its pose."""
         self.body.body_type, self.shapes[0].filter = pymunk.Body.KINEMATIC, GHOST
         self.still, self.velocity, self.spin, self.shield_links = False, 0j, 0.0, []
         at, angle = self.at - complex(*carrier.position), self.angle

@@ -54,6 +54,7 @@ class Grip:
         self._bearing = 0j  # from the first finger to the second
         self._turning = self._shove_ticks = 0  # ticks
         self._trail: deque[complex] = deque([complex(*touch.pressed_at)], maxlen=4)
+        self._throw: complex | None = None  # as of the lift, if the release comes later
         for brick in bricks:
             brick.read()  # a press is handled before the bricks' states are read
         centre = sum(b.at * b.mass for b in bricks) / sum(b.mass for b in bricks)
@@ -87,7 +88,10 @@ class Grip:
         """Follow the finger for one tick. `turn` is 1 or -1 while a key or a pad turns it."""
         self.age += 1
         finger = complex(*self.touch.position)
-        self._trail.append(finger)
+        if self.touch.down:
+            self._trail.append(finger)
+        else:  # it waits for its release, and slows down meanwhile
+            self._throw = self._flick()
         self._turn(snap, turn)
         straighten = snap and (self._turned or len(self.bricks) == 1)  # a load keeps its angle
         swing = (snapped(self._angle) if straighten else self._angle) - self.bricks[0].angle
@@ -120,20 +124,27 @@ class Grip:
             return
         if was_ghost:
             arena.changed()
-        flick = (self._trail[-1] - self._trail[0]) * TICK_RATE / max(len(self._trail) - 1, 1)
-        thrown = may_throw and min(abs(flick), self.body.velocity.length) > _THROW
+        throw = self._flick() if may_throw else 0j
         drop, firm = self._drop()
-        if set_down := not thrown and drop <= _LOWER_MM:
+        if set_down := not throw and drop <= _LOWER_MM:
             self.body.position += (0, drop)
             arena.changed()
         for brick in self.bricks:
-            brick.detach(flick * min(_TOP_SPEED / abs(flick), 1) if thrown else 0j)
+            brick.detach(throw)
             brick.gentle_until = arena.world.tick + _SET_DOWN_TICKS * set_down
             if set_down and firm and self._stood and not self._turned:
                 brick.freeze(brick.at, brick.turn)  # pymunk would shake it before statics runs
             elif len(self.bricks) > 1:
                 arena.damp(brick)
         arena.world.space.remove(self._twist, self._pull, *self._shapes, self._hand, self.body)
+
+    def _flick(self) -> complex:
+        """Return the velocity with which a release throws it, or 0."""
+        if self._throw is not None:
+            return self._throw
+        flick = (self._trail[-1] - self._trail[0]) * TICK_RATE / max(len(self._trail) - 1, 1)
+        thrown = min(abs(flick), self.body.velocity.length) > _THROW
+        return flick * min(_TOP_SPEED / abs(flick), 1) if thrown else 0j
 
     def _drop(self) -> tuple[float, bool]:
         """Return the distance down to a support, and whether that is the floor or a still brick."""

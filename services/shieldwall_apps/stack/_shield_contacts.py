@@ -98,7 +98,8 @@ class ShieldContacts:
             brick = resting[index]
             if not (brick.still or brick.rested):
                 continue
-            if shield.is_near(*brick.spine, reach + brick.half.imag * 2**0.5):
+            start, end = brick.spine
+            if shield.is_near(start, end, reach + brick.half.imag * 2**0.5):
                 brick.rested = 0
                 woken += [brick] * brick.still
         if woken:

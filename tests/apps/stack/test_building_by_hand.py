@@ -364,3 +364,30 @@ def test_a_finger_beyond_the_limit_gets_no_brick():
         table.press(45 + 79 * (n % 11), 30 + 79 * (n // 11))
     table.step(3)
     assert table.app.status()["held"] == 32
+
+
+def test_a_crowd_that_lets_go_at_once_throws_every_brick():
+    table = Builder()
+    fingers = [Thing(table, (150 + 100 * n, 200), None, None, "test") for n in range(6)]
+    fingers += [Thing(table, (150 + 100 * n, 100), None, None, "test") for n in range(6)]
+    table.step(15)
+    for _ in range(6):
+        for finger in fingers:
+            finger.x += 10
+        table.step()
+    for finger in fingers:
+        table._things.remove(finger)
+    table.step()
+    assert table.app.status()["held"] == 9
+    table.step(3)
+    assert [brick.body.velocity.x for brick in table.bricks] == pytest.approx([600] * 12, abs=1)
+
+
+def test_presses_that_come_faster_than_they_are_taken_do_not_pile_up():
+    table = Builder()
+    for _ in range(3):
+        table._things.clear()
+        for n in range(200):
+            Thing(table, (100 + 3 * n, 100), None, None, "test")
+        table.step()
+    assert len(table.app._presses) <= 256
