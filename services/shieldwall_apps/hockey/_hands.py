@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -15,6 +16,7 @@ _MOST_SOLID = 32  # hands and objects; further ones are hollow
 _PARKED_HITS = 3  # after which a shield that has not moved is hollow, and a mallet is gone
 _MOVED = 15.0  # mm; a finger that stays within this is parked
 _ARRIVAL_TICKS = ticks(0.7)  # of play at the computer's end, after which it yields
+_COMPUTER_END = 0.35  # of the rink's length
 _ABSENCE_TICKS = ticks(10)
 
 
@@ -67,6 +69,8 @@ class Hands:
                 world.remove(self._mallets.pop(touch))
         counts = Counter(mallet.side for mallet in self._mallets.values())
         for touch in (touch for touch in fingers if touch not in self._mallets):
+            if all(counts[side] >= _MOST_MALLETS for side in (0, 1) if side != computer_side):
+                break
             side = rink.side_at(touch.position)
             if side != computer_side and counts[side] < _MOST_MALLETS:
                 counts[side] += 1
@@ -92,15 +96,26 @@ class Hands:
 
     def _notice_people(self, computer_side: int | None) -> None:
         """Note each half with a touch or a moving shield. A brief reach across does not count."""
-        world, rink, arriving = self._world, self._rink, False
-        places = [s.position for s in world.shields if any(s.velocity)]
-        places += [touch.position for touch in world.touches if touch not in self._mallets]
-        places += [rink.to_table(mallet.side, (0, 0)) for mallet in self._mallets.values()]
-        for at in places:
-            if (side := rink.side_at(at)) != computer_side:
+        world, rink = self._world, self._rink
+        busy: set[int] = set()
+        for at in self._places():
+            side = rink.side_at(at)
+            if side != computer_side or rink.to_side(side, at).x < _COMPUTER_END * rink.length:
+                busy.add(side)
+            if len(busy) == 2:
+                break
+        for side in busy:
+            if side != computer_side:
                 self._seen[side] = world.tick
-            elif not arriving:
-                arriving = rink.to_side(side, at).x < 0.35 * rink.length
+        arriving = computer_side in busy
         self._arriving = self._arriving + 1 if arriving else max(self._arriving - 1, 0)
         if computer_side is not None and self._arriving >= _ARRIVAL_TICKS:
             self._seen[computer_side], self._arriving = world.tick, 0
+
+    def _places(self) -> Iterator[Vec2d]:
+        """Yield where people play. A finger with a mallet plays at its own goal, wherever it is."""
+        world = self._world
+        for side in {mallet.side for mallet in self._mallets.values()}:
+            yield self._rink.to_table(side, (0, 0))
+        yield from (touch.position for touch in world.touches if touch not in self._mallets)
+        yield from (shield.position for shield in world.shields if any(shield.velocity))
