@@ -11,6 +11,7 @@ from ._grid import Cells, Grid
 
 Cover = npt.NDArray[np.int16]
 FREE, WALL = 0, -1  # any other value in a cover is a shield's place in its list, plus 1
+_RUN = 8  # edges that share a bounding box
 _FINGER_GAP_MM = 36.0  # sand does not slip through a narrower gap in a hand
 
 
@@ -30,25 +31,31 @@ class Dams:
         self.cover = self._empty.copy()
         earlier, self._edges = self._edges, {}
         for number, shield in enumerate(shields, 1):
-            edges = self._edges[shield.id] = _edges([shield.outline, *shield.holes], self._cell_mm)
-            shift = shield.velocity / (TICK_RATE * self._cell_mm)
-            _fill_swept(self.cover, edges, earlier.get(shield.id, edges), shift.x, shift.y, number)
+            rings = shield.outline, *shield.holes
+            lengths = np.array([len(ring) for ring in rings], np.intp)
+            edges = self._edges[shield.id] = _edges(np.concatenate(rings), lengths, self._cell_mm)
+            shift = complex(*shield.velocity) / (TICK_RATE * self._cell_mm)
+            _fill_swept(self.cover, edges, earlier.get(shield.id, edges), shift, number)
         self.blades = self.cover.copy()
         if shields:
             _close_gaps(self.blades, int(_FINGER_GAP_MM / self._cell_mm))
 
 
-def _edges(rings: list[Cells], cell_mm: float) -> Cells:
-    """Return a row for each edge of the rings: its start's x and y, then its end's, in cells."""
-    edges, end = np.empty((sum(map(len, rings)), 4)), 0
-    for ring in rings:
-        start, end = end, end + len(ring)
-        edges[start:end, :2], edges[start : end - 1, 2:], edges[end - 1, 2:] = (
-            ring,
-            ring[1:],
-            ring[0],
-        )
-    return edges / cell_mm + 0.5
+@compiled("(float64[:, ::1], intp[::1], float64)")
+def _edges(points: Cells, lengths: npt.NDArray[np.intp], cell_mm: float) -> Cells:
+    """Return a row for each edge: its start's x and y, then its end's, in cells.
+
+    The points are those of several rings, which have these lengths.
+    """
+    edges, first = np.empty((len(points), 4)), 0
+    for length in lengths:
+        for n in range(first, first + length):
+            following = n + 1 if n + 1 < first + length else first
+            for axis in range(2):
+                edges[n, axis] = points[n, axis] / cell_mm + 0.5
+                edges[n, 2 + axis] = points[following, axis] / cell_mm + 0.5
+        first += length
+    return edges
 
 
 @compiled("(int16[:, ::1], int64)")
@@ -71,22 +78,24 @@ def _close_gaps(cover: Cover, widest: int) -> None:
 
 
 @compiled()
-def _fill(cover: Cover, edges: Cells, number: int, crossings: Cells) -> None:
-    """Mark the cells inside a polygon, by the even-odd rule, and the cells along its edges.
+def _draw_line(cover: Cover, start: complex, end: complex, number: int) -> None:
+    """Mark the cells along a line, as an unbroken wall."""
+    rows, columns, way = cover.shape[0] - 2, cover.shape[1] - 2, end - start
+    steps = int(max(abs(way.real), abs(way.imag)) * 2) + 1
+    dx, dy = way.real / steps, way.imag / steps
+    for step in range(steps + 1):
+        x, y = start.real + dx * step, start.imag + dy * step
+        if 0.5 <= x < columns + 0.5 and 0.5 <= y < rows + 0.5:
+            cover[int(y + 0.5), int(x + 0.5)] = number
 
-    The edges form an unbroken wall, however thin the polygon is. `crossings` is working space.
-    """
+
+@compiled()
+def _fill(cover: Cover, edges: Cells, number: int, crossings: Cells) -> None:
+    """Mark the cells inside a polygon, by the even-odd rule. `crossings` is working space."""
     rows, columns = cover.shape[0] - 2, cover.shape[1] - 2
     top, bottom = math.inf, -math.inf
     for n in range(len(edges)):
-        x0, y0, x1, y1 = edges[n, 0], edges[n, 1], edges[n, 2], edges[n, 3]
-        top, bottom = min(top, y0), max(bottom, y0)
-        steps = int(max(abs(x1 - x0), abs(y1 - y0)) * 2) + 1
-        dx, dy = (x1 - x0) / steps, (y1 - y0) / steps
-        for step in range(steps + 1):
-            x, y = x0 + dx * step, y0 + dy * step
-            if 0.5 <= x < columns + 0.5 and 0.5 <= y < rows + 0.5:
-                cover[int(y + 0.5), int(x + 0.5)] = number
+        top, bottom = min(top, edges[n, 1]), max(bottom, edges[n, 1])
     for row in range(max(math.ceil(top), 1), min(math.floor(bottom), rows) + 1):
         count = 0
         for n in range(len(edges)):
@@ -103,15 +112,32 @@ def _fill(cover: Cover, edges: Cells, number: int, crossings: Cells) -> None:
 
 
 @compiled()
-def _nearest(edges: Cells, point: complex, guess: complex) -> complex:
+def _boxes(edges: Cells) -> Cells:
+    """Return the left, top, right and bottom of each run of edges."""
+    boxes = np.empty(((len(edges) + _RUN - 1) // _RUN, 4))
+    for run in range(len(boxes)):
+        for axis in range(2):
+            low, high = math.inf, -math.inf
+            for n in range(run * _RUN, min((run + 1) * _RUN, len(edges))):
+                low = min(low, edges[n, axis], edges[n, 2 + axis])
+                high = max(high, edges[n, axis], edges[n, 2 + axis])
+            boxes[run, axis], boxes[run, 2 + axis] = low, high
+    return boxes
+
+
+@compiled()
+def _nearest(edges: Cells, boxes: Cells, point: complex, guess: complex) -> complex:
     """Return the point on the edges that is nearest to `point`. `guess` is any point on them."""
     best, gap = guess, guess - point
     least = gap.real * gap.real + gap.imag * gap.imag
-    reach = math.sqrt(least)
-    for n in range(len(edges)):
-        x, y = edges[n, 0] - point.real, edges[n, 1] - point.imag
-        dx, dy = edges[n, 2] - edges[n, 0], edges[n, 3] - edges[n, 1]
-        if max(abs(x) - abs(dx), abs(y) - abs(dy)) < reach:
+    for run in range(len(boxes)):
+        x = max(boxes[run, 0] - point.real, point.real - boxes[run, 2], 0.0)
+        y = max(boxes[run, 1] - point.imag, point.imag - boxes[run, 3], 0.0)
+        if x * x + y * y >= least:
+            continue
+        for n in range(run * _RUN, min((run + 1) * _RUN, len(edges))):
+            x, y = edges[n, 0] - point.real, edges[n, 1] - point.imag
+            dx, dy = edges[n, 2] - edges[n, 0], edges[n, 3] - edges[n, 1]
             share = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
             x, y = x + dx * share, y + dy * share
             if x * x + y * y < least:
@@ -119,22 +145,24 @@ def _nearest(edges: Cells, point: complex, guess: complex) -> complex:
     return best
 
 
-@compiled("(int16[:, ::1], float64[:, ::1], float64[:, ::1], float64, float64, int64)")
-def _fill_swept(cover: Cover, edges: Cells, old: Cells, dx: float, dy: float, number: int) -> None:
+@compiled("(int16[:, ::1], float64[:, ::1], float64[:, ::1], complex128, int64)")
+def _fill_swept(cover: Cover, edges: Cells, old: Cells, shift: complex, number: int) -> None:
     """Mark a shield's cells, and those between each of its edges and its `old` outline.
 
     A camera gives new vertices in every frame, so each vertex is taken to come from the point of
-    the old outline that is nearest to it, once the shield's own shift (dx, dy) is undone.
+    the old outline that is nearest to it, once the shield's own `shift` is undone.
     """
-    quad, shift, crossings = np.empty((4, 4)), complex(dx, dy), np.empty(len(edges) + 4)
+    quad, boxes, crossings = np.empty((4, 4)), _boxes(old), np.empty(len(edges) + 4)
     _fill(cover, edges, number, crossings)
     end, old_end = complex(math.inf, 0), complex(old[0, 0], old[0, 1])
     for n in range(len(edges)):
         start = complex(edges[n, 0], edges[n, 1])
-        old_start = old_end if start == end else _nearest(old, start - shift, old_end)
+        old_start = old_end if start == end else _nearest(old, boxes, start - shift, old_end)
         end = complex(edges[n, 2], edges[n, 3])
-        old_end = _nearest(old, end - shift, old_start)
+        old_end = _nearest(old, boxes, end - shift, old_start)
         corners = start, end, old_end, old_start
+        for side in range(3):  # the fourth is a side of the previous edge's quad too
+            _draw_line(cover, corners[side], corners[side + 1], number)
         for side in range(4):
             a, b = corners[side], corners[(side + 1) % 4]
             quad[side, 0], quad[side, 1] = a.real, a.imag

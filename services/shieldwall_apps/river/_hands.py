@@ -15,6 +15,7 @@ _POINTING_MM = 45.0  # a pointing finger's tip is at least this far from the mid
 _RESTING_SPEED = 40.0  # mm/s; a slower finger sinks in
 _SINKING = 0.7  # in a second, as a share of its depth
 _MOST_DAMS, _MOST_DIGGING = 32, 64  # at once, which bounds the time of a tick
+_DIGS_A_TICK = 32  # more fingers take turns
 _COLOUR = (84, 48, 30)  # dark, to show on sand
 
 
@@ -22,6 +23,7 @@ _COLOUR = (84, 48, 30)  # dark, to show on sand
 class _Stroke:
     at: Vec2d
     surface: Cells  # the sand when the stroke began, so that each stroke digs deeper
+    tick: int  # up to which it has been dug
     sunk: float = 0.0  # from 0 to 1
 
 
@@ -55,13 +57,17 @@ class Hands:
                 directions.append(0j if digs else complex(*shield.velocity.normalized()))
         dams.update(shields)
         self._sand.sweep(dams, directions)
-        self._strokes = {touch: self._dig(touch) for touch in digging[:_MOST_DIGGING]}
+        self._strokes = {
+            touch: self._strokes.get(touch) or self._begin(touch.position)
+            for touch in digging[:_MOST_DIGGING]
+        }
+        for touch in sorted(self._strokes, key=lambda t: self._strokes[t].tick)[:_DIGS_A_TICK]:
+            self._dig(touch)
 
     def press(self, touch: Touch) -> None:
         """Begin a lone finger's stroke where it came down, although it may have moved since."""
         if touch.shield and touch.shield.is_finger:
-            at = self._grid.to_cells(touch.pressed_at)
-            self._strokes[touch] = self._begin(at)
+            self._strokes[touch] = self._begin(touch.pressed_at)
 
     def lift(self, touch: Touch) -> None:
         """Dig the last of a stroke, which may have come in the same tick as its lift."""
@@ -72,12 +78,12 @@ class Hands:
         """Return a new stroke. All that begin in one tick share a copy of the sand."""
         if self._surface_tick != self._world.tick:
             self._surface, self._surface_tick = self._sand.heights.copy(), self._world.tick
-        return _Stroke(at, self._surface)
+        return _Stroke(self._grid.to_cells(at), self._surface, self._world.tick - 1)
 
-    def _dig(self, touch: Touch) -> _Stroke:
-        at = self._grid.to_cells(touch.position)
-        stroke = self._strokes.get(touch) or self._begin(at)
-        sinking = _SINKING * (1 - touch.velocity.length / _RESTING_SPEED) / TICK_RATE
+    def _dig(self, touch: Touch) -> None:
+        stroke, at = self._strokes[touch], self._grid.to_cells(touch.position)
+        seconds = (self._world.tick - stroke.tick) / TICK_RATE
+        sinking = _SINKING * (1 - touch.velocity.length / _RESTING_SPEED) * seconds
         stroke.sunk = min(max(stroke.sunk + sinking, 0), 1)
         size = (touch.size or _FINGERTIP_MM) / _FINGERTIP_MM
         pressure = min(max(size, 0.6), 2.0) * (1 + stroke.sunk)
@@ -86,8 +92,7 @@ class Hands:
         depth = _DEPTH * pressure + min(max(rise, 0), _LEVELLED)
         radius = _RADIUS * (depth / _DEPTH) ** 0.7
         self._sand.dig(stroke.at, at, radius, depth, stroke.surface, self._water)
-        stroke.at = at
-        return stroke
+        stroke.at, stroke.tick = at, self._world.tick
 
 
 def _is_pointing(shield: Shield, tips: list[Touch]) -> bool:

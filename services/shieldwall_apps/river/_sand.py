@@ -54,11 +54,18 @@ class Sand:
 
 
 @compiled()
-def _offset(column: int, row: int, start: complex, end: complex) -> complex:
-    """Return the vector to a cell from the nearest point of a segment."""
-    point, along = complex(column, row) - start, end - start
-    share = (point * along.conjugate()).real / (along.real**2 + along.imag**2 + 1e-12)
-    return point - along * min(max(share, 0.0), 1.0)
+def _squared_distance(point: complex, along: complex, per_length: float) -> float:
+    """Return it from the segment from 0 to `along`. `per_length` is 1 over its squared length."""
+    share = min(max((point.real * along.real + point.imag * along.imag) * per_length, 0.0), 1.0)
+    x, y = point.real - along.real * share, point.imag - along.imag * share
+    return x * x + y * y
+
+
+@compiled()
+def _span(one: float, other: float, reach: float, size: int) -> tuple[int, int]:
+    """Return the start and stop of the rows or columns that are within reach of a stretch."""
+    start = max(math.ceil(min(one, other) - reach), 1)
+    return start, max(min(int(max(one, other) + reach) + 1, size - 1), start)
 
 
 @compiled(
@@ -73,29 +80,34 @@ def _dig(
     radius: float,
     depth: float,
 ) -> None:
-    reach = 2 * radius
-    left = max(int(min(start.real, end.real) - reach), 1)
-    right = max(min(int(max(start.real, end.real) + reach) + 1, sand.shape[1] - 1), left)
-    top = max(int(min(start.imag, end.imag) - reach), 1)
-    bottom = max(min(int(max(start.imag, end.imag) + reach) + 1, sand.shape[0] - 1), top)
-    banks = np.zeros((bottom - top, right - left))  # each cell's share of the spoil
+    along, per_radius = end - start, 1 / (radius * radius)
+    per_length = 1 / (along.real * along.real + along.imag * along.imag + 1e-12)
+    left, right = _span(start.real, end.real, 2 * radius, sand.shape[1])
+    top, bottom = _span(start.imag, end.imag, 2 * radius, sand.shape[0])
+    banks = np.empty((bottom - top, right - left))  # each cell's share of the spoil
+    squares = np.empty(right - left)  # of a row's distances, in radii
     dug = ring = 0.0
     for row in range(top, bottom):
-        for column in range(left, right):
-            offset = _offset(column, row, start, end)
-            distance = math.sqrt(offset.real**2 + offset.imag**2) / radius
-            if distance < 1:
-                floor = max(surface[row, column] - depth * (1 - distance**2), LOWEST)
-                dug += max(sand[row, column] - floor, 0.0)
-                sand[row, column] = min(sand[row, column], floor)
-            elif distance < 2:
-                share = (distance - 1) * (2 - distance) ** 2
-                ring += share
-                if water[row, column] < 0.1 and sand[row, column] > surface[row, column] - 0.3:
-                    banks[row - top, column - left] = share
+        heights, before = sand[row, left:right], surface[row, left:right]
+        wet, shares = water[row, left:right], banks[row - top]
+        for n in range(len(squares)):  # it has no branch, so the compiler can vectorise it
+            squares[n] = (
+                _squared_distance(complex(left + n, row) - start, along, per_length) * per_radius
+            )
+            distance = min(max(math.sqrt(squares[n]), 1.0), 2.0)
+            shares[n] = (distance - 1) * (2 - distance) * (2 - distance)
+        for n in range(len(squares)):
+            ring += shares[n]
+            shares[n] *= (wet[n] < 0.1) & (heights[n] > before[n] - 0.3)
+            if squares[n] < 1:
+                floor = max(before[n] - depth * (1 - squares[n]), LOWEST)
+                dug += max(heights[n] - floor, 0.0)
+                heights[n] = min(heights[n], floor)
+    spoil = dug * _SPOIL / (ring + 1e-9)
     for row in range(top, bottom):
-        for column in range(left, right):
-            sand[row, column] += banks[row - top, column - left] * dug * _SPOIL / (ring + 1e-9)
+        heights, shares = sand[row, left:right], banks[row - top]
+        for n in range(len(shares)):
+            heights[n] += shares[n] * spoil
 
 
 @compiled("(float64[:, ::1], float64[:, ::1], int16[:, ::1], int16[:, ::1], complex128[::1])")

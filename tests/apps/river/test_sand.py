@@ -140,3 +140,15 @@ def test_a_finger_beyond_the_limit_digs_once_another_has_lifted():
     crowd[0].lift()
     table.step(3)
     assert at(table, raised(table), 700, 60) < -3
+
+
+def test_a_finger_in_a_crowd_digs_as_it_does_alone():
+    def channel(others):
+        table = river(0, DRY)
+        for n in range(others):
+            table.press(40 + 45 * (n % 8), 40 + 55 * (n // 8))
+        table.press(600, 60).move(760, 60, 0.5)
+        table.wait(0.5)
+        return [at(table, raised(table), x, 60) for x in range(620, 761, 10)]
+
+    assert channel(63) == pytest.approx(channel(0), abs=0.3)
