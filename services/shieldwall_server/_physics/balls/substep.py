@@ -83,10 +83,11 @@ def advance(
     for index in range(len(balls)):
         _prepare_ball(index, balls[index], colliders, rings, step, impacts)
         _note_path(bands, index, balls[index], step)
-    # The first contacts are predicted as events too, which have no partner.
-    queue = [(-1.0, index, 0) for index in range(len(balls))]
-    while queue:
-        time, index, version = heapq.heappop(queue)
+    # Each ball's first contact is predicted as after an event that has no partner.
+    queue, begun = [(0.0, 0, 0) for _ in range(0)], 0  # numba needs the type of an empty list
+    while begun < len(balls) or queue:
+        time, index, version = (0.0, begun, 0) if begun < len(balls) else heapq.heappop(queue)
+        begun += 1
         ball, partner = balls[index], NOTHING
         if version != ball.version:
             continue
