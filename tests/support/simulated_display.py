@@ -12,13 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shieldwall import Contact
 from shieldwall._base.clock import TickClock
 from shieldwall._geometry.motion import to_points
 from shieldwall._protocol.snapshot import Entities, Outline, Snapshot
 from shieldwall_display._client.interpolation import LiveTimeline
 from shieldwall_display._client.pacing import FrameLoop
 from shieldwall_display._client.prediction import Predictor
+from shieldwall_server._compiled import compile_pending
 from shieldwall_server._input.touch import TouchMotion
+from shieldwall_server._input.touch_table import TouchTable
 
 SPEED = 500.0  # mm/s, of the hand and of the free entity
 SETTLING = 4.0  # seconds, in which the refresh is measured and the ticks are shifted
@@ -72,7 +75,9 @@ class SimulatedDisplay:
         self._random = random = np.random.default_rng(seed)
         self._phase, self._exposure = random.uniform(0, 0.016, 2)
         self._clock = TickClock(60, 5, random.uniform(0, 0.016))
-        self._motion, self._in_transit = TouchMotion(0j), deque()
+        compile_pending()
+        self._motion, self._in_transit = TouchMotion(0, 0), deque()
+        self._touches = TouchTable([self._motion])
         self._source = 0, 0.0
         self._film()
         self._next = self._tick()
@@ -152,9 +157,10 @@ class SimulatedDisplay:
         while self._in_transit[0][0] <= began:
             _, image, stamp, place = self._in_transit.popleft()
             self._source = image, stamp
-            motion.move_to(place, round(60 / self._camera.rate))
+            contact = Contact(0, place.real, place.imag)
+            self._touches.report([contact], (1, 1), round(60 / self._camera.rate))
             self._film()
-        motion.advance()
+        self._touches.advance()
         tick, ids = len(self.ticks), np.array([1, 2], np.uint32)
         poses = np.array(
             [(motion.at.real, motion.at.imag, 0, 1, 1), (tick * SPEED / 60, 900, 0, 1, 1)]
@@ -163,7 +169,7 @@ class SimulatedDisplay:
             *(1, tick, "test", (885, 498), Entities(ids, ids, ids.astype(np.int8), ids, poses)),
             outlines=(Outline(7, (to_points(_RING + motion.at),), (0, 0, 0), False),),
             sources={"camera": self._source},
-            reported={7: ("camera", motion.target - motion.at)},
+            reported={7: ("camera", complex(motion.record["target"]) - motion.at)},
         )
         return began + self._about(_TICKING), snapshot
 

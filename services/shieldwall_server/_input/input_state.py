@@ -3,28 +3,34 @@
 from dataclasses import dataclass, field
 from itertools import count
 
+import numpy as np
 from pymunk import Vec2d
 
-from shieldwall._protocol.frame import MICE, Contents, Frame, contents_of
+from shieldwall._protocol.frame import MICE, Contents, Frame, Points, contents_of
 from shieldwall._protocol.looks import WHITE, Colour
 from shieldwall._protocol.timing import TICK_RATE
-from shieldwall_server._input.shield import Shield, regrouped
+from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.shield_table import ShieldTable
-from shieldwall_server._input.touch import Touch
+from shieldwall_server._input.touch import Touch, lift, touch_table
+from shieldwall_server._input.touch_table import TouchTable
 from shieldwall_server._internals import internals
 
 _SHORTEST_INTERVAL = 1 / 240
 _LONGEST_INTERVAL = 0.1  # seconds; motion after a longer pause is spread over this time
+_NO_CONTACTS, _NO_FINGERS = np.empty((0, 3)), np.empty(0, complex)
 
 
 @dataclass
 class _Source:
     frame: Frame
-    touches: dict[int, Touch] = field(default_factory=dict)
+    members: object = None  # the frame's ids, and which contact belongs to which shield
+    touches: dict[int, Touch] = field(default_factory=dict)  # oldest first
     shields: dict[int, Shield] = field(default_factory=dict)
     fingers: dict[int, Shield] = field(default_factory=dict)  # by contact id
-    rows: list[Shield] = field(default_factory=list)  # its shields, then its fingers
-    table: ShieldTable = field(default_factory=ShieldTable)  # their motion
+    finger_rows: list[int] = field(default_factory=list)  # of those contacts
+    shield_rows: list[Shield] = field(default_factory=list)  # its shields, then its fingers
+    touch_table: TouchTable = field(default_factory=TouchTable)
+    shield_table: ShieldTable = field(default_factory=ShieldTable)
     keys: tuple[str, ...] = ()  # held in this tick
     pressed: tuple[str, ...] = ()  # keys pressed since the last tick, even if released again
 
@@ -38,7 +44,8 @@ class InputState:
         self._changes: list[tuple[Touch, bool]] = []
         self.touches: list[Touch] = []
         self.shields: list[Shield] = []
-        self._tables: list[tuple[ShieldTable, list[Shield]]] = []  # of those, with their rows
+        self._touch_tables: list[TouchTable] = []
+        self._shield_tables: list[tuple[ShieldTable, list[Shield]]] = []  # with their rows
         self.keys: tuple[str, ...] = ()
         self.pressed_keys: list[str] = []  # since the last tick, in order
 
@@ -56,13 +63,21 @@ class InputState:
         active, source.pressed = bool(pressed), source.pressed + pressed
         source.frame = frame
         contents = contents_of(frame)
-        self._take_shields(source, contents)
-        touched, fingers = self._take_contacts(source, contents, ticks)
-        if (rows := [*source.shields.values(), *source.fingers.values()]) != source.rows:
-            source.rows, source.table = rows, regrouped(rows, source.table)
-        if rows:
-            active |= source.table.report(contents, fingers, self._size, interval, ticks)
-        return active or touched
+        contacts, shields = contents.contacts, contents.shields
+        members = [s.id for s in shields], [c.id for c in contacts], [c.hand for c in contacts]
+        if members != source.members:
+            source.members = members
+            active |= self._change_members(source, contents)
+        is_mouse = frame.device in MICE
+        for shield, reported in zip(source.shield_rows, shields, strict=False):
+            shield.is_mouse, shield.tag, shield.angle = is_mouse, reported.tag, reported.angle
+        if contacts:
+            active |= source.touch_table.report(contacts, self._size, ticks)
+        if source.shield_rows:
+            rows = source.finger_rows
+            fingers = source.touch_table.targets(rows) if rows else _NO_FINGERS
+            active |= source.shield_table.report(contents, fingers, self._size, interval, ticks)
+        return active
 
     def release(self, name: str) -> None:
         if source := self.sources.pop(name, None):
@@ -72,13 +87,16 @@ class InputState:
     def advance(self) -> list[tuple[Touch, bool]]:
         """Advance one tick. Return the presses (True) and lifts (False) since the last tick."""
         sources = self.sources.values()
-        self.touches, self.shields, self._tables = [], [], []
+        self.touches, self._touch_tables, self.shields, self._shield_tables = [], [], [], []
         for source in sources:
-            self.touches += source.touches.values()
-            if source.rows:
-                self.shields += source.rows
-                self._tables.append((source.table, source.rows))
-                source.table.advance()
+            if source.touches:
+                self.touches += source.touches.values()
+                self._touch_tables.append(source.touch_table)
+                source.touch_table.advance()
+            if source.shield_rows:
+                self.shields += source.shield_rows
+                self._shield_tables.append((source.shield_table, source.shield_rows))
+                source.shield_table.advance()
         self.pressed_keys = [key for source in sources for key in source.pressed]
         for source in sources:
             source.keys, source.pressed = (
@@ -86,55 +104,53 @@ class InputState:
                 (),
             )
         self.keys = tuple(sorted({key for source in sources for key in source.keys}))
-        for touch in self.touches:
-            internals(touch).advance()
         changes, self._changes = self._changes, []
         return changes
 
     def shields_near(self, start: complex, end: complex, distance: float) -> list[Shield]:
-        return [rows[n] for table, rows in self._tables for n in table.near(start, end, distance)]
+        tables = self._shield_tables
+        return [rows[n] for table, rows in tables for n in table.near(start, end, distance)]
 
-    def _take_shields(self, source: _Source, contents: Contents) -> None:
-        before, source.shields, is_mouse = source.shields, {}, source.frame.device in MICE
-        for reported in contents.shields:
-            if not (shield := before.get(reported.id)):
-                shield = Shield(next(self._ids), source.frame.source, self.shield_colour)
-            shield.is_mouse, shield.tag, shield.angle = is_mouse, reported.tag, reported.angle
-            source.shields[reported.id] = shield
+    def drawn_contacts(self) -> Points:
+        """Return a row for each touch: its x, its y, and its angle or NaN."""
+        return np.concatenate([_NO_CONTACTS, *[table.drawn for table in self._touch_tables]])
 
-    def _take_contacts(
-        self, source: _Source, contents: Contents, ticks: int
-    ) -> tuple[bool, list[complex]]:
-        """Return whether any was pressed or moved, and the places of those that have no hand."""
-        frame, touches, shields = source.frame, source.touches, source.shields
-        width, height = self._size
-        if gone := touches.keys() - [contact.id for contact in contents.contacts]:
-            for number in [number for number in touches if number in gone]:
-                self._lift(touches.pop(number), cancelled=False)
-        active, places, fingers, source.fingers = False, [], source.fingers, {}
-        for contact in contents.contacts:
-            at = complex(contact.x * width, contact.y * height)
-            if touch := touches.get(contact.id):
-                touch.size, touch.angle = contact.size * width, contact.angle
-                if internals(touch).move_to(at, ticks):
-                    active = True
-            else:
-                touch = Touch(next(self._ids), frame.source, contact, self._size, frame.device)
-                active, touches[contact.id] = True, touch
+    def _change_members(self, source: _Source, contents: Contents) -> bool:
+        """Add and remove touches and shields to match a frame. Return whether a touch is new."""
+        name, touches, (width, height) = source.frame.source, source.touches, self._size
+        shields = source.shields = {
+            each.id: source.shields.get(each.id) or self._new_shield(name)
+            for each in contents.shields
+        }
+        present = {contact.id for contact in contents.contacts}
+        for number in [number for number in touches if number not in present]:
+            self._lift(touches.pop(number), cancelled=False)
+        pressed, fingers, is_mouse = False, source.fingers, source.frame.device in MICE
+        source.fingers, source.finger_rows = {}, []
+        for row, contact in enumerate(contents.contacts):
+            if not (touch := touches.get(contact.id)):
+                touch = Touch(
+                    next(self._ids), name, contact.x * width, contact.y * height, is_mouse
+                )
+                pressed, touches[contact.id] = True, touch
                 self._changes.append((touch, True))
-            if contact.angle is not None:
-                touch.angles.append(contact.angle)
             if contact.hand in shields:
                 touch.shield = shields[contact.hand]
                 continue
             if not (finger := fingers.get(contact.id)):
-                finger = Shield(next(self._ids), touch.source, self.shield_colour)
+                finger = self._new_shield(name)
                 finger.is_finger, finger.is_mouse = True, touch.is_mouse
             touch.shield = source.fingers[contact.id] = finger
-            places.append(at)
-        return active, places
+            source.finger_rows.append(row)
+        source.touch_table = touch_table([touches[contact.id] for contact in contents.contacts])
+        if (rows := [*shields.values(), *source.fingers.values()]) != source.shield_rows:
+            source.shield_rows = rows
+            source.shield_table = ShieldTable([*map(internals, rows)], source.shield_table.points)
+        return pressed
+
+    def _new_shield(self, source: str) -> Shield:
+        return Shield(next(self._ids), source, self.shield_colour)
 
     def _lift(self, touch: Touch, cancelled: bool) -> None:
-        motion = internals(touch)
-        motion.at, touch.down, touch.cancelled = motion.target, False, cancelled
+        lift(touch, cancelled)
         self._changes.append((touch, False))

@@ -53,7 +53,9 @@ def _simplified(points: Points, counts: npt.NDArray[np.intp]) -> npt.NDArray[np.
     lines: Any = shapely.linestrings(numbered, indices=np.repeat(np.arange(len(counts)), counts))
     coarse_lines, too_fine, tolerance = lines.copy(), counts > _MAX_VERTICES, 0.5
     while too_fine.any():
-        coarse_lines[too_fine] = shapely.simplify(lines[too_fine], tolerance, False)
+        coarse_lines[too_fine] = shapely.simplify(
+            lines[too_fine], tolerance, preserve_topology=False
+        )
         left = shapely.get_num_coordinates(coarse_lines)
         too_fine, tolerance = left > _MAX_VERTICES, 2 * tolerance
     kept = np.zeros(len(points), bool)

@@ -19,16 +19,16 @@ from shieldwall._protocol.snapshot import MAX_REGION_POINTS, MAX_REGIONS
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input import rings
 from shieldwall_server._input.outline import Contour
-from shieldwall_server._input.record_layout import layout
-from shieldwall_server._input.shield_table import MAX_SPEED, SHIELD, ShieldTable, new_row
+from shieldwall_server._input.record_table import Row, layout
+from shieldwall_server._input.shield_table import MAX_SPEED, SHIELD, ShieldTable
 from shieldwall_server._input.vectors import pair_to_vector
 from shieldwall_server._internals import HasInternals, internals
 
 _STILL_MM = 1.0  # in a tick
 _POINT = np.dtype((float, 2))
-_NO_TABLE = ShieldTable()
+_FIRST = layout(SHIELD, ["id"])
 
-# Each reads some fields of a row in a table's data.
+# Each reads some fields of a row in its table's data.
 _centre = layout(SHIELD, ["centre"]).unpack_from
 _pose = layout(SHIELD, ["centre", "angle", "radius", "outline"]).unpack_from
 _pose_before = layout(SHIELD, ["centre_before", "angle_before"]).unpack_from
@@ -46,13 +46,14 @@ class Region(msgspec.Struct, frozen=True, eq=False, gc=False):
     radius: float
 
 
-class ShieldMotion:
-    """A shield's row in a `ShieldTable`. That of a shield that has gone no longer changes."""
+class ShieldMotion(Row):
+    """A shield's row in a `ShieldTable`."""
 
-    __slots__ = "_contour", "_contour_points", "colour", "hollow_regions", "offset", "row", "table"
+    __slots__ = "_contour", "_contour_points", "colour", "hollow_regions"
+    table: ShieldTable
 
-    def __init__(self, colour: int) -> None:
-        self.table, self.row, self.offset = _NO_TABLE, 0, 0  # the offset is the row's, in bytes
+    def __init__(self, number: int, colour: int) -> None:
+        super().__init__(_FIRST.pack(number).ljust(SHIELD.itemsize, b"\0"))
         self.colour = colour  # 0xRRGGBBAA
         self.hollow_regions: tuple[Region, ...] = ()
         self._contour_points: Ring | None = None  # the table's, when the contour was made
@@ -66,34 +67,34 @@ class ShieldMotion:
 
     @property
     def centre(self) -> complex:
-        return complex(*_centre(self.table.data, self.offset))
+        return complex(*_centre(self.data, self.offset))
 
     @property
     def angle(self) -> float:
         """Relative to the newest contour."""
-        return float(_pose(self.table.data, self.offset)[2])
+        return float(_pose(self.data, self.offset)[2])
 
     @property
     def radius(self) -> float:
-        return float(_pose(self.table.data, self.offset)[3])
+        return float(_pose(self.data, self.offset)[3])
 
     @property
     def centre_before(self) -> complex:
         """At the start of this tick."""
-        return complex(*_pose_before(self.table.data, self.offset)[:2])
+        return complex(*_pose_before(self.data, self.offset)[:2])
 
     @property
     def angle_before(self) -> float:
-        return float(_pose_before(self.table.data, self.offset)[2])
+        return float(_pose_before(self.data, self.offset)[2])
 
     @property
     def interval(self) -> float:
         """The seconds between its last two frames."""
-        return float(_interval(self.table.data, self.offset)[0])
+        return float(_interval(self.data, self.offset)[0])
 
     def regions_nearby(self) -> list[Region]:
         """Return the hollow regions that it may overlap, in this tick or the next few."""
-        x, y, _, radius, _, _ = _pose(self.table.data, self.offset)
+        x, y, _, radius, _, _ = _pose(self.data, self.offset)
         centre, reach = complex(x, y), radius + MAX_SPEED / TICK_RATE
         return [r for r in self.hollow_regions if abs(r.centre - centre) <= r.radius + reach]
 
@@ -106,8 +107,8 @@ class ShieldMotion:
         """
         if not (self.hollow_regions and (nearby := self.regions_nearby())):
             return None
-        x, y, angle, radius, start, stop = _pose(self.table.data, self.offset)
-        old_x, old_y, old_angle = _pose_before(self.table.data, self.offset)
+        x, y, angle, radius, start, stop = _pose(self.data, self.offset)
+        old_x, old_y, old_angle = _pose_before(self.data, self.offset)
         poses = [(complex(x, y), cmath.rect(1, angle))]
         travel = math.hypot(x - old_x, y - old_y) + abs(angle - old_angle) * radius
         if moving and travel > _STILL_MM:
@@ -123,7 +124,7 @@ class ShieldMotion:
 
     def placed(self, ring: Ring | None = None) -> Points:
         """Return one of its rings on the table; by default, its outline."""
-        x, y, angle, _, start, stop = _pose(self.table.data, self.offset)
+        x, y, angle, _, start, stop = _pose(self.data, self.offset)
         ring = self.table.points[start:stop] if ring is None else ring
         turned = ring * cmath.rect(1, angle) if angle else ring
         return (turned + complex(x, y)).view(_POINT)
@@ -141,7 +142,7 @@ class Shield(HasInternals[ShieldMotion]):
         self.is_mouse = False  # whether its source is a mouse
         self.tag: int | None = None  # the number of a marker on it
         self.angle: float | None = None  # as last reported, if the source can tell
-        self._internals = ShieldMotion(pack_colour(colour))
+        self._internals = ShieldMotion(number, pack_colour(colour))
 
     @property
     def colour(self) -> Colour:
@@ -155,13 +156,13 @@ class Shield(HasInternals[ShieldMotion]):
     @property
     def position(self) -> Vec2d:
         motion = self._internals
-        return pair_to_vector(_centre(motion.table.data, motion.offset))
+        return pair_to_vector(_centre(motion.data, motion.offset))
 
     @property
     def velocity(self) -> Vec2d:
         """In mm/s. It is exactly zero while the outline only jitters."""
         motion = self._internals
-        x, y, moving = _velocity(motion.table.data, motion.offset)
+        x, y, moving = _velocity(motion.data, motion.offset)
         return pair_to_vector((x, y) if moving else (0.0, 0.0))
 
     @property
@@ -195,30 +196,18 @@ class Shield(HasInternals[ShieldMotion]):
     def stirs(self) -> int:
         """A count that grows each time the shield moves by 20 mm, and stays while it rests."""
         motion = self._internals
-        return int(_moves(motion.table.data, motion.offset)[0])
+        return int(_moves(motion.data, motion.offset)[0])
 
     def is_near(self, start: Point, end: Point, distance: float) -> bool:
         """Return whether it comes within `distance` of a segment or point. Holes count as solid."""
         motion = self._internals
-        x, y, angle, radius, first, stop = _pose(motion.table.data, motion.offset)
+        x, y, angle, radius, first, stop = _pose(motion.data, motion.offset)
         a = complex(start[0] - x, start[1] - y)
         move = 0j if end is start else complex(end[0] - x, end[1] - y) - a
         if abs(a + a + move) - abs(move) > 2 * (radius + distance):
             return False
         turn = cmath.rect(1, -angle)
         return rings.cast(motion.table.points[first:stop], a * turn, move * turn, distance)[0] <= 1
-
-
-def regrouped(shields: list[Shield], old: ShieldTable) -> ShieldTable:
-    """Move the shields to a new table, in this order. Each is new, or has a row in `old`."""
-    table, size, rows = ShieldTable(), SHIELD.itemsize, []
-    for row, shield in enumerate(shields):
-        motion = internals(shield)
-        start, is_new = motion.offset, motion.table is not old
-        rows.append(new_row(shield.id) if is_new else old.data[start : start + size])
-        motion.table, motion.row, motion.offset = table, row, row * size
-    table.fill(rows, old.points)
-    return table
 
 
 def by_table(shields: Sequence[Shield]) -> Iterator[tuple[ShieldTable, list[int]]]:

@@ -15,7 +15,7 @@ from shieldwall._protocol.frame import Contents, Points
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._compiled import compiled, inner_loop
 from shieldwall_server._input.outline import Contour, coarse, measure
-from shieldwall_server._input.record_layout import Record, Records, layout
+from shieldwall_server._input.record_table import Record, Records, RecordTable, Row, layout
 from shieldwall_server._input.rings import cast, length, offset_from_edge, rotation
 
 MAX_SPEED = 6000.0  # mm/s; a faster move is a jump, which hits nothing on its way
@@ -68,37 +68,27 @@ SHIELD = np.dtype(
     align=True,
 )
 SHIELDS = numba.from_dtype(SHIELD)[::1]
-_ID = layout(SHIELD, ["id"])
 _CONTOUR = layout(SHIELD, ["goal", "perimeter", "axis", "radius", "outline"])
 _NO_POINTS: Ring = np.empty(0, complex)
 _POINTS, _INDICES = numba.complex128[::1], numba.intp[::1]
 
 
-def new_row(number: int) -> bytes:
-    """Return the row of a shield that has not been reported yet."""
-    return _ID.pack(number).ljust(SHIELD.itemsize, b"\0")
-
-
-class ShieldTable:
+class ShieldTable(RecordTable):
     """The rows are a frame's shields, and then the discs of its contacts that have no hand."""
 
-    def __init__(self) -> None:
+    def __init__(self, members: Sequence[Row] = (), points: Ring = _NO_POINTS) -> None:
+        """`points` are those of the table that the members were in, unless they are new."""
+        super().__init__(SHIELD, members)
+        self.points = points  # each is relative to its shield's goal
+        self.earlier_points = _NO_POINTS  # of the frame before
         self.lengths: list[list[int]] = []  # of each row's outline and holes
         self.flows: Ring | None = None  # the velocity at each point, if any was reported
         self._has_flow: Sequence[bool] = ()
-        self.earlier_points = _NO_POINTS  # of the frame before
-        self.fill([], _NO_POINTS)
-
-    def fill(self, rows: Sequence[bytes | bytearray], points: Ring) -> None:
-        """Take rows from another table, and the points that they refer to."""
-        self.data = bytearray().join(rows)
-        self.rows: Records = np.frombuffer(self.data, SHIELD)
-        self.points = points  # each is relative to its shield's goal
 
     def report(
         self,
         contents: Contents,
-        fingers: list[complex],
+        fingers: Ring,
         size: tuple[float, float],
         interval: float,
         ticks: int,
@@ -118,8 +108,7 @@ class ShieldTable:
         return _report(
             *(self.rows, rings.points, complex(*size), rings.ring_lengths()),
             np.fromiter(map(len, rings.lengths), np.intp),
-            np.array(fingers, complex) if fingers else _NO_POINTS,
-            *(interval, ticks, self.points),
+            *(fingers, interval, ticks, self.points),
         )
 
     def advance(self) -> None:

@@ -1,6 +1,5 @@
 """Builds what displays receive: snapshots, and the looks that they refer to."""
 
-import math
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -81,10 +80,6 @@ class SnapshotBuilder:
         entities, live = render_table.columns()
         if tick % _LOOK_TICKS == _DROP_TICK:
             render_table.drop_unused_looks()
-        touches = world.touches
-        contacts = np.empty((len(touches), 2), complex)
-        contacts[:, 0] = [internals(touch).at for touch in touches]
-        contacts[:, 1] = [math.nan if touch.angle is None else touch.angle for touch in touches]
         outlines, reported = _outlines(world.shields)
         return Snapshot(
             run=self.run_id,
@@ -93,7 +88,7 @@ class SnapshotBuilder:
             size=simulation.config.size,
             entities=self._without_loading_looks(entities),
             outlines=outlines,
-            contacts=contacts.view(float)[:, :3],
+            contacts=simulation.run.engine.input.drawn_contacts(),
             live={n: assets.resolve(look) for n, look in live.items() if assets.is_ready(look)},
             events=tuple(self._events),
             score=tuple(world.score),

@@ -1,5 +1,7 @@
+import copy
 import math
 from dataclasses import replace
+from pickle import dumps, loads
 
 import msgpack
 import numpy as np
@@ -135,3 +137,12 @@ def test_damaged_json_lines_play_in_order_or_are_refused(tmp_path_factory, data)
     except UserError:
         return
     assert ticks == sorted(ticks)
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, replace, lambda f: loads(dumps(f))])
+def test_a_copy_of_a_decoded_frame_is_whole(copied):
+    frame = copied(decode_frame(encode_frame(FRAME)))
+    assert frame.contacts == FRAME.contacts
+    assert type(frame.shields) is tuple and type(frame.shields[0]) is Shield
+    assert encode_frame(frame) == encode_frame(FRAME)
+    assert not hasattr(frame, "shield")

@@ -5,7 +5,7 @@ import numpy as np
 from shieldwall._geometry.motion import Ring
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._compiled import compiled
-from shieldwall_server._input.record_layout import Record, Records
+from shieldwall_server._input.record_table import Record, Records
 from shieldwall_server._input.rings import length, offset_from_edge
 from shieldwall_server._physics.balls import records
 from shieldwall_server._physics.balls.contacts import clamp_speed

@@ -11,7 +11,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
-from shieldwall_server._input.record_layout import Record
+from shieldwall_server._input.record_table import Record
 from shieldwall_server._input.rings import meets_box
 from shieldwall_server._physics.bodies import Indices
 

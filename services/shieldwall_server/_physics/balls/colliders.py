@@ -10,7 +10,7 @@ import pymunk
 from shieldwall._geometry.motion import Ring, to_complex
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._compiled import compiled
-from shieldwall_server._input.record_layout import Records
+from shieldwall_server._input.record_table import Records
 from shieldwall_server._input.shield import Shield, by_table
 from shieldwall_server._input.shield_table import SHIELDS
 from shieldwall_server._internals import internals

@@ -2,7 +2,7 @@
 
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled
-from shieldwall_server._input.record_layout import Record, Records
+from shieldwall_server._input.record_table import Record, Records
 from shieldwall_server._input.rings import cross, dot, length, nearest_edge, rotation, unit
 from shieldwall_server._input.shield_table import JITTER_SPEED
 from shieldwall_server._physics.balls.records import NOTHING

@@ -7,7 +7,7 @@ nor two hands that merge can trap it.
 import math
 
 from shieldwall_server._compiled import compiled
-from shieldwall_server._input.record_layout import Record, Records
+from shieldwall_server._input.record_table import Record, Records
 from shieldwall_server._input.rings import (
     box_around,
     crosses_ray,

@@ -5,7 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from shieldwall_server._input.record_layout import layout
+from shieldwall_server._input.record_table import layout
 
 NOTHING = -1  # in place of an index
 

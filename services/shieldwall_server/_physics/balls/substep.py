@@ -13,7 +13,7 @@ import numpy as np
 
 from shieldwall._geometry.motion import Ring
 from shieldwall_server._compiled import compiled, inner_loop
-from shieldwall_server._input.record_layout import Record, Records
+from shieldwall_server._input.record_table import Record, Records
 from shieldwall_server._input.rings import box_around, length, meets_box, nearest_edge, rotation
 from shieldwall_server._physics.balls import records
 from shieldwall_server._physics.balls.body_states import read_bodies, write_bodies
