@@ -111,9 +111,10 @@ class Entity(HasInternals[EntityState]):
 
     @position.setter
     def position(self, at: Point) -> None:
-        self._position = Vec2d(*at)
+        at = Vec2d(*at)
         if self.body is not None:
-            self.body.position = self._position
+            self.body.position = at
+        self._position = at
 
     @property
     def angle(self) -> float:
@@ -194,3 +195,5 @@ class Ball(Entity):
     @velocity.setter
     def velocity(self, velocity: Point) -> None:
         self.body.velocity = velocity
+        if not math.isfinite(sum(velocity)) and (on_change := self._internals.on_change):
+            on_change(self, "physics")  # so that `testing.Table` raises here

@@ -3,6 +3,7 @@
 `testing.Table` raises these mistakes. A live table goes on, and loses only that look or sound.
 """
 
+import math
 import os
 from typing import get_args
 from weakref import WeakSet
@@ -12,12 +13,18 @@ from shieldwall._config.settings import suggest
 from shieldwall._protocol import limits
 from shieldwall._protocol.events import Effect, Event, Sound, check_event, is_sound_file
 from shieldwall._protocol.looks import Look, check_parts
+from shieldwall_server._physics.entity import Entity
 
 _checked = WeakSet[Look]()
 
 
-def require_drawable(look: Look | None) -> None:
-    if look is not None and look not in _checked:
+def require_valid(entity: Entity) -> None:
+    if (body := entity.body) and not math.isfinite(sum((*body.position, *body.velocity))):
+        raise ValueError(
+            f"a {entity.kind}'s position and velocity must be finite, "
+            f"not {tuple(body.position)} and {tuple(body.velocity)}"
+        )
+    if (look := entity.look) is not None and look not in _checked:
         try:
             check_parts(look)
             limits.check_look(look)

@@ -12,7 +12,7 @@ from shieldwall_server._internals import internals, set_internals
 from shieldwall_server._manipulation.manipulator import Manipulator
 from shieldwall_server._physics.entity import NEVER_ADDED, Change, Entity, EntityState
 from shieldwall_server._physics.physics import Hit, Physics
-from shieldwall_server._world.checks import require_drawable
+from shieldwall_server._world.checks import require_valid
 from shieldwall_server._world.hierarchy import Hierarchy
 from shieldwall_server._world.render_table import RenderTable
 from shieldwall_server._world.requests import RequestQueue
@@ -105,7 +105,7 @@ class Engine:
         if entity.alive:
             raise ValueError(f"this {entity.kind} is already in the world")
         if self.strict:
-            require_drawable(entity.look)
+            require_valid(entity)
         if parent is not None:
             self.hierarchy.link(entity, parent)
         if internals(entity) is NEVER_ADDED:
@@ -172,7 +172,7 @@ class Engine:
 
     def _note_change(self, entity: Entity, change: Change) -> None:
         if self.strict:
-            require_drawable(entity.look)
+            require_valid(entity)
         if change == "tint":
             self.render_table.update_tint(entity)
             return
