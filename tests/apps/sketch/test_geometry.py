@@ -47,3 +47,18 @@ def test_simplification_keeps_the_points_that_shapely_keeps(paths):
     for path in paths:
         expected = shapely.LineString(to_points(path)).simplify(2.0, preserve_topology=False)
         assert to_points(curves.simplified(path, 2.0)).tolist() == [*map(list, expected.coords)]
+
+
+@pytest.mark.parametrize("step", [1.5, 4, 20])
+def test_a_growing_curve_stays_on_the_curve_of_all_its_samples(step):
+    compile_pending()
+    random, growing, samples, heading = np.random.default_rng(0), curves.GrowingCurve(), [0j], 0
+    for _ in range(80):
+        heading += random.normal(0, 0.6)
+        if len(samples) > 1 and random.random() < 0.2:
+            samples.pop()
+        samples.append(samples[-1] + step * np.exp(1j * heading))
+        shown, whole = growing.along(samples), curves.smooth(samples)
+        lines = [shapely.LineString(to_points(line)) for line in (shown, whole)]
+        assert shapely.hausdorff_distance(*lines) < 0.08
+        assert (shown[0], shown[-1]) == (samples[0], samples[-1])

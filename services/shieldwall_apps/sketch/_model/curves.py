@@ -14,12 +14,39 @@ _DOT = 0.01  # mm; the length of a dot, since some programs do not draw a line o
 _NOISE_STEP = 7.0  # mm; the further below this a pen's steps are, the more they are smoothed
 _CORNER = math.radians(85)  # a sharper turn is not smoothed
 _MAX_PIECES = 12  # of the spline between two samples
+_INFLUENCE = 5  # samples on each side of a sample that shape the curve there
+_SETTLED_AT_ONCE = 10  # samples
 
 
 def smooth(samples: Sequence[complex]) -> Polyline:
     """Return a curve along the samples: Laplacian smoothing, then a cubic Hermite spline."""
     points = np.array(samples, complex)
-    return simplified(points[[0, -1]] if len(points) < 3 else _spline(points), _TOLERANCE)
+    curve = points[[0, -1]] if len(points) < 3 else _spline(points, 0, len(points) - 1)
+    return simplified(curve, _TOLERANCE)
+
+
+class GrowingCurve:
+    """`smooth` for samples that grow, to within its tolerance, at a cost that does not grow."""
+
+    def __init__(self) -> None:
+        self._settled: Polyline = np.empty(0, complex)  # the part that no later sample changes
+        self._next = 0  # the sample at which the rest begins
+
+    def along(self, samples: Sequence[complex]) -> Polyline:
+        """Return the curve. Since the last call, the last sample may have changed."""
+        end = len(samples) - 1
+        if end - _INFLUENCE - self._next >= _SETTLED_AT_ONCE:
+            part = _curve_between(samples, self._next, end - _INFLUENCE)
+            self._settled, self._next = np.append(self._settled, part[:-1]), end - _INFLUENCE
+        if not self._next:
+            return smooth(samples)
+        return np.concatenate([self._settled, _curve_between(samples, self._next, end)])
+
+
+def _curve_between(samples: Sequence[complex], first: int, last: int) -> Polyline:
+    start = max(first - _INFLUENCE, 0)
+    curve = _spline(np.array(samples[start:], complex), first - start, last - start)
+    return simplified(curve, _TOLERANCE)
 
 
 @compiled()
@@ -45,12 +72,13 @@ def _tangent(points: Polyline, i: int) -> tuple[complex, complex]:
     return cmath.rect(1.0, turn * (1 - share)), cmath.rect(1.0, -turn * share)
 
 
-@compiled("(complex128[::1],)")
-def _spline(points: Polyline) -> Polyline:
+@compiled("(complex128[::1], int64, int64)")
+def _spline(points: Polyline, first: int, last: int) -> Polyline:
+    """Return the curve from one of the points to another. The points are denoised in place."""
     _denoise(points)
     curve, count = np.empty(len(points) * _MAX_PIECES, np.complex128), 0
-    leaving = _tangent(points, 1)[0].conjugate()
-    for i in range(len(points) - 1):
+    leaving = _tangent(points, first)[1] if first else _tangent(points, 1)[0].conjugate()
+    for i in range(first, last):
         arriving = following = leaving.conjugate()
         if i + 2 < len(points):
             arriving, following = _tangent(points, i + 1)
@@ -62,7 +90,7 @@ def _spline(points: Polyline) -> Polyline:
             curve[count] = points[i] + step * (t * t * (3 - 2 * t) + t * (1 - t) * bend)
             count += 1
         leaving = following
-    curve[count] = points[-1]
+    curve[count] = points[last]
     return curve[: count + 1]
 
 

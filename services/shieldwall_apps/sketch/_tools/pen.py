@@ -5,8 +5,9 @@ import cmath
 from shieldwall_server.api import Entity, Look, Stroke, Touch
 from .._editor import Editor
 from .._model import ink
-from .._model.curves import smooth
+from .._model.curves import GrowingCurve, smooth
 from .._model.drawing import INK_LAYER
+from .._model.pacing import spend
 from .._model.points import Polyline, to_points
 from .._model.seat import Seat
 from .gesture import Gesture, position_of
@@ -22,7 +23,8 @@ class ActiveStroke(Entity):
 
     kind = "stroke"
     live = True
-    points: Polyline
+    points: Polyline  # as drawn
+    samples: list[complex]
 
 
 class Pen(Gesture):
@@ -69,6 +71,7 @@ class Pen(Gesture):
         world = self.editor.world
         if not self._samples:
             self.sections.append(world.add(ActiveStroke(layer=INK_LAYER + 2)))
+            self.sections[-1].samples, self._curve = self._samples, GrowingCurve()
         if len(self._samples) > 1 and world.tick - self._ticks[0] <= _INTERPOLATION_TICKS:
             # The server interpolates a slow source's steps. Keep only the measured end of each.
             before, last = self._samples[-2:]
@@ -78,14 +81,16 @@ class Pen(Gesture):
         self._samples.append(at)
         self._ticks = self._ticks[1], world.tick
         section = self.sections[-1]
-        section.points = smooth(self._samples)
+        section.points = self._curve.along(self._samples)
         section.look = Look(Stroke(to_points(section.points), self.width, colour=self.colour))
         self.editor.canvas.revision += 1
 
     def _commit(self, section: ActiveStroke) -> None:
         """Add to the canvas those parts of a section that are under no palette."""
         canvas, page = self.editor.canvas, self.editor.canvas.page
-        line = canvas.line(page.clamped(section.points, self.width), self.width, self.colour)
+        spend(10 + 0.5 * len(section.samples))
+        points = page.clamped(smooth(section.samples), self.width)
+        line = canvas.line(points, self.width, self.colour)
         for strand in page.uncovered(line.whole()):
             self.editor.stop_motion(strand.box)
             crossed = [drawing for drawing in canvas.crossed([strand]) if not drawing.holder]
