@@ -10,7 +10,7 @@ from _crowds import SIZE, arms, camera_frame, contact, scribbling
 from _live_tick import LiveTick, live_tick
 from shieldwall import Frame
 from shieldwall._base.store import data_folder, write_atomically
-from shieldwall._protocol.frame import encode_frame
+from shieldwall._protocol.frame_codec import encode_frame
 from shieldwall._recording.inputs import Command
 from shieldwall_apps.sketch._model.ink import Mark
 from shieldwall_apps.sketch._model.seat import INKS

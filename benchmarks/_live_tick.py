@@ -10,7 +10,7 @@ from pathlib import Path
 
 from shieldwall._base.store import data_folder
 from shieldwall._config.schema import Config
-from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall._recording.inputs import Command
 from shieldwall_server._jobs import serve
 from shieldwall_server._loop import Server

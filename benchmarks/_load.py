@@ -8,7 +8,7 @@ from _endless_defense import ENDLESS
 from shieldwall import Contact, Frame
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import Silhouette, open_hand
-from shieldwall._protocol.frame import encode_frame
+from shieldwall._protocol.frame_codec import encode_frame
 from shieldwall_server._sim.simulation import Simulation, first_start
 
 SIZE = (885.0, 498.0)

@@ -64,7 +64,7 @@ def _serve(app: str, port: str, journal: str) -> None:
         from shieldwall._config import Config
     else:
         from shieldwall._config.schema import Config
-        from shieldwall._protocol.frame import decode_frame
+        from shieldwall._protocol.frame_codec import decode_frame
         from shieldwall_server._replay.recorder import Recorder
         from shieldwall_server._replay.rotating_recording import RotatingRecording as Recording
         from shieldwall_server._sim.simulation import Simulation, first_start

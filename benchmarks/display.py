@@ -17,7 +17,7 @@ from _load import endless_match, hands_frame
 from _report import report
 from _screen import a_screen
 from shieldwall._config.schema import Config
-from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall._protocol.looks import read_look
 from shieldwall._protocol.snapshot import decode_snapshot
 from shieldwall_server._sim.simulation import Outcome, Simulation, first_start

@@ -16,7 +16,7 @@ from shieldwall import Contact, Frame, Shield
 from shieldwall._net.address import Port, connect, new_socket
 from shieldwall._net.sockets import FrameSender, SnapshotReceiver
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import encode_frame
+from shieldwall._protocol.frame_codec import encode_frame
 from support.processes import Processes
 
 SECONDS = 4

@@ -17,7 +17,7 @@ from _report import report
 # isort: split
 from _crowds import hands
 from _release import RELEASE, tick_costs
-from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_server._internals import internals
 from shieldwall_server._manipulation.grip import FINGER_GRIP
 from shieldwall_server._manipulation.particle_proxy import RADIUS, Particles

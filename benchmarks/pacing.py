@@ -5,6 +5,7 @@ repeated or skipped tick would be 8.3 mm.
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import _report  # noqa: F401
@@ -54,7 +55,7 @@ def main(picture: Path | None) -> None:
     titles = ["submitted", "visible", "judder free", "judder hand", "hand off by", "held off by"]
     titles += [f"stop {1000 * seconds:g} ms" for seconds in BRAKING]
     delays = {}
-    for camera in (model.STEADY, model.JITTERY):
+    for camera in (model.STEADY, model.JITTERY, replace(model.STEADY, rate=120)):
         print(f"{camera}: median / p99, in ms from the image (two columns) or in mm")
         print(f"{'refresh':<9}", *(f"{title:>12}" for title in titles))
         for refresh in REFRESHES:

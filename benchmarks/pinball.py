@@ -16,7 +16,7 @@ from _report import report
 from apps.pinball.players import Masher, Watcher, play_game
 from apps.pinball.random_play import play_randomly
 from shieldwall._config.schema import Config
-from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server._sim.snapshot_encoder import encode_snapshot

@@ -10,7 +10,7 @@ from _load import hands_frame
 from _report import report
 from shieldwall import Contact, Frame
 from shieldwall._config.schema import Config
-from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server._sim.snapshot_builder import SnapshotBuilder
 from shieldwall_server._sim.snapshot_encoder import encode_snapshot

@@ -18,7 +18,7 @@ from shieldwall import Contact, Frame
 from shieldwall._base.store import data_folder
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import mug, open_hand, ruler
-from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall._recording.inputs import Command
 from shieldwall_server._jobs import log_failure, serve
 from shieldwall_server._replay.recorder import Recorder

@@ -25,7 +25,7 @@ from shieldwall._config.schema import NetworkConfig
 from shieldwall._net.address import Address, Port, connect, new_socket
 from shieldwall._net.keys import new_key, write_key
 from shieldwall._net.sockets import SnapshotReceiver
-from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall_server._loop import Server
 from support.processes import reserve_ports
 

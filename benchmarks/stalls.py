@@ -19,7 +19,7 @@ import numpy as np
 from _crowds import CROWDS, camera_frame
 from _full_canvas import ACTIONS, CANVASES, draw, loaded, play, rub_and_undo
 from _live_tick import live_tick
-from shieldwall._protocol.frame import encode_frame
+from shieldwall._protocol.frame_codec import encode_frame
 from shieldwall._recording.inputs import Command
 from shieldwall_server.api import installed_apps
 

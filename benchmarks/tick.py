@@ -17,7 +17,7 @@ from _release import RELEASE, tick_costs
 from _report import report
 from shieldwall import Contact
 from shieldwall._config.schema import Config
-from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall_server._replay.recorder import Recorder
 from shieldwall_server._replay.rotating_recording import RotatingRecording
 from shieldwall_server._sim.simulation import Simulation, first_start

@@ -20,7 +20,8 @@ import numpy as np
 
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import open_hand
-from shieldwall._protocol.frame import Frame, encode_frame
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame_codec import encode_frame
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._sources.files import Video
 from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera

@@ -254,6 +254,7 @@ class Server:
                     "contacts": len(frame.contacts),
                     "shields": len(frame.shields),
                     "dropped": frame.dropped,
+                    "ignored": not simulation.accepts(frame),
                     "problems": [problem._asdict() for problem in frame.problems],
                 }
                 for frame in simulation.sources.frames.values()

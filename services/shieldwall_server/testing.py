@@ -24,7 +24,8 @@ from shieldwall._config.settings import check_settings
 from shieldwall._geometry import silhouettes
 from shieldwall._geometry.motion import Ring, to_complex, to_points
 from shieldwall._protocol.events import Event
-from shieldwall._protocol.frame import Contact, Device, Frame, decode_frame, encode_frame
+from shieldwall._protocol.frame import Contact, Device, Frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall._protocol.limits import check_snapshot
 from shieldwall._protocol.looks import Point
 from shieldwall._protocol.timing import TICK_RATE

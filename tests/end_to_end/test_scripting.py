@@ -16,7 +16,8 @@ from shieldwall._client import publishing as _publishing
 from shieldwall._client import watching as _watching
 from shieldwall._net.address import Address, Port
 from shieldwall._net.sockets import ask
-from shieldwall._protocol.frame import Frame, encode_frame
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame_codec import encode_frame
 from support.paths import DOCS
 from support.processes import assert_refused, wait_for
 from support.processes import shieldwall as command_line

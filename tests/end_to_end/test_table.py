@@ -30,6 +30,8 @@ def test_the_demo_plays_a_match_to_its_end_which_then_verifies_in_another_proces
             return (status := processes.status()) and not status["demo"] and status["contacts"] == 1
 
         wait_for(touched, "the demo to yield")
+        ignored = [source["name"] for source in processes.status()["sources"] if source["ignored"]]
+        assert ignored == ["demo"]
     services = children_of(table)
     assert len(services) == 2
     assert processes.interrupt(table) == 0

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from shieldwall._base.clock import wall_clock
+from shieldwall._base.repeater import Repeater
 from shieldwall._config.schema import Config, SourceConfig
 from shieldwall._geometry.spans import with_spanning_shields
 from shieldwall._protocol.frame import Contact, Frame, Shield
-from shieldwall._protocol.repeater import Repeater
 from shieldwall_sensor._calibration.surface import Surface, region_mapping
 from shieldwall_sensor._core.frame_limits import State, within_limits
 from shieldwall_sensor._core.pacing import Pacer, Wait

@@ -14,8 +14,8 @@ from shieldwall._protocol.frame import (
     MAX_VERTICES,
     Frame,
     contents_of,
-    decode_frame,
 )
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.crowding import crowding
 from shieldwall_server._input.source_table import SILENCE_TICKS, Load, check_load, load_of

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import Frame, decode_frame, encode_frame, message_of
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame, message_of
 from shieldwall._protocol.timing import FRAME_HISTORY, ticks
 
 _KEPT_TICKS = ticks(FRAME_HISTORY)

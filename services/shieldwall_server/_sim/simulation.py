@@ -165,6 +165,10 @@ class Simulation:
     def _sensor_demo_is_playing(self) -> bool:
         return self._policy.accepts_automated and self.run.app.plays_demo and self.sources.has_demo
 
+    def accepts(self, frame: Frame) -> bool:
+        """Return whether a frame reaches the app. The demo's do not while people play."""
+        return self._policy.accepts(frame)
+
     def advance(self, inputs: Sequence[Input]) -> Outcome:
         """Call `step` and then `load_next_run`."""
         outcome = self.step(inputs)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from shieldwall._base.clock import monotonic
 from shieldwall._base.errors import BadMessage
 from shieldwall._net.sockets import RequestClient
-from shieldwall._protocol.frame import Frame, encode_frame
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame_codec import encode_frame
 
 # A server that is behind queues this much before it drops frames: 60 small ones, or 14 of 10 hands.
 _WINDOW_BYTES = 96 * 1024

@@ -16,15 +16,8 @@ from shieldwall._net.address import LOOPBACK
 from shieldwall._net.handshake import Rejected
 from shieldwall._net.repeating_sender import RepeatingSender
 from shieldwall._net.sockets import FrameSender, no_server
-from shieldwall._protocol.frame import (
-    DEVICES,
-    Contact,
-    Device,
-    Frame,
-    Shield,
-    decode_frame,
-    encode_frame,
-)
+from shieldwall._protocol.frame import DEVICES, Contact, Device, Frame, Shield
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall._protocol.timing import STARTUP_TIMEOUT
 
 # The server drops frames that flood it, so after a short burst a source is held to this rate.

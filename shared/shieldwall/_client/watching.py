@@ -14,7 +14,8 @@ from shieldwall._net.connection import Connection
 from shieldwall._net.sockets import RequestClient, SnapshotReceiver, no_server
 from shieldwall._protocol import snapshot as _snapshot
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import Frame, Points, decode_frame
+from shieldwall._protocol.frame import Frame, Points
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall._protocol.timing import FRAME_HISTORY, REQUEST_TIMEOUT, STARTUP_TIMEOUT, TICK_RATE
 
 KeyFile = str | PathLike[str] | None

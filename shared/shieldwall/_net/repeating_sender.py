@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import count
 
 from shieldwall._base.clock import monotonic
+from shieldwall._base.repeater import Repeater
 from shieldwall._net.handshake import Rejected
 from shieldwall._net.sockets import FrameSender
 from shieldwall._protocol.frame import Frame
-from shieldwall._protocol.repeater import Repeater
 from shieldwall._protocol.timing import LIVE_REPEAT_INTERVAL
 
 

@@ -12,7 +12,8 @@ from shieldwall._net.address import Address, Port, Socket, new_socket
 from shieldwall._net.connection import Connection
 from shieldwall._net.handshake import Rejected
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import Frame, encode_frame
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame_codec import encode_frame
 from shieldwall._protocol.snapshot import MAX_SNAPSHOT_BYTES, Snapshot, decode_snapshot
 from shieldwall._protocol.timing import REQUEST_TIMEOUT
 

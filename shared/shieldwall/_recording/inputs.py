@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import Frame, decode_frame, encode_frame, message_of
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame, message_of
 from shieldwall._recording.recording_file import Record
 
 _MAX_BYTES = 128 * 1024 * 1024

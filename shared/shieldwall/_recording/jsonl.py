@@ -10,18 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from shieldwall._base.errors import BadMessage, UserError
+from shieldwall._base.repeater import Repeater
 from shieldwall._base.text import read_text
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import (
-    MAX_HOLES,
-    MAX_RING_VERTICES,
-    MAX_SHIELDS,
-    Frame,
-    read_device,
-    read_state,
-    state_fields,
-)
-from shieldwall._protocol.repeater import Repeater
+from shieldwall._protocol.frame import MAX_HOLES, MAX_RING_VERTICES, MAX_SHIELDS, Frame
+from shieldwall._protocol.frame_codec import read_device, read_state, state_fields
 from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL
 
 _MAX_FILE_BYTES = 1_000_000_000

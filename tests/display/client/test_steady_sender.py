@@ -5,7 +5,7 @@ import zmq
 from shieldwall import Contact, Frame
 from shieldwall._net import repeating_sender
 from shieldwall._net.address import Port, new_socket
-from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall_display._client import steady_sender as _steady_sender
 from support.processes import wait_for
 

@@ -5,7 +5,7 @@ import pytest
 
 from shieldwall._config.schema import Config
 from shieldwall._geometry.silhouettes import open_hand
-from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._pipeline.image_feed import ImageFeed
 from shieldwall_sensor._sources.simulated_camera import SceneObject, SimulatedCamera

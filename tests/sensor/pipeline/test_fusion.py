@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from shieldwall._config.schema import Config, SourceConfig
 from shieldwall._geometry.motion import to_points
 from shieldwall._geometry.silhouettes import mug, open_hand, pointing_hand, ruler
-from shieldwall._protocol.frame import Contact, Frame, Shield, decode_frame, encode_frame
+from shieldwall._protocol.frame import Contact, Frame, Shield
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._pipeline.fusion import Fusion
 from shieldwall_sensor._pipeline.image_feed import ImageFeed

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shieldwall._config.schema import Config
-from shieldwall._protocol.frame import Frame, decode_frame, encode_frame
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._vision.tracker import Tracker
 

@@ -11,7 +11,7 @@ import pytest
 
 from shieldwall._config.schema import Config
 from shieldwall._geometry.motion import to_complex
-from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_sensor._core.images import Image
 from shieldwall_sensor._output.tag_sheet import sheets
 from shieldwall_sensor._pipeline.image_feed import ImageFeed

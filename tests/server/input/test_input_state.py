@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pymunk import Vec2d
 
 from shieldwall import Contact, Frame, Shield
-from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_server._compiled import compile_pending
 from shieldwall_server._input.input_state import InputState
 from shieldwall_server._internals import internals

@@ -13,7 +13,7 @@ from shieldwall._net.handshake import Rejected
 from shieldwall._net.keys import new_key
 from shieldwall._net.sockets import FrameSender, SnapshotReceiver, ask
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import encode_frame
+from shieldwall._protocol.frame_codec import encode_frame
 from support.hosted import AFAR, status_when, table, touch
 from support.processes import PATIENCE, assert_refused, shieldwall, wait_for
 

@@ -18,7 +18,8 @@ from shieldwall._geometry.silhouettes import open_hand
 from shieldwall._net.address import Address, Port, connect, new_socket
 from shieldwall._net.sockets import FrameSender, RequestClient
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import MAX_FRAME_BYTES, encode_frame
+from shieldwall._protocol.frame import MAX_FRAME_BYTES
+from shieldwall._protocol.frame_codec import encode_frame
 from shieldwall_server._input.source_table import MAX_SOURCES, SourceTable
 from shieldwall_server._net import connections
 from shieldwall_server._net.fair_queue import MAX_PER_TICK, Budget, FairQueue

@@ -4,7 +4,7 @@ import msgpack
 import numpy as np
 
 from shieldwall import Contact, Frame, Shield
-from shieldwall._protocol.frame import decode_frame
+from shieldwall._protocol.frame_codec import decode_frame
 from shieldwall_server._net.recent_frames import RecentFrames
 from support.paths import GOLDEN
 

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shieldwall._geometry.spans import with_spanning_shields
-from shieldwall._protocol.frame import Contact, Frame, decode_frame, encode_frame
+from shieldwall._protocol.frame import Contact, Frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 
 TABLE = (1000.0, 500.0)
 

@@ -2,7 +2,7 @@ import pytest
 
 from shieldwall import Frame
 from shieldwall._protocol import wire
-from shieldwall._protocol.frame import decode_frame, encode_frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall._recording.jsonl import frame_to_json, read_lines
 
 

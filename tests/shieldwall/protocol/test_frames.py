@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from shieldwall import Contact, Frame, Shield
 from shieldwall._base.errors import BadMessage, UserError
-from shieldwall._protocol.frame import Problem, decode_frame, encode_frame, message_of
+from shieldwall._protocol.frame import Problem
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame, message_of
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.jsonl import frame_to_json
 from support.garbage import damaged, with_a_field_replaced

@@ -114,6 +114,7 @@ def _rows(fields: Fields) -> Iterator[tuple[str, str]]:
 
 def _source(fields: Fields) -> str:
     line = "{name} ({origin}): {rate:.0f} Hz, {contacts} contacts, {shields} shields"
+    line += " (ignored for now)" if fields.get("ignored") else ""
     dropped = fields.get("dropped")  # an older release does not send it
     return line.format_map(fields) + (f"; bad packets: {dropped:d}" if dropped else "")
 

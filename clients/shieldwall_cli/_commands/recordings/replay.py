@@ -15,12 +15,12 @@ from typer import Argument, Option
 
 from shieldwall._base.clock import monotonic, wall_clock
 from shieldwall._base.errors import UserError
+from shieldwall._base.repeater import Repeater
 from shieldwall._client.backlog import Backlog
 from shieldwall._config.schema import Config, load_config
 from shieldwall._net.address import LOOPBACK
 from shieldwall._net.sockets import FrameSender, RequestClient, no_server
 from shieldwall._protocol.frame import Frame
-from shieldwall._protocol.repeater import Repeater
 from shieldwall._protocol.timing import FILE_REPEAT_INTERVAL, SOURCE_TIMEOUT, TICK_RATE
 from shieldwall._recording.input_file import InputFile
 from shieldwall._recording.recording_file import holds_raw_images

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from shieldwall._base.errors import UserError
 from shieldwall._config.schema import Config
-from shieldwall._protocol.frame import Frame, decode_frame, encode_frame
+from shieldwall._protocol.frame import Frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_sensor._sources.evdev import panel as p
 from shieldwall_sensor._sources.evdev.evemu import EvemuLog
 from support.garbage import damaged

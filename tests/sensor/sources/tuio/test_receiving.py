@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pythontuio import Blob, Cursor, Object, TuioServer
 
-from shieldwall._protocol.frame import MAX_CONTACTS, Frame, decode_frame, encode_frame
+from shieldwall._protocol.frame import MAX_CONTACTS, Frame
+from shieldwall._protocol.frame_codec import decode_frame, encode_frame
 from shieldwall_sensor._sources.tuio.messages import MAX_SESSIONS
 from shieldwall_sensor._sources.tuio.receiver import MAX_STREAMS
 from support.garbage import damaged

@@ -1,4 +1,4 @@
-from shieldwall._protocol.repeater import Repeater
+from shieldwall._base.repeater import Repeater
 
 
 def test_repeats_come_oldest_first_and_never_just_before_a_new_state():
