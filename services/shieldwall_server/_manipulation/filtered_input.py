@@ -17,7 +17,7 @@ from shieldwall_server._input.outline import Contour
 from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import internals
-from shieldwall_server._manipulation.fitting import icp_equations, procrustes
+from shieldwall_server._manipulation.fitting import icp_step, procrustes
 from shieldwall_server._manipulation.geometry import is_inside, sides_of
 from shieldwall_server._physics.bodies import Numbers
 
@@ -30,7 +30,6 @@ _SAME_SHAPE = 3.5  # mm that an outline may stray from its template
 _JUMP, _OUTLINE_JUMP = 400.0, 80.0
 _FLEXING = 25.0  # mm/s at which a hand's fingertips close or spread
 _FIT_POINTS = 40
-_REGULARISATION = np.diag([0.05, 0.05, 0.2])  # damps motion that the outline leaves undetermined
 _VELOCITY_TICKS = 4
 
 
@@ -199,24 +198,24 @@ class OutlineTrace(Trace):
             guesses.insert(0, (pivot + shift + (at - pivot) * cmath.rect(1, turn), angle + turn))
         fits = []
         for guess in guesses:  # it either moved with its centre, or stayed and changed shape
-            gaps, equations = self._compare(points, *guess)
-            fits.append((float(np.minimum(gaps, 6).sum()) / len(points), guess, gaps, equations))
+            gaps, step = self._compare(points, *guess)
+            fits.append((float(np.minimum(gaps, 6).sum()) / len(points), guess, gaps, step))
             if fits[-1][0] < _SAME_SHAPE / 3:
                 break
-        _, (at, angle), gaps, equations = min(fits, key=lambda fit: fit[0])
+        _, (at, angle), gaps, step = min(fits, key=lambda fit: fit[0])
         for _ in range(4):
-            x, y, arc = np.linalg.solve(
-                equations[:, :3] + _REGULARISATION, equations[:, 3]
-            ).tolist()
+            x, y, arc = step
             at, angle = at + complex(x, y) * cmath.rect(1, angle), angle + arc / self._lever
             if math.hypot(x, y, arc) < 0.7:
                 break
-            gaps, equations = self._compare(points, at, angle)
+            gaps, step = self._compare(points, at, angle)
         if motion is None and np.median(gaps) > _SAME_SHAPE:
             return *self._goal, math.inf  # outlines have merged or split, which is no motion
         return at, angle, float(gaps.max())
 
-    def _compare(self, points: Ring, at: complex, angle: float) -> tuple[Numbers, Numbers]:
-        """Return the points' distances from the template in this pose, and ICP's equations."""
+    def _compare(
+        self, points: Ring, at: complex, angle: float
+    ) -> tuple[Numbers, tuple[float, ...]]:
+        """Return the points' distances from the template in this pose, and ICP's next step."""
         local = (points - at) * cmath.rect(1, -angle)
-        return icp_equations(local, self.ring, self._edges, self._lever)
+        return icp_step(local, self.ring, self._edges, self._lever)
