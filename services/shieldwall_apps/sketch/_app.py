@@ -63,6 +63,7 @@ _OPENING_TICKS, _OPENING_BUDGETS = 3, 2.5  # so that an ordinary canvas appears 
 _TOUCH_COST = 50.0  # microseconds in a tick
 _MAX_WAITING = 600  # actions; beyond this, edits are refused until Sketch has caught up
 _MAX_TOOLS = 64  # in use at once; a further finger does nothing, except on a palette
+_MAX_UNFINISHED = 192  # likewise, counting the tools whose lift waits for a round
 _STILL = 20.0  # mm/s; a slower finger may be a smudge, and does not prevent a new page
 _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no tool
 
@@ -104,6 +105,8 @@ class Sketch(App):
         self.canvas.set_covers(self.seats.covers())
         self._on_palettes: list[Touch] = []  # the server reports no lift for these
         self._gestures: list[Gesture] = []
+        self._using_tools: set[Touch] = set()  # until they lift
+        self._waiting_lifts = 0
         self._rounds = self.editor.rounds
         self._keys = dict(world.sources)
         self._store = CanvasStore(self.editor, self._unfinished, self._reset)
@@ -119,6 +122,8 @@ class Sketch(App):
         if self._is_sweeping(touch):
             return
         view.palette.note_press(button)
+        if button in (None, "grip", "rotate", "scale"):
+            self._using_tools.add(touch)
         if button is None and seat.tool != "move":
             self._gestures.append((Pen if seat.tool == "pen" else Eraser)(self.editor, seat, touch))
         elif button == "grip":
@@ -129,7 +134,10 @@ class Sketch(App):
             self._press(view, button, touch.pressed_at)
 
     def on_lift(self, touch: Touch) -> None:
-        self._rounds.defer(self._lift, touch)
+        if touch in self._using_tools:
+            self._using_tools.remove(touch)
+            self._waiting_lifts += 1
+            self._rounds.defer(self._lift, touch)
 
     def _on_palette(self, touch: Touch) -> None:
         self._on_palettes.append(touch)
@@ -181,8 +189,8 @@ class Sketch(App):
     @property
     def _is_full(self) -> bool:
         """Whether as many fingers use tools as may at once."""
-        gestures = self._gestures
-        return len(gestures) >= _MAX_TOOLS and sum(g.touch.down for g in gestures) >= _MAX_TOOLS
+        in_use = len(self._using_tools)
+        return in_use >= _MAX_TOOLS or in_use + self._waiting_lifts >= _MAX_UNFINISHED
 
     @property
     def _moves(self) -> list[Move]:
@@ -191,7 +199,7 @@ class Sketch(App):
     @property
     def _budgets(self) -> float:
         """The round's share of this tick. It shrinks under a crowd, and on a full canvas."""
-        if self.world.tick <= _OPENING_TICKS and not self._store.is_large:
+        if self.world.tick <= _OPENING_TICKS and not (self._store.is_large or self._waiting_lifts):
             return _OPENING_BUDGETS
         touches = _TOUCH_COST * len(self.world.touches)
         return share_of_budget(touches + self.canvas.load + self.editor.physics.load)
@@ -227,10 +235,9 @@ class Sketch(App):
                 self._gestures.remove(gesture)
                 gesture.update()
                 gesture.finish()
+        self._waiting_lifts -= 1
 
     def _grab(self, seat: Seat, touch: Touch, handle: str | None) -> None:
-        if self._is_full:
-            return
         gesture = self._start_move(seat, touch, handle) if handle else self._select(seat, touch)
         if gesture:
             gesture.sample()

@@ -131,3 +131,17 @@ def test_a_finger_beyond_the_limit_draws_nothing(tmp_path):
     fingers[0].lift()
     table.press(440, 350)
     assert len(table.entities("stroke")) == 64
+
+
+def test_taps_that_come_faster_than_they_are_drawn_do_not_pile_up(tmp_path, slow):
+    table = new_table(tmp_path)
+    slow(5)
+    for n in range(220):
+        table.tap(200 + 25 * (n % 20), 120 + 25 * (n // 20))
+    waiting = table.entities("stroke")
+    assert len(waiting) in (191, 192) and not any(stroke.live for stroke in waiting)
+    slow(1e9)
+    table.step(2)
+    assert not table.entities("stroke") and len(drawings(table)) >= 192
+    table.press(440, 400)
+    assert len(table.entities("stroke")) == 1

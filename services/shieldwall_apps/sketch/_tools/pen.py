@@ -46,6 +46,8 @@ class Pen(Gesture):
         if len(self._samples) >= _SECTION:
             self._samples = []
             self._add_sample(at)
+        if self._samples and not self.touch.down and self.sections[-1].live:
+            self.sections[-1].live = False  # it may wait for a round for some time
 
     def update(self) -> None:
         while len(self.sections) > bool(self._samples):
