@@ -16,7 +16,7 @@ CARRIED = pymunk.ShapeFilter(mask=HANDS - 1)
 GHOST = pymunk.ShapeFilter(categories=0, mask=0)
 _REST_MM = 0.1  # mm; a brick that has moved less than this is at rest
 _DRIFT_MM = 0.005  # by which a held brick may be shown apart from its carrier
-_UPWARD = 0.5  # a contact supports a brick if its normal points up by more than this
+UPWARD = 0.5  # a contact supports a brick if its normal points up by more than this
 
 
 class Link(NamedTuple):
@@ -29,11 +29,11 @@ class Link(NamedTuple):
 
     @property
     def supports(self) -> bool:
-        return self.normal.imag < -_UPWARD
+        return self.normal.imag < -UPWARD
 
     @property
     def loads(self) -> bool:
-        return self.normal.imag > _UPWARD
+        return self.normal.imag > UPWARD
 
 
 class Carrier(NamedTuple):

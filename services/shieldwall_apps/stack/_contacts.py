@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from shieldwall_server.api import compiled
-from ._brick import Brick, Link
+from ._brick import UPWARD, Brick, Link
 from ._rules import ROUNDING
 
 TOUCHING = 0.12  # mm; a narrower gap can carry load
@@ -140,6 +140,29 @@ def _nearest(
     return boxes[:count], normals[:count], gaps[:count]
 
 
+@compiled("(intp[::1], int64, int64, intp[::1], intp[::1], complex128[::1])")
+def _dependants(
+    start: Indices, below: int, box_count: int, first: Indices, second: Indices, normal: Complexes
+) -> Indices:
+    """Search the pairs that touch breadth first: down for `below` bricks, then up and aside."""
+    found, known, count = np.empty(box_count, np.intp), np.zeros(box_count, np.bool_), 0
+    known[0] = True  # the ground
+    for box in start:
+        if not known[box]:
+            known[box], found[count], count = True, box, count + 1
+    for downward, most in ((True, count + below), (False, box_count)):
+        done = 0
+        while done < count < most:
+            box, done = found[done], done + 1
+            for row in range(len(first)):
+                if box in (first[row], second[row]):
+                    other, sign = (second[row], 1) if box == first[row] else (first[row], -1)
+                    supports = normal[row].imag * sign < -UPWARD
+                    if supports == downward and count < most and not known[other]:
+                        known[other], found[count], count = True, other, count + 1
+    return found[:count]
+
+
 class Graph:
     """The contact graph. It uses dicts as sets, since their order is the same in every run."""
 
@@ -162,33 +185,28 @@ class Graph:
                 links[other].append(Link(brick, -normal, start, end))
         return links
 
+    @cached_property
+    def _touching(self) -> tuple[Indices, Indices, Complexes]:
+        pairs, rows = self.pairs, self.pairs.gap < TOUCHING
+        return pairs.first[rows], pairs.second[rows], pairs.normal[rows]
+
+    def _indices_of(self, bricks: Iterable[Brick]) -> Indices:
+        return np.array([self._indices[b] for b in bricks if b in self._indices], np.intp)
+
     def bricks_at(self, indices: Indices) -> list[Brick]:
         """Return the bricks among these boxes, each once."""
         return [brick for index in dict.fromkeys(indices.tolist()) if (brick := self.boxes[index])]
 
     def neighbours(self, held: list[Brick]) -> Neighbours:
-        pairs, indices = self.pairs, self._indices
-        load = np.array([indices[brick] for brick in held if brick in indices], np.intp)
+        pairs, load = self.pairs, self._indices_of(held)
         return Neighbours(
             *_nearest(load, len(self.boxes), pairs.first, pairs.second, pairs.normal, pairs.gap)
         )
 
     def dependants(self, bricks: Iterable[Brick], below: int = 0) -> list[Brick]:
         """Return these bricks, the nearest `below` under them, and all that lie or lean on any."""
-        found = list(bricks)
-        known = dict.fromkeys(found)
-        enough = len(found) + below
-        for brick in found:
-            for link in self.links.get(brick, ()):
-                if len(found) < enough and link.supports and link.other and link.other not in known:
-                    known[link.other] = None
-                    found.append(link.other)
-        for brick in found:
-            for link in self.links.get(brick, ()):
-                if link.other and link.other not in known and not link.supports:
-                    known[link.other] = None
-                    found.append(link.other)
-        return found
+        start = self._indices_of(bricks)
+        return self.bricks_at(_dependants(start, below, len(self.boxes), *self._touching))
 
     def load_of(self, brick: Brick) -> list[Brick]:
         """Return `brick`, and all bricks that are supported only through it."""
