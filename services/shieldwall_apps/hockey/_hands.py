@@ -12,6 +12,7 @@ from ._rink import Rink
 
 _MALLET_SPEED = 3000.0  # mm/s
 _MOST_MALLETS = 10  # on one half; a further finger gets one when another lifts
+_NEW_MALLETS = 3  # in a tick; further fingers wait
 _MOST_SOLID = 32  # hands and objects; further ones are hollow
 _PARKED_HITS = 3  # after which a shield that has not moved is hollow, and a mallet is gone
 _MOVED = 15.0  # mm; a finger that stays within this is parked
@@ -33,7 +34,7 @@ class Hands:
             closed: [*creases, *([] if closed is None else [np.array(rink.half(closed))])]
             for closed in (None, 0, 1)
         }
-        self._closed: int | None = None
+        self._closed: dict[Shield, int | None] = {}  # each solid one's key in `_regions`
         self._seen = [-_ABSENCE_TICKS] * 2  # the tick at which someone last played on each half
         self._arriving = 0
 
@@ -51,48 +52,58 @@ class Hands:
                 self._rests[touch] = at, hits + 1
 
     def update(self, computer_side: int | None) -> None:
-        self._move_mallets(computer_side)
+        self._remove_mallets(computer_side)
+        self._add_mallets(computer_side)
+        for touch, mallet in self._mallets.items():
+            mallet.move_towards(self._rink.to_side(mallet.side, touch.position), _MALLET_SPEED)
         self._limit_shields(computer_side)
         self._notice_people(computer_side)
 
-    def _move_mallets(self, computer_side: int | None) -> None:
-        world, rink = self._world, self._rink
-        known, self._rests = self._rests, {}
-        for touch in world.touches:
-            if touch.shield and touch.shield.is_finger:
-                at = touch.position
-                rest = known.get(touch)
-                self._rests[touch] = rest if rest and math.dist(rest[0], at) <= _MOVED else (at, 0)
-        fingers = {touch: None for touch, (_, hits) in self._rests.items() if hits < _PARKED_HITS}
+    def _remove_mallets(self, computer_side: int | None) -> None:
+        self._rests = {
+            touch: (at, hits) if math.dist(at, touch.position) <= _MOVED else (touch.position, 0)
+            for touch, (at, hits) in self._rests.items()
+            if touch.down
+        }
         for touch, mallet in list(self._mallets.items()):
-            if touch not in fingers or mallet.side == computer_side:
-                world.remove(self._mallets.pop(touch))
+            if not self._may_have_mallet(touch) or mallet.side == computer_side:
+                self._world.remove(self._mallets.pop(touch))
+
+    def _add_mallets(self, computer_side: int | None) -> None:
+        world, rink, most = self._world, self._rink, len(self._mallets) + _NEW_MALLETS
         counts = Counter(mallet.side for mallet in self._mallets.values())
-        for touch in (touch for touch in fingers if touch not in self._mallets):
-            if all(counts[side] >= _MOST_MALLETS for side in (0, 1) if side != computer_side):
+        room = [0 if side == computer_side else _MOST_MALLETS - counts[side] for side in (0, 1)]
+        for touch in world.touches:
+            if not any(room) or len(self._mallets) == most:
                 break
-            side = rink.side_at(touch.position)
-            if side != computer_side and counts[side] < _MOST_MALLETS:
-                counts[side] += 1
+            if touch in self._mallets or not self._may_have_mallet(touch):
+                continue
+            if room[side := rink.side_at(touch.position)]:
+                room[side] -= 1
                 at = rink.to_side(side, touch.position)
                 self._mallets[touch] = world.add(Mallet(rink, side, world.theme.teams[side], at))
-        for touch, mallet in self._mallets.items():
-            mallet.move_towards(rink.to_side(mallet.side, touch.position), _MALLET_SPEED)
+                self._rests.setdefault(touch, (touch.position, 0))
+
+    def _may_have_mallet(self, touch: Touch) -> bool:
+        is_parked = touch in self._rests and self._rests[touch][1] >= _PARKED_HITS
+        return bool(touch.down and touch.shield and touch.shield.is_finger) and not is_parked
 
     def _limit_shields(self, computer_side: int | None) -> None:
-        known, self._wear, solid = self._wear, {}, 0
+        known, self._wear = self._wear, {}
+        closed, self._closed = self._closed, {}
         for shield in self._world.shields:
             if shield.is_finger:
                 shield.solid = False
                 continue
-            stirs, hits = known.get(shield, (shield.stirs, 0))
-            hits *= stirs == shield.stirs
-            self._wear[shield] = shield.stirs, hits
-            shield.solid = hits < _PARKED_HITS and solid < _MOST_SOLID
-            solid += shield.solid
-            if shield not in known or computer_side != self._closed:
-                shield.hollow_regions = self._regions[computer_side]
-        self._closed = computer_side
+            stirs = shield.stirs
+            stirs_before, hits = known.get(shield, (stirs, 0))
+            hits *= stirs == stirs_before
+            self._wear[shield] = stirs, hits
+            shield.solid = hits < _PARKED_HITS and len(self._closed) < _MOST_SOLID
+            if shield.solid:
+                self._closed[shield] = computer_side
+                if shield not in closed or closed[shield] != computer_side:
+                    shield.hollow_regions = self._regions[computer_side]
 
     def _notice_people(self, computer_side: int | None) -> None:
         """Note each half with a touch or a moving shield. A brief reach across does not count."""

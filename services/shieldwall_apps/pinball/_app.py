@@ -37,6 +37,7 @@ from ._view.view import View
 _DEMO_AFTER = ticks(4)
 _RESULT_MIN_TICKS, _RESULT_MAX_TICKS = ticks(3), ticks(15)
 _ABANDONED = ticks(90)
+_PRESSES_A_TICK = 64  # beside the buttons; further ones work nothing
 
 
 class Pinball(App):
@@ -62,6 +63,7 @@ class Pinball(App):
 
     def start(self) -> None:
         self.phase = "loading"  # then waiting, demo, playing or over
+        self._presses = 0  # in this tick
         if self.rules.playfield:
             self.world.outside.read(self.rules.playfield, self._on_read)
         else:
@@ -110,7 +112,8 @@ class Pinball(App):
             self._begin("playing")
 
     def on_press(self, touch: Touch) -> None:
-        if self.phase != "loading":
+        self._presses += 1
+        if self.phase != "loading" and self._presses <= _PRESSES_A_TICK:
             self._on_input()
             self._buttons.press(touch, self.play.awaits_launch)
 
@@ -120,6 +123,7 @@ class Pinball(App):
         self._buttons.hold(button.touch, (button.name,))
 
     def on_tick(self) -> None:
+        self._presses = 0
         if self.phase == "loading":
             return
         if self._buttons.update():

@@ -1,5 +1,6 @@
 """The river's rules, in the order of a tick."""
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
@@ -64,6 +65,7 @@ class River(App):
         self._boat_looks = cycle(_art.BOATS)
         self._ball = world.add(RollingBall(self._hillside(), grid))
         self._taps: dict[Touch, int] = {}  # the tick at which each came down on water
+        self._launches: deque[Vec2d] = deque(maxlen=MOST_BOATS)  # taps; one gets a boat in a tick
 
     def on_press(self, touch: Touch) -> None:
         self._hands.press(touch)
@@ -77,8 +79,7 @@ class River(App):
         quick = pressed is not None and self.world.tick - pressed <= _TAP_TICKS
         alone = touch.shield and touch.shield.is_finger and not touch.cancelled
         if quick and alone and touch.position.get_distance(touch.pressed_at) < _TAP_MM:
-            self._launch(touch.position)
-            self.world.emit(Event("launch", touch.position, sound="blip"))
+            self._launches.append(touch.position)
 
     def on_key(self, key: str) -> None:
         if key == "space":
@@ -126,6 +127,9 @@ class River(App):
 
     def _move_boats(self) -> None:
         world = self.world
+        if self._launches:
+            self._launch(at := self._launches.popleft())
+            world.emit(Event("launch", at, sound="blip"))
         due = world.tick % _BOAT_TICKS == 0 and len(self._boats) < self.rules.boats
         if due and self._depth(self._spring) > _LAUNCHING_DEPTH:
             self._launch(self._spring + Vec2d(6, world.random.uniform(-2, 2)) * self._grid.cell_mm)

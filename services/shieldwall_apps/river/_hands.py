@@ -66,13 +66,14 @@ class Hands:
 
     def press(self, touch: Touch) -> None:
         """Begin a lone finger's stroke where it came down, although it may have moved since."""
-        if touch.shield and touch.shield.is_finger:
+        if touch.shield and touch.shield.is_finger and len(self._strokes) < _MOST_DIGGING:
             self._strokes[touch] = self._begin(touch.pressed_at)
 
     def lift(self, touch: Touch) -> None:
         """Dig the last of a stroke, which may have come in the same tick as its lift."""
         if touch in self._strokes:
             self._dig(touch)
+            del self._strokes[touch]
 
     def _begin(self, at: Vec2d) -> _Stroke:
         """Return a new stroke. All that begin in one tick share a copy of the sand."""

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from shieldwall_server.testing import Table
+from shieldwall_server.testing import Table, Thing
 from support.drawn import texts
 from support.matches.hockey import Player
 from support.matches.limits import play
@@ -47,6 +47,16 @@ def test_a_half_has_ten_mallets_and_a_further_finger_gets_one_when_another_lifts
     assert [mallet.side for mallet in table.entities("mallet")] == [0] * 10 + [1]
     fingers[0].lift()
     assert table.entities("mallet")[-1].position == pytest.approx((350, 100))
+
+
+def test_fingers_that_land_together_get_their_mallets_over_a_few_ticks():
+    table, counts = match(), []
+    for n in range(8):
+        Thing(table, (100 + 90 * n, 100), None, None, "test")
+    for _ in range(3):
+        table.step()
+        counts.append(len(table.entities("mallet")))
+    assert counts == [3, 6, 8]
 
 
 def test_an_empty_rink_shows_each_side_a_mallet_to_drag():

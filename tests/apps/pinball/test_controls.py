@@ -1,7 +1,7 @@
 import pytest
 
 from apps.pinball.placing import count, place
-from shieldwall_server.testing import Table
+from shieldwall_server.testing import Table, Thing
 from support.drawn import texts
 
 
@@ -29,6 +29,15 @@ def test_flippers_answer_on_the_tick_of_a_touch(table, at, source, expected):
     before = angles(table)
     table.press(*at, source=source)
     assert moved(table, before) == expected
+
+
+@pytest.mark.parametrize(("others", "flips"), [(63, True), (64, False)])
+def test_a_press_after_too_many_others_in_its_tick_works_nothing(table, others, flips):
+    before = angles(table)
+    for n in range(others):
+        Thing(table, (410 + n, 230), None, None, "test")
+    table.press(60, 480)
+    assert moved(table, before) == [flips, False]
 
 
 @pytest.mark.parametrize(("key", "side"), [("left", 0), ("z", 0), ("right", 1), ("slash", 1)])

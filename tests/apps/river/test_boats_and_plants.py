@@ -1,7 +1,7 @@
 import numpy as np
 
 from shieldwall._protocol.snapshot import encode_snapshot
-from shieldwall_server.testing import Table
+from shieldwall_server.testing import Table, Thing
 from support.rivers import at, bed_at, depths, put_ruler, river
 
 
@@ -17,6 +17,18 @@ def test_a_tap_on_water_launches_a_boat_that_the_current_carries_off_the_table()
             break
     assert not boat.alive
     assert boat.position.x > 800
+
+
+def test_taps_in_one_tick_launch_their_boats_one_after_another():
+    table, counts = river(3, {"boats": 0}), []
+    for x in (100, 150, 200):
+        Thing(table, (x, bed_at(table, x)), None, None, "test")
+    table.step()
+    table._things.clear()
+    for _ in range(4):
+        table.step()
+        counts.append(len(table.entities("boat")))
+    assert counts == [1, 2, 3, 3]
 
 
 def test_a_ruler_stops_the_boats():

@@ -26,6 +26,7 @@ class Buttons:
     def __init__(self, world: World, playfield: entries.Playfield, viewport: Viewport) -> None:
         self._world, self._viewport = world, viewport
         self._field = area_within(playfield.outline.points)
+        shapely.prepare(self._field)
         self._flippers = playfield.every(entries.Flipper)
         self._plunger = point(playfield.plunger.at)
         self._touches: dict[Touch, tuple[str, ...]] = {}  # the controls that each touch holds
