@@ -1,12 +1,20 @@
 """Turns the frames of every source into the touches, shields and keys of one world."""
 
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 from pymunk import Vec2d
 
-from shieldwall._protocol.frame import MICE, Contents, Frame, Points, contents_of
+from shieldwall._protocol.frame import (
+    MAX_CONTACTS,
+    MAX_SHIELDS,
+    MICE,
+    Contents,
+    Frame,
+    Points,
+    contents_of,
+)
 from shieldwall._protocol.looks import WHITE, Colour
 from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._input.shield import Shield
@@ -17,6 +25,8 @@ from shieldwall_server._internals import internals
 
 _SHORTEST_INTERVAL = 1 / 240
 _LONGEST_INTERVAL = 0.1  # seconds; motion after a longer pause is spread over this time
+# A token bucket limits a source's new contacts and shields. It holds enough for the largest frame.
+_MAX_ARRIVALS, _ARRIVALS_PER_TICK = MAX_CONTACTS + MAX_SHIELDS, 32
 _NO_CONTACTS, _NO_FINGERS = np.empty((0, 3)), np.empty(0, complex)
 
 
@@ -24,6 +34,7 @@ _NO_CONTACTS, _NO_FINGERS = np.empty((0, 3)), np.empty(0, complex)
 class _Source:
     frame: Frame
     members: object = None  # the frame's ids, and which contact belongs to which shield
+    arrivals: int = _MAX_ARRIVALS  # that it may still have
     touches: dict[int, Touch] = field(default_factory=dict)  # oldest first
     shields: dict[int, Shield] = field(default_factory=dict)
     fingers: dict[int, Shield] = field(default_factory=dict)  # by contact id
@@ -63,11 +74,11 @@ class InputState:
         active, source.pressed = bool(pressed), source.pressed + pressed
         source.frame = frame
         contents = contents_of(frame)
-        contacts, shields = contents.contacts, contents.shields
-        members = [s.id for s in shields], [c.id for c in contacts], [c.hand for c in contacts]
-        if members != source.members:
-            source.members = members
+        if _members(contents) != source.members:
+            contents = _admitted(source, contents)
+            source.members = _members(contents)
             active |= self._change_members(source, contents)
+        contacts, shields = contents.contacts, contents.shields
         is_mouse = frame.device in MICE
         for shield, reported in zip(source.shield_rows, shields, strict=False):
             shield.is_mouse, shield.tag, shield.angle = is_mouse, reported.tag, reported.angle
@@ -89,6 +100,7 @@ class InputState:
         sources = self.sources.values()
         self.touches, self._touch_tables, self.shields, self._shield_tables = [], [], [], []
         for source in sources:
+            source.arrivals = min(source.arrivals + _ARRIVALS_PER_TICK, _MAX_ARRIVALS)
             if source.touches:
                 self.touches += source.touches.values()
                 self._touch_tables.append(source.touch_table)
@@ -154,3 +166,26 @@ class InputState:
     def _lift(self, touch: Touch, cancelled: bool) -> None:
         lift(touch, cancelled)
         self._changes.append((touch, False))
+
+
+def _members(contents: Contents) -> object:
+    contacts = contents.contacts
+    return [s.id for s in contents.shields], [c.id for c in contacts], [c.hand for c in contacts]
+
+
+def _admitted(source: _Source, contents: Contents) -> Contents:
+    """Leave out the new contacts and shields that are over the limit, until a later frame."""
+    contacts = [each.id for each in contents.contacts if each.id not in source.touches]
+    shields = [each.id for each in contents.shields if each.id not in source.shields]
+    room, new = source.arrivals, len(contacts) + len(shields)
+    source.arrivals = max(room - new, 0)
+    if new <= room:
+        return contents
+    first_late = len(shields) * room // new
+    late_shields, late_contacts = set(shields[first_late:]), set(contacts[room - first_late :])
+    kept = [each.id not in late_shields for each in contents.shields]
+    return Contents(
+        [each for each in contents.contacts if each.id not in late_contacts],
+        [*compress(contents.shields, kept)],
+        contents.rings.select(kept),
+    )

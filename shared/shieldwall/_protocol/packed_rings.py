@@ -1,7 +1,7 @@
 """The outlines and holes of many shields in one array, since numpy's cost for them is per call."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, compress, pairwise
 
 import numpy as np
 import numpy.typing as npt
@@ -40,6 +40,14 @@ class PackedRings:
 
     def ring_lengths(self) -> npt.NDArray[np.intp]:
         return np.fromiter(chain.from_iterable(self.lengths), np.intp)
+
+    def select(self, kept: list[bool]) -> "PackedRings":
+        """Return the rings of those shields for which `kept` is true."""
+        rows = np.array(kept, bool).repeat([*map(sum, self.lengths)])
+        flows = None if self.flows is None else self.flows.compress(rows, axis=0)
+        return PackedRings(
+            self.points.compress(rows, axis=0), [*compress(self.lengths, kept)], flows
+        )
 
     def split(self, values: _Points) -> list[tuple[_Points, ...]]:
         """Cut an array with a row for each point into the rings of each shield."""

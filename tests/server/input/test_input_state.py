@@ -133,3 +133,23 @@ def test_fine_outlines_are_simplified_and_keep_their_holes_and_flow(counts, flow
         if flow is not None:
             centre = 1000 * sent.outline.mean(axis=0)
             assert flow == pytest.approx((outline - centre) @ (1, 1j), abs=0.001)
+
+
+def test_the_largest_frame_lands_at_once_and_a_flood_of_new_ids_lands_in_turns():
+    def send(first):
+        numbers = range(first, first + 256)
+        camera.send([Contact(n, 0.5, 0.5) for n in numbers], [square(n, 0.5) for n in numbers[::2]])
+        return len(camera.state.touches), sum(not s.is_finger for s in camera.state.shields)
+
+    camera = Camera()
+    assert send(0) == (256, 128)
+    assert [send(1000 * n) for n in (1, 2, 3)] == [(22, 10)] * 3
+    assert [sum(send(3000)) for _ in range(12)] == [*range(64, 385, 32), 384]
+    assert all(len(shield.holes) == 1 for shield in camera.state.shields[:128])
+
+
+def test_a_flood_of_contacts_without_shields_lands_in_turns():
+    camera = Camera()
+    for first in (0, 1000, 2000):
+        camera.send([Contact(first + n, 0.5, 0.5) for n in range(256)])
+    assert len(camera.state.touches) == 32
