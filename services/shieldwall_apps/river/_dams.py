@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import numpy.typing as npt
@@ -11,8 +12,16 @@ from ._grid import Cells, Grid
 
 Cover = npt.NDArray[np.int16]
 FREE, WALL = 0, -1  # any other value in a cover is a shield's place in its list, plus 1
+_READS_A_TICK = 16  # outlines; more shields take turns
+_MOVING_LEAD = 4  # ticks, by which a moving shield's turn comes sooner
 _RUN = 8  # edges that share a bounding box
 _FINGER_GAP_MM = 36.0  # sand does not slip through a narrower gap in a hand
+
+
+@dataclass
+class _Dam:
+    edges: Cells = field(default_factory=lambda: np.empty((0, 4)))  # none until it is first read
+    age: int = 1  # ticks since they were read
 
 
 class Dams:
@@ -24,21 +33,32 @@ class Dams:
         self._empty[1:-1, 1:] = FREE  # the right edge is open
         self.cover = self.blades = self._empty
         self.cover_before = self.blades_before = self._empty  # in the last tick
-        self._edges: dict[int, Cells] = {}  # the last tick's, by shield id
+        self._dams: dict[Shield, _Dam] = {}
 
     def update(self, shields: Sequence[Shield]) -> None:
         self.cover_before, self.blades_before = self.cover, self.blades
         self.cover = self._empty.copy()
-        earlier, self._edges = self._edges, {}
-        for number, shield in enumerate(shields, 1):
-            rings = shield.outline, *shield.holes
-            lengths = np.array([len(ring) for ring in rings], np.intp)
-            edges = self._edges[shield.id] = _edges(np.concatenate(rings), lengths, self._cell_mm)
-            shift = complex(*shield.velocity) / (TICK_RATE * self._cell_mm)
-            _fill_swept(self.cover, edges, earlier.get(shield.id, edges), shift, number)
+        dams = self._dams = {shield: self._dams.get(shield) or _Dam() for shield in shields}
+        turns = sorted(dams, key=lambda s: -dams[s].age - _MOVING_LEAD * any(s.velocity))
+        due = set(turns[:_READS_A_TICK])
+        for number, (shield, dam) in enumerate(dams.items(), 1):
+            if shield in due:
+                self._read(shield, dam, number)
+            else:
+                _fill_still(self.cover, dam.edges, number)
+                dam.age += 1
         self.blades = self.cover.copy()
         if shields:
             _close_gaps(self.blades, int(_FINGER_GAP_MM / self._cell_mm))
+
+    def _read(self, shield: Shield, dam: _Dam, number: int) -> None:
+        """Mark a shield's cells, and those that it has passed over since it was last read."""
+        rings = shield.outline, *shield.holes
+        lengths = np.array([len(ring) for ring in rings], np.intp)
+        edges = _edges(np.concatenate(rings), lengths, self._cell_mm)
+        shift = complex(*shield.velocity) * dam.age / (TICK_RATE * self._cell_mm)
+        _fill_swept(self.cover, edges, dam.edges if len(dam.edges) else edges, shift, number)
+        dam.edges, dam.age = edges, 1
 
 
 @compiled("(float64[:, ::1], intp[::1], float64)")
@@ -93,7 +113,7 @@ def _draw_line(cover: Cover, start: complex, end: complex, number: int) -> None:
 def _fill(cover: Cover, edges: Cells, number: int, crossings: Cells) -> None:
     """Mark the cells inside a polygon, by the even-odd rule. `crossings` is working space."""
     rows, columns = cover.shape[0] - 2, cover.shape[1] - 2
-    top, bottom = math.inf, -math.inf
+    top, bottom = float(rows), 0.0
     for n in range(len(edges)):
         top, bottom = min(top, edges[n, 1]), max(bottom, edges[n, 1])
     for row in range(max(math.ceil(top), 1), min(math.floor(bottom), rows) + 1):
@@ -109,6 +129,15 @@ def _fill(cover: Cover, edges: Cells, number: int, crossings: Cells) -> None:
             first, last = math.ceil(crossings[n]), math.floor(crossings[n + 1])
             for column in range(max(first, 1), min(last, columns) + 1):
                 cover[row, column] = number
+
+
+@compiled("(int16[:, ::1], float64[:, ::1], int64)")
+def _fill_still(cover: Cover, edges: Cells, number: int) -> None:
+    """Mark the cells inside a polygon, and those along its edges."""
+    _fill(cover, edges, number, np.empty(len(edges)))
+    for n in range(len(edges)):
+        start, end = complex(edges[n, 0], edges[n, 1]), complex(edges[n, 2], edges[n, 3])
+        _draw_line(cover, start, end, number)
 
 
 @compiled()

@@ -51,6 +51,31 @@ def test_no_water_passes_a_ruler_that_moves_and_turns_at_any_speed(source):
     assert_conserved(table)
 
 
+def test_no_water_passes_a_ruler_that_takes_turns_with_a_crowd_of_moving_objects():
+    table, random = river(), np.random.default_rng(3)
+    others = [table.put([(-5, -5), (5, -5), (0, 5)], 700, 20 + 15 * n) for n in range(31)]
+    ruler = put_ruler(table, 400, 249)
+    table.wait(3)
+    for seconds in (0.5, 0.05, 0.3, 0.02, 0.1) * 2:
+        for other in others:
+            other.glide(1560 - other.x, other.y, 0.6)
+        ruler.move(random.uniform(260, 600), 249, seconds, angle=random.uniform(-0.4, 0.4))
+        table.wait(0.1)
+        assert water_beyond(table, ruler) == 0
+    assert_conserved(table)
+
+
+def test_a_moving_hand_is_followed_in_every_tick_among_resting_objects():
+    table = river()
+    for n in range(25):
+        table.put([(-5, -5), (5, -5), (0, 5)], 800, 20 + 15 * n)
+    table.put_hand(200, 249).glide(600, 249, 1)
+    table.step(10)
+    for _ in range(20):
+        table.step()
+        assert (table.app._dams.cover != table.app._dams.cover_before).any()
+
+
 def test_a_dam_fills_a_lake_that_spills_and_then_drains():
     table = river(9)
     before = table.app.status()["water_ml"]
