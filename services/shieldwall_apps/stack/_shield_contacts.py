@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from operator import sub
 
 import numpy as np
 import pymunk
@@ -57,9 +56,7 @@ class ShieldContacts:
         world, before, self._known = self._arena.world, self._known, {}
         moved = False
         resting = [b for b in self._arena.bricks if not b.carrier and (b.still or b.rested)]
-        circles = np.array([(brick.at, abs(brick.half)) for brick in resting], complex).reshape(
-            -1, 2
-        )
+        circles = np.array([(b.at, abs(b.half)) for b in resting], complex).reshape(-1, 2)
         for shield in world.shields:
             if shield.is_finger or len(self._known) >= _MOST_SHIELDS:
                 shield.solid = False
@@ -73,7 +70,8 @@ class ShieldContacts:
                 known.hollow_until = world.tick + _WITHDRAWAL_TICKS
             shield.solid = world.tick >= known.hollow_until
             jitter = _MOUSE_JITTER if shield.is_mouse else _JITTER
-            if (travel := max(map(abs, map(sub, bounds, known.parked)))) > jitter:
+            travel = max(abs(new - old) for new, old in zip(bounds, known.parked, strict=True))
+            if travel > jitter:
                 known.parked, moved = bounds, True
                 known.moving_until = world.tick + _MOVING_TICKS
                 known.extent = sum(bounds[2:]) - sum(bounds[:2])
@@ -92,7 +90,10 @@ class ShieldContacts:
     def _push(
         self, shield: Shield, travel: float, resting: list[Brick], circles: Complexes
     ) -> None:
-        """Wake the bricks that the shield could reach before its next movement is seen."""
+        """Wake the bricks that the shield could reach before its next movement is seen.
+
+        `circles` has the centre and the radius of each of the `resting` bricks.
+        """
         reach, woken = _SKIN + 1.5 * travel, []
         for index in _near_bounds(circles, *self._known[shield].parked, reach).tolist():
             brick = resting[index]
