@@ -64,6 +64,7 @@ _TOUCH_COST = 50.0  # microseconds in a tick
 _MAX_WAITING = 600  # actions; beyond this, edits are refused until Sketch has caught up
 _MAX_TOOLS = 64  # in use at once; a further finger does nothing, except on a palette
 _MAX_UNFINISHED = 192  # likewise, counting the tools whose lift waits for a round
+_MANY_PENS = 50  # if there are more, each is drawn in every other tick
 _STILL = 20.0  # mm/s; a slower finger may be a smudge, and does not prevent a new page
 _FLAT_HAND = 3  # fingertips; with full physics, such a hand sweeps and uses no tool
 
@@ -152,6 +153,9 @@ class Sketch(App):
         self._update_shields()
         for gesture in self._gestures:
             gesture.sample()
+        pens = [gesture for gesture in self._gestures if isinstance(gesture, Pen)]
+        for pen in pens if len(pens) <= _MANY_PENS else pens[self.world.tick % 2 :: 2]:
+            pen.show()
         if any(gesture.touch.velocity.length > _STILL for gesture in self._gestures):
             self._used_at = self.world.tick
         self._reset_if_idle()

@@ -145,3 +145,15 @@ def test_taps_that_come_faster_than_they_are_drawn_do_not_pile_up(tmp_path, slow
     assert not table.entities("stroke") and len(drawings(table)) >= 192
     table.press(440, 400)
     assert len(table.entities("stroke")) == 1
+
+
+@pytest.mark.parametrize(("count", "at_once"), [(50, 50), (52, 26)])
+def test_only_the_strokes_of_over_fifty_fingers_take_turns_to_be_drawn(tmp_path, count, at_once):
+    table = new_table(tmp_path)
+    fingers = [table.press(200 + 30 * (n % 16), 150 + 40 * (n // 16)) for n in range(count)]
+    for finger in fingers:
+        finger.y += 10
+    for drawn in (at_once, count):
+        table.step()
+        ends = [stroke.points[-1].imag for stroke in table.entities("stroke")]
+        assert sum(abs(end - f.y) < 0.1 for end, f in zip(ends, fingers, strict=True)) == drawn

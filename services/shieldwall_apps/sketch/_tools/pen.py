@@ -37,6 +37,7 @@ class Pen(Gesture):
         self.sections: list[ActiveStroke] = []  # while there are samples, the last one grows
         self._samples: list[complex] = []
         self._ticks = 0, 0  # of the last two samples
+        self._is_shown = True  # whether the last section's look has all the samples
         self._add_sample(complex(*touch.pressed_at))
 
     def sample(self) -> None:
@@ -44,10 +45,19 @@ class Pen(Gesture):
         if self._samples and abs(at - self._samples[-1]) >= (_SPACING if self.touch.down else 0.05):
             self._add_sample(at)
         if len(self._samples) >= _SECTION:
-            self._samples = []
+            self._end_section()
             self._add_sample(at)
         if self._samples and not self.touch.down and self.sections[-1].live:
+            self.show()
             self.sections[-1].live = False  # it may wait for a round for some time
+
+    def show(self) -> None:
+        """Draw the samples that have come since the last call."""
+        if self._samples and not self._is_shown:
+            self._is_shown, section = True, self.sections[-1]
+            section.points = self._curve.along(self._samples)
+            section.look = Look(Stroke(to_points(section.points), self.width, colour=self.colour))
+            self.editor.canvas.revision += 1
 
     def update(self) -> None:
         while len(self.sections) > bool(self._samples):
@@ -62,13 +72,18 @@ class Pen(Gesture):
         """End the stroke because its hand is sweeping. Discard it if it has just begun."""
         if self._samples and self.editor.world.tick - self.step.tick < _DISCARD_TICKS:
             self.editor.world.remove(self.sections.pop())
+            self._samples = []
+        self._end_section()
+
+    def _end_section(self) -> None:
+        self.show()
         self._samples = []
 
     def _add_sample(self, at: complex) -> None:
         """Add a sample. At the ink limit, end the stroke instead."""
         points = len(self.sections[-1].points) if self._samples else 0
         if not self.editor.has_ink_for(points + ink.STRAND_COST + 2):
-            self._samples = []
+            self._end_section()
             return
         world = self.editor.world
         if not self._samples:
@@ -82,10 +97,9 @@ class Pen(Gesture):
                 self._ticks = 0, self._ticks[0]
         self._samples.append(at)
         self._ticks = self._ticks[1], world.tick
-        section = self.sections[-1]
-        section.points = self._curve.along(self._samples)
-        section.look = Look(Stroke(to_points(section.points), self.width, colour=self.colour))
-        self.editor.canvas.revision += 1
+        self._is_shown = False
+        if len(self._samples) == 1:
+            self.show()
 
     def _commit(self, section: ActiveStroke) -> None:
         """Add to the canvas those parts of a section that are under no palette."""
