@@ -22,8 +22,8 @@ INK_LAYER = 20
 _QUIET_TICKS = 9
 _MAX_EMPTY_AREA = 80.0  # mm²; no other drawing fits into an empty area of this size
 _WET_TICKS = 30
-_ENTITY_COST = 7.0  # microseconds, to change an entity and its row in the snapshot
-_WET_STRAND_COST = 12.0  # microseconds in each snapshot
+_ENTITY_COST = 9.0  # microseconds, to change an entity and its row in the snapshot
+_WET_STRAND_COST = 16.0  # microseconds in each snapshot
 _MAX_WET_POINTS, _MAX_WET_STRANDS = 6000, 100  # on the whole canvas
 
 
@@ -230,7 +230,7 @@ class Drawing(Entity):
         kept = {key: chunk for key, chunk in self._chunks.items() if key not in changed}
         self._chunks = dict(sorted((kept | new).items()))
         chunks = self._chunks.values()
-        spend(30 + 3 * len(chunks) + 2 * _ENTITY_COST * len(changed))
+        spend(30 + 5 * len(chunks) + 2 * _ENTITY_COST * len(changed))
         self.strands, self.encoded = tuple(chain(*[chunk.strands for chunk in chunks])), None
         self.cost = sum([chunk.cost for chunk in chunks])
         self.length = sum([chunk.length for chunk in chunks])

@@ -58,7 +58,7 @@ class UndoStep:
     def record_state(self, drawings: Iterable[Drawing]) -> None:
         """Record the state of drawings that are about to be moved or grouped."""
         states, seat, tick = self.states, self.history.seat, self.history.canvas.world.tick
-        for drawing in drawings:
+        for drawing in paced(drawings, 1.5):
             if drawing not in states:
                 spend(7)
                 changed_at = drawing.changed_at.copy()

@@ -169,7 +169,7 @@ Strands = list[Strand]
 def coalesced(strands: Iterable[Strand]) -> Strands:
     """Return the strands in painting order, with adjacent parts of one line joined."""
     whole: Strands = []
-    for strand in sorted(strands, key=lambda strand: (strand.line.number, strand.start)):
+    for strand in sorted(paced(strands, 1.5), key=lambda each: (each.line.number, each.start)):
         last = whole[-1] if whole else None
         if (
             last
@@ -182,7 +182,6 @@ def coalesced(strands: Iterable[Strand]) -> Strands:
             whole[-1] = replace(last, end=strand.end, links=(last.links[0], strand.links[1]))
         else:
             whole.append(strand)
-    spend(0.5 * len(whole))
     return whole
 
 
