@@ -15,7 +15,7 @@ from shieldwall._recording.inputs import Command
 from shieldwall_server._jobs import serve
 from shieldwall_server._loop import Server
 from shieldwall_server._replay.recorder import Recorder
-from shieldwall_server._replay.rotating_recording import RotatingRecording
+from shieldwall_server._replay.rotating_recording import journal_recording
 from shieldwall_server._sim.simulation import Simulation, first_start
 from shieldwall_server.api import installed_apps
 from support.processes import reserve_ports
@@ -47,12 +47,12 @@ class _JobsBetweenTicks:
 class LiveTick:
     """Decodes frames, steps, builds and sends the snapshot, and writes the journal."""
 
-    def __init__(self, app: str, rules: dict, port: int, journal: Path) -> None:
+    def __init__(self, app: str, rules: dict, port: int) -> None:
         gc.collect()
         installed_apps()  # as a server does before its first tick
         self.simulation = Simulation(first_start(Config(apps=rules), app, 0))
         self._server = Server(self.simulation, port, None)
-        self._server.recorder = Recorder(self.simulation, RotatingRecording(journal))
+        self._server.recorder = Recorder(self.simulation, journal_recording(port, Config().storage))
         self._jobs = self._server._jobs = _JobsBetweenTicks()
         self._server._abandon_app = self._fail
         self.costs: list[float] = []  # ms
@@ -80,6 +80,7 @@ def empty_home() -> Iterator[Path]:
     """Keep the apps away from the user's own saved data."""
     with tempfile.TemporaryDirectory() as home:
         os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = home
+        os.environ["XDG_STATE_HOME"] = home
         if not data_folder("sketch").is_relative_to(home):
             raise SystemExit("this benchmark needs Linux, to keep away from your own saved data")
         yield Path(home)
@@ -90,7 +91,7 @@ def live_tick(app: str, rules: dict | None = None) -> Iterator[LiveTick]:
     port, reservation = reserve_ports()
     with (
         reservation,
-        empty_home() as home,
-        closing(LiveTick(app, rules or {}, port, home / "journal.mcap")) as live,
+        empty_home(),
+        closing(LiveTick(app, rules or {}, port)) as live,
     ):
         yield live

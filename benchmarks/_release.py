@@ -31,12 +31,13 @@ def tick_costs(app: str, frames: Sequence[bytes]) -> tuple[list[float], list[flo
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(home, filter="data")
         servers = []
-        for number, root in enumerate((home, _ROOT)):
+        for root in (home, _ROOT):
             port, reservation = reserve_ports()
             stack.enter_context(reservation)
             path = os.pathsep.join(str(root / folder) for folder in _FOLDERS)
-            environment = os.environ | {"PYTHONPATH": path, "XDG_DATA_HOME": str(home)}
-            command = [sys.executable, __file__, app, str(port), str(home / f"{number}.mcap")]
+            folders = dict.fromkeys(("XDG_DATA_HOME", "XDG_STATE_HOME"), str(home))
+            environment = os.environ | folders | {"PYTHONPATH": path}
+            command = [sys.executable, __file__, app, str(port)]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             servers.append(stack.enter_context(subprocess.Popen(command, env=environment, **pipes)))
         if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores can differ in speed
@@ -51,7 +52,7 @@ def tick_costs(app: str, frames: Sequence[bytes]) -> tuple[list[float], list[flo
         return costs
 
 
-def _serve(app: str, port: str, journal: str) -> None:
+def _serve(app: str, port: str) -> None:
     import shieldwall_server
     from shieldwall_server._loop import Server
 
@@ -59,19 +60,19 @@ def _serve(app: str, port: str, journal: str) -> None:
         from shieldwall._frame import decode_frame
         from shieldwall_server._recorder import Recorder
         from shieldwall_server._simulation import Simulation, first_start
-        from shieldwall_server._tape import Tape as Recording
+        from shieldwall_server._tape import journal_tape as journal_recording
 
         from shieldwall._config import Config
     else:
         from shieldwall._config.schema import Config
         from shieldwall._protocol.frame_codec import decode_frame
         from shieldwall_server._replay.recorder import Recorder
-        from shieldwall_server._replay.rotating_recording import RotatingRecording as Recording
+        from shieldwall_server._replay.rotating_recording import journal_recording
         from shieldwall_server._sim.simulation import Simulation, first_start
 
     simulation, stopped = Simulation(first_start(Config(), app, 0)), Event()
     server = Server(simulation, int(port), None)
-    server.recorder = Recorder(simulation, Recording(Path(journal)))
+    server.recorder = Recorder(simulation, journal_recording(int(port), Config().storage))
     stopped.set()
     server.serve(stopped)  # all that a server does before its first tick
     first = simulation.start

@@ -127,6 +127,12 @@ class InputState:
         """Return a row for each touch: its x, its y, and its angle or NaN."""
         return np.concatenate([_NO_CONTACTS, *[table.drawn for table in self._touch_tables]])
 
+    def hashed_state(self) -> bytes:
+        """Return the exact positions of the touches and the shields."""
+        places = [table.rows["at"] for table in self._touch_tables]
+        places += [table.rows["centre"] for table, _ in self._shield_tables]
+        return b"".join([column.tobytes() for column in places])
+
     def _change_members(self, source: _Source, contents: Contents) -> bool:
         """Add and remove touches and shields to match a frame. Return whether a touch is new."""
         name, touches, (width, height) = source.frame.source, source.touches, self._size

@@ -4,7 +4,7 @@ import cmath
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import compress, groupby
+from itertools import accumulate, compress, groupby, pairwise
 from operator import attrgetter
 
 import msgspec
@@ -122,10 +122,11 @@ class ShieldMotion(Row):
                 solid = [part for whole in solid for part in _outside(whole, turn, centre, regions)]
         return None if solid and solid[0] is ring else solid
 
-    def placed(self, ring: Ring | None = None) -> Points:
-        """Return one of its rings on the table; by default, its outline."""
+    def placed(self, with_holes: bool = False) -> Points:
+        """Return its outline on the table, and perhaps its holes' points after that."""
         x, y, angle, _, start, stop = _pose(self.data, self.offset)
-        ring = self.table.points[start:stop] if ring is None else ring
+        stop = start + sum(self.table.lengths[self.row]) if with_holes else stop
+        ring = self.table.points[start:stop]
         turned = ring * cmath.rect(1, angle) if angle else ring
         return (turned + complex(x, y)).view(_POINT)
 
@@ -172,9 +173,11 @@ class Shield(HasInternals[ShieldMotion]):
     @property
     def holes(self) -> tuple[Points, ...]:
         motion = self._internals
-        if len(motion.table.lengths[motion.row]) < 2:
+        outline, *holes = motion.table.lengths[motion.row]
+        if not holes:
             return ()
-        return tuple(map(motion.placed, motion.contour.holes))
+        points, bounds = motion.placed(with_holes=True), accumulate(holes, initial=outline)
+        return tuple([points[start:stop] for start, stop in pairwise(bounds)])
 
     @property
     def hollow_regions(self) -> Sequence[Path]:

@@ -47,12 +47,13 @@ class RotatingRecording:
         total_bytes: float = math.inf,
         keep_seconds: float = math.inf,
         find_parts: Callable[[Path], dict[int, Path]] = proven_parts_of,
+        quick: bool = False,
     ) -> None:
         """Open the file `first` or, with `resume`, add a file to the existing series."""
         self.problem = ""  # why nothing is being recorded
         self._background: Thread | None = None
         self._first, self._total_bytes, self._keep_seconds = first, total_bytes, keep_seconds
-        self._file_bytes = min(file_bytes, total_bytes / 2)
+        self._file_bytes, self._quick = min(file_bytes, total_bytes / 2), quick
         existing = find_parts(first)
         if existing and not (overwrite or resume):
             raise already_exists(next(iter(existing.values())))
@@ -66,7 +67,7 @@ class RotatingRecording:
             _File(p, p.stat().st_size, p.stat().st_mtime) for p in existing.values()
         )
         self._continues, self._has_start, self._opened = False, True, wall_clock()
-        self._writer = None if resume else RecordingWriter(first, overwrite)
+        self._writer = None if resume else RecordingWriter(first, overwrite, quick=quick)
         self._is_empty = False  # whether the file is one that we made, and nothing has reached it
         if resume:
             self._open_next()
@@ -102,7 +103,7 @@ class RotatingRecording:
             self._prune()
             while os.path.lexists(path := part_path(self._first, self._number)):
                 self._number += 1
-            self._writer = RecordingWriter(path, first=self._first)
+            self._writer = RecordingWriter(path, first=self._first, quick=self._quick)
             self._is_empty, self._opened = True, wall_clock()
         except (OSError, UserError) as error:
             self._stop(error)
@@ -206,6 +207,7 @@ def journal_recording(port: int, limits: StorageConfig) -> RotatingRecording | N
             total_bytes=total,
             keep_seconds=JOURNAL_SECONDS,
             find_parts=parts_of,  # the folder is ours, and files that a crash left empty go too
+            quick=True,  # it is always written, and soon deleted
         )
     except (UserError, OSError) as error:
         log.warning("no input is kept for `shieldwall mark`: %s", error)

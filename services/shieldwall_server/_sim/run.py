@@ -159,9 +159,9 @@ class Run:
                 for e in entities[world.tick // TICK_RATE % turns :: turns]
             ],
         )
-        state += [touch.position for touch in world.touches]
-        state += [(shield.position, shield.solid) for shield in world.shields]
+        state += [shield.solid for shield in world.shields]
         digest = hashlib.blake2b(msgpack.packb(state, default=repr), digest_size=8)
+        digest.update(self.engine.input.hashed_state())
         digest.update(self.engine.physics.state())
         for material in self.engine.materials.values():
             digest.update(material.hashed_state())

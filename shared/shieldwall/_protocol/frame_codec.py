@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -202,31 +203,30 @@ def _checked_contents(state: _PackedState) -> Contents:
 
 def _read_rings(shields: tuple[PackedShield, ...]) -> PackedRings:
     """Check and convert all rings together."""
-    name, packed, lengths = "a shield's outline or hole", [], []
+    name, packed, ends = "a shield's outline or hole", [], [0]
     for shield in shields:
-        counts = []
-        for ring in (shield.outline, *shield.holes):
-            count, rest = divmod(len(ring), _POINT_BYTES)
-            if rest:
-                raise BadMessage(f"{name} is not a whole number of rows")
-            if not 3 <= count <= MAX_RING_VERTICES:
-                raise BadMessage(f"{name} has {count} points, not from 3 to {MAX_RING_VERTICES}")
-            packed.append(ring)
-            counts.append(count)
-        lengths.append(counts)
+        packed.append(shield.outline)
+        packed += shield.holes
+        ends.append(len(packed))
     if (holes := len(packed) - len(shields)) > MAX_ALL_HOLES:
         raise BadMessage(f"{holes} holes is over the limit of {MAX_ALL_HOLES}")
-    data = b"".join(packed)
-    if (vertices := len(data) // _POINT_BYTES) > MAX_VERTICES:
+    data, counts = b"".join(packed), [len(ring) // _POINT_BYTES for ring in packed]
+    if (vertices := sum(counts)) * _POINT_BYTES != len(data):
+        raise BadMessage(f"{name} is not a whole number of rows")
+    for count in min(counts), max(counts):
+        if not 3 <= count <= MAX_RING_VERTICES:
+            raise BadMessage(f"{name} has {count} points, not from 3 to {MAX_RING_VERTICES}")
+    if vertices > MAX_VERTICES:
         raise BadMessage(f"{vertices} vertices is over the limit of {MAX_VERTICES}")
+    lengths = [counts[start:end] for start, end in pairwise(ends)]
     points = _read_points(data, name, LOWEST, HIGHEST, _OFF_TABLE)
     if all(shield.flow is None for shield in shields):
         return PackedRings(points, lengths)
     if any(s.flow is not None and len(s.flow) != len(s.outline) for s in shields):
         raise BadMessage(f"flow {_BAD_FLOW}")
     data = b"".join(
-        (shield.flow or b"").ljust(_POINT_BYTES * sum(counts), b"\0")
-        for shield, counts in zip(shields, lengths, strict=True)
+        (shield.flow or b"").ljust(_POINT_BYTES * sum(own), b"\0")
+        for shield, own in zip(shields, lengths, strict=True)
     )
     flows = _read_points(data, "flow", -MAX_RATE, MAX_RATE, _BAD_FLOW)
     return PackedRings(points, lengths, flows)

@@ -15,7 +15,7 @@ from mcap.exceptions import EndOfFile, McapError
 from mcap.opcode import Opcode
 from mcap.records import Channel, Chunk, Footer, Header, McapRecord, Message, Metadata
 from mcap.stream_reader import StreamReader
-from mcap.writer import IndexType, Writer
+from mcap.writer import CompressionType, IndexType, Writer
 
 from shieldwall._base.errors import UserError
 
@@ -34,9 +34,14 @@ class DamagedFile(Exception):
 
 
 class McapWriter:
-    """Writes one file. With `chunked`, messages are buffered, and compressed in chunks."""
+    """Writes one file. With `chunked`, messages are buffered, and compressed in chunks.
 
-    def __init__(self, path: Path, profile: str, overwrite: bool, chunked: bool = True) -> None:
+    `quick` chooses LZ4, which takes a third of zstd's time and a quarter more room.
+    """
+
+    def __init__(
+        self, path: Path, profile: str, overwrite: bool, chunked: bool = True, quick: bool = False
+    ) -> None:
         self.path = path
         try:
             self.file = path.open("wb" if overwrite else "xb")
@@ -45,8 +50,9 @@ class McapWriter:
         except OSError as error:
             raise UserError(f"{path} cannot be written: {error.strerror}") from None
         # An index would grow in memory for as long as the table runs, and a cut file has none.
+        compression = CompressionType.LZ4 if quick else CompressionType.ZSTD
         self._writer = Writer(
-            self.file, _CHUNK_BYTES, index_types=IndexType.NONE, use_chunking=chunked
+            self.file, _CHUNK_BYTES, compression, index_types=IndexType.NONE, use_chunking=chunked
         )
         self._writer.start(profile=profile, library="shieldwall")
         self._channels: dict[str, int] = {}

@@ -22,9 +22,11 @@ class Record:
 
 
 class RecordingWriter(McapWriter):
-    def __init__(self, path: Path, overwrite: bool = False, first: Path | None = None) -> None:
+    def __init__(
+        self, path: Path, overwrite: bool = False, first: Path | None = None, quick: bool = False
+    ) -> None:
         """Begin a file. `first` is the first file of its series, if that is another."""
-        super().__init__(path, f"{_PROFILE}{FORMAT_VERSION}", overwrite)
+        super().__init__(path, f"{_PROFILE}{FORMAT_VERSION}", overwrite, quick=quick)
         self.add_metadata(
             "series", {"first": _text((first or path).name), "name": _text(path.name)}
         )
