@@ -15,7 +15,7 @@ _POINTING_MM = 45.0  # a pointing finger's tip is at least this far from the mid
 _RESTING_SPEED = 40.0  # mm/s; a slower finger sinks in
 _SINKING = 0.7  # in a second, as a share of its depth
 _MOST_DAMS, _MOST_DIGGING = 32, 64  # at once, which bounds the time of a tick
-_DIGS_A_TICK = 32  # more fingers take turns
+_DIGS_A_TICK = 32  # more fingers take turns; a dam counts as half a finger
 _COLOUR = (84, 48, 30)  # dark, to show on sand
 
 
@@ -61,7 +61,8 @@ class Hands:
             touch: self._strokes.get(touch) or self._begin(touch.position)
             for touch in digging[:_MOST_DIGGING]
         }
-        for touch in sorted(self._strokes, key=lambda t: self._strokes[t].tick)[:_DIGS_A_TICK]:
+        turns = sorted(self._strokes, key=lambda touch: self._strokes[touch].tick)
+        for touch in turns[: _DIGS_A_TICK - len(shields) // 2]:
             self._dig(touch)
 
     def press(self, touch: Touch) -> None:

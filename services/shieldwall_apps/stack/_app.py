@@ -29,6 +29,7 @@ _HAND_LANDS = 20  # ticks from a flat hand's first fingertip to its last
 _PRESSES_A_TICK, _LIFTS_A_TICK = 2, 3  # the others wait for a later tick
 _MOST_PRESSES = 256  # that wait
 _MOST_LOADS = 32  # in hand at once; a further finger takes no brick
+_MOST_IN_ALL = 36  # loads and solid shields together
 _CROWD_GRIPS, _CROWD_MM = 10, 850.0  # a crowd holds more, or sweeps with more than two hands
 _TURN_KEYS = {"q": -1, "left": -1, "e": 1, "right": 1}
 _WHEEL = {"wheel_up": -1, "wheel_down": 1}
@@ -112,7 +113,8 @@ class Stack(App):
 
     @property
     def _is_full(self) -> bool:
-        return len(self._grips) + len(self._selections) >= _MOST_LOADS
+        loads = len(self._grips) + len(self._selections)
+        return loads >= min(_MOST_LOADS, _MOST_IN_ALL - len(self._shield_contacts.solid))
 
     def on_key(self, key: str) -> None:
         if key in _UNDO_KEYS:

@@ -38,7 +38,7 @@ class ShieldContacts:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
         self._known: dict[Shield, _ShieldState] = {}
-        self._solid: list[Shield] = []
+        self.solid: list[Shield] = []
         self._fingertips: Counter[Shield | None] = Counter()
 
     def count_fingertips(self) -> set[Shield | None]:
@@ -49,7 +49,7 @@ class ShieldContacts:
     @property
     def sweeping(self) -> float:
         """The sum of the widths and heights of the solid shields that are moving, in mm."""
-        states = (self._known[shield] for shield in self._solid)
+        states = (self._known[shield] for shield in self.solid)
         return sum(s.extent for s in states if self._arena.world.tick < s.moving_until)
 
     def update(self) -> None:
@@ -78,8 +78,8 @@ class ShieldContacts:
                 if shield.solid:
                     self._push(shield, min(travel, 60), resting, circles)
         solid = [shield for shield in self._known if shield.solid]
-        if moved or solid != self._solid:
-            self._solid = solid
+        if moved or solid != self.solid:
+            self.solid = solid
             released = [b for b in self._arena.bricks if b.shield_links and not self._holds(b)]
             self._arena.disturb(released)
         for brick in self._arena.bricks if solid else ():
@@ -108,7 +108,7 @@ class ShieldContacts:
 
     def _holds(self, brick: Brick) -> bool:
         points = [(link.start.real, link.start.imag) for link in brick.shield_links]
-        return all(any(s.is_near(p, p, _SKIN + _JITTER) for s in self._solid) for p in points)
+        return all(any(s.is_near(p, p, _SKIN + _JITTER) for s in self.solid) for p in points)
 
 
 @compiled("(float64[:, ::1],)")

@@ -50,10 +50,13 @@ class Manipulator:
         self._applied: Technique = self.technique
         self._filter = filter_contacts(space, PROXY, self._should_collide)
 
-    def follow(self, touches: Sequence[Touch], shields: Sequence[Shield]) -> None:
-        """Advance the traces by a tick, and make traces for new touches and solid shields."""
+    def follow(self, touches: Sequence[Touch], shields: Sequence[Shield], present: int) -> None:
+        """Advance the traces by a tick, and make traces for new touches and solid shields.
+
+        `present` counts all touches and shields on the table.
+        """
         before, self.traces = self.traces, {}
-        budget = InputBudget(before.values())
+        budget = InputBudget(before.values(), present)
         waiting: set[Shield | None] = set()  # their fingertips wait too, as they may be covered
         for shield in [shield for shield in shields if not shield.is_finger]:
             if shield.id in before:

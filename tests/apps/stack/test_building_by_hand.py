@@ -358,12 +358,15 @@ def test_a_crowd_that_presses_at_once_gets_a_brick_each_and_can_drop_them():
     )
 
 
-def test_a_finger_beyond_the_limit_gets_no_brick():
+@pytest.mark.parametrize(("objects", "held"), [(0, 32), (4, 32), (10, 26)])
+def test_a_finger_beyond_the_limit_gets_no_brick(objects, held):
     table = Builder()
+    for n in range(objects):
+        table.put([(-4, -4), (4, -4), (0, 4)], 200 + 20 * n, 400)
     for n in range(34):
         table.press(45 + 79 * (n % 11), 30 + 79 * (n // 11))
     table.step(3)
-    assert table.app.status()["held"] == 32
+    assert table.app.status()["held"] == held
 
 
 def test_a_crowd_that_lets_go_at_once_throws_every_brick():

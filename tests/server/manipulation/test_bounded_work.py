@@ -114,3 +114,11 @@ def test_an_outline_beyond_the_budget_acts_once_fingers_have_lifted():
         finger.lift()
     table.step(2)
     assert acting(table) == (16, 72)
+
+
+def test_input_that_does_not_act_lowers_the_budget():
+    table = empty_table()
+    press_fingers(table, 200)  # each is a touch and a shield
+    add_piece(table, (860, 250), (10, 10))
+    table.step(30)
+    assert acting(table) == (0, 60)
