@@ -9,7 +9,7 @@ from pathlib import Path
 from _report import report
 from _screen import a_screen
 from shieldwall._net.sockets import SnapshotReceiver
-from support.processes import Processes, services_of
+from support.processes import Processes, services_of, wait_for
 
 STABLE_AFTER = 10.5  # seconds of running, after which a restart has no backoff
 
@@ -37,6 +37,7 @@ if __name__ == "__main__":
     ):
         os.environ["XDG_STATE_HOME"] = folder
         run = table.start("run")
+        wait_for(table.status, "the first start, which may compile", 120)
         for how, word, most in ((signal.SIGKILL, "crashes", 3), (signal.SIGSTOP, "hangs", 5)):
             time.sleep(STABLE_AFTER)
             for name in ("server", "sensor", "display"):

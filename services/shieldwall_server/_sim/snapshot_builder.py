@@ -1,6 +1,5 @@
 """Builds what displays receive: snapshots, and the looks that they refer to."""
 
-from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,15 +11,15 @@ import numpy as np
 from shieldwall._protocol.events import Event
 from shieldwall._protocol.looks import Look, look_fields
 from shieldwall._protocol.packed_rings import NO_RINGS, PackedRings
-from shieldwall._protocol.snapshot import MAX_EVENTS, Entities, OutlineColumns, Snapshot
-from shieldwall._protocol.timing import EVENT_LIFETIME, TICK_RATE, ticks
+from shieldwall._protocol.snapshot import Entities, OutlineColumns, Snapshot
+from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._assets.files import app_folders
 from shieldwall_server._assets.library import AssetLibrary
 from shieldwall_server._input.shield import Shield, by_table
 from shieldwall_server._internals import internals
+from shieldwall_server._sim.event_log import EventLog
 from shieldwall_server._sim.simulation import Simulation
 
-_EVENT_TICKS = ticks(EVENT_LIFETIME)
 _LOOK_TICKS = 5 * TICK_RATE  # how long an unused look can still be fetched
 _DROP_TICK = _LOOK_TICKS - TICK_RATE // 4  # the recorder has work at each whole and half second
 
@@ -42,7 +41,7 @@ class SnapshotBuilder:
     def _begin_run(self) -> None:
         self._start = self._simulation.start  # holding the run itself would keep it in memory
         self.run_id = next(self._run_ids)
-        self._events: deque[tuple[int, int, Event]] = deque(maxlen=MAX_EVENTS)
+        self._events = EventLog(self._event_ids)
         run = self._simulation.run
         self.assets.begin_run(app_folders(type(run.app)), run.engine.theme.font)
         self._newest_look = 0
@@ -73,9 +72,6 @@ class SnapshotBuilder:
         if self._start is not simulation.start:
             self._begin_run()
         world, tick = simulation.run.world, simulation.tick
-        self._events.extend((next(self._event_ids), tick, event) for event in events)
-        while self._events and self._events[0][1] <= tick - _EVENT_TICKS:
-            self._events.popleft()
         render_table = simulation.run.engine.render_table
         entities, live = render_table.columns()
         if tick % _LOOK_TICKS == _DROP_TICK:
@@ -90,7 +86,7 @@ class SnapshotBuilder:
             outlines=outlines,
             contacts=simulation.run.engine.input.drawn_contacts(),
             live={n: assets.resolve(look) for n, look in live.items() if assets.is_ready(look)},
-            events=tuple(self._events),
+            events=self._events.advance(tick, events),
             score=tuple(world.score),
             sources={name: (f.seq, f.time) for name, f in simulation.sources.frames.items()},
             demo=simulation.demo_is_playing,

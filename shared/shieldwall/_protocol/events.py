@@ -2,10 +2,7 @@
 
 import os
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
-
-import msgspec
 
 from shieldwall._protocol import wire
 from shieldwall._protocol.looks import WHITE, Colour, Point, pack_colour, unpack_colour
@@ -51,29 +48,25 @@ class Event:
         check_volume(self.volume)
         pack_colour(self.colour)
 
-    @cached_property
-    def _packed(self) -> msgspec.Raw:
-        """The encoded row. It is cached, since thirty snapshots repeat it."""
-        return wire.packed(self._row())
 
-    def _row(self) -> tuple[Any, ...]:
-        """Return the wire form, in whole millimetres."""
-        return (
-            self.kind,
-            self.effect,
-            "" if is_sound_file(self.sound) else self.sound,  # a file is among the playing sounds
-            pack_colour(self.colour),
-            *map(round, map(float, (self.at[0], self.at[1], self.size))),
-            round(float(self.angle * 100)),
-            round(float(self.volume * 100)),
-        )
+def event_row(event: Event) -> tuple[Any, ...]:
+    """Return the wire form, in whole millimetres."""
+    return (
+        event.kind,
+        event.effect,
+        "" if is_sound_file(event.sound) else event.sound,  # a file is among the playing sounds
+        pack_colour(event.colour),
+        *map(round, map(float, (event.at[0], event.at[1], event.size))),
+        round(float(event.angle * 100)),
+        round(float(event.volume * 100)),
+    )
 
 
 def check_event(event: Event) -> None:
     """Raise `BadMessage` unless a display would accept the event."""
     for number in (*event.at, event.size, event.angle):
         wire.number(float(number), "its place, size and angle")
-    read_event(list(event._row()))  # noqa: SLF001
+    read_event(list(event_row(event)))
 
 
 def read_event(row: list[Any]) -> Event:

@@ -13,6 +13,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
 import numpy.typing as npt
 import zstandard
@@ -23,6 +24,7 @@ from shieldwall._protocol.events import (
     MAX_SOUNDS,
     Event,
     PlayingSound,
+    event_row,
     read_event,
     read_playing_sound,
 )
@@ -104,6 +106,13 @@ class OutlineColumns(Sequence[Outline]):
         ]
 
 
+class EncodedEvents(tuple[tuple[int, int, Event], ...]):
+    """A snapshot's events, with their wire form as of a tick."""
+
+    tick: int
+    encoded: msgspec.Raw
+
+
 @dataclass(slots=True, eq=False)
 class Snapshot:
     run: int
@@ -144,7 +153,7 @@ _compressor = zstandard.ZstdCompressor(
 
 def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise) -> bytes:
     """Return a snapshot's message. The server passes a compiled `quantise`."""
-    entities, outlines, now = snapshot.entities, OutlineColumns.of(snapshot.outlines), snapshot.tick
+    entities, outlines = snapshot.entities, OutlineColumns.of(snapshot.outlines)
     points, regions = outlines.rings.points, outlines.hollow_regions
     count, touches, vertices = len(entities.ids), len(snapshot.contacts), len(points)
     if regions:
@@ -174,7 +183,7 @@ def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise
         "outlines": [*zip(*columns, strict=True)],
         "vertices": read(4 * vertices),
         "live": [[entity, look_fields(look)] for entity, look in snapshot.live.items()],
-        "events": [(n, now - tick, event._packed) for n, tick, event in snapshot.events],
+        "events": _event_rows(snapshot),
         "score": score_rows(snapshot.score),
         "sources": [[name, seq, time] for name, (seq, time) in snapshot.sources.items()],
         "demo": snapshot.demo,
@@ -195,6 +204,13 @@ def encode_snapshot(snapshot: Snapshot, quantise: Callable[..., None] = quantise
         body["players_only"] = np.array(snapshot.players_only, "<u4").tobytes()
     packed = _compressor.compress(wire.pack_checked("body", body))
     return wire.pack_checked("snapshot", {"body": packed})
+
+
+def _event_rows(snapshot: Snapshot) -> object:
+    events, now = snapshot.events, snapshot.tick
+    if isinstance(events, EncodedEvents) and events.tick == now:
+        return events.encoded
+    return [(number, now - tick, event_row(event)) for number, tick, event in events]
 
 
 def score_rows(score: Iterable[tuple[str, Colour]]) -> list[tuple[str, int]]:

@@ -36,9 +36,9 @@ def pack_checked(kind: str, fields: Fields) -> bytes:
     return _encoder.encode({"v": VERSION, "type": kind, **fields})
 
 
-def packed(value: object) -> msgspec.Raw:
-    """Encode a value once, for several messages of `pack_checked`."""
-    return msgspec.Raw(_encoder.encode(value))
+def packed(value: object) -> bytes:
+    """Encode a part of a message. `pack_checked` takes it as `msgspec.Raw`."""
+    return _encoder.encode(value)
 
 
 def unpack(
