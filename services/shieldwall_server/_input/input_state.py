@@ -123,6 +123,12 @@ class InputState:
         tables = self._shield_tables
         return [rows[n] for table, rows in tables for n in table.near(start, end, distance)]
 
+    @property
+    def amount(self) -> float:
+        """The number of touches and shields, where sixteen reported vertices count as one more."""
+        vertices = sum([len(contents_of(s.frame).rings.points) for s in self.sources.values()])
+        return len(self.touches) + len(self.shields) + vertices / 16
+
     def drawn_contacts(self) -> Points:
         """Return a row for each touch: its x, its y, and its angle or NaN."""
         return np.concatenate([_NO_CONTACTS, *[table.drawn for table in self._touch_tables]])

@@ -11,16 +11,16 @@ from shieldwall_server._manipulation.filtered_input import OutlineTrace, Trace
 _MAX_COST = 120  # twenty mugs and six arms with their fingertips have about 115
 _MAX_OUTLINES_COST, _MAX_FINGERS = 90, 80  # so that neither kind shuts out the other
 _OUTLINE_COST, _VERTEX_COST = 2, 1 / 64
-# Input takes time even if it does not act, so each touch or shield beyond a crowd costs a little.
-_CROWD, _CROWD_COST, _LEAST_BUDGET = 160, 1 / 8, 48
+# Input takes time even if it does not act, so what is beyond a real crowd lowers the budget.
+_CROWD, _CROWD_COST, _LEAST_BUDGET = 224, 1 / 8, 48
 _LANDING_OUTLINES_COST, _LANDING_FINGERS = 3.5, 10  # in a tick: two hands or an arm, and the tips
 
 
 class InputBudget:
     """What may begin to act in this tick, besides the traces that act already."""
 
-    def __init__(self, traces: Collection[Trace], present: int) -> None:
-        """`present` is the number of touches and shields on the table."""
+    def __init__(self, traces: Collection[Trace], present: float) -> None:
+        """`present` is the `amount` of all input on the table."""
         costs = [_cost(trace) for trace in traces if isinstance(trace, OutlineTrace)]
         fingers = len(traces) - len(costs)
         budget = max(_MAX_COST - _CROWD_COST * max(present - _CROWD, 0), _LEAST_BUDGET)

@@ -50,10 +50,10 @@ class Manipulator:
         self._applied: Technique = self.technique
         self._filter = filter_contacts(space, PROXY, self._should_collide)
 
-    def follow(self, touches: Sequence[Touch], shields: Sequence[Shield], present: int) -> None:
+    def follow(self, touches: Sequence[Touch], shields: Sequence[Shield], present: float) -> None:
         """Advance the traces by a tick, and make traces for new touches and solid shields.
 
-        `present` counts all touches and shields on the table.
+        `present` is the `amount` of all input on the table.
         """
         before, self.traces = self.traces, {}
         budget = InputBudget(before.values(), present)

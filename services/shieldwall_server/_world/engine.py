@@ -149,8 +149,7 @@ class Engine:
             touches = self.input.touches if needed else []
             if manipulator.technique == "particles" and not self.materials:  # tips play no part
                 touches = [t for t in touches if t.shield is None or t.shield.is_finger]
-            present = len(self.input.touches) + len(self.input.shields)
-            manipulator.follow(touches, solid if needed else (), present)
+            manipulator.follow(touches, solid if needed else (), self.input.amount)
             substeps = manipulator.act(substeps, top_speed, self._prepare_pieces)
         else:
             substeps = self.physics.substeps_needed(substeps)
