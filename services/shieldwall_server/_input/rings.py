@@ -91,7 +91,8 @@ def crosses_ray(a: complex, b: complex) -> bool:
 def sweep_to_point(offset: complex, move: complex, radius: float) -> float:
     """Return the share of `move` after which `offset` has shrunk to `radius`, or infinity."""
     closing, excess = -dot(offset, move), dot(offset, offset) - radius * radius
-    discriminant = closing * closing - dot(move, move) * excess
+    # This form keeps its precision for a tiny radius, unlike closing² - |move|² × excess.
+    discriminant = dot(move, move) * radius * radius - cross(offset, move) ** 2
     if closing <= 0 or discriminant < 0:
         return math.inf
     return max(excess, 0.0) / (closing + math.sqrt(discriminant))

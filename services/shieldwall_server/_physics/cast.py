@@ -1,6 +1,7 @@
 """Casts of a disc against the solid shields."""
 
 import cmath
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -23,10 +24,24 @@ class CastHit:
     normal: Vec2d  # of length 1, pointing out of the shield
 
 
+def checked_line(start: Point, end: Point, radius: float) -> tuple[complex, complex]:
+    """Return a line's ends as complex numbers. Raise if it, or a distance from it, is invalid."""
+    try:
+        (x, y), (end_x, end_y) = start, end
+        is_valid = radius >= 0 and math.isfinite(x + y + end_x + end_y)
+    except (TypeError, ValueError):
+        is_valid = False
+    if not is_valid:
+        raise ValueError(
+            "this needs two finite points (x, y), and a radius or distance that is 0 or more, "
+            f"not {start!r:.40}, {end!r:.40} and {radius!r:.40}"
+        )
+    return complex(x, y), complex(end_x, end_y)
+
+
 def cast(shields: Iterable[Shield], start: Point, end: Point, radius: float) -> CastHit | None:
-    if not radius >= 0:
-        raise ValueError(f"the radius of a cast must be 0 or more, not {radius}")
-    origin, move = complex(*start), complex(*end) - complex(*start)
+    origin, goal = checked_line(start, end, radius)
+    move = goal - origin
     first: CastHit | None = None
     for shield in (shield for shield in shields if shield.solid):
         motion = internals(shield)

@@ -16,7 +16,7 @@ from shieldwall_server._input.shield import Shield
 from shieldwall_server._input.touch import Touch
 from shieldwall_server._internals import HasInternals
 from shieldwall_server._manipulation.manipulator import TECHNIQUES, Technique
-from shieldwall_server._physics.cast import CastHit, cast
+from shieldwall_server._physics.cast import CastHit, cast, checked_line
 from shieldwall_server._physics.entity import Entity
 from shieldwall_server._world.checks import require_playable, require_showable
 from shieldwall_server._world.engine import Engine
@@ -148,7 +148,7 @@ class World(HasInternals[Engine]):
 
     def shields_near(self, start: Point, end: Point, distance: float) -> list[Shield]:
         """Return the shields for which `is_near` is true. It is much faster than asking each."""
-        return self._internals.input.shields_near(complex(*start), complex(*end), distance)
+        return self._internals.input.shields_near(*checked_line(start, end, distance), distance)
 
     def emit(self, event: Event) -> None:
         if self._internals.strict:

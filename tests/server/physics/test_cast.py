@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from shieldwall._geometry.motion import pair
 from shieldwall._geometry.silhouettes import mug, open_hand, ruler
+from shieldwall_server.api import App, Vec2d
+from shieldwall_server.testing import Table
 from support.firing_range import MIDDLE, open_range, play
 
 
@@ -51,3 +53,22 @@ def test_a_cast_passes_a_hollow_shield():
     assert (hit.share, *hit.normal) == pytest.approx((0.5, 0, -1), abs=1e-3)
     world.shields[0].solid = False
     assert world.cast((442, 147), (442, 347)) is None
+
+
+@pytest.mark.parametrize("at", [(200, 300), (443.7, 121.3)])
+def test_a_ray_through_a_vertex_meets_the_near_side(at):
+    table = Table(App)
+    table.press(*at)
+    centre = table.world.touches[0].position
+    for vertex in table.world.shields[0].outline:
+        hit = table.world.cast(centre + (Vec2d(*vertex) - centre) * 40, centre)
+        assert hit.position == pytest.approx(tuple(vertex), abs=1e-6)
+
+
+@pytest.mark.parametrize("query", ["cast", "shields_near"])
+@pytest.mark.parametrize(
+    "arguments", [(None, 5), (5, 5), ((1, 2), None), ((1, 2), "5"), ((1, np.nan), 5), ((1, 2), -5)]
+)
+def test_a_query_that_is_no_line_with_a_radius_is_refused(query, arguments):
+    with pytest.raises(ValueError, match="two finite points"):
+        getattr(Table(App).world, query)((0, 0), *arguments)
