@@ -124,11 +124,12 @@ def cast(ring: Ring, start: complex, move: complex, radius: float) -> tuple[floa
     if inside or distance <= radius:
         outwards = unit(offset_from_edge(start, ring[index - 1], ring[index]))
         return 0.0, -outwards if inside else outwards
-    low, high = box_around(start, start + move, radius)
+    reach = radius + 1e-9  # so that rounding lets no ray slip between two edges
+    low, high = box_around(start, start + move, reach)
     for index in range(len(ring)):
         a, b = ring[index - 1], ring[index]
         if meets_box(a, b, low, high):
-            share = sweep_to_edge(start, move, a, b, radius + 1e-9)
+            share = sweep_to_edge(start, move, a, b, reach)
             if share <= 1 and share < first:
                 offset = offset_from_edge(start + move * share, a, b)
                 first, normal = share, unit(offset)
