@@ -10,9 +10,7 @@ from ._pieces import Base, Team
 _MUZZLE = 68.0  # from a cannon's centre
 _HOLLOW_TICKS = ticks(0.5)  # after a shot, so that the hand that fired does not block it
 _FLASH_GAP = ticks(0.08)
-_CHECK_TICKS = (
-    3  # between two searches for the shields near each zone, unless a shield comes or goes
-)
+_CHECK_TICKS = 3  # between two searches for the shields near each zone, unless one comes or goes
 _MARGIN = 25.0  # mm; a shield is given the zones that are this near
 _MAX_ZONES = 16  # the most that a shield accepts
 _WORN: Colour = (255, 140, 50)

@@ -119,6 +119,14 @@ def cast(ring: Ring, start: complex, move: complex, radius: float) -> tuple[floa
 
     The share is 0 for a disc that touches the ring from the start, and infinite for a miss.
     """
+    return sweep_to_ring(ring, start, move, radius)
+
+
+@compiled()
+def sweep_to_ring(
+    ring: Ring, start: complex, move: complex, radius: float
+) -> tuple[float, complex]:
+    """`cast`, for compiled code. A call to `cast` would compile it before its cache is set up."""
     first, normal, inside = math.inf, 0j, contains(ring, start)
     distance, index = nearest_edge(ring, start, math.inf if inside else radius + 1e-9)
     if inside or distance <= radius:

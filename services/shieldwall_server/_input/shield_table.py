@@ -16,7 +16,7 @@ from shieldwall._protocol.timing import TICK_RATE
 from shieldwall_server._compiled import compiled, inner_loop
 from shieldwall_server._input.outline import Contour, coarse, measure
 from shieldwall_server._input.record_table import Record, Records, RecordTable, Row, layout
-from shieldwall_server._input.rings import cast, length, offset_from_edge, rotation
+from shieldwall_server._input.rings import length, offset_from_edge, rotation, sweep_to_ring
 
 MAX_SPEED = 6000.0  # mm/s; a faster move is a jump, which hits nothing on its way
 _MOVING_MM = 9.0  # how far a shield must get within the window to count as moving
@@ -266,7 +266,7 @@ def _find_near(
         shield = shields[row]
         if length(offset_from_edge(shield.centre, start, start + move)) <= shield.radius + distance:
             ring, back = points[shield.outline[0] : shield.outline[1]], rotation(-shield.angle)
-            if cast(ring, (start - shield.centre) * back, move * back, distance)[0] <= 1:
+            if sweep_to_ring(ring, (start - shield.centre) * back, move * back, distance)[0] <= 1:
                 found[count], count = row, count + 1
     return count
 

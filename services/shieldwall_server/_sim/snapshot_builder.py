@@ -111,7 +111,7 @@ def _outlines(shields: Sequence[Shield]) -> tuple[OutlineColumns, dict[int, tupl
         ids,
         [motion.colour for motion in motions],
         [not shield.solid for shield in shields],
-        PackedRings(points[-1] if len(points) < 3 else np.concatenate(points), lengths),
+        PackedRings(np.concatenate(points), lengths),
         {
             number: tuple([region.points for region in nearby])
             for number, motion in zip(ids, motions, strict=True)

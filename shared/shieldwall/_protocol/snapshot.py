@@ -145,7 +145,7 @@ def for_spectators(snapshot: Snapshot) -> Snapshot:
     return replace(snapshot, entities=entities, live=live, players_only=())
 
 
-# A hash table this small stays in the CPU's cache, which halves the time and costs no bytes.
+# A small hash table stays in the CPU's cache, which halves the time for about 1% more bytes.
 _compressor = zstandard.ZstdCompressor(
     compression_params=zstandard.ZstdCompressionParameters.from_level(1, hash_log=11, min_match=5)
 )

@@ -91,7 +91,7 @@ def advance(
         ball, partner = balls[index], NOTHING
         if version != ball.version:
             continue
-        _fly(ball, max(time, 0.0))
+        _fly(ball, time)
         if ball.next_collider != NOTHING:
             _meet_collider(index, ball, colliders, points, flows, step, impacts)
         elif ball.next_ball != NOTHING and balls[ball.next_ball].version == ball.next_version:
